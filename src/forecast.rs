@@ -1,0 +1,226 @@
+//! An app's Rollouts run through the timeline and their routers, which gives frames.
+
+use std::sync::Arc;
+
+use crate::{
+    model::{
+        App, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout, Scenario, Side, StepRef,
+        Strategy, Version,
+    },
+    router::{Cluster, Router, table},
+    timeline::{Call, Controller, Moment, Op, Quirks},
+};
+
+/// What manifests cannot tell.
+#[derive(Clone, Debug, Default)]
+pub struct Assumptions {
+    pub version: Version,
+    /// `[NAMESPACE/]NAME` of the Rollout that is meant; with none, all are. The rest is assumed of it alone.
+    pub rollout: Option<String>,
+    pub replicas: Option<u32>,
+    pub stable: Option<Side>,
+}
+
+impl Assumptions {
+    pub fn selects(&self, key: &Key) -> bool {
+        self.rollout.as_deref().is_none_or(|wanted| match wanted.split_once('/') {
+            Some(both) => both == (&*key.namespace, &*key.name),
+            None => wanted == &*key.name,
+        })
+    }
+}
+
+pub struct Forecast {
+    pub app: App,
+    pub assumptions: Assumptions,
+    /// By namespace and name.
+    pub subjects: Vec<Subject>,
+    pub unplanned: Vec<Unplanned>,
+    /// Every routing object, with every Rollout at rest.
+    pub rest: Cluster,
+}
+
+/// A Rollout that has no frames: one with problems, or else a blue-green one.
+pub struct Unplanned {
+    pub object: Object,
+    pub rollout: Option<Arc<Rollout>>,
+    pub problems: Vec<Problem>,
+}
+
+/// A canary Rollout, and its way to promotion.
+pub struct Subject {
+    pub rollout: Arc<Rollout>,
+    pub controller: Controller,
+    /// Each with its title.
+    pub routers: Vec<(String, Box<dyn Router>)>,
+    /// The objects that its routers create or edit.
+    pub keys: Vec<Key>,
+    /// From `initial` to `promoted` or `stalled`.
+    pub promote: Vec<Moment>,
+}
+
+/// One state of one Rollout, with its routing objects.
+#[derive(Clone)]
+pub struct Frame {
+    pub moment: Moment,
+    pub objects: Cluster,
+}
+
+impl Forecast {
+    pub fn new(app: App, assumptions: Assumptions) -> Forecast {
+        let mut rollouts: Vec<_> = app.all(&Kind::ROLLOUT).collect();
+        rollouts.sort_by_key(|object| &object.key);
+        let (mut subjects, mut unplanned, mut rest) = (Vec::new(), Vec::new(), Cluster::default());
+        for object in rollouts {
+            match Subject::read(object, &app, &assumptions) {
+                Ok(subject) => {
+                    subject.install(&app, &mut rest);
+                    subjects.push(subject);
+                }
+                Err(left) => unplanned.push(*left),
+            }
+        }
+        Forecast { app, assumptions, subjects, unplanned, rest }
+    }
+
+    pub fn quirks(&self) -> Quirks {
+        Quirks::of(self.assumptions.version)
+    }
+
+    pub fn selected(&self) -> impl Iterator<Item = &Subject> {
+        self.subjects.iter().filter(|subject| self.assumptions.selects(subject.rollout.key()))
+    }
+
+    /// Every canary Rollout that could be read, with frames or not.
+    pub fn rollouts(&self) -> impl Iterator<Item = &Rollout> {
+        let unplanned = self.unplanned.iter().filter_map(|left| left.rollout.as_deref());
+        self.subjects.iter().map(|subject| &*subject.rollout).chain(unplanned)
+    }
+
+    /// Every object of a kind as the cluster holds it: those of `frame`, else at rest, else as written.
+    /// The app's own come first, as they are older than any that the controller creates.
+    pub fn live<'a>(
+        &'a self,
+        kind: &'a Kind,
+        frame: Option<&'a Cluster>,
+    ) -> impl Iterator<Item = &'a Object> {
+        let created = self
+            .rest
+            .objects()
+            .filter(move |object| object.key.kind == *kind && self.app.get(&object.key).is_none());
+        let in_frame = move |key| frame.and_then(|frame| frame.get(key));
+        let live =
+            move |object: &'a Object| in_frame(&object.key).or(self.rest.get(&object.key)).unwrap_or(object);
+        let only_in_frame = frame.into_iter().flat_map(Cluster::objects);
+        let only_in_frame = only_in_frame
+            .filter(move |object| object.key.kind == *kind && self.rest.get(&object.key).is_none());
+        self.app.all(kind).chain(created).map(live).chain(only_in_frame)
+    }
+
+    /// The frames of a scenario, from `initial`.
+    pub fn frames(&self, subject: &Subject, scenario: Scenario) -> Result<Vec<Frame>> {
+        let mut objects = self.rest.only(&subject.keys);
+        let frames = subject.moments(scenario)?.into_iter().map(|moment| {
+            if moment.name != FrameName::Initial {
+                subject.replay(&moment.calls, &mut objects);
+            }
+            Frame { moment, objects: objects.clone() }
+        });
+        Ok(frames.collect())
+    }
+
+    /// The objects at `weight`, as if a first step had set it.
+    pub fn at_weight(&self, subject: &Subject, weight: i32) -> Cluster {
+        use crate::timeline::Revision::{New, Old};
+        let (mut objects, side) = (self.rest.only(&subject.keys), subject.promote[0].state.side);
+        for (_, router) in &subject.routers {
+            router.apply(Op::UpdateHash { canary: New, stable: Old, experiment: None }, &mut objects);
+            router.apply(Op::SetWeight { weight, side, experiment: None }, &mut objects);
+        }
+        objects
+    }
+}
+
+impl Subject {
+    fn read(object: &Object, app: &App, assumptions: &Assumptions) -> Result<Subject, Box<Unplanned>> {
+        let left = |rollout, problems| Box::new(Unplanned { object: object.clone(), rollout, problems });
+        let is_meant = assumptions.selects(&object.key);
+        let rollout: Arc<Rollout> =
+            match Rollout::read(object, app, assumptions.replicas.filter(|_| is_meant)) {
+                Ok(Strategy::Canary(rollout)) => rollout.into(),
+                Ok(Strategy::BlueGreen) => return Err(left(None, Vec::new())),
+                Err(problem) => return Err(left(None, vec![problem])),
+            };
+        let side = assumptions.stable.filter(|_| is_meant).unwrap_or_default();
+        Subject::new(rollout.clone(), app, Quirks::of(assumptions.version), side)
+            .map_err(|failure| left(Some(rollout), failure.0))
+    }
+
+    pub fn new(rollout: Arc<Rollout>, app: &App, quirks: Quirks, stable: Side) -> Result<Subject, Failure> {
+        let chosen = table::chosen(&rollout);
+        let routers =
+            chosen.iter().map(|router| router.open(&rollout, app, quirks).map(|open| (router.title(), open)));
+        let routers = Failure::gather(routers)?;
+        let controller = Controller::new(
+            rollout.clone(),
+            quirks,
+            routers.iter().map(|(_, router)| router.wiring()).collect(),
+        );
+        let initial = controller.install(stable);
+        let mut promote = controller.promote(&initial.state);
+        promote.insert(0, initial);
+        let keys = routers.iter().flat_map(|(_, router)| router.keys()).collect();
+        Ok(Subject { rollout, controller, routers, keys, promote })
+    }
+
+    /// Brings this Rollout's objects in `cluster` to `initial`.
+    pub fn install(&self, app: &App, cluster: &mut Cluster) {
+        cluster.deploy(app, &self.keys);
+        self.replay(&self.promote[0].calls, cluster);
+    }
+
+    pub fn replay(&self, calls: &[Call], cluster: &mut Cluster) {
+        for call in calls {
+            self.routers[call.router].1.apply(call.op, cluster);
+        }
+    }
+
+    /// The titles of the routers whose objects are not modelled.
+    pub fn unrendered(&self) -> impl Iterator<Item = &str> {
+        self.routers.iter().filter(|(_, router)| router.keys().is_empty()).map(|(title, _)| title.as_str())
+    }
+
+    /// The scenario with `last` as a number. None for a Rollout that has no steps, and so no last one.
+    pub fn resolve(&self, scenario: Scenario) -> Option<Scenario> {
+        let Scenario::From(StepRef::Last, events) = scenario else { return Some(scenario) };
+        Some(Scenario::From(StepRef::Index(self.rollout.canary.steps.len().checked_sub(1)?), events))
+    }
+
+    fn moments(&self, scenario: Scenario) -> Result<Vec<Moment>> {
+        let (step, events) = match self.resolve(scenario) {
+            Some(Scenario::Promote) => return Ok(self.promote.clone()),
+            Some(Scenario::From(StepRef::Index(step), events)) if step < self.rollout.canary.steps.len() => {
+                (step, events)
+            }
+            _ => return Err(self.no_such_step(scenario)),
+        };
+        // A rollout that stalls before the step never meets the events.
+        let Some(at) = self.promote.iter().position(|moment| moment.name == FrameName::Step(step)) else {
+            return Ok(self.promote.clone());
+        };
+        let mut moments = self.promote[..=at].to_vec();
+        for &event in events {
+            moments.extend(self.controller.after(&moments[moments.len() - 1].state, event, |_| false));
+        }
+        Ok(moments)
+    }
+
+    fn no_such_step(&self, scenario: Scenario) -> Problem {
+        let remedy = match self.rollout.canary.steps.len() {
+            0 => "it has no steps, so its one scenario is promote".into(),
+            count => format!("use a step from 0 to {}, or `last`", count - 1),
+        };
+        Problem::new(format!("{} has no step for {scenario}", self.rollout.key()), remedy)
+            .at(self.rollout.place("steps"))
+    }
+}

@@ -1,0 +1,6 @@
+//! x
+mod forecast;
+mod model;
+mod router;
+mod timeline;
+mod yaml;

@@ -1,0 +1,121 @@
+//! The objects that are deployed together. References resolve, and duplicates are judged, inside one app.
+
+use std::collections::HashMap;
+
+use super::{Key, Kind, Object, Place, Problem, Result, Rule, words};
+
+pub struct App {
+    /// Its name in `rollcast.yaml`, or "." for paths on the command line.
+    pub name: String,
+    /// In the order read.
+    pub objects: Vec<Object>,
+    /// What was wrong with the text, but did not keep it from being read.
+    pub flaws: Vec<Problem>,
+    by_key: HashMap<Key, usize>,
+    by_kind: HashMap<Kind, Vec<usize>>,
+    /// The earlier and the later object of each pair with one key.
+    duplicates: Vec<(usize, usize)>,
+}
+
+impl App {
+    pub fn new(name: String, objects: Vec<Object>, flaws: Vec<Problem>) -> App {
+        let (mut by_key, mut by_kind) = (HashMap::with_capacity(objects.len()), HashMap::<_, Vec<_>>::new());
+        let mut duplicates = Vec::new();
+        for (index, object) in objects.iter().enumerate().filter(|(_, object)| !object.key.name.is_empty()) {
+            match by_key.get(&object.key) {
+                Some(&first) => duplicates.push((first, index)),
+                None => {
+                    by_key.insert(object.key.clone(), index);
+                    by_kind.entry(object.key.kind.clone()).or_default().push(index);
+                }
+            }
+        }
+        App { name, objects, flaws, by_key, by_kind, duplicates }
+    }
+
+    /// The app with some objects replaced, each by any number of others.
+    pub fn replace(self, mut replacements: HashMap<Key, Vec<Object>>) -> App {
+        if replacements.is_empty() {
+            return self;
+        }
+        let replaced = |object: Object| replacements.remove(&object.key).unwrap_or_else(|| vec![object]);
+        App::new(self.name, self.objects.into_iter().flat_map(replaced).collect(), self.flaws)
+    }
+
+    pub fn get(&self, key: &Key) -> Option<&Object> {
+        self.by_key.get(key).map(|&index| &self.objects[index])
+    }
+
+    pub fn all(&self, kind: &Kind) -> impl Iterator<Item = &Object> + Clone + use<'_> {
+        self.by_kind.get(kind).into_iter().flatten().map(|&index| &self.objects[index])
+    }
+
+    /// Each object that is given again, with the problem that says so.
+    pub fn duplicates(&self) -> impl Iterator<Item = (&Key, Problem)> {
+        self.duplicates.iter().map(|&(first, again)| {
+            let (first, again) = (&self.objects[first], &self.objects[again]);
+            let message = format!("{} is given twice, and only the one applied last would count", again.key);
+            let remedy = "remove one, or leave its file out with --exclude";
+            let problem = Rule::DuplicateObject.at(again.place("metadata.name"), message, remedy);
+            (&again.key, problem.see(first.place("metadata.name"), "first given here"))
+        })
+    }
+
+    /// The object that a field of `from` names, or the likeliest reason why there is none.
+    pub fn resolve(&self, key: &Key, from: &Object, place: impl FnOnce() -> Place) -> Result<&Object> {
+        self.get(key).ok_or_else(|| self.missing(key, from, place()))
+    }
+
+    fn missing(&self, key: &Key, from: &Object, place: Place) -> Problem {
+        let Key { kind, namespace, name } = key;
+        if let Some(namesake) = self.all(kind).find(|object| object.key.name == *name) {
+            return in_another_namespace(key, from, namesake, place);
+        }
+        let message = format!("there is no {kind} named `{name}`");
+        let nearby = self.all(kind).filter(|object| object.key.namespace == *namespace);
+        if let Some(renamed) =
+            nearby.clone().find(|object| is_renamed(name, &object.key.name, &from.key.name))
+        {
+            let remedy = format!(
+                "write `{}`; if Kustomize added the affix, it does not rename inside a Rollout unless told to \
+                 by a `nameReference` under `configurations`",
+                renamed.key.name
+            );
+            let problem = Rule::MissingObject.at(place, message, remedy);
+            return problem.see(renamed.place("metadata.name"), "only a prefix or suffix differs");
+        }
+        let names = nearby.map(|object| &*object.key.name);
+        let remedy = match names.clone().next() {
+            Some(_) => format!("add it to the input, or name one that is there: {}", words::list(names)),
+            None => format!("add it to the input, which has no {kind} in namespace `{namespace}`"),
+        };
+        Rule::MissingObject.at(place, message, remedy)
+    }
+}
+
+/// Whether `found` is `wanted` with a prefix, or with a suffix that the referring object has too.
+fn is_renamed(wanted: &str, found: &str, referrer: &str) -> bool {
+    let affixes = found.split_once(wanted).filter(|_| !wanted.is_empty());
+    affixes.is_some_and(|(_, suffix)| referrer.ends_with(suffix))
+}
+
+fn in_another_namespace(key: &Key, from: &Object, namesake: &Object, place: Place) -> Problem {
+    let (wanted, found) = (&key.namespace, &namesake.key.namespace);
+    let problem = if from.origin.has_namespace && namesake.origin.has_namespace {
+        let message =
+            format!("{key} is in namespace `{found}`, and the controller looks for it in `{wanted}`");
+        Rule::MissingObject.at(place, message, "put both in one namespace")
+    } else {
+        let (silent, stated) = if namesake.origin.has_namespace { (from, found) } else { (namesake, wanted) };
+        let message = format!(
+            "{} states no namespace, so {key} is found only if the app is deployed to `{stated}`",
+            silent.key
+        );
+        Rule::NamespaceUnstated.at(
+            place,
+            message,
+            format!("state the namespace, or pass `--namespace {stated}`"),
+        )
+    };
+    problem.see(namesake.place("metadata.namespace"), "the object that is meant")
+}

@@ -1,0 +1,178 @@
+//! One view over both shapes of Ingress: `backend.service.name`, and the legacy `backend.serviceName`.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use super::{Object, Place, json::Json};
+
+pub const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
+/// The port that tells the AWS Load Balancer Controller to read an action.
+pub const USE_ANNOTATION: Port = Port::Name("use-annotation");
+
+/// A port as it is spelled: `80` and `http` differ even where they mean the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Port<'a> {
+    Number(i64),
+    Name(&'a str),
+}
+
+impl<'a> Port<'a> {
+    pub fn of(value: &'a Value) -> Port<'a> {
+        value.as_i64().map_or(Port::Name(value.text()), Port::Number)
+    }
+
+    pub fn is_on(self, service: &Object) -> bool {
+        let ports = service.value.at("spec.ports").items();
+        ports.iter().any(|port| Port::of(&port["port"]) == self || Port::of(&port["name"]) == self)
+    }
+}
+
+impl fmt::Display for Port<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Port::Number(number) => number.fmt(f),
+            Port::Name(name) => name.fmt(f),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Backend<'a> {
+    /// Empty for a `resource` backend.
+    pub service: &'a str,
+    pub port: Port<'a>,
+}
+
+impl<'a> Backend<'a> {
+    pub fn of(backend: &'a Value) -> Backend<'a> {
+        let (service, port) = match backend.get("service") {
+            Some(service) => {
+                let port = &service["port"];
+                (&service["name"], port.get("number").filter(|n| !n.is_null()).unwrap_or(&port["name"]))
+            }
+            None => (&backend["serviceName"], &backend["servicePort"]),
+        };
+        Backend { service: service.text(), port: Port::of(port) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PathType {
+    Exact,
+    Prefix,
+    /// Or none stated.
+    ImplementationSpecific,
+}
+
+/// One path of one rule.
+#[derive(Clone, Copy, Debug)]
+pub struct Path<'a> {
+    pub ingress: &'a Object,
+    pub rule: usize,
+    pub index: usize,
+    pub host: &'a str,
+    pub text: &'a str,
+    pub kind: PathType,
+    pub backend: Backend<'a>,
+    pub value: &'a Value,
+}
+
+impl Path<'_> {
+    /// Where this path was written, though the controller or a split has since moved or copied it.
+    pub fn place(&self) -> Place {
+        let written = rules(&self.ingress.origin.value);
+        let same = |rule: &Value, path: &Value| {
+            rule["host"].text() == self.host && ["path", "pathType"].iter().all(|k| path[k] == self.value[k])
+        };
+        let in_place = written.get(self.rule).and_then(|rule| Some((rule, paths_of(rule).get(self.index)?)));
+        let found = in_place.filter(|(rule, path)| same(rule, path) && *path == self.value);
+        let found = found.map(|_| (self.rule, self.index)).or_else(|| {
+            let all = written.iter().enumerate().flat_map(|(r, rule)| {
+                paths_of(rule).iter().enumerate().map(move |(index, path)| (r, index, rule, path))
+            });
+            let alike = all.filter(|(_, _, rule, path)| same(rule, path));
+            alike.min_by_key(|(.., path)| *path != self.value).map(|(rule, index, ..)| (rule, index))
+        });
+        match found {
+            Some((rule, index)) => {
+                self.ingress.place("spec.rules").index(rule).field("http.paths").index(index)
+            }
+            None => self.ingress.place("spec.rules"),
+        }
+    }
+
+    /// The place of the backend's port, in either shape.
+    pub fn port_place(&self) -> Place {
+        let legacy = self.value["backend"].get("service").is_none();
+        self.place().field(if legacy { "backend.servicePort" } else { "backend.service.port" })
+    }
+}
+
+impl fmt::Display for Path<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}{}", self.host, if self.text.is_empty() { "/" } else { self.text })
+    }
+}
+
+pub fn rules(ingress: &Value) -> &[Value] {
+    ingress["spec"]["rules"].items()
+}
+
+pub fn paths_of(rule: &Value) -> &[Value] {
+    rule["http"]["paths"].items()
+}
+
+pub fn service_of(path: &Value) -> &str {
+    Backend::of(&path["backend"]).service
+}
+
+/// Every path, as written.
+pub fn paths(ingress: &Object) -> impl Iterator<Item = Path<'_>> + Clone {
+    rules(&ingress.value).iter().enumerate().flat_map(move |(rule, entry)| {
+        let host = entry["host"].text();
+        paths_of(entry).iter().enumerate().map(move |(index, value)| {
+            let kind = match value["pathType"].text() {
+                "Exact" => PathType::Exact,
+                "Prefix" => PathType::Prefix,
+                _ => PathType::ImplementationSpecific,
+            };
+            let backend = Backend::of(&value["backend"]);
+            Path { ingress, rule, index, host, text: value["path"].text(), kind, backend, value }
+        })
+    })
+}
+
+/// The list of paths of each rule, to edit.
+pub fn path_lists(ingress: &mut Value) -> impl Iterator<Item = &mut Vec<Value>> {
+    let rules = ingress.get_mut("spec").map_or(&mut [][..], |spec| spec.items_mut("rules"));
+    rules.iter_mut().filter_map(|rule| rule.pointer_mut("/http/paths")?.as_array_mut())
+}
+
+pub fn default_backend(ingress: &Object) -> Option<Backend<'_>> {
+    let spec = &ingress.value["spec"];
+    spec.get("defaultBackend").or(spec.get("backend")).filter(|backend| backend.is_object()).map(Backend::of)
+}
+
+/// The class by name, from the field or else the annotation; "" with neither.
+pub fn class(ingress: &Object) -> &str {
+    let field = ingress.value["spec"]["ingressClassName"].as_str();
+    field.or(ingress.annotation(CLASS_ANNOTATION)).unwrap_or_default()
+}
+
+/// Points a path at another Service, in the shape that the path has.
+pub fn set_service(path: &mut Value, name: &str) {
+    let (parent, key) = match path["backend"].get("service") {
+        Some(_) => ("backend.service", "name"),
+        None => ("backend", "serviceName"),
+    };
+    path.map_at(parent).insert(key.into(), name.into());
+}
+
+/// A backend with a named port, in the shape that `like` has.
+pub fn backend_like(like: &Value, service: &str, port: Port) -> Value {
+    match like.get("serviceName") {
+        Some(_) => json!({"serviceName": service, "servicePort": port.to_string()}),
+        None => json!({"service": {"name": service, "port": {"name": port.to_string()}}}),
+    }
+}

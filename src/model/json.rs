@@ -1,0 +1,94 @@
+//! Reading and editing manifests as JSON values, without panics on a shape that is not expected.
+
+use serde_json::{Map, Value};
+
+/// Lenient views: a missing field, or one of another type, reads as empty.
+pub trait Json {
+    /// The string, or "".
+    fn text(&self) -> &str;
+    /// The items of a list.
+    fn items(&self) -> &[Value];
+    /// The items of the list under `key`, to edit.
+    fn items_mut(&mut self, key: &str) -> &mut [Value];
+    /// The entries of a map.
+    fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
+    /// The value at a dotted path, or null.
+    fn at(&self, path: &str) -> &Value;
+    /// The map at a dotted path ("" is this value), made where it is missing.
+    fn map_at(&mut self, path: &str) -> &mut Map<String, Value>;
+    /// Takes out the entry `key` of the map at a dotted path, and that map if it is then empty.
+    fn remove_entry(&mut self, path: &str, key: &str);
+}
+
+impl Json for Value {
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn items_mut(&mut self, key: &str) -> &mut [Value] {
+        self.get_mut(key).and_then(Value::as_array_mut).map_or(&mut [], Vec::as_mut_slice)
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.as_object().into_iter().flatten()
+    }
+
+    fn at(&self, path: &str) -> &Value {
+        path.split('.').fold(self, |value, key| &value[key])
+    }
+
+    fn map_at(&mut self, path: &str) -> &mut Map<String, Value> {
+        let keys = path.split('.').filter(|key| !key.is_empty());
+        keys.fold(as_map(self), |map, key| as_map(map.entry(key).or_insert(Value::Null)))
+    }
+
+    fn remove_entry(&mut self, path: &str, key: &str) {
+        if self.at(path).get(key).is_none() {
+            return;
+        }
+        let map = self.map_at(path);
+        map.shift_remove(key);
+        if map.is_empty() {
+            let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
+            self.map_at(parent).shift_remove(name);
+        }
+    }
+}
+
+fn as_map(value: &mut Value) -> &mut Map<String, Value> {
+    match value {
+        Value::Object(map) => map,
+        other => {
+            *other = Value::Object(Map::new());
+            as_map(other)
+        }
+    }
+}
+
+/// A copy without null fields, which the API server drops.
+pub fn without_nulls(value: &Value) -> Value {
+    match value {
+        Value::Object(map) => {
+            let kept = map.iter().filter(|(_, value)| !value.is_null());
+            Value::Object(kept.map(|(key, value)| (key.clone(), without_nulls(value))).collect())
+        }
+        Value::Array(items) => items.iter().map(without_nulls).collect(),
+        scalar => scalar.clone(),
+    }
+}
+
+/// The value's type, as a message names it.
+pub fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "empty",
+        Value::Bool(_) => "a boolean",
+        Value::Number(_) => "a number",
+        Value::String(_) => "a string",
+        Value::Array(_) => "a list",
+        Value::Object(_) => "a map",
+    }
+}

@@ -1,0 +1,28 @@
+//! The words of the domain: objects, Rollouts, frames and problems. Nothing here reads or writes.
+
+mod app;
+pub mod duration;
+mod frame;
+pub mod ingress;
+pub mod json;
+pub mod limits;
+pub mod names;
+mod object;
+mod place;
+mod problem;
+mod rollout;
+mod rule;
+pub mod selector;
+mod step;
+mod version;
+pub mod words;
+
+pub use app::App;
+pub use frame::{Event, FrameName, Scenario, StepRef};
+pub use object::{Key, Kind, Object, Origin};
+pub use place::{Document, Outline, Place, Segment, Span};
+pub use problem::{Failure, Problem, Result};
+pub use rollout::{Canary, Rollout, Side, Strategy, short_hash};
+pub use rule::{Effect, Rule, Severity};
+pub use step::{CanaryScale, Completion, HeaderRoute, MirrorRoute, Step, StringMatch};
+pub use version::Version;

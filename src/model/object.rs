@@ -1,0 +1,184 @@
+//! A Kubernetes object, with where it came from kept beside it.
+
+use std::{fmt, sync::Arc};
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Document, Place, Result, Rule, Segment, json::Json};
+
+/// A kind within its API group, whatever the version.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Kind {
+    group: std::borrow::Cow<'static, str>,
+    name: std::borrow::Cow<'static, str>,
+}
+
+impl Kind {
+    pub const ROLLOUT: Kind = Kind::new("argoproj.io", "Rollout");
+    pub const SERVICE: Kind = Kind::new("", "Service");
+    pub const INGRESS: Kind = Kind::new("networking.k8s.io", "Ingress");
+
+    pub const fn new(group: &'static str, name: &'static str) -> Kind {
+        Kind { group: std::borrow::Cow::Borrowed(group), name: std::borrow::Cow::Borrowed(name) }
+    }
+
+    pub fn of(api_version: &str, name: &str) -> Kind {
+        let group = match api_version.split_once('/').map_or("", |(group, _)| group) {
+            // These moved to a new group, and are the same objects in both.
+            "extensions" if name == "Ingress" => "networking.k8s.io",
+            "traefik.containo.us" => "traefik.io",
+            group => group,
+        };
+        let common = [Kind::ROLLOUT, Kind::SERVICE, Kind::INGRESS];
+        let common = common.into_iter().find(|kind| kind.name == name && kind.group == group);
+        common.unwrap_or_else(|| Kind { group: group.to_owned().into(), name: name.to_owned().into() })
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+/// What makes an object one and the same in a cluster.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key {
+    pub kind: Kind,
+    pub namespace: Arc<str>,
+    pub name: Arc<str>,
+}
+
+impl Key {
+    /// Another object in the same namespace.
+    pub fn sibling(&self, kind: Kind, name: &str) -> Key {
+        Key { kind, namespace: self.namespace.clone(), name: name.into() }
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", self.kind, self.name)
+    }
+}
+
+/// Where an object was read, and what it held then.
+#[derive(Debug)]
+pub struct Origin {
+    pub document: Arc<Document>,
+    /// The object's place in a `List`; empty for a whole document.
+    pub path: Vec<Segment>,
+    pub value: Arc<Value>,
+    /// Whether the manifest or the user gave the namespace. If not, the key says "default".
+    pub has_namespace: bool,
+}
+
+/// Cheap to clone: the value is copied only when it is edited.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub key: Key,
+    pub value: Arc<Value>,
+    pub origin: Arc<Origin>,
+}
+
+impl Object {
+    pub fn new(
+        document: &Arc<Document>,
+        path: Vec<Segment>,
+        value: Value,
+        namespace: Option<&str>,
+    ) -> Object {
+        let metadata = &value["metadata"];
+        let namespace = metadata["namespace"].as_str().filter(|stated| !stated.is_empty()).or(namespace);
+        let has_namespace = namespace.is_some();
+        let key = Key {
+            kind: Kind::of(value["apiVersion"].text(), value["kind"].text()),
+            namespace: namespace.unwrap_or("default").into(),
+            name: metadata["name"].text().into(),
+        };
+        let value = Arc::new(value);
+        let origin = Origin { document: document.clone(), path, value: value.clone(), has_namespace };
+        Object { key, value, origin: Arc::new(origin) }
+    }
+
+    /// A new object of the same kind that is made from this one, and so points to its lines.
+    pub fn derive(&self, value: Value) -> Object {
+        let key = self.key.sibling(self.key.kind.clone(), value.at("metadata.name").text());
+        Object { key, value: Arc::new(value), origin: self.origin.clone() }
+    }
+
+    pub fn edit(&mut self) -> &mut Value {
+        Arc::make_mut(&mut self.value)
+    }
+
+    /// Whether the object still is what its text says.
+    pub fn is_untouched(&self) -> bool {
+        Arc::ptr_eq(&self.value, &self.origin.value) || self.value == self.origin.value
+    }
+
+    pub fn same_as(&self, other: &Object) -> bool {
+        Arc::ptr_eq(&self.value, &other.value) || self.value == other.value
+    }
+
+    pub fn annotations(&self) -> &Value {
+        &self.value["metadata"]["annotations"]
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.annotations()[key].as_str()
+    }
+
+    /// Returns whether anything changed.
+    pub fn annotate(&mut self, key: &str, value: &str) -> bool {
+        let changes = self.annotation(key) != Some(value);
+        if changes {
+            self.edit().map_at("metadata.annotations").insert(key.into(), value.into());
+        }
+        changes
+    }
+
+    /// Returns whether anything changed.
+    pub fn remove_annotation(&mut self, key: &str) -> bool {
+        let changes = self.annotations().get(key).is_some();
+        if changes {
+            self.edit().remove_entry("metadata.annotations", key);
+        }
+        changes
+    }
+
+    /// The place of the field at a dotted path.
+    pub fn place(&self, path: &str) -> Place {
+        let root = Place::root(&self.origin.document);
+        Place { path: self.origin.path.clone(), object: Some(self.key.to_string()), ..root }.field(path)
+    }
+
+    pub fn annotation_place(&self, key: &str) -> Place {
+        self.place("metadata.annotations").key(key)
+    }
+}
+
+impl Place {
+    /// Reads `value`, which stands at this place, into a type. An error points to the field at fault.
+    pub fn read<T: DeserializeOwned>(place: impl FnOnce() -> Place, value: &Value) -> Result<T> {
+        serde_path_to_error::deserialize(value).map_err(|error| {
+            let place = error.path().iter().fold(place(), |place, segment| match segment {
+                serde_path_to_error::Segment::Seq { index } => place.index(*index),
+                other => place.key(&other.to_string()),
+            });
+            let field = place.path.iter().rev().find_map(|segment| match segment {
+                Segment::Key(key) => Some(key.clone()),
+                Segment::Index(_) => None,
+            });
+            let cause = error.inner().to_string().replace("expected i32", "expected a whole number");
+            let cause =
+                cause.split(", expected struct").next().unwrap_or_default().replace("sequence", "list");
+            let message = format!("`{}` cannot be read: {cause}", field.unwrap_or_default());
+            Rule::WrongType.at(
+                place,
+                message,
+                "give the field the type that it takes; check its quotes and indent",
+            )
+        })
+    }
+}

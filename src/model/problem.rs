@@ -1,0 +1,107 @@
+//! What is wrong, where, and what to do about it. Problems are data; `output` styles them.
+
+use std::ops::Deref;
+
+use super::{Place, Rule};
+
+pub type Result<T, E = Problem> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug)]
+pub struct Problem(Box<Detail>);
+
+#[derive(Clone, Debug)]
+pub struct Detail {
+    pub message: String,
+    pub remedy: String,
+    pub place: Option<Place>,
+    /// Other places that take part, each with a few words on how.
+    pub related: Vec<(Place, String)>,
+    /// Set where the manifests break a rule, so that `check` reports a finding and goes on.
+    pub rule: Option<Rule>,
+    /// What another program said.
+    pub quote: Option<String>,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>, remedy: impl Into<String>) -> Problem {
+        let (message, remedy) = (message.into(), remedy.into());
+        Problem(Box::new(Detail {
+            message,
+            remedy,
+            place: None,
+            related: Vec::new(),
+            rule: None,
+            quote: None,
+        }))
+    }
+
+    pub fn at(mut self, place: Place) -> Problem {
+        self.0.place = Some(place);
+        self
+    }
+
+    pub fn see(mut self, place: Place, label: impl Into<String>) -> Problem {
+        self.0.related.push((place, label.into()));
+        self
+    }
+
+    pub fn quoting(mut self, text: impl Into<String>) -> Problem {
+        self.0.quote = Some(text.into());
+        self
+    }
+
+    /// Says first what the message is about: a file or an app.
+    pub fn about(mut self, subject: &str) -> Problem {
+        self.0.message = format!("{subject}: {}", self.0.message);
+        self
+    }
+}
+
+impl Deref for Problem {
+    type Target = Detail;
+
+    fn deref(&self) -> &Detail {
+        &self.0
+    }
+}
+
+impl Rule {
+    /// A breach of this rule.
+    pub fn at(self, place: Place, message: impl Into<String>, remedy: impl Into<String>) -> Problem {
+        let mut problem = Problem::new(message, remedy).at(place);
+        problem.0.rule = Some(self);
+        problem
+    }
+}
+
+/// Every problem that kept a job from being done.
+#[derive(Debug, Default)]
+pub struct Failure(pub Vec<Problem>);
+
+impl Failure {
+    /// All the values, or all the problems: one broken item does not hide the others.
+    pub fn gather<T, E: Into<Failure>>(
+        results: impl IntoIterator<Item = Result<T, E>>,
+    ) -> Result<Vec<T>, Self> {
+        let (mut values, mut problems) = (Vec::new(), Vec::new());
+        for result in results {
+            match result {
+                Ok(value) => values.push(value),
+                Err(failure) => problems.extend(failure.into().0),
+            }
+        }
+        Failure::of(problems).map(|()| values)
+    }
+
+    /// Fails if there is any problem.
+    pub fn of(problems: impl IntoIterator<Item = Problem>) -> Result<(), Failure> {
+        let problems: Vec<_> = problems.into_iter().collect();
+        if problems.is_empty() { Ok(()) } else { Err(Failure(problems)) }
+    }
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Failure {
+        Failure(vec![problem])
+    }
+}

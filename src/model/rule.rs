@@ -1,0 +1,288 @@
+//! The one table of rules. It feeds `check`, `--explain`, `--ignore`, SARIF and the docs page.
+
+use std::{fmt, str::FromStr};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// Advice, which never fails a run.
+    Note,
+    /// It can drop or misroute requests.
+    Warning,
+    /// The cluster refuses this, or traffic cannot follow the steps.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Severity::Note => "note",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        })
+    }
+}
+
+/// What a finding means for the other commands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// It is reported, and no more.
+    Told,
+    /// The balancer does not send what the weights say, so a plan shows no share.
+    VoidsShare,
+    /// The cluster would take it and then jam, or lose an object, so `build` refuses it.
+    StopsBuild,
+}
+
+pub struct Entry {
+    pub id: &'static str,
+    pub severity: Severity,
+    pub effect: Effect,
+    pub harm: &'static str,
+    pub remedy: &'static str,
+}
+
+macro_rules! rules {
+    ($($name:ident $id:literal $severity:ident $effect:ident $harm:literal $remedy:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Rule { $($name),* }
+
+        impl Rule {
+            pub const ALL: &[Rule] = &[$(Rule::$name),*];
+
+            pub fn entry(self) -> Entry {
+                match self {$(
+                    Rule::$name => Entry {
+                        id: $id,
+                        severity: Severity::$severity,
+                        effect: Effect::$effect,
+                        harm: $harm,
+                        remedy: $remedy,
+                    },
+                )*}
+            }
+        }
+    };
+}
+
+impl FromStr for Rule {
+    type Err = String;
+
+    fn from_str(id: &str) -> Result<Rule, String> {
+        Rule::ALL.iter().copied().find(|rule| rule.entry().id == id).ok_or_else(
+            || match super::words::nearest(id, Rule::ALL.iter().map(|rule| rule.entry().id)) {
+                Some(meant) => format!("there is no rule `{id}`; did you mean `{meant}`?"),
+                None => format!("there is no rule `{id}`; `rollcast check --explain all` lists them"),
+            },
+        )
+    }
+}
+
+rules! {
+    HalfFormed "half-formed" Error StopsBuild
+        "A manifest lacks its `apiVersion`, `kind` or name, so it cannot be applied."
+        "Add the missing field. Look for a stray `---` or a wrong indent.";
+    DuplicateObject "duplicate-object" Error StopsBuild
+        "Two manifests describe one object. The one applied last wins, with no error."
+        "Remove one, or leave its file out with `--exclude`.";
+    DuplicateKey "duplicate-key" Warning Told
+        "A map has the same key twice. The last one counts, and the first is lost."
+        "Merge the two entries.";
+    RemovedApi "removed-api" Error Told
+        "The Ingress uses an API version that Kubernetes removed in 1.22."
+        "Move it to `networking.k8s.io/v1`.";
+    InvalidIngress "invalid-ingress" Error Told
+        "The API server refuses this Ingress: a legacy backend, no `pathType`, or a malformed path or port."
+        "Write the path as `networking.k8s.io/v1` requires.";
+    InvalidName "invalid-name" Error Told
+        "The API server refuses this name, label or annotation key."
+        "Use letters, digits and `-`, within the length that the message gives.";
+    UnknownField "unknown-field" Error Told
+        "The Rollout has a field that this controller version lacks. The API server refuses or drops it."
+        "Correct its spelling or indent, or pass the `--controller` that you run.";
+    WrongType "wrong-type" Error Told
+        "A value has a type that its field does not take. YAML reads `true`, `on` and `80` as non-strings."
+        "Add or remove quotes, or correct the indent.";
+    MissingField "missing-field" Error Told
+        "A field that the API server requires is missing."
+        "Add the field.";
+    InvalidSpec "invalid-spec" Error Told
+        "The controller marks the Rollout `InvalidSpec` and does nothing more with it."
+        "Change the field that the finding names.";
+    InvalidStep "invalid-step" Error Told
+        "The controller refuses one of the steps, and with it the whole Rollout."
+        "Change the step that the finding names.";
+    RouterCannot "router-cannot" Error Told
+        "The Rollout asks for something that its router cannot do, so the controller refuses it."
+        "Remove the setting, or use a router that supports it.";
+    RouterIgnores "router-ignores" Warning Told
+        "The controller accepts this step or setting, and the router does not act on it."
+        "Remove it, or configure the router as the finding says.";
+    MissingObject "missing-object" Error Told
+        "The Rollout names a Service, workload or routing object that the app does not have."
+        "Correct the name, or add the object to the input.";
+    NamespaceUnstated "namespace-unstated" Warning Told
+        "One object states a namespace and another does not, so a reference holds in one namespace only."
+        "State the namespace on both, or pass `--namespace`.";
+    MissingBackend "missing-backend" Error Told
+        "The routing object has no route to the Service that the controller looks for."
+        "Route to the Service that the finding names.";
+    ServiceSelector "service-selector" Error Told
+        "A Service selects a label that the pod template lacks, so the controller refuses the Rollout."
+        "Select only labels that the pod template has.";
+    ServiceShared "service-shared" Error Told
+        "Two Rollouts name one Service. The second to start is refused."
+        "Give each Rollout its own Services.";
+    ServiceSelectsVersion "service-selects-version" Warning Told
+        "A Service selects a label that changes with each release, so the old pods lose their traffic at once."
+        "Select only labels that stay the same.";
+    ServiceHashCommitted "service-hash-committed" Warning Told
+        "Git sets the pod template hash in a selector, which the controller also writes."
+        "Remove `rollouts-pod-template-hash` from the manifest.";
+    AnalysisTemplate "analysis-template" Error Told
+        "An analysis lacks an argument, or a step waits for a metric that never ends."
+        "Pass the argument, or give the metric a `count`.";
+    RouterJams "router-jams" Error StopsBuild
+        "The Rollout passes validation, and then every write to the router fails or panics: it never moves."
+        "Change the field that the finding names.";
+    WeightCommitted "weight-committed" Note Told
+        "Git and the controller both write this object's weights, so a sync in mid-rollout resets them."
+        "Set `ignoreDifferences` for the weights, and `RespectIgnoreDifferences=true`.";
+    StableEmpty "stable-empty" Error VoidsShare
+        "The stable Service has no pods, and ingress-nginx then answers 503 whatever the weight."
+        "Keep every weight below the maximum, or turn `dynamicStableScale` off.";
+    StableDrained "stable-drained" Warning Told
+        "The last stable pods go in the same moment as their weight, and the balancer hears of the weight later."
+        "Keep every weight below the maximum, or turn `dynamicStableScale` off.";
+    WeightWithoutPods "weight-without-pods" Warning Told
+        "A frame sends requests to a Service that has no pods."
+        "Lower the weight before the pods go.";
+    CanaryOverloaded "canary-overloaded" Warning Told
+        "Each canary pod takes more than twice the load of a pod at rest."
+        "Release `setCanaryScale` with `matchTrafficWeight: true` before the weight rises.";
+    CanaryRecreated "canary-recreated" Warning Told
+        "The canary pods are deleted between steps, and new, untested ones take the traffic."
+        "Set a weight before `matchTrafficWeight`.";
+    ScaleSetsNothing "scale-sets-nothing" Warning Told
+        "A `setCanaryScale` names no size, so the canary follows the weight."
+        "Give it `replicas`, `weight` or `matchTrafficWeight: true`.";
+    NoStepMovesTraffic "no-step-moves-traffic" Warning Told
+        "The steps move pods and no traffic, so all requests switch in one jump at the end."
+        "Add `setWeight` steps.";
+    RouteWithoutPods "route-without-pods" Warning Told
+        "A route is set while the canary has no pods, so the controller removes it again for good."
+        "Start canary pods in an earlier step.";
+    WeightNotWritten "weight-not-written" Warning Told
+        "A step completes, and the router does not hold its weight."
+        "Follow the finding: the cause is the canary's size or the controller version.";
+    RolloutStalls "rollout-stalls" Warning Told
+        "The update can go no further, and the new revision never becomes stable."
+        "Remove the cause that the finding names.";
+    AbortStalls "abort-stalls" Warning Told
+        "An abort never ends, and leaves traffic on the canary."
+        "Remove the cause that the finding names.";
+    OldPodsStay "old-pods-stay" Warning Told
+        "The old pods are never scaled down after promotion."
+        "Set `scaleDownDelaySeconds` to 1 or more.";
+    ExperimentService "experiment-service" Error Told
+        "An experiment's Service cannot be made or reached: its name is too long, or it lacks the port."
+        "Name it with `service.name`, and list the port in the pod template.";
+    ExperimentWeights "experiment-weights" Error VoidsShare
+        "The canary and the experiment together take more than all traffic."
+        "Lower the weights.";
+    AlbActionIgnored "alb-action-ignored" Error VoidsShare
+        "The backend has a real port, so the load balancer never reads the action that holds the weights."
+        "Set the backend's port to the name `use-annotation`.";
+    AlbActionCommitted "alb-action-committed" Warning Told
+        "Git and the controller both write the action, and overwrite each other's weights."
+        "Remove the annotation, or set `ignoreDifferences` and `RespectIgnoreDifferences=true`.";
+    AlbActionShared "alb-action-shared" Error StopsBuild
+        "Two Rollouts write one action, and overwrite each other's weights."
+        "Give each its own `rootService` or route name.";
+    AlbActionMissing "alb-action-missing" Warning Told
+        "A backend uses an action that nothing in the app writes, so its path answers 503."
+        "Add the action, or give the backend a real port.";
+    AlbActionUnused "alb-action-unused" Error StopsBuild
+        "`actionNames` lists an action that no path uses."
+        "Correct the name, or add the path.";
+    AlbSplitRefused "alb-split-refused" Error StopsBuild
+        "The Ingress cannot be split into members that route every request as it does."
+        "Remove the cause that the finding names, or deploy with `--traffic git`.";
+    AlbUnmanagedBackend "alb-unmanaged-backend" Warning Told
+        "A path reaches the Rollout's pods past the weights, and takes no part in the canary."
+        "List its Ingress in `ingresses`, or its action in `actionNames`.";
+    AlbInvalidIngress "alb-invalid-ingress" Error VoidsShare
+        "The load balancer controller cannot build this Ingress, so its whole IngressGroup stops updating."
+        "Correct the annotation or path that the finding names.";
+    AlbConditionDropped "alb-condition-dropped" Warning Told
+        "A condition with an unknown `field` is dropped, so the rule matches more than was meant."
+        "Correct the field's name.";
+    AlbPortMissing "alb-port-missing" Error VoidsShare
+        "A target names a port that its Service lacks, so the whole IngressGroup stops updating."
+        "Use the Service's `port`, not its `targetPort`.";
+    AlbNeedsNodePort "alb-needs-node-port" Error VoidsShare
+        "Instance targets need a node port, and the Service has none."
+        "Set `target-type: ip`, or make the Service a `NodePort`.";
+    AlbTargetTypeUnstated "alb-target-type-unstated" Warning Told
+        "No target type is stated, and the default, `instance`, cannot reach a ClusterIP Service."
+        "Set `target-type: ip`, or make the Service a `NodePort`.";
+    AlbLimit "alb-limit" Error VoidsShare
+        "A rule or action passes a fixed limit, and AWS refuses it."
+        "Spread the values over several paths, or use fewer.";
+    AlbHeaderRouteElsewhere "alb-header-route-elsewhere" Warning Told
+        "The controller adds a header route to every rule, so it also captures a host that others serve."
+        "Move that host to an Ingress of its own.";
+    AlbHeaderRouteShadowed "alb-header-route-shadowed" Warning Told
+        "The load balancer puts Exact and Prefix paths ahead of the header route, so they win."
+        "Make the Rollout's path `ImplementationSpecific`, such as `/*`.";
+    AlbSelectorSwitch "alb-selector-switch" Note Told
+        "On promotion the stable Service changes pods under a live target group, which can drop requests."
+        "Use `pingPong`, which moves weights and never switches a live Service.";
+    AlbStickinessMissing "alb-stickiness-missing" Error VoidsShare
+        "AWS refuses a weighted action without group stickiness when its target groups are sticky."
+        "Enable `stickinessConfig`.";
+    AlbStickinessOutlastsPods "alb-stickiness-outlasts-pods" Warning Told
+        "Clients stick to the old target group for longer than its pods live."
+        "Set `scaleDownDelaySeconds` above the stickiness duration.";
+    NginxCanaryCommitted "nginx-canary-committed" Error StopsBuild
+        "The controller never adopts a canary Ingress that it did not create, so the rollout jams."
+        "Remove the Ingress from Git, or let Git move traffic with `build --traffic git`.";
+    NginxCanaryCancelled "nginx-canary-cancelled" Warning VoidsShare
+        "Another Ingress claims the canary's Service or its path first, so ingress-nginx ignores the weight."
+        "Give the other Ingress a Service of its own, or remove it.";
+    NginxDuplicateLocation "nginx-duplicate-location" Error VoidsShare
+        "Two paths give one location, and nginx refuses its whole configuration."
+        "Move the path to an Ingress of its own.";
+    NginxAnnotationDropped "nginx-annotation-dropped" Warning Told
+        "A canary annotation is discarded, overridden or without effect."
+        "Use only the characters that ingress-nginx allows, and set each annotation once.";
+    NginxOtherPathsCopied "nginx-other-paths-copied" Note Told
+        "The canary Ingress repeats a path to another Service, which breaks if the canary is ever the older one."
+        "Move that path to an Ingress of its own.";
+    NginxTotalFloor "nginx-total-floor" Warning Told
+        "ingress-nginx raises a weight total under 100 to 100, so each weight sends less than was meant."
+        "Remove `maxTrafficWeight`, or set it to 100 or more.";
+    IstioSubsetMissing "istio-subset-missing" Error VoidsShare
+        "The DestinationRule lacks the stable or canary subset, so requests to it fail."
+        "Add the subset.";
+    RouteDeleted "route-deleted" Warning Told
+        "The controller deletes a destination, subset or rule that the manifest has."
+        "Move it to an object that the Rollout does not name.";
+    ExperimentBackendStays "experiment-backend-stays" Warning Told
+        "The Gateway API plugin can leave an experiment's backend in the route after its Service is gone."
+        "Remove the backend after the experiment, or run the experiment without a weight.";
+    InvalidAnnotation "invalid-annotation" Error Told
+        "A `rollcast/*` annotation is unknown, or its value cannot be used."
+        "Write it as the finding says.";
+    StaleHold "stale-hold" Warning Told
+        "The hold was written for another release, so `build` holds this one at `initial`."
+        "Write the hold with the release that `plan` prints.";
+    NodeSelectorInvalid "node-selector-invalid" Error StopsBuild
+        "`target-node-labels` is not a selector, is ambiguous, or can match no node."
+        "Correct it. For either of two values write `key in (a,b)`.";
+    NodeSelectorIgnored "node-selector-ignored" Warning Told
+        "With `ip` targets the load balancer controller never reads `target-node-labels`."
+        "Remove the annotation, or use `instance` targets.";
+    NodeSelectorsDiffer "node-selectors-differ" Warning Told
+        "The stable and canary Services register different nodes, so a step also moves traffic between nodes."
+        "Give both the same selector, or set it once on the Ingress.";
+}

@@ -1,0 +1,160 @@
+//! One entry of `steps`. A step may combine several kinds.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Step {
+    pub set_weight: Option<i32>,
+    pub set_canary_scale: Option<CanaryScale>,
+    pub pause: Option<Box<Pause>>,
+    pub experiment: Option<Box<Experiment>>,
+    pub analysis: Option<Box<Value>>,
+    pub set_header_route: Option<Box<HeaderRoute>>,
+    pub set_mirror_route: Option<Box<MirrorRoute>>,
+    pub plugin: Option<Box<Value>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Pause {
+    pub duration: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CanaryScale {
+    pub weight: Option<i32>,
+    pub replicas: Option<i32>,
+    pub match_traffic_weight: bool,
+}
+
+impl CanaryScale {
+    /// Whether this fixes the canary's size, rather than leaving it to follow the weight.
+    pub fn pins_size(self) -> bool {
+        !self.match_traffic_weight && (self.weight.is_some() || self.replicas.is_some())
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Experiment {
+    pub templates: Vec<ExperimentTemplate>,
+    pub duration: Option<Value>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ExperimentTemplate {
+    pub name: String,
+    pub spec_ref: String,
+    pub replicas: Option<i32>,
+    pub weight: Option<i32>,
+    pub service: Option<Value>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct HeaderRoute {
+    pub name: String,
+    /// With none, the step removes the route.
+    #[serde(rename = "match")]
+    pub matches: Vec<HeaderMatch>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct HeaderMatch {
+    pub header_name: String,
+    pub header_value: StringMatch,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct StringMatch {
+    pub exact: String,
+    pub prefix: String,
+    pub regex: String,
+}
+
+impl StringMatch {
+    /// The ways of matching that are set. A valid match has one.
+    pub fn ways(&self) -> Map<String, Value> {
+        let ways = [("exact", &self.exact), ("prefix", &self.prefix), ("regex", &self.regex)];
+        let set = ways.into_iter().filter(|(_, text)| !text.is_empty());
+        set.map(|(way, text)| (way.into(), text.as_str().into())).collect()
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct MirrorRoute {
+    pub name: String,
+    pub percentage: Option<i32>,
+    /// With none, the step removes the route.
+    #[serde(rename = "match")]
+    pub matches: Vec<MirrorMatch>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct MirrorMatch {
+    pub method: Option<StringMatch>,
+    pub path: Option<StringMatch>,
+    pub headers: std::collections::BTreeMap<String, StringMatch>,
+}
+
+/// What ends a step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Completion {
+    /// Time, a person, an analysis or an experiment: the step is its own hold.
+    Outside,
+    PodsReady,
+    AtOnce,
+    /// The step has no kind.
+    Never,
+}
+
+impl Step {
+    /// Of several kinds, the first in the controller's order decides.
+    pub fn completion(&self) -> Completion {
+        if self.pause.is_some() {
+            Completion::Outside
+        } else if self.resizes() {
+            Completion::PodsReady
+        } else if self.experiment.is_some() || self.analysis.is_some() {
+            Completion::Outside
+        } else if self.routes().next().is_some() || self.plugin.is_some() {
+            Completion::AtOnce
+        } else {
+            Completion::Never
+        }
+    }
+
+    pub fn resizes(&self) -> bool {
+        self.set_weight.is_some() || self.set_canary_scale.is_some()
+    }
+
+    /// The managed routes that this step sets or removes.
+    pub fn routes(&self) -> impl Iterator<Item = RouteChange<'_>> {
+        let change = |field, name, sets| RouteChange { field, name, sets };
+        let header = self.set_header_route.iter();
+        let header =
+            header.map(move |route| change("setHeaderRoute", &route.name, !route.matches.is_empty()));
+        let mirror = self.set_mirror_route.iter();
+        header
+            .chain(mirror.map(move |route| change("setMirrorRoute", &route.name, !route.matches.is_empty())))
+    }
+
+    /// The experiment's templates that take a share of the traffic, each with its index and weight.
+    pub fn weighted_templates(&self) -> impl Iterator<Item = (usize, &ExperimentTemplate, i32)> {
+        let templates = self.experiment.iter().flat_map(|experiment| &experiment.templates);
+        templates.enumerate().filter_map(|(index, template)| Some((index, template, template.weight?)))
+    }
+}
+
+pub struct RouteChange<'a> {
+    pub field: &'static str,
+    pub name: &'a String,
+    pub sets: bool,
+}

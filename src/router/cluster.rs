@@ -1,0 +1,63 @@
+//! Routing objects as a cluster holds them. A copy is cheap, and an object is copied only when edited.
+
+use std::collections::BTreeMap;
+
+use crate::model::{App, Key, Object, json::Json};
+
+/// What only a cluster knows, and a manifest saved from one carries along.
+const LIVE_METADATA: [&str; 6] =
+    ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "ownerReferences"];
+
+#[derive(Clone, Default)]
+pub struct Cluster(BTreeMap<Key, Object>);
+
+impl Cluster {
+    /// Applies those of `keys` that the app has and the cluster lacks.
+    pub fn deploy(&mut self, app: &App, keys: &[Key]) {
+        for object in keys.iter().filter_map(|key| app.get(key)) {
+            self.0.entry(object.key.clone()).or_insert_with(|| as_held(object.clone()));
+        }
+    }
+
+    pub fn only(&self, keys: &[Key]) -> Cluster {
+        Cluster(keys.iter().filter_map(|key| Some((key.clone(), self.0.get(key)?.clone()))).collect())
+    }
+
+    pub fn get(&self, key: &Key) -> Option<&Object> {
+        self.0.get(key)
+    }
+
+    pub fn get_mut(&mut self, key: &Key) -> Option<&mut Object> {
+        self.0.get_mut(key)
+    }
+
+    /// The object with this key, which is created if there is none.
+    pub fn get_or(&mut self, object: &Object) -> &mut Object {
+        self.0.entry(object.key.clone()).or_insert_with(|| object.clone())
+    }
+
+    /// By kind, namespace and name.
+    pub fn objects(&self) -> impl Iterator<Item = &Object> + Clone {
+        self.0.values()
+    }
+}
+
+fn as_held(mut object: Object) -> Object {
+    if object.value.get("status").is_some() {
+        object.edit().map_at("").shift_remove("status");
+    }
+    for field in LIVE_METADATA {
+        if object.value["metadata"].get(field).is_some() {
+            object.edit().remove_entry("metadata", field);
+        }
+    }
+    object.remove_annotation("kubectl.kubernetes.io/last-applied-configuration");
+    if object.origin.has_namespace && object.value["metadata"]["namespace"].text().is_empty() {
+        let namespace = object.key.namespace.as_ref().into();
+        let metadata = object.edit().map_at("metadata");
+        metadata.shift_remove("namespace");
+        let after_name = metadata.keys().position(|key| key == "name").map_or(0, |name| name + 1);
+        metadata.shift_insert(after_name, "namespace".into(), namespace);
+    }
+    object
+}

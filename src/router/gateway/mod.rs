@@ -1,0 +1,187 @@
+//! The Gateway API plugin: it edits HTTP, GRPC, TCP and TLS routes.
+
+mod config;
+mod header;
+
+use std::sync::Arc;
+
+pub use config::HTTP_ROUTE;
+use config::{Config, Route};
+use serde_json::{Value, json};
+
+use super::{
+    Cluster, Opened, Router, Setup, experiment_weights, no_backend, services, table::Weights,
+    weight_committed,
+};
+use crate::{
+    model::{App, Failure, Key, Object, Problem, Rollout, Rule, json::Json},
+    timeline::{Gate, Op, Targets, Wiring},
+};
+
+struct Gateway {
+    rollout: Arc<Rollout>,
+    config: Config,
+}
+
+pub fn open(setup: &Setup) -> Opened {
+    setup.need_services()?;
+    let gateway = Gateway { rollout: setup.rollout.clone(), config: Config::read(setup)? };
+    Failure::gather(gateway.config.routes.iter().map(|route| {
+        let object = setup.resolve(&route.key, &route.named_at)?;
+        let weighted = || rules(&object.value).iter().filter(|rule| gateway.is_weighted(route, rule));
+        let found = || weighted().flat_map(backends);
+        let (stable, canary) = services(setup.rollout, None);
+        match [canary, stable].into_iter().find(|wanted| found().all(|name| name != *wanted)) {
+            Some(wanted) => {
+                Err(no_backend(Rule::RouterJams, route.named_at.clone(), object, wanted, found()))
+            }
+            None => Ok(()),
+        }
+    }))?;
+    Ok(Box::new(gateway))
+}
+
+fn rules(route: &Value) -> &[Value] {
+    route.at("spec.rules").items()
+}
+
+fn rules_mut(route: &mut Object) -> Option<&mut Vec<Value>> {
+    route.edit().pointer_mut("/spec/rules")?.as_array_mut()
+}
+
+fn backends(rule: &Value) -> impl Iterator<Item = &str> {
+    rule["backendRefs"].items().iter().map(|backend| backend["name"].text())
+}
+
+fn set_weight(rule: &mut Value, service: &str, weight: i32) {
+    for backend in rule.items_mut("backendRefs").iter_mut().filter(|backend| backend["name"] == service) {
+        backend.map_at("").insert("weight".into(), weight.into());
+    }
+}
+
+impl Gateway {
+    fn is_weighted(&self, route: &Route, rule: &Value) -> bool {
+        !(route.has_headers() && self.is_managed(rule))
+    }
+
+    fn set_weights(&self, object: &mut Object, route: &Route, weight: i32, experiment: Option<usize>) {
+        let (stable, canary) = services(&self.rollout, None);
+        let Some(rules) = rules_mut(object) else { return };
+        for rule in rules.iter_mut().filter(|rule| self.is_weighted(route, rule)) {
+            set_weight(rule, canary, weight);
+            set_weight(rule, stable, 100i32.wrapping_sub(weight));
+        }
+        let first = rules.iter_mut().find(|rule| backends(rule).any(|name| name == stable || name == canary));
+        if let Some(rule) = first.filter(|_| route.key.kind == HTTP_ROUTE) {
+            self.add_experiment(rule, experiment_weights(&self.rollout, experiment));
+        }
+        match &self.config.label {
+            Some((key, _)) if weight == 0 => object.edit().remove_entry("metadata.labels", key),
+            Some((key, value)) => {
+                drop(object.edit().map_at("metadata.labels").insert(key.clone(), value.as_str().into()))
+            }
+            None => {}
+        }
+    }
+
+    /// Stable gets what the experiment leaves, whatever the canary's weight.
+    fn add_experiment(&self, rule: &mut Value, experiments: Vec<(String, i32)>) {
+        if experiments.is_empty() {
+            return;
+        }
+        let rest = experiments.iter().fold(100i32, |rest, (_, weight)| rest.saturating_sub(*weight));
+        set_weight(rule, &self.rollout.canary.stable_service, rest.max(0));
+        let named_http = self
+            .rollout
+            .container_ports()
+            .find(|port| port["name"] == "http" && port["containerPort"] != 8080);
+        let Some(port) = named_http.or(self.rollout.container_ports().next()) else { return };
+        for (name, weight) in experiments {
+            let namespace = &*self.rollout.key().namespace;
+            if backends(rule).all(|known| known != name)
+                && let Some(backends) = rule["backendRefs"].as_array_mut()
+            {
+                backends.push(json!({"name": name, "namespace": namespace, "port": port["containerPort"], "weight": weight}));
+            }
+        }
+    }
+
+    fn step_flaws(&self) -> impl Iterator<Item = Problem> {
+        let routes = &self.config.routes;
+        self.rollout.canary.steps.iter().enumerate().filter_map(move |(index, step)| {
+            let place = || self.rollout.step_place(index);
+            let has_http = routes.iter().any(|route| route.key.kind == HTTP_ROUTE);
+            if step.set_header_route.is_some() && !routes.iter().any(|route| route.takes_header_routes) {
+                let message = "no route of the plugin takes header routes, so this step changes nothing";
+                Some(Rule::RouterIgnores.at(place(), message, "set `useHeaderRoutes: true` on an entry of httpRoutes or grpcRoutes"))
+            } else if step.weighted_templates().next().is_some() && has_http {
+                let message = "the plugin can leave this experiment's backends in the route, and requests to them then fail";
+                let remedy = "check the HTTPRoute after the experiment and remove them, or drop the templates' weights";
+                Some(Rule::ExperimentBackendStays.at(place(), message, remedy))
+            } else if step.weighted_templates().next().is_some() {
+                let message = "the plugin weights experiments in HTTPRoutes only";
+                Some(Rule::RouterIgnores.at(place(), message, "remove the templates' weights"))
+            } else {
+                None
+            }
+        })
+    }
+}
+
+impl Router for Gateway {
+    fn keys(&self) -> Vec<Key> {
+        self.config.routes.iter().map(|route| route.key.clone()).collect()
+    }
+
+    fn wiring(&self) -> Wiring {
+        Wiring { targets: Targets::Services, total: 100, gate: Gate::Open }
+    }
+
+    fn apply(&self, op: Op, cluster: &mut Cluster) {
+        for route in &self.config.routes {
+            let Some(object) = cluster.get_mut(&route.key) else { continue };
+            match op {
+                Op::SetWeight { weight, experiment, .. } => {
+                    self.set_weights(object, route, weight, experiment)
+                }
+                Op::SetRoutes { step, .. } if route.takes_header_routes => {
+                    if let Some(header) = &self.rollout.canary.steps[step].set_header_route {
+                        self.set_header_route(object, header);
+                    }
+                }
+                Op::RemoveManagedRoutes if route.takes_header_routes => self.remove_managed(object),
+                _ => {}
+            }
+        }
+    }
+
+    fn flaws(&self, app: &App) -> Vec<Problem> {
+        let mut flaws: Vec<_> = self.step_flaws().collect();
+        for (route, object) in
+            self.config.routes.iter().filter_map(|route| Some((route, app.get(&route.key)?)))
+        {
+            flaws.push(weight_committed(object, "spec.rules"));
+            let rules = rules(&object.value).iter().enumerate();
+            for (index, _) in rules.filter(|(_, rule)| route.takes_header_routes && self.is_managed(rule)) {
+                let message = "the plugin takes this rule for a header route of its own, and deletes it";
+                let remedy = "move it to another route object; the plugin deletes canary-only rules and those in managedRoutes";
+                flaws.push(Rule::RouteDeleted.at(object.place("spec.rules").index(index), message, remedy));
+            }
+        }
+        flaws
+    }
+
+    fn disown(&self, object: &mut Object) {
+        if let Some((key, _)) = &self.config.label {
+            object.edit().remove_entry("metadata.labels", key);
+        }
+    }
+}
+
+pub fn weights(object: &Value) -> Weights {
+    let backends = rules(object).iter().flat_map(|rule| rule["backendRefs"].items());
+    let weighted = backends.filter(|backend| backend["weight"].is_number());
+    weighted
+        .map(|backend| (format!("{} weight", backend["name"].text()), backend["weight"].to_string()))
+        .collect()
+}

@@ -1,0 +1,148 @@
+//! Which routes of a VirtualService carry the weights, and whether the controller accepts them.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Istio, host, subset};
+use crate::{
+    model::{Object, Place, Result, Rule, Side, json::Json, words},
+    router::no_backend,
+};
+
+pub const PROTOCOLS: [&str; 3] = ["http", "tls", "tcp"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Selection {
+    pub name: String,
+    pub routes: Vec<String>,
+    tls_routes: Vec<Listener>,
+    tcp_routes: Vec<Listener>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Listener {
+    port: i64,
+    sni_hosts: BTreeSet<String>,
+}
+
+impl Listener {
+    fn is(&self, route: &Value) -> bool {
+        let matches = route["match"].items();
+        let ports: BTreeSet<_> = matches.iter().map(|test| test["port"].as_i64().unwrap_or(0)).collect();
+        let hosts: BTreeSet<_> =
+            matches.iter().flat_map(|test| test["sniHosts"].items()).map(Json::text).collect();
+        ports.len() <= 1 && ports.first().unwrap_or(&0) == &self.port && hosts.iter().eq(&self.sni_hosts)
+    }
+}
+
+/// The http routes with these names. With no name, the only route, or else the first unnamed one.
+pub fn named<'a>(routes: &[Value], names: impl IntoIterator<Item = &'a str>) -> Vec<usize> {
+    let position = |name: &str| routes.iter().position(|route| route["name"].text() == name);
+    let mut names = names.into_iter().peekable();
+    match names.peek() {
+        None if routes.len() == 1 => vec![0],
+        None => position("").into_iter().collect(),
+        Some(_) => names.filter_map(position).collect(),
+    }
+}
+
+impl Selection {
+    fn listeners(&self, protocol: &str) -> &[Listener] {
+        if protocol == "tls" { &self.tls_routes } else { &self.tcp_routes }
+    }
+
+    /// The indices of the selected routes of one protocol.
+    pub fn pick(&self, protocol: &str, routes: &[Value]) -> Vec<usize> {
+        let listeners = self.listeners(protocol);
+        match protocol {
+            "http" => named(routes, self.routes.iter().map(String::as_str)),
+            _ if listeners.is_empty() => (0..routes.len().min(1)).collect(),
+            _ => (0..routes.len())
+                .filter(|&index| listeners.iter().any(|one| one.is(&routes[index])))
+                .collect(),
+        }
+    }
+}
+
+impl Istio {
+    pub(super) fn validate(&self, object: &Object, selection: &Selection, place: &Place) -> Result<()> {
+        let invalid = |field: &str, message: String, remedy: String| {
+            let problem = Rule::MissingBackend.at(place.clone().field(field), message, remedy);
+            Err(problem.see(object.place("spec"), "the routes are here"))
+        };
+        let present = PROTOCOLS.map(|protocol| (protocol, object.value["spec"][protocol].items()));
+        if present.iter().all(|(_, routes)| routes.is_empty()) {
+            return invalid(
+                "name",
+                format!("{} has no http, tls or tcp route", object.key),
+                "add one".into(),
+            );
+        }
+        for (protocol, routes) in present.into_iter().filter(|(_, routes)| !routes.is_empty()) {
+            let field = &if protocol == "http" { "routes".into() } else { format!("{protocol}Routes") };
+            let names = || routes.iter().map(|route| route["name"].text()).filter(|name| !name.is_empty());
+            let listed =
+                if protocol == "http" { selection.routes.len() } else { selection.listeners(protocol).len() };
+            let own = routes.iter().filter(|route| !self.is_managed(route)).count();
+            if listed == 0 && own > 1 {
+                let message =
+                    format!("{} has {own} {protocol} routes, and the Rollout does not say which", object.key);
+                return invalid(field, message, format!("list them in `{field}`"));
+            }
+            if protocol == "http" {
+                if let Some(name) = selection.routes.iter().find(|name| names().all(|known| known != *name)) {
+                    return invalid(
+                        field,
+                        format!("{} has no route named `{name}`", object.key),
+                        words::choices(name, names()),
+                    );
+                }
+            } else if !selection
+                .listeners(protocol)
+                .iter()
+                .all(|one| routes.iter().any(|route| one.is(route)))
+            {
+                let message =
+                    format!("{} has no {protocol} route with exactly this port and these hosts", object.key);
+                return invalid(field, message, "copy them from the route's `match`".into());
+            }
+            for index in selection.pick(protocol, routes) {
+                self.validate_route(object, routes[index]["route"].items(), place)?;
+            }
+        }
+        self.refuse_multiplying(object)
+    }
+
+    fn validate_route(&self, object: &Object, destinations: &[Value], place: &Place) -> Result<()> {
+        let (name, (stable, canary)): (fn(&Value) -> &str, (&str, &str)) = match &self.subsets {
+            Some((_, names)) => (subset, (&names.stable_subset_name, &names.canary_subset_name)),
+            None => (host, self.hosts(Side::Ping)),
+        };
+        let found = || destinations.iter().map(name);
+        match [canary, stable].into_iter().find(|wanted| found().all(|found| found != *wanted)) {
+            Some(wanted) => {
+                Err(no_backend(Rule::MissingBackend, place.clone().field("name"), object, wanted, found()))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// When it orders routes, the controller repeats each one once for every route of the same name.
+    fn refuse_multiplying(&self, object: &Object) -> Result<()> {
+        let mut names = std::collections::HashSet::new();
+        let again =
+            object.value.at("spec.http").items().iter().position(|route| !names.insert(route["name"].text()));
+        match again.filter(|_| !self.rollout.managed_routes.is_empty()) {
+            None => Ok(()),
+            Some(index) => Err(Rule::RouterJams.at(
+                object.place("spec.http").index(index),
+                "with managedRoutes, the controller multiplies routes that share a name, or have none, at every write",
+                "give each http route a name of its own",
+            )),
+        }
+    }
+}

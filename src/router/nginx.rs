@@ -1,0 +1,232 @@
+//! ingress-nginx: for each stable Ingress the controller creates a canary Ingress, and moves its weight.
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{Cluster, Opened, Router, Setup, no_backend, table::Weights};
+use crate::{
+    model::{
+        Failure, Key, Kind, Object, Place, Problem, Result, Rollout, Rule,
+        ingress::{self, CLASS_ANNOTATION},
+        json::{Json, without_nulls},
+        names,
+    },
+    timeline::{Gate, Op, Targets, Wiring},
+};
+
+pub const PREFIX: &str = "nginx.ingress.kubernetes.io";
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Config {
+    stable_ingress: String,
+    stable_ingresses: Vec<String>,
+    annotation_prefix: String,
+    additional_ingress_annotations: std::collections::BTreeMap<String, String>,
+    canary_ingress_annotations: std::collections::BTreeMap<String, String>,
+}
+
+/// An annotation that the Rollout puts on its canary Ingresses.
+pub struct Annotation<'a> {
+    pub key: String,
+    pub value: &'a str,
+    pub place: Place,
+}
+
+impl Config {
+    pub fn of(rollout: &Rollout) -> Option<Config> {
+        Config::deserialize(rollout.routing("nginx")?).ok()
+    }
+
+    pub fn prefix(&self) -> &str {
+        if self.annotation_prefix.is_empty() { PREFIX } else { &self.annotation_prefix }
+    }
+
+    /// Each stable Ingress, and its canary.
+    pub fn ingresses<'a>(&'a self, rollout: &'a Rollout) -> impl Iterator<Item = (Key, Key)> {
+        let names =
+            self.stable_ingresses.iter().chain([&self.stable_ingress]).filter(|name| !name.is_empty());
+        let key = |name: &str| rollout.key().sibling(Kind::INGRESS, name);
+        names.map(move |name| (key(name), key(&canary_name(rollout.name(), name))))
+    }
+
+    /// In the order written, so that a later one overrides.
+    pub fn annotations<'a>(&'a self, rollout: &'a Rollout) -> impl Iterator<Item = Annotation<'a>> {
+        let annotation = |field: &str, written: &str, key, value: &'a String| Annotation {
+            key,
+            value,
+            place: rollout.place("trafficRouting.nginx").key(field).key(written),
+        };
+        let additional = self.additional_ingress_annotations.iter().map(move |(key, value)| {
+            let full =
+                if key.starts_with(self.prefix()) { key.clone() } else { format!("{}/{key}", self.prefix()) };
+            annotation("additionalIngressAnnotations", key, full, value)
+        });
+        let verbatim = self.canary_ingress_annotations.iter();
+        additional.chain(
+            verbatim.map(move |(key, value)| annotation("canaryIngressAnnotations", key, key.clone(), value)),
+        )
+    }
+}
+
+fn canary_name(rollout: &str, stable: &str) -> String {
+    let name = format!("{rollout}-{stable}");
+    format!("{}-canary", &name[..name.floor_char_boundary(246)])
+}
+
+struct Nginx {
+    /// Each at weight 0.
+    canaries: Vec<Object>,
+    weight_key: String,
+    wiring: Wiring,
+}
+
+pub fn open(setup: &Setup) -> Opened {
+    let (rollout, config) = (setup.rollout, setup.config::<Config>()?);
+    setup.need_services()?;
+    let one = Some(&config.stable_ingress).filter(|name| !name.is_empty());
+    let named = setup.one_or_many(
+        ["stableIngress", "stableIngresses"],
+        one,
+        config.stable_ingresses.iter().collect(),
+    )?;
+    let stables = Failure::gather(named.iter().map(|(name, place)| {
+        let stable = setup.resolve(&rollout.key().sibling(Kind::INGRESS, name), place)?;
+        let (wanted, services) =
+            (&rollout.canary.stable_service, || ingress::paths(stable).map(|path| path.backend.service));
+        match services().any(|service| service == wanted) {
+            true => Ok(stable),
+            false => Err(no_backend(Rule::MissingBackend, place.clone(), stable, wanted, services())),
+        }
+    }))?;
+    let canaries: Vec<_> = stables.iter().map(|stable| canary_of(stable, rollout, &config)).collect();
+    let jam = (stables.iter().find_map(|stable| panics_on(stable)))
+        .or_else(|| canaries.iter().find_map(|canary| committed(setup, canary)))
+        .or_else(|| config.annotations(rollout).find_map(refused_annotation));
+    // ingress-nginx raises a lower total to 100.
+    let total = rollout.max_weight.max(100);
+    let wiring = Wiring { targets: Targets::Services, total, gate: jam.map_or(Gate::Open, Gate::Jammed) };
+    Ok(Box::new(Nginx { canaries, weight_key: format!("{}/canary-weight", config.prefix()), wiring }))
+}
+
+fn canary_of(stable: &Object, rollout: &Rollout, config: &Config) -> Object {
+    let prefix = config.prefix();
+    let mut annotations = Map::new();
+    if let Some(class) = stable.annotation(CLASS_ANNOTATION).filter(|class| !class.is_empty()) {
+        annotations.insert(CLASS_ANNOTATION.into(), class.into());
+    }
+    annotations
+        .extend(config.annotations(rollout).map(|annotation| (annotation.key, annotation.value.into())));
+    annotations.insert(format!("{prefix}/canary"), "true".into());
+    annotations.insert(format!("{prefix}/canary-weight"), "0".into());
+    if rollout.routing("maxTrafficWeight").is_some() {
+        annotations.insert(format!("{prefix}/canary-weight-total"), rollout.max_weight.to_string().into());
+    }
+    let mut metadata =
+        Map::from_iter([("name".into(), canary_name(rollout.name(), &stable.key.name).into())]);
+    if stable.origin.has_namespace {
+        metadata.insert("namespace".into(), stable.key.namespace.as_ref().into());
+    }
+    metadata.insert("annotations".into(), annotations.into());
+    let mut canary = json!({"apiVersion": stable.value["apiVersion"], "kind": "Ingress"});
+    canary
+        .map_at("")
+        .extend([("metadata".into(), metadata.into()), ("spec".into(), canary_spec(stable, rollout))]);
+    stable.derive(canary)
+}
+
+/// Whole rules are copied, with their paths to other Services.
+fn canary_spec(stable: &Object, rollout: &Rollout) -> Value {
+    let (from, to) = super::services(rollout, None);
+    let copied = ["ingressClassName", "tls"]
+        .map(|field| (field.to_owned(), without_nulls(&stable.value["spec"][field])));
+    let mut spec: Map<_, _> =
+        copied.into_iter().filter(|(_, value)| !value.is_null() && *value != json!([])).collect();
+    let rules = ingress::rules(&stable.value).iter();
+    let rules =
+        rules.filter(|rule| ingress::paths_of(rule).iter().any(|path| ingress::service_of(path) == from));
+    let rules = rules.map(without_nulls).map(|mut rule| {
+        for path in
+            rule["http"].items_mut("paths").iter_mut().filter(|path| ingress::service_of(path) == from)
+        {
+            ingress::set_service(path, to);
+        }
+        rule
+    });
+    spec.insert("rules".into(), rules.collect());
+    spec.into()
+}
+
+fn panics_on(stable: &Object) -> Option<Problem> {
+    let jam = |place, what: &str| {
+        let message = format!(
+            "the controller panics on {what} whenever it builds the canary Ingress, so the rollout never moves"
+        );
+        Rule::RouterJams.at(place, message, "move it to an Ingress that the Rollout does not name")
+    };
+    let bare = ingress::rules(&stable.value).iter().position(|rule| rule["http"].is_null());
+    let bare = bare.map(|rule| jam(stable.place("spec.rules").index(rule), "a rule without `http`"));
+    let resource = || ingress::paths(stable).find(|path| path.value["backend"].get("resource").is_some());
+    bare.or_else(|| {
+        resource().map(|path| jam(path.place().field("backend.resource"), "a `resource` backend"))
+    })
+}
+
+fn committed(setup: &Setup, canary: &Object) -> Option<Problem> {
+    let (existing, uid) = (setup.app.get(&canary.key)?, setup.rollout.object.value.at("metadata.uid"));
+    let owners = existing.value.at("metadata.ownerReferences").items();
+    // Only manifests saved from a cluster can carry the Rollout's own uid.
+    if uid.is_string() && owners.iter().any(|owner| owner["uid"] == *uid) {
+        return None;
+    }
+    let message = format!(
+        "the controller creates {} itself, and never adopts this copy, so the rollout jams",
+        canary.key
+    );
+    let remedy = "remove it from Git; to deploy weights from Git, use `rollcast build --traffic git`";
+    let problem = Rule::NginxCanaryCommitted.at(existing.place("metadata.name"), message, remedy);
+    Some(problem.see(setup.place(""), "this makes the controller create it"))
+}
+
+fn refused_annotation(annotation: Annotation) -> Option<Problem> {
+    let Annotation { key, place, .. } = annotation;
+    (!names::is_annotation_key(&key)).then(|| {
+        let message = format!("this becomes the key `{key}`, so the API server refuses the canary Ingress");
+        Rule::RouterJams.at(
+            place,
+            message,
+            "use a valid key; one with a prefix of its own goes in `canaryIngressAnnotations`",
+        )
+    })
+}
+
+impl Router for Nginx {
+    fn keys(&self) -> Vec<Key> {
+        self.canaries.iter().map(|canary| canary.key.clone()).collect()
+    }
+
+    fn wiring(&self) -> Wiring {
+        self.wiring.clone()
+    }
+
+    fn apply(&self, op: Op, cluster: &mut Cluster) {
+        let Op::SetWeight { weight, .. } = op else { return };
+        for canary in &self.canaries {
+            let live = cluster.get_or(canary);
+            // One that was saved from a cluster keeps its other annotations, and nothing else.
+            if !std::sync::Arc::ptr_eq(&live.origin, &canary.origin) {
+                let saved = std::mem::replace(live, canary.clone());
+                for (key, value) in saved.annotations().entries() {
+                    live.edit().map_at("metadata.annotations").entry(key).or_insert(value.clone());
+                }
+            }
+            live.annotate(&self.weight_key, &weight.to_string());
+        }
+    }
+}
+
+pub fn weights(object: &Value) -> Weights {
+    let weights =
+        object.at("metadata.annotations").entries().filter(|(key, _)| key.ends_with("/canary-weight"));
+    weights.map(|(_, weight)| ("canary weight".into(), weight.text().into())).collect()
+}

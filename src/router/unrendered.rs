@@ -1,0 +1,36 @@
+//! Routers whose objects are not modelled. The controller's weights and pods are the same with them.
+
+use super::{Cluster, Opened, Router, Setup};
+use crate::{
+    model::Key,
+    timeline::{Gate, Op, Targets, Wiring},
+};
+
+struct Unrendered(Wiring);
+
+pub fn open(setup: &Setup) -> Opened {
+    let (rollout, is_plugin) = (setup.rollout, setup.path.len() > 1);
+    if !is_plugin {
+        setup.need_services()?;
+    }
+    let targets = match &rollout.canary {
+        canary if !canary.stable_service.is_empty() => Targets::Services,
+        canary if canary.ping_pong.is_some() => Targets::PingPong,
+        _ => Targets::Subsets,
+    };
+    let total = if is_plugin { rollout.max_weight } else { 100 };
+    Ok(Box::new(Unrendered(Wiring { targets, total, gate: Gate::Open })))
+}
+
+impl Router for Unrendered {
+    /// None, which is how the commands know to say that its objects are left out.
+    fn keys(&self) -> Vec<Key> {
+        Vec::new()
+    }
+
+    fn wiring(&self) -> Wiring {
+        self.0.clone()
+    }
+
+    fn apply(&self, _: Op, _: &mut Cluster) {}
+}

@@ -1,0 +1,55 @@
+//! Every difference between the controller's releases. No other code compares versions to decide behaviour.
+
+use crate::model::Version;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Quirks {
+    /// A dynamic abort walks the steps back, and a dynamic rollback holds its weight. Before, stable jumped.
+    pub aborts_in_reverse: bool,
+    /// A canary that the abort delay holds no longer counts in that walk. Before, the abort could deadlock.
+    pub abort_ignores_held_canary: bool,
+    /// The stable guard divides by `maxTrafficWeight`. Before, by 100, which blocked writes above that.
+    pub guard_uses_max_weight: bool,
+    /// The weight of an empty canary is lowered before the hashes are updated.
+    pub lowers_weight_first: bool,
+    /// A canary with more pods than `replicas` can be promoted.
+    pub promotes_large_canary: bool,
+    /// The same holds for the stable pods that start an abort's delay.
+    pub delays_beside_large_stable: bool,
+    pub has_progress_threshold: bool,
+    /// `minPodsPerReplicaSet` is capped at `replicas`.
+    pub caps_min_pods: bool,
+    /// Plugin routers pass validation with mirror routes and pingPong.
+    pub plugins_take_all_features: bool,
+    /// Istio without Services fails the pass while pods start. Before, only the DestinationRule waited.
+    pub waiting_fails_pass: bool,
+    /// A DestinationRule's subset keeps a ReplicaSet from being scaled down.
+    pub subsets_keep_pods: bool,
+    pub has_additional_subsets: bool,
+    /// Several Istio destinations are deleted correctly at once. Before, each deletion shifted the next.
+    pub deletes_destinations_in_order: bool,
+    /// In a dotted VirtualService name the namespace is the last part. Before, the second.
+    pub namespace_is_last_part: bool,
+}
+
+impl Quirks {
+    pub fn of(version: Version) -> Quirks {
+        let (since_1_9, since_1_10) = (version >= Version::V1_9, version >= Version::V1_10);
+        Quirks {
+            aborts_in_reverse: since_1_9,
+            guard_uses_max_weight: since_1_9,
+            lowers_weight_first: since_1_9,
+            promotes_large_canary: since_1_9,
+            has_progress_threshold: since_1_9,
+            waiting_fails_pass: since_1_9,
+            subsets_keep_pods: since_1_9,
+            has_additional_subsets: since_1_9,
+            abort_ignores_held_canary: since_1_10,
+            delays_beside_large_stable: since_1_10,
+            caps_min_pods: since_1_10,
+            plugins_take_all_features: since_1_10,
+            deletes_destinations_in_order: since_1_10,
+            namespace_is_last_part: since_1_10,
+        }
+    }
+}

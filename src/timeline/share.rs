@@ -1,0 +1,59 @@
+//! Who gets the traffic. The router's weight alone does not say: after promotion it is 0, and all goes to new pods.
+
+use super::{Controller, Revision, Selects, State, Targets};
+
+/// One of the router's two destinations.
+#[derive(Clone, Copy)]
+pub struct Destination {
+    pub selects: Selects,
+    pub share: f64,
+}
+
+impl Controller {
+    /// The stable and the canary destination of the first router.
+    pub fn destinations(&self, state: &State) -> Option<[Destination; 2]> {
+        let (wiring, mut selectors) = (self.routers.first()?, state.selectors);
+        let side = state.written.map_or(state.side, |written| written.side);
+        let (stable, canary) = match (wiring.targets, selectors.subsets) {
+            (Targets::Services, _) => (selectors.stable, selectors.canary),
+            (Targets::PingPong, _) => (*selectors.side(side), *selectors.side(side.other())),
+            (Targets::Subsets, Some((stable, canary))) => (Selects::Only(stable), Selects::Only(canary)),
+            (Targets::Subsets, None) => (Selects::Any, Selects::Any),
+        };
+        let share = self.fraction(state.weight().unwrap_or(0));
+        let taken: f64 = self.experiment_shares(state).map(|(_, share)| share).sum();
+        Some([
+            Destination { selects: stable, share: (1.0 - share - taken).max(0.0) },
+            Destination { selects: canary, share },
+        ])
+    }
+
+    /// The share of requests that reach the new revision. With no router it is the ratio of the pods.
+    pub fn new_share(&self, state: &State) -> f64 {
+        let of_new = |selects| match selects {
+            Selects::Only(Revision::New) => 1.0,
+            Selects::Any if state.new.available > 0 => {
+                f64::from(state.new.available)
+                    / (f64::from(state.old.available) + f64::from(state.new.available))
+            }
+            _ => 0.0,
+        };
+        let Some(destinations) = self.destinations(state) else { return of_new(Selects::Any) };
+        let experiments =
+            self.experiment_shares(state).map(|(revision, share)| (Selects::Only(revision), share));
+        let all = destinations.into_iter().map(|to| (to.selects, to.share)).chain(experiments);
+        let share: f64 = all.map(|(selects, share)| of_new(selects) * share).sum();
+        // Sums of binary fractions leave dust: 0.7 + 0.3 is not 1.
+        ((share * 1e12).round() / 1e12).clamp(0.0, 1.0)
+    }
+
+    fn experiment_shares(&self, state: &State) -> impl Iterator<Item = (Revision, f64)> {
+        let weights = self.experiment_weights(state.written.and_then(|written| written.experiment));
+        weights.map(|(revision, weight)| (revision, self.fraction(weight)))
+    }
+
+    fn fraction(&self, weight: i32) -> f64 {
+        let total = self.routers.first().map_or(100, |wiring| wiring.total);
+        (f64::from(weight) / f64::from(total)).clamp(0.0, 1.0)
+    }
+}

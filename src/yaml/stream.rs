@@ -1,0 +1,107 @@
+//! A file's text cut into documents where kubectl cuts it, and each one parsed.
+
+use std::sync::{Arc, atomic::AtomicUsize};
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::{parse::parse, scalar};
+use crate::model::{Document, Place, Problem, Result, Span, limits};
+
+pub struct Parsed {
+    pub document: Arc<Document>,
+    pub value: Value,
+    /// Keys that are given twice.
+    pub flaws: Vec<Problem>,
+}
+
+/// Reads YAML documents or JSON values. `describe` says where a document's text came from.
+pub fn read(text: &str, describe: impl Fn(&str) -> Document) -> Result<Vec<Parsed>> {
+    let document = |text: &str, first_line, is_json| {
+        Arc::new(Document { text: text.into(), first_line, is_json, ..describe(text) })
+    };
+    // As for kubectl, a leading brace is JSON if it can be, and else YAML's flow style.
+    if text.trim_start().starts_with('{') {
+        match read_json(text, |text, line| document(text, line, true)) {
+            Err(_) if !describe(text).file.ends_with(".json") => {}
+            result => return result,
+        }
+    }
+    let documents = split(text, |text, line| document(text, line, false))?;
+    let alias_bytes = AtomicUsize::new(0);
+    let parsed = documents.into_par_iter().with_min_len(64).map(|document| {
+        parse(&document, &alias_bytes).map(|(value, flaws)| Parsed { document, value, flaws })
+    });
+    // Collected whole, so that the error is the first in the file whichever thread met it.
+    parsed.collect::<Vec<_>>().into_iter().collect()
+}
+
+fn split(text: &str, document: impl Fn(&str, usize) -> Arc<Document>) -> Result<Vec<Arc<Document>>> {
+    let mut documents = Vec::new();
+    let (mut start, mut end, mut first_line, mut has_content) = (0, 0, 1, false);
+    for (index, line) in text.split_inclusive('\n').chain(["---"]).enumerate() {
+        // Files joined by `cat` keep their byte order marks.
+        let Some(rest) = line.trim_start_matches('\u{feff}').strip_prefix("---") else {
+            has_content = has_content || !is_blank(line);
+            end += line.len();
+            continue;
+        };
+        if !is_blank(rest) {
+            let place = Place::text(&document(line, index + 1), Span::default());
+            let message = "kubectl takes nothing but a comment after `---`";
+            return Err(Problem::new(message, "move the rest of this line to the next").at(place));
+        }
+        if has_content {
+            documents.push((text[start..end].trim_start_matches('\u{feff}'), first_line));
+            limits::OBJECTS.check(documents.len()).map_err(|limit| limit.about(&document("", 1).file))?;
+        }
+        end += line.len();
+        (start, first_line, has_content) = (end, index + 2, false);
+    }
+    Ok(documents.into_iter().map(|(text, first_line)| document(text, first_line)).collect())
+}
+
+fn is_blank(line: &str) -> bool {
+    let line = line.trim_ascii_start();
+    line.is_empty() || line.starts_with('#')
+}
+
+fn read_json(text: &str, document: impl Fn(&str, usize) -> Arc<Document>) -> Result<Vec<Parsed>> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let (mut parsed, mut start, mut line) = (Vec::new(), 0, 1);
+    while let Some(value) = values.next() {
+        let mut value = value.map_err(|error| json_error(&document(text, 1), &error))?;
+        make_whole(&mut value);
+        let own = &text[start..values.byte_offset()];
+        parsed.push(Parsed { document: document(own, line), value, flaws: Vec::new() });
+        limits::OBJECTS.check(parsed.len())?;
+        (start, line) = (values.byte_offset(), line + own.matches('\n').count());
+    }
+    Ok(parsed)
+}
+
+/// `80.0` is 80 in JSON as in YAML.
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Number(number) if !number.is_i64() => {
+            *value = scalar::float(number.as_f64().unwrap_or_default())
+        }
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(map) => map.values_mut().for_each(make_whole),
+        _ => {}
+    }
+}
+
+fn json_error(document: &Arc<Document>, error: &serde_json::Error) -> Problem {
+    let line = error.line().saturating_sub(1);
+    let before: usize = document.text.split_inclusive('\n').take(line).map(str::len).sum();
+    let start = before + error.column().saturating_sub(1);
+    let text = error.to_string();
+    let problem = match text.split(" at line ").next().unwrap_or_default() {
+        "recursion limit exceeded" => limits::DEPTH.passed(),
+        cause => {
+            Problem::new(format!("this is not valid JSON: {cause}"), "check the commas, quotes and brackets")
+        }
+    };
+    problem.at(Place::text(document, Span { line, start, end: start }))
+}
