@@ -20,6 +20,11 @@ pub struct Document {
 }
 
 impl Document {
+    /// A blank for the documents of a file.
+    pub fn of(file: &str) -> Document {
+        Document { file: file.into(), ..Document::default() }
+    }
+
     /// Whether the text may hold a Secret's data, and so must never be quoted. It need not parse.
     pub fn is_secret(&self) -> bool {
         let before = |at: usize| self.text[..at].trim_end_matches([' ', '\t', '\n', '"', '\'', ':', '=']);

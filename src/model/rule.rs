@@ -97,7 +97,7 @@ rules! {
         "The API server refuses this name, label or annotation key."
         "Use letters, digits and `-`, within the length that the message gives.";
     UnknownField "unknown-field" Error Told
-        "The Rollout has a field that this controller version lacks. The API server refuses or drops it."
+        "A Rollout, Service or Ingress has a field that does not exist, or not in this controller version. It is refused or dropped."
         "Correct its spelling or indent, or pass the `--controller` that you run.";
     WrongType "wrong-type" Error Told
         "A value has a type that its field does not take. YAML reads `true`, `on` and `80` as non-strings."
@@ -147,6 +147,9 @@ rules! {
     WeightCommitted "weight-committed" Note Told
         "Git and the controller both write this object's weights, so a sync in mid-rollout resets them."
         "Set `ignoreDifferences` for the weights, and `RespectIgnoreDifferences=true`.";
+    UnmanagedBackend "unmanaged-backend" Warning Told
+        "A path reaches the Rollout's pods past the weights, and takes no part in the canary."
+        "List its Ingress in the Rollout, or its action in `actionNames`.";
     StableEmpty "stable-empty" Error VoidsShare
         "The stable Service has no pods, and ingress-nginx then answers 503 whatever the weight."
         "Keep every weight below the maximum, or turn `dynamicStableScale` off.";
@@ -195,6 +198,9 @@ rules! {
     AlbActionCommitted "alb-action-committed" Warning Told
         "Git and the controller both write the action, and overwrite each other's weights."
         "Remove the annotation, or set `ignoreDifferences` and `RespectIgnoreDifferences=true`.";
+    AlbWeightCommitted "alb-weight-committed" Warning StopsBuild
+        "Git gives the canary a weight in an action that the controller writes, so each sync undoes an abort."
+        "Remove the annotation, or let Git move traffic with `build --traffic git`.";
     AlbActionShared "alb-action-shared" Error StopsBuild
         "Two Rollouts write one action, and overwrite each other's weights."
         "Give each its own `rootService` or route name.";
@@ -207,9 +213,9 @@ rules! {
     AlbSplitRefused "alb-split-refused" Error StopsBuild
         "The Ingress cannot be split into members that route every request as it does."
         "Remove the cause that the finding names, or deploy with `--traffic git`.";
-    AlbUnmanagedBackend "alb-unmanaged-backend" Warning Told
-        "A path reaches the Rollout's pods past the weights, and takes no part in the canary."
-        "List its Ingress in `ingresses`, or its action in `actionNames`.";
+    AlbSplitMovesPaths "alb-split-moves-paths" Note Told
+        "Paths that the split moves to another Ingress get new target groups, which start with no healthy target."
+        "Deploy the first split, and any change of it, at rest and at a quiet time.";
     AlbInvalidIngress "alb-invalid-ingress" Error VoidsShare
         "The load balancer controller cannot build this Ingress, so its whole IngressGroup stops updating."
         "Correct the annotation or path that the finding names.";
