@@ -154,6 +154,10 @@ pub fn default_backend(ingress: &Object) -> Option<Backend<'_>> {
     spec.get("defaultBackend").or(spec.get("backend")).filter(|backend| backend.is_object()).map(Backend::of)
 }
 
+pub fn default_place(ingress: &Object) -> Place {
+    ingress.place(if ingress.value["spec"]["backend"].is_null() { "spec.defaultBackend" } else { "spec.backend" })
+}
+
 /// The class by name, from the field or else the annotation; "" with neither.
 pub fn class(ingress: &Object) -> &str {
     let field = ingress.value["spec"]["ingressClassName"].as_str();

@@ -1,0 +1,70 @@
+//! The canary annotations, and how they decide one request.
+
+use crate::traffic::{Request, Served};
+
+#[derive(Clone, Copy)]
+pub struct Policy<'a> {
+    weight: i64,
+    total: i64,
+    header: Option<&'a str>,
+    value: Option<&'a str>,
+    pattern: Option<&'a str>,
+    cookie: Option<&'a str>,
+}
+
+/// As Go reads a boolean.
+pub fn is_true(text: &str) -> bool {
+    matches!(text, "true" | "True" | "TRUE" | "t" | "T" | "1")
+}
+
+/// Whether a `canary-by-*` annotation keeps this value. Any other is logged and dropped.
+pub fn is_accepted(name: &str, value: &str) -> bool {
+    value.trim().chars().all(|c| match name {
+        "canary-by-header-pattern" => c.is_ascii_graphic() && !"`!\"#%',;<>@".contains(c),
+        _ => c.is_ascii_alphanumeric() || " -._~/:".contains(c),
+    })
+}
+
+impl<'a> Policy<'a> {
+    /// None for an ordinary Ingress.
+    pub fn of(served: Served<'a>) -> Option<Policy<'a>> {
+        served.setting("canary").filter(|text| is_true(text))?;
+        let number = |name| served.setting(name).and_then(|text| text.parse().ok());
+        let text = |name| served.setting(name).map(str::trim).filter(|text| !text.is_empty() && is_accepted(name, text));
+        Some(Policy {
+            weight: number("canary-weight").unwrap_or(0),
+            total: number("canary-weight-total").unwrap_or(100).max(100),
+            header: text("canary-by-header"),
+            value: text("canary-by-header-value"),
+            pattern: text("canary-by-header-pattern"),
+            cookie: text("canary-by-cookie"),
+        })
+    }
+
+    /// The canary's share of such requests, and what decided it.
+    pub fn decide(&self, request: &Request) -> (f64, String) {
+        let forced = |word| match word {
+            "always" => Some(true),
+            "never" => Some(false),
+            _ => None,
+        };
+        let by_header = self.header.and_then(|name| {
+            let sent = request.header(&name.replace('_', "-")).next()?;
+            let to_canary = match (self.value, self.pattern) {
+                (Some(value), _) => (sent == value).then_some(true),
+                // A pattern that does not compile sends the request to the primary.
+                (None, Some(pattern)) => match fancy_regex::Regex::new(pattern).and_then(|regex| regex.is_match(sent)) {
+                    Ok(matches) => matches.then_some(true),
+                    Err(_) => Some(false),
+                },
+                (None, None) => forced(sent),
+            };
+            Some((to_canary?, format!("by header {name}")))
+        });
+        let by_cookie = || self.cookie.and_then(|name| Some((forced(request.cookie(name)?)?, format!("by cookie {name}"))));
+        match by_header.or_else(by_cookie) {
+            Some((to_canary, why)) => (f64::from(u8::from(to_canary)), why),
+            None => (self.weight.clamp(0, self.total) as f64 / self.total as f64, "by weight".into()),
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! States in which a router sends requests to no pod.
+
+use crate::{forecast::Subject, timeline::State};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Starved {
+    /// ingress-nginx answers 503 when the stable Service is empty, whatever the weight.
+    NginxStable,
+    Stable,
+    Canary,
+}
+
+pub fn starved(subject: &Subject, state: &State) -> Option<Starved> {
+    let [stable, canary] = subject.controller.destinations(state).filter(|_| subject.rollout.replicas > 0)?;
+    let is_empty = |selects| state.reached(selects, |pods| pods.available) == 0;
+    if is_empty(stable.selects) && subject.rollout.routing("nginx").is_some() {
+        Some(Starved::NginxStable)
+    } else if is_empty(stable.selects) && stable.share > 0.0 {
+        Some(Starved::Stable)
+    } else {
+        (is_empty(canary.selects) && canary.share > 0.0).then_some(Starved::Canary)
+    }
+}

@@ -1,0 +1,121 @@
+//! One request followed through every frame of a Rollout.
+
+use super::{Answer, Balancer, Fit, Outcome, Owners, Request, gateway};
+use crate::{
+    forecast::{Forecast, Frame, Subject},
+    model::{Key, Kind, Problem, Result, Scenario, words},
+    router::{Cluster, gateway::HTTP_ROUTE},
+    timeline::{Revision, Selects, State},
+};
+
+pub struct Trace<'a> {
+    pub subject: &'a Subject,
+    pub stops: Vec<(Frame, Answer)>,
+    /// Whether the request reaches one of the Rollout's Services in any frame.
+    pub reaches_rollout: bool,
+    pub is_host_known: bool,
+}
+
+/// A trace for each selected Rollout that the request reaches; if it reaches none, for the first.
+pub fn trace<'a>(forecast: &'a Forecast, request: &Request, scenario: Scenario) -> Result<Vec<Trace<'a>>> {
+    let tracer = Tracer { forecast, owners: Owners::of(&forecast.app, forecast.rollouts()), request };
+    let at_rest = tracer.answer(None, &[], &|_| true).ok().flatten();
+    let is_near = |subject: &&Subject| {
+        subject.rollout.canary.steps.iter().any(|step| step.routes().next().is_some())
+            || at_rest.as_ref().is_none_or(|(answer, _)| subject.is_reached(&answer.outcome))
+    };
+    let mut traces = Vec::new();
+    for subject in forecast.selected().filter(is_near) {
+        traces.extend(tracer.follow(subject, scenario)?.filter(|trace| trace.reaches_rollout));
+    }
+    for subject in forecast.selected() {
+        if !traces.is_empty() {
+            break;
+        }
+        traces.extend(tracer.follow(subject, scenario)?);
+    }
+    match forecast.selected().next().filter(|_| traces.is_empty()) {
+        Some(subject) => Err(cannot_match(subject)),
+        None => Ok(traces),
+    }
+}
+
+fn cannot_match(subject: &Subject) -> Problem {
+    let routers = match &subject.routers[..] {
+        [] => "no router".into(),
+        routers => words::list(routers.iter().map(|(title, _)| title)),
+    };
+    Problem::new(
+        format!("route cannot match requests for {}, which uses {routers}", subject.rollout.key()),
+        "use `rollcast plan` for its shares; route reads ALB and nginx Ingresses and HTTPRoutes",
+    )
+}
+
+struct Tracer<'a, 'r> {
+    forecast: &'a Forecast,
+    owners: Owners,
+    request: &'r Request,
+}
+
+impl<'a> Tracer<'a, '_> {
+    /// None for a Rollout whose router's objects no balancer here reads.
+    fn follow(&self, subject: &'a Subject, scenario: Scenario) -> Result<Option<Trace<'a>>> {
+        let is_read = |key: &Key| [Kind::INGRESS, HTTP_ROUTE].contains(&key.kind);
+        if subject.controller.has_router() && !subject.keys.iter().any(is_read) {
+            return Ok(None);
+        }
+        let mut trace = Trace { subject, stops: Vec::new(), reaches_rollout: false, is_host_known: false };
+        for frame in self.forecast.frames(subject, scenario)? {
+            let state = &frame.moment.state;
+            let has_pods = |service: &Key| subject.pods_behind(service, state) != Some(0);
+            let Some((answer, fit)) = self.answer(Some(&frame.objects), &subject.keys, &has_pods)? else { return Ok(None) };
+            trace.reaches_rollout |= subject.is_reached(&answer.outcome);
+            trace.is_host_known |= fit > Fit::Stranger;
+            trace.stops.push((frame, answer));
+        }
+        Ok(Some(trace))
+    }
+
+    /// The balancer that knows the host best answers; of several, the one that is made from `own` objects.
+    fn answer(&self, frame: Option<&Cluster>, own: &[Key], has_pods: &dyn Fn(&Key) -> bool) -> Result<Option<(Answer, Fit)>> {
+        let (ingress, http_route) = (Kind::INGRESS, HTTP_ROUTE);
+        let albs = self.owners.albs(self.forecast.live(&ingress, frame));
+        let nginxes = self.owners.nginxes(self.forecast.live(&ingress, frame));
+        let gateways = gateway::gateways(self.forecast.live(&http_route, frame));
+        let all = (albs.iter().map(|alb| alb as &dyn Balancer))
+            .chain(nginxes.iter().map(|nginx| nginx as &dyn Balancer))
+            .chain(gateways.iter().map(|gateway| gateway as &dyn Balancer));
+        let ranked = all.map(|one| (one.fit(&self.request.host), own.iter().any(|key| one.is_made_from(key)), one));
+        let best = ranked.rev().max_by_key(|(fit, is_own, _)| (*fit, *is_own));
+        best.map(|(fit, _, balancer)| Ok((balancer.answer(self.request, has_pods)?, fit))).transpose()
+    }
+}
+
+impl Subject {
+    /// What a Service selects, if the Rollout steers it or made it for an experiment.
+    pub fn selection(&self, service: &Key, state: &State) -> Option<Selects> {
+        let rollout = &self.rollout;
+        let named = state.services(rollout).find(|(name, _)| *name == &*service.name).map(|(_, selects)| selects);
+        let of_experiment = || {
+            let step = state.written?.experiment?;
+            let mut templates = rollout.canary.steps[step].weighted_templates();
+            let (_, template, _) = templates.find(|(_, one, _)| rollout.experiment_service(step, one) == *service.name)?;
+            Some(Selects::Only(Revision::of_template(&template.spec_ref)))
+        };
+        named.or_else(of_experiment).filter(|_| service.namespace == rollout.key().namespace)
+    }
+
+    /// The available pods behind a Service that the Rollout names.
+    pub fn pods_behind(&self, service: &Key, state: &State) -> Option<i32> {
+        let selects = self.selection(service, state).filter(|_| self.names(service))?;
+        Some(state.reached(selects, |pods| pods.available))
+    }
+
+    fn names(&self, service: &Key) -> bool {
+        service.namespace == self.rollout.key().namespace && self.rollout.services().any(|(_, name)| *name == *service.name)
+    }
+
+    fn is_reached(&self, outcome: &Outcome) -> bool {
+        matches!(outcome, Outcome::Forward(shares) if shares.iter().any(|(service, _)| self.names(service)))
+    }
+}
