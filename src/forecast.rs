@@ -8,7 +8,7 @@ use crate::{
         Strategy, Version,
     },
     router::{Cluster, Router, table},
-    timeline::{Call, Controller, Moment, Op, Quirks},
+    timeline::{Call, Controller, Moment, Op, Quirks, Revision},
 };
 
 /// What manifests cannot tell.
@@ -130,14 +130,11 @@ impl Forecast {
     }
 
     /// The objects at `weight`, as if a first step had set it.
-    pub fn at_weight(&self, subject: &Subject, weight: i32) -> Cluster {
-        use crate::timeline::Revision::{New, Old};
-        let (mut objects, side) = (self.rest.only(&subject.keys), subject.promote[0].state.side);
-        for (_, router) in &subject.routers {
-            router.apply(Op::UpdateHash { canary: New, stable: Old, experiment: None }, &mut objects);
-            router.apply(Op::SetWeight { weight, side, experiment: None }, &mut objects);
-        }
-        objects
+    pub fn at_weight(&self, subject: &Subject, weight: i32) -> Result<Cluster> {
+        let mut objects = self.rest.only(&subject.keys);
+        subject.check_weight(weight)?;
+        subject.write_weight(weight, &mut objects);
+        Ok(objects)
     }
 }
 
@@ -182,6 +179,32 @@ impl Subject {
     pub fn replay(&self, calls: &[Call], cluster: &mut Cluster) {
         for call in calls {
             self.routers[call.router].1.apply(call.op, cluster);
+        }
+    }
+
+    /// The same Rollout under the same assumptions, with its manifest edited.
+    pub fn with_manifest(&self, object: &Object, forecast: &Forecast) -> Result<Subject, Failure> {
+        Subject::read(object, &forecast.app, &forecast.assumptions).map_err(|left| Failure(left.problems))
+    }
+
+    /// The first step that sets a weight.
+    pub fn step_at(&self, weight: i32) -> Option<FrameName> {
+        self.rollout.canary.steps.iter().position(|step| step.set_weight == Some(weight)).map(FrameName::Step)
+    }
+
+    pub fn check_weight(&self, weight: i32) -> Result<()> {
+        let (key, most) = (self.rollout.key(), self.rollout.max_weight);
+        match (0..=most).contains(&weight) {
+            true => Ok(()),
+            false => Err(Problem::new(format!("{key} cannot have weight {weight}"), format!("use 0 to {most}"))),
+        }
+    }
+
+    pub fn write_weight(&self, weight: i32, cluster: &mut Cluster) {
+        let side = self.promote[0].state.side;
+        for (_, router) in &self.routers {
+            router.apply(Op::UpdateHash { canary: Revision::New, stable: Revision::Old, experiment: None }, cluster);
+            router.apply(Op::SetWeight { weight, side, experiment: None }, cluster);
         }
     }
 

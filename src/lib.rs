@@ -1,5 +1,6 @@
 //! x
 mod forecast;
+mod lower;
 mod model;
 mod read;
 mod router;

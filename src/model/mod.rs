@@ -1,5 +1,6 @@
 //! The words of the domain: objects, Rollouts, frames and problems. Nothing here reads or writes.
 
+pub mod annotation;
 mod app;
 pub mod duration;
 mod frame;

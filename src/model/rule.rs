@@ -276,7 +276,7 @@ rules! {
     ExperimentBackendStays "experiment-backend-stays" Warning Told
         "The Gateway API plugin can leave an experiment's backend in the route after its Service is gone."
         "Remove the backend after the experiment, or run the experiment without a weight.";
-    InvalidAnnotation "invalid-annotation" Error Told
+    InvalidAnnotation "invalid-annotation" Error StopsBuild
         "A `rollcast/*` annotation is unknown, or its value cannot be used."
         "Write it as the finding says.";
     StaleHold "stale-hold" Warning Told

@@ -21,7 +21,7 @@ use crate::{
 
 pub const PREFIX: &str = "alb.ingress.kubernetes.io";
 /// The controller's record of which Rollout wrote which annotations.
-const MANAGED: &str = "rollouts.argoproj.io/managed-alb-annotations";
+pub const MANAGED: &str = "rollouts.argoproj.io/managed-alb-annotations";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

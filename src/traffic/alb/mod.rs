@@ -105,6 +105,24 @@ impl<'a> Member<'a> {
         let of_paths = self.rules.iter().map(|rule| (rule.path.backend, &*rule.settings, Some(rule.path)));
         of_paths.chain(self.default.iter().map(|(backend, settings)| (*backend, &**settings, None)))
     }
+
+    /// Each Service that a backend forwards to, with that backend and its path.
+    pub fn targets(&self) -> impl Iterator<Item = (&Target, Backend<'a>, Option<Path<'a>>)> {
+        self.backends().flat_map(|(backend, settings, path)| {
+            let targets = if let Action::Forward { targets, .. } = &settings.action { &targets[..] } else { &[] };
+            targets.iter().filter(|target| !target.service.is_empty()).map(move |target| (target, backend, path))
+        })
+    }
+
+    /// A setting of a target group. The Service's overrides the Ingress's.
+    pub fn target_setting(&self, service: Option<&'a Object>, name: &str) -> Option<&'a str> {
+        let of_service = service.and_then(|ingress| Served { ingress, ..self.served }.setting(name));
+        of_service.or(self.served.setting(name))
+    }
+
+    pub fn target_type(&self, service: Option<&'a Object>) -> Option<&'a str> {
+        self.target_setting(service, "target-type")
+    }
 }
 
 fn listeners(served: Served) -> Option<Vec<Listener>> {

@@ -1,0 +1,50 @@
+//! The two extensions and the holds, lowered to manifests that stock controllers accept: app in, app out.
+
+mod git;
+mod hold;
+pub mod nodes;
+mod order;
+mod split;
+
+use std::collections::HashMap;
+
+pub use order::{Hold, Order, Point, Traffic, committed};
+pub use split::split;
+
+use crate::{
+    forecast::Forecast,
+    model::{Failure, Kind, Object, Problem, Result, annotation, json::Json},
+    router::Cluster,
+};
+
+/// Every object of the app, in the one state that is ordered.
+pub fn build(forecast: &Forecast, order: &Order) -> Result<Vec<Object>, Failure> {
+    let (mut rollouts, mut routing) = (HashMap::new(), Cluster::default());
+    for (subject, standing) in order.holds(forecast)? {
+        let mut held = match standing.traffic {
+            Traffic::Controller => hold::rollout(subject, standing.point, forecast)?,
+            Traffic::Git => git::rollout(subject, standing.point, forecast, &mut routing)?,
+        };
+        standing.record(&mut held);
+        rollouts.insert(held.key.clone(), held);
+    }
+    let lowered = |object: &Object| rollouts.get(&object.key).or(routing.get(&object.key)).unwrap_or(object).clone();
+    let created = routing.objects().filter(|object| forecast.app.get(&object.key).is_none());
+    let objects = forecast.app.objects.iter().map(lowered).chain(created.cloned());
+    Failure::gather(objects.map(|object| without_action_names(&object).and_then(|()| nodes::lower(object))))
+}
+
+fn without_action_names(object: &Object) -> Result<()> {
+    const FIELD: &str = "spec.strategy.canary.trafficRouting.alb.actionNames";
+    if object.key.kind != Kind::ROLLOUT || object.value.at(FIELD).is_null() {
+        return Ok(());
+    }
+    let remedy = match object.value.at(FIELD).items() {
+        [] => "list the actions, or remove the field".into(),
+        _ => format!(
+            "annotate the Rollout `{}: \"true\"` for the controller to move traffic, or build with `--traffic git`",
+            annotation::SPLIT_INGRESS
+        ),
+    };
+    Err(Problem::new("the API server refuses `actionNames`, so it cannot be deployed as it is", remedy).at(object.place(FIELD)))
+}

@@ -1,0 +1,202 @@
+//! Which Rollouts are to be held, and where: by a flag, a plugin parameter or an annotation.
+
+use std::{fmt, str::FromStr};
+
+use serde_json::Value;
+
+use crate::{
+    forecast::{Forecast, Subject},
+    model::{Failure, FrameName, Kind, Object, Problem, Result, Rollout, Rule, annotation, words},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Point {
+    Frame(FrameName),
+    Weight(i32),
+}
+
+/// `FRAME`, or `FRAME@RELEASE`.
+#[derive(Clone)]
+pub struct Hold {
+    pub point: Point,
+    pub release: Option<String>,
+}
+
+/// Who moves traffic.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Traffic {
+    #[default]
+    Controller,
+    Git,
+}
+
+#[derive(Default)]
+pub struct Order {
+    /// It overrides the annotation of the one selected Rollout.
+    pub hold: Option<Hold>,
+    /// A hold that lives in Git must name its release.
+    pub is_committed: bool,
+    pub traffic: Traffic,
+}
+
+/// A hold, judged against the release at hand.
+pub struct Standing {
+    pub point: Point,
+    pub traffic: Traffic,
+    /// The hold as written, if it was for another release.
+    pub stale: Option<String>,
+}
+
+impl fmt::Display for Point {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Point::Frame(frame) => frame.fmt(f),
+            Point::Weight(weight) => write!(f, "weight {weight}"),
+        }
+    }
+}
+
+impl FromStr for Hold {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Hold, String> {
+        let (frame, release) = text.trim().split_once('@').map_or((text.trim(), None), |(frame, release)| (frame, Some(release)));
+        match frame.parse() {
+            Ok(FrameName::Stalled | FrameName::Round(..)) | Err(_) => {
+                Err("a hold is initial, step-N (or N), full or promoted, and then @RELEASE".into())
+            }
+            Ok(frame) => Ok(Hold { point: Point::Frame(frame), release: release.map(Into::into) }),
+        }
+    }
+}
+
+impl FromStr for Traffic {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Traffic, String> {
+        match text {
+            "controller" => Ok(Traffic::Controller),
+            "git" => Ok(Traffic::Git),
+            _ => Err("traffic is moved by `controller` or by `git`".into()),
+        }
+    }
+}
+
+impl Hold {
+    fn judge(&self, rollout: &Rollout, is_committed: bool) -> Result<Standing> {
+        let standing = |point, stale| Ok(Standing { point, traffic: Traffic::Controller, stale });
+        let (key, point) = (rollout.key(), self.point);
+        match (&self.release, rollout.release()) {
+            (None, _) if !is_committed => {}
+            (_, None) => {
+                let message = format!("{key} has no pod template, so its release cannot be told");
+                return Err(Problem::new(message, "add the template, or the object that `workloadRef` names, to the app"));
+            }
+            (None, Some(release)) => {
+                let message = "a hold in Git must name its release, or it would let the next image through too";
+                return Err(Problem::new(message, format!("write `{point}@{release}`")));
+            }
+            (Some(stated), Some(release)) if *stated != release => {
+                return standing(Point::Frame(FrameName::Initial), Some(format!("{point}@{stated}")));
+            }
+            (Some(_), Some(_)) => {}
+        }
+        let steps = rollout.canary.steps.len();
+        match point {
+            // The steps of a built Rollout are no longer those that the hold counts.
+            Point::Frame(FrameName::Step(index)) if index >= steps && rollout.object.annotation(annotation::HELD).is_none() => {
+                let range = if steps == 0 { String::new() } else { format!("step-0 to step-{}, ", steps - 1) };
+                Err(Problem::new(format!("{key} has no {point}"), format!("use initial, {range}full or promoted")))
+            }
+            _ => standing(point, None),
+        }
+    }
+}
+
+/// The hold in a Rollout's annotation.
+pub fn committed(rollout: &Rollout) -> Result<Option<Standing>> {
+    let text = match &rollout.object.annotations()[annotation::STEP] {
+        Value::Null => return Ok(None),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
+    let hold = text.parse::<Hold>().map_err(|why| Problem::new(format!("`{text}` is not a hold"), why));
+    hold.and_then(|hold| hold.judge(rollout, true)).map(Some).map_err(|problem| {
+        Rule::InvalidAnnotation.at(rollout.object.annotation_place(annotation::STEP), &problem.message, &problem.remedy)
+    })
+}
+
+impl Standing {
+    fn words(&self) -> String {
+        format!("{}{}", self.point, if self.traffic == Traffic::Git { ", traffic git" } else { "" })
+    }
+
+    pub(super) fn record(&self, rollout: &mut Object) {
+        rollout.annotate(annotation::HELD, &self.words());
+        if let Some(stale) = &self.stale {
+            rollout.annotate(annotation::STALE_HOLD, stale);
+        }
+    }
+
+    /// Whether the Rollout is the output of a build with this very hold.
+    fn is_built_into(&self, rollout: &Object) -> Result<bool> {
+        let Some(held) = rollout.annotation(annotation::HELD) else { return Ok(false) };
+        if held == self.words() || held.split(',').next() == Some(&self.words()) {
+            return Ok(true);
+        }
+        let message = format!("{} was already built for {held}, and its own steps are gone", rollout.key);
+        Err(Problem::new(message, "build from the source manifests").at(rollout.annotation_place(annotation::HELD)))
+    }
+}
+
+impl Order {
+    /// Each Rollout that is still to be held.
+    pub(super) fn holds<'a>(&self, forecast: &'a Forecast) -> Result<Vec<(&'a Subject, Standing)>, Failure> {
+        self.names_one(forecast)?;
+        let mut problems = Vec::new();
+        for left in &forecast.unplanned {
+            let is_ordered = forecast.assumptions.selects(&left.object.key) && (self.hold.is_some() || self.traffic == Traffic::Git);
+            if is_ordered || left.object.annotations().get(annotation::STEP).is_some() {
+                let message = format!("{} is blue-green, and has no step to hold", left.object.key);
+                let blue_green = || Problem::new(message, "hold a canary Rollout").at(left.object.place("spec.strategy"));
+                problems.extend(left.problems.iter().cloned().chain(left.problems.is_empty().then(blue_green)));
+            }
+        }
+        Failure::of(problems)?;
+        let each = forecast.subjects.iter().map(|subject| {
+            let standing = self.standing(&subject.rollout, forecast.assumptions.selects(subject.rollout.key()))?;
+            Ok::<_, Problem>(standing.map(|standing| (subject, standing)))
+        });
+        Ok(Failure::gather(each)?.into_iter().flatten().collect())
+    }
+
+    fn standing(&self, rollout: &Rollout, is_selected: bool) -> Result<Option<Standing>> {
+        let traffic = if is_selected { self.traffic } else { Traffic::Controller };
+        let standing = match self.hold.as_ref().filter(|_| is_selected) {
+            Some(hold) => Some(hold.judge(rollout, self.is_committed)?),
+            None => committed(rollout)?,
+        };
+        match standing.map(|standing| Standing { traffic, ..standing }) {
+            Some(standing) => Ok((!standing.is_built_into(&rollout.object)?).then_some(standing)),
+            None if traffic == Traffic::Git => {
+                let message = format!("Git can move the traffic of {} only to a stated frame", rollout.key());
+                Err(Problem::new(message, "add --step FRAME or --weight W"))
+            }
+            None => Ok(None),
+        }
+    }
+
+    fn names_one(&self, forecast: &Forecast) -> Result<()> {
+        let all = forecast.app.all(&Kind::ROLLOUT).map(|object| &object.key);
+        let selected: Vec<_> = all.filter(|key| forecast.assumptions.selects(key)).collect();
+        match selected.len() {
+            _ if self.hold.is_none() => Ok(()),
+            1 => Ok(()),
+            0 => Err(Problem::new("there is no Rollout to hold", "drop the step, or add the Rollout to the input")),
+            count => {
+                let names = words::list(selected.iter().map(|key| format!("{}/{}", key.namespace, key.name)));
+                Err(Problem::new(format!("the app has {count} Rollouts, and a hold is for one"), format!("pick it with --rollout: {names}")))
+            }
+        }
+    }
+}

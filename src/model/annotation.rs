@@ -1,0 +1,21 @@
+//! The annotations of rollcast's own. Users store them, so none ever changes its meaning.
+
+pub const PREFIX: &str = "rollcast/";
+
+/// `FRAME@RELEASE`: where `build` holds the Rollout.
+pub const STEP: &str = "rollcast/step";
+pub const SPLIT_INGRESS: &str = "rollcast/split-ingress";
+/// The markers that the nodes are known to carry.
+pub const NODES_LABELLED: &str = "rollcast/nodes-labelled";
+pub const IGNORE: &str = "rollcast/ignore";
+/// Written by `build`: the hold that these steps already are.
+pub const HELD: &str = "rollcast/held";
+/// Written by `build`: the hold that it did not follow.
+pub const STALE_HOLD: &str = "rollcast/stale-hold";
+
+pub const ALL: [&str; 6] = [STEP, SPLIT_INGRESS, NODES_LABELLED, IGNORE, HELD, STALE_HOLD];
+
+/// The entries of a value that lists several.
+pub fn entries(value: &str) -> impl Iterator<Item = &str> {
+    value.split(|c: char| c == ',' || c.is_whitespace()).filter(|entry| !entry.is_empty())
+}
