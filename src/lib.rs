@@ -1,4 +1,5 @@
 //! x
+mod check;
 mod forecast;
 mod lower;
 mod model;

@@ -73,6 +73,10 @@ impl<'a> Splitter<'a> {
         if self.config.root_service.is_empty() { self.actions[0] } else { &self.config.root_service }
     }
 
+    fn served<'o>(&'o self, ingress: &'o Object) -> Served<'o> {
+        Served { ingress, prefix: self.config.prefix() }
+    }
+
     fn ingresses(&self) -> Option<Vec<&'a Object>> {
         let ingresses: Vec<_> = self.config.ingresses(self.rollout).map(|key| self.app.get(&key)).collect::<Option<_>>()?;
         let uses = |ingress: &Object, action: &str| ingress::paths(ingress).any(|path| path.backend.service == action);
@@ -110,7 +114,6 @@ impl<'a> Splitter<'a> {
     }
 
     fn refusal(&self, original: &Object, runs: &[Run], names: &[String]) -> Option<(Place, String, &'static str)> {
-        let served = |ingress| Served { ingress, prefix: self.config.prefix() };
         let mut managed = runs.iter().flat_map(|run| run.paths.iter().filter(|path| Some(path.backend.service) == run.action));
         if let Some(path) = managed.find(|path| path.backend.port != USE_ANNOTATION) {
             return Some((path.port_place(), "this path names an action, and has a real port".into(), "set the port's name to `use-annotation`"));
@@ -119,16 +122,16 @@ impl<'a> Splitter<'a> {
             return Some((other.place(ALB), format!("{} uses it too", other.key), "give each Rollout an Ingress of its own"));
         }
         let [first, .., last] = names else { return None };
-        let Some(group) = served(original).setting("group.name").filter(|name| !name.is_empty()) else {
+        let Some(group) = self.served(original).setting("group.name").filter(|name| !name.is_empty()) else {
             let why = "it has no `group.name`, and joining a group replaces the load balancer".into();
             return Some((original.place("metadata.annotations"), why, "move it into a group first, as a planned change of address"));
         };
         if !names::is_dns_subdomain(last) {
             return Some((original.place("metadata.name"), format!("`{last}` is no valid name for a member"), "shorten its name"));
         }
-        let span = rank(&served(original), first)..=rank(&served(original), last);
+        let span = rank(&self.served(original), first)..=rank(&self.served(original), last);
         let is_in_the_way = |other: &&Object| {
-            let is_between = served(other).setting("group.name") == Some(group) && span.contains(&rank(&served(other), &other.key.name));
+            let is_between = self.served(other).setting("group.name") == Some(group) && span.contains(&rank(&self.served(other), &other.key.name));
             other.key != original.key && (is_between || (other.key.namespace == original.key.namespace && names.iter().any(|name| **name == *other.key.name)))
         };
         if let Some(other) = self.app.all(&Kind::INGRESS).find(is_in_the_way) {

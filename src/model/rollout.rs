@@ -139,7 +139,7 @@ impl Rollout {
                 .map(|r| r["name"].text().into())
                 .collect(),
             paused: spec["paused"] == true,
-            workload: workload_key(object).and_then(|key| app.get(&key)).cloned(),
+            workload: Rollout::workload_of(object).and_then(|key| app.get(&key)).cloned(),
             object: object.clone(),
         })))
     }
@@ -182,8 +182,11 @@ impl Rollout {
         all.filter(|(_, name)| !name.is_empty()).map(|(field, name)| (field, name.as_str()))
     }
 
-    pub fn workload_key(&self) -> Option<Key> {
-        workload_key(&self.object)
+    /// The object that a Rollout's `workloadRef` names.
+    pub fn workload_of(rollout: &Object) -> Option<Key> {
+        let reference = rollout.value["spec"].get("workloadRef").filter(|reference| !reference.is_null())?;
+        let kind = Kind::of(reference["apiVersion"].text(), reference["kind"].text());
+        Some(rollout.key.sibling(kind, reference["name"].text()))
     }
 
     /// The pod template, through `workloadRef`; null if there is none.
@@ -217,12 +220,6 @@ impl Rollout {
 /// The first 8 hex digits of the text's SHA-256.
 pub fn short_hash(text: &str) -> String {
     Sha256::digest(text).iter().take(4).map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn workload_key(rollout: &Object) -> Option<Key> {
-    let reference = rollout.value["spec"].get("workloadRef").filter(|reference| !reference.is_null())?;
-    let kind = Kind::of(reference["apiVersion"].text(), reference["kind"].text());
-    Some(rollout.key.sibling(kind, reference["name"].text()))
 }
 
 fn read_replicas(object: &Object, given: Option<u32>) -> Result<i32> {

@@ -1,0 +1,82 @@
+//! What the AWS Load Balancer Controller, and then AWS, make of the Ingresses.
+
+mod member;
+mod rollout;
+
+use std::collections::HashMap;
+
+use super::Report;
+use crate::{
+    forecast::Forecast,
+    model::{Key, Kind, Object, Problem, Rollout, Rule, ingress::{self, USE_ANNOTATION}},
+    router::alb::Config,
+    traffic::{Owners, alb::Member},
+};
+
+/// The Rollout that writes each action of each Ingress.
+struct Writers<'a>(HashMap<Key, HashMap<String, &'a Rollout>>);
+
+impl<'a> Writers<'a> {
+    fn of(forecast: &'a Forecast, report: &mut Report) -> Writers<'a> {
+        let mut writers = HashMap::<_, HashMap<_, &Rollout>>::new();
+        for rollout in forecast.rollouts() {
+            let Some(config) = Config::of(rollout) else { continue };
+            let names = config.actions(rollout).into_iter().chain(rollout.managed_routes.iter().map(String::as_str));
+            for name in names.filter(|name| !name.is_empty()) {
+                for ingress in config.ingresses(rollout) {
+                    let first = *writers.entry(ingress.clone()).or_default().entry(name.to_owned()).or_insert(rollout);
+                    if first.key() != rollout.key() {
+                        let message = format!("{} also writes the action `{name}` of {ingress}, and each undoes the other's steps", first.key());
+                        let problem = Rule::AlbActionShared.at(rollout.place("trafficRouting.alb"), message, "give each its own `rootService` and route names");
+                        report.on([first.key(), rollout.key()]).add(problem.see(first.place("trafficRouting.alb"), "the other writer"));
+                    }
+                }
+            }
+        }
+        Writers(writers)
+    }
+
+    fn get(&self, ingress: &Key, action: &str) -> Option<&'a Rollout> {
+        self.0.get(ingress)?.get(action).copied()
+    }
+
+    fn on(&self, ingress: &Key) -> impl Iterator<Item = &'a Key> {
+        self.0.get(ingress).into_iter().flat_map(HashMap::values).map(|rollout| rollout.key())
+    }
+}
+
+pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
+    let (writers, kind) = (Writers::of(forecast, report), Kind::INGRESS);
+    let groups = owners.albs(forecast.live(&kind, None));
+    let mut members = HashMap::new();
+    // Paths that forward to a Service by some way that no Rollout writes.
+    let mut bypasses = HashMap::<_, Vec<_>>::new();
+    for group in &groups {
+        // One member that cannot be built stops the whole group, and so every Rollout on it.
+        let mut report = report.on(group.members.iter().flat_map(|member| writers.on(&member.served.ingress.key)));
+        member::check_defaults(&group.members, &mut report);
+        for one in &group.members {
+            let key = &one.served.ingress.key;
+            members.insert(key, one);
+            member::check(one, &forecast.app, &writers, &mut report);
+            for (target, backend, path) in one.targets().filter(|(target, ..)| target.weight != Some(0)) {
+                if backend.port != USE_ANNOTATION || writers.get(key, backend.service).is_none() {
+                    bypasses.entry(key.sibling(Kind::SERVICE, &target.service)).or_default().push((one as &Member, backend, path));
+                }
+            }
+        }
+    }
+    for subject in &forecast.subjects {
+        if let Some(config) = Config::of(&subject.rollout) {
+            rollout::check(forecast, subject, &config, &members, &bypasses, &mut report.on([subject.rollout.key()]));
+        }
+    }
+}
+
+/// An Ingress of the class `class`, named under the router `router`.
+pub fn wrong_class(object: &Object, class: &str, router: &str) -> Option<Problem> {
+    (ingress::class(object) == class).then(|| {
+        let message = format!("this Ingress has the class `{class}`, whose controller does not read the weights that the {router} router writes");
+        Rule::RouterIgnores.at(object.place("spec.ingressClassName"), message, format!("use `trafficRouting.{class}`, or change the class"))
+    })
+}

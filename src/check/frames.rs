@@ -1,0 +1,156 @@
+//! Frames that drop requests, and runs that stall: all that takes the timeline to see.
+
+use std::collections::HashMap;
+
+use super::{Aborts, Reporter};
+use crate::{
+    forecast::Subject,
+    model::{Event, FrameName, Place, Problem, Rule, words},
+    timeline::{Moment, Stall, State},
+    traffic::{Starved, starved},
+};
+
+/// How many times the load of a pod at rest a canary pod may take.
+const MOST_LOAD: f64 = 2.0;
+
+pub fn check(subject: &Subject, aborts: Aborts, report: &mut Reporter) {
+    // Of a run of frames with one fault, the first is told and the others are marked.
+    let mut ongoing: Vec<Problem> = Vec::new();
+    for pair in subject.promote.windows(2) {
+        let (before, moment) = (&pair[0], &pair[1]);
+        let found = [no_pods(subject, moment), overload(subject, moment), unwritten(subject, moment)];
+        let first = |problem: Problem| ongoing.iter().find(|first| first.rule == problem.rule).cloned().unwrap_or(problem);
+        ongoing = found.into_iter().flatten().map(first).collect();
+        for problem in ongoing.iter().cloned().chain(of_step(subject, before, moment)).chain(of_end(subject, moment)) {
+            report.add_in([moment.name], problem);
+        }
+    }
+    if aborts == Aborts::Simulated && subject.controller.has_router() {
+        check_aborts(subject, report);
+    }
+}
+
+fn place(subject: &Subject, frame: FrameName) -> Place {
+    match frame {
+        FrameName::Step(index) => subject.rollout.step_place(index),
+        _ => subject.rollout.place("steps"),
+    }
+}
+
+fn no_pods(subject: &Subject, moment: &Moment) -> Option<Problem> {
+    let (name, rollout) = (moment.name, &subject.rollout);
+    let keep_stable = "keep every weight below the maximum, or turn `dynamicStableScale` off";
+    let dynamic = |problem: Problem| problem.see(rollout.place("dynamicStableScale"), "this scales stable to 0");
+    match starved(subject, &moment.state) {
+        Some(Starved::NginxStable) => {
+            let message = format!("at {name} the stable Service has no pods, and ingress-nginx then answers every request with 503");
+            Some(dynamic(Rule::StableEmpty.at(place(subject, name), message, keep_stable)))
+        }
+        Some(side) => {
+            let role = if side == Starved::Stable { "stable" } else { "canary" };
+            let message = format!("at {name} the {role} Service has a weight and no pods, so its requests are not served");
+            Some(Rule::WeightWithoutPods.at(place(subject, name), message, "lower its weight in an earlier step, before its pods go"))
+        }
+        None if matches!(name, FrameName::Step(_)) && rollout.canary.dynamic_stable_scale && moment.state.old.desired == 0 && rollout.replicas > 0 => {
+            let message = format!("at {name} the last stable pods go together with their weight, and the balancer hears of the weight later");
+            Some(dynamic(Rule::StableDrained.at(place(subject, name), message, keep_stable)))
+        }
+        None => None,
+    }
+}
+
+fn overload(subject: &Subject, moment: &Moment) -> Option<Problem> {
+    let FrameName::Step(index) = moment.name else { return None };
+    let [_, canary] = subject.controller.destinations(&moment.state)?;
+    let (pods, replicas) = (moment.state.new.available, subject.rollout.replicas);
+    let load = canary.share * f64::from(replicas) / f64::from(pods);
+    let steps = &subject.rollout.canary.steps[..=index];
+    let pinned = steps.iter().rposition(|step| step.set_canary_scale.is_some()).filter(|_| pods > 0 && load > MOST_LOAD + 1e-9)?;
+    let message = format!(
+        "at {} {} of the traffic goes to {} of {replicas}, {load:.1} times the load at rest",
+        moment.name,
+        words::percent(canary.share),
+        words::count(pods as usize, "pod"),
+    );
+    let problem = Rule::CanaryOverloaded.at(place(subject, moment.name), message, "before this step, add `setCanaryScale: {matchTrafficWeight: true}`");
+    Some(problem.see(subject.rollout.step_place(pinned).key("setCanaryScale"), "this size is still in force"))
+}
+
+fn unwritten(subject: &Subject, moment: &Moment) -> Option<Problem> {
+    let FrameName::Step(index) = moment.name else { return None };
+    let (wanted, written) = (subject.controller.weight_at(index), moment.state.weight().unwrap_or(0));
+    let is_valid = (0..=subject.rollout.max_weight).contains(&wanted) && subject.rollout.replicas > 0;
+    (subject.controller.has_router() && is_valid && wanted != written).then(|| {
+        let remedy = match moment.state.new.available {
+            0 => "give the canary a pod: with none, the controller writes weight 0",
+            _ => "remove `maxTrafficWeight`, or run controller 1.9 or later",
+        };
+        let message = format!("at {} the steps ask for weight {wanted}, and the router has {written}", moment.name);
+        Rule::WeightNotWritten.at(place(subject, moment.name), message, remedy)
+    })
+}
+
+fn of_step(subject: &Subject, before: &Moment, moment: &Moment) -> Option<Problem> {
+    let FrameName::Step(index) = moment.name else { return None };
+    let (rollout, state) = (&subject.rollout, &moment.state);
+    let (step, place) = (&rollout.canary.steps[index], || rollout.step_place(index));
+    let is_empty = state.new.available == 0 && rollout.replicas > 0;
+    let taken: i64 = step.weighted_templates().map(|(.., weight)| i64::from(weight)).sum();
+    let total = taken + i64::from(state.weight().unwrap_or(0));
+    if let Some(change) = step.routes().find(|change| change.sets && is_empty && subject.controller.has_router()) {
+        let message = format!("the route `{}` is set while the canary has no pods, so the controller removes it again for good", change.name);
+        Some(Rule::RouteWithoutPods.at(place().key(change.field), message, "start canary pods first, with `setCanaryScale` or `setWeight`"))
+    } else if is_empty && before.state.new.available > 0 && step.set_canary_scale.is_some_and(|scale| scale.match_traffic_weight) {
+        let message = "the weight is still 0 here, so the canary pods are deleted and untested ones take the traffic later";
+        Some(Rule::CanaryRecreated.at(place().key("setCanaryScale"), message, "put the first `setWeight` before this step"))
+    } else if taken > 0 && total > i64::from(rollout.max_weight) {
+        let message = format!("the canary and this experiment together have weight {total}, which leaves stable less than none");
+        Some(Rule::ExperimentWeights.at(place().key("experiment"), message, format!("keep the sum at {} or less", rollout.max_weight)))
+    } else {
+        None
+    }
+}
+
+fn of_end(subject: &Subject, moment: &Moment) -> Option<Problem> {
+    if let Some(Stall { reason, remedy, cause }) = &moment.stall {
+        return Some(Rule::RolloutStalls.at(cause.clone()?, format!("the rollout stalls: {reason}"), *remedy));
+    }
+    let stay = moment.name == FrameName::Promoted && moment.state.old.desired > 0 && subject.rollout.canary.scale_down_delay_seconds == Some(0);
+    stay.then(|| {
+        let message = "with a delay of 0 the controller sets no deadline, so the old pods are never scaled down";
+        Rule::OldPodsStay.at(subject.rollout.place("scaleDownDelaySeconds"), message, "set it to 1 or more")
+    })
+}
+
+/// Aborts from different steps soon meet, and each state's future is worked out once.
+fn check_aborts(subject: &Subject, report: &mut Reporter) {
+    let mut futures: HashMap<State, Option<Stall>> = HashMap::new();
+    let mut stalls: Vec<(Stall, Vec<usize>)> = Vec::new();
+    for moment in &subject.promote {
+        let FrameName::Step(step) = moment.name else { continue };
+        let (mut visited, mut known) = (Vec::new(), None);
+        let rounds = subject.controller.after(&moment.state, Event::Abort, |state| {
+            visited.push(*state);
+            known = futures.get(state).cloned();
+            known.is_some()
+        });
+        let stall = known.unwrap_or_else(|| rounds.last().and_then(|round| round.stall.clone()));
+        futures.extend(visited.into_iter().map(|state| (state, stall.clone())));
+        match (stall, stalls.last_mut()) {
+            (Some(stall), Some((same, steps))) if same.remedy == stall.remedy => steps.push(step),
+            (stall, _) => stalls.extend(stall.map(|stall| (stall, vec![step]))),
+        }
+        let drops = rounds.iter().find(|round| starved(subject, &round.state).is_some());
+        if let Some(round) = drops.filter(|_| starved(subject, &moment.state).is_none()) {
+            let message = format!("in abort@{step}, frame {} sends requests to a Service that has no pods", round.name);
+            let remedy = format!("see `rollcast plan --scenario abort@{step}`, and remove `abortScaleDownDelaySeconds` if it is set");
+            report.add_in([moment.name], Rule::WeightWithoutPods.at(subject.rollout.step_place(step), message, remedy));
+        }
+    }
+    for (Stall { reason, remedy, cause }, steps) in stalls {
+        let Some(cause) = cause else { continue };
+        let others = if steps.len() > 1 { format!(", like the abort from {}", words::count(steps.len() - 1, "later step")) } else { String::new() };
+        let message = format!("abort@{} never ends{others}: {reason}", steps[0]);
+        report.add_in(steps.into_iter().map(FrameName::Step), Rule::AbortStalls.at(cause, message, remedy));
+    }
+}

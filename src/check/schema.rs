@@ -1,0 +1,137 @@
+//! Fields that are unknown, misplaced, missing or of the wrong type, by `schema.yaml`.
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use super::Reporter;
+use crate::{
+    model::{
+        Document, Kind, Object, Place, Rule, Version,
+        json::{Json, type_of},
+        words,
+    },
+    yaml,
+};
+
+static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
+    let mut documents = yaml::read(include_str!("schema.yaml"), |_| Document::default()).expect("the schema is valid YAML");
+    documents.remove(0).value
+});
+
+pub fn check(object: &Object, version: Version, report: &mut Reporter) {
+    let (kind, value) = (&object.key.kind, &*object.origin.value);
+    let root = &SCHEMA[kind.to_string()];
+    let mut walk = Walk { root, version, report };
+    if [Kind::ROLLOUT, Kind::SERVICE, Kind::INGRESS].contains(kind) {
+        walk.visit(root, value, "", &|| object.place(""));
+    } else {
+        for field in ["labels", "annotations"] {
+            walk.visit(&SCHEMA["metadata"][field], &value["metadata"][field], field, &|| object.place("metadata").key(field));
+        }
+    }
+}
+
+/// One key of a map in the schema.
+struct Field<'a> {
+    name: &'a str,
+    is_required: bool,
+    since: Option<Version>,
+    schema: &'a Value,
+}
+
+fn fields(schema: &Value) -> impl Iterator<Item = Field<'_>> + Clone {
+    schema.as_object().into_iter().flatten().map(|(key, schema)| {
+        let (name, since) = key.split_once('@').map_or((&**key, None), |(name, since)| (name, since.parse().ok()));
+        Field { name: name.trim_end_matches('!'), is_required: name.ends_with('!'), since, schema }
+    })
+}
+
+struct Walk<'a, 'r> {
+    root: &'a Value,
+    version: Version,
+    report: &'a mut Reporter<'r>,
+}
+
+impl Walk<'_, '_> {
+    fn visit(&mut self, schema: &Value, value: &Value, name: &str, place: &dyn Fn() -> Place) {
+        let (fits, wanted) = match schema {
+            Value::Array(_) => (value.is_array(), "a list"),
+            _ => match schema.text() {
+                "int" => (value.is_i64(), "a whole number"),
+                "str" => (value.is_string(), "a string"),
+                "bool" => (value.is_boolean(), "true or false"),
+                "int-or-str" => (value.is_i64() || value.is_string(), "a whole number or a string"),
+                "any" => return,
+                _ => (value.is_object(), "a map"),
+            },
+        };
+        match value {
+            Value::Null => {}
+            _ if !fits => self.wrong_type(value, name, wanted, place()),
+            Value::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    self.visit(&schema[0], item, name, &|| place().index(index));
+                }
+            }
+            Value::Object(entries) if schema == "strings" => {
+                for (key, entry) in entries.iter().filter(|(_, entry)| !entry.is_string() && !entry.is_null()) {
+                    self.wrong_type(entry, key, "a string", place().key(key));
+                }
+            }
+            Value::Object(_) if schema.is_object() => self.visit_fields(schema, value, name, place),
+            _ => {}
+        }
+    }
+
+    fn visit_fields(&mut self, schema: &Value, value: &Value, name: &str, place: &dyn Fn() -> Place) {
+        for (key, entry) in value.entries() {
+            let plain = schema.get(key).filter(|_| !key.contains(['!', '@']));
+            let plain = plain.map(|schema| Field { name: key, is_required: false, since: None, schema });
+            match plain.or_else(|| fields(schema).find(|field| field.name == key)) {
+                Some(Field { since: Some(since), .. }) if since > self.version => {
+                    let message = format!("controller {} has no field `{key}`, so it is refused or dropped", self.version);
+                    self.report.add(Rule::UnknownField.at(place().key(key), message, format!("remove it, or run controller {since} or later")));
+                }
+                Some(field) => self.visit(field.schema, entry, key, &|| place().key(key)),
+                None => {
+                    let message = format!("there is no field `{key}` here, so it is refused or dropped");
+                    self.report.add(Rule::UnknownField.at(place().key(key), message, self.suggestion(schema, key)));
+                }
+            }
+        }
+        let required = schema.entries().filter_map(|(key, _)| key.strip_suffix('!'));
+        for missing in required.filter(|field| value[field].is_null()) {
+            let message = format!("`{name}` needs `{missing}`, and the API server refuses it without");
+            self.report.add(Rule::MissingField.at(place(), message, format!("add `{missing}`")));
+        }
+    }
+
+    fn wrong_type(&mut self, value: &Value, name: &str, wanted: &str, place: Place) {
+        let remedy = match value {
+            Value::Bool(_) | Value::Number(_) if wanted == "a string" => "put it in quotes",
+            Value::String(text) if text.parse::<i64>().is_ok() || text.parse::<bool>().is_ok() => "remove the quotes",
+            _ => "correct the value, or its indent and dashes",
+        };
+        let message = format!("`{name}` takes {wanted}, and this is {}, so the API server refuses it", type_of(value));
+        self.report.add(Rule::WrongType.at(place, message, remedy));
+    }
+
+    fn suggestion(&self, schema: &Value, key: &str) -> String {
+        let names = fields(schema).map(|field| field.name);
+        match (words::nearest(key, names.clone()), home(self.root, key)) {
+            (None, Some(path)) => format!("move it to {path}"),
+            _ => words::choices(key, names),
+        }
+    }
+}
+
+/// The shortest path at which the schema has a field of this name.
+fn home(schema: &Value, key: &str) -> Option<String> {
+    let paths = fields(schema).filter_map(|field| match field.schema {
+        _ if field.name == key => Some(key.to_owned()),
+        Value::Array(items) => Some(format!("{}[].{}", field.name, home(&items[0], key)?)),
+        inner => Some(format!("{}.{}", field.name, home(inner, key)?)),
+    });
+    paths.min_by_key(|path| path.matches('.').count())
+}
