@@ -1,15 +1,17 @@
 //! An app's Rollouts run through the timeline and their routers, which gives frames.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use crate::{
     model::{
         App, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout, Scenario, Side, StepRef,
-        Strategy, Version,
+        Strategy, Version, json::Json,
     },
     router::{Cluster, Router, table},
     timeline::{Call, Controller, Moment, Op, Quirks, Revision},
 };
+
+static AUTOSCALERS: [Kind; 2] = [Kind::new("autoscaling", "HorizontalPodAutoscaler"), Kind::new("keda.sh", "ScaledObject")];
 
 /// What manifests cannot tell.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +40,8 @@ pub struct Forecast {
     pub unplanned: Vec<Unplanned>,
     /// Every routing object, with every Rollout at rest.
     pub rest: Cluster,
+    /// What scales each Rollout that has an autoscaler.
+    autoscalers: HashMap<Key, Key>,
 }
 
 /// A Rollout that has no frames: one with problems, or else a blue-green one.
@@ -80,7 +84,16 @@ impl Forecast {
                 Err(left) => unplanned.push(*left),
             }
         }
-        Forecast { app, assumptions, subjects, unplanned, rest }
+        let autoscalers = AUTOSCALERS.iter().flat_map(|kind| app.all(kind)).filter_map(|autoscaler| {
+            let target = autoscaler.value.at("spec.scaleTargetRef");
+            let rollout = autoscaler.key.sibling(Kind::ROLLOUT, target["name"].text());
+            (target["kind"] == "Rollout").then(|| (rollout, autoscaler.key.clone()))
+        });
+        Forecast { autoscalers: autoscalers.collect(), app, assumptions, subjects, unplanned, rest }
+    }
+
+    pub fn autoscaler(&self, rollout: &Key) -> Option<&Key> {
+        self.autoscalers.get(rollout)
     }
 
     pub fn quirks(&self) -> Quirks {

@@ -3,6 +3,7 @@ mod check;
 mod forecast;
 mod lower;
 mod model;
+mod output;
 mod read;
 mod router;
 mod timeline;

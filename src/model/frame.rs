@@ -3,7 +3,7 @@
 use std::{fmt, str::FromStr};
 
 /// What someone does to a rollout that is under way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Event {
     Abort,
     PromoteFull,
@@ -22,7 +22,8 @@ impl Event {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Ordered as frames come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FrameName {
     Initial,
     Step(usize),

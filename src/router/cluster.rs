@@ -36,6 +36,10 @@ impl Cluster {
         self.0.entry(object.key.clone()).or_insert_with(|| object.clone())
     }
 
+    pub fn same_as(&self, other: &Cluster) -> bool {
+        self.0.len() == other.0.len() && self.objects().zip(other.objects()).all(|(own, other)| own.same_as(other))
+    }
+
     /// By kind, namespace and name.
     pub fn objects(&self) -> impl Iterator<Item = &Object> + Clone {
         self.0.values()

@@ -135,6 +135,11 @@ impl State {
         self.written.map(|written| written.weight)
     }
 
+    /// Whether pods wait out a scale-down delay.
+    pub fn is_delayed(&self) -> bool {
+        [self.old, self.new].iter().any(|pods| pods.deadline == Deadline::Pending)
+    }
+
     /// What each Service that the Rollout names selects.
     pub fn services<'a>(&self, rollout: &'a Rollout) -> impl Iterator<Item = (&'a str, Selects)> + use<'a> {
         let (canary, selectors) = (&rollout.canary, self.selectors);

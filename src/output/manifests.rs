@@ -1,0 +1,29 @@
+//! Objects as a YAML stream.
+
+use std::sync::Arc;
+
+use crate::{
+    model::Object,
+    read::SKIP_MARKER,
+    yaml,
+};
+
+/// The first line of frames on stdout.
+pub fn preview_header() -> String {
+    format!("# A preview by rollcast. Applying it beside a live controller jams the rollout. {SKIP_MARKER}\n")
+}
+
+/// Each object after a `---` line, and a comment if there is one.
+pub fn written<'a>(objects: impl Iterator<Item = &'a Object>, comment: &str) -> String {
+    objects.map(|object| format!("---\n{comment}{}", yaml::write(&object.value))).collect()
+}
+
+/// A whole app. A document whose objects are all untouched keeps its own text, comments included.
+pub fn app(objects: &[Object]) -> String {
+    let documents = objects.chunk_by(|a, b| Arc::ptr_eq(&a.origin.document, &b.origin.document));
+    let text = |objects: &[Object]| match &objects[0].origin.document {
+        document if !document.is_json && objects.iter().all(Object::is_untouched) => format!("---\n{}", document.text),
+        _ => written(objects.iter(), ""),
+    };
+    documents.map(text).collect()
+}

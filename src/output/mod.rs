@@ -1,0 +1,23 @@
+//! The output end: reports as text, and the tree on disk.
+
+mod change;
+pub mod diagnostic;
+pub mod diff;
+pub mod findings;
+pub mod manifests;
+pub mod nodes;
+mod paint;
+pub mod plan;
+pub mod route;
+pub mod rules;
+mod templates;
+pub mod tree;
+
+pub use paint::Paint;
+
+/// The version of every JSON report. Fields may be added within it.
+const JSON_VERSION: u32 = 1;
+
+pub fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("reports have only string keys") + "\n"
+}

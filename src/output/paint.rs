@@ -1,0 +1,81 @@
+//! Colour and columns for a terminal.
+
+use anstyle::{AnsiColor, Style};
+use textwrap::core::display_width;
+
+use crate::model::{Severity, words::printable};
+
+/// Every terminal report fits in this many columns.
+pub const WIDTH: usize = 100;
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+pub const RED: Style = AnsiColor::Red.on_default();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub const CYAN: Style = AnsiColor::Cyan.on_default();
+
+/// Whether a stream gets colour.
+#[derive(Clone, Copy)]
+pub struct Paint(pub bool);
+
+impl Paint {
+    /// The text in a style. It may be the user's, so its control characters are spelled out.
+    pub fn text(self, style: Style, text: &str) -> String {
+        if self.0 && !text.is_empty() { format!("{style}{}{style:#}", printable(text)) } else { printable(text) }
+    }
+
+    /// A paragraph after a label, with its later lines indented to match.
+    pub fn labelled(self, style: Style, label: &str, text: &str) -> String {
+        let (first, later) = (self.text(style, label), " ".repeat(display_width(label)));
+        let options = textwrap::Options::new(WIDTH).initial_indent(&first).subsequent_indent(&later);
+        textwrap::fill(&printable(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
+    }
+
+    pub fn diff(self, unified: &str, indent: &str) -> String {
+        let line = |line: &str| {
+            let style = match line.as_bytes() {
+                [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] => BOLD,
+                [b'+', ..] => GREEN,
+                [b'-', ..] => RED,
+                [b'@', ..] => CYAN,
+                _ => PLAIN,
+            };
+            format!("{indent}{}\n", self.text(style, line))
+        };
+        unified.lines().map(line).collect()
+    }
+}
+
+pub fn style_of(severity: Severity) -> Style {
+    match severity {
+        Severity::Error => RED.bold(),
+        Severity::Warning => YELLOW.bold(),
+        Severity::Note => CYAN.bold(),
+    }
+}
+
+/// Rows of cells as lines, two spaces apart. The columns in `right` are aligned to the right.
+pub fn columns(rows: &[Vec<String>], right: &[usize]) -> Vec<String> {
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| display_width(cell)).max();
+    let widths: Vec<_> = (0..).map_while(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
+            let space = " ".repeat(width - display_width(cell));
+            if right.contains(&column) { format!("{space}{cell}") } else { format!("{cell}{space}") }
+        });
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
+}
+
+/// The text, cut short with an ellipsis if it is wider than `most`.
+pub fn fit(text: &str, most: usize) -> String {
+    let text = printable(text);
+    if display_width(&text) <= most {
+        return text;
+    }
+    let ends = text.char_indices().map(|(at, _)| at).take_while(|&at| display_width(&text[..at]) < most);
+    format!("{}…", &text[..ends.last().unwrap_or(0)])
+}

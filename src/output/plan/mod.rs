@@ -1,0 +1,201 @@
+//! A plan: the data of `plan --format json`, from which every other view of it is made.
+
+mod assumptions;
+mod page;
+mod prose;
+mod table;
+mod template;
+mod view;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+pub use page::page;
+use serde::Serialize;
+use serde_json::Value;
+pub use table::{bar, table};
+pub use template::template;
+pub use view::markdown;
+
+use super::{JSON_VERSION, change};
+use crate::{
+    check::{Finding, Study},
+    forecast::{Frame, Subject},
+    model::{Effect, FrameName, Kind, Rule, Scenario, Severity},
+    timeline::Revision,
+    traffic::starved,
+    yaml,
+};
+
+#[derive(Serialize)]
+pub struct Plan {
+    version: u32,
+    rollouts: Vec<Timeline>,
+}
+
+/// One Rollout in one scenario.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Timeline {
+    app: String,
+    namespace: Arc<str>,
+    name: Arc<str>,
+    scenario: String,
+    max_weight: i32,
+    release: Option<String>,
+    routers: Vec<String>,
+    /// The routers whose objects the frames lack.
+    not_rendered: Vec<String>,
+    least_seconds: u64,
+    manual_gates: Vec<String>,
+    peak_pods: i64,
+    assumptions: Vec<String>,
+    findings: Vec<Remark>,
+    frames: Vec<Moment>,
+}
+
+#[derive(Serialize)]
+struct Remark {
+    rule: &'static str,
+    severity: String,
+    message: String,
+    frames: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Moment {
+    name: String,
+    step: Value,
+    does: String,
+    waits_for: Option<String>,
+    weight: Option<i32>,
+    /// Of the requests, those that reach the new revision. None where the balancer does not follow the weight.
+    share: Option<f64>,
+    pods: Pods,
+    services: BTreeMap<String, String>,
+    stalled: Option<String>,
+    objects: Vec<Arc<Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    changes: Option<Vec<Change>>,
+}
+
+#[derive(Serialize)]
+struct Pods {
+    old: Count,
+    new: Count,
+}
+
+#[derive(Clone, Copy, Serialize)]
+struct Count {
+    desired: i32,
+    available: i32,
+}
+
+#[derive(Serialize)]
+struct Change {
+    object: String,
+    summary: Vec<String>,
+    diff: String,
+}
+
+impl Plan {
+    pub fn new(rollouts: Vec<Timeline>) -> Plan {
+        Plan { version: JSON_VERSION, rollouts }
+    }
+}
+
+impl Timeline {
+    pub fn new(study: &Study, subject: &Subject, scenario: Scenario, frames: &[Frame]) -> Timeline {
+        let (rollout, key) = (&subject.rollout, subject.rollout.key());
+        let findings: Vec<_> = study.about(subject).filter(|finding| finding.severity() > Severity::Note).collect();
+        // An event comes while its step is still waiting.
+        let passed = frames.windows(2).filter_map(|pair| match (pair[0].moment.name, pair[1].moment.name) {
+            (_, FrameName::Round(..)) => None,
+            (FrameName::Step(index), _) => Some((index, &rollout.canary.steps[index])),
+            _ => None,
+        });
+        Timeline {
+            app: study.forecast.app.name.clone(),
+            namespace: key.namespace.clone(),
+            name: key.name.clone(),
+            scenario: scenario.to_string(),
+            max_weight: rollout.max_weight,
+            release: None,
+            routers: subject.routers.iter().map(|(title, _)| title.clone()).collect(),
+            not_rendered: subject.unrendered().map(Into::into).collect(),
+            least_seconds: passed.clone().filter_map(|(_, step)| prose::seconds(step)).sum(),
+            manual_gates: passed.filter(|(_, step)| prose::is_manual(step)).map(|(index, _)| FrameName::Step(index).to_string()).collect(),
+            peak_pods: frames.iter().map(|frame| frame.moment.peak_pods).max().unwrap_or(0),
+            assumptions: assumptions::of(&study.forecast, subject),
+            // A hold goes stale with a new image, which must leave a rendered tree fresh.
+            findings: findings.iter().filter(|finding| finding.rule != Rule::StaleHold).map(|finding| Remark::of(finding)).collect(),
+            frames: frames.iter().map(|frame| Moment::new(study, subject, frame, &findings)).collect(),
+        }
+    }
+
+    pub fn with_release(self, subject: &Subject) -> Timeline {
+        Timeline { release: subject.rollout.release(), ..self }
+    }
+
+    /// Adds what each frame changes in the manifests.
+    pub fn with_changes(mut self) -> Timeline {
+        let mut before = self.frames.first().map(|first| first.objects.clone()).unwrap_or_default();
+        for frame in &mut self.frames {
+            let old: Vec<_> = before.iter().map(Arc::as_ref).collect();
+            frame.changes = Some(frame.objects.iter().filter_map(|object| Change::of(object, &old)).collect());
+            before.clone_from(&frame.objects);
+        }
+        self
+    }
+}
+
+impl Change {
+    fn of(object: &Value, before: &[&Value]) -> Option<Change> {
+        let old = change::counterpart(object, before);
+        (old != Some(object)).then(|| Change {
+            object: change::title(object),
+            summary: change::meanings(old.as_slice(), &[object]).into_iter().map(|meaning| meaning.change).collect(),
+            diff: change::hunks(&old.map(yaml::write).unwrap_or_default(), &yaml::write(object), 1),
+        })
+    }
+}
+
+impl Remark {
+    fn of(finding: &Finding) -> Remark {
+        Remark {
+            rule: finding.rule.entry().id,
+            severity: finding.severity().to_string(),
+            message: finding.problem.message.clone(),
+            frames: finding.frames.iter().map(ToString::to_string).collect(),
+        }
+    }
+}
+
+impl Moment {
+    fn new(study: &Study, subject: &Subject, frame: &Frame, findings: &[&Finding]) -> Moment {
+        let (rollout, name, state) = (&subject.rollout, frame.moment.name, &frame.moment.state);
+        let index = if let FrameName::Step(index) = name { Some(index) } else { None };
+        let voids = |finding: &&Finding| {
+            // A fault of the whole Rollout keeps weights from working, and at weight 0 there is none to work.
+            let bears = if finding.frames.is_empty() { state.weight() > Some(0) } else { finding.frames.contains(&name) };
+            bears && (finding.rule.entry().effect == Effect::VoidsShare || finding.rule == Rule::NginxCanaryCommitted)
+        };
+        let is_void = findings.iter().any(voids) || starved(subject, state).is_some();
+        let count = |revision| Count { desired: state.pods(revision).desired, available: state.pods(revision).available };
+        let in_app = |name: &str| study.forecast.app.get(&rollout.key().sibling(Kind::SERVICE, name)).is_some();
+        let services = state.services(rollout).filter(|(name, _)| in_app(name));
+        Moment {
+            name: name.to_string(),
+            step: index.map_or(Value::Null, |index| rollout.field("steps")[index].clone()),
+            does: prose::does(subject, &frame.moment),
+            waits_for: prose::waits_for(subject, &frame.moment),
+            weight: state.weight(),
+            share: (!is_void).then(|| subject.controller.new_share(state)),
+            pods: Pods { old: count(Revision::Old), new: count(Revision::New) },
+            services: services.map(|(name, selects)| (name.into(), selects.to_string())).collect(),
+            stalled: frame.moment.stall.as_ref().map(|stall| stall.reason.clone()),
+            objects: frame.objects.objects().map(|object| object.value.clone()).collect(),
+            changes: None,
+        }
+    }
+}

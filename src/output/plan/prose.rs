@@ -1,0 +1,73 @@
+//! Frames and steps in words.
+
+use crate::{
+    forecast::Subject,
+    model::{CanaryScale, Event, FrameName, Step, duration, json::Json, words},
+    timeline::Moment,
+};
+
+pub fn does(subject: &Subject, moment: &Moment) -> String {
+    match moment.name {
+        FrameName::Initial => "at rest".into(),
+        FrameName::Step(index) => step(&subject.rollout.canary.steps[index], subject.rollout.max_weight),
+        FrameName::Full => "mark new stable".into(),
+        FrameName::Promoted => "at rest".into(),
+        FrameName::Stalled => "stalls".into(),
+        FrameName::Round(..) if moment.stall.is_some() => "stalls".into(),
+        FrameName::Round(Event::Abort, 0) => "abort".into(),
+        FrameName::Round(Event::PromoteFull, 0) => "promote fully".into(),
+        FrameName::Round(Event::Rollback, 0) => "roll back".into(),
+        FrameName::Round(..) if is_settled(moment) && !moment.state.is_delayed() => "at rest".into(),
+        FrameName::Round(..) => "go on".into(),
+    }
+}
+
+fn is_settled(moment: &Moment) -> bool {
+    [moment.state.old, moment.state.new].iter().all(|pods| pods.available == pods.desired)
+}
+
+fn step(step: &Step, most: i32) -> String {
+    let scale = step.set_canary_scale.map(|scale| match scale {
+        _ if !scale.pins_size() => "scale with weight".into(),
+        CanaryScale { replicas: Some(pods), .. } => format!("scale to {}", words::count(pods.max(0) as usize, "pod")),
+        CanaryScale { weight, .. } => format!("scale to {}", words::percent(f64::from(weight.unwrap_or(0)) / f64::from(most))),
+    });
+    let routes = step.routes().map(|change| match (change.sets, change.field) {
+        (false, _) => format!("remove route {}", change.name),
+        (true, "setHeaderRoute") => format!("header route {}", change.name),
+        (true, _) => format!("mirror route {}", change.name),
+    });
+    let others = [
+        step.analysis.as_ref().map(|_| "analysis".into()),
+        step.experiment.as_ref().map(|_| "experiment".into()),
+        step.plugin.as_ref().map(|plugin| format!("plugin {}", plugin["name"].text())),
+        step.pause.as_ref().map(|_| "pause".into()),
+    ];
+    let weight = step.set_weight.map(|weight| format!("set weight {weight}"));
+    words::list(weight.into_iter().chain(scale).chain(routes).chain(others.into_iter().flatten()))
+}
+
+/// How long a step takes at least.
+pub fn seconds(step: &Step) -> Option<u64> {
+    let of_pause = step.pause.as_ref().and_then(|pause| pause.duration.as_ref());
+    duration::seconds(of_pause.or(step.experiment.as_ref().and_then(|experiment| experiment.duration.as_ref()))?)
+}
+
+pub fn is_manual(step: &Step) -> bool {
+    step.pause.as_ref().is_some_and(|pause| pause.duration.is_none())
+}
+
+pub fn waits_for(subject: &Subject, moment: &Moment) -> Option<String> {
+    let step = match moment.name {
+        FrameName::Step(index) => &subject.rollout.canary.steps[index],
+        FrameName::Round(..) if !is_settled(moment) => return Some("pods".into()),
+        FrameName::Round(..) => return moment.state.is_delayed().then(|| "scale-down delay".into()),
+        _ => return None,
+    };
+    let analysis = step.analysis.as_ref().map(|analysis| words::list(analysis["templates"].items().iter().map(|one| one["templateName"].text())));
+    (is_manual(step).then(|| "a person".into()))
+        .or(seconds(step).map(duration::spell))
+        .or(analysis)
+        .or(step.experiment.as_ref().map(|_| "its analyses".into()))
+        .or(step.plugin.as_ref().map(|_| "the plugin".into()))
+}

@@ -1,0 +1,84 @@
+//! Writes a survey's changes. Every new text is on disk, beside its file, before the first file is replaced.
+
+use std::{
+    collections::BTreeSet,
+    fs::{self, File},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use rayon::prelude::*;
+use tempfile::TempPath;
+
+use super::survey::Survey;
+use crate::{
+    model::{Problem, Result},
+    read::display,
+};
+
+const TEMPORARY: (&str, &str) = (".rollcast-", ".tmp");
+
+pub(super) fn is_litter(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(TEMPORARY.0) && name.ends_with(TEMPORARY.1)
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Problem {
+    Problem::new(format!("cannot write {}: {error}", display(path)), "make room or grant permission, and render again")
+}
+
+/// Keeps other runs out of the output folder. The system lifts it when the process ends, however it ends.
+pub struct Lock(#[expect(dead_code, reason = "held until it is dropped")] Option<File>);
+
+impl Lock {
+    pub fn to_write(out: &Path) -> Result<Lock> {
+        let folder = fs::create_dir_all(out).and_then(|()| File::open(out));
+        folder.and_then(|folder| folder.lock().map(|()| Lock(Some(folder)))).map_err(|error| unwritable(out, &error))
+    }
+
+    /// A folder that is not there needs none, and the survey reports one that cannot be read.
+    pub fn to_read(out: &Path) -> Lock {
+        Lock(File::open(out).ok().filter(|folder| folder.lock_shared().is_ok()))
+    }
+}
+
+pub fn apply(out: &Path, survey: &Survey) -> Result<()> {
+    survey.litter.iter().try_for_each(|litter| remove(out, litter))?;
+    let files: Vec<_> = survey.changes.iter().map(|change| (out.join(&change.path), change.new)).collect();
+    let mut made = Vec::new();
+    let staged = stage(&files, &mut made).inspect_err(|_| made.iter().rev().for_each(|folder| drop(fs::remove_dir(folder))))?;
+    let (written, stale): (Vec<_>, Vec<_>) = files.iter().zip(staged).partition(|((_, text), _)| text.is_some());
+    written.into_par_iter().try_for_each(|((file, _), staged)| staged.persist(file).map_err(|error| unwritable(file, &error.error)))?;
+    stale.into_iter().try_for_each(|((file, _), probe)| {
+        drop(probe);
+        remove(out, file)
+    })
+}
+
+/// A stale file gets an empty one, which proves that its folder can be changed.
+fn stage(files: &[(PathBuf, Option<&str>)], made: &mut Vec<PathBuf>) -> Result<Vec<TempPath>> {
+    let folders: BTreeSet<_> = files.iter().flat_map(|(file, _)| file.ancestors().skip(1)).collect();
+    for folder in folders.into_iter().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
+        fs::create_dir(folder).map_err(|error| unwritable(folder, &error))?;
+        made.push(folder.into());
+    }
+    let one = |file: &Path, text: &str| {
+        let mut builder = tempfile::Builder::new();
+        // Created as any file is, so that it gets ordinary modes.
+        let mut staged = builder.prefix(TEMPORARY.0).suffix(TEMPORARY.1).make_in(file.with_file_name(""), |path| File::create_new(path))?;
+        staged.as_file_mut().write_all(text.as_bytes())?;
+        Ok(staged.into_temp_path())
+    };
+    files.par_iter().map(|(file, text)| one(file, text.unwrap_or_default()).map_err(|error| unwritable(file, &error))).collect()
+}
+
+/// Removes a file, and the folders below `out` that this leaves empty.
+fn remove(out: &Path, file: &Path) -> Result<()> {
+    fs::remove_file(file).map_err(|error| unwritable(file, &error))?;
+    for folder in file.ancestors().skip(1).take_while(|folder| *folder != out) {
+        if fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,145 @@
+//! What a render would change in the output folder. Nothing is written here.
+
+use std::{
+    collections::HashSet,
+    fs,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+use super::{Folder, apply::is_litter, marker};
+use crate::{
+    model::{Failure, Problem, Result},
+    read::{decode, display},
+};
+
+/// A file to add, replace or remove.
+pub struct Change<'a> {
+    /// The folder of its Rollout, and its own path.
+    pub folder: String,
+    pub path: String,
+    pub old: Option<String>,
+    pub new: Option<&'a str>,
+}
+
+/// Which generated files go, beside stale ones in the folders just rendered.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Prune {
+    Nothing,
+    /// Those of Rollouts that were rendered from paths on the command line.
+    Rollouts,
+    RolloutsAndApps,
+}
+
+#[derive(Default)]
+pub struct Survey<'a> {
+    /// By path.
+    pub changes: Vec<Change<'a>>,
+    pub unchanged: usize,
+    /// What a killed run left behind.
+    pub(super) litter: Vec<PathBuf>,
+}
+
+pub fn survey<'a>(out: &Path, folders: &'a [Folder], prune: Prune) -> Result<Survey<'a>, Failure> {
+    super::check_paths(folders)?;
+    let mut parts = Failure::gather(folders.par_iter().map(|folder| of_folder(out, folder, prune)).collect::<Vec<_>>())?;
+    if prune != Prune::Nothing {
+        let wanted = folders.iter().flat_map(|folder| &folder.files).map(|(path, _)| path.as_str()).collect();
+        parts.push(leftovers(out, "", &wanted, |app| prune == Prune::RolloutsAndApps || app == ".")?);
+    }
+    let mut whole = Survey::default();
+    for part in parts {
+        whole.changes.extend(part.changes);
+        whole.litter.extend(part.litter);
+        whole.unchanged += part.unchanged;
+    }
+    whole.changes.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(whole)
+}
+
+fn of_folder<'a>(out: &Path, folder: &'a Folder, prune: Prune) -> Result<Survey<'a>, Failure> {
+    let mut parents: Vec<_> = folder.files.iter().flat_map(|(path, _)| path.match_indices('/').map(|(at, _)| &path[..at])).collect();
+    parents.sort_unstable();
+    parents.dedup();
+    parents.into_iter().try_for_each(|parent| expect(&out.join(parent), fs::FileType::is_dir).map(drop))?;
+    let wanted = folder.files.iter().map(|(path, _)| path.as_str()).collect();
+    let mut survey = if prune == Prune::Nothing { leftovers(out, &folder.path, &wanted, |app| app == folder.app)? } else { Survey::default() };
+    let olds = Failure::gather(folder.files.iter().map(|(path, _)| generated(out, path)))?;
+    for ((path, new), old) in folder.files.iter().zip(olds) {
+        if old.as_ref() == Some(new) {
+            survey.unchanged += 1;
+        } else {
+            survey.changes.push(Change { folder: folder.path.clone(), path: path.clone(), old, new: Some(new) });
+        }
+    }
+    Ok(survey)
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Problem {
+    Problem::new(format!("cannot read {}: {error}", display(path)), "check the output folder and its permissions")
+}
+
+/// Whether the path exists. If it does it must be of the wanted type, which a link never is.
+fn expect(path: &Path, is_wanted: fn(&fs::FileType) -> bool) -> Result<bool> {
+    match path.symlink_metadata().map(|metadata| metadata.file_type()) {
+        Ok(found) if is_wanted(&found) => Ok(true),
+        Ok(found) => {
+            let what = if found.is_symlink() { "a symbolic link, and rollcast writes through none" } else { "in the way of the tree" };
+            Err(Problem::new(format!("{} is {what}", display(path)), "move it away, or render to another folder"))
+        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        Err(error) => Err(unreadable(path, &error)),
+    }
+}
+
+/// The text of the file at a path that is to be written, which must be rollcast's own.
+fn generated(out: &Path, path: &str) -> Result<Option<String>> {
+    let file = out.join(path);
+    if !expect(&file, fs::FileType::is_file)? {
+        return Ok(None);
+    }
+    let (text, _) = decode(&fs::read(&file).map_err(|error| unreadable(&file, &error))?);
+    match marker::owner(path, &text) {
+        Some(_) => Ok(Some(text)),
+        None => Err(Problem::new(
+            format!("rollcast did not write {} at this path, and will not overwrite it", display(&file)),
+            "move or delete it, or render to another folder",
+        )),
+    }
+}
+
+/// The generated files below `root` that are no longer wanted.
+fn leftovers<'a>(out: &Path, root: &str, wanted: &HashSet<&str>, is_ours: impl Fn(&str) -> bool) -> Result<Survey<'a>> {
+    let mut survey = Survey::default();
+    for entry in WalkDir::new(out.join(root)).into_iter().filter_entry(|entry| entry.file_name() != ".git") {
+        let entry = match entry.map_err(io::Error::from) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+            other => other.map_err(|error| unreadable(&out.join(root), &error))?,
+        };
+        let parts = entry.path().strip_prefix(out).unwrap_or(entry.path()).iter().map(|part| part.to_string_lossy());
+        let path = parts.collect::<Vec<_>>().join("/");
+        if !entry.file_type().is_file() || wanted.contains(&*path) {
+            continue;
+        }
+        if is_litter(entry.path()) {
+            survey.litter.push(entry.into_path());
+        } else if let Some(app) = owner(entry.path(), &path).map_err(|error| unreadable(entry.path(), &error))?.filter(|app| is_ours(app)) {
+            let depth = 2 + if app == "." { 0 } else { app.split('/').count() };
+            let folder = path.split('/').take(depth).collect::<Vec<_>>().join("/");
+            survey.changes.push(Change { folder, old: generated(out, &path)?, path, new: None });
+        }
+    }
+    Ok(survey)
+}
+
+/// Only the start is read, as the file may be anything of the user's.
+fn owner(file: &Path, path: &str) -> io::Result<Option<String>> {
+    let mut start = Vec::new();
+    if path.ends_with(".yaml") || path.ends_with(".md") {
+        fs::File::open(file)?.take(16 << 10).read_to_end(&mut start)?;
+    }
+    Ok(marker::owner(path, &decode(&start).0))
+}
