@@ -1,6 +1,9 @@
 //! An app's Rollouts run through the timeline and their routers, which gives frames.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use crate::{
     model::{
@@ -11,7 +14,8 @@ use crate::{
     timeline::{Call, Controller, Moment, Op, Quirks, Revision},
 };
 
-static AUTOSCALERS: [Kind; 2] = [Kind::new("autoscaling", "HorizontalPodAutoscaler"), Kind::new("keda.sh", "ScaledObject")];
+static AUTOSCALERS: [Kind; 2] =
+    [Kind::new("autoscaling", "HorizontalPodAutoscaler"), Kind::new("keda.sh", "ScaledObject")];
 
 /// What manifests cannot tell.
 #[derive(Clone, Debug, Default)]
@@ -102,6 +106,26 @@ impl Forecast {
 
     pub fn selected(&self) -> impl Iterator<Item = &Subject> {
         self.subjects.iter().filter(|subject| self.assumptions.selects(subject.rollout.key()))
+    }
+
+    /// Why the frames of a selected Rollout cannot be told: its own problems, and a second copy of an object that
+    /// they are made from.
+    pub fn obstacles(&self) -> Vec<Problem> {
+        let unplanned = self.unplanned.iter().filter(|left| self.assumptions.selects(&left.object.key));
+        let mut obstacles: Vec<_> = unplanned.flat_map(|left| left.problems.iter().cloned()).collect();
+        if self.app.duplicates().next().is_some() {
+            let rendered =
+                self.selected().flat_map(|subject| &subject.keys).filter_map(|key| self.rest.get(key));
+            let sources = rendered
+                .map(|object| &object.origin)
+                .chain(self.selected().map(|subject| &subject.rollout.object.origin));
+            let sources: HashSet<_> = sources.map(Arc::as_ptr).collect();
+            let is_source =
+                |key| self.app.get(key).is_some_and(|first| sources.contains(&Arc::as_ptr(&first.origin)));
+            obstacles
+                .extend(self.app.duplicates().filter(|(key, _)| is_source(key)).map(|(_, problem)| problem));
+        }
+        obstacles
     }
 
     /// Every canary Rollout that could be read, with frames or not.
@@ -209,14 +233,19 @@ impl Subject {
         let (key, most) = (self.rollout.key(), self.rollout.max_weight);
         match (0..=most).contains(&weight) {
             true => Ok(()),
-            false => Err(Problem::new(format!("{key} cannot have weight {weight}"), format!("use 0 to {most}"))),
+            false => {
+                Err(Problem::new(format!("{key} cannot have weight {weight}"), format!("use 0 to {most}")))
+            }
         }
     }
 
     pub fn write_weight(&self, weight: i32, cluster: &mut Cluster) {
         let side = self.promote[0].state.side;
         for (_, router) in &self.routers {
-            router.apply(Op::UpdateHash { canary: Revision::New, stable: Revision::Old, experiment: None }, cluster);
+            router.apply(
+                Op::UpdateHash { canary: Revision::New, stable: Revision::Old, experiment: None },
+                cluster,
+            );
             router.apply(Op::SetWeight { weight, side, experiment: None }, cluster);
         }
     }

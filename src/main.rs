@@ -1,3 +1,5 @@
-fn main() {
-    println!("Hello, world!");
+//! The `rollcast` command.
+
+fn main() -> std::process::ExitCode {
+    rollcast::main()
 }

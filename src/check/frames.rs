@@ -19,9 +19,13 @@ pub fn check(subject: &Subject, aborts: Aborts, report: &mut Reporter) {
     for pair in subject.promote.windows(2) {
         let (before, moment) = (&pair[0], &pair[1]);
         let found = [no_pods(subject, moment), overload(subject, moment), unwritten(subject, moment)];
-        let first = |problem: Problem| ongoing.iter().find(|first| first.rule == problem.rule).cloned().unwrap_or(problem);
+        let first = |problem: Problem| {
+            ongoing.iter().find(|first| first.rule == problem.rule).cloned().unwrap_or(problem)
+        };
         ongoing = found.into_iter().flatten().map(first).collect();
-        for problem in ongoing.iter().cloned().chain(of_step(subject, before, moment)).chain(of_end(subject, moment)) {
+        for problem in
+            ongoing.iter().cloned().chain(of_step(subject, before, moment)).chain(of_end(subject, moment))
+        {
             report.add_in([moment.name], problem);
         }
     }
@@ -40,19 +44,34 @@ fn place(subject: &Subject, frame: FrameName) -> Place {
 fn no_pods(subject: &Subject, moment: &Moment) -> Option<Problem> {
     let (name, rollout) = (moment.name, &subject.rollout);
     let keep_stable = "keep every weight below the maximum, or turn `dynamicStableScale` off";
-    let dynamic = |problem: Problem| problem.see(rollout.place("dynamicStableScale"), "this scales stable to 0");
+    let dynamic =
+        |problem: Problem| problem.see(rollout.place("dynamicStableScale"), "this scales stable to 0");
     match starved(subject, &moment.state) {
         Some(Starved::NginxStable) => {
-            let message = format!("at {name} the stable Service has no pods, and ingress-nginx then answers every request with 503");
+            let message = format!(
+                "at {name} the stable Service has no pods, and ingress-nginx then answers every request with 503"
+            );
             Some(dynamic(Rule::StableEmpty.at(place(subject, name), message, keep_stable)))
         }
         Some(side) => {
             let role = if side == Starved::Stable { "stable" } else { "canary" };
-            let message = format!("at {name} the {role} Service has a weight and no pods, so its requests are not served");
-            Some(Rule::WeightWithoutPods.at(place(subject, name), message, "lower its weight in an earlier step, before its pods go"))
+            let message = format!(
+                "at {name} the {role} Service has a weight and no pods, so its requests are not served"
+            );
+            Some(Rule::WeightWithoutPods.at(
+                place(subject, name),
+                message,
+                "lower its weight in an earlier step, before its pods go",
+            ))
         }
-        None if matches!(name, FrameName::Step(_)) && rollout.canary.dynamic_stable_scale && moment.state.old.desired == 0 && rollout.replicas > 0 => {
-            let message = format!("at {name} the last stable pods go together with their weight, and the balancer hears of the weight later");
+        None if matches!(name, FrameName::Step(_))
+            && rollout.canary.dynamic_stable_scale
+            && moment.state.old.desired == 0
+            && rollout.replicas > 0 =>
+        {
+            let message = format!(
+                "at {name} the last stable pods go together with their weight, and the balancer hears of the weight later"
+            );
             Some(dynamic(Rule::StableDrained.at(place(subject, name), message, keep_stable)))
         }
         None => None,
@@ -65,14 +84,21 @@ fn overload(subject: &Subject, moment: &Moment) -> Option<Problem> {
     let (pods, replicas) = (moment.state.new.available, subject.rollout.replicas);
     let load = canary.share * f64::from(replicas) / f64::from(pods);
     let steps = &subject.rollout.canary.steps[..=index];
-    let pinned = steps.iter().rposition(|step| step.set_canary_scale.is_some()).filter(|_| pods > 0 && load > MOST_LOAD + 1e-9)?;
+    let pinned = steps
+        .iter()
+        .rposition(|step| step.set_canary_scale.is_some())
+        .filter(|_| pods > 0 && load > MOST_LOAD + 1e-9)?;
     let message = format!(
         "at {} {} of the traffic goes to {} of {replicas}, {load:.1} times the load at rest",
         moment.name,
         words::percent(canary.share),
         words::count(pods as usize, "pod"),
     );
-    let problem = Rule::CanaryOverloaded.at(place(subject, moment.name), message, "before this step, add `setCanaryScale: {matchTrafficWeight: true}`");
+    let problem = Rule::CanaryOverloaded.at(
+        place(subject, moment.name),
+        message,
+        "before this step, add `setCanaryScale: {matchTrafficWeight: true}`",
+    );
     Some(problem.see(subject.rollout.step_place(pinned).key("setCanaryScale"), "this size is still in force"))
 }
 
@@ -85,7 +111,8 @@ fn unwritten(subject: &Subject, moment: &Moment) -> Option<Problem> {
             0 => "give the canary a pod: with none, the controller writes weight 0",
             _ => "remove `maxTrafficWeight`, or run controller 1.9 or later",
         };
-        let message = format!("at {} the steps ask for weight {wanted}, and the router has {written}", moment.name);
+        let message =
+            format!("at {} the steps ask for weight {wanted}, and the router has {written}", moment.name);
         Rule::WeightNotWritten.at(place(subject, moment.name), message, remedy)
     })
 }
@@ -97,15 +124,37 @@ fn of_step(subject: &Subject, before: &Moment, moment: &Moment) -> Option<Proble
     let is_empty = state.new.available == 0 && rollout.replicas > 0;
     let taken: i64 = step.weighted_templates().map(|(.., weight)| i64::from(weight)).sum();
     let total = taken + i64::from(state.weight().unwrap_or(0));
-    if let Some(change) = step.routes().find(|change| change.sets && is_empty && subject.controller.has_router()) {
-        let message = format!("the route `{}` is set while the canary has no pods, so the controller removes it again for good", change.name);
-        Some(Rule::RouteWithoutPods.at(place().key(change.field), message, "start canary pods first, with `setCanaryScale` or `setWeight`"))
-    } else if is_empty && before.state.new.available > 0 && step.set_canary_scale.is_some_and(|scale| scale.match_traffic_weight) {
+    if let Some(change) =
+        step.routes().find(|change| change.sets && is_empty && subject.controller.has_router())
+    {
+        let message = format!(
+            "the route `{}` is set while the canary has no pods, so the controller removes it again for good",
+            change.name
+        );
+        Some(Rule::RouteWithoutPods.at(
+            place().key(change.field),
+            message,
+            "start canary pods first, with `setCanaryScale` or `setWeight`",
+        ))
+    } else if is_empty
+        && before.state.new.available > 0
+        && step.set_canary_scale.is_some_and(|scale| scale.match_traffic_weight)
+    {
         let message = "the weight is still 0 here, so the canary pods are deleted and untested ones take the traffic later";
-        Some(Rule::CanaryRecreated.at(place().key("setCanaryScale"), message, "put the first `setWeight` before this step"))
+        Some(Rule::CanaryRecreated.at(
+            place().key("setCanaryScale"),
+            message,
+            "put the first `setWeight` before this step",
+        ))
     } else if taken > 0 && total > i64::from(rollout.max_weight) {
-        let message = format!("the canary and this experiment together have weight {total}, which leaves stable less than none");
-        Some(Rule::ExperimentWeights.at(place().key("experiment"), message, format!("keep the sum at {} or less", rollout.max_weight)))
+        let message = format!(
+            "the canary and this experiment together have weight {total}, which leaves stable less than none"
+        );
+        Some(Rule::ExperimentWeights.at(
+            place().key("experiment"),
+            message,
+            format!("keep the sum at {} or less", rollout.max_weight),
+        ))
     } else {
         None
     }
@@ -113,11 +162,18 @@ fn of_step(subject: &Subject, before: &Moment, moment: &Moment) -> Option<Proble
 
 fn of_end(subject: &Subject, moment: &Moment) -> Option<Problem> {
     if let Some(Stall { reason, remedy, cause }) = &moment.stall {
-        return Some(Rule::RolloutStalls.at(cause.clone()?, format!("the rollout stalls: {reason}"), *remedy));
+        return Some(Rule::RolloutStalls.at(
+            cause.clone()?,
+            format!("the rollout stalls: {reason}"),
+            *remedy,
+        ));
     }
-    let stay = moment.name == FrameName::Promoted && moment.state.old.desired > 0 && subject.rollout.canary.scale_down_delay_seconds == Some(0);
+    let stay = moment.name == FrameName::Promoted
+        && moment.state.old.desired > 0
+        && subject.rollout.canary.scale_down_delay_seconds == Some(0);
     stay.then(|| {
-        let message = "with a delay of 0 the controller sets no deadline, so the old pods are never scaled down";
+        let message =
+            "with a delay of 0 the controller sets no deadline, so the old pods are never scaled down";
         Rule::OldPodsStay.at(subject.rollout.place("scaleDownDelaySeconds"), message, "set it to 1 or more")
     })
 }
@@ -142,14 +198,24 @@ fn check_aborts(subject: &Subject, report: &mut Reporter) {
         }
         let drops = rounds.iter().find(|round| starved(subject, &round.state).is_some());
         if let Some(round) = drops.filter(|_| starved(subject, &moment.state).is_none()) {
-            let message = format!("in abort@{step}, frame {} sends requests to a Service that has no pods", round.name);
-            let remedy = format!("see `rollcast plan --scenario abort@{step}`, and remove `abortScaleDownDelaySeconds` if it is set");
-            report.add_in([moment.name], Rule::WeightWithoutPods.at(subject.rollout.step_place(step), message, remedy));
+            let message =
+                format!("in abort@{step}, frame {} sends requests to a Service that has no pods", round.name);
+            let remedy = format!(
+                "see `rollcast plan --scenario abort@{step}`, and remove `abortScaleDownDelaySeconds` if it is set"
+            );
+            report.add_in(
+                [moment.name],
+                Rule::WeightWithoutPods.at(subject.rollout.step_place(step), message, remedy),
+            );
         }
     }
     for (Stall { reason, remedy, cause }, steps) in stalls {
         let Some(cause) = cause else { continue };
-        let others = if steps.len() > 1 { format!(", like the abort from {}", words::count(steps.len() - 1, "later step")) } else { String::new() };
+        let others = if steps.len() > 1 {
+            format!(", like the abort from {}", words::count(steps.len() - 1, "later step"))
+        } else {
+            String::new()
+        };
         let message = format!("abort@{} never ends{others}: {reason}", steps[0]);
         report.add_in(steps.into_iter().map(FrameName::Step), Rule::AbortStalls.at(cause, message, remedy));
     }

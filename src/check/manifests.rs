@@ -26,7 +26,12 @@ fn check_names(object: &Object, report: &mut Reporter) {
     } else if key.kind == Kind::SERVICE && !names::is_dns_label(&key.name) {
         refuse(object.place("metadata.name"), "a Service's name", &key.name, label);
     } else if [Kind::ROLLOUT, Kind::INGRESS].contains(&key.kind) && !names::is_dns_subdomain(&key.name) {
-        refuse(object.place("metadata.name"), "a name", &key.name, "use at most 253 lower-case letters, digits, dashes and dots");
+        refuse(
+            object.place("metadata.name"),
+            "a name",
+            &key.name,
+            "use at most 253 lower-case letters, digits, dashes and dots",
+        );
     }
     if !names::is_dns_label(&key.namespace) {
         refuse(object.place("metadata.namespace"), "a namespace", &key.namespace, label);
@@ -34,29 +39,49 @@ fn check_names(object: &Object, report: &mut Reporter) {
     let remedy = "use at most 63 letters, digits and `-_.`, with a letter or digit at each end";
     for (name, value) in object.value.at("metadata.labels").entries() {
         if !names::is_label_key(name) || !names::is_label_value(value.text()) {
-            refuse(object.place("metadata.labels").key(name), "a label", &format!("{name}={}", value.text()), remedy);
+            refuse(
+                object.place("metadata.labels").key(name),
+                "a label",
+                &format!("{name}={}", value.text()),
+                remedy,
+            );
         }
     }
     for (name, _) in object.annotations().entries().filter(|(name, _)| !names::is_annotation_key(name)) {
-        refuse(object.annotation_place(name), "an annotation's key", name, &format!("after one optional `prefix/`, {remedy}"));
+        refuse(
+            object.annotation_place(name),
+            "an annotation's key",
+            name,
+            &format!("after one optional `prefix/`, {remedy}"),
+        );
     }
 }
 
 fn check_annotations(object: &Object, report: &mut Reporter) {
-    for (key, value) in object.annotations().entries().filter(|(key, _)| key.starts_with(annotation::PREFIX)) {
-        let mut refuse = |message: String, remedy: String| report.add(Rule::InvalidAnnotation.at(object.annotation_place(key), message, remedy));
+    for (key, value) in object.annotations().entries().filter(|(key, _)| key.starts_with(annotation::PREFIX))
+    {
+        let mut refuse = |message: String, remedy: String| {
+            report.add(Rule::InvalidAnnotation.at(object.annotation_place(key), message, remedy))
+        };
         match key.as_str() {
             annotation::SPLIT_INGRESS if value != "true" && value != "false" => {
-                refuse(format!("`{key}` is neither \"true\" nor \"false\""), "write \"true\", in quotes".into());
+                refuse(
+                    format!("`{key}` is neither \"true\" nor \"false\""),
+                    "write \"true\", in quotes".into(),
+                );
             }
             annotation::IGNORE => {
-                for why in annotation::entries(value.text()).filter_map(|id| id.parse::<Rule>().err()) {
-                    let (message, remedy) = why.split_once("; ").unwrap_or((&why, ""));
-                    refuse(message.into(), remedy.into());
+                for (id, remedy) in
+                    annotation::entries(value.text()).filter_map(|id| Some((id, id.parse::<Rule>().err()?)))
+                {
+                    refuse(format!("there is no rule `{id}`"), remedy);
                 }
             }
             known if annotation::ALL.contains(&known) => {}
-            _ => refuse(format!("there is no annotation `{key}`, so it would do nothing"), words::choices(key, annotation::ALL)),
+            _ => refuse(
+                format!("there is no annotation `{key}`, so it would do nothing"),
+                words::choices(key, annotation::ALL),
+            ),
         }
     }
 }
@@ -68,7 +93,9 @@ fn check_ingress(object: &Object, report: &mut Reporter) {
         let remedy = "use networking.k8s.io/v1, with `pathType` and `backend.service`";
         return report.add(Rule::RemovedApi.at(object.place("apiVersion"), message, remedy));
     }
-    let mut refuse = |place, what: &str, remedy: &str| report.add(Rule::InvalidIngress.at(place, format!("the API server refuses {what}"), remedy));
+    let mut refuse = |place, what: &str, remedy: &str| {
+        report.add(Rule::InvalidIngress.at(place, format!("the API server refuses {what}"), remedy))
+    };
     if !object.value["spec"]["backend"].is_null() {
         refuse(object.place("spec.backend"), "`backend` in a v1 Ingress", "rename it `defaultBackend`");
     }
@@ -76,7 +103,11 @@ fn check_ingress(object: &Object, report: &mut Reporter) {
         let host = rule["host"].text();
         if !host.is_empty() && !names::is_dns_subdomain(host.strip_prefix("*.").unwrap_or(host)) {
             let place = object.place("spec.rules").index(index).key("host");
-            refuse(place, &format!("`{host}` as a host"), "write a lower-case DNS name, with no scheme or port");
+            refuse(
+                place,
+                &format!("`{host}` as a host"),
+                "write a lower-case DNS name, with no scheme or port",
+            );
         }
     }
     for path in ingress::paths(object) {
@@ -90,19 +121,43 @@ fn path_flaw(path: &Path) -> Option<(&'static str, &'static str, &'static str)> 
     let (backend, kind) = (&path.value["backend"], path.value["pathType"].text());
     let (service, port) = (&backend["service"], &backend["service"]["port"]);
     if backend.get("serviceName").is_some() || backend.get("servicePort").is_some() {
-        Some(("backend", "`serviceName` and `servicePort` in a v1 Ingress", "write `service: {name: …, port: {…}}`, and give the path a `pathType`"))
+        Some((
+            "backend",
+            "`serviceName` and `servicePort` in a v1 Ingress",
+            "write `service: {name: …, port: {…}}`, and give the path a `pathType`",
+        ))
     } else if !["Exact", "Prefix", "ImplementationSpecific"].contains(&kind) {
-        Some(("pathType", "a path without a valid `pathType`", "set it to Prefix, Exact or ImplementationSpecific"))
-    } else if !path.text.starts_with('/') && (path.kind != PathType::ImplementationSpecific || !path.text.is_empty()) {
+        Some((
+            "pathType",
+            "a path without a valid `pathType`",
+            "set it to Prefix, Exact or ImplementationSpecific",
+        ))
+    } else if !path.text.starts_with('/')
+        && (path.kind != PathType::ImplementationSpecific || !path.text.is_empty())
+    {
         Some(("path", "a path that does not start with `/`", "put `/` before it"))
     } else if !service.is_object() {
         None
     } else if port["name"].is_null() == port["number"].is_null() {
-        Some(("backend.service.port", "a port without exactly one of `name` and `number`", "set one of the two"))
-    } else if port["name"].is_string() && matches!(path.backend.port, Port::Name(name) if name.len() > 15 || name.parse::<u32>().is_ok()) {
-        Some(("backend.service.port", "this as a port's name", "use `number` for a number; a name has at most 15 characters"))
+        Some((
+            "backend.service.port",
+            "a port without exactly one of `name` and `number`",
+            "set one of the two",
+        ))
+    } else if port["name"].is_string()
+        && matches!(path.backend.port, Port::Name(name) if name.len() > 15 || name.parse::<u32>().is_ok())
+    {
+        Some((
+            "backend.service.port",
+            "this as a port's name",
+            "use `number` for a number; a name has at most 15 characters",
+        ))
     } else if service["name"].as_str().is_some_and(|name| !names::is_dns_label(name)) {
-        Some(("backend.service.name", "this as a Service's name", "use at most 63 lower-case letters, digits and dashes"))
+        Some((
+            "backend.service.name",
+            "this as a Service's name",
+            "use at most 63 lower-case letters, digits and dashes",
+        ))
     } else {
         None
     }

@@ -61,7 +61,10 @@ impl Study {
         let mut findings = run(&forecast, aborts).findings;
         let blockers = findings.iter().filter(|finding| finding.rule.entry().effect == Effect::StopsBuild);
         let blockers = blockers.map(|finding| finding.problem.clone()).collect();
-        let is_selected = |finding: &Finding| finding.rollouts.is_empty() || finding.rollouts.iter().any(|key| forecast.assumptions.selects(key));
+        let is_selected = |finding: &Finding| {
+            finding.rollouts.is_empty()
+                || finding.rollouts.iter().any(|key| forecast.assumptions.selects(key))
+        };
         findings.retain(|finding| !ignored.contains(&finding.rule) && is_selected(finding));
         ignore::by_annotation(&forecast.app, &mut findings);
         let mut by_rollout = HashMap::<_, Vec<_>>::new();
@@ -146,7 +149,8 @@ impl Reporter<'_> {
         let (Some(rule), Some(place)) = (problem.rule, &problem.place) else { return };
         // The schema and the reader word a wrong type differently.
         let words = if rule == Rule::WrongType { "" } else { &problem.message };
-        let identity = format!("{:p} {:?} {:?} {words}", Arc::as_ptr(&place.document), place.path, place.span);
+        let identity =
+            format!("{:p} {:?} {:?} {words}", Arc::as_ptr(&place.document), place.path, place.span);
         let findings = &mut self.report.findings;
         let index = *self.report.seen.entry((rule, identity)).or_insert(findings.len());
         if index == findings.len() {

@@ -22,18 +22,35 @@ pub fn check(forecast: &Forecast, report: &mut Report) {
         if types.ignores(site) {
             let message = "the targets are pods (`ip`), so the controller never reads this selector";
             let remedy = "remove it, or use `instance` targets";
-            report.on([]).add(Rule::NodeSelectorIgnored.at(site.object.annotation_place(site.key), message, remedy));
+            report.on([]).add(Rule::NodeSelectorIgnored.at(
+                site.object.annotation_place(site.key),
+                message,
+                remedy,
+            ));
         }
     }
     for rollout in forecast.rollouts() {
         let Some(config) = Config::of(rollout) else { continue };
         let (stable, canary) = services(rollout, Some(Default::default()));
-        let [Some(stable), Some(canary)] = [stable, canary].map(|name| app.get(&rollout.key().sibling(Kind::SERVICE, name))) else { continue };
+        let [Some(stable), Some(canary)] =
+            [stable, canary].map(|name| app.get(&rollout.key().sibling(Kind::SERVICE, name)))
+        else {
+            continue;
+        };
         let (own, other) = if stable.annotation(ALB).is_some() { (stable, canary) } else { (canary, stable) };
         let mut ingresses = config.ingresses(rollout).filter_map(|key| app.get(&key));
-        if !types.ignores(Site { object: own, key: ALB }) && ingresses.any(|ingress| in_force(own, ingress) != in_force(other, ingress)) {
-            let message = format!("{} and {} register different nodes, so each step also moves traffic between nodes", own.key, other.key);
-            let problem = Rule::NodeSelectorsDiffer.at(own.annotation_place(ALB), message, "give both the same selector, or set it once on the Ingress");
+        if !types.ignores(Site { object: own, key: ALB })
+            && ingresses.any(|ingress| in_force(own, ingress) != in_force(other, ingress))
+        {
+            let message = format!(
+                "{} and {} register different nodes, so each step also moves traffic between nodes",
+                own.key, other.key
+            );
+            let problem = Rule::NodeSelectorsDiffer.at(
+                own.annotation_place(ALB),
+                message,
+                "give both the same selector, or set it once on the Ingress",
+            );
             report.on([rollout.key()]).add(problem.see(other.annotation_place(ALB), "the other Service"));
         }
     }

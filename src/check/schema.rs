@@ -15,7 +15,8 @@ use crate::{
 };
 
 static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
-    let mut documents = yaml::read(include_str!("schema.yaml"), |_| Document::default()).expect("the schema is valid YAML");
+    let mut documents =
+        yaml::read(include_str!("schema.yaml"), |_| Document::default()).expect("the schema is valid YAML");
     documents.remove(0).value
 });
 
@@ -27,7 +28,9 @@ pub fn check(object: &Object, version: Version, report: &mut Reporter) {
         walk.visit(root, value, "", &|| object.place(""));
     } else {
         for field in ["labels", "annotations"] {
-            walk.visit(&SCHEMA["metadata"][field], &value["metadata"][field], field, &|| object.place("metadata").key(field));
+            walk.visit(&SCHEMA["metadata"][field], &value["metadata"][field], field, &|| {
+                object.place("metadata").key(field)
+            });
         }
     }
 }
@@ -35,15 +38,15 @@ pub fn check(object: &Object, version: Version, report: &mut Reporter) {
 /// One key of a map in the schema.
 struct Field<'a> {
     name: &'a str,
-    is_required: bool,
     since: Option<Version>,
     schema: &'a Value,
 }
 
 fn fields(schema: &Value) -> impl Iterator<Item = Field<'_>> + Clone {
     schema.as_object().into_iter().flatten().map(|(key, schema)| {
-        let (name, since) = key.split_once('@').map_or((&**key, None), |(name, since)| (name, since.parse().ok()));
-        Field { name: name.trim_end_matches('!'), is_required: name.ends_with('!'), since, schema }
+        let (name, since) =
+            key.split_once('@').map_or((&**key, None), |(name, since)| (name, since.parse().ok()));
+        Field { name: name.trim_end_matches('!'), since, schema }
     })
 }
 
@@ -75,7 +78,8 @@ impl Walk<'_, '_> {
                 }
             }
             Value::Object(entries) if schema == "strings" => {
-                for (key, entry) in entries.iter().filter(|(_, entry)| !entry.is_string() && !entry.is_null()) {
+                for (key, entry) in entries.iter().filter(|(_, entry)| !entry.is_string() && !entry.is_null())
+                {
                     self.wrong_type(entry, key, "a string", place().key(key));
                 }
             }
@@ -87,16 +91,27 @@ impl Walk<'_, '_> {
     fn visit_fields(&mut self, schema: &Value, value: &Value, name: &str, place: &dyn Fn() -> Place) {
         for (key, entry) in value.entries() {
             let plain = schema.get(key).filter(|_| !key.contains(['!', '@']));
-            let plain = plain.map(|schema| Field { name: key, is_required: false, since: None, schema });
+            let plain = plain.map(|schema| Field { name: key, since: None, schema });
             match plain.or_else(|| fields(schema).find(|field| field.name == key)) {
                 Some(Field { since: Some(since), .. }) if since > self.version => {
-                    let message = format!("controller {} has no field `{key}`, so it is refused or dropped", self.version);
-                    self.report.add(Rule::UnknownField.at(place().key(key), message, format!("remove it, or run controller {since} or later")));
+                    let message = format!(
+                        "controller {} has no field `{key}`, so it is refused or dropped",
+                        self.version
+                    );
+                    self.report.add(Rule::UnknownField.at(
+                        place().key(key),
+                        message,
+                        format!("remove it, or run controller {since} or later"),
+                    ));
                 }
                 Some(field) => self.visit(field.schema, entry, key, &|| place().key(key)),
                 None => {
                     let message = format!("there is no field `{key}` here, so it is refused or dropped");
-                    self.report.add(Rule::UnknownField.at(place().key(key), message, self.suggestion(schema, key)));
+                    self.report.add(Rule::UnknownField.at(
+                        place().key(key),
+                        message,
+                        self.suggestion(schema, key),
+                    ));
                 }
             }
         }
@@ -110,10 +125,13 @@ impl Walk<'_, '_> {
     fn wrong_type(&mut self, value: &Value, name: &str, wanted: &str, place: Place) {
         let remedy = match value {
             Value::Bool(_) | Value::Number(_) if wanted == "a string" => "put it in quotes",
-            Value::String(text) if text.parse::<i64>().is_ok() || text.parse::<bool>().is_ok() => "remove the quotes",
+            Value::String(text) if text.parse::<i64>().is_ok() || text.parse::<bool>().is_ok() => {
+                "remove the quotes"
+            }
             _ => "correct the value, or its indent and dashes",
         };
-        let message = format!("`{name}` takes {wanted}, and this is {}, so the API server refuses it", type_of(value));
+        let message =
+            format!("`{name}` takes {wanted}, and this is {}, so the API server refuses it", type_of(value));
         self.report.add(Rule::WrongType.at(place, message, remedy));
     }
 

@@ -13,10 +13,16 @@ use crate::{
 const CANARY: &str = "spec.strategy.canary";
 
 /// The Rollout to deploy. Its routing objects are written to `routing`, which Rollouts that share one share.
-pub fn rollout(subject: &Subject, point: Point, forecast: &Forecast, routing: &mut Cluster) -> Result<Object, Failure> {
+pub fn rollout(
+    subject: &Subject,
+    point: Point,
+    forecast: &Forecast,
+    routing: &mut Cluster,
+) -> Result<Object, Failure> {
     Failure::of(needs_controller(subject).into_iter().map(|(place, what)| {
         let message = format!("with `--traffic git` the controller moves no traffic, and {what}");
-        Problem::new(message, "remove it, or let the controller move traffic: build with --step alone").at(place)
+        Problem::new(message, "remove it, or let the controller move traffic: build with --step alone")
+            .at(place)
     }))?;
     let (weight, next) = weights(subject, point)?;
     let mut object = with_fixed_services(subject);
@@ -24,7 +30,10 @@ pub fn rollout(subject: &Subject, point: Point, forecast: &Forecast, routing: &m
     routing.deploy(&forecast.app, &routed.keys);
     routed.write_weight(weight, routing);
     for (_, router) in &routed.routers {
-        router.keys().iter().for_each(|key| routing.get_mut(key).into_iter().for_each(|object| router.disown(object)));
+        router
+            .keys()
+            .iter()
+            .for_each(|key| routing.get_mut(key).into_iter().for_each(|object| router.disown(object)));
     }
     let canary = object.edit().map_at(CANARY);
     canary.insert("trafficRouting".into(), json!({}));
@@ -32,7 +41,8 @@ pub fn rollout(subject: &Subject, point: Point, forecast: &Forecast, routing: &m
     canary.insert("abortScaleDownDelaySeconds".into(), 0.into());
     match next {
         Some(next) => {
-            let percent = (f64::from(weight.max(next)) * 100.0 / f64::from(subject.rollout.max_weight)).ceil() as i64;
+            let percent =
+                (f64::from(weight.max(next)) * 100.0 / f64::from(subject.rollout.max_weight)).ceil() as i64;
             canary.insert("steps".into(), json!([{"setCanaryScale": {"weight": percent}}, {"pause": {}}]))
         }
         None => canary.shift_remove("steps"),
@@ -42,14 +52,23 @@ pub fn rollout(subject: &Subject, point: Point, forecast: &Forecast, routing: &m
 
 fn needs_controller(subject: &Subject) -> Vec<(Place, String)> {
     let (rollout, mut needs) = (&subject.rollout, Vec::new());
-    let mut need = |is_used: bool, place: Place, what: &str| needs.extend(is_used.then(|| (place, what.to_owned())));
+    let mut need =
+        |is_used: bool, place: Place, what: &str| needs.extend(is_used.then(|| (place, what.to_owned())));
     let gate = "a failed analysis or experiment could not take traffic back";
     let has_subsets = subject.routers.iter().any(|(_, router)| router.wiring().targets == Targets::Subsets);
     let routing = || rollout.place("trafficRouting");
     need(subject.routers.is_empty(), routing(), "this Rollout has no router whose weights Git could write");
     need(subject.unrendered().next().is_some(), routing(), "this router's objects are not rendered");
-    need(has_subsets && subject.unrendered().next().is_none(), routing(), "subsets need pod hashes that only a cluster knows");
-    need(rollout.canary.dynamic_stable_scale, rollout.place("dynamicStableScale"), "stable would shrink whatever Git's weight is");
+    need(
+        has_subsets && subject.unrendered().next().is_none(),
+        routing(),
+        "subsets need pod hashes that only a cluster knows",
+    );
+    need(
+        rollout.canary.dynamic_stable_scale,
+        rollout.place("dynamicStableScale"),
+        "stable would shrink whatever Git's weight is",
+    );
     need(rollout.canary.analysis.is_some(), rollout.place("analysis"), gate);
     for (index, step) in rollout.canary.steps.iter().enumerate() {
         need(step.analysis.is_some() || step.experiment.is_some(), rollout.step_place(index), gate);

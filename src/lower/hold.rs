@@ -27,7 +27,8 @@ pub fn rollout(subject: &Subject, point: Point, forecast: &Forecast) -> Result<O
     let canary = object.edit().map_at("spec.strategy.canary");
     if let Some(analysis) = canary.get_mut("analysis").and_then(Value::as_object_mut) {
         let start = analysis.get("startingStep").and_then(Value::as_u64).unwrap_or(0);
-        let before = steps.iter().filter(|(index, _)| frame.name == FrameName::Initial || (*index as u64) < start);
+        let before =
+            steps.iter().filter(|(index, _)| frame.name == FrameName::Initial || (*index as u64) < start);
         match before.count() {
             0 => analysis.shift_remove("startingStep"),
             count => analysis.insert("startingStep".into(), count.into()),
@@ -42,7 +43,10 @@ fn position(subject: &Subject, point: Point) -> Result<usize> {
     let name = match point {
         Point::Frame(name) => name,
         Point::Weight(weight) => subject.step_at(weight).ok_or_else(|| {
-            Problem::new(format!("no step of {} sets weight {weight}", subject.rollout.key()), "hold a step with --step, or add --traffic git")
+            Problem::new(
+                format!("no step of {} sets weight {weight}", subject.rollout.key()),
+                "hold a step with --step, or add --traffic git",
+            )
         })?,
     };
     subject.promote.iter().position(|moment| moment.name == name).ok_or_else(|| {
@@ -62,11 +66,16 @@ fn refuse(subject: &Subject, name: FrameName, why: &str, remedy: &str) -> Proble
 
 fn refusal(subject: &Subject, frame: &Moment) -> Option<&'static str> {
     let mut rest = frame.state;
-    if frame.name == FrameName::Full && subject.rollout.canary.dynamic_stable_scale && rest.weight() > Some(0) {
+    if frame.name == FrameName::Full && subject.rollout.canary.dynamic_stable_scale && rest.weight() > Some(0)
+    {
         // The frame is a passing moment. Held, it goes on until the old pods are gone.
         rest.old.available = 0;
     }
-    if frame.state.written.is_some_and(|written| written.experiment.is_some_and(|step| subject.rollout.canary.steps[step].weighted_templates().next().is_some())) {
+    if frame.state.written.is_some_and(|written| {
+        written
+            .experiment
+            .is_some_and(|step| subject.rollout.canary.steps[step].weighted_templates().next().is_some())
+    }) {
         Some("an experiment's weights last only while it runs")
     } else {
         starved(subject, &rest).map(|_| "a Service that requests depend on would have no pods")
@@ -106,7 +115,11 @@ fn steps(subject: &Subject, frame: &Moment) -> Vec<Held> {
 
 /// Whether a step does more than wait.
 fn acts(step: &Step) -> bool {
-    step.resizes() || step.routes().next().is_some() || step.analysis.is_some() || step.experiment.is_some() || step.plugin.is_some()
+    step.resizes()
+        || step.routes().next().is_some()
+        || step.analysis.is_some()
+        || step.experiment.is_some()
+        || step.plugin.is_some()
 }
 
 /// The sizes and routes in force at the last resize before step `before`, then each step from there up to `end`.
@@ -118,10 +131,19 @@ fn way_to(subject: &Subject, before: usize, end: usize) -> Vec<Held> {
         let mut sizes = json!({"setWeight": subject.controller.weight_at(lead)});
         if subject.controller.scale_at(lead).is_some() {
             // In one step: as two, in either order, the first would not fit the pods.
-            sizes["setCanaryScale"] = written[..=lead].iter().rev().map(|step| &step["setCanaryScale"]).find(|scale| !scale.is_null()).cloned().into();
+            sizes["setCanaryScale"] = written[..=lead]
+                .iter()
+                .rev()
+                .map(|step| &step["setCanaryScale"])
+                .find(|scale| !scale.is_null())
+                .cloned()
+                .into();
         }
         steps.push((lead, sizes));
-        steps.extend(routes_in_force(subject, lead).map(|(index, field)| (lead, json!({field: written[index][field]}))));
+        steps.extend(
+            routes_in_force(subject, lead)
+                .map(|(index, field)| (lead, json!({field: written[index][field]}))),
+        );
     }
     for index in (lead.map_or(0, |lead| lead + 1)..end).filter(|&index| acts(&own[index])) {
         let mut step = written[index].clone();
@@ -134,10 +156,17 @@ fn way_to(subject: &Subject, before: usize, end: usize) -> Vec<Held> {
 /// The last change of each route up to a step, unless the controller has since removed all for want of pods.
 fn routes_in_force(subject: &Subject, step: usize) -> impl Iterator<Item = (usize, &'static str)> {
     let frames = &subject.promote[1..=step + 1];
-    let since = frames.iter().rposition(|moment| moment.state.new.available == 0).map_or(0, |podless| podless + 1);
-    let changes = (since..=step).flat_map(|index| subject.rollout.canary.steps[index].routes().map(move |change| (index, change)));
+    let since =
+        frames.iter().rposition(|moment| moment.state.new.available == 0).map_or(0, |podless| podless + 1);
+    let changes = (since..=step)
+        .flat_map(|index| subject.rollout.canary.steps[index].routes().map(move |change| (index, change)));
     let mut seen = std::collections::HashSet::new();
-    let mut last: Vec<_> = changes.collect::<Vec<_>>().into_iter().rev().filter(|(_, change)| seen.insert(change.name)).collect();
+    let mut last: Vec<_> = changes
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev()
+        .filter(|(_, change)| seen.insert(change.name))
+        .collect();
     last.reverse();
     last.into_iter().map(|(index, change)| (index, change.field))
 }
@@ -145,17 +174,28 @@ fn routes_in_force(subject: &Subject, step: usize) -> impl Iterator<Item = (usiz
 /// Commits the hold to the model, from the frame before it, and refuses one that misses its frame or dips.
 fn verify(subject: &Subject, at: usize, held: &Object, forecast: &Forecast) -> Result<()> {
     let (frame, controller) = (&subject.promote[at], &subject.controller);
-    let before = subject.promote[..at].iter().rev().find(|moment| refusal(subject, moment).is_none()).unwrap_or(frame);
-    let unsafe_because = |why| refuse(subject, frame.name, why, "hold at another frame, or let the controller run the steps");
-    let held = subject.with_manifest(held, forecast).map_err(|_| unsafe_because("its steps would pass the limit"))?;
+    let before =
+        subject.promote[..at].iter().rev().find(|moment| refusal(subject, moment).is_none()).unwrap_or(frame);
+    let unsafe_because =
+        |why| refuse(subject, frame.name, why, "hold at another frame, or let the controller run the steps");
+    let held = subject
+        .with_manifest(held, forecast)
+        .map_err(|_| unsafe_because("its steps would pass the limit"))?;
     // From `full` as it is held, the old pods are still the stable ones.
-    let from = if before.name == FrameName::Full { held_at_full(subject, before, forecast) } else { Some(before.state) };
+    let from = if before.name == FrameName::Full {
+        held_at_full(subject, before, forecast)
+    } else {
+        Some(before.state)
+    };
     let rest = held.controller.commit(&from.unwrap_or(before.state), frame.name);
     let (wanted, reached) = (&frame.state, &rest.state);
     let floor = controller.new_share(&before.state).min(controller.new_share(wanted));
     // With no router the share is the ratio of the pods, which wavers on the Rollout's own way too.
     let floor = if controller.has_router() { floor } else { floor.min(frame.least_share) };
-    if rest.stall.is_some() || reached.weight() != wanted.weight() || reached.new.desired != wanted.new.desired {
+    if rest.stall.is_some()
+        || reached.weight() != wanted.weight()
+        || reached.new.desired != wanted.new.desired
+    {
         Err(unsafe_because("restarted steps would not bring the controller to that frame"))
     } else if rest.least_share < floor {
         Err(unsafe_because("the new revision's share would dip on the way from the frame before"))
@@ -165,6 +205,7 @@ fn verify(subject: &Subject, at: usize, held: &Object, forecast: &Forecast) -> R
 }
 
 fn held_at_full(subject: &Subject, full: &Moment, forecast: &Forecast) -> Option<crate::timeline::State> {
-    let held = subject.with_manifest(&rollout(subject, Point::Frame(full.name), forecast).ok()?, forecast).ok()?;
+    let held =
+        subject.with_manifest(&rollout(subject, Point::Frame(full.name), forecast).ok()?, forecast).ok()?;
     Some(held.controller.commit(&subject.promote[0].state, full.name).state)
 }

@@ -60,7 +60,10 @@ impl FromStr for Hold {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Hold, String> {
-        let (frame, release) = text.trim().split_once('@').map_or((text.trim(), None), |(frame, release)| (frame, Some(release)));
+        let (frame, release) = text
+            .trim()
+            .split_once('@')
+            .map_or((text.trim(), None), |(frame, release)| (frame, Some(release)));
         match frame.parse() {
             Ok(FrameName::Stalled | FrameName::Round(..)) | Err(_) => {
                 Err("a hold is initial, step-N (or N), full or promoted, and then @RELEASE".into())
@@ -90,10 +93,14 @@ impl Hold {
             (None, _) if !is_committed => {}
             (_, None) => {
                 let message = format!("{key} has no pod template, so its release cannot be told");
-                return Err(Problem::new(message, "add the template, or the object that `workloadRef` names, to the app"));
+                return Err(Problem::new(
+                    message,
+                    "add the template, or the object that `workloadRef` names, to the app",
+                ));
             }
             (None, Some(release)) => {
-                let message = "a hold in Git must name its release, or it would let the next image through too";
+                let message =
+                    "a hold in Git must name its release, or it would let the next image through too";
                 return Err(Problem::new(message, format!("write `{point}@{release}`")));
             }
             (Some(stated), Some(release)) if *stated != release => {
@@ -104,9 +111,15 @@ impl Hold {
         let steps = rollout.canary.steps.len();
         match point {
             // The steps of a built Rollout are no longer those that the hold counts.
-            Point::Frame(FrameName::Step(index)) if index >= steps && rollout.object.annotation(annotation::HELD).is_none() => {
-                let range = if steps == 0 { String::new() } else { format!("step-0 to step-{}, ", steps - 1) };
-                Err(Problem::new(format!("{key} has no {point}"), format!("use initial, {range}full or promoted")))
+            Point::Frame(FrameName::Step(index))
+                if index >= steps && rollout.object.annotation(annotation::HELD).is_none() =>
+            {
+                let range =
+                    if steps == 0 { String::new() } else { format!("step-0 to step-{}, ", steps - 1) };
+                Err(Problem::new(
+                    format!("{key} has no {point}"),
+                    format!("use initial, {range}full or promoted"),
+                ))
             }
             _ => standing(point, None),
         }
@@ -122,7 +135,11 @@ pub fn committed(rollout: &Rollout) -> Result<Option<Standing>> {
     };
     let hold = text.parse::<Hold>().map_err(|why| Problem::new(format!("`{text}` is not a hold"), why));
     hold.and_then(|hold| hold.judge(rollout, true)).map(Some).map_err(|problem| {
-        Rule::InvalidAnnotation.at(rollout.object.annotation_place(annotation::STEP), &problem.message, &problem.remedy)
+        Rule::InvalidAnnotation.at(
+            rollout.object.annotation_place(annotation::STEP),
+            &problem.message,
+            &problem.remedy,
+        )
     })
 }
 
@@ -145,26 +162,38 @@ impl Standing {
             return Ok(true);
         }
         let message = format!("{} was already built for {held}, and its own steps are gone", rollout.key);
-        Err(Problem::new(message, "build from the source manifests").at(rollout.annotation_place(annotation::HELD)))
+        Err(Problem::new(message, "build from the source manifests")
+            .at(rollout.annotation_place(annotation::HELD)))
     }
 }
 
 impl Order {
+    /// Whether the build itself removes a problem: when Git moves traffic, it is the one writer of the weights.
+    pub fn cures(&self, problem: &Problem, forecast: &Forecast) -> bool {
+        let is_all_by_git =
+            self.traffic == Traffic::Git && forecast.selected().count() == forecast.subjects.len();
+        is_all_by_git && problem.rule == Some(Rule::AlbWeightCommitted)
+    }
+
     /// Each Rollout that is still to be held.
     pub(super) fn holds<'a>(&self, forecast: &'a Forecast) -> Result<Vec<(&'a Subject, Standing)>, Failure> {
         self.names_one(forecast)?;
         let mut problems = Vec::new();
         for left in &forecast.unplanned {
-            let is_ordered = forecast.assumptions.selects(&left.object.key) && (self.hold.is_some() || self.traffic == Traffic::Git);
+            let is_ordered = forecast.assumptions.selects(&left.object.key)
+                && (self.hold.is_some() || self.traffic == Traffic::Git);
             if is_ordered || left.object.annotations().get(annotation::STEP).is_some() {
                 let message = format!("{} is blue-green, and has no step to hold", left.object.key);
-                let blue_green = || Problem::new(message, "hold a canary Rollout").at(left.object.place("spec.strategy"));
-                problems.extend(left.problems.iter().cloned().chain(left.problems.is_empty().then(blue_green)));
+                let blue_green =
+                    || Problem::new(message, "hold a canary Rollout").at(left.object.place("spec.strategy"));
+                problems
+                    .extend(left.problems.iter().cloned().chain(left.problems.is_empty().then(blue_green)));
             }
         }
         Failure::of(problems)?;
         let each = forecast.subjects.iter().map(|subject| {
-            let standing = self.standing(&subject.rollout, forecast.assumptions.selects(subject.rollout.key()))?;
+            let standing =
+                self.standing(&subject.rollout, forecast.assumptions.selects(subject.rollout.key()))?;
             Ok::<_, Problem>(standing.map(|standing| (subject, standing)))
         });
         Ok(Failure::gather(each)?.into_iter().flatten().collect())
@@ -192,10 +221,16 @@ impl Order {
         match selected.len() {
             _ if self.hold.is_none() => Ok(()),
             1 => Ok(()),
-            0 => Err(Problem::new("there is no Rollout to hold", "drop the step, or add the Rollout to the input")),
+            0 => Err(Problem::new(
+                "there is no Rollout to hold",
+                "drop the step, or add the Rollout to the input",
+            )),
             count => {
                 let names = words::list(selected.iter().map(|key| format!("{}/{}", key.namespace, key.name)));
-                Err(Problem::new(format!("the app has {count} Rollouts, and a hold is for one"), format!("pick it with --rollout: {names}")))
+                Err(Problem::new(
+                    format!("the app has {count} Rollouts, and a hold is for one"),
+                    format!("pick it with --rollout: {names}"),
+                ))
             }
         }
     }

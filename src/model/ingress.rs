@@ -155,7 +155,11 @@ pub fn default_backend(ingress: &Object) -> Option<Backend<'_>> {
 }
 
 pub fn default_place(ingress: &Object) -> Place {
-    ingress.place(if ingress.value["spec"]["backend"].is_null() { "spec.defaultBackend" } else { "spec.backend" })
+    ingress.place(if ingress.value["spec"]["backend"].is_null() {
+        "spec.defaultBackend"
+    } else {
+        "spec.backend"
+    })
 }
 
 /// The class by name, from the field or else the annotation; "" with neither.

@@ -22,8 +22,10 @@ pub const ALIAS_BYTES: Limit =
     Limit { most: 16 << 20, name: "16 MiB of alias expansion", remedy: "use fewer or smaller anchors" };
 pub const STEPS: Limit = Limit { most: 1_000, name: "1,000 steps", remedy: "use fewer steps" };
 pub const REPLICAS: Limit = Limit { most: 100_000, name: "100,000 replicas", remedy: "use fewer replicas" };
-pub const TEMPLATE_FUEL: Limit = Limit { most: 10_000_000, name: "a template's fuel, 10 million instructions", remedy: "loop over less" };
-pub const TEMPLATE_BYTES: Limit = Limit { most: 64 << 20, name: "64 MiB of output from a template", remedy: "write less" };
+pub const TEMPLATE_FUEL: Limit =
+    Limit { most: 10_000_000, name: "a template's fuel, 10 million instructions", remedy: "loop over less" };
+pub const TEMPLATE_BYTES: Limit =
+    Limit { most: 64 << 20, name: "64 MiB of output from a template", remedy: "write less" };
 
 impl Limit {
     pub fn check(self, size: usize) -> Result<(), Problem> {

@@ -20,10 +20,10 @@ pub mod words;
 
 pub use app::App;
 pub use frame::{Event, FrameName, Scenario, StepRef};
-pub use object::{Key, Kind, Object, Origin};
+pub use object::{Key, Kind, Object};
 pub use place::{Document, Outline, Place, Segment, Span};
 pub use problem::{Failure, Problem, Result};
-pub use rollout::{Canary, Rollout, Side, Strategy, short_hash};
+pub use rollout::{Rollout, Side, Strategy, short_hash};
 pub use rule::{Effect, Rule, Severity};
 pub use step::{CanaryScale, Completion, HeaderRoute, MirrorRoute, Step, StringMatch};
 pub use version::Version;

@@ -70,8 +70,8 @@ impl FromStr for Rule {
     fn from_str(id: &str) -> Result<Rule, String> {
         Rule::ALL.iter().copied().find(|rule| rule.entry().id == id).ok_or_else(
             || match super::words::nearest(id, Rule::ALL.iter().map(|rule| rule.entry().id)) {
-                Some(meant) => format!("there is no rule `{id}`; did you mean `{meant}`?"),
-                None => format!("there is no rule `{id}`; `rollcast check --explain all` lists them"),
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "`rollcast check --explain all` lists the rules".into(),
             },
         )
     }

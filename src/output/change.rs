@@ -35,7 +35,8 @@ pub fn meanings(old: &[&Value], new: &[&Value]) -> Vec<Meaning> {
             Some(before) if std::ptr::eq(before, *object) => Vec::new(),
             Some(before) => changes(before, object),
             None => {
-                let weights = table::weights(object).into_iter().map(|(label, weight)| format!(", {label} {weight}"));
+                let weights =
+                    table::weights(object).into_iter().map(|(label, weight)| format!(", {label} {weight}"));
                 vec![format!("added{}", weights.take(4).collect::<String>())]
             }
         };
@@ -58,7 +59,11 @@ fn changes(old: &Value, new: &Value) -> Vec<String> {
     let (old_rest, new_rest) = (without_weights(old), without_weights(new));
     let fields = ["apiVersion", "metadata.labels", "metadata.annotations", "spec"];
     let (old, new) = if moved.is_empty() { (old, new) } else { (&old_rest, &new_rest) };
-    let others: Vec<_> = fields.into_iter().filter(|field| old.at(field) != new.at(field)).map(|field| field.trim_start_matches("metadata.")).collect();
+    let others: Vec<_> = fields
+        .into_iter()
+        .filter(|field| old.at(field) != new.at(field))
+        .map(|field| field.trim_start_matches("metadata."))
+        .collect();
     moved.extend((!others.is_empty()).then(|| format!("{} changed", words::list(others))));
     moved
 }
@@ -71,7 +76,9 @@ fn without_weights(value: &Value) -> Value {
             rest.map(|(key, value)| (key.clone(), without_weights(value))).collect()
         }
         Value::Array(items) => items.iter().map(without_weights).collect(),
-        Value::String(text) if text.starts_with('{') => serde_json::from_str(text).map_or(value.clone(), |json| without_weights(&json)),
+        Value::String(text) if text.starts_with('{') => {
+            serde_json::from_str(text).map_or(value.clone(), |json| without_weights(&json))
+        }
         scalar => scalar.clone(),
     }
 }

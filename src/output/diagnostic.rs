@@ -31,12 +31,17 @@ fn render(problem: &Problem, severity: Severity, id: Option<&str>, paint: Paint)
     let title = level.primary_title(printable(&problem.message));
     let mut group = Group::with_title(if let Some(id) = id { title.id(id) } else { title });
     let own = problem.place.iter().map(|place| (place, AnnotationKind::Primary, ""));
-    let related = problem.related.iter().map(|(place, label)| (place, AnnotationKind::Context, label.as_str()));
+    let related =
+        problem.related.iter().map(|(place, label)| (place, AnnotationKind::Context, label.as_str()));
     group = group.elements(own.chain(related).map(|(place, kind, label)| excerpt(place, kind, label)));
     if let Some(quote) = &problem.quote {
         let lines: Vec<_> = quote.lines().map(printable).collect();
         let is_secret = Document { text: quote.clone(), ..Document::default() }.is_secret();
-        let said = if is_secret { "its message shows a Secret; run it yourself to read it".into() } else { lines.join("\n") };
+        let said = if is_secret {
+            "its message shows a Secret; run it yourself to read it".into()
+        } else {
+            lines.join("\n")
+        };
         group = group.element(Level::NOTE.with_name("it says").message(said));
     }
     let report = [group.element(Level::HELP.message(printable(&problem.remedy)))];

@@ -49,15 +49,34 @@ impl<'a> File<'a> {
         let (old, new) = (change.old.as_deref().unwrap_or_default(), change.new.unwrap_or_default());
         let below = path.get(change.folder.len() + 1..).unwrap_or(path).trim_end_matches(".yaml");
         // With a folder for each frame, the last part names an object.
-        let frame = below.rsplit_once('/').filter(|(_, last)| last.parse::<FrameName>().is_err()).map_or(below, |(frame, _)| frame);
-        let [before, after] = [old, new].map(|text| if path.ends_with(".md") { Vec::new() } else { yaml::read(text, |_| Document::default()).unwrap_or_default() });
-        let [before, after] = [&before, &after].map(|parsed| parsed.iter().map(|parsed| &parsed.value).collect::<Vec<_>>());
+        let frame = below
+            .rsplit_once('/')
+            .filter(|(_, last)| last.parse::<FrameName>().is_err())
+            .map_or(below, |(frame, _)| frame);
+        let [before, after] = [old, new].map(|text| {
+            if path.ends_with(".md") {
+                Vec::new()
+            } else {
+                yaml::read(text, |_| Document::default()).unwrap_or_default()
+            }
+        });
+        let [before, after] =
+            [&before, &after].map(|parsed| parsed.iter().map(|parsed| &parsed.value).collect::<Vec<_>>());
         let mut summary = change::meanings(&before, &after);
         if summary.is_empty() {
-            summary.push(Meaning { object: if path.ends_with(".md") { "timeline" } else { "text" }.into(), change: status.into() });
+            summary.push(Meaning {
+                object: if path.ends_with(".md") { "timeline" } else { "text" }.into(),
+                change: status.into(),
+            });
         }
-        let side = |letter, absent| if status == absent { "/dev/null".into() } else { format!("{letter}/{path}") };
-        let diff = format!("--- {}\n+++ {}\n{}", side('a', "added"), side('b', "removed"), change::hunks(old, new, 3));
+        let side =
+            |letter, absent| if status == absent { "/dev/null".into() } else { format!("{letter}/{path}") };
+        let diff = format!(
+            "--- {}\n+++ {}\n{}",
+            side('a', "added"),
+            side('b', "removed"),
+            change::hunks(old, new, 3)
+        );
         File { path, status, rollout: &change.folder, frame, summary, diff }
     }
 
@@ -72,8 +91,18 @@ impl<'a> File<'a> {
 pub fn tally(survey: &Survey) -> String {
     let count = |wanted| survey.changes.iter().filter(|change| status(change) == wanted).count();
     let counts = ["added", "changed", "removed"].map(|status| (count(status), status));
-    let counts = counts.into_iter().chain([(survey.unchanged, "unchanged")]).filter(|(count, _)| *count > 0).enumerate();
-    words::list(counts.map(|(index, (count, status))| if index == 0 { format!("{} {status}", words::count(count, "file")) } else { format!("{count} {status}") }))
+    let counts = counts
+        .into_iter()
+        .chain([(survey.unchanged, "unchanged")])
+        .filter(|(count, _)| *count > 0)
+        .enumerate();
+    words::list(counts.map(|(index, (count, status))| {
+        if index == 0 {
+            format!("{} {status}", words::count(count, "file"))
+        } else {
+            format!("{count} {status}")
+        }
+    }))
 }
 
 impl<'a> Diff<'a> {
@@ -89,7 +118,11 @@ impl<'a> Diff<'a> {
 
     pub fn text(&self, paint: Paint) -> String {
         let summaries = self.rollouts().map(|files| {
-            let rows = files.iter().flat_map(|file| file.summary.iter().map(|one| [file.frame, &one.object, &one.change].map(|cell| paint.text(PLAIN, cell)).into()));
+            let rows = files.iter().flat_map(|file| {
+                file.summary.iter().map(|one| {
+                    [file.frame, &one.object, &one.change].map(|cell| paint.text(PLAIN, cell)).into()
+                })
+            });
             let lines = columns(&rows.collect::<Vec<_>>(), &[]);
             format!("{}\n  {}\n\n", paint.text(BOLD, files[0].rollout), lines.join("\n  "))
         });
@@ -101,9 +134,15 @@ impl<'a> Diff<'a> {
         if self.changes.is_empty() {
             return format!("### rollcast: no changes\n\nThe rendered tree is fresh: {tally}.\n");
         }
-        let mut text = format!("### rollcast: {tally}\n\n| Rollout | Frame | Object | Change |\n|---|---|---|---|\n");
+        let mut text =
+            format!("### rollcast: {tally}\n\n| Rollout | Frame | Object | Change |\n|---|---|---|---|\n");
         let rows = self.changes.iter().flat_map(|file| {
-            file.summary.iter().map(|one| format!("| {} |\n", [file.rollout, file.frame, &one.object, &one.change].map(escaped).join(" | ")))
+            file.summary.iter().map(|one| {
+                format!(
+                    "| {} |\n",
+                    [file.rollout, file.frame, &one.object, &one.change].map(escaped).join(" | ")
+                )
+            })
         });
         let rows = append_fitting(&mut text, rows);
         let details = self.changes.iter().map(|file| {
@@ -115,7 +154,9 @@ impl<'a> Diff<'a> {
             (0, 0) => text,
             (rows, diffs) => {
                 let (rows, diffs) = (words::count(rows, "row"), words::count(diffs, "diff"));
-                format!("{text}\nLeft out to fit a comment: {rows} and {diffs}. `rollcast diff` prints them all.\n")
+                format!(
+                    "{text}\nLeft out to fit a comment: {rows} and {diffs}. `rollcast diff` prints them all.\n"
+                )
             }
         }
     }

@@ -42,14 +42,19 @@ pub fn sort(findings: &mut [Finding]) {
 pub fn text(found: &[Found], apps: usize, paint: Paint) -> String {
     let count = |severity: Severity| {
         let count = found.iter().filter(|(_, finding)| finding.severity() == severity).count();
-        (count > 0).then(|| paint.text(paint::style_of(severity), &words::count(count, &severity.to_string())))
+        (count > 0)
+            .then(|| paint.text(paint::style_of(severity), &words::count(count, &severity.to_string())))
     };
-    let counts: Vec<_> = [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(count).collect();
+    let counts: Vec<_> =
+        [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(count).collect();
     let total = if counts.is_empty() { paint.text(paint::GREEN, "No findings") } else { counts.join(", ") };
     let scope = if apps > 1 { format!(" in {apps} apps") } else { String::new() };
     let each = found.iter().map(|(app, finding)| match apps {
         1 => diagnostic::finding(finding, paint),
-        _ => diagnostic::finding(&Finding { problem: finding.problem.clone().about(app), ..finding.clone() }, paint),
+        _ => diagnostic::finding(
+            &Finding { problem: finding.problem.clone().about(app), ..finding.clone() },
+            paint,
+        ),
     });
     format!("{}{total}{scope}.\n", each.collect::<String>())
 }
@@ -88,7 +93,12 @@ pub fn json(found: &[Found]) -> String {
         position: position_of(finding),
         app,
         frames: finding.frames.iter().map(ToString::to_string).collect(),
-        related: finding.problem.related.iter().map(|(place, message)| Related { message, position: position(place) }).collect(),
+        related: finding
+            .problem
+            .related
+            .iter()
+            .map(|(place, message)| Related { message, position: position(place) })
+            .collect(),
     });
     super::json(&Report { version: JSON_VERSION, findings: findings.collect() })
 }
@@ -99,9 +109,17 @@ pub fn github(found: &[Found]) -> String {
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let command = |(_, finding): &Found| {
         let (Position { file, line, column, .. }, problem) = (position_of(finding), &finding.problem);
-        let level = if finding.severity() == Severity::Note { "notice".into() } else { finding.severity().to_string() };
+        let level = if finding.severity() == Severity::Note {
+            "notice".into()
+        } else {
+            finding.severity().to_string()
+        };
         let text = data(&format!("{}\nhelp: {}", problem.message, problem.remedy));
-        format!("::{level} file={},line={line},col={column},title={}::{text}\n", property(file), finding.rule.entry().id)
+        format!(
+            "::{level} file={},line={line},col={column},title={}::{text}\n",
+            property(file),
+            finding.rule.entry().id
+        )
     };
     found.iter().map(command).collect()
 }

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use crate::{
-    model::Object,
+    model::{Key, Object},
     read::SKIP_MARKER,
+    router::Cluster,
     yaml,
 };
 
@@ -18,11 +19,21 @@ pub fn written<'a>(objects: impl Iterator<Item = &'a Object>, comment: &str) -> 
     objects.map(|object| format!("---\n{comment}{}", yaml::write(&object.value))).collect()
 }
 
+/// One frame for stdout, where a comment on each object says whose it is.
+pub fn frame(app: &str, rollout: &Key, name: &str, objects: &Cluster) -> String {
+    let app = if app == "." { String::new() } else { format!("{app}: ") };
+    let words = format!("{app}{}/{} {name}", rollout.namespace, rollout.name);
+    // Escaped, because YAML ends a comment at more characters than the newline.
+    written(objects.objects(), &format!("# {}\n", words.escape_debug()))
+}
+
 /// A whole app. A document whose objects are all untouched keeps its own text, comments included.
 pub fn app(objects: &[Object]) -> String {
     let documents = objects.chunk_by(|a, b| Arc::ptr_eq(&a.origin.document, &b.origin.document));
     let text = |objects: &[Object]| match &objects[0].origin.document {
-        document if !document.is_json && objects.iter().all(Object::is_untouched) => format!("---\n{}", document.text),
+        document if !document.is_json && objects.iter().all(Object::is_untouched) => {
+            format!("---\n{}", document.text)
+        }
         _ => written(objects.iter(), ""),
     };
     documents.map(text).collect()

@@ -28,7 +28,7 @@ pub struct Entry {
     selector: String,
     meaning: Vec<String>,
     /// The targets are pods, so no selector is read.
-    ignored: bool,
+    pub ignored: bool,
     lowered: String,
     marker: Option<String>,
     commands: Vec<String>,
@@ -76,30 +76,67 @@ impl Entry {
 
     fn text(&self, paint: Paint) -> String {
         let fact = |style, label: &str, text: &str| paint.labelled(style, &format!("  {label:10}"), text);
-        let mut text = format!("{}  {}\n\n", paint.text(BOLD, &self.object), paint.text(DIM, &format!("{}:{}", self.file, self.line)));
+        let mut text = format!(
+            "{}  {}\n\n",
+            paint.text(BOLD, &self.object),
+            paint.text(DIM, &format!("{}:{}", self.file, self.line))
+        );
         text += &fact(DIM, "Selector", &self.selector);
         if self.ignored {
-            return text + &fact(YELLOW, "Ignored", "its targets are pods (`ip`), so no node selector is read");
+            return text
+                + &fact(YELLOW, "Ignored", "its targets are pods (`ip`), so no node selector is read");
         }
-        text += &fact(DIM, "Means", &if self.meaning.is_empty() { "every node".into() } else { format!("nodes where {}", self.meaning.join(", and ")) });
-        text += &fact(DIM, "Deployed", if self.lowered == self.selector { "as it is" } else { &self.lowered });
+        text += &fact(
+            DIM,
+            "Means",
+            &if self.meaning.is_empty() {
+                "every node".into()
+            } else {
+                format!("nodes where {}", self.meaning.join(", and "))
+            },
+        );
+        text +=
+            &fact(DIM, "Deployed", if self.lowered == self.selector { "as it is" } else { &self.lowered });
         text.extend(self.r#in.iter().map(|names| fact(GREEN, "In", &names.join(", "))));
-        text.extend(self.reasons.iter().flatten().map(|(name, why)| fact(DIM, "Out", &format!("{name} {why}"))));
+        text.extend(
+            self.reasons.iter().flatten().map(|(name, why)| fact(DIM, "Out", &format!("{name} {why}"))),
+        );
         for drift in [LACKS, KEEPS] {
-            let names: Vec<_> = self.drifted.iter().flatten().filter(|(_, how)| **how == drift).map(|(name, _)| name).collect();
-            text.extend(names.first().map(|_| fact(YELLOW, "Drifted", &format!("{drift}: {}", words::list(&names)))));
+            let names: Vec<_> = self
+                .drifted
+                .iter()
+                .flatten()
+                .filter(|(_, how)| **how == drift)
+                .map(|(name, _)| name)
+                .collect();
+            text.extend(
+                names.first().map(|_| fact(YELLOW, "Drifted", &format!("{drift}: {}", words::list(&names)))),
+            );
         }
         let edit = yaml::write(&self.edit.iter().map(|(key, value)| (*key, value.as_str())).collect());
-        let commit = (!self.edit.is_empty()).then(|| ("commit these annotations, or a sync undoes the switch", edit.lines().collect()));
-        let steps = self.purposes.iter().zip(&self.commands).map(|(purpose, command)| (*purpose, vec![command.as_str()])).chain(commit);
-        let numbered = steps.enumerate().map(|(index, (purpose, lines))| (format!("{}. {purpose}", index + 1), lines));
-        let undo = self.undo.first().map(|_| ("To undo, revert the commit, and".into(), self.undo.iter().map(String::as_str).collect()));
+        let commit = (!self.edit.is_empty())
+            .then(|| ("commit these annotations, or a sync undoes the switch", edit.lines().collect()));
+        let steps = self
+            .purposes
+            .iter()
+            .zip(&self.commands)
+            .map(|(purpose, command)| (*purpose, vec![command.as_str()]))
+            .chain(commit);
+        let numbered =
+            steps.enumerate().map(|(index, (purpose, lines))| (format!("{}. {purpose}", index + 1), lines));
+        let undo = self.undo.first().map(|_| {
+            ("To undo, revert the commit, and".into(), self.undo.iter().map(String::as_str).collect())
+        });
         for (title, lines) in numbered.chain(undo) {
             text += &format!("\n  {}\n", paint.text(BOLD, &title));
             text.extend(lines.iter().map(|line| format!("     {}\n", paint.text(PLAIN, line))));
         }
         let warning = "new nodes lack the marker unless their node template has it, and get no traffic until you label again";
-        text + &self.marker.as_ref().map(|_| format!("\n{}", fact(YELLOW, "Mind", warning))).unwrap_or_default()
+        text + &self
+            .marker
+            .as_ref()
+            .map(|_| format!("\n{}", fact(YELLOW, "Mind", warning)))
+            .unwrap_or_default()
     }
 }
 
@@ -107,7 +144,13 @@ const LACKS: &str = "matches, and lacks the marker";
 const KEEPS: &str = "has the marker, and no longer matches";
 
 fn meaning(Requirement { key, test }: &Requirement) -> String {
-    let either = |values: &std::collections::BTreeSet<String>| values.iter().map(|value| if value.is_empty() { "empty" } else { value }).collect::<Vec<_>>().join(" or ");
+    let either = |values: &std::collections::BTreeSet<String>| {
+        values
+            .iter()
+            .map(|value| if value.is_empty() { "empty" } else { value })
+            .collect::<Vec<_>>()
+            .join(" or ")
+    };
     match test {
         Test::In(values) => format!("{key} is {}", either(values)),
         Test::NotIn(values) => format!("{key} is absent or not {}", either(values)),

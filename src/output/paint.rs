@@ -23,7 +23,11 @@ pub struct Paint(pub bool);
 impl Paint {
     /// The text in a style. It may be the user's, so its control characters are spelled out.
     pub fn text(self, style: Style, text: &str) -> String {
-        if self.0 && !text.is_empty() { format!("{style}{}{style:#}", printable(text)) } else { printable(text) }
+        if self.0 && !text.is_empty() {
+            format!("{style}{}{style:#}", printable(text))
+        } else {
+            printable(text)
+        }
     }
 
     /// A paragraph after a label, with its later lines indented to match.
@@ -58,7 +62,8 @@ pub fn style_of(severity: Severity) -> Style {
 
 /// Rows of cells as lines, two spaces apart. The columns in `right` are aligned to the right.
 pub fn columns(rows: &[Vec<String>], right: &[usize]) -> Vec<String> {
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| display_width(cell)).max();
+    let width =
+        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| display_width(cell)).max();
     let widths: Vec<_> = (0..).map_while(width).collect();
     let line = |row: &Vec<String>| {
         let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {

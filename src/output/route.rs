@@ -9,7 +9,7 @@ use super::{
 use crate::{
     forecast::{Frame, Subject},
     model::{Place, words},
-    traffic::{Answer, Outcome, Request, Trace},
+    traffic::{Answer, Outcome, Relevance, Request, Trace},
     yaml::locate,
 };
 
@@ -21,7 +21,7 @@ pub struct Route {
     frames: Vec<Stop>,
     /// Ranks this against the routes through other Rollouts.
     #[serde(skip)]
-    pub relevance: (bool, bool),
+    pub relevance: Relevance,
 }
 
 #[derive(Serialize)]
@@ -68,11 +68,18 @@ struct Backend {
 impl Cited {
     fn new(rule: &str, place: Option<&Place>) -> Cited {
         let spot = place.map(locate);
-        Cited { rule: rule.into(), file: spot.as_ref().map(|spot| spot.file.into()), line: spot.map(|spot| spot.line) }
+        Cited {
+            rule: rule.into(),
+            file: spot.as_ref().map(|spot| spot.file.into()),
+            line: spot.map(|spot| spot.line),
+        }
     }
 
     fn words(&self) -> String {
-        self.file.iter().zip(self.line).fold(self.rule.clone(), |rule, (file, line)| format!("{rule} ({file}:{line})"))
+        self.file
+            .iter()
+            .zip(self.line)
+            .fold(self.rule.clone(), |rule, (file, line)| format!("{rule} ({file}:{line})"))
     }
 }
 
@@ -91,8 +98,17 @@ impl Verdict {
             })
             .collect();
         backends.sort_by(|a, b| a.service.cmp(&b.service));
-        let nearest = answer.nearest.as_ref().map(|miss| Nearest { rule: Cited::new(&miss.rule, Some(&miss.place)), why: miss.why.clone() });
-        Verdict { rule: Cited::new(&answer.rule, answer.place.as_ref()), backends, status, nearest, caveat: answer.caveat.clone() }
+        let nearest = answer
+            .nearest
+            .as_ref()
+            .map(|miss| Nearest { rule: Cited::new(&miss.rule, Some(&miss.place)), why: miss.why.clone() });
+        Verdict {
+            rule: Cited::new(&answer.rule, answer.place.as_ref()),
+            backends,
+            status,
+            nearest,
+            caveat: answer.caveat.clone(),
+        }
     }
 
     fn destinations(&self, paint: Paint) -> String {
@@ -114,13 +130,16 @@ impl Verdict {
 impl Route {
     pub fn new(app: &str, trace: &Trace) -> Route {
         let (subject, key) = (trace.subject, trace.subject.rollout.key());
-        let stop = |(frame, answer): &(Frame, Answer)| Stop { name: frame.moment.name.to_string(), verdict: Verdict::new(subject, frame, answer) };
+        let stop = |(frame, answer): &(Frame, Answer)| Stop {
+            name: frame.moment.name.to_string(),
+            verdict: Verdict::new(subject, frame, answer),
+        };
         Route {
             version: JSON_VERSION,
             app: app.into(),
             rollout: format!("{}/{}", key.namespace, key.name),
             frames: trace.stops.iter().map(stop).collect(),
-            relevance: (trace.reaches_rollout, trace.is_host_known),
+            relevance: trace.relevance,
         }
     }
 
@@ -130,13 +149,17 @@ impl Route {
         let mut rows = vec![["  FRAMES", "GOES TO", "RULE"].map(|title| paint.text(DIM, title)).into()];
         for run in self.frames.chunk_by(|a, b| a.verdict == b.verdict) {
             let (first, last, verdict) = (&run[0].name, &run[run.len() - 1].name, &run[0].verdict);
-            let number = rules.iter().position(|known| (&known.rule, &known.nearest) == (&verdict.rule, &verdict.nearest)).unwrap_or(rules.len());
+            let number = rules
+                .iter()
+                .position(|known| (&known.rule, &known.nearest) == (&verdict.rule, &verdict.nearest))
+                .unwrap_or(rules.len());
             rules.extend((number == rules.len()).then_some(verdict));
             let frames = if run.len() == 1 { format!("  {first}") } else { format!("  {first} to {last}") };
             rows.push(vec![frames, verdict.destinations(paint), format!("[{}]", number + 1)]);
         }
         let title = paint.text(BOLD, &format!("{} {}", request.method, request.url));
-        let mut text = format!("{title}  {}\n\n{}\n\n", paint.text(DIM, &self.rollout), columns(&rows, &[]).join("\n"));
+        let mut text =
+            format!("{title}  {}\n\n{}\n\n", paint.text(DIM, &self.rollout), columns(&rows, &[]).join("\n"));
         for (index, verdict) in rules.iter().enumerate() {
             text += &paint.labelled(DIM, &format!("  [{}] ", index + 1), &verdict.rule.words());
             if let Some(Nearest { rule, why }) = &verdict.nearest {

@@ -8,8 +8,16 @@ const REFUSED: &str = "`build` refuses it.";
 pub fn explain(rule: Rule, paint: Paint) -> String {
     let entry = rule.entry();
     let title = paint.text(paint::style_of(entry.severity), &format!("{}[{}]", entry.severity, entry.id));
-    let harm = if entry.effect == Effect::StopsBuild { format!("{} {REFUSED}", entry.harm) } else { entry.harm.into() };
-    format!("{title}\n{}{}", paint.labelled(paint::BOLD, "  Harm    ", &harm), paint.labelled(paint::BOLD, "  Remedy  ", entry.remedy))
+    let harm = if entry.effect == Effect::StopsBuild {
+        format!("{} {REFUSED}", entry.harm)
+    } else {
+        entry.harm.into()
+    };
+    format!(
+        "{title}\n{}{}",
+        paint.labelled(paint::BOLD, "  Harm    ", &harm),
+        paint.labelled(paint::BOLD, "  Remedy  ", entry.remedy)
+    )
 }
 
 /// Every rule, as Markdown.
@@ -17,13 +25,21 @@ pub fn page() -> String {
     let section = |(severity, title, meaning): (Severity, &str, &str)| {
         let entries = Rule::ALL.iter().map(|rule| rule.entry()).filter(|entry| entry.severity == severity);
         let rows = entries.map(|entry| {
-            let refused = if entry.effect == Effect::StopsBuild { format!(" {REFUSED}") } else { String::new() };
+            let refused =
+                if entry.effect == Effect::StopsBuild { format!(" {REFUSED}") } else { String::new() };
             format!("| `{}` | {}{refused} | {} |\n", entry.id, entry.harm, entry.remedy)
         });
-        format!("\n## {title}\n\n{meaning}\n\n| Rule | Harm | Remedy |\n|---|---|---|\n{}", rows.collect::<String>())
+        format!(
+            "\n## {title}\n\n{meaning}\n\n| Rule | Harm | Remedy |\n|---|---|---|\n{}",
+            rows.collect::<String>()
+        )
     };
     let sections = [
-        (Severity::Error, "Errors", "The cluster refuses this, or traffic cannot follow the steps. `check` exits 1."),
+        (
+            Severity::Error,
+            "Errors",
+            "The cluster refuses this, or traffic cannot follow the steps. `check` exits 1.",
+        ),
         (Severity::Warning, "Warnings", "It can drop or misroute requests. `check --strict` exits 1."),
         (Severity::Note, "Notes", "Advice, which never fails a run."),
     ];

@@ -19,7 +19,8 @@ use crate::{
 pub const FILE: &str = "rollcast.yaml";
 
 /// An app takes these from the top of the file unless it sets them itself.
-const SHARED_KEYS: [&str; 6] = ["controller", "scenarios", "ignore", "kubeVersion", "apiVersions", "kustomizeOptions"];
+const SHARED_KEYS: [&str; 6] =
+    ["controller", "scenarios", "ignore", "kubeVersion", "apiVersions", "kustomizeOptions"];
 const TOP_KEYS: [&str; 2] = ["out", "apps"];
 const APP_KEYS: [&str; 11] =
     ["name", "path", "glob", "values", "set", "release", "namespace", "replicas", "stable", "exclude", "raw"];
@@ -55,7 +56,8 @@ pub fn read(file: &Path) -> Result<Config, Failure> {
     let apps = Failure::gather(items.map(|(index, value)| {
         let app = Section { value, place: top.place.clone().key("apps").index(index) };
         app.has_only(&APP_KEYS)?;
-        let entries = app.folders(root, out.as_deref())?.into_iter().map(|path| entry(&app, &top, root, &path));
+        let entries =
+            app.folders(root, out.as_deref())?.into_iter().map(|path| entry(&app, &top, root, &path));
         Ok::<_, Failure>((entries.collect::<Result<Vec<_>>>()?, app.place))
     }))?;
     if apps.is_empty() {
@@ -88,7 +90,9 @@ fn entry(app: &Section, top: &Section, root: &Path, path: &str) -> Result<Entry>
         name,
         paths: vec![root.join(".").join(path)],
         namespace: text("namespace")?,
-        exclude: globs(&texts("exclude")?).map_err(|problem| problem.at(app.place.clone().key("exclude")))?,
+        exclude: vec![
+            globs(&texts("exclude")?).map_err(|problem| problem.at(app.place.clone().key("exclude")))?,
+        ],
         raw: app.get("raw")?.unwrap_or_default(),
         tools,
         ..Source::default()
@@ -105,10 +109,14 @@ fn entry(app: &Section, top: &Section, root: &Path, path: &str) -> Result<Entry>
 
 fn named_twice(apps: &[(Vec<Entry>, Place)]) -> Vec<Problem> {
     let mut seen = HashMap::new();
-    let named = apps.iter().flat_map(|(entries, place)| entries.iter().map(move |entry| (&entry.source.name, place)));
+    let named =
+        apps.iter().flat_map(|(entries, place)| entries.iter().map(move |entry| (&entry.source.name, place)));
     let twice = named.filter_map(|(name, place)| {
         let first = seen.insert(name, place)?;
-        let problem = Problem::new(format!("two apps are named `{name}`"), "give each a `name` of its own; a glob can use {path}");
+        let problem = Problem::new(
+            format!("two apps are named `{name}`"),
+            "give each a `name` of its own; a glob can use {path}",
+        );
         Some(problem.at(place.clone()).see(first.clone(), "the other one"))
     });
     twice.collect()
@@ -128,23 +136,32 @@ impl Section<'_> {
     fn has_only(&self, own: &[&str]) -> Result<(), Failure> {
         let known = own.iter().copied().chain(SHARED_KEYS);
         if !self.value.is_object() {
-            let problem = Problem::new("this is not a map of settings", format!("use the keys {}", words::list(known)));
+            let problem =
+                Problem::new("this is not a map of settings", format!("use the keys {}", words::list(known)));
             return Err(problem.at(self.place.clone()).into());
         }
         let unknown = self.value.entries().filter(|(key, _)| known.clone().all(|known| known != *key));
-        Failure::of(unknown.map(|(key, _)| self.wrong(key, &format!("there is no setting `{key}` here"), &words::choices(key, known.clone()))))
+        Failure::of(unknown.map(|(key, _)| {
+            self.wrong(key, &format!("there is no setting `{key}` here"), &words::choices(key, known.clone()))
+        }))
     }
 
     fn get<T: FromStr<Err: ToString>>(&self, key: &str) -> Result<Option<T>> {
         let value = Some(&self.value[key]).filter(|value| !value.is_null());
-        value.map(|value| scalar(key, value).map_err(|problem| problem.at(self.place.clone().key(key)))).transpose()
+        value
+            .map(|value| scalar(key, value).map_err(|problem| problem.at(self.place.clone().key(key))))
+            .transpose()
     }
 
     /// One value stands for a list of one.
     fn list<T: FromStr<Err: ToString>>(&self, key: &str) -> Result<Vec<T>> {
         let Some(items) = self.value[key].as_array() else { return Ok(self.get(key)?.into_iter().collect()) };
         let place = |index| self.place.clone().key(key).index(index);
-        items.iter().enumerate().map(|(index, item)| scalar(key, item).map_err(|problem| problem.at(place(index)))).collect()
+        items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| scalar(key, item).map_err(|problem| problem.at(place(index))))
+            .collect()
     }
 
     /// The app's `path`, or each match of its `glob`, from the folder of the file.
@@ -153,28 +170,55 @@ impl Section<'_> {
         let pattern = match (self.get("path")?, self.get("glob")?) {
             (Some(path), None) => return Ok(vec![tidy(path)]),
             (None, Some(pattern)) => tidy(pattern),
-            _ => return Err(self.wrong("glob", "an app has either a `path` or a `glob`", "set exactly one of the two")),
+            _ => {
+                return Err(self.wrong(
+                    "glob",
+                    "an app has either a `path` or a `glob`",
+                    "set exactly one of the two",
+                ));
+            }
         };
         let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
-        let glob = glob.map_err(|error| self.wrong("glob", &error.to_string(), "write a glob such as `apps/*`"))?.compile_matcher();
-        let fixed: PathBuf = pattern.split('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).collect();
-        let depth = if pattern.contains("**") { usize::MAX } else { pattern.split('/').count() - fixed.iter().count() };
+        let glob = glob
+            .map_err(|error| self.wrong("glob", &error.to_string(), "write a glob such as `apps/*`"))?
+            .compile_matcher();
+        let fixed: PathBuf =
+            pattern.split('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).collect();
+        let depth = if pattern.contains("**") {
+            usize::MAX
+        } else {
+            pattern.split('/').count() - fixed.iter().count()
+        };
         let (root, out) = (root.join("."), out.map(display));
         // As in a shell, `*` passes over hidden folders.
         let is_wanted = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !(entry.file_name().as_encoded_bytes().starts_with(b".") || out == Some(display(entry.path())))
+            entry.depth() == 0
+                || !(entry.file_name().as_encoded_bytes().starts_with(b".")
+                    || out == Some(display(entry.path())))
         };
         let names_files = [".yaml", ".yml", ".json"].iter().any(|end| pattern.ends_with(end));
         let mut matches = Vec::new();
-        for entry in WalkDir::new(root.join(fixed)).follow_links(true).max_depth(depth).sort_by_file_name().into_iter().filter_entry(is_wanted) {
-            let entry = entry.map_err(|error| self.wrong("glob", &format!("cannot search for apps: {error}"), "correct the glob"))?;
+        for entry in WalkDir::new(root.join(fixed))
+            .follow_links(true)
+            .max_depth(depth)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_wanted)
+        {
+            let entry = entry.map_err(|error| {
+                self.wrong("glob", &format!("cannot search for apps: {error}"), "correct the glob")
+            })?;
             let path = display(entry.path().strip_prefix(&root).unwrap_or(entry.path()));
             if entry.file_type().is_dir() != names_files && path != "." && glob.is_match(&path) {
                 matches.push(path);
             }
         }
         if matches.is_empty() {
-            return Err(self.wrong("glob", &format!("`{pattern}` matches no folder"), "correct it; it starts from the folder of this file"));
+            return Err(self.wrong(
+                "glob",
+                &format!("`{pattern}` matches no folder"),
+                "correct it; it starts from the folder of this file",
+            ));
         }
         Ok(matches)
     }
@@ -188,7 +232,13 @@ fn scalar<T: FromStr<Err: ToString>>(key: &str, value: &Value) -> Result<T> {
             return Err(Problem::new(format!("YAML reads this as the number {number}"), "put it in quotes"));
         }
         Value::Number(_) | Value::Bool(_) => value.to_string(),
-        _ => return Err(Problem::new(format!("`{key}` takes a word or a list of words"), "correct the indent; `set` is written [a=b]")),
+        _ => {
+            return Err(Problem::new(
+                format!("`{key}` takes a word or a list of words"),
+                "correct the indent; `set` is written [a=b]",
+            ));
+        }
     };
-    text.parse().map_err(|why: T::Err| Problem::new(format!("`{text}` is no value for `{key}`"), why.to_string()))
+    text.parse()
+        .map_err(|why: T::Err| Problem::new(format!("`{text}` is no value for `{key}`"), why.to_string()))
 }

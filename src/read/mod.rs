@@ -30,10 +30,10 @@ pub struct Source {
     pub paths: Vec<PathBuf>,
     /// For objects that state none.
     pub namespace: Option<String>,
-    pub exclude: GlobSet,
+    pub exclude: Vec<GlobSet>,
     /// Read a chart or kustomization as plain files.
     pub raw: bool,
-    /// The output folder, which is not input.
+    /// The output folder, which is not input, with its links resolved.
     pub out: Option<PathBuf>,
     pub walk: Walk,
     pub tools: Tools,
@@ -47,7 +47,10 @@ enum Input {
 
 pub fn app(source: &Source) -> Result<App, Failure> {
     let inputs = inputs(source)?;
-    let parts: Vec<_> = inputs.par_iter().map(|input| manifests(input, source)).collect();
+    let parts: Vec<_> = match inputs.len() {
+        0..16 => inputs.iter().map(|input| manifests(input, source)).collect(),
+        _ => inputs.par_iter().map(|input| manifests(input, source)).collect(),
+    };
     let (mut objects, mut flaws, mut skipped) = (Vec::new(), Vec::new(), 0);
     for part in Failure::gather(parts)? {
         let Some(part) = part else {
@@ -65,6 +68,13 @@ pub fn app(source: &Source) -> Result<App, Failure> {
     Ok(App::new(source.name.clone(), objects, flaws))
 }
 
+/// The app in a text that another program holds.
+pub fn app_in(manifests: &str) -> Result<App> {
+    const NAME: &str = "<manifests>";
+    let read = objects::read(&text::checked(manifests.as_bytes(), NAME)?, &Medium::File(NAME.into()), None)?;
+    Ok(App::new(".".into(), read.objects, read.flaws))
+}
+
 fn inputs(source: &Source) -> Result<Vec<Input>, Failure> {
     let inputs = Failure::gather(source.paths.iter().map(|path| inputs_at(path, source)))?;
     let mut inputs: Vec<_> = inputs.into_iter().flatten().collect();
@@ -73,7 +83,9 @@ fn inputs(source: &Source) -> Result<Vec<Input>, Failure> {
         let mut seen = HashSet::new();
         inputs.retain(|input| match input {
             Input::Stdin => seen.insert(PathBuf::new()),
-            Input::File(path) | Input::Built(_, path) => seen.insert(path.canonicalize().unwrap_or(path.clone())),
+            Input::File(path) | Input::Built(_, path) => {
+                seen.insert(path.canonicalize().unwrap_or(path.clone()))
+            }
         });
     }
     let has_chart = inputs.iter().any(|input| matches!(input, Input::Built(tools::Tool::Helm, _)));

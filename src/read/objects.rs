@@ -46,7 +46,8 @@ pub fn read(text: &str, medium: &Medium, namespace: Option<&str>) -> Result<Mani
         if is_manifest(&parsed.value) {
             manifests.flaws.extend(parsed.flaws);
             manifests.add(&parsed.document, Vec::new(), parsed.value, namespace)?;
-        } else if parsed.value.items().iter().any(|item| item["apiVersion"].is_string() && is_manifest(item)) {
+        } else if parsed.value.items().iter().any(|item| item["apiVersion"].is_string() && is_manifest(item))
+        {
             let message = "these manifests stand in a bare list, which kubectl refuses";
             let remedy = "part them with `---` lines, or make them the `items` of a `kind: List`";
             manifests.flaws.push(Rule::HalfFormed.at(Place::root(&parsed.document), message, remedy));
@@ -68,10 +69,13 @@ impl Manifests {
         mut value: Value,
         namespace: Option<&str>,
     ) -> Result<()> {
-        let is_list = value["kind"] == "List" || value["kind"].text().ends_with("List") && value["items"].is_array();
+        let is_list =
+            value["kind"] == "List" || value["kind"].text().ends_with("List") && value["items"].is_array();
         if is_list && (value["items"].is_array() || value["items"].is_null()) {
             let items = value.items_mut("items");
-            limits::OBJECTS.check(self.objects.len() + items.len()).map_err(|limit| limit.about(&document.file))?;
+            limits::OBJECTS
+                .check(self.objects.len() + items.len())
+                .map_err(|limit| limit.about(&document.file))?;
             for (index, item) in items.iter_mut().enumerate() {
                 let path = [&path[..], &[Segment::Key("items".into()), Segment::Index(index)]].concat();
                 self.add(document, path, item.take(), namespace)?;

@@ -62,12 +62,16 @@ impl Tool {
     pub fn build(self, folder: &Path, source: &Source) -> Result<String> {
         let output = match self {
             Tool::Helm => helm(folder, source)?,
-            Tool::Kustomize(_) => kustomize(folder, &source.tools).map_err(|error| self.cannot_run(folder, &error))?,
+            Tool::Kustomize(_) => {
+                kustomize(folder, &source.tools).map_err(|error| self.cannot_run(folder, &error))?
+            }
         };
         if !output.status.success() {
             let remedy = match self {
                 Tool::Helm => "mend the chart, or pass what it needs with --values, --set or --release",
-                Tool::Kustomize(_) => "mend the kustomization, or pass the build option that it needs with --kustomize-option",
+                Tool::Kustomize(_) => {
+                    "mend the kustomization, or pass the build option that it needs with --kustomize-option"
+                }
             };
             let problem = Problem::new(format!("{self} could not build {}", display(folder)), remedy);
             return Err(problem.quoting(String::from_utf8_lossy(&output.stderr).trim()));
@@ -94,7 +98,9 @@ fn local(path: &Path) -> PathBuf {
 }
 
 fn kustomize(folder: &Path, tools: &Tools) -> io::Result<Output> {
-    let build = |program, verb| run(Command::new(program).arg(verb).arg(local(folder)).args(&tools.kustomize_options));
+    let build = |program, verb| {
+        run(Command::new(program).arg(verb).arg(local(folder)).args(&tools.kustomize_options))
+    };
     match build("kustomize", "build") {
         Err(error) if error.kind() == io::ErrorKind::NotFound => build("kubectl", "kustomize"),
         result => result,
@@ -102,7 +108,8 @@ fn kustomize(folder: &Path, tools: &Tools) -> io::Result<Output> {
 }
 
 fn helm(folder: &Path, source: &Source) -> Result<Output> {
-    let chart = yaml::read(&text::file(&folder.join(CHART))?, |_| Document::of(&display(&folder.join(CHART))))?;
+    let chart =
+        yaml::read(&text::file(&folder.join(CHART))?, |_| Document::of(&display(&folder.join(CHART))))?;
     let chart = chart.first().map_or(&Value::Null, |parsed| &parsed.value);
     let build = || {
         let mut template = helm_template(folder, chart, source);
@@ -133,7 +140,9 @@ fn helm_template(folder: &Path, chart: &Value, source: &Source) -> Command {
     command.args(tools.api_versions.iter().flat_map(|version| ["--api-versions", version]));
     for file in &tools.values {
         // Helm reads this option as a line of CSV, where a bare comma would start another file or a URL.
-        command.arg("--values").arg(format!("\"{}\"", local(file).display().to_string().replace('"', "\"\"")));
+        command
+            .arg("--values")
+            .arg(format!("\"{}\"", local(file).display().to_string().replace('"', "\"\"")));
     }
     command.args(tools.set.iter().flat_map(|setting| ["--set", setting]));
     command
@@ -152,7 +161,9 @@ fn helm_dependencies(folder: &Path, chart: &Value) -> io::Result<Output> {
     let home = tempfile::tempdir()?;
     let helm = || {
         let mut command = Command::new("helm");
-        command.env("HELM_REPOSITORY_CONFIG", home.path().join("repositories.yaml")).env("HELM_REPOSITORY_CACHE", home.path());
+        command
+            .env("HELM_REPOSITORY_CONFIG", home.path().join("repositories.yaml"))
+            .env("HELM_REPOSITORY_CACHE", home.path());
         command
     };
     let urls = chart["dependencies"].items().iter().map(|dependency| dependency["repository"].text());

@@ -25,7 +25,8 @@ impl Walk {
 }
 
 pub fn globs(patterns: &[String]) -> Result<GlobSet> {
-    let globs = patterns.iter().map(|pattern| Glob::new(pattern.trim_start_matches("./").trim_end_matches('/')));
+    let globs =
+        patterns.iter().map(|pattern| Glob::new(pattern.trim_start_matches("./").trim_end_matches('/')));
     let set = globs.collect::<Result<Vec<_>, _>>().and_then(GlobSet::new);
     set.map_err(|error| Problem::new(error.to_string(), "write a glob such as `tests/*` or `*.secret.yaml`"))
 }
@@ -33,7 +34,8 @@ pub fn globs(patterns: &[String]) -> Result<GlobSet> {
 pub fn directory(root: &Path, source: &Source) -> Result<Vec<Input>, Failure> {
     let depth = if source.walk == (Walk::ArgoCd { recurse: false }) { 1 } else { usize::MAX };
     let walk = WalkDir::new(root).min_depth(1).max_depth(depth).follow_links(source.walk == Walk::Whole);
-    let entries = walk.sort_by_file_name().into_iter().filter_entry(|entry| !is_left_out(entry, root, source));
+    let entries =
+        walk.sort_by_file_name().into_iter().filter_entry(|entry| !is_left_out(entry, root, source));
     let (mut inputs, mut problems) = (Vec::new(), Vec::new());
     for entry in entries {
         let entry = match entry {
@@ -66,7 +68,7 @@ fn is_manifest_file(path: &Path) -> bool {
 }
 
 fn is_left_out(entry: &DirEntry, root: &Path, source: &Source) -> bool {
-    let is_out = |out: &Path| out.canonicalize().is_ok_and(|out| entry.path().canonicalize().is_ok_and(|own| own == out));
+    let is_out = |out: &Path| entry.path().canonicalize().is_ok_and(|own| own == out);
     entry.file_name() == ".git"
         || is_excluded(entry.path(), root, source)
         || (entry.file_type().is_dir() && source.out.as_deref().is_some_and(is_out))
@@ -74,9 +76,12 @@ fn is_left_out(entry: &DirEntry, root: &Path, source: &Source) -> bool {
 
 /// A glob may name the path as typed, the path below the folder, or the bare name.
 fn is_excluded(path: &Path, root: &Path, source: &Source) -> bool {
-    let (globs, name) = (&source.exclude, path.file_name().unwrap_or_default());
-    !globs.is_empty()
-        && (globs.is_match(display(path)) || globs.is_match(name) || path.strip_prefix(root).is_ok_and(|below| globs.is_match(below)))
+    let name = path.file_name().unwrap_or_default();
+    source.exclude.iter().filter(|globs| !globs.is_empty()).any(|globs| {
+        globs.is_match(display(path))
+            || globs.is_match(name)
+            || path.strip_prefix(root).is_ok_and(|below| globs.is_match(below))
+    })
 }
 
 /// A loop loses nothing, and neither does a dangling link that is not named as a manifest.
@@ -90,6 +95,8 @@ fn nested(tool: Tool, file: &Path) -> Problem {
     let folder = display(file.parent().unwrap_or(file));
     Problem::new(
         format!("{} must be built by {tool}, and lies inside a folder of plain manifests", display(file)),
-        format!("name {folder} as the PATH or as an app in rollcast.yaml, --exclude it, or read its files with --raw"),
+        format!(
+            "name {folder} as the PATH or as an app in rollcast.yaml, --exclude it, or read its files with --raw"
+        ),
     )
 }

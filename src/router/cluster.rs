@@ -37,7 +37,8 @@ impl Cluster {
     }
 
     pub fn same_as(&self, other: &Cluster) -> bool {
-        self.0.len() == other.0.len() && self.objects().zip(other.objects()).all(|(own, other)| own.same_as(other))
+        self.0.len() == other.0.len()
+            && self.objects().zip(other.objects()).all(|(own, other)| own.same_as(other))
     }
 
     /// By kind, namespace and name.

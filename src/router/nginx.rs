@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::{Cluster, Opened, Router, Setup, no_backend, table::Weights};
 use crate::{
     model::{
-        Failure, Key, Kind, Object, Place, Problem, Result, Rollout, Rule,
+        Failure, Key, Kind, Object, Place, Problem, Rollout, Rule,
         ingress::{self, CLASS_ANNOTATION},
         json::{Json, without_nulls},
         names,

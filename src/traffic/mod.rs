@@ -11,7 +11,7 @@ mod trace;
 pub use owners::{Owners, Served};
 pub use request::Request;
 pub use starved::{Starved, starved};
-pub use trace::{Trace, trace};
+pub use trace::{Relevance, Trace, trace};
 
 use crate::model::{Key, Place, Problem, Result};
 
@@ -69,7 +69,9 @@ impl Outcome {
         if total == 0.0 {
             return Outcome::Status(status);
         }
-        Outcome::Forward(weights.into_iter().map(|(key, weight)| (key, weight.max(0) as f64 / total)).collect())
+        Outcome::Forward(
+            weights.into_iter().map(|(key, weight)| (key, weight.max(0) as f64 / total)).collect(),
+        )
     }
 }
 

@@ -47,7 +47,9 @@ impl Owners {
         let mut named = Vec::new();
         for rollout in rollouts {
             if let Some(config) = router::alb::Config::of(rollout) {
-                named.extend(config.ingresses(rollout).map(|key| (key, (Family::Alb, config.prefix().to_owned()))));
+                named.extend(
+                    config.ingresses(rollout).map(|key| (key, (Family::Alb, config.prefix().to_owned()))),
+                );
             }
             if let Some(config) = router::nginx::Config::of(rollout) {
                 let keys = config.ingresses(rollout).flat_map(|(stable, canary)| [stable, canary]);
@@ -65,7 +67,9 @@ impl Owners {
         }
         for (key, owner) in &named {
             let class = app.get(key).map(ingress::class);
-            if let Some(class) = class.filter(|class| by_name(class).is_none_or(|(family, _)| family == owner.0)) {
+            if let Some(class) =
+                class.filter(|class| by_name(class).is_none_or(|(family, _)| family == owner.0))
+            {
                 classes.insert(class.into(), Some(owner.clone()));
             }
         }
@@ -80,7 +84,9 @@ impl Owners {
         };
         match (self.named.get(&ingress.key), self.classes.get(class)) {
             (Some((family, prefix)), _) => Some((*family, prefix)),
-            (None, Some(owner)) => annotated().or(owner.as_ref().map(|(family, prefix)| (*family, prefix.as_str()))),
+            (None, Some(owner)) => {
+                annotated().or(owner.as_ref().map(|(family, prefix)| (*family, prefix.as_str())))
+            }
             (None, None) => by_name(class).or_else(annotated),
         }
     }
@@ -91,11 +97,16 @@ impl Owners {
         ingresses: impl Iterator<Item = &'a Object>,
     ) -> impl Iterator<Item = Served<'a>> {
         ingresses.filter_map(move |ingress| {
-            self.owner(ingress).filter(|(family, _)| *family == wanted).map(|(_, prefix)| Served { ingress, prefix })
+            self.owner(ingress)
+                .filter(|(family, _)| *family == wanted)
+                .map(|(_, prefix)| Served { ingress, prefix })
         })
     }
 
-    pub fn on_alb<'a>(&'a self, ingresses: impl Iterator<Item = &'a Object>) -> impl Iterator<Item = Served<'a>> {
+    pub fn on_alb<'a>(
+        &'a self,
+        ingresses: impl Iterator<Item = &'a Object>,
+    ) -> impl Iterator<Item = Served<'a>> {
         self.served(Family::Alb, ingresses)
     }
 

@@ -22,8 +22,10 @@ impl Request {
         let wrong = |what: String, example: &str| Problem::new(what, format!("write it like `{example}`"));
         let has_scheme = url.split_once("://").is_some_and(|(scheme, _)| !scheme.contains('/'));
         let parsed = Url::parse(&if has_scheme { url.into() } else { format!("http://{url}") }).ok();
-        let parsed = parsed.filter(|parsed| ["http", "https"].contains(&parsed.scheme()) && !url.starts_with(['/', '.']));
-        let url = parsed.ok_or_else(|| wrong(format!("`{url}` is not an HTTP URL"), "https://shop.example.com/cart"))?;
+        let parsed = parsed
+            .filter(|parsed| ["http", "https"].contains(&parsed.scheme()) && !url.starts_with(['/', '.']));
+        let url = parsed
+            .ok_or_else(|| wrong(format!("`{url}` is not an HTTP URL"), "https://shop.example.com/cart"))?;
         let header = |line: &String| match line.split_once(':') {
             Some((name, value)) => Ok((name.trim().to_owned(), value.trim().to_owned())),
             None => Err(wrong(format!("the header `{line}` has no colon"), "X-Canary: always")),
@@ -35,7 +37,8 @@ impl Request {
         if !cookies.is_empty() {
             headers.push(("Cookie".into(), cookies.join("; ")));
         }
-        let mut request = Request { method: method.into(), url, host: String::new(), headers, source_ip: None };
+        let mut request =
+            Request { method: method.into(), url, host: String::new(), headers, source_ip: None };
         let stated = request.header("Host").next().and_then(|host| host.split(':').next());
         request.host = stated.or(request.url.host_str()).unwrap_or_default().to_lowercase();
         Ok(request)
@@ -47,11 +50,15 @@ impl Request {
 
     /// Each value sent under a name, which ignores case.
     pub fn header<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
-        self.headers.iter().filter(move |(sent, _)| sent.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .filter(move |(sent, _)| sent.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn cookie(&self, name: &str) -> Option<&str> {
-        let mut cookies = self.header("Cookie").flat_map(|line| line.split(';')).filter_map(|pair| pair.split_once('='));
+        let mut cookies =
+            self.header("Cookie").flat_map(|line| line.split(';')).filter_map(|pair| pair.split_once('='));
         cookies.find(|(sent, _)| sent.trim().eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
     }
 

@@ -11,9 +11,16 @@ use crate::{
 pub struct Trace<'a> {
     pub subject: &'a Subject,
     pub stops: Vec<(Frame, Answer)>,
-    /// Whether the request reaches one of the Rollout's Services in any frame.
-    pub reaches_rollout: bool,
+    pub relevance: Relevance,
+}
+
+/// How much a request has to do with a Rollout.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Relevance {
+    /// A rule names the request's host, and does not merely take any.
     pub is_host_known: bool,
+    /// In some frame the request reaches one of the Rollout's Services.
+    pub reaches_rollout: bool,
 }
 
 /// A trace for each selected Rollout that the request reaches; if it reaches none, for the first.
@@ -26,7 +33,7 @@ pub fn trace<'a>(forecast: &'a Forecast, request: &Request, scenario: Scenario) 
     };
     let mut traces = Vec::new();
     for subject in forecast.selected().filter(is_near) {
-        traces.extend(tracer.follow(subject, scenario)?.filter(|trace| trace.reaches_rollout));
+        traces.extend(tracer.follow(subject, scenario)?.filter(|trace| trace.relevance.reaches_rollout));
     }
     for subject in forecast.selected() {
         if !traces.is_empty() {
@@ -64,20 +71,27 @@ impl<'a> Tracer<'a, '_> {
         if subject.controller.has_router() && !subject.keys.iter().any(is_read) {
             return Ok(None);
         }
-        let mut trace = Trace { subject, stops: Vec::new(), reaches_rollout: false, is_host_known: false };
+        let mut trace = Trace { subject, stops: Vec::new(), relevance: Relevance::default() };
         for frame in self.forecast.frames(subject, scenario)? {
             let state = &frame.moment.state;
             let has_pods = |service: &Key| subject.pods_behind(service, state) != Some(0);
-            let Some((answer, fit)) = self.answer(Some(&frame.objects), &subject.keys, &has_pods)? else { return Ok(None) };
-            trace.reaches_rollout |= subject.is_reached(&answer.outcome);
-            trace.is_host_known |= fit > Fit::Stranger;
+            let Some((answer, fit)) = self.answer(Some(&frame.objects), &subject.keys, &has_pods)? else {
+                return Ok(None);
+            };
+            trace.relevance.reaches_rollout |= subject.is_reached(&answer.outcome);
+            trace.relevance.is_host_known |= fit == Fit::Named;
             trace.stops.push((frame, answer));
         }
         Ok(Some(trace))
     }
 
     /// The balancer that knows the host best answers; of several, the one that is made from `own` objects.
-    fn answer(&self, frame: Option<&Cluster>, own: &[Key], has_pods: &dyn Fn(&Key) -> bool) -> Result<Option<(Answer, Fit)>> {
+    fn answer(
+        &self,
+        frame: Option<&Cluster>,
+        own: &[Key],
+        has_pods: &dyn Fn(&Key) -> bool,
+    ) -> Result<Option<(Answer, Fit)>> {
         let (ingress, http_route) = (Kind::INGRESS, HTTP_ROUTE);
         let albs = self.owners.albs(self.forecast.live(&ingress, frame));
         let nginxes = self.owners.nginxes(self.forecast.live(&ingress, frame));
@@ -85,7 +99,8 @@ impl<'a> Tracer<'a, '_> {
         let all = (albs.iter().map(|alb| alb as &dyn Balancer))
             .chain(nginxes.iter().map(|nginx| nginx as &dyn Balancer))
             .chain(gateways.iter().map(|gateway| gateway as &dyn Balancer));
-        let ranked = all.map(|one| (one.fit(&self.request.host), own.iter().any(|key| one.is_made_from(key)), one));
+        let ranked =
+            all.map(|one| (one.fit(&self.request.host), own.iter().any(|key| one.is_made_from(key)), one));
         let best = ranked.rev().max_by_key(|(fit, is_own, _)| (*fit, *is_own));
         best.map(|(fit, _, balancer)| Ok((balancer.answer(self.request, has_pods)?, fit))).transpose()
     }
@@ -95,11 +110,13 @@ impl Subject {
     /// What a Service selects, if the Rollout steers it or made it for an experiment.
     pub fn selection(&self, service: &Key, state: &State) -> Option<Selects> {
         let rollout = &self.rollout;
-        let named = state.services(rollout).find(|(name, _)| *name == &*service.name).map(|(_, selects)| selects);
+        let named =
+            state.services(rollout).find(|(name, _)| *name == &*service.name).map(|(_, selects)| selects);
         let of_experiment = || {
             let step = state.written?.experiment?;
             let mut templates = rollout.canary.steps[step].weighted_templates();
-            let (_, template, _) = templates.find(|(_, one, _)| rollout.experiment_service(step, one) == *service.name)?;
+            let (_, template, _) =
+                templates.find(|(_, one, _)| rollout.experiment_service(step, one) == *service.name)?;
             Some(Selects::Only(Revision::of_template(&template.spec_ref)))
         };
         named.or_else(of_experiment).filter(|_| service.namespace == rollout.key().namespace)
@@ -112,7 +129,8 @@ impl Subject {
     }
 
     fn names(&self, service: &Key) -> bool {
-        service.namespace == self.rollout.key().namespace && self.rollout.services().any(|(_, name)| *name == *service.name)
+        service.namespace == self.rollout.key().namespace
+            && self.rollout.services().any(|(_, name)| *name == *service.name)
     }
 
     fn is_reached(&self, outcome: &Outcome) -> bool {

@@ -6,7 +6,7 @@ mod scalar;
 mod stream;
 
 pub use locate::{Spot, locate};
-pub use stream::{Parsed, read};
+pub use stream::read;
 
 use serde_json::Value;
 

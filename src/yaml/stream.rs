@@ -29,11 +29,13 @@ pub fn read(text: &str, describe: impl Fn(&str) -> Document) -> Result<Vec<Parse
     }
     let documents = split(text, |text, line| document(text, line, false))?;
     let alias_bytes = AtomicUsize::new(0);
-    let parsed = documents.into_par_iter().with_min_len(64).map(|document| {
-        parse(&document, &alias_bytes).map(|(value, flaws)| Parsed { document, value, flaws })
-    });
+    let parsed =
+        |document| parse(&document, &alias_bytes).map(|(value, flaws)| Parsed { document, value, flaws });
+    if documents.len() < 64 {
+        return documents.into_iter().map(parsed).collect();
+    }
     // Collected whole, so that the error is the first in the file whichever thread met it.
-    parsed.collect::<Vec<_>>().into_iter().collect()
+    documents.into_par_iter().map(parsed).collect::<Vec<_>>().into_iter().collect()
 }
 
 fn split(text: &str, document: impl Fn(&str, usize) -> Arc<Document>) -> Result<Vec<Arc<Document>>> {

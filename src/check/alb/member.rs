@@ -25,25 +25,45 @@ pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporte
         // Where the action's settings are written: in the Rollout, the annotation or the backend.
         let place = |field: &str| match writer {
             Some(rollout) => rollout.place("trafficRouting.alb").field(field),
-            None if backend.port == USE_ANNOTATION => member.served.setting_place(&format!("actions.{}", backend.service)),
+            None if backend.port == USE_ANNOTATION => {
+                member.served.setting_place(&format!("actions.{}", backend.service))
+            }
             None => backend_place(member, path),
         };
         match &settings.action {
             Action::Missing if writer.is_none() => report.extend(missing(member, backend, path)),
             Action::Forward { targets, is_sticky } => {
                 let service = |target: &Target| app.get(&ingress.key.sibling(Kind::SERVICE, &target.service));
-                for (target, service) in targets.iter().filter_map(|target| Some((target, service(target)?))) {
-                    report.extend(port_missing(target, service, || place("servicePort")).or_else(|| unreachable(member, service)));
+                for (target, service) in targets.iter().filter_map(|target| Some((target, service(target)?)))
+                {
+                    report.extend(
+                        port_missing(target, service, || place("servicePort"))
+                            .or_else(|| unreachable(member, service)),
+                    );
                 }
-                let has_sticky_group = || targets.iter().any(|target| is_sticky_group(member, service(target)));
+                let has_sticky_group =
+                    || targets.iter().any(|target| is_sticky_group(member, service(target)));
                 if targets.len() > 1 && !is_sticky && has_sticky_group() {
-                    let message = "the target groups are sticky and this weighted action is not, so AWS refuses it";
-                    let remedy = if writer.is_some() { "add `stickinessConfig: {enabled: true, durationSeconds: …}`" } else { "enable `targetGroupStickinessConfig`" };
+                    let message =
+                        "the target groups are sticky and this weighted action is not, so AWS refuses it";
+                    let remedy = if writer.is_some() {
+                        "add `stickinessConfig: {enabled: true, durationSeconds: …}`"
+                    } else {
+                        "enable `targetGroupStickinessConfig`"
+                    };
                     let problem = Rule::AlbStickinessMissing.at(place("stickinessConfig"), message, remedy);
-                    report.add(problem.see(member.served.setting_place("target-group-attributes"), "stickiness is set here or on a Service"));
+                    report.add(problem.see(
+                        member.served.setting_place("target-group-attributes"),
+                        "stickiness is set here or on a Service",
+                    ));
                 }
-                if targets.len() > MOST_TARGETS || targets.iter().any(|target| target.weight.is_some_and(|weight| !(0..=999).contains(&weight))) {
-                    let message = "AWS takes at most 5 target groups in an action, with weights from 0 to 999";
+                if targets.len() > MOST_TARGETS
+                    || targets
+                        .iter()
+                        .any(|target| target.weight.is_some_and(|weight| !(0..=999).contains(&weight)))
+                {
+                    let message =
+                        "AWS takes at most 5 target groups in an action, with weights from 0 to 999";
                     report.add(Rule::AlbLimit.at(place(""), message, "use fewer groups, or smaller weights"));
                 }
             }
@@ -58,22 +78,38 @@ pub fn backend_place(member: &Member, path: Option<Path>) -> Place {
 
 fn condition_place(member: &Member, rule: &ListenerRule) -> Place {
     let name = format!("conditions.{}", rule.path.backend.service);
-    if member.served.setting(&name).is_some() { member.served.setting_place(&name) } else { rule.path.place() }
+    if member.served.setting(&name).is_some() {
+        member.served.setting_place(&name)
+    } else {
+        rule.path.place()
+    }
 }
 
 fn missing(member: &Member, backend: Backend, path: Option<Path>) -> Option<Problem> {
     let name = format!("actions.{}", backend.service);
     member.served.setting(&name).is_none().then(|| {
-        let message = format!("nothing in this app writes `{name}`, so the load balancer answers here with 503");
-        Rule::AlbActionMissing.at(backend_place(member, path), message, "add the annotation, make it a Rollout's `rootService`, or give the backend a real port")
+        let message =
+            format!("nothing in this app writes `{name}`, so the load balancer answers here with 503");
+        Rule::AlbActionMissing.at(
+            backend_place(member, path),
+            message,
+            "add the annotation, make it a Rollout's `rootService`, or give the backend a real port",
+        )
     })
 }
 
 fn port_missing(target: &Target, service: &Object, place: impl FnOnce() -> Place) -> Option<Problem> {
     let ports = service.value.at("spec.ports").items();
     (!target.port().is_on(service)).then(|| {
-        let message = format!("{} has no port {}, so the whole IngressGroup stops updating", service.key, target.port());
-        let remedy = format!("use the Service's `port`, not its `targetPort`: {}", words::list(ports.iter().map(|port| &port["port"])));
+        let message = format!(
+            "{} has no port {}, so the whole IngressGroup stops updating",
+            service.key,
+            target.port()
+        );
+        let remedy = format!(
+            "use the Service's `port`, not its `targetPort`: {}",
+            words::list(ports.iter().map(|port| &port["port"]))
+        );
         Rule::AlbPortMissing.at(place(), message, remedy).see(service.place("spec.ports"), "its ports")
     })
 }
@@ -82,11 +118,21 @@ fn unreachable(member: &Member, service: &Object) -> Option<Problem> {
     if matches!(service.value.at("spec.type").text(), "NodePort" | "LoadBalancer") {
         return None;
     }
-    let (remedy, place) = ("set `alb.ingress.kubernetes.io/target-type: ip`, or make the Services `NodePort`", || member.served.setting_place("target-type"));
+    let (remedy, place) =
+        ("set `alb.ingress.kubernetes.io/target-type: ip`, or make the Services `NodePort`", || {
+            member.served.setting_place("target-type")
+        });
     match member.target_type(Some(service)) {
         Some("instance") => {
-            let message = format!("instance targets need a node port and {} has none, so the whole IngressGroup stops updating", service.key);
-            Some(Rule::AlbNeedsNodePort.at(service.place("spec.type"), message, remedy).see(place(), "the target type"))
+            let message = format!(
+                "instance targets need a node port and {} has none, so the whole IngressGroup stops updating",
+                service.key
+            );
+            Some(
+                Rule::AlbNeedsNodePort
+                    .at(service.place("spec.type"), message, remedy)
+                    .see(place(), "the target type"),
+            )
         }
         // A flag of the controller or an IngressClassParams may change the default.
         None => {
@@ -100,22 +146,39 @@ fn unreachable(member: &Member, service: &Object) -> Option<Problem> {
 fn is_sticky_group(member: &Member, service: Option<&Object>) -> bool {
     let stickiness = |service| {
         let attributes = member.target_setting(service, "target-group-attributes")?.split(',');
-        attributes.filter_map(|pair| pair.split_once('=')).find(|(key, _)| key.trim() == "stickiness.enabled").map(|(_, value)| value.trim())
+        attributes
+            .filter_map(|pair| pair.split_once('='))
+            .find(|(key, _)| key.trim() == "stickiness.enabled")
+            .map(|(_, value)| value.trim())
     };
     stickiness(service).or_else(|| stickiness(None)) == Some("true")
 }
 
 pub fn over_limit(rule: &ListenerRule, place: impl FnOnce() -> Place) -> Option<Problem> {
     let (values, conditions) = (rule.values(), &rule.settings.conditions);
-    let wildcards: usize = values.clone().filter(|value| !value.is_regex()).map(|value| value.text().matches(['*', '?']).count()).sum();
+    let wildcards: usize = values
+        .clone()
+        .filter(|value| !value.is_regex())
+        .map(|value| value.text().matches(['*', '?']).count())
+        .sum();
     let repeats = |is_kind: fn(&&Condition) -> bool| conditions.iter().filter(is_kind).count() > 1;
     let is_bad_header = |condition: &Condition| matches!(condition, Condition::Header(name, _) if !(1..=40).contains(&name.len()) || name.eq_ignore_ascii_case("host"));
     let (what, remedy) = match values.clone().count() {
-        count @ 6.. => (format!("{count} values, its host and paths included, and AWS allows 5"), "spread the values over several paths; a Prefix path counts twice"),
+        count @ 6.. => (
+            format!("{count} values, its host and paths included, and AWS allows 5"),
+            "spread the values over several paths; a Prefix path counts twice",
+        ),
         _ if wildcards > 6 => (format!("{wildcards} wildcards, and AWS allows 6"), "use fewer"),
-        _ if values.clone().any(|value| value.text().len() > 128) => ("a value of over 128 characters, which AWS refuses".into(), "shorten it"),
-        _ if conditions.iter().any(is_bad_header) => ("a header name that AWS refuses".into(), "use 1 to 40 characters, and `host-header` for the host"),
-        _ if repeats(|one| matches!(one, Condition::Method(_))) || repeats(|one| matches!(one, Condition::SourceIp(_))) => {
+        _ if values.clone().any(|value| value.text().len() > 128) => {
+            ("a value of over 128 characters, which AWS refuses".into(), "shorten it")
+        }
+        _ if conditions.iter().any(is_bad_header) => (
+            "a header name that AWS refuses".into(),
+            "use 1 to 40 characters, and `host-header` for the host",
+        ),
+        _ if repeats(|one| matches!(one, Condition::Method(_)))
+            || repeats(|one| matches!(one, Condition::SourceIp(_))) =>
+        {
             ("two conditions on the method or the source, and AWS allows one".into(), "merge their values")
         }
         _ => return None,
@@ -129,8 +192,10 @@ pub fn check_defaults(members: &[Member], report: &mut Reporter) {
         let ingress = member.served.ingress;
         let mut earlier = member.listeners.iter().map(|listener| *firsts.entry(listener).or_insert(ingress));
         if let Some(first) = earlier.find(|first| first.key != ingress.key) {
-            let message = "two members give one listener a default backend, so the whole IngressGroup stops updating";
-            let problem = Rule::AlbInvalidIngress.at(ingress::default_place(ingress), message, "keep one of the two");
+            let message =
+                "two members give one listener a default backend, so the whole IngressGroup stops updating";
+            let problem =
+                Rule::AlbInvalidIngress.at(ingress::default_place(ingress), message, "keep one of the two");
             report.add(problem.see(ingress::default_place(first), "the other one"));
         }
     }

@@ -8,7 +8,10 @@ use std::collections::HashMap;
 use super::Report;
 use crate::{
     forecast::Forecast,
-    model::{Key, Kind, Object, Problem, Rollout, Rule, ingress::{self, USE_ANNOTATION}},
+    model::{
+        Key, Kind, Object, Problem, Rollout, Rule,
+        ingress::{self, USE_ANNOTATION},
+    },
     router::alb::Config,
     traffic::{Owners, alb::Member},
 };
@@ -21,14 +24,28 @@ impl<'a> Writers<'a> {
         let mut writers = HashMap::<_, HashMap<_, &Rollout>>::new();
         for rollout in forecast.rollouts() {
             let Some(config) = Config::of(rollout) else { continue };
-            let names = config.actions(rollout).into_iter().chain(rollout.managed_routes.iter().map(String::as_str));
+            let names =
+                config.actions(rollout).into_iter().chain(rollout.managed_routes.iter().map(String::as_str));
             for name in names.filter(|name| !name.is_empty()) {
                 for ingress in config.ingresses(rollout) {
-                    let first = *writers.entry(ingress.clone()).or_default().entry(name.to_owned()).or_insert(rollout);
+                    let first = *writers
+                        .entry(ingress.clone())
+                        .or_default()
+                        .entry(name.to_owned())
+                        .or_insert(rollout);
                     if first.key() != rollout.key() {
-                        let message = format!("{} also writes the action `{name}` of {ingress}, and each undoes the other's steps", first.key());
-                        let problem = Rule::AlbActionShared.at(rollout.place("trafficRouting.alb"), message, "give each its own `rootService` and route names");
-                        report.on([first.key(), rollout.key()]).add(problem.see(first.place("trafficRouting.alb"), "the other writer"));
+                        let message = format!(
+                            "{} also writes the action `{name}` of {ingress}, and each undoes the other's steps",
+                            first.key()
+                        );
+                        let problem = Rule::AlbActionShared.at(
+                            rollout.place("trafficRouting.alb"),
+                            message,
+                            "give each its own `rootService` and route names",
+                        );
+                        report
+                            .on([first.key(), rollout.key()])
+                            .add(problem.see(first.place("trafficRouting.alb"), "the other writer"));
                     }
                 }
             }
@@ -53,7 +70,8 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
     let mut bypasses = HashMap::<_, Vec<_>>::new();
     for group in &groups {
         // One member that cannot be built stops the whole group, and so every Rollout on it.
-        let mut report = report.on(group.members.iter().flat_map(|member| writers.on(&member.served.ingress.key)));
+        let mut report =
+            report.on(group.members.iter().flat_map(|member| writers.on(&member.served.ingress.key)));
         member::check_defaults(&group.members, &mut report);
         for one in &group.members {
             let key = &one.served.ingress.key;
@@ -61,14 +79,25 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
             member::check(one, &forecast.app, &writers, &mut report);
             for (target, backend, path) in one.targets().filter(|(target, ..)| target.weight != Some(0)) {
                 if backend.port != USE_ANNOTATION || writers.get(key, backend.service).is_none() {
-                    bypasses.entry(key.sibling(Kind::SERVICE, &target.service)).or_default().push((one as &Member, backend, path));
+                    bypasses.entry(key.sibling(Kind::SERVICE, &target.service)).or_default().push((
+                        one as &Member,
+                        backend,
+                        path,
+                    ));
                 }
             }
         }
     }
     for subject in &forecast.subjects {
         if let Some(config) = Config::of(&subject.rollout) {
-            rollout::check(forecast, subject, &config, &members, &bypasses, &mut report.on([subject.rollout.key()]));
+            rollout::check(
+                forecast,
+                subject,
+                &config,
+                &members,
+                &bypasses,
+                &mut report.on([subject.rollout.key()]),
+            );
         }
     }
 }

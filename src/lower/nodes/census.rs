@@ -22,7 +22,8 @@ pub struct Census {
 impl Census {
     pub fn take(lowered: &Lowered, nodes: &[&Object]) -> Census {
         let exclusions: Vec<_> = nodes.iter().map(|node| exclusion(lowered, node)).collect();
-        let any_ready = nodes.iter().zip(&exclusions).any(|(node, why)| why.is_none() && readiness(node) == "True");
+        let any_ready =
+            nodes.iter().zip(&exclusions).any(|(node, why)| why.is_none() && readiness(node) == "True");
         // With no node Ready, the controller falls back on those whose state is unknown.
         let wanted = if any_ready { "True" } else { "Unknown" };
         let mut census = Census::default();
@@ -46,18 +47,23 @@ impl Census {
 
 fn readiness(node: &Object) -> &str {
     let mut conditions = node.value.at("status.conditions").items().iter();
-    conditions.find(|condition| condition["type"] == "Ready").map_or("", |condition| condition["status"].text())
+    conditions
+        .find(|condition| condition["type"] == "Ready")
+        .map_or("", |condition| condition["status"].text())
 }
 
 fn exclusion(lowered: &Lowered, node: &Object) -> Option<String> {
     let labels = node.value.at("metadata.labels");
     if let Some(failed) = lowered.selector.0.iter().find(|requirement| !requirement.holds(labels)) {
         let key = &failed.key;
-        return Some(labels[key].as_str().map_or(format!("has no label {key}"), |value| format!("has {key}={value}")));
+        return Some(
+            labels[key].as_str().map_or(format!("has no label {key}"), |value| format!("has {key}={value}")),
+        );
     }
     let label = EXCLUDING_LABELS.into_iter().find(|key| labels.get(key).is_some());
     let taint = node.value.at("spec.taints").items().iter().find(|taint| {
-        taint["key"] == "ToBeDeletedByClusterAutoscaler" || (taint["key"] == "karpenter.sh/disrupted" && taint["effect"] == "NoSchedule")
+        taint["key"] == "ToBeDeletedByClusterAutoscaler"
+            || (taint["key"] == "karpenter.sh/disrupted" && taint["effect"] == "NoSchedule")
     });
     (label.map(|key| format!("has the label {key}")))
         .or((labels["eks.amazonaws.com/compute-type"] == "fargate").then(|| "is a Fargate node".into()))

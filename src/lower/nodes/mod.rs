@@ -78,19 +78,37 @@ impl Site<'_> {
     }
 
     pub fn read(&self) -> Result<Lowered> {
-        let invalid = |message, remedy| Rule::NodeSelectorInvalid.at(self.object.annotation_place(self.key), message, remedy);
+        let invalid = |message, remedy| {
+            Rule::NodeSelectorInvalid.at(self.object.annotation_place(self.key), message, remedy)
+        };
         let parsed = self.text().parse::<Selector>();
-        let selector = parsed.map_err(|why| invalid(format!("this is not a label selector: {why}"), "write it like `pool=edge, zone notin (a,b), !spot`".into()))?;
+        let selector = parsed.map_err(|why| {
+            invalid(
+                format!("this is not a label selector: {why}"),
+                "write it like `pool=edge, zone notin (a,b), !spot`".into(),
+            )
+        })?;
         let mut values = BTreeMap::<_, BTreeSet<_>>::new();
         for (requirement, value) in selector.0.iter().filter_map(|one| Some((one, one.equals()?))) {
             values.entry(&requirement.key).or_default().insert(value.to_owned());
         }
         if let Some((key, values)) = values.into_iter().find(|(_, values)| values.len() > 1) {
-            let message = format!("`{key}` is given several values: the controller keeps the last, and a selector matches no node");
-            return Err(invalid(message, format!("for any of them write `{}`", Requirement { key: key.clone(), test: Test::In(values) })));
+            let message = format!(
+                "`{key}` is given several values: the controller keeps the last, and a selector matches no node"
+            );
+            return Err(invalid(
+                message,
+                format!(
+                    "for any of them write `{}`",
+                    Requirement { key: key.clone(), test: Test::In(values) }
+                ),
+            ));
         }
         if let Some(key) = selector.contradiction() {
-            return Err(invalid(format!("the requirements on `{key}` contradict each other, so no node can match"), "remove one of them".into()));
+            return Err(invalid(
+                format!("the requirements on `{key}` contradict each other, so no node can match"),
+                "remove one of them".into(),
+            ));
         }
         let lowered = Lowered::of(selector);
         Ok(if is_stock(self.text()) { Lowered { value: self.text().into(), ..lowered } } else { lowered })
@@ -104,17 +122,30 @@ impl Site<'_> {
 
 /// Whether the stock controller reads the text as the selector that it is.
 fn is_stock(text: &str) -> bool {
-    let is_equality = |piece: &str| piece.split_once('=').is_some_and(|(key, value)| names::is_label_key(key.trim()) && names::is_label_value(value.trim()));
+    let is_equality = |piece: &str| {
+        piece.split_once('=').is_some_and(|(key, value)| {
+            names::is_label_key(key.trim()) && names::is_label_value(value.trim())
+        })
+    };
     text.is_empty() || text.split(',').all(is_equality)
 }
 
 impl Lowered {
     fn of(selector: Selector) -> Lowered {
-        let (mut kept, rest): (Vec<_>, Vec<_>) = selector.0.iter().cloned().partition(|one| one.equals().is_some());
+        let (mut kept, rest): (Vec<_>, Vec<_>) =
+            selector.0.iter().cloned().partition(|one| one.equals().is_some());
         // Nodes and manifests store the marker, so this recipe never changes.
         let remainder = Selector(BTreeSet::from_iter(rest).into_iter().collect());
-        let marker = (!remainder.0.is_empty()).then(|| Marker { key: format!("rollcast/nodes-{}", short_hash(&remainder.to_string())), remainder });
-        kept.extend(marker.iter().map(|marker| Requirement { key: marker.key.clone(), test: Test::In(["true".into()].into()) }));
+        let marker = (!remainder.0.is_empty()).then(|| Marker {
+            key: format!("rollcast/nodes-{}", short_hash(&remainder.to_string())),
+            remainder,
+        });
+        kept.extend(
+            marker.iter().map(|marker| Requirement {
+                key: marker.key.clone(),
+                test: Test::In(["true".into()].into()),
+            }),
+        );
         Lowered { selector, value: Selector(kept).to_string(), marker }
     }
 }
@@ -142,11 +173,16 @@ impl TargetTypes {
 
     /// With `ip` targets the controller never reads the annotation.
     pub fn ignores(&self, site: Site) -> bool {
-        let (object, setting) = (site.object, |name| site.object.annotation(&format!("service.beta.kubernetes.io/aws-load-balancer-{name}")));
+        let (object, setting) = (site.object, |name| {
+            site.object.annotation(&format!("service.beta.kubernetes.io/aws-load-balancer-{name}"))
+        });
         match site.key {
             NLB => setting("nlb-target-type") == Some("ip") || setting("type") == Some("nlb-ip"),
             _ if self.instance.contains(&object.key) => false,
-            _ => self.ip.contains(&object.key) || object.annotation("alb.ingress.kubernetes.io/target-type") == Some("ip"),
+            _ => {
+                self.ip.contains(&object.key)
+                    || object.annotation("alb.ingress.kubernetes.io/target-type") == Some("ip")
+            }
         }
     }
 
@@ -154,9 +190,14 @@ impl TargetTypes {
     fn vacant_site<'a>(&self, object: &'a Object) -> Option<Site<'a>> {
         let is_nlb = object.key.kind == Kind::SERVICE
             && (object.value["spec"]["loadBalancerClass"] == "service.k8s.aws/nlb"
-                || object.annotations().as_object().is_some_and(|all| all.keys().any(|key| key.contains("/aws-load-balancer-"))));
+                || object
+                    .annotations()
+                    .as_object()
+                    .is_some_and(|all| all.keys().any(|key| key.contains("/aws-load-balancer-"))));
         let is_alb = object.key.kind == Kind::INGRESS && self.instance.contains(&object.key);
         let key = if is_nlb { NLB } else { ALB };
-        ((is_nlb || is_alb) && object.annotation(key).is_none()).then_some(Site { object, key }).filter(|site| !self.ignores(*site))
+        ((is_nlb || is_alb) && object.annotation(key).is_none())
+            .then_some(Site { object, key })
+            .filter(|site| !self.ignores(*site))
     }
 }

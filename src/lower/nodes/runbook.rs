@@ -31,7 +31,11 @@ pub struct Runbook<'a> {
 }
 
 /// One for each selector. With `zones` to exclude, also one for each balancer of nodes that has none yet.
-pub fn runbooks<'a>(forecast: &'a Forecast, zones: &[String], nodes: Option<&[&Object]>) -> Result<Vec<Runbook<'a>>, Failure> {
+pub fn runbooks<'a>(
+    forecast: &'a Forecast,
+    zones: &[String],
+    nodes: Option<&[&Object]>,
+) -> Result<Vec<Runbook<'a>>, Failure> {
     Failure::of(zones.iter().filter_map(|zone| unknown_zone(zone, nodes)))?;
     let types = TargetTypes::of(forecast);
     let vacant = |object| types.vacant_site(object).filter(|_| !zones.is_empty());
@@ -41,14 +45,28 @@ pub fn runbooks<'a>(forecast: &'a Forecast, zones: &[String], nodes: Option<&[&O
 
 fn unknown_zone(zone: &str, nodes: Option<&[&Object]>) -> Option<Problem> {
     if zone.is_empty() || !names::is_label_value(zone) {
-        return Some(Problem::new(format!("`{zone}` is not the name of a zone"), "write it like `eu-west-1a`"));
+        return Some(Problem::new(
+            format!("`{zone}` is not the name of a zone"),
+            "write it like `eu-west-1a`",
+        ));
     }
-    let known: BTreeSet<_> = nodes?.iter().filter_map(|node| node.value.at("metadata.labels")[ZONE].as_str()).collect();
-    (!known.contains(zone)).then(|| Problem::new(format!("no node is in the zone `{zone}`"), format!("the nodes' zones are: {}", words::list(known))))
+    let known: BTreeSet<_> =
+        nodes?.iter().filter_map(|node| node.value.at("metadata.labels")[ZONE].as_str()).collect();
+    (!known.contains(zone)).then(|| {
+        Problem::new(
+            format!("no node is in the zone `{zone}`"),
+            format!("the nodes' zones are: {}", words::list(known)),
+        )
+    })
 }
 
 impl<'a> Runbook<'a> {
-    fn new(site: Site<'a>, is_ignored: bool, zones: &[String], nodes: Option<&[&Object]>) -> Result<Runbook<'a>> {
+    fn new(
+        site: Site<'a>,
+        is_ignored: bool,
+        zones: &[String],
+        nodes: Option<&[&Object]>,
+    ) -> Result<Runbook<'a>> {
         let written = site.read()?;
         let (text, lowered) = match zones.is_empty() || is_ignored {
             true => (site.text().to_owned(), site.read()?),
@@ -58,13 +76,30 @@ impl<'a> Runbook<'a> {
             }
         };
         let census = nodes.filter(|_| !is_ignored).map(|nodes| Census::take(&lowered, nodes));
-        if lowered.selector.contradiction().is_some() || census.as_ref().is_some_and(|census| census.registered.is_empty()) {
-            let message = format!("`{text}` leaves {} no node, which would empty its target groups", site.object.key);
-            let reasons = census.iter().flat_map(|census| &census.left_out).map(|(name, why)| format!("{name} {why}"));
-            let remedy = if nodes.is_some() { format!("widen the selector: {}", words::list(reasons)) } else { "widen the selector".into() };
+        if lowered.selector.contradiction().is_some()
+            || census.as_ref().is_some_and(|census| census.registered.is_empty())
+        {
+            let message =
+                format!("`{text}` leaves {} no node, which would empty its target groups", site.object.key);
+            let reasons =
+                census.iter().flat_map(|census| &census.left_out).map(|(name, why)| format!("{name} {why}"));
+            let remedy = if nodes.is_some() {
+                format!("widen the selector: {}", words::list(reasons))
+            } else {
+                "widen the selector".into()
+            };
             return Err(Problem::new(message, remedy).at(site.object.annotation_place(site.key)));
         }
-        let mut runbook = Runbook { site, text, lowered, is_ignored, census, commands: Vec::new(), undo: Vec::new(), edit: Vec::new() };
+        let mut runbook = Runbook {
+            site,
+            text,
+            lowered,
+            is_ignored,
+            census,
+            commands: Vec::new(),
+            undo: Vec::new(),
+            edit: Vec::new(),
+        };
         if !is_ignored {
             runbook.prescribe(&written);
         }
@@ -80,29 +115,54 @@ impl<'a> Runbook<'a> {
         let mut annotations = vec![format!("{}={value}", site.key)];
         if let Some(marker) = marker {
             let label = format!("{}=true", marker.key);
-            self.commands.push(("label the nodes", kubectl(["label", "nodes", "-l", &marker.remainder.to_string(), &label, "--overwrite"])));
+            self.commands.push((
+                "label the nodes",
+                kubectl(["label", "nodes", "-l", &marker.remainder.to_string(), &label, "--overwrite"]),
+            ));
             if let Some(census) = self.census.as_ref().filter(|census| !census.wrongly_marked.is_empty()) {
-                let (removal, names) = (format!("{}-", marker.key), census.wrongly_marked.iter().map(String::as_str));
-                self.commands.push(("unlabel those that no longer match", kubectl(["label", "nodes", "--"].into_iter().chain(names).chain([&*removal]))));
+                let (removal, names) =
+                    (format!("{}-", marker.key), census.wrongly_marked.iter().map(String::as_str));
+                self.commands.push((
+                    "unlabel those that no longer match",
+                    kubectl(["label", "nodes", "--"].into_iter().chain(names).chain([&*removal])),
+                ));
             }
             // A Service may have a second selector, whose marker stays.
-            let others = sites(site.object).filter(|other| other.key != site.key).filter_map(|other| other.read().ok()?.marker.filter(|marker| other.is_labelled(marker)));
-            let labelled = others.map(|marker| marker.key).chain([marker.key.clone()]).collect::<Vec<_>>().join(",");
+            let others = sites(site.object)
+                .filter(|other| other.key != site.key)
+                .filter_map(|other| other.read().ok()?.marker.filter(|marker| other.is_labelled(marker)));
+            let labelled =
+                others.map(|marker| marker.key).chain([marker.key.clone()]).collect::<Vec<_>>().join(",");
             annotations.push(format!("{}={labelled}", annotation::NODES_LABELLED));
             self.edit.extend((!site.is_labelled(marker)).then_some((annotation::NODES_LABELLED, labelled)));
         }
-        self.commands.push(("verify: these are the targets, so go on only if there are enough", kubectl(["get", "nodes", "-l", value, "-L", ZONE])));
+        self.commands.push((
+            "verify: these are the targets, so go on only if there are enough",
+            kubectl(["get", "nodes", "-l", value, "-L", ZONE]),
+        ));
         if value == site.text() {
             return;
         }
-        self.commands.push(("switch the live object, if the commit cannot wait", annotate(site.object, &annotations)));
+        self.commands
+            .push(("switch the live object, if the commit cannot wait", annotate(site.object, &annotations)));
         // With no earlier selector to go back to, the undo keeps only the equalities.
-        let equalities = Selector(written.selector.0.iter().filter(|one| one.equals().is_some()).cloned().collect());
+        let equalities =
+            Selector(written.selector.0.iter().filter(|one| one.equals().is_some()).cloned().collect());
         let before = if written.value == *value { equalities.to_string() } else { written.value.clone() };
         let is_absent = site.object.annotation(site.key).is_none();
-        self.undo.push(annotate(site.object, &[if is_absent { format!("{}-", site.key) } else { format!("{}={before}", site.key) }]));
+        self.undo.push(annotate(
+            site.object,
+            &[if is_absent { format!("{}-", site.key) } else { format!("{}={before}", site.key) }],
+        ));
         if let Some(older) = written.marker.as_ref().filter(|_| written.value != *value) {
-            let relabel = ["label", "nodes", "-l", &older.remainder.to_string(), &format!("{}=true", older.key), "--overwrite"];
+            let relabel = [
+                "label",
+                "nodes",
+                "-l",
+                &older.remainder.to_string(),
+                &format!("{}=true", older.key),
+                "--overwrite",
+            ];
             self.undo.insert(0, kubectl(relabel));
         }
     }
@@ -125,14 +185,24 @@ fn without_zones(mut selector: Selector, zones: &[String]) -> Selector {
 }
 
 fn annotate(object: &Object, annotations: &[String]) -> String {
-    let (key, target) = (&object.key, format!("{}/{}", object.value["kind"].text().to_lowercase(), object.key.name));
+    let (key, target) =
+        (&object.key, format!("{}/{}", object.value["kind"].text().to_lowercase(), object.key.name));
     let namespace = ["--namespace", &*key.namespace].into_iter().filter(|_| object.origin.has_namespace);
-    kubectl(["annotate", &target, "--overwrite"].into_iter().chain(namespace).chain(annotations.iter().map(String::as_str)))
+    kubectl(
+        ["annotate", &target, "--overwrite"]
+            .into_iter()
+            .chain(namespace)
+            .chain(annotations.iter().map(String::as_str)),
+    )
 }
 
 /// A command line, quoted for a POSIX shell.
 fn kubectl<'w>(arguments: impl IntoIterator<Item = &'w str>) -> String {
-    let is_plain = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=,".contains(c));
-    let quoted = arguments.into_iter().map(|word| if is_plain(word) { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) });
+    let is_plain = |word: &str| {
+        !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=,".contains(c))
+    };
+    let quoted = arguments
+        .into_iter()
+        .map(|word| if is_plain(word) { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) });
     ["kubectl".into()].into_iter().chain(quoted).collect::<Vec<_>>().join(" ")
 }

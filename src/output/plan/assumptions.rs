@@ -11,13 +11,25 @@ pub fn of(forecast: &Forecast, subject: &Subject) -> Vec<String> {
     let replicas = match forecast.autoscaler(rollout.key()) {
         _ if forecast.assumptions.replicas.is_some() => Some(format!("{replicas}, as given")),
         Some(autoscaler) => Some(format!("{replicas}, though {autoscaler} decides (--replicas)")),
-        None => rollout.object.value.at("spec.replicas").is_null().then(|| format!("{replicas}, as none is stated (--replicas)")),
+        None => rollout
+            .object
+            .value
+            .at("spec.replicas")
+            .is_null()
+            .then(|| format!("{replicas}, as none is stated (--replicas)")),
     };
-    let has_gates = canary.analysis.is_some() || canary.steps.iter().any(|step| step.analysis.is_some() || step.experiment.is_some() || step.plugin.is_some());
+    let has_gates = canary.analysis.is_some()
+        || canary
+            .steps
+            .iter()
+            .any(|step| step.analysis.is_some() || step.experiment.is_some() || step.plugin.is_some());
     let all = [
         Some(format!("controller {}", forecast.assumptions.version)),
         replicas,
-        canary.ping_pong.as_ref().map(|_| format!("{} is stable at the start (--stable)", subject.promote[0].state.side)),
+        canary
+            .ping_pong
+            .as_ref()
+            .map(|_| format!("{} is stable at the start (--stable)", subject.promote[0].state.side)),
         subject.routers.is_empty().then(|| "with no router, traffic follows the ready pods".into()),
         Some("every pod turns ready".into()),
         has_gates.then(|| "every analysis, experiment and plugin step passes".into()),

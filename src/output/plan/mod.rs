@@ -10,6 +10,7 @@ mod view;
 use std::{collections::BTreeMap, sync::Arc};
 
 pub use page::page;
+pub use prose::does;
 use serde::Serialize;
 use serde_json::Value;
 pub use table::{bar, table};
@@ -107,7 +108,8 @@ impl Plan {
 impl Timeline {
     pub fn new(study: &Study, subject: &Subject, scenario: Scenario, frames: &[Frame]) -> Timeline {
         let (rollout, key) = (&subject.rollout, subject.rollout.key());
-        let findings: Vec<_> = study.about(subject).filter(|finding| finding.severity() > Severity::Note).collect();
+        let findings: Vec<_> =
+            study.about(subject).filter(|finding| finding.severity() > Severity::Note).collect();
         // An event comes while its step is still waiting.
         let passed = frames.windows(2).filter_map(|pair| match (pair[0].moment.name, pair[1].moment.name) {
             (_, FrameName::Round(..)) => None,
@@ -124,11 +126,18 @@ impl Timeline {
             routers: subject.routers.iter().map(|(title, _)| title.clone()).collect(),
             not_rendered: subject.unrendered().map(Into::into).collect(),
             least_seconds: passed.clone().filter_map(|(_, step)| prose::seconds(step)).sum(),
-            manual_gates: passed.filter(|(_, step)| prose::is_manual(step)).map(|(index, _)| FrameName::Step(index).to_string()).collect(),
+            manual_gates: passed
+                .filter(|(_, step)| prose::is_manual(step))
+                .map(|(index, _)| FrameName::Step(index).to_string())
+                .collect(),
             peak_pods: frames.iter().map(|frame| frame.moment.peak_pods).max().unwrap_or(0),
             assumptions: assumptions::of(&study.forecast, subject),
             // A hold goes stale with a new image, which must leave a rendered tree fresh.
-            findings: findings.iter().filter(|finding| finding.rule != Rule::StaleHold).map(|finding| Remark::of(finding)).collect(),
+            findings: findings
+                .iter()
+                .filter(|finding| finding.rule != Rule::StaleHold)
+                .map(|finding| Remark::of(finding))
+                .collect(),
             frames: frames.iter().map(|frame| Moment::new(study, subject, frame, &findings)).collect(),
         }
     }
@@ -142,7 +151,8 @@ impl Timeline {
         let mut before = self.frames.first().map(|first| first.objects.clone()).unwrap_or_default();
         for frame in &mut self.frames {
             let old: Vec<_> = before.iter().map(Arc::as_ref).collect();
-            frame.changes = Some(frame.objects.iter().filter_map(|object| Change::of(object, &old)).collect());
+            frame.changes =
+                Some(frame.objects.iter().filter_map(|object| Change::of(object, &old)).collect());
             before.clone_from(&frame.objects);
         }
         self
@@ -154,7 +164,10 @@ impl Change {
         let old = change::counterpart(object, before);
         (old != Some(object)).then(|| Change {
             object: change::title(object),
-            summary: change::meanings(old.as_slice(), &[object]).into_iter().map(|meaning| meaning.change).collect(),
+            summary: change::meanings(old.as_slice(), &[object])
+                .into_iter()
+                .map(|meaning| meaning.change)
+                .collect(),
             diff: change::hunks(&old.map(yaml::write).unwrap_or_default(), &yaml::write(object), 1),
         })
     }
@@ -177,12 +190,22 @@ impl Moment {
         let index = if let FrameName::Step(index) = name { Some(index) } else { None };
         let voids = |finding: &&Finding| {
             // A fault of the whole Rollout keeps weights from working, and at weight 0 there is none to work.
-            let bears = if finding.frames.is_empty() { state.weight() > Some(0) } else { finding.frames.contains(&name) };
-            bears && (finding.rule.entry().effect == Effect::VoidsShare || finding.rule == Rule::NginxCanaryCommitted)
+            let bears = if finding.frames.is_empty() {
+                state.weight() > Some(0)
+            } else {
+                finding.frames.contains(&name)
+            };
+            bears
+                && (finding.rule.entry().effect == Effect::VoidsShare
+                    || finding.rule == Rule::NginxCanaryCommitted)
         };
         let is_void = findings.iter().any(voids) || starved(subject, state).is_some();
-        let count = |revision| Count { desired: state.pods(revision).desired, available: state.pods(revision).available };
-        let in_app = |name: &str| study.forecast.app.get(&rollout.key().sibling(Kind::SERVICE, name)).is_some();
+        let count = |revision| Count {
+            desired: state.pods(revision).desired,
+            available: state.pods(revision).available,
+        };
+        let in_app =
+            |name: &str| study.forecast.app.get(&rollout.key().sibling(Kind::SERVICE, name)).is_some();
         let services = state.services(rollout).filter(|(name, _)| in_app(name));
         Moment {
             name: name.to_string(),

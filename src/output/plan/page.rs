@@ -43,18 +43,27 @@ struct Manifest {
 }
 
 pub fn page(plan: &Plan) -> String {
-    let rollouts = plan.rollouts.chunk_by(|a, b| (&a.app, &a.namespace, &a.name) == (&b.app, &b.namespace, &b.name));
-    templates::render("page.html", &Page { rollouts: rollouts.map(|scenarios| scenarios.iter().map(section).collect()).collect() })
+    let rollouts =
+        plan.rollouts.chunk_by(|a, b| (&a.app, &a.namespace, &a.name) == (&b.app, &b.namespace, &b.name));
+    templates::render(
+        "page.html",
+        &Page { rollouts: rollouts.map(|scenarios| scenarios.iter().map(section).collect()).collect() },
+    )
 }
 
 fn section(timeline: &Timeline) -> Section<'_> {
     let frames = timeline.frames.iter().enumerate().map(|(index, frame)| {
-        let before: Vec<_> = timeline.frames[index.saturating_sub(1)].objects.iter().map(Arc::as_ref).collect();
+        let before: Vec<_> =
+            timeline.frames[index.saturating_sub(1)].objects.iter().map(Arc::as_ref).collect();
         Panel {
             pods: &frame.pods,
             services: &frame.services,
             stalled: frame.stalled.as_deref(),
-            findings: timeline.findings.iter().filter(|finding| finding.frames.contains(&frame.name)).collect(),
+            findings: timeline
+                .findings
+                .iter()
+                .filter(|finding| finding.frames.contains(&frame.name))
+                .collect(),
             manifests: frame.objects.iter().map(|object| manifest(object, &before)).collect(),
         }
     });

@@ -29,8 +29,12 @@ fn is_settled(moment: &Moment) -> bool {
 fn step(step: &Step, most: i32) -> String {
     let scale = step.set_canary_scale.map(|scale| match scale {
         _ if !scale.pins_size() => "scale with weight".into(),
-        CanaryScale { replicas: Some(pods), .. } => format!("scale to {}", words::count(pods.max(0) as usize, "pod")),
-        CanaryScale { weight, .. } => format!("scale to {}", words::percent(f64::from(weight.unwrap_or(0)) / f64::from(most))),
+        CanaryScale { replicas: Some(pods), .. } => {
+            format!("scale to {}", words::count(pods.max(0) as usize, "pod"))
+        }
+        CanaryScale { weight, .. } => {
+            format!("scale to {}", words::percent(f64::from(weight.unwrap_or(0)) / f64::from(most)))
+        }
     });
     let routes = step.routes().map(|change| match (change.sets, change.field) {
         (false, _) => format!("remove route {}", change.name),
@@ -50,7 +54,9 @@ fn step(step: &Step, most: i32) -> String {
 /// How long a step takes at least.
 pub fn seconds(step: &Step) -> Option<u64> {
     let of_pause = step.pause.as_ref().and_then(|pause| pause.duration.as_ref());
-    duration::seconds(of_pause.or(step.experiment.as_ref().and_then(|experiment| experiment.duration.as_ref()))?)
+    duration::seconds(
+        of_pause.or(step.experiment.as_ref().and_then(|experiment| experiment.duration.as_ref()))?,
+    )
 }
 
 pub fn is_manual(step: &Step) -> bool {
@@ -64,7 +70,9 @@ pub fn waits_for(subject: &Subject, moment: &Moment) -> Option<String> {
         FrameName::Round(..) => return moment.state.is_delayed().then(|| "scale-down delay".into()),
         _ => return None,
     };
-    let analysis = step.analysis.as_ref().map(|analysis| words::list(analysis["templates"].items().iter().map(|one| one["templateName"].text())));
+    let analysis = step.analysis.as_ref().map(|analysis| {
+        words::list(analysis["templates"].items().iter().map(|one| one["templateName"].text()))
+    });
     (is_manual(step).then(|| "a person".into()))
         .or(seconds(step).map(duration::spell))
         .or(analysis)

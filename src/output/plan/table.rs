@@ -35,7 +35,9 @@ fn one(view: &View, paint: Paint) -> String {
     let title = fit(&format!("{app}{}/{}", view.namespace, view.name), WIDTH - 2 - view.scenario.len());
     let mut text = format!("{}  {}\n\n", paint.text(BOLD, &title), paint.text(DIM, view.scenario));
     // The bar gives way first, and then the words.
-    let layouts = [(BAR, 40), (10, 40), (10, 24), (10, 18)].into_iter().map(|(cells, words)| lines(view, cells, words, paint));
+    let layouts = [(BAR, 40), (10, 40), (10, 24), (10, 18)]
+        .into_iter()
+        .map(|(cells, words)| lines(view, cells, words, paint));
     let fitting = layouts.into_iter().find(|lines| lines.iter().all(|line| display_width(line) <= WIDTH));
     for line in fitting.unwrap_or_else(|| lines(view, 4, 9, paint)) {
         text += &line;
@@ -52,20 +54,29 @@ fn one(view: &View, paint: Paint) -> String {
     }
     for (frame, change) in &view.changes {
         let summary = format!("{}  {}", change.object, change.summary.join(", "));
-        text += &format!("\n{}{}", paint.labelled(BOLD, &format!("  {frame}  "), &summary), paint.diff(&change.diff, "    "));
+        text += &format!(
+            "\n{}{}",
+            paint.labelled(BOLD, &format!("  {frame}  "), &summary),
+            paint.diff(&change.diff, "    ")
+        );
     }
     text
 }
 
 fn lines(view: &View, cells: usize, most: usize, paint: Paint) -> Vec<String> {
     let traffic = if cells < 10 { "TO NEW" } else { "TRAFFIC TO NEW" };
-    let header = ["  FRAME", "STEP", traffic, "WEIGHT", "OLD", "NEW", "WAITS FOR"].map(|title| paint.text(DIM, title));
+    let header =
+        ["  FRAME", "STEP", traffic, "WEIGHT", "OLD", "NEW", "WAITS FOR"].map(|title| paint.text(DIM, title));
     let percent = |row: &Row| row.share.map_or("?".into(), words::percent);
     let width = view.rows.iter().map(|row| percent(row).len()).max().unwrap_or(0);
     let row = |row: &Row| {
         let (filled, empty) = bar(row.share, cells);
         vec![
-            if row.is_marked { paint.text(YELLOW.bold(), &format!("! {}", row.name)) } else { format!("  {}", row.name) },
+            if row.is_marked {
+                paint.text(YELLOW.bold(), &format!("! {}", row.name))
+            } else {
+                format!("  {}", row.name)
+            },
             fit(row.does, most),
             format!("{}{} {:>width$}", paint.text(GREEN, &filled), paint.text(DIM, &empty), percent(row)),
             row.weight.clone(),

@@ -15,14 +15,21 @@ pub fn template(plan: &Plan, file: &str, source: &str) -> Result<String> {
     environment.set_fuel(Some(limits::TEMPLATE_FUEL.most as u64));
     // Pages of it that are never written cost nothing, and a write past its end fails.
     let mut output = Cursor::new(vec![0; limits::TEMPLATE_BYTES.most].into_boxed_slice());
-    let rendered = environment.template_from_named_str(file, source).and_then(|template| template.render_captured_to(Serde(plan), &mut output).map(drop));
+    let rendered = environment
+        .template_from_named_str(file, source)
+        .and_then(|template| template.render_captured_to(Serde(plan), &mut output).map(drop));
     rendered.map_err(|error| {
         let problem = match error.kind() {
             ErrorKind::OutOfFuel => limits::TEMPLATE_FUEL.passed(),
             ErrorKind::WriteFailure => limits::TEMPLATE_BYTES.passed(),
-            ErrorKind::TemplateNotFound => Problem::new("a template can read no other file", "write it as one file"),
+            ErrorKind::TemplateNotFound => {
+                Problem::new("a template can read no other file", "write it as one file")
+            }
             kind => {
-                let message = format!("the template fails: {kind}{}", error.detail().map_or(String::new(), |detail| format!(": {detail}")));
+                let message = format!(
+                    "the template fails: {kind}{}",
+                    error.detail().map_or(String::new(), |detail| format!(": {detail}"))
+                );
                 Problem::new(message, "correct it; `plan --format json` shows the data that it gets")
             }
         };

@@ -36,7 +36,8 @@ pub struct Row<'a> {
 
 impl<'a> View<'a> {
     pub fn of(timeline: &'a Timeline) -> View<'a> {
-        let marked: std::collections::HashSet<_> = timeline.findings.iter().flat_map(|finding| &finding.frames).collect();
+        let marked: std::collections::HashSet<_> =
+            timeline.findings.iter().flat_map(|finding| &finding.frames).collect();
         let rows = timeline.frames.iter().map(|frame| Row {
             name: &frame.name,
             does: &frame.does,
@@ -47,9 +48,20 @@ impl<'a> View<'a> {
             waits: frame.waits_for.as_deref().unwrap_or_default(),
             is_marked: marked.contains(&frame.name) || frame.share.is_none() || frame.stalled.is_some(),
         });
-        let changes = timeline.frames.iter().flat_map(|frame| frame.changes.iter().flatten().map(|change| (&*frame.name, change)));
+        let changes = timeline
+            .frames
+            .iter()
+            .flat_map(|frame| frame.changes.iter().flatten().map(|change| (&*frame.name, change)));
         let Timeline { app, namespace, name, scenario, .. } = timeline;
-        View { app, namespace, name, scenario, rows: rows.collect(), facts: facts(timeline), changes: changes.collect() }
+        View {
+            app,
+            namespace,
+            name,
+            scenario,
+            rows: rows.collect(),
+            facts: facts(timeline),
+            changes: changes.collect(),
+        }
     }
 }
 
@@ -59,9 +71,15 @@ fn pods(Count { desired, available }: Count) -> String {
 }
 
 fn facts(timeline: &Timeline) -> Vec<(&'static str, String)> {
-    let stalls = timeline.frames.iter().filter_map(|frame| Some(("Stalls", format!("at {}: {}", frame.name, frame.stalled.as_ref()?))));
+    let stalls = timeline
+        .frames
+        .iter()
+        .filter_map(|frame| Some(("Stalls", format!("at {}: {}", frame.name, frame.stalled.as_ref()?))));
     let findings = timeline.findings.iter().map(|finding| {
-        (if finding.severity == "error" { "Error" } else { "Warning" }, format!("{} ({})", finding.message, finding.rule))
+        (
+            if finding.severity == "error" { "Error" } else { "Warning" },
+            format!("{} ({})", finding.message, finding.rule),
+        )
     });
     let ends = timeline.frames.last().is_some_and(|last| last.name == "promoted");
     let router = match (&timeline.routers[..], timeline.max_weight) {
@@ -73,7 +91,9 @@ fn facts(timeline: &Timeline) -> Vec<(&'static str, String)> {
         ends.then(|| ("Manual gates", words::list(&timeline.manual_gates))),
         Some(("Peak pods", timeline.peak_pods.to_string())),
         Some(("Router", router)),
-        timeline.not_rendered.first().map(|_| ("Left out", format!("the objects of {} are not rendered", words::list(&timeline.not_rendered)))),
+        timeline.not_rendered.first().map(|_| {
+            ("Left out", format!("the objects of {} are not rendered", words::list(&timeline.not_rendered)))
+        }),
         timeline.release.clone().map(|release| ("Release", release)),
         Some(("Assumes", timeline.assumptions.join("; "))),
     ];

@@ -19,24 +19,29 @@ static OWN: LazyLock<Environment> = LazyLock::new(|| {
             "page.js" => include_str!("page.js"),
             _ => return Ok(None),
         };
-        Ok(Some(source.into()))
+        Ok(Some(source))
     });
     environment
 });
 
 pub fn render(name: &str, context: &impl Serialize) -> String {
-    OWN.get_template(name).and_then(|template| template.render(Serde(context))).expect("rollcast's own templates render")
+    OWN.get_template(name)
+        .and_then(|template| template.render(Serde(context)))
+        .expect("rollcast's own templates render")
 }
 
 /// It has no loader and no functions of ours, so a template can reach neither files nor the environment.
 pub fn environment() -> Environment<'static> {
     let mut environment = Environment::new();
-    let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
+    let syntax =
+        SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
     environment.set_syntax(syntax.expect("the default delimiters are valid"));
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
-    environment.set_auto_escape_callback(|name| match name.trim_end_matches(".j2").trim_end_matches(".jinja").ends_with(".html") {
-        true => AutoEscape::Html,
-        false => AutoEscape::None,
+    environment.set_auto_escape_callback(|name| {
+        match name.trim_end_matches(".j2").trim_end_matches(".jinja").ends_with(".html") {
+            true => AutoEscape::Html,
+            false => AutoEscape::None,
+        }
     });
     environment.add_filter("markdown", |text: String| markdown(&text));
     environment.add_filter("fenced", |text: String| fenced(&text));

@@ -24,7 +24,10 @@ pub(super) fn is_litter(path: &Path) -> bool {
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Problem {
-    Problem::new(format!("cannot write {}: {error}", display(path)), "make room or grant permission, and render again")
+    Problem::new(
+        format!("cannot write {}: {error}", display(path)),
+        "make room or grant permission, and render again",
+    )
 }
 
 /// Keeps other runs out of the output folder. The system lifts it when the process ends, however it ends.
@@ -33,7 +36,9 @@ pub struct Lock(#[expect(dead_code, reason = "held until it is dropped")] Option
 impl Lock {
     pub fn to_write(out: &Path) -> Result<Lock> {
         let folder = fs::create_dir_all(out).and_then(|()| File::open(out));
-        folder.and_then(|folder| folder.lock().map(|()| Lock(Some(folder)))).map_err(|error| unwritable(out, &error))
+        folder
+            .and_then(|folder| folder.lock().map(|()| Lock(Some(folder))))
+            .map_err(|error| unwritable(out, &error))
     }
 
     /// A folder that is not there needs none, and the survey reports one that cannot be read.
@@ -46,9 +51,13 @@ pub fn apply(out: &Path, survey: &Survey) -> Result<()> {
     survey.litter.iter().try_for_each(|litter| remove(out, litter))?;
     let files: Vec<_> = survey.changes.iter().map(|change| (out.join(&change.path), change.new)).collect();
     let mut made = Vec::new();
-    let staged = stage(&files, &mut made).inspect_err(|_| made.iter().rev().for_each(|folder| drop(fs::remove_dir(folder))))?;
-    let (written, stale): (Vec<_>, Vec<_>) = files.iter().zip(staged).partition(|((_, text), _)| text.is_some());
-    written.into_par_iter().try_for_each(|((file, _), staged)| staged.persist(file).map_err(|error| unwritable(file, &error.error)))?;
+    let staged = stage(&files, &mut made)
+        .inspect_err(|_| made.iter().rev().for_each(|folder| drop(fs::remove_dir(folder))))?;
+    let (written, stale): (Vec<_>, Vec<_>) =
+        files.iter().zip(staged).partition(|((_, text), _)| text.is_some());
+    written.into_par_iter().try_for_each(|((file, _), staged)| {
+        staged.persist(file).map_err(|error| unwritable(file, &error.error))
+    })?;
     stale.into_iter().try_for_each(|((file, _), probe)| {
         drop(probe);
         remove(out, file)
@@ -65,11 +74,17 @@ fn stage(files: &[(PathBuf, Option<&str>)], made: &mut Vec<PathBuf>) -> Result<V
     let one = |file: &Path, text: &str| {
         let mut builder = tempfile::Builder::new();
         // Created as any file is, so that it gets ordinary modes.
-        let mut staged = builder.prefix(TEMPORARY.0).suffix(TEMPORARY.1).make_in(file.with_file_name(""), |path| File::create_new(path))?;
+        let mut staged = builder
+            .prefix(TEMPORARY.0)
+            .suffix(TEMPORARY.1)
+            .make_in(file.with_file_name(""), |path| File::create_new(path))?;
         staged.as_file_mut().write_all(text.as_bytes())?;
         Ok(staged.into_temp_path())
     };
-    files.par_iter().map(|(file, text)| one(file, text.unwrap_or_default()).map_err(|error| unwritable(file, &error))).collect()
+    files
+        .par_iter()
+        .map(|(file, text)| one(file, text.unwrap_or_default()).map_err(|error| unwritable(file, &error)))
+        .collect()
 }
 
 /// Removes a file, and the folders below `out` that this leaves empty.

@@ -28,7 +28,11 @@ fn opening(path: &str) -> String {
 }
 
 pub fn line(path: &str, app: &str) -> String {
-    let app = if app == "." { String::new() } else { format!(" for app {}", utf8_percent_encode(app, UNSAFE_IN_PATH)) };
+    let app = if app == "." {
+        String::new()
+    } else {
+        format!(" for app {}", utf8_percent_encode(app, UNSAFE_IN_PATH))
+    };
     let end = if path.ends_with(".md") { " -->\n" } else { "" };
     format!("{}{app}; do not edit or apply. {SKIP_MARKER}{end}\n", opening(path))
 }

@@ -54,12 +54,16 @@ impl Folder {
         let path = parts.map(|part| marker::safe_name(part, "")).collect::<Vec<_>>().join("/");
         let mut folder = Folder { path, app: app.clone(), files: Vec::new() };
         let mut timelines = Vec::new();
-        for &scenario in [Scenario::Promote].iter().chain(scenarios.iter().filter(|one| **one != Scenario::Promote)) {
+        for &scenario in
+            [Scenario::Promote].iter().chain(scenarios.iter().filter(|one| **one != Scenario::Promote))
+        {
             let frames = study.forecast.frames(subject, scenario)?;
             for frame in distinct(&frames) {
                 match (scenario, frame.moment.name) {
                     (Scenario::Promote, name) => folder.add_frame(&name.file_stem(), frame, layout),
-                    (_, name @ FrameName::Round(..)) => folder.add_frame(&format!("{scenario}/{name}"), frame, layout),
+                    (_, name @ FrameName::Round(..)) => {
+                        folder.add_frame(&format!("{scenario}/{name}"), frame, layout)
+                    }
                     _ => {}
                 }
             }
@@ -76,9 +80,14 @@ impl Folder {
         }
         for object in objects.clone().filter(|_| layout == Layout::Dirs) {
             let key = &object.key;
-            let has_namesake = objects.clone().any(|other| other.key != *key && other.key.name == key.name && other.key.kind == key.kind);
+            let has_namesake = objects
+                .clone()
+                .any(|other| other.key != *key && other.key.name == key.name && other.key.kind == key.kind);
             let namespace = if has_namesake { format!("{}.", key.namespace) } else { String::new() };
-            let name = marker::safe_name(&format!("{}-{namespace}{}", key.kind.to_string().to_lowercase(), key.name), ".yaml");
+            let name = marker::safe_name(
+                &format!("{}-{namespace}{}", key.kind.to_string().to_lowercase(), key.name),
+                ".yaml",
+            );
             self.add(&format!("{stem}/{name}"), &manifests::written([object].into_iter(), ""));
         }
     }
@@ -96,7 +105,10 @@ fn check_paths(folders: &[Folder]) -> Result<(), Failure> {
     let clashes = folders.iter().filter_map(|folder| {
         folder.files.iter().find_map(|(path, _)| {
             let other = seen.insert(path.to_lowercase(), path)?;
-            Some(Problem::new(format!("{other} and {path} would be one file where case is ignored"), "rename one of the two apps or objects"))
+            Some(Problem::new(
+                format!("{other} and {path} would be one file where case is ignored"),
+                "rename one of the two apps or objects",
+            ))
         })
     });
     Failure::of(clashes)

@@ -45,7 +45,8 @@ pub struct Survey<'a> {
 
 pub fn survey<'a>(out: &Path, folders: &'a [Folder], prune: Prune) -> Result<Survey<'a>, Failure> {
     super::check_paths(folders)?;
-    let mut parts = Failure::gather(folders.par_iter().map(|folder| of_folder(out, folder, prune)).collect::<Vec<_>>())?;
+    let mut parts =
+        Failure::gather(folders.par_iter().map(|folder| of_folder(out, folder, prune)).collect::<Vec<_>>())?;
     if prune != Prune::Nothing {
         let wanted = folders.iter().flat_map(|folder| &folder.files).map(|(path, _)| path.as_str()).collect();
         parts.push(leftovers(out, "", &wanted, |app| prune == Prune::RolloutsAndApps || app == ".")?);
@@ -61,25 +62,41 @@ pub fn survey<'a>(out: &Path, folders: &'a [Folder], prune: Prune) -> Result<Sur
 }
 
 fn of_folder<'a>(out: &Path, folder: &'a Folder, prune: Prune) -> Result<Survey<'a>, Failure> {
-    let mut parents: Vec<_> = folder.files.iter().flat_map(|(path, _)| path.match_indices('/').map(|(at, _)| &path[..at])).collect();
+    let mut parents: Vec<_> = folder
+        .files
+        .iter()
+        .flat_map(|(path, _)| path.match_indices('/').map(|(at, _)| &path[..at]))
+        .collect();
     parents.sort_unstable();
     parents.dedup();
     parents.into_iter().try_for_each(|parent| expect(&out.join(parent), fs::FileType::is_dir).map(drop))?;
     let wanted = folder.files.iter().map(|(path, _)| path.as_str()).collect();
-    let mut survey = if prune == Prune::Nothing { leftovers(out, &folder.path, &wanted, |app| app == folder.app)? } else { Survey::default() };
+    let mut survey = if prune == Prune::Nothing {
+        leftovers(out, &folder.path, &wanted, |app| app == folder.app)?
+    } else {
+        Survey::default()
+    };
     let olds = Failure::gather(folder.files.iter().map(|(path, _)| generated(out, path)))?;
     for ((path, new), old) in folder.files.iter().zip(olds) {
         if old.as_ref() == Some(new) {
             survey.unchanged += 1;
         } else {
-            survey.changes.push(Change { folder: folder.path.clone(), path: path.clone(), old, new: Some(new) });
+            survey.changes.push(Change {
+                folder: folder.path.clone(),
+                path: path.clone(),
+                old,
+                new: Some(new),
+            });
         }
     }
     Ok(survey)
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Problem {
-    Problem::new(format!("cannot read {}: {error}", display(path)), "check the output folder and its permissions")
+    Problem::new(
+        format!("cannot read {}: {error}", display(path)),
+        "check the output folder and its permissions",
+    )
 }
 
 /// Whether the path exists. If it does it must be of the wanted type, which a link never is.
@@ -87,8 +104,15 @@ fn expect(path: &Path, is_wanted: fn(&fs::FileType) -> bool) -> Result<bool> {
     match path.symlink_metadata().map(|metadata| metadata.file_type()) {
         Ok(found) if is_wanted(&found) => Ok(true),
         Ok(found) => {
-            let what = if found.is_symlink() { "a symbolic link, and rollcast writes through none" } else { "in the way of the tree" };
-            Err(Problem::new(format!("{} is {what}", display(path)), "move it away, or render to another folder"))
+            let what = if found.is_symlink() {
+                "a symbolic link, and rollcast writes through none"
+            } else {
+                "in the way of the tree"
+            };
+            Err(Problem::new(
+                format!("{} is {what}", display(path)),
+                "move it away, or render to another folder",
+            ))
         }
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
         Err(error) => Err(unreadable(path, &error)),
@@ -112,21 +136,30 @@ fn generated(out: &Path, path: &str) -> Result<Option<String>> {
 }
 
 /// The generated files below `root` that are no longer wanted.
-fn leftovers<'a>(out: &Path, root: &str, wanted: &HashSet<&str>, is_ours: impl Fn(&str) -> bool) -> Result<Survey<'a>> {
+fn leftovers<'a>(
+    out: &Path,
+    root: &str,
+    wanted: &HashSet<&str>,
+    is_ours: impl Fn(&str) -> bool,
+) -> Result<Survey<'a>> {
     let mut survey = Survey::default();
     for entry in WalkDir::new(out.join(root)).into_iter().filter_entry(|entry| entry.file_name() != ".git") {
         let entry = match entry.map_err(io::Error::from) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
             other => other.map_err(|error| unreadable(&out.join(root), &error))?,
         };
-        let parts = entry.path().strip_prefix(out).unwrap_or(entry.path()).iter().map(|part| part.to_string_lossy());
+        let parts =
+            entry.path().strip_prefix(out).unwrap_or(entry.path()).iter().map(|part| part.to_string_lossy());
         let path = parts.collect::<Vec<_>>().join("/");
         if !entry.file_type().is_file() || wanted.contains(&*path) {
             continue;
         }
         if is_litter(entry.path()) {
             survey.litter.push(entry.into_path());
-        } else if let Some(app) = owner(entry.path(), &path).map_err(|error| unreadable(entry.path(), &error))?.filter(|app| is_ours(app)) {
+        } else if let Some(app) = owner(entry.path(), &path)
+            .map_err(|error| unreadable(entry.path(), &error))?
+            .filter(|app| is_ours(app))
+        {
             let depth = 2 + if app == "." { 0 } else { app.split('/').count() };
             let folder = path.split('/').take(depth).collect::<Vec<_>>().join("/");
             survey.changes.push(Change { folder, old: generated(out, &path)?, path, new: None });

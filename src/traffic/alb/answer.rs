@@ -20,7 +20,13 @@ impl Balancer for Group<'_> {
             _ => Fit::Stranger,
         };
         let defaults = self.members.iter().filter(|member| member.default.is_some()).map(|_| Fit::AnyHost);
-        self.members.iter().flat_map(|member| &member.rules).map(fit).chain(defaults).max().unwrap_or(Fit::Stranger)
+        self.members
+            .iter()
+            .flat_map(|member| &member.rules)
+            .map(fit)
+            .chain(defaults)
+            .max()
+            .unwrap_or(Fit::Stranger)
     }
 
     fn answer(&self, request: &Request, _: &dyn Fn(&Key) -> bool) -> Result<Answer> {
@@ -28,8 +34,12 @@ impl Balancer for Group<'_> {
         if let Some(flaw) = flaws.find(|flaw| flaw.rule == Some(Rule::AlbInvalidIngress)) {
             return Err(flaw.clone());
         }
-        let listener = Listener { port: request.url.port_or_known_default().unwrap_or(80), is_https: request.is_https() };
-        let members: Vec<_> = self.members.iter().filter(|member| member.listeners.contains(&listener)).collect();
+        let listener = Listener {
+            port: request.url.port_or_known_default().unwrap_or(80),
+            is_https: request.is_https(),
+        };
+        let members: Vec<_> =
+            self.members.iter().filter(|member| member.listeners.contains(&listener)).collect();
         if members.is_empty() {
             return Err(self.not_listening(listener));
         }
@@ -43,13 +53,25 @@ impl Balancer for Group<'_> {
             let failures = rule.failures(request)?;
             if failures.is_empty() {
                 let outcome = rule.settings.action.outcome(rule.path.ingress);
-                let caveat = rule.values().any(Pattern::is_regex).then(|| "AWS does not document whether a regex is anchored; here it is not".into());
-                return Ok(Answer { caveat, ..Answer::new(outcome, rule.to_string(), Some(rule.path.place())) });
+                let caveat = rule
+                    .values()
+                    .any(Pattern::is_regex)
+                    .then(|| "AWS does not document whether a regex is anchored; here it is not".into());
+                return Ok(Answer {
+                    caveat,
+                    ..Answer::new(outcome, rule.to_string(), Some(rule.path.place()))
+                });
             }
             misses.push((rule, failures));
         }
-        let nearest = misses.into_iter().min_by_key(|(rule, failures)| nearness(failures.len(), rule.path.text, request.url.path()));
-        let nearest = nearest.map(|(rule, failures)| Miss { rule: rule.to_string(), why: failures.join(", and "), place: rule.path.place() });
+        let nearest = misses
+            .into_iter()
+            .min_by_key(|(rule, failures)| nearness(failures.len(), rule.path.text, request.url.path()));
+        let nearest = nearest.map(|(rule, failures)| Miss {
+            rule: rule.to_string(),
+            why: failures.join(", and "),
+            place: rule.path.place(),
+        });
         Ok(Answer { nearest, ..default_answer(&members) })
     }
 }
@@ -57,18 +79,23 @@ impl Balancer for Group<'_> {
 fn default_answer(members: &[&Member]) -> Answer {
     let default = members.iter().find_map(|member| Some((member.served.ingress, member.default.as_ref()?)));
     match default {
-        Some((object, (_, settings))) => {
-            Answer::new(settings.action.outcome(object), format!("{} default backend", object.key), Some(ingress::default_place(object)))
-        }
+        Some((object, (_, settings))) => Answer::new(
+            settings.action.outcome(object),
+            format!("{} default backend", object.key),
+            Some(ingress::default_place(object)),
+        ),
         None => Answer::new(Outcome::Status(404), "no rule matches", None),
     }
 }
 
 impl Group<'_> {
     fn not_listening(&self, listener: Listener) -> Problem {
-        let all: std::collections::BTreeSet<_> = self.members.iter().flat_map(|member| &member.listeners).collect();
-        let message = format!("the load balancer has no listener for {listener}, so the connection is refused");
-        let problem = Problem::new(message, format!("use a URL for {}, or add to `listen-ports`", words::list(all)));
+        let all: std::collections::BTreeSet<_> =
+            self.members.iter().flat_map(|member| &member.listeners).collect();
+        let message =
+            format!("the load balancer has no listener for {listener}, so the connection is refused");
+        let problem =
+            Problem::new(message, format!("use a URL for {}, or add to `listen-ports`", words::list(all)));
         problem.at(self.members[0].served.setting_place("listen-ports"))
     }
 }
@@ -84,9 +111,14 @@ impl Action {
         match self {
             Action::Forward { targets, .. } => {
                 let key = |name| ingress.key.sibling(Kind::SERVICE, name);
-                Outcome::by_weight(targets.iter().map(|to| (key(to.name()), to.weight.unwrap_or(1))).collect(), 503)
+                Outcome::by_weight(
+                    targets.iter().map(|to| (key(to.name()), to.weight.unwrap_or(1))).collect(),
+                    503,
+                )
             }
-            Action::Redirect(redirect) => Outcome::Status(if redirect.statuscode == "HTTP_302" { 302 } else { 301 }),
+            Action::Redirect(redirect) => {
+                Outcome::Status(if redirect.statuscode == "HTTP_302" { 302 } else { 301 })
+            }
             Action::Fixed(status) => Outcome::Status(*status),
             Action::Missing => Outcome::Status(503),
         }
@@ -94,11 +126,17 @@ impl Action {
 }
 
 /// The controller drops redirects that lead back to themselves, and then rules that a redirect covers.
-fn optimise<'r, 'a>(rules: impl Iterator<Item = &'r ListenerRule<'a>>, listener: Listener) -> Vec<&'r ListenerRule<'a>> {
+fn optimise<'r, 'a>(
+    rules: impl Iterator<Item = &'r ListenerRule<'a>>,
+    listener: Listener,
+) -> Vec<&'r ListenerRule<'a>> {
     let (mut kept, mut redirects) = (Vec::new(), Vec::<&ListenerRule>::new());
     for rule in rules {
-        let redirect = if let Action::Redirect(redirect) = &rule.settings.action { Some(redirect) } else { None };
-        if redirect.is_some_and(|redirect| rule.loops(redirect, listener)) || redirects.iter().any(|earlier| earlier.covers(rule)) {
+        let redirect =
+            if let Action::Redirect(redirect) = &rule.settings.action { Some(redirect) } else { None };
+        if redirect.is_some_and(|redirect| rule.loops(redirect, listener))
+            || redirects.iter().any(|earlier| earlier.covers(rule))
+        {
             continue;
         }
         if redirect.is_some() && rule.settings.conditions.is_empty() {
@@ -118,22 +156,31 @@ enum Case {
 impl ListenerRule<'_> {
     fn loops(&self, redirect: &Redirect, listener: Listener) -> bool {
         let stays = |target: &Option<String>, same: &str, own: &[Pattern]| {
-            target.as_ref().is_none_or(|target| target == same || own.contains(&Pattern::Glob(target.clone())))
+            target
+                .as_ref()
+                .is_none_or(|target| target == same || own.contains(&Pattern::Glob(target.clone())))
         };
         let own = |text: &str| [Pattern::Glob(text.into())];
         !self.paths.iter().any(Pattern::is_regex)
             && stays(&redirect.host, "#{host}", &self.hosts)
             && stays(&redirect.path, "/#{path}", &self.paths)
             && stays(&redirect.port, "#{port}", &own(&listener.port.to_string()))
-            && stays(&redirect.protocol, "#{protocol}", &own(if listener.is_https { "HTTPS" } else { "HTTP" }))
+            && stays(
+                &redirect.protocol,
+                "#{protocol}",
+                &own(if listener.is_https { "HTTPS" } else { "HTTP" }),
+            )
             && stays(&redirect.query, "#{query}", &[])
     }
 
     /// Compares the texts, not what they match. A regex host counts as no host.
     fn covers(&self, later: &ListenerRule) -> bool {
-        let includes = |own: &[Pattern], other: &[Pattern]| !other.is_empty() && other.iter().all(|one| own.contains(one));
+        let includes = |own: &[Pattern], other: &[Pattern]| {
+            !other.is_empty() && other.iter().all(|one| own.contains(one))
+        };
         let any_path = self.paths.is_empty() || self.paths.contains(&Pattern::Glob("/*".into()));
-        (self.hosts.iter().all(Pattern::is_regex) || includes(&self.hosts, &later.hosts)) && (any_path || includes(&self.paths, &later.paths))
+        (self.hosts.iter().all(Pattern::is_regex) || includes(&self.hosts, &later.hosts))
+            && (any_path || includes(&self.paths, &later.paths))
     }
 
     /// Why the request does not match: one reason for each condition that fails.
@@ -163,7 +210,9 @@ impl ListenerRule<'_> {
             Condition::Query(values, keys) => request.url.query_pairs().any(|(key, value)| {
                 let like = |pattern: &str, text: &str| glob(&pattern.to_lowercase(), &text.to_lowercase());
                 let mut pairs = values.iter().zip(keys);
-                pairs.any(|(wanted, under)| like(wanted.text(), &value) && under.as_ref().is_none_or(|under| like(under, &key)))
+                pairs.any(|(wanted, under)| {
+                    like(wanted.text(), &value) && under.as_ref().is_none_or(|under| like(under, &key))
+                })
             }),
             Condition::SourceIp(ranges) => {
                 let mut ranges = ranges.iter().filter_map(|range| range.text().parse::<ipnet::IpNet>().ok());
@@ -174,7 +223,9 @@ impl ListenerRule<'_> {
 
     fn matches(&self, patterns: &[Pattern], text: &str, case: Case) -> Result<bool> {
         let each = patterns.iter().map(|pattern| match (pattern, case) {
-            (Pattern::Glob(pattern), Case::Ignored) => Ok(glob(&pattern.to_lowercase(), &text.to_lowercase())),
+            (Pattern::Glob(pattern), Case::Ignored) => {
+                Ok(glob(&pattern.to_lowercase(), &text.to_lowercase()))
+            }
             (Pattern::Glob(pattern), Case::Respected) => Ok(glob(pattern, text)),
             (Pattern::Regex(pattern), _) => regex_matches(pattern, text, || self.path.place()),
         });
@@ -208,7 +259,10 @@ impl fmt::Display for Condition {
             Condition::Method(methods) => write!(f, "method {}", either(methods)),
             Condition::SourceIp(ranges) => write!(f, "source IP in {}", either(ranges)),
             Condition::Query(values, keys) => {
-                let pairs = values.iter().zip(keys).map(|(value, key)| format!("{}={value}", key.as_deref().unwrap_or("*")));
+                let pairs = values
+                    .iter()
+                    .zip(keys)
+                    .map(|(value, key)| format!("{}={value}", key.as_deref().unwrap_or("*")));
                 write!(f, "query {}", pairs.collect::<Vec<_>>().join(" or "))
             }
         }

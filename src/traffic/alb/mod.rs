@@ -3,7 +3,10 @@
 mod answer;
 mod settings;
 
-use std::{collections::{BTreeMap, HashMap}, rc::Rc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    rc::Rc,
+};
 
 pub use settings::{Action, Condition, Pattern, Settings, Target};
 
@@ -88,14 +91,26 @@ impl<'a> Member<'a> {
             rule
         };
         let rules = ordered_paths(served.ingress).into_iter().map(rule).collect();
-        let default = ingress::default_backend(served.ingress).map(|backend| (backend, settings(backend, &mut flaws)));
+        let default =
+            ingress::default_backend(served.ingress).map(|backend| (backend, settings(backend, &mut flaws)));
         let listeners = listeners(served).unwrap_or_else(|| {
             let remedy = r#"write it like [{"HTTP": 80}, {"HTTPS": 443}]"#;
-            flaws.push(invalid(served.setting_place("listen-ports"), "`listen-ports` cannot be read", remedy));
+            flaws.push(invalid(
+                served.setting_place("listen-ports"),
+                "`listen-ports` cannot be read",
+                remedy,
+            ));
             Vec::new()
         });
-        if served.setting("group.order").is_some_and(|order| !order.parse().is_ok_and(|order| (-1000..=1000).contains(&order))) {
-            flaws.push(invalid(served.setting_place("group.order"), "`group.order` is not valid", "use a whole number from -1000 to 1000"));
+        if served
+            .setting("group.order")
+            .is_some_and(|order| !order.parse().is_ok_and(|order| (-1000..=1000).contains(&order)))
+        {
+            flaws.push(invalid(
+                served.setting_place("group.order"),
+                "`group.order` is not valid",
+                "use a whole number from -1000 to 1000",
+            ));
         }
         Member { served, listeners, rules, default, flaws }
     }
@@ -109,8 +124,12 @@ impl<'a> Member<'a> {
     /// Each Service that a backend forwards to, with that backend and its path.
     pub fn targets(&self) -> impl Iterator<Item = (&Target, Backend<'a>, Option<Path<'a>>)> {
         self.backends().flat_map(|(backend, settings, path)| {
-            let targets = if let Action::Forward { targets, .. } = &settings.action { &targets[..] } else { &[] };
-            targets.iter().filter(|target| !target.service.is_empty()).map(move |target| (target, backend, path))
+            let targets =
+                if let Action::Forward { targets, .. } = &settings.action { &targets[..] } else { &[] };
+            targets
+                .iter()
+                .filter(|target| !target.service.is_empty())
+                .map(move |target| (target, backend, path))
         })
     }
 
@@ -132,7 +151,8 @@ fn listeners(served: Served) -> Option<Vec<Listener>> {
     };
     let entries: Vec<BTreeMap<String, u16>> = serde_json::from_str(text).ok()?;
     let listener = |(protocol, port): (String, u16)| {
-        (port > 0 && ["HTTP", "HTTPS"].contains(&&*protocol)).then_some(Listener { port, is_https: protocol == "HTTPS" })
+        (port > 0 && ["HTTP", "HTTPS"].contains(&&*protocol))
+            .then_some(Listener { port, is_https: protocol == "HTTPS" })
     };
     entries.into_iter().flatten().map(listener).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
 }
@@ -140,7 +160,8 @@ fn listeners(served: Served) -> Option<Vec<Listener>> {
 impl<'a> ListenerRule<'a> {
     fn new(path: Path<'a>, settings: Rc<Settings>, is_regex: bool) -> ListenerRule<'a> {
         let glob = |text: &str| Pattern::Glob(text.into());
-        let mut hosts: Vec<_> = Some(path.host).filter(|host| !host.is_empty()).map(glob).into_iter().collect();
+        let mut hosts: Vec<_> =
+            Some(path.host).filter(|host| !host.is_empty()).map(glob).into_iter().collect();
         let mut paths = match (path.kind, path.text) {
             (_, "") => Vec::new(),
             (PathType::Prefix, "/") => vec![glob("/*")],
@@ -148,7 +169,9 @@ impl<'a> ListenerRule<'a> {
                 let stem = text.strip_suffix('/').unwrap_or(text);
                 vec![glob(stem), Pattern::Glob(format!("{stem}/*"))]
             }
-            (PathType::ImplementationSpecific, text) if is_regex => vec![Pattern::Regex(text.chars().skip(1).collect())],
+            (PathType::ImplementationSpecific, text) if is_regex => {
+                vec![Pattern::Regex(text.chars().skip(1).collect())]
+            }
             (_, text) => vec![glob(text)],
         };
         hosts.extend(settings.hosts.iter().cloned());
@@ -161,15 +184,25 @@ impl<'a> ListenerRule<'a> {
 
     fn flaw(&self) -> Option<Problem> {
         let path = &self.path;
-        let mixes = |patterns: &[Pattern]| patterns.iter().any(Pattern::is_regex) && !patterns.iter().all(Pattern::is_regex);
+        let mixes = |patterns: &[Pattern]| {
+            patterns.iter().any(Pattern::is_regex) && !patterns.iter().all(Pattern::is_regex)
+        };
         if path.kind != PathType::ImplementationSpecific && path.text.contains(['*', '?']) {
             let what = "an Exact or Prefix path has a wildcard";
-            Some(invalid(path.place().field("path"), what, "drop the wildcard, or use `pathType: ImplementationSpecific`"))
+            Some(invalid(
+                path.place().field("path"),
+                what,
+                "drop the wildcard, or use `pathType: ImplementationSpecific`",
+            ))
         } else if mixes(&self.hosts) || mixes(&self.paths) {
             let what = "this path and its conditions mix `values` with `regexValues`";
             Some(invalid(path.place(), what, "use one form for the hosts, and one for the paths"))
         } else if path.value["backend"].get("resource").is_some() {
-            Some(invalid(path.place().field("backend.resource"), "an ALB takes no `resource` backend", "name a Service or an action"))
+            Some(invalid(
+                path.place().field("backend.resource"),
+                "an ALB takes no `resource` backend",
+                "name a Service or an action",
+            ))
         } else {
             None
         }
@@ -177,6 +210,9 @@ impl<'a> ListenerRule<'a> {
 
     /// Every value of every condition, as AWS counts them.
     pub fn values(&self) -> impl Iterator<Item = &Pattern> + Clone {
-        self.hosts.iter().chain(&self.paths).chain(self.settings.conditions.iter().flat_map(Condition::values))
+        self.hosts
+            .iter()
+            .chain(&self.paths)
+            .chain(self.settings.conditions.iter().flat_map(Condition::values))
     }
 }

@@ -25,7 +25,10 @@ pub struct Settings {
 }
 
 pub enum Action {
-    Forward { targets: Vec<Target>, is_sticky: bool },
+    Forward {
+        targets: Vec<Target>,
+        is_sticky: bool,
+    },
     Redirect(Redirect),
     Fixed(u16),
     /// No annotation, or one that cannot be read.
@@ -73,7 +76,10 @@ pub enum Condition {
 impl Target {
     /// The Service's name, or the target group's.
     pub fn name(&self) -> &str {
-        [&self.service, &self.targetgrouparn].into_iter().find(|name| !name.is_empty()).unwrap_or(&self.targetgroupname)
+        [&self.service, &self.targetgrouparn]
+            .into_iter()
+            .find(|name| !name.is_empty())
+            .unwrap_or(&self.targetgroupname)
     }
 
     pub fn port(&self) -> Port<'_> {
@@ -100,16 +106,28 @@ impl fmt::Display for Pattern {
 
 impl Condition {
     pub fn values(&self) -> &[Pattern] {
-        let (Self::Header(_, values) | Self::Method(values) | Self::Query(values, _) | Self::SourceIp(values)) = self;
+        let (Self::Header(_, values)
+        | Self::Method(values)
+        | Self::Query(values, _)
+        | Self::SourceIp(values)) = self;
         values
     }
 }
 
 impl Settings {
     pub fn read(served: Served, backend: Backend, flaws: &mut Vec<Problem>) -> Settings {
-        let mut settings = Settings { action: Action::Missing, hosts: Vec::new(), paths: Vec::new(), conditions: Vec::new() };
+        let mut settings = Settings {
+            action: Action::Missing,
+            hosts: Vec::new(),
+            paths: Vec::new(),
+            conditions: Vec::new(),
+        };
         if backend.port != USE_ANNOTATION {
-            let target = Target { service: backend.service.into(), port: backend.port.to_string().into(), ..Target::default() };
+            let target = Target {
+                service: backend.service.into(),
+                port: backend.port.to_string().into(),
+                ..Target::default()
+            };
             settings.action = Action::Forward { targets: vec![target], is_sticky: false };
         }
         for kind in ["actions", "conditions", "transforms"] {
@@ -118,11 +136,17 @@ impl Settings {
             let read = match kind {
                 "actions" if backend.port != USE_ANNOTATION => Ok(()),
                 "actions" => action(text).map(|action| settings.action = action),
-                "conditions" => settings.add_conditions(text, |field| flaws.push(dropped(served, &name, field))),
+                "conditions" => {
+                    settings.add_conditions(text, |field| flaws.push(dropped(served, &name, field)))
+                }
                 _ => check_transforms(text),
             };
             if let Err(why) = read {
-                flaws.push(invalid(served.setting_place(&name), format!("`{name}` is not valid ({why})"), "correct its JSON"));
+                flaws.push(invalid(
+                    served.setting_place(&name),
+                    format!("`{name}` is not valid ({why})"),
+                    "correct its JSON",
+                ));
             }
         }
         settings
@@ -139,33 +163,45 @@ impl Settings {
             if !config.is_object() {
                 return Err(format!("`{field}` lacks its config"));
             }
-            let patterns = || patterns(config).ok_or_else(|| format!("`{field}` needs either `values` or `regexValues`, as strings"));
+            let patterns = || {
+                patterns(config)
+                    .ok_or_else(|| format!("`{field}` needs either `values` or `regexValues`, as strings"))
+            };
             match field {
                 "host-header" => self.hosts.extend(patterns()?),
                 "path-pattern" => self.paths.extend(patterns()?),
-                "http-header" => self.conditions.push(Condition::Header(config["httpheadername"].text().into(), patterns()?)),
+                "http-header" => self
+                    .conditions
+                    .push(Condition::Header(config["httpheadername"].text().into(), patterns()?)),
                 "http-request-method" => self.conditions.push(Condition::Method(patterns()?)),
                 "source-ip" => self.conditions.push(Condition::SourceIp(patterns()?)),
-                _ => self.conditions.push(query(config["values"].items()).ok_or("`query-string` needs `values`, each with a `value`")?),
+                _ => self.conditions.push(
+                    query(config["values"].items())
+                        .ok_or("`query-string` needs `values`, each with a `value`")?,
+                ),
             }
         }
         Ok(())
     }
 }
 
-const FIELDS: [&str; 6] = ["host-header", "path-pattern", "http-header", "http-request-method", "query-string", "source-ip"];
+const FIELDS: [&str; 6] =
+    ["host-header", "path-pattern", "http-header", "http-request-method", "query-string", "source-ip"];
 
 fn dropped(served: Served, name: &str, field: &str) -> Problem {
-    let message = format!("`{field}` is no condition field, so it is dropped and the rule matches more requests than meant");
+    let message = format!(
+        "`{field}` is no condition field, so it is dropped and the rule matches more requests than meant"
+    );
     Rule::AlbConditionDropped.at(served.setting_place(name), message, words::choices(field, FIELDS))
 }
 
 fn patterns(config: &Value) -> Option<Vec<Pattern>> {
-    let (values, make): (_, fn(String) -> Pattern) = match (config["values"].items(), config["regexvalues"].items()) {
-        (values @ [_, ..], []) => (values, Pattern::Glob),
-        ([], values @ [_, ..]) => (values, Pattern::Regex),
-        _ => return None,
-    };
+    let (values, make): (_, fn(String) -> Pattern) =
+        match (config["values"].items(), config["regexvalues"].items()) {
+            (values @ [_, ..], []) => (values, Pattern::Glob),
+            ([], values @ [_, ..]) => (values, Pattern::Regex),
+            _ => return None,
+        };
     values.iter().map(|value| Some(make(value.as_str()?.into()))).collect()
 }
 
@@ -195,17 +231,28 @@ struct ForwardJson {
 }
 
 fn action(text: &str) -> Result<Action, String> {
-    let ActionJson { r#type, targetgrouparn, targetgroupname, forwardconfig, redirectconfig, fixedresponseconfig } = decode(text)?;
+    let ActionJson {
+        r#type,
+        targetgrouparn,
+        targetgroupname,
+        forwardconfig,
+        redirectconfig,
+        fixedresponseconfig,
+    } = decode(text)?;
     let short = Target { targetgrouparn, targetgroupname, ..Target::default() };
     match (r#type.as_str(), forwardconfig) {
-        ("forward", None) if !short.name().is_empty() => Ok(Action::Forward { targets: vec![short], is_sticky: false }),
+        ("forward", None) if !short.name().is_empty() => {
+            Ok(Action::Forward { targets: vec![short], is_sticky: false })
+        }
         ("forward", Some(config)) if short.name().is_empty() => forward(config),
         ("forward", _) => Err("it takes either a target group or `forwardConfig`".into()),
         ("redirect", _) if !redirectconfig.statuscode.is_empty() => Ok(Action::Redirect(redirectconfig)),
         ("redirect", _) => Err("it needs `redirectConfig.statusCode`".into()),
         ("fixed-response", _) => {
             let status = fixedresponseconfig["statuscode"].text().parse();
-            status.map(Action::Fixed).map_err(|_| "it needs `fixedResponseConfig.statusCode`, as a string".into())
+            status
+                .map(Action::Fixed)
+                .map_err(|_| "it needs `fixedResponseConfig.statusCode`, as a string".into())
         }
         (other, _) => Err(format!("the type `{other}` is not forward, redirect or fixed-response")),
     }
@@ -213,7 +260,10 @@ fn action(text: &str) -> Result<Action, String> {
 
 fn forward(config: ForwardJson) -> Result<Action, String> {
     let targets = config.targetgroups;
-    if targets.iter().any(|target| target.name().is_empty() || (!target.service.is_empty() && target.port.is_null())) {
+    if targets
+        .iter()
+        .any(|target| target.name().is_empty() || (!target.service.is_empty() && target.port.is_null()))
+    {
         return Err("each target needs `serviceName` and `servicePort`, or a target group".into());
     }
     if targets.len() > 1 && targets.iter().any(|target| target.weight.is_none()) {
@@ -244,6 +294,9 @@ fn decode<T: DeserializeOwned + Default>(text: &str) -> Result<T, String> {
             scalar => scalar,
         }
     }
-    let decoded = serde_json::from_str(text).and_then(|value| serde_json::from_value::<Option<T>>(fold(value)));
-    decoded.map(Option::unwrap_or_default).map_err(|error| error.to_string().replace("expected i64", "expected a whole number"))
+    let decoded =
+        serde_json::from_str(text).and_then(|value| serde_json::from_value::<Option<T>>(fold(value)));
+    decoded
+        .map(Option::unwrap_or_default)
+        .map_err(|error| error.to_string().replace("expected i64", "expected a whole number"))
 }

@@ -8,8 +8,17 @@ use crate::{
 
 /// These can answer or steer a request too.
 const NOT_MODELLED: [&str; 11] = [
-    "affinity", "allowlist-source-range", "app-root", "auth-type", "auth-url", "configuration-snippet",
-    "denylist-source-range", "permanent-redirect", "server-snippet", "temporal-redirect", "whitelist-source-range",
+    "affinity",
+    "allowlist-source-range",
+    "app-root",
+    "auth-type",
+    "auth-url",
+    "configuration-snippet",
+    "denylist-source-range",
+    "permanent-redirect",
+    "server-snippet",
+    "temporal-redirect",
+    "whitelist-source-range",
 ];
 
 impl Balancer for Config<'_> {
@@ -20,7 +29,9 @@ impl Balancer for Config<'_> {
     fn fit(&self, host: &str) -> Fit {
         match self.named_servers(host).next() {
             Some(_) => Fit::Named,
-            None if self.servers[""].locations.iter().any(|location| location.upstream.is_some()) => Fit::AnyHost,
+            None if self.servers[""].locations.iter().any(|location| location.upstream.is_some()) => {
+                Fit::AnyHost
+            }
             None => Fit::Stranger,
         }
     }
@@ -31,11 +42,19 @@ impl Balancer for Config<'_> {
         let setting = |name| location.served.and_then(|served| served.setting(name));
         let has_certificate = self.named_servers(&request.host).any(|server| server.has_certificate);
         let wants_https = setting("force-ssl-redirect").is_some_and(is_true)
-            || (has_certificate && !matches!(setting("ssl-redirect"), Some("false" | "False" | "FALSE" | "f" | "F" | "0")));
+            || (has_certificate
+                && !matches!(setting("ssl-redirect"), Some("false" | "False" | "FALSE" | "f" | "F" | "0")));
         let (outcome, how) = match location.upstream {
             _ if lacks_slash => (Outcome::Status(301), Some("which adds the slash".into())),
-            _ if wants_https && !request.is_https() => (Outcome::Status(308), Some("which redirects to HTTPS".into())),
-            None => return Ok(Answer { nearest: self.nearest(server, request), ..Answer::new(Outcome::Status(404), "no rule matches", None) }),
+            _ if wants_https && !request.is_https() => {
+                (Outcome::Status(308), Some("which redirects to HTTPS".into()))
+            }
+            None => {
+                return Ok(Answer {
+                    nearest: self.nearest(server, request),
+                    ..Answer::new(Outcome::Status(404), "no rule matches", None)
+                });
+            }
             Some(primary) => self.balance(primary, request, has_pods),
         };
         let rule = [Some(location.words()), how].into_iter().flatten().collect::<Vec<_>>().join(", ");
@@ -53,15 +72,28 @@ impl<'a> Config<'a> {
         [Some(host.to_owned()), wildcard].into_iter().flatten().filter_map(|name| self.servers.get(&*name))
     }
 
-    fn balance(&self, primary: Upstream<'a>, request: &Request, has_pods: &dyn Fn(&Key) -> bool) -> (Outcome, Option<String>) {
-        let key = |upstream: Upstream| Key { kind: Kind::SERVICE, namespace: upstream.namespace.into(), name: upstream.backend.service.into() };
+    fn balance(
+        &self,
+        primary: Upstream<'a>,
+        request: &Request,
+        has_pods: &dyn Fn(&Key) -> bool,
+    ) -> (Outcome, Option<String>) {
+        let key = |upstream: Upstream| Key {
+            kind: Kind::SERVICE,
+            namespace: upstream.namespace.into(),
+            name: upstream.backend.service.into(),
+        };
         if !has_pods(&key(primary)) {
             return (Outcome::Status(503), Some(format!("and {} has no pods", primary.backend.service)));
         }
         let canary = self.canary_of(&primary).and_then(|(canary, pool)| Some((key(canary), pool.policy?)));
-        let Some((canary, policy)) = canary else { return (Outcome::Forward(vec![(key(primary), 1.0)]), None) };
+        let Some((canary, policy)) = canary else {
+            return (Outcome::Forward(vec![(key(primary), 1.0)]), None);
+        };
         let (share, why) = match policy.decide(request) {
-            (share, _) if share > 0.0 && !has_pods(&canary) => (0.0, format!("as {} has no pods", canary.name)),
+            (share, _) if share > 0.0 && !has_pods(&canary) => {
+                (0.0, format!("as {} has no pods", canary.name))
+            }
             decided => decided,
         };
         (Outcome::Forward(vec![(canary, share), (key(primary), 1.0 - share)]), Some(why))
@@ -70,13 +102,17 @@ impl<'a> Config<'a> {
     fn nearest(&self, server: &Server<'a>, request: &Request) -> Option<Miss> {
         let own = server.locations.iter().map(|location| (0, location));
         let others = self.servers.values().flat_map(|server| &server.locations).map(|location| (1, location));
-        let paths = own.chain(others).filter_map(|(failed, location)| Some((failed, location, location.path?)));
-        let (failed, location, path) =
-            paths.min_by_key(|(failed, _, path)| (nearness(*failed, path.text, request.url.path()), path.host, path.text))?;
+        let paths =
+            own.chain(others).filter_map(|(failed, location)| Some((failed, location, location.path?)));
+        let (failed, location, path) = paths.min_by_key(|(failed, _, path)| {
+            (nearness(*failed, path.text, request.url.path()), path.host, path.text)
+        })?;
         let why = match (failed, location.is_exact) {
             (0, true) => format!("the path is not exactly {}", location.text),
             (0, false) => format!("the path is not under {}", location.text),
-            _ if path.host.is_empty() => "a host with rules of its own never falls through to rules with no host".into(),
+            _ if path.host.is_empty() => {
+                "a host with rules of its own never falls through to rules with no host".into()
+            }
             _ => format!("the host is not {}", path.host),
         };
         Some(Miss { rule: location.words(), why, place: path.place() })
@@ -109,12 +145,16 @@ impl Location<'_> {
     fn words(&self) -> String {
         match (self.path, self.served) {
             (Some(path), _) => format!("{} {path}", path.ingress.key),
-            (None, Some(served)) if self.upstream.is_some() => format!("{} default backend", served.ingress.key),
+            (None, Some(served)) if self.upstream.is_some() => {
+                format!("{} default backend", served.ingress.key)
+            }
             (None, _) => "the host's default".into(),
         }
     }
 
     fn place(&self) -> Option<Place> {
-        self.path.map(|path| path.place()).or(self.served.map(|served| ingress::default_place(served.ingress)))
+        self.path
+            .map(|path| path.place())
+            .or(self.served.map(|served| ingress::default_place(served.ingress)))
     }
 }

@@ -25,7 +25,8 @@ impl<'a> Server<'a> {
     pub fn blocks(&self) -> (Vec<Block<'_, 'a>>, bool) {
         let mut sorted: Vec<_> = self.locations.iter().collect();
         sorted.sort_by_key(|location| std::cmp::Reverse((location.text.len(), location.text)));
-        let exact: HashSet<_> = sorted.iter().filter(|location| location.is_exact).map(|location| location.text).collect();
+        let exact: HashSet<_> =
+            sorted.iter().filter(|location| location.is_exact).map(|location| location.text).collect();
         let mut blocks = Vec::new();
         for location in sorted {
             let text = location.text;
@@ -33,7 +34,11 @@ impl<'a> Server<'a> {
                 blocks.push(Block { text: text.into(), is_exact: location.is_exact, location });
                 continue;
             }
-            blocks.push(Block { text: format!("{}/", text.strip_suffix('/').unwrap_or(text)), is_exact: false, location });
+            blocks.push(Block {
+                text: format!("{}/", text.strip_suffix('/').unwrap_or(text)),
+                is_exact: false,
+                location,
+            });
             if !exact.contains(text) {
                 blocks.push(Block { text: text.into(), is_exact: true, location });
             }
@@ -50,6 +55,10 @@ impl<'a> Server<'a> {
         let (blocks, is_regex) = self.blocks();
         let mut seen = HashMap::new();
         let repeats = blocks.into_iter().filter(|_| !is_regex);
-        repeats.filter_map(|block| Some((seen.insert((block.text.clone(), block.is_exact), block.location)?, block))).collect()
+        repeats
+            .filter_map(|block| {
+                Some((seen.insert((block.text.clone(), block.is_exact), block.location)?, block))
+            })
+            .collect()
     }
 }

@@ -58,7 +58,8 @@ impl<'a> Upstream<'a> {
     }
 
     fn default_of(served: Served<'a>) -> Option<Upstream<'a>> {
-        ingress::default_backend(served.ingress).map(|backend| Upstream { namespace: &served.ingress.key.namespace, backend })
+        ingress::default_backend(served.ingress)
+            .map(|backend| Upstream { namespace: &served.ingress.key.namespace, backend })
     }
 }
 
@@ -68,7 +69,13 @@ fn text_of<'a>(path: &Path<'a>) -> &'a str {
 
 impl<'a> Server<'a> {
     fn new(served: Option<Served<'a>>) -> Server<'a> {
-        let root = Location { text: "/", is_exact: false, upstream: served.and_then(Upstream::default_of), served, path: None };
+        let root = Location {
+            text: "/",
+            is_exact: false,
+            upstream: served.and_then(Upstream::default_of),
+            served,
+            path: None,
+        };
         Server { locations: vec![root], has_certificate: false, by_text: HashMap::from([("/", vec![0])]) }
     }
 
@@ -91,7 +98,12 @@ impl<'a> Server<'a> {
     /// The indexes of the locations with this path's text and type.
     fn find(&self, path: &Path) -> impl Iterator<Item = usize> {
         let is_exact = path.kind == PathType::Exact;
-        self.by_text.get(text_of(path)).into_iter().flatten().copied().filter(move |&at| self.locations[at].is_exact == is_exact)
+        self.by_text
+            .get(text_of(path))
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(move |&at| self.locations[at].is_exact == is_exact)
     }
 }
 
@@ -100,7 +112,8 @@ impl<'a> Config<'a> {
     pub fn new(ingresses: Vec<Served<'a>>) -> Config<'a> {
         let servers = HashMap::from([("", Server::new(None))]);
         let mut config = Config { ingresses: Vec::new(), pools: HashMap::new(), servers };
-        let (canaries, ordinary): (Vec<_>, Vec<_>) = ingresses.iter().partition(|served| Policy::of(**served).is_some());
+        let (canaries, ordinary): (Vec<_>, Vec<_>) =
+            ingresses.iter().partition(|served| Policy::of(**served).is_some());
         ingresses.iter().for_each(|served| config.add_pools(*served));
         ordinary.iter().for_each(|served| config.add_servers(*served));
         ingresses.iter().for_each(|served| config.add_locations(*served));
@@ -118,7 +131,10 @@ impl<'a> Config<'a> {
 
     fn add_servers(&mut self, served: Served<'a>) {
         let rules = ingress::rules(&served.ingress.value);
-        if rules.is_empty() && Upstream::default_of(served).is_some() && self.servers[""].locations[0].served.is_none() {
+        if rules.is_empty()
+            && Upstream::default_of(served).is_some()
+            && self.servers[""].locations[0].served.is_none()
+        {
             self.servers.insert("", Server::new(Some(served)));
         }
         let has_tls = served.ingress.value["spec"]["tls"].get(0).is_some();
@@ -129,10 +145,19 @@ impl<'a> Config<'a> {
 
     fn add_locations(&mut self, served: Served<'a>) {
         for path in ingress::paths(served.ingress).filter(|path| !path.backend.service.is_empty()) {
-            let (upstream, host) = (Upstream::of(&path), if self.servers.contains_key(path.host) { path.host } else { "" });
-            if let Some(server) = self.servers.get_mut(host).filter(|_| self.pools[&upstream].policy.is_none()) {
+            let (upstream, host) =
+                (Upstream::of(&path), if self.servers.contains_key(path.host) { path.host } else { "" });
+            if let Some(server) =
+                self.servers.get_mut(host).filter(|_| self.pools[&upstream].policy.is_none())
+            {
                 let is_exact = path.kind == PathType::Exact;
-                server.add(Location { text: text_of(&path), is_exact, upstream: Some(upstream), served: Some(served), path: Some(path) });
+                server.add(Location {
+                    text: text_of(&path),
+                    is_exact,
+                    upstream: Some(upstream),
+                    served: Some(served),
+                    path: Some(path),
+                });
             }
         }
     }
@@ -141,19 +166,31 @@ impl<'a> Config<'a> {
     fn attach(&mut self, canaries: &[Served<'a>]) {
         let mut first_use = HashMap::new();
         for (host, server) in &self.servers {
-            first_use.extend(server.locations.iter().enumerate().rev().map(|(at, location)| ((*host, location.upstream), at)));
+            first_use.extend(
+                server
+                    .locations
+                    .iter()
+                    .enumerate()
+                    .rev()
+                    .map(|(at, location)| ((*host, location.upstream), at)),
+            );
         }
         for served in canaries {
             let by_default = Upstream::default_of(*served).map(|canary| ("", canary, None));
-            let by_path = ingress::paths(served.ingress).map(|path| (path.host, Upstream::of(&path), Some(path)));
+            let by_path =
+                ingress::paths(served.ingress).map(|path| (path.host, Upstream::of(&path), Some(path)));
             for (host, canary, path) in by_default.into_iter().chain(by_path) {
-                let Some(server) = self.servers.get(host).filter(|_| self.pools.contains_key(&canary)) else { continue };
-                let matching: Vec<_> = path.map_or((0..server.locations.len()).collect(), |path| server.find(&path).collect());
+                let Some(server) = self.servers.get(host).filter(|_| self.pools.contains_key(&canary)) else {
+                    continue;
+                };
+                let matching: Vec<_> =
+                    path.map_or((0..server.locations.len()).collect(), |path| server.find(&path).collect());
                 // The search ends at a location that the canary's own upstream serves.
                 let own = first_use.get(&(host, Some(canary)));
                 let mut is_attached = false;
                 for at in matching.into_iter().filter(|at| own.is_none_or(|own| at < own)) {
-                    let primary = server.locations[at].upstream.and_then(|primary| self.pools.get_mut(&primary));
+                    let primary =
+                        server.locations[at].upstream.and_then(|primary| self.pools.get_mut(&primary));
                     if let Some(primary) = primary.filter(|primary| primary.policy.is_none()) {
                         primary.canary.get_or_insert(canary);
                         is_attached = true;

@@ -30,7 +30,9 @@ impl<'a> Policy<'a> {
     pub fn of(served: Served<'a>) -> Option<Policy<'a>> {
         served.setting("canary").filter(|text| is_true(text))?;
         let number = |name| served.setting(name).and_then(|text| text.parse().ok());
-        let text = |name| served.setting(name).map(str::trim).filter(|text| !text.is_empty() && is_accepted(name, text));
+        let text = |name| {
+            served.setting(name).map(str::trim).filter(|text| !text.is_empty() && is_accepted(name, text))
+        };
         Some(Policy {
             weight: number("canary-weight").unwrap_or(0),
             total: number("canary-weight-total").unwrap_or(100).max(100),
@@ -53,15 +55,19 @@ impl<'a> Policy<'a> {
             let to_canary = match (self.value, self.pattern) {
                 (Some(value), _) => (sent == value).then_some(true),
                 // A pattern that does not compile sends the request to the primary.
-                (None, Some(pattern)) => match fancy_regex::Regex::new(pattern).and_then(|regex| regex.is_match(sent)) {
-                    Ok(matches) => matches.then_some(true),
-                    Err(_) => Some(false),
-                },
+                (None, Some(pattern)) => {
+                    match fancy_regex::Regex::new(pattern).and_then(|regex| regex.is_match(sent)) {
+                        Ok(matches) => matches.then_some(true),
+                        Err(_) => Some(false),
+                    }
+                }
                 (None, None) => forced(sent),
             };
             Some((to_canary?, format!("by header {name}")))
         });
-        let by_cookie = || self.cookie.and_then(|name| Some((forced(request.cookie(name)?)?, format!("by cookie {name}"))));
+        let by_cookie = || {
+            self.cookie.and_then(|name| Some((forced(request.cookie(name)?)?, format!("by cookie {name}"))))
+        };
         match by_header.or_else(by_cookie) {
             Some((to_canary, why)) => (f64::from(u8::from(to_canary)), why),
             None => (self.weight.clamp(0, self.total) as f64 / self.total as f64, "by weight".into()),

@@ -1,0 +1,60 @@
+//! `rollcast build`.
+
+use super::{Outcome, Terminal, input::Input, job::Job};
+use crate::{
+    check::{Aborts, Study},
+    forecast::Forecast,
+    lower::{self, Hold, Order, Point, Traffic},
+    model::{Failure, Problem, Rule, words},
+    output::manifests,
+};
+
+/// Print the whole app in one state that stock controllers accept
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  rollcast build manifests/ | kubectl apply -f -
+  rollcast build manifests/ --step 2
+  rollcast build manifests/ --weight 25 --traffic git")]
+pub struct Args {
+    /// Hold the Rollout at initial, step-N (or N), full or promoted; with @RELEASE, only that release
+    #[arg(long, value_name = "FRAME")]
+    step: Option<Hold>,
+    /// Hold it at this weight
+    #[arg(long, value_name = "W", conflicts_with = "step", allow_negative_numbers = true)]
+    weight: Option<i32>,
+    /// Who moves traffic: the controller, or Git, which deploys the frame's routing objects
+    #[arg(long, value_name = "controller|git", default_value = "controller")]
+    traffic: Traffic,
+    #[command(flatten)]
+    input: Input,
+}
+
+pub fn run(args: Args, terminal: &Terminal) -> Outcome {
+    let hold = args.step.or(args.weight.map(|weight| Hold { point: Point::Weight(weight), release: None }));
+    build(&args.input.job(None)?, &Order { hold, is_committed: false, traffic: args.traffic }, terminal)
+}
+
+pub fn build(job: &Job, order: &Order, terminal: &Terminal) -> Outcome {
+    if job.entries.len() > 1 {
+        let names = words::list(job.entries.iter().map(|entry| &entry.source.name));
+        return Err(Problem::new(
+            "build prints one app, and there are several",
+            format!("pick it with --app: {names}"),
+        )
+        .into());
+    }
+    let apps = job.each(terminal, |app, visit| {
+        // Git deploys all actions on the one Ingress.
+        let app =
+            lower::split(app, |key| order.traffic == Traffic::Controller || !visit.assumptions.selects(key));
+        let study =
+            Study::new(Forecast::new(app, visit.assumptions.clone()), Aborts::LeftOut, &visit.entry.ignore)?;
+        Failure::of(study.blockers.iter().filter(|blocker| !order.cures(blocker, &study.forecast)).cloned())?;
+        let objects = lower::build(&study.forecast, order)?;
+        visit.report(&study, &[Rule::AlbSplitMovesPaths]);
+        lower::stale_holds(&objects).for_each(|note| visit.note(&note));
+        Ok(manifests::app(&objects))
+    })?;
+    Ok(apps.concat().into())
+}

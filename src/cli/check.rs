@@ -1,0 +1,80 @@
+//! `rollcast check`.
+
+use super::{Done, Outcome, Terminal, input::Input};
+use crate::{
+    check::{Aborts, Study},
+    model::{Failure, Problem, Rule, Severity},
+    output::{findings, rules},
+};
+
+/// Find what will go wrong, at which step, and how to mend it
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  rollcast check manifests/
+  rollcast check --strict --format github
+  rollcast check --explain alb-action-ignored")]
+pub struct Args {
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Exit 1 on a warning too
+    #[arg(long)]
+    strict: bool,
+    /// Leave out a rule's findings
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    ignore: Vec<Rule>,
+    /// Explain a rule, or `all`, and check nothing
+    #[arg(long, value_name = "RULE")]
+    explain: Option<String>,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Github,
+    Sarif,
+}
+
+pub fn run(args: Args, terminal: &Terminal) -> Outcome {
+    if let Some(id) = &args.explain {
+        return explain(id, terminal);
+    }
+    let apps = args.input.job(None)?.attempt(terminal, |app, visit| {
+        let ignored = [&args.ignore[..], &visit.entry.ignore].concat();
+        let Study { mut findings, forecast, .. } =
+            Study::new(visit.forecast(app), Aborts::Simulated, &ignored)?;
+        findings::sort(&mut findings);
+        Ok(findings.into_iter().map(|finding| (forecast.app.name.clone(), finding)).collect::<Vec<_>>())
+    })?;
+    let (count, mut found) = (apps.len(), Vec::new());
+    if let Err(failure) =
+        Failure::gather(apps.into_iter().map(|app| app.map(|findings| found.extend(findings))))
+    {
+        // Stdout is only for a whole result, and the other apps' findings must not be lost.
+        if !found.is_empty() {
+            terminal.tell(&(findings::text(&found, count, terminal.err) + "\n"));
+        }
+        return Err(failure);
+    }
+    let text = match args.format {
+        Format::Text => findings::text(&found, count, terminal.out),
+        Format::Json => findings::json(&found),
+        Format::Github => findings::github(&found),
+        Format::Sarif => findings::sarif(&found),
+    };
+    let least = if args.strict { Severity::Warning } else { Severity::Error };
+    Ok(Done { stdout: vec![text], is_failing: found.iter().any(|(_, finding)| finding.severity() >= least) })
+}
+
+fn explain(id: &str, terminal: &Terminal) -> Outcome {
+    if id == "all" {
+        return Ok(rules::page().into());
+    }
+    let rule = id.parse().map_err(|remedy| Problem::new(format!("there is no rule `{id}`"), remedy))?;
+    Ok(rules::explain(rule, terminal.out).into())
+}

@@ -1,0 +1,220 @@
+//! The passes that commands share: read, split, forecast and check each app, in parallel and in order.
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use super::Terminal;
+use crate::{
+    check::{Aborts, Study},
+    forecast::{Assumptions, Forecast, Subject},
+    lower,
+    model::{App, Failure, Key, Kind, Problem, Result, Rule, Scenario, Severity, words},
+    output::{Paint, diagnostic},
+    read::{self, config::Entry},
+};
+
+#[derive(Default)]
+pub struct Job {
+    pub entries: Vec<Entry>,
+    pub rollout: Option<String>,
+    /// The apps are those of `rollcast.yaml`.
+    pub is_repository: bool,
+    pub out: Option<PathBuf>,
+}
+
+/// One app while a command works on it.
+pub struct Visit<'a> {
+    pub entry: &'a Entry,
+    pub assumptions: Assumptions,
+    paint: Paint,
+    /// For stderr.
+    messages: String,
+    rollouts: Vec<Key>,
+}
+
+impl Job {
+    /// What `work` makes of each app. One that fails hides neither the messages nor the errors of the others.
+    pub fn each<T: Send>(
+        &self,
+        terminal: &Terminal,
+        work: impl Fn(App, &mut Visit) -> Result<T, Failure> + Sync,
+    ) -> Result<Vec<T>, Failure> {
+        Failure::gather(self.attempt(terminal, work)?)
+    }
+
+    pub fn attempt<T: Send>(
+        &self,
+        terminal: &Terminal,
+        work: impl Fn(App, &mut Visit) -> Result<T, Failure> + Sync,
+    ) -> Result<Vec<Result<T, Failure>>> {
+        let one = |entry| {
+            let mut visit = Visit::new(entry, self.rollout.clone(), terminal.err);
+            let result = read::app(&entry.source).and_then(|app| {
+                visit.rollouts = app.all(&Kind::ROLLOUT).map(|object| object.key.clone()).collect();
+                work(app, &mut visit)
+            });
+            let named = |failure: Failure| {
+                Failure(failure.0.into_iter().map(|problem| visit.about(problem)).collect())
+            };
+            (result.map_err(named), visit)
+        };
+        let visited = terminal.progress(self.entries.len(), |bar| match &self.entries[..] {
+            // One app starts no threads unless its size calls for them.
+            [entry] => vec![one(entry)],
+            entries => entries.par_iter().map(one).inspect(|_| bar.inc(1)).collect(),
+        });
+        let (results, visits): (Vec<_>, Vec<_>) = visited.into_iter().unzip();
+        terminal.tell(&visits.iter().map(|visit| &*visit.messages).collect::<String>());
+        match &self.rollout {
+            Some(wanted) if results.iter().all(Result::is_ok) && !visits.iter().any(Visit::has_selected) => {
+                let names = visits
+                    .iter()
+                    .flat_map(|visit| &visit.rollouts)
+                    .map(|key| format!("{}/{}", key.namespace, key.name));
+                Err(Problem::new(
+                    format!("there is no Rollout `{wanted}`"),
+                    format!("the Rollouts are: {}", words::list(names)),
+                ))
+            }
+            _ => Ok(results),
+        }
+    }
+
+    /// What `work` makes of each app that has a selected Rollout.
+    pub fn previews<T: Send>(
+        &self,
+        terminal: &Terminal,
+        work: impl Fn(&Study, &mut Visit) -> Result<T, Failure> + Sync,
+    ) -> Result<Vec<T>, Failure> {
+        let results = self.each(terminal, |app, visit| match visit.has_selected() {
+            true => visit.preview(app).and_then(|study| work(&study, visit)).map(Some),
+            false if self.is_repository || !visit.rollouts.is_empty() => Ok(None),
+            false => Err(no_rollout(app)),
+        })?;
+        let without = results.iter().filter(|result| result.is_none()).count();
+        if without > 0 && self.rollout.is_none() {
+            terminal.tell(&diagnostic::note(
+                &format!("passed over {} with no Rollout", words::count(without, "app")),
+                terminal.err,
+            ));
+        }
+        Ok(results.into_iter().flatten().collect())
+    }
+}
+
+pub fn no_rollout(app: App) -> Failure {
+    let kinds: std::collections::BTreeSet<_> =
+        app.objects.iter().map(|object| object.key.kind.to_string()).collect();
+    let remedy =
+        format!("add the file with `kind: Rollout` of argoproj.io; the input has: {}", words::list(kinds));
+    Failure(app.flaws.into_iter().chain([Problem::new("there is no Rollout in the input", remedy)]).collect())
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(entry: &'a Entry, rollout: Option<String>, paint: Paint) -> Visit<'a> {
+        let assumptions = Assumptions {
+            version: entry.controller.unwrap_or_default(),
+            rollout,
+            replicas: entry.replicas,
+            stable: entry.stable,
+        };
+        Visit { entry, assumptions, paint, messages: String::new(), rollouts: Vec::new() }
+    }
+
+    fn has_selected(&self) -> bool {
+        self.rollouts.iter().any(|key| self.assumptions.selects(key))
+    }
+
+    pub fn about(&self, problem: Problem) -> Problem {
+        if matches!(&*self.entry.source.name, "" | ".") {
+            problem
+        } else {
+            problem.about(&self.entry.source.name)
+        }
+    }
+
+    pub fn note(&mut self, text: &str) {
+        self.messages += &diagnostic::note(&self.about(Problem::new(text, "")).message, self.paint);
+    }
+
+    /// The app as every command sees it: split where a Rollout opts in.
+    pub fn forecast(&self, app: App) -> Forecast {
+        Forecast::new(lower::split(app, |_| true), self.assumptions.clone())
+    }
+
+    /// Tells of each error finding, and of those of the rules `also`.
+    pub fn report(&mut self, study: &Study, also: &[Rule]) {
+        for finding in study
+            .findings
+            .iter()
+            .filter(|finding| finding.severity() == Severity::Error || also.contains(&finding.rule))
+        {
+            let finding =
+                crate::check::Finding { problem: self.about(finding.problem.clone()), ..finding.clone() };
+            self.messages += &diagnostic::finding(&finding, self.paint);
+        }
+    }
+
+    /// Fails where a selected Rollout's frames cannot be told, and says what is left out of them.
+    pub fn preview(&mut self, app: App) -> Result<Study, Failure> {
+        let study = Study::new(self.forecast(app), Aborts::LeftOut, &self.entry.ignore)?;
+        Failure::of(study.forecast.obstacles())?;
+        self.report(&study, &[]);
+        let forecast = &study.forecast;
+        for left in forecast.unplanned.iter().filter(|left| forecast.assumptions.selects(&left.object.key)) {
+            self.note(&format!(
+                "{} is blue-green, which has no steps or weights, and is left out",
+                left.object.key
+            ));
+        }
+        for subject in forecast.selected() {
+            for router in subject.unrendered() {
+                self.note(&format!(
+                    "{} uses {router}, whose objects are not rendered; only its weights and pods are shown",
+                    subject.rollout.key()
+                ));
+            }
+        }
+        Ok(study)
+    }
+
+    /// Each selected Rollout with its scenarios, as given or else as the app has them, and `last` as a number.
+    pub fn scenarios<'s>(
+        &mut self,
+        study: &'s Study,
+        given: &[Scenario],
+    ) -> Vec<(&'s Subject, Vec<Scenario>)> {
+        let wanted = [given, &self.entry.scenarios, &[Scenario::Promote]]
+            .into_iter()
+            .find(|list| !list.is_empty())
+            .unwrap_or_default();
+        let of = |subject: &'s Subject| {
+            let mut scenarios = Vec::new();
+            for &scenario in wanted {
+                match subject.resolve(scenario) {
+                    Some(resolved) if !scenarios.contains(&resolved) => scenarios.push(resolved),
+                    Some(_) => {}
+                    // Asked for by a flag, it is an error; a repository's list cannot suit every Rollout.
+                    None if !given.is_empty() => scenarios.push(scenario),
+                    None => {
+                        self.note(&format!("{} has no steps, and so no {scenario}", subject.rollout.key()))
+                    }
+                }
+            }
+            (subject, scenarios)
+        };
+        study.forecast.selected().map(of).collect()
+    }
+}
+
+/// `work` on each item, in order, and on several threads if there are many.
+pub fn across<I: Sync, T: Send>(
+    items: &[I],
+    work: impl Fn(&I) -> Result<T> + Sync + Send,
+) -> Result<Vec<T>, Failure> {
+    match items.len() {
+        0..4 => Failure::gather(items.iter().map(work)),
+        _ => Failure::gather(items.par_iter().map(work).collect::<Vec<_>>()),
+    }
+}

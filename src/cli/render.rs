@@ -1,0 +1,207 @@
+//! `rollcast render` and `rollcast diff`, which differ only in their last pass.
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    Done, Outcome, Terminal,
+    input::Input,
+    job::{self, Job},
+};
+use crate::{
+    forecast::{Forecast, Subject},
+    model::{Failure, FrameName, Problem, Result, Scenario, words},
+    output::{
+        self,
+        diff::{Diff, tally},
+        manifests,
+        tree::{self, Folder, Layout, Lock, Prune},
+    },
+    read,
+    router::Cluster,
+};
+
+/// Write the routing objects of every frame, as files to commit
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  rollcast render manifests/ --out rendered
+  rollcast render manifests/ --weight 25
+  rollcast render --prune")]
+pub struct RenderArgs {
+    /// Print one frame: initial, step-N (or N), full, promoted, or a scenario's round
+    #[arg(long, value_name = "FRAME", group = "stdout")]
+    step: Option<FrameName>,
+    /// Print the first step at this weight, or else this weight as if a step set it
+    #[arg(long, value_name = "W", group = "stdout", allow_negative_numbers = true)]
+    weight: Option<i32>,
+    /// Print each frame whose objects differ from the one before
+    #[arg(long, group = "stdout")]
+    all: bool,
+    #[command(flatten)]
+    tree: Tree,
+}
+
+/// Show exactly what `render` would change, and exit 1 if anything
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("stdout"), after_help = "\
+Examples:
+  rollcast diff manifests/ --out rendered
+  rollcast diff --prune --format markdown --exit-zero > comment.md")]
+pub struct DiffArgs {
+    /// How to print the differences
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Exit 0 even if there are differences
+    #[arg(long)]
+    exit_zero: bool,
+    #[command(flatten)]
+    tree: Tree,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Markdown,
+    Json,
+}
+
+#[derive(clap::Args)]
+struct Tree {
+    /// The folder of the rendered tree [default: `out` of rollcast.yaml]
+    #[arg(long, short, value_name = "DIR", conflicts_with = "stdout")]
+    out: Option<PathBuf>,
+    /// Also abort@N, promote-full@N, rollback@N or abort+promote-full@N, where N is a step or `last`
+    #[arg(long, value_delimiter = ',')]
+    scenario: Vec<Scenario>,
+    /// How the tree holds a frame
+    #[arg(long, value_enum, default_value_t, conflicts_with = "stdout")]
+    layout: Layout,
+    /// Also remove the generated files of Rollouts and apps that are gone
+    #[arg(long, conflicts_with_all = ["app", "rollout", "stdout"])]
+    prune: bool,
+    #[command(flatten)]
+    input: Input,
+}
+
+pub fn render(args: RenderArgs, terminal: &Terminal) -> Outcome {
+    let job = args.tree.input.job(args.tree.out.as_deref())?;
+    if args.all || args.step.is_some() || args.weight.is_some() {
+        return print(&args, &job, terminal);
+    }
+    let out = out_of(&job, "add --out DIR, or print frames with --step FRAME, --weight W or --all")?;
+    let folders = args.tree.folders(&job, terminal)?;
+    let _lock = Lock::to_write(out)?;
+    let survey = tree::survey(out, &folders, args.tree.prune(&job))?;
+    tree::apply(out, &survey)?;
+    terminal.tell(&format!(
+        "Rendered {} to {}: {}.\n",
+        words::count(folders.len(), "Rollout"),
+        read::display(out),
+        tally(&survey)
+    ));
+    Ok(Done::default())
+}
+
+pub fn diff(args: DiffArgs, terminal: &Terminal) -> Outcome {
+    let job = args.tree.input.job(args.tree.out.as_deref())?;
+    let out = out_of(&job, "add --out DIR, the folder that `render` writes")?;
+    let folders = args.tree.folders(&job, terminal)?;
+    let _lock = Lock::to_read(out);
+    let survey = tree::survey(out, &folders, args.tree.prune(&job))?;
+    let (diff, is_fresh) = (Diff::new(&survey), survey.changes.is_empty());
+    let text = match args.format {
+        Format::Text if is_fresh => {
+            terminal.tell(&format!("{} is fresh: {}.\n", read::display(out), tally(&survey)));
+            String::new()
+        }
+        Format::Text => {
+            format!("{}\n`rollcast render` would leave {}.\n", diff.text(terminal.out), tally(&survey))
+        }
+        Format::Markdown => diff.markdown(&tally(&survey)),
+        Format::Json => output::json(&diff),
+    };
+    Ok(Done { stdout: vec![text], is_failing: !is_fresh && !args.exit_zero })
+}
+
+fn out_of<'a>(job: &'a Job, remedy: &str) -> Result<&'a Path> {
+    job.out.as_deref().ok_or_else(|| Problem::new("there is no output folder", remedy))
+}
+
+impl Tree {
+    fn folders(&self, job: &Job, terminal: &Terminal) -> Result<Vec<Folder>, Failure> {
+        let apps = job.previews(terminal, |study, visit| {
+            job::across(&visit.scenarios(study, &self.scenario), |(subject, scenarios)| {
+                Folder::new(study, subject, scenarios, self.layout)
+            })
+        })?;
+        Ok(apps.into_iter().flatten().collect())
+    }
+
+    fn prune(&self, job: &Job) -> Prune {
+        match (self.prune, job.is_repository) {
+            (false, _) => Prune::Nothing,
+            (true, false) => Prune::Rollouts,
+            (true, true) => Prune::RolloutsAndApps,
+        }
+    }
+}
+
+fn print(args: &RenderArgs, job: &Job, terminal: &Terminal) -> Outcome {
+    let apps = job.previews(terminal, |study, visit| {
+        let subjects = visit.scenarios(study, &args.tree.scenario);
+        for (subject, _) in subjects.iter().filter(|(subject, _)| subject.routers.is_empty()) {
+            visit.note(&format!(
+                "{} has no router, and so no routing objects; `rollcast plan` shows its pods",
+                subject.rollout.key()
+            ));
+        }
+        job::across(&subjects, |(subject, scenarios)| {
+            let frames = chosen(args, &study.forecast, subject, scenarios)?;
+            Ok(frames
+                .iter()
+                .map(|(name, objects)| {
+                    manifests::frame(&study.forecast.app.name, subject.rollout.key(), name, objects)
+                })
+                .collect::<String>())
+        })
+    })?;
+    Ok(Done {
+        stdout: [manifests::preview_header()].into_iter().chain(apps.into_iter().flatten()).collect(),
+        is_failing: false,
+    })
+}
+
+/// The frames to print, each after its name.
+fn chosen(
+    args: &RenderArgs,
+    forecast: &Forecast,
+    subject: &Subject,
+    scenarios: &[Scenario],
+) -> Result<Vec<(String, Cluster)>> {
+    let wanted = match args.weight.map(|weight| (weight, subject.step_at(weight))) {
+        Some((weight, None)) => {
+            return Ok(vec![(format!("weight {weight}"), forecast.at_weight(subject, weight)?)]);
+        }
+        Some((_, step)) => step,
+        None => args.step,
+    };
+    let (mut found, mut names) = (Vec::new(), Vec::new());
+    for &scenario in scenarios {
+        let frames = forecast.frames(subject, scenario)?;
+        if let Some(frame) = frames.iter().find(|frame| Some(frame.moment.name) == wanted) {
+            return Ok(vec![(frame.moment.name.to_string(), frame.objects.clone())]);
+        }
+        let label = |name| {
+            if scenario == Scenario::Promote { format!("{name}") } else { format!("{scenario} {name}") }
+        };
+        found.extend(tree::distinct(&frames).map(|frame| (label(frame.moment.name), frame.objects.clone())));
+        names.extend(frames.iter().map(|frame| frame.moment.name));
+    }
+    let Some(wanted) = wanted else { return Ok(found) };
+    let hint = if matches!(wanted, FrameName::Round(..)) { "give its --scenario, or " } else { "" };
+    Err(Problem::new(
+        format!("{} has no frame {wanted}", subject.rollout.key()),
+        format!("{hint}use one of: {}", words::list(names)),
+    ))
+}
