@@ -95,7 +95,11 @@ fn announce(options: Options, terminal: &Terminal) -> String {
                 let release = subject.rollout.release().unwrap_or("RELEASE".into());
                 let frames = subject.promote.iter().filter(|moment| moment.name != FrameName::Stalled);
                 let holds = frames.map(|moment| {
-                    format!("{}@{release} ({})", moment.name, output::plan::does(subject, moment))
+                    format!(
+                        "{}@{release} ({})",
+                        moment.name,
+                        output::plan::does(subject, &moment.state, moment)
+                    )
                 });
                 format!(" {}: {}.", subject.rollout.name(), holds.collect::<Vec<_>>().join(", "))
             });

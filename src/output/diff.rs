@@ -89,6 +89,9 @@ impl<'a> File<'a> {
 
 /// "2 files added, 1 changed".
 pub fn tally(survey: &Survey) -> String {
+    if survey.changes.is_empty() && survey.unchanged == 0 {
+        return "no files".into();
+    }
     let count = |wanted| survey.changes.iter().filter(|change| status(change) == wanted).count();
     let counts = ["added", "changed", "removed"].map(|status| (count(status), status));
     let counts = counts
@@ -126,7 +129,7 @@ impl<'a> Diff<'a> {
             let lines = columns(&rows.collect::<Vec<_>>(), &[]);
             format!("{}\n  {}\n\n", paint.text(BOLD, files[0].rollout), lines.join("\n  "))
         });
-        summaries.chain(self.changes.iter().map(|file| paint.diff(&file.diff, ""))).collect()
+        summaries.chain(self.changes.iter().map(|file| paint.diff(&file.diff))).collect()
     }
 
     /// The summary takes what room it needs, and the folded diffs get the rest.

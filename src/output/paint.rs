@@ -37,18 +37,29 @@ impl Paint {
         textwrap::fill(&printable(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
     }
 
-    pub fn diff(self, unified: &str, indent: &str) -> String {
+    pub fn diff(self, unified: &str) -> String {
+        unified.lines().map(|line| self.text(diff_style(line), line) + "\n").collect()
+    }
+
+    /// A diff for the eye only: indented, with long lines folded.
+    pub fn folded_diff(self, unified: &str) -> String {
         let line = |line: &str| {
-            let style = match line.as_bytes() {
-                [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] => BOLD,
-                [b'+', ..] => GREEN,
-                [b'-', ..] => RED,
-                [b'@', ..] => CYAN,
-                _ => PLAIN,
-            };
-            format!("{indent}{}\n", self.text(style, line))
+            let options = textwrap::Options::new(WIDTH).initial_indent("    ").subsequent_indent("         ");
+            let text = printable(line);
+            let parts = textwrap::wrap(&text, options.word_splitter(textwrap::WordSplitter::NoHyphenation));
+            parts.iter().map(|part| self.text(diff_style(line), part) + "\n").collect::<String>()
         };
         unified.lines().map(line).collect()
+    }
+}
+
+fn diff_style(line: &str) -> Style {
+    match line.as_bytes() {
+        [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] => BOLD,
+        [b'+', ..] => GREEN,
+        [b'-', ..] => RED,
+        [b'@', ..] => CYAN,
+        _ => PLAIN,
     }
 }
 

@@ -25,6 +25,7 @@ pub fn of(forecast: &Forecast, subject: &Subject) -> Vec<String> {
             .any(|step| step.analysis.is_some() || step.experiment.is_some() || step.plugin.is_some());
     let all = [
         Some(format!("controller {}", forecast.assumptions.version)),
+        (!rollout.object.origin.has_namespace).then(|| "namespace default (--namespace)".into()),
         replicas,
         canary
             .ping_pong

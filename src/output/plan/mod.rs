@@ -138,7 +138,9 @@ impl Timeline {
                 .filter(|finding| finding.rule != Rule::StaleHold)
                 .map(|finding| Remark::of(finding))
                 .collect(),
-            frames: frames.iter().map(|frame| Moment::new(study, subject, frame, &findings)).collect(),
+            frames: (frames.iter().take(1).chain(frames).zip(frames))
+                .map(|(before, frame)| Moment::new(study, subject, before, frame, &findings))
+                .collect(),
         }
     }
 
@@ -185,7 +187,7 @@ impl Remark {
 }
 
 impl Moment {
-    fn new(study: &Study, subject: &Subject, frame: &Frame, findings: &[&Finding]) -> Moment {
+    fn new(study: &Study, subject: &Subject, before: &Frame, frame: &Frame, findings: &[&Finding]) -> Moment {
         let (rollout, name, state) = (&subject.rollout, frame.moment.name, &frame.moment.state);
         let index = if let FrameName::Step(index) = name { Some(index) } else { None };
         let voids = |finding: &&Finding| {
@@ -210,7 +212,7 @@ impl Moment {
         Moment {
             name: name.to_string(),
             step: index.map_or(Value::Null, |index| rollout.field("steps")[index].clone()),
-            does: prose::does(subject, &frame.moment),
+            does: prose::does(subject, &before.moment.state, &frame.moment),
             waits_for: prose::waits_for(subject, &frame.moment),
             weight: state.weight(),
             share: (!is_void).then(|| subject.controller.new_share(state)),

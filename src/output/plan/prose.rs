@@ -3,10 +3,10 @@
 use crate::{
     forecast::Subject,
     model::{CanaryScale, Event, FrameName, Step, duration, json::Json, words},
-    timeline::Moment,
+    timeline::{Moment, State},
 };
 
-pub fn does(subject: &Subject, moment: &Moment) -> String {
+pub fn does(subject: &Subject, before: &State, moment: &Moment) -> String {
     match moment.name {
         FrameName::Initial => "at rest".into(),
         FrameName::Step(index) => step(&subject.rollout.canary.steps[index], subject.rollout.max_weight),
@@ -18,8 +18,25 @@ pub fn does(subject: &Subject, moment: &Moment) -> String {
         FrameName::Round(Event::PromoteFull, 0) => "promote fully".into(),
         FrameName::Round(Event::Rollback, 0) => "roll back".into(),
         FrameName::Round(..) if is_settled(moment) && !moment.state.is_delayed() => "at rest".into(),
-        FrameName::Round(..) => "go on".into(),
+        FrameName::Round(..) => moves(before, &moment.state),
     }
+}
+
+/// What the controller did in a round.
+fn moves(before: &State, after: &State) -> String {
+    let (old, new) = (after.old.desired.cmp(&before.old.desired), after.new.desired.cmp(&before.new.desired));
+    let weight = after.weight().cmp(&before.weight());
+    let all = [
+        (weight.is_gt(), "weight up"),
+        (weight.is_lt(), "weight down"),
+        (after.stable != before.stable, "mark new stable"),
+        (old.is_gt(), "old up"),
+        (new.is_gt(), "new up"),
+        (old.is_lt(), "old down"),
+        (new.is_lt(), "new down"),
+    ];
+    let mut moves = all.into_iter().filter(|(happens, _)| *happens).map(|(_, words)| words).peekable();
+    if moves.peek().is_some() { words::list(moves) } else { "wait".into() }
 }
 
 fn is_settled(moment: &Moment) -> bool {

@@ -57,7 +57,7 @@ fn one(view: &View, paint: Paint) -> String {
         text += &format!(
             "\n{}{}",
             paint.labelled(BOLD, &format!("  {frame}  "), &summary),
-            paint.diff(&change.diff, "    ")
+            paint.folded_diff(&change.diff)
         );
     }
     text
