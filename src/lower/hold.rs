@@ -174,8 +174,11 @@ fn routes_in_force(subject: &Subject, step: usize) -> impl Iterator<Item = (usiz
 /// Commits the hold to the model, from the frame before it, and refuses one that misses its frame or dips.
 fn verify(subject: &Subject, at: usize, held: &Object, forecast: &Forecast) -> Result<()> {
     let (frame, controller) = (&subject.promote[at], &subject.controller);
-    let before =
-        subject.promote[..at].iter().rev().find(|moment| refusal(subject, moment).is_none()).unwrap_or(frame);
+    // A commit of the same steps restarts nothing, so the one that counts is the last that edits them.
+    let list = |moment| Vec::from_iter(steps(subject, moment).into_iter().map(|(_, step)| step));
+    let is_edited = |moment| refusal(subject, moment).is_none() && list(moment) != list(frame);
+    let since = subject.promote[..at].iter().rposition(is_edited).unwrap_or(0);
+    let before = &subject.promote[since];
     let unsafe_because =
         |why| refuse(subject, frame.name, why, "hold at another frame, or let the controller run the steps");
     let held = subject
@@ -191,7 +194,8 @@ fn verify(subject: &Subject, at: usize, held: &Object, forecast: &Forecast) -> R
     let (wanted, reached) = (&frame.state, &rest.state);
     let floor = controller.new_share(&before.state).min(controller.new_share(wanted));
     // With no router the share is the ratio of the pods, which wavers on the Rollout's own way too.
-    let floor = if controller.has_router() { floor } else { floor.min(frame.least_share) };
+    let own_way = subject.promote[since + 1..=at].iter().filter(|_| !controller.has_router());
+    let floor = own_way.map(|moment| moment.least_share).fold(floor, f64::min);
     if rest.stall.is_some()
         || reached.weight() != wanted.weight()
         || reached.new.desired != wanted.new.desired

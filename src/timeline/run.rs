@@ -95,8 +95,8 @@ impl Controller {
         moments
     }
 
-    /// A commit of these steps, with the new template, to a Rollout in state `from`. Every gate passes, and only
-    /// a pause at the very end holds.
+    /// A commit of these steps, with the new template, to a Rollout in state `from` that had other steps. Every
+    /// gate passes, and only a pause at the very end holds.
     pub fn commit(&self, from: &State, name: FrameName) -> Moment {
         let end = self.steps().len();
         let ends_in_pause = self.steps().last().is_some_and(|step| step.pause.is_some());

@@ -126,7 +126,7 @@ impl State {
         self.stable.map(|stable| self.pods(stable)).unwrap_or_default()
     }
 
-    pub(super) fn is_promoted(&self) -> bool {
+    pub fn is_promoted(&self) -> bool {
         self.stable == Some(self.current)
     }
 
