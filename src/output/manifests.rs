@@ -29,7 +29,10 @@ pub fn frame(app: &str, rollout: &Key, name: &str, objects: &Cluster) -> String 
 
 /// A whole app. A document whose objects are all untouched keeps its own text, comments included.
 pub fn app(objects: &[Object]) -> String {
-    let documents = objects.chunk_by(|a, b| Arc::ptr_eq(&a.origin.document, &b.origin.document));
+    // An object that was made from another, as a canary Ingress is, shares its origin and not its text.
+    let documents = objects.chunk_by(|a, b| {
+        Arc::ptr_eq(&a.origin.document, &b.origin.document) && !Arc::ptr_eq(&a.origin, &b.origin)
+    });
     let text = |objects: &[Object]| match &objects[0].origin.document {
         document if !document.is_json && objects.iter().all(Object::is_untouched) => {
             format!("---\n{}", document.text)
