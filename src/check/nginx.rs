@@ -42,7 +42,7 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
         let canaries: HashSet<_> = settings.ingresses(rollout).map(|(_, canary)| canary).collect();
         let mut is_sound = true;
         for (stable, key) in settings.ingresses(rollout) {
-            report.extend(name_taken(rollout, &key, *creators.entry(key.clone()).or_insert(rollout)));
+            report.extend(name_taken(rollout, &key, creators.entry(key.clone()).or_insert(rollout)));
             report.extend(
                 forecast.app.get(&stable).and_then(|stable| super::alb::wrong_class(stable, "alb", "nginx")),
             );

@@ -5,6 +5,8 @@ mod hold;
 pub mod nodes;
 mod order;
 mod split;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 

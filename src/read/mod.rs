@@ -2,6 +2,8 @@
 
 pub mod config;
 mod objects;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tools;
 mod walk;

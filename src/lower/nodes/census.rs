@@ -20,7 +20,11 @@ pub struct Census {
 }
 
 impl Census {
-    pub fn take(lowered: &Lowered, nodes: &[&Object]) -> Census {
+    /// `is_labelled` is whether the manifests say that the nodes carry the marker.
+    pub fn take(lowered: &Lowered, is_labelled: bool, nodes: &[&Object]) -> Census {
+        // A marker that was never put on cannot have drifted.
+        let is_carried = |key: &str| nodes.iter().any(|node| node.value.at("metadata.labels")[key] == "true");
+        let marker = lowered.marker.as_ref().filter(|marker| is_labelled || is_carried(&marker.key));
         let exclusions: Vec<_> = nodes.iter().map(|node| exclusion(lowered, node)).collect();
         let any_ready =
             nodes.iter().zip(&exclusions).any(|(node, why)| why.is_none() && readiness(node) == "True");
@@ -29,7 +33,7 @@ impl Census {
         let mut census = Census::default();
         for (node, why) in nodes.iter().zip(exclusions) {
             let (name, labels) = (node.key.name.to_string(), node.value.at("metadata.labels"));
-            if let Some(marker) = &lowered.marker {
+            if let Some(marker) = marker {
                 match (marker.remainder.matches(labels), labels[&marker.key] == "true") {
                     (true, false) => census.unmarked.push(name.clone()),
                     (false, true) => census.wrongly_marked.push(name.clone()),

@@ -75,7 +75,8 @@ impl<'a> Runbook<'a> {
                 (selector.to_string(), Lowered::of(selector))
             }
         };
-        let census = nodes.filter(|_| !is_ignored).map(|nodes| Census::take(&lowered, nodes));
+        let is_labelled = lowered.marker.as_ref().is_some_and(|marker| site.is_labelled(marker));
+        let census = nodes.filter(|_| !is_ignored).map(|nodes| Census::take(&lowered, is_labelled, nodes));
         if lowered.selector.contradiction().is_some()
             || census.as_ref().is_some_and(|census| census.registered.is_empty())
         {

@@ -60,7 +60,8 @@ pub fn markdown(text: &str) -> String {
     for c in words::printable(text).chars() {
         match c {
             '<' => escaped += "&lt;",
-            '>' => escaped += "&gt;",
+            // Only at the start of a line does it begin a quote.
+            '>' if escaped.trim().is_empty() => escaped += "&gt;",
             '&' => escaped += "&amp;",
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => escaped.extend(['\\', c]),
             // A zero-width space keeps it from mentioning someone.

@@ -1,42 +1,53 @@
 // Without this script every plan and frame is on the page, and the links jump to them. With it, one shows at a time.
-"use strict";
 
-const plans = [...document.querySelectorAll(".plan")];
-let current;
+/** @type {(selector: string, root?: ParentNode) => HTMLElement[]} */
+const all = (selector, root = document) => Array.from(root.querySelectorAll(selector));
 
+/** @type {(link: Element) => string} */
+const targetOf = (link) => link.getAttribute("href")?.slice(1) ?? "";
+
+const plans = all(".plan");
+let current = all(".frame")[0];
+
+/** @type {(links: Element[], isCurrent: (id: string) => boolean) => void} */
 function mark(links, isCurrent) {
   for (const link of links) {
-    if (isCurrent(link.getAttribute("href").slice(1))) link.setAttribute("aria-current", "true");
+    if (isCurrent(targetOf(link))) link.setAttribute("aria-current", "true");
     else link.removeAttribute("aria-current");
   }
 }
 
-/** Shows the plan or frame with this id, or else the first. */
+/**
+ * Shows the plan or frame with this id, or else the first.
+ * @type {(id: string) => void}
+ */
 function show(id) {
   const target = document.getElementById(id);
-  const plan = target?.closest(".plan") ?? plans[0];
-  current = target?.closest(".frame") ?? plan.querySelector(".frame");
+  const plan = plans.find((plan) => plan.contains(target)) ?? plans[0];
+  const frames = all(".frame", plan);
+  current = frames.find((frame) => frame === target) ?? frames[0];
   for (const other of plans) other.hidden = other !== plan;
-  for (const frame of plan.querySelectorAll(".frame")) frame.hidden = frame !== current;
+  for (const frame of frames) frame.hidden = frame !== current;
   for (const manifest of current.querySelectorAll("details")) manifest.open = true;
-  mark(plan.querySelectorAll(".chart a"), (frame) => frame === current.id);
-  mark(document.querySelectorAll(".rollouts a"), (first) => first.split("-")[0] === plan.id.split("-")[0]);
+  mark(all(".chart a", plan), (frame) => frame === current.id);
+  mark(all(".rollouts a"), (first) => first.split("-")[0] === plan.id.split("-")[0]);
 
-  const chart = plan.querySelector(".scroll");
-  const column = chart.querySelector("[aria-current]").getBoundingClientRect();
+  const [chart] = all(".scroll", plan);
+  const column = all("[aria-current]", chart)[0].getBoundingClientRect();
   chart.scrollLeft += column.left + column.width / 2 - chart.getBoundingClientRect().left - chart.clientWidth / 2;
 }
 
+/** @type {(id: string) => void} */
 function go(id) {
   show(id);
   history.replaceState(null, "", `#${id}`);
 }
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[href]");
+  const link = event.target instanceof Element && event.target.closest("a[href]");
   if (!link) return;
   event.preventDefault();
-  go(link.getAttribute("href").slice(1));
+  go(targetOf(link));
 });
 
 document.addEventListener("keydown", (event) => {

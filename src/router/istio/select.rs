@@ -118,11 +118,11 @@ impl Istio {
     }
 
     fn validate_route(&self, object: &Object, destinations: &[Value], place: &Place) -> Result<()> {
-        let (name, (stable, canary)): (fn(&Value) -> &str, (&str, &str)) = match &self.subsets {
-            Some((_, names)) => (subset, (&names.stable_subset_name, &names.canary_subset_name)),
-            None => (host, self.hosts(Side::Ping)),
+        let (stable, canary) = match &self.subsets {
+            Some((_, names)) => (&*names.stable_subset_name, &*names.canary_subset_name),
+            None => self.hosts(Side::Ping),
         };
-        let found = || destinations.iter().map(name);
+        let found = || destinations.iter().map(if self.subsets.is_some() { subset } else { host });
         match [canary, stable].into_iter().find(|wanted| found().all(|found| found != *wanted)) {
             Some(wanted) => {
                 Err(no_backend(Rule::MissingBackend, place.clone().field("name"), object, wanted, found()))

@@ -1,0 +1,24 @@
+//! The real binary, as users run it.
+
+mod argocd;
+mod build;
+mod check;
+mod diff;
+mod docs;
+mod doors;
+mod faults;
+mod fuzz;
+mod input;
+mod limits;
+mod nodes;
+mod page;
+mod plan;
+mod recordings;
+mod render;
+mod repository;
+mod route;
+mod routers;
+mod split;
+mod support;
+mod timeline;
+mod tools;
