@@ -1,0 +1,107 @@
+//! Generates the benchmark's input: realistic apps, half for nginx and half for an ALB.
+
+use std::{fs, path::Path};
+
+use anyhow::Result;
+
+const APP: &str = include_str!("app.yaml");
+const STEPS: &str = "        - setWeight: 5
+        - pause: {duration: 5m}
+        - setWeight: 25
+        - pause: {duration: 10m}
+        - setWeight: 50
+        - pause: {}
+        - setWeight: 80
+        - pause: {duration: 10m}
+";
+
+struct App {
+    name: String,
+    is_alb: bool,
+    number: usize,
+    steps: String,
+}
+
+impl App {
+    fn numbered(number: usize) -> App {
+        App { name: format!("app-{number:05}"), is_alb: number % 2 == 1, number, steps: STEPS.into() }
+    }
+
+    fn fill(&self, template: &str) -> String {
+        let [router, class, annotation, port] = match self.is_alb {
+            true => [
+                "alb: {ingress: $ingress, servicePort: 80}",
+                "alb",
+                "alb.ingress.kubernetes.io/target-type: ip",
+                "name: use-annotation",
+            ],
+            false => [
+                "nginx: {stableIngress: $ingress}",
+                "nginx",
+                "cert-manager.io/cluster-issuer: production",
+                "number: 80",
+            ],
+        };
+        let (team, replicas) = (format!("team-{}", self.number % 20), (2 + self.number % 30).to_string());
+        let fields = [("$router", router), ("$class", class), ("$annotation", annotation), ("$port", port)];
+        let fields = fields.into_iter().chain([
+            ("$team", &*team),
+            ("$replicas", &replicas),
+            ("$steps\n", &self.steps),
+        ]);
+        fields
+            .fold(template.to_owned(), |text, (field, value)| text.replace(field, value))
+            .replace("$name", &self.name)
+    }
+
+    /// The Rollout, its Services and its Ingress, whose last lines are its paths.
+    fn whole(&self) -> String {
+        self.fill(APP).replace("$ingress", &self.name)
+    }
+
+    fn path(&self, path: &str) -> String {
+        let first = &APP[APP.find("          - path: /").unwrap_or_default()..];
+        self.fill(&first.replace("path: /", &format!("path: /{path}")))
+    }
+}
+
+/// `apps/` and its `rollcast.yaml`, the same files as the chart `chart/`, and all of them in `stream.yaml`.
+pub fn write_fleet(root: &Path, count: usize) -> Result<()> {
+    fs::create_dir_all(root.join("chart/templates"))?;
+    fs::write(root.join("chart/Chart.yaml"), "apiVersion: v2\nname: fleet\nversion: 1.0.0\n")?;
+    fs::write(root.join("rollcast.yaml"), "out: rendered\napps:\n  - glob: apps/*\n")?;
+    let mut stream = String::new();
+    for app in (0..count).map(App::numbered) {
+        let (text, folder) = (app.whole(), root.join("apps").join(&app.name));
+        fs::create_dir_all(&folder)?;
+        fs::write(folder.join("app.yaml"), &text)?;
+        fs::write(root.join(format!("chart/templates/{}.yaml", app.name)), &text)?;
+        stream += &format!("---\n{text}");
+    }
+    Ok(fs::write(root.join("stream.yaml"), stream)?)
+}
+
+pub fn with_steps(count: usize) -> String {
+    let steps = (0..count).map(|step| format!("        - setWeight: {}\n", 1 + step % 99)).collect();
+    App { steps, ..App::numbered(1) }.whole()
+}
+
+pub fn with_nginx_paths(count: usize) -> String {
+    with_paths(&App::numbered(0), count)
+}
+
+pub fn with_alb_paths(count: usize) -> String {
+    with_paths(&App::numbered(1), count)
+}
+
+fn with_paths(app: &App, count: usize) -> String {
+    app.whole() + &(1..count).map(|path| app.path(&path.to_string())).collect::<String>()
+}
+
+pub fn on_one_ingress(count: usize) -> String {
+    let apps: Vec<_> =
+        (0..count).map(|number| App { name: format!("app-{number:05}"), ..App::numbered(1) }).collect();
+    let workload = APP.rsplit_once("---\n").map_or(APP, |(workload, _)| workload);
+    let others = apps[1..].iter().map(|app| app.fill(workload).replace("$ingress", &apps[0].name) + "---\n");
+    others.chain([apps[0].whole()]).chain(apps[1..].iter().map(|app| app.path(&app.name))).collect()
+}

@@ -1,0 +1,72 @@
+//! Measures rollcast beside `helm template` on the same files, and prints the tables of `docs/speed.md`.
+
+#![expect(clippy::print_stdout, reason = "the tables are the result")]
+
+mod apps;
+mod measure;
+
+use std::{fs, path::Path};
+
+use anyhow::Result;
+use measure::{Cost, measure};
+
+const ROLLCAST: &str = env!("CARGO_BIN_EXE_rollcast");
+
+fn main() -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let [one, thousand, ten_thousand] = [1, 1000, 10_000].map(|count| {
+        let root = scratch.path().join(count.to_string());
+        apps::write_fleet(&root, count).map(|()| root)
+    });
+    let (one, thousand, ten_thousand) = (one?, thousand?, ten_thousand?);
+
+    println!("| Apps | Command | Time | Memory | Times faster than helm |\n|--:|---|--:|--:|--:|");
+    beside_helm("1,000", &thousand, &thousand, &["render --all", "render", "diff", "check"])?;
+    beside_helm("1", &one, &one.join("apps/app-00000"), &["plan .", "argocd generate"])?;
+
+    println!("\n| Command | 1,000 apps | 10,000 apps | Time grows | Memory grows |\n|---|--:|--:|--:|--:|");
+    for words in ["render --all", "render", "diff", "check", "render --all -", "check -"] {
+        let (few, many) = (measure(&thousand, ROLLCAST, words)?, measure(&ten_thousand, ROLLCAST, words)?);
+        let (time, memory) = (many.seconds / few.seconds, many.peak_mib / few.peak_mib);
+        println!("| `{words}` | {} | {} | {time:.1}× | {memory:.1}× |", millis(&few), millis(&many));
+    }
+
+    println!(
+        "\n| Input, against a tenth of it | `render --all` | Time grows | Output grows |\n|---|--:|--:|--:|"
+    );
+    growth("1,000 steps", 1000, apps::with_steps)?;
+    growth("An nginx Ingress of 5,000 paths", 5000, apps::with_nginx_paths)?;
+    growth("An ALB Ingress of 5,000 paths", 5000, apps::with_alb_paths)?;
+    growth("200 Rollouts on one Ingress", 200, apps::on_one_ingress)
+}
+
+fn beside_helm(apps: &str, root: &Path, folder: &Path, commands: &[&str]) -> Result<()> {
+    let helm = measure(root, "helm", "template chart")?;
+    println!("| {apps} | `helm template` | {} | {:.0} MiB | |", millis(&helm), helm.peak_mib);
+    for words in commands {
+        let cost = measure(folder, ROLLCAST, words)?;
+        let ratio = helm.seconds / cost.seconds;
+        println!(
+            "| {apps} | `rollcast {words}` | {} | {:.0} MiB | {ratio:.1} |",
+            millis(&cost),
+            cost.peak_mib
+        );
+    }
+    Ok(())
+}
+
+fn growth(title: &str, size: usize, generate: fn(usize) -> String) -> Result<()> {
+    let cost = |size| {
+        let folder = tempfile::tempdir()?;
+        fs::write(folder.path().join("app.yaml"), generate(size))?;
+        measure(folder.path(), ROLLCAST, "render --all app.yaml")
+    };
+    let (small, large) = (cost(size / 10)?, cost(size)?);
+    let (time, output) = (large.seconds / small.seconds, large.output_bytes / small.output_bytes);
+    println!("| {title} | {} | {time:.1}× | {output:.1}× |", millis(&large));
+    Ok(())
+}
+
+fn millis(cost: &Cost) -> String {
+    format!("{:.*} ms", usize::from(cost.seconds < 0.01), cost.seconds * 1000.0)
+}
