@@ -175,6 +175,12 @@ impl Forecast {
     }
 }
 
+impl Unplanned {
+    pub fn is_blue_green(&self) -> bool {
+        self.problems.is_empty()
+    }
+}
+
 impl Subject {
     fn read(object: &Object, app: &App, assumptions: &Assumptions) -> Result<Subject, Box<Unplanned>> {
         let left = |rollout, problems| Box::new(Unplanned { object: object.clone(), rollout, problems });

@@ -2,7 +2,7 @@
 
 use super::Reporter;
 use crate::model::{
-    Kind, Object, Rule, annotation,
+    Kind, Object, Problem, Rule, annotation,
     ingress::{self, Path, PathType, Port},
     json::Json,
     names, words,
@@ -11,9 +11,25 @@ use crate::model::{
 pub fn check(object: &Object, report: &mut Reporter) {
     check_names(object, report);
     check_annotations(object, report);
+    report.extend(misnamed_rollout(object));
     if object.key.kind == Kind::INGRESS {
         check_ingress(object, report);
     }
+}
+
+/// Other projects have a kind `Rollout` too, in groups of their own.
+fn misnamed_rollout(object: &Object) -> Option<Problem> {
+    const VERSION: &str = "argoproj.io/v1alpha1";
+    let (version, kind) = (object.value["apiVersion"].text(), object.value["kind"].text());
+    words::nearest(kind, ["Rollout"])?;
+    let is_meant = !version.contains('.')
+        || version.starts_with("argoproj.io/")
+        || words::nearest(version, [VERSION]).is_some();
+    (is_meant && (version, kind) != (VERSION, "Rollout")).then(|| {
+        let place = object.place(if kind == "Rollout" { "apiVersion" } else { "kind" });
+        let message = format!("there is no kind `{kind}` in `{version}`, so the API server refuses this");
+        Rule::UnknownKind.at(place, message, format!("write `apiVersion: {VERSION}` and `kind: Rollout`"))
+    })
 }
 
 fn check_names(object: &Object, report: &mut Reporter) {

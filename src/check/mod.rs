@@ -2,6 +2,7 @@
 //! field, and `output` finds its line.
 
 mod alb;
+mod bypass;
 mod frames;
 mod ignore;
 mod manifests;
@@ -16,7 +17,8 @@ use std::{collections::HashMap, sync::Arc};
 
 use crate::{
     forecast::{Forecast, Subject},
-    model::{Effect, Failure, FrameName, Key, Kind, Problem, Result, Rule, Severity},
+    lower,
+    model::{Effect, Failure, FrameName, Key, Kind, Problem, Result, Rule, Severity, annotation},
     timeline::Gate,
     traffic::Owners,
 };
@@ -91,7 +93,9 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
         spec::check(object, app, &mut report.on([&object.key]));
     }
     for left in &forecast.unplanned {
-        report.on([&left.object.key]).extend(left.problems.iter().cloned());
+        let is_held = left.is_blue_green() && left.object.annotation(annotation::STEP).is_some();
+        let hold = is_held.then(|| lower::nothing_to_hold(&left.object));
+        report.on([&left.object.key]).extend(left.problems.iter().cloned().chain(hold));
     }
     let mut claimed = HashMap::new();
     for rollout in forecast.rollouts() {
@@ -113,6 +117,7 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
     let owners = Owners::of(app, forecast.rollouts());
     alb::check(forecast, &owners, &mut report);
     nginx::check(forecast, &owners, &mut report);
+    bypass::check(forecast, &mut report);
     nodes::check(forecast, &mut report);
     report
 }

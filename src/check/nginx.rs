@@ -7,12 +7,12 @@ use crate::{
     forecast::Forecast,
     model::{
         Key, Kind, Object, Problem, Rollout, Rule,
-        ingress::{self, Path},
+        ingress::{self, Path, PathType},
         words,
     },
     router,
     traffic::{
-        Owners,
+        Owners, Served,
         nginx::{Config, Policy, Upstream, is_accepted},
     },
 };
@@ -26,6 +26,7 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
         for served in &config.ingresses {
             config_of.insert(&served.ingress.key, config);
             for path in ingress::paths(served.ingress).filter(|_| Policy::of(*served).is_none()) {
+                report.on([]).extend(refused_path(path));
                 users
                     .entry((&*served.ingress.key.namespace, path.backend.service))
                     .or_default()
@@ -46,6 +47,13 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
             report.extend(
                 forecast.app.get(&stable).and_then(|stable| super::alb::wrong_class(stable, "alb", "nginx")),
             );
+            let served =
+                forecast.app.get(&stable).map(|ingress| Served { ingress, prefix: settings.prefix() });
+            if let Some(problem) = served.and_then(marked_as_canary) {
+                report.add(problem);
+                is_sound = false;
+                continue;
+            }
             // A jammed Rollout creates no canary, and a committed one is reported as that.
             let created = forecast.rest.get(&key).filter(|_| forecast.app.get(&key).is_none());
             is_sound &= created.zip(config_of.get(&key)).is_some_and(|(canary, config)| {
@@ -67,6 +75,31 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
             .map(|rollout| rollout.key());
         check_duplicates(config, &creators, &mut report.on(rollouts));
     }
+}
+
+fn marked_as_canary(stable: Served) -> Option<Problem> {
+    Policy::of(stable).map(|_| {
+        let message =
+            "the stable Ingress is itself a canary, so there is no main path for any weight to split";
+        Rule::NginxCanaryCancelled.at(
+            stable.setting_place("canary"),
+            message,
+            "remove the canary annotations",
+        )
+    })
+}
+
+fn refused_path(path: Path) -> Option<Problem> {
+    let is_plain = path.text.chars().all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c));
+    (!is_plain && path.kind != PathType::ImplementationSpecific).then(|| {
+        let message =
+            "since 1.12, ingress-nginx by default refuses such characters in an Exact or Prefix path";
+        Rule::NginxPathRefused.at(
+            path.place().field("path"),
+            message,
+            "use `pathType: ImplementationSpecific`",
+        )
+    })
 }
 
 fn name_taken(rollout: &Rollout, canary: &Key, first: &Rollout) -> Option<Problem> {

@@ -18,7 +18,7 @@ pub fn check(forecast: &Forecast, report: &mut Report) {
     }
     let types = TargetTypes::of(forecast);
     for site in all {
-        report.on([]).extend(site.read().err());
+        report.on([]).extend(site.read().and_then(|lowered| site.check_labelled(&lowered)).err());
         if types.ignores(site) {
             let message = "the targets are pods (`ip`), so the controller never reads this selector";
             let remedy = "remove it, or use `instance` targets";

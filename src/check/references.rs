@@ -78,6 +78,21 @@ fn check_service(service: &Object, rollout: &Rollout, field: &str, report: &mut 
             ));
         }
     }
+    // A template that lists no port may get its ports from an injected sidecar.
+    let has_ports = rollout.container_ports().next().is_some();
+    for (index, port) in service.value.at("spec.ports").items().iter().enumerate().filter(|_| has_ports) {
+        let target = &port["targetPort"];
+        if target.is_string() && rollout.container_ports().all(|port| port["name"] != *target) {
+            let message =
+                format!("no container has a port named {target}, so this port of {key} reaches no pod");
+            let place = service.place("spec.ports").index(index).key("targetPort");
+            report.add(Rule::TargetPortMissing.at(
+                place,
+                message,
+                "use a name from the pod template's `ports`, or the number",
+            ));
+        }
+    }
     if let Some(owner) = service.annotation(MANAGED_BY).filter(|owner| *owner != rollout.name()) {
         let message =
             format!("{key} says that it belongs to `{owner}`, so the controller refuses {}", rollout.key());

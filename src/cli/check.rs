@@ -48,6 +48,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         let ignored = [&args.ignore[..], &visit.entry.ignore].concat();
         let Study { mut findings, forecast, .. } =
             Study::new(visit.forecast(app), Aborts::Simulated, &ignored)?;
+        visit.name_blue_greens(&forecast, "only its fields are checked");
         findings::sort(&mut findings);
         Ok(findings.into_iter().map(|finding| (forecast.app.name.clone(), finding)).collect::<Vec<_>>())
     })?;

@@ -9,7 +9,7 @@ use crate::{
     check::{Aborts, Study},
     forecast::{Assumptions, Forecast, Subject},
     lower,
-    model::{App, Failure, Key, Kind, Problem, Result, Rule, Scenario, Severity, words},
+    model::{App, Failure, Key, Kind, Problem, Result, Rule, Scenario, Severity, json::Json, words},
     output::{Paint, diagnostic},
     read::{self, config::Entry},
 };
@@ -104,8 +104,11 @@ impl Job {
 }
 
 pub fn no_rollout(app: App) -> Failure {
-    let kinds: std::collections::BTreeSet<_> =
-        app.objects.iter().map(|object| object.key.kind.to_string()).collect();
+    let kinds: std::collections::BTreeSet<_> = app
+        .objects
+        .iter()
+        .map(|object| format!("{} of {}", object.key.kind, object.value["apiVersion"].text()))
+        .collect();
     let remedy =
         format!("add the file with `kind: Rollout` of argoproj.io; the input has: {}", words::list(kinds));
     Failure(app.flaws.into_iter().chain([Problem::new("there is no Rollout in the input", remedy)]).collect())
@@ -156,18 +159,20 @@ impl<'a> Visit<'a> {
         }
     }
 
+    pub fn name_blue_greens(&mut self, forecast: &Forecast, consequence: &str) {
+        let keys = forecast.unplanned.iter().filter(|left| left.is_blue_green()).map(|left| &left.object.key);
+        for key in keys.filter(|key| forecast.assumptions.selects(key)) {
+            self.note(&format!("{key} is blue-green, which has no steps or weights, and {consequence}"));
+        }
+    }
+
     /// Fails where a selected Rollout's frames cannot be told, and says what is left out of them.
     pub fn preview(&mut self, app: App) -> Result<Study, Failure> {
         let study = Study::new(self.forecast(app), Aborts::LeftOut, &self.entry.ignore)?;
         Failure::of(study.forecast.obstacles())?;
         self.report(&study, &[]);
         let forecast = &study.forecast;
-        for left in forecast.unplanned.iter().filter(|left| forecast.assumptions.selects(&left.object.key)) {
-            self.note(&format!(
-                "{} is blue-green, which has no steps or weights, and is left out",
-                left.object.key
-            ));
-        }
+        self.name_blue_greens(forecast, "is left out");
         for subject in forecast.selected() {
             for router in subject.unrendered() {
                 self.note(&format!(

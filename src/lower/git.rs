@@ -21,7 +21,7 @@ pub fn rollout(
 ) -> Result<Object, Failure> {
     Failure::of(needs_controller(subject).into_iter().map(|(place, what)| {
         let message = format!("with `--traffic git` the controller moves no traffic, and {what}");
-        Problem::new(message, "remove it, or let the controller move traffic: build with --step alone")
+        Problem::new(message, "change that, or let the controller move traffic, as it does by default")
             .at(place)
     }))?;
     let (weight, next) = weights(subject, point)?;

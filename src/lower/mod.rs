@@ -10,7 +10,7 @@ mod tests;
 
 use std::collections::HashMap;
 
-pub use order::{Hold, Order, Point, Traffic, committed};
+pub use order::{Hold, Order, Point, Traffic, committed, is_moved_by_git, nothing_to_hold};
 pub use split::split;
 
 use crate::{

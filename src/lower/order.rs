@@ -9,6 +9,8 @@ use crate::{
     model::{Failure, FrameName, Kind, Object, Problem, Result, Rollout, Rule, annotation, words},
 };
 
+const BY_GIT: &str = ", traffic git";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Point {
     Frame(FrameName),
@@ -45,6 +47,8 @@ pub struct Standing {
     pub traffic: Traffic,
     /// The hold as written, if it was for another release.
     pub stale: Option<String>,
+    /// It comes from a flag or a parameter, in place of any annotation.
+    overrides: bool,
 }
 
 impl fmt::Display for Point {
@@ -87,7 +91,8 @@ impl FromStr for Traffic {
 
 impl Hold {
     fn judge(&self, rollout: &Rollout, is_committed: bool) -> Result<Standing> {
-        let standing = |point, stale| Ok(Standing { point, traffic: Traffic::Controller, stale });
+        let standing =
+            |point, stale| Ok(Standing { point, traffic: Traffic::Controller, stale, overrides: false });
         let (key, point) = (rollout.key(), self.point);
         match (&self.release, rollout.release()) {
             (None, _) if !is_committed => {}
@@ -143,13 +148,26 @@ pub fn committed(rollout: &Rollout) -> Result<Option<Standing>> {
     })
 }
 
+pub fn nothing_to_hold(blue_green: &Object) -> Problem {
+    let message = format!("{} is blue-green, and has no step to hold", blue_green.key);
+    Rule::InvalidAnnotation.at(blue_green.place("spec.strategy"), message, "remove the hold")
+}
+
+/// Whether `build` made this Rollout for Git to move its traffic.
+pub fn is_moved_by_git(rollout: &Rollout) -> bool {
+    rollout.object.annotation(annotation::HELD).is_some_and(|held| held.ends_with(BY_GIT))
+}
+
 impl Standing {
     fn words(&self) -> String {
-        format!("{}{}", self.point, if self.traffic == Traffic::Git { ", traffic git" } else { "" })
+        format!("{}{}", self.point, if self.traffic == Traffic::Git { BY_GIT } else { "" })
     }
 
     pub(super) fn record(&self, rollout: &mut Object) {
         rollout.annotate(annotation::HELD, &self.words());
+        if self.overrides {
+            rollout.remove_annotation(annotation::STEP);
+        }
         if let Some(stale) = &self.stale {
             rollout.annotate(annotation::STALE_HOLD, stale);
         }
@@ -183,11 +201,12 @@ impl Order {
             let is_ordered = forecast.assumptions.selects(&left.object.key)
                 && (self.hold.is_some() || self.traffic == Traffic::Git);
             if is_ordered || left.object.annotations().get(annotation::STEP).is_some() {
-                let message = format!("{} is blue-green, and has no step to hold", left.object.key);
-                let blue_green =
-                    || Problem::new(message, "hold a canary Rollout").at(left.object.place("spec.strategy"));
-                problems
-                    .extend(left.problems.iter().cloned().chain(left.problems.is_empty().then(blue_green)));
+                problems.extend(
+                    left.problems
+                        .iter()
+                        .cloned()
+                        .chain(left.is_blue_green().then(|| nothing_to_hold(&left.object))),
+                );
             }
         }
         Failure::of(problems)?;
@@ -202,14 +221,19 @@ impl Order {
     fn standing(&self, rollout: &Rollout, is_selected: bool) -> Result<Option<Standing>> {
         let traffic = if is_selected { self.traffic } else { Traffic::Controller };
         let standing = match self.hold.as_ref().filter(|_| is_selected) {
-            Some(hold) => Some(hold.judge(rollout, self.is_committed)?),
+            Some(hold) => Some(Standing { overrides: true, ..hold.judge(rollout, self.is_committed)? }),
             None => committed(rollout)?,
         };
         match standing.map(|standing| Standing { traffic, ..standing }) {
             Some(standing) => Ok((!standing.is_built_into(&rollout.object)?).then_some(standing)),
             None if traffic == Traffic::Git => {
                 let message = format!("Git can move the traffic of {} only to a stated frame", rollout.key());
-                Err(Problem::new(message, "add --step FRAME or --weight W"))
+                let remedy = if self.is_committed {
+                    "set the parameter `step`"
+                } else {
+                    "add --step FRAME or --weight W"
+                };
+                Err(Problem::new(message, remedy))
             }
             None => Ok(None),
         }

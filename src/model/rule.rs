@@ -90,6 +90,9 @@ rules! {
     RemovedApi "removed-api" Error Told
         "The Ingress uses an API version that Kubernetes removed in 1.22."
         "Move it to `networking.k8s.io/v1`.";
+    UnknownKind "unknown-kind" Error Told
+        "A Rollout has a wrong `apiVersion` or `kind`, so the API server refuses it."
+        "Write `apiVersion: argoproj.io/v1alpha1` and `kind: Rollout`.";
     InvalidIngress "invalid-ingress" Error Told
         "The API server refuses this Ingress: a legacy backend, no `pathType`, or a malformed path or port."
         "Write the path as `networking.k8s.io/v1` requires.";
@@ -126,6 +129,12 @@ rules! {
     MissingBackend "missing-backend" Error Told
         "The routing object has no route to the Service that the controller looks for."
         "Route to the Service that the finding names.";
+    PortMissing "port-missing" Error VoidsShare
+        "An nginx or Gateway API route names a port that the stable or canary Service lacks, so it gets no traffic."
+        "Give both Services the port that the route names.";
+    TargetPortMissing "target-port-missing" Warning Told
+        "A Service's `targetPort` names no port of the pods, so it has no endpoints."
+        "Use a name from the pod template's `ports`, or the number.";
     ServiceSelector "service-selector" Error Told
         "A Service selects a label that the pod template lacks, so the controller refuses the Rollout."
         "Select only labels that the pod template has.";
@@ -135,6 +144,9 @@ rules! {
     ServiceSelectsVersion "service-selects-version" Warning Told
         "A Service selects a label that changes with each release, so the old pods lose their traffic at once."
         "Select only labels that stay the same.";
+    ServiceSelectsBoth "service-selects-both" Note Told
+        "A path uses a Service that the Rollout does not steer, so it reaches new pods as soon as they are ready."
+        "Route it to a Service that the Rollout names.";
     ServiceHashCommitted "service-hash-committed" Warning Told
         "Git sets the pod template hash in a selector, which the controller also writes."
         "Remove `rollouts-pod-template-hash` from the manifest.";
@@ -149,7 +161,10 @@ rules! {
         "Set `ignoreDifferences` for the weights, and `RespectIgnoreDifferences=true`.";
     UnmanagedBackend "unmanaged-backend" Warning Told
         "A path reaches the Rollout's pods past the weights, and takes no part in the canary."
-        "List its Ingress in the Rollout, or its action in `actionNames`.";
+        "List its Ingress in the Rollout or its action in `actionNames`, or give its rule the canary Service too.";
+    RouteShadowed "route-shadowed" Warning Told
+        "An earlier rule takes every request of the rule that carries the weights."
+        "Put the Rollout's rule first.";
     StableEmpty "stable-empty" Error VoidsShare
         "The stable Service has no pods, and ingress-nginx then answers 503 whatever the weight."
         "Keep every weight below the maximum, or turn `dynamicStableScale` off.";
@@ -220,8 +235,8 @@ rules! {
         "The load balancer controller cannot build this Ingress, so its whole IngressGroup stops updating."
         "Correct the annotation or path that the finding names.";
     AlbConditionDropped "alb-condition-dropped" Warning Told
-        "A condition with an unknown `field` is dropped, so the rule matches more than was meant."
-        "Correct the field's name.";
+        "A condition with an unknown `field`, or for a misspelt backend, is dropped, so the rule matches more than was meant."
+        "Correct the name.";
     AlbPortMissing "alb-port-missing" Error VoidsShare
         "A target names a port that its Service lacks, so the whole IngressGroup stops updating."
         "Use the Service's `port`, not its `targetPort`.";
@@ -235,8 +250,8 @@ rules! {
         "A rule or action passes a fixed limit, and AWS refuses it."
         "Spread the values over several paths, or use fewer.";
     AlbHeaderRouteElsewhere "alb-header-route-elsewhere" Warning Told
-        "The controller adds a header route to every rule, so it also captures a host that others serve."
-        "Move that host to an Ingress of its own.";
+        "The controller adds a header route to every rule, so it also captures a host or path that others serve."
+        "Move that host or path to an Ingress of its own.";
     AlbHeaderRouteShadowed "alb-header-route-shadowed" Warning Told
         "The load balancer puts Exact and Prefix paths ahead of the header route, so they win."
         "Make the Rollout's path `ImplementationSpecific`, such as `/*`.";
@@ -264,6 +279,9 @@ rules! {
     NginxOtherPathsCopied "nginx-other-paths-copied" Note Told
         "The canary Ingress repeats a path to another Service, which breaks if the canary is ever the older one."
         "Move that path to an Ingress of its own.";
+    NginxPathRefused "nginx-path-refused" Warning Told
+        "Since 1.12, ingress-nginx by default refuses an Exact or Prefix path that looks like a regular expression."
+        "Use `pathType: ImplementationSpecific`.";
     NginxTotalFloor "nginx-total-floor" Warning Told
         "ingress-nginx raises a weight total under 100 to 100, so each weight sends less than was meant."
         "Remove `maxTrafficWeight`, or set it to 100 or more.";
@@ -285,6 +303,9 @@ rules! {
     NodeSelectorInvalid "node-selector-invalid" Error StopsBuild
         "`target-node-labels` is not a selector, is ambiguous, or can match no node."
         "Correct it. For either of two values write `key in (a,b)`.";
+    NodesUnlabelled "nodes-unlabelled" Note Told
+        "The selector needs a marker label, and `build` refuses it until the nodes are said to carry one."
+        "Follow `rollcast nodes`, and commit the annotation that it prints.";
     NodeSelectorIgnored "node-selector-ignored" Warning Told
         "With `ip` targets the load balancer controller never reads `target-node-labels`."
         "Remove the annotation, or use `instance` targets.";

@@ -46,6 +46,8 @@ struct Cited {
     rule: String,
     file: Option<String>,
     line: Option<usize>,
+    #[serde(skip)]
+    is_built: bool,
 }
 
 #[derive(PartialEq, Serialize)]
@@ -72,14 +74,16 @@ impl Cited {
             rule: rule.into(),
             file: spot.as_ref().map(|spot| spot.file.into()),
             line: spot.map(|spot| spot.line),
+            is_built: place.is_some_and(|place| place.document.is_built),
         }
     }
 
     fn words(&self) -> String {
+        let built = if self.is_built { ", as built" } else { "" };
         self.file
             .iter()
             .zip(self.line)
-            .fold(self.rule.clone(), |rule, (file, line)| format!("{rule} ({file}:{line})"))
+            .fold(self.rule.clone(), |rule, (file, line)| format!("{rule} ({file}:{line}{built})"))
     }
 }
 

@@ -197,13 +197,14 @@ impl Section<'_> {
                     || out == Some(display(entry.path())))
         };
         let names_files = [".yaml", ".yml", ".json"].iter().any(|end| pattern.ends_with(end));
-        let mut matches = Vec::new();
-        for entry in WalkDir::new(root.join(fixed))
+        let (start, mut matches) = (root.join(fixed), Vec::new());
+        for entry in WalkDir::new(&start)
             .follow_links(true)
             .max_depth(depth)
             .sort_by_file_name()
             .into_iter()
             .filter_entry(is_wanted)
+            .filter(|_| start.exists())
         {
             let entry = entry.map_err(|error| {
                 self.wrong("glob", &format!("cannot search for apps: {error}"), "correct the glob")

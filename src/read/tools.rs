@@ -110,6 +110,10 @@ fn kustomize(folder: &Path, tools: &Tools) -> io::Result<Output> {
 fn helm(folder: &Path, source: &Source) -> Result<Output> {
     let chart =
         yaml::read(&text::file(&folder.join(CHART))?, |_| Document::of(&display(&folder.join(CHART))))?;
+    if let Some(file) = source.tools.values.iter().find(|file| !file.exists()) {
+        let message = format!("the values file {} does not exist", display(file));
+        return Err(Problem::new(message, "create it, or correct --values or `values` in rollcast.yaml"));
+    }
     let chart = chart.first().map_or(&Value::Null, |parsed| &parsed.value);
     let build = || {
         let mut template = helm_template(folder, chart, source);

@@ -17,7 +17,10 @@ use serde_json::Value;
 
 use crate::{
     model::{
-        App, Failure, Key, Object, Place, Problem, Result, Rollout, Rule, Side, json::without_nulls, words,
+        App, Failure, Key, Object, Place, Problem, Result, Rollout, Rule, Side,
+        ingress::Port,
+        json::{Json, without_nulls},
+        words,
     },
     timeline::{Op, Quirks, Wiring},
 };
@@ -129,6 +132,14 @@ fn no_backend<'a>(
     let message = format!("{} has no route to `{wanted}`, which the controller looks for", object.key);
     let remedy = format!("add one, or correct the name; it routes to: {}", words::list(found));
     rule.at(place, message, remedy).see(object.place("spec"), "the routes are here")
+}
+
+/// A route names a port that the Service lacks.
+fn no_port(place: Place, port: Port, service: &Object) -> Problem {
+    let ports = words::list(service.value.at("spec.ports").items().iter().map(|port| &port["port"]));
+    let message = format!("{} has no port {port}, so it serves none of this route's requests", service.key);
+    let remedy = format!("give the stable and the canary Service the same ports; this one has: {ports}");
+    Rule::PortMissing.at(place, message, remedy).see(service.place("spec.ports"), "its ports")
 }
 
 /// Advice for routers whose weights stand in an object that Git also holds.

@@ -3,11 +3,11 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Cluster, Opened, Router, Setup, no_backend, table::Weights};
+use super::{Cluster, Opened, Router, Setup, no_backend, no_port, table::Weights};
 use crate::{
     model::{
-        Failure, Key, Kind, Object, Place, Problem, Rollout, Rule,
-        ingress::{self, CLASS_ANNOTATION},
+        App, Failure, Key, Kind, Object, Place, Problem, Rollout, Rule,
+        ingress::{self, CLASS_ANNOTATION, Port},
         json::{Json, without_nulls},
         names,
     },
@@ -79,6 +79,7 @@ struct Nginx {
     canaries: Vec<Object>,
     weight_key: String,
     wiring: Wiring,
+    missing_ports: Vec<Problem>,
 }
 
 pub fn open(setup: &Setup) -> Opened {
@@ -106,7 +107,27 @@ pub fn open(setup: &Setup) -> Opened {
     // ingress-nginx raises a lower total to 100.
     let total = rollout.max_weight.max(100);
     let wiring = Wiring { targets: Targets::Services, total, gate: jam.map_or(Gate::Open, Gate::Jammed) };
-    Ok(Box::new(Nginx { canaries, weight_key: format!("{}/canary-weight", config.prefix()), wiring }))
+    let missing_ports = stables.iter().flat_map(|stable| missing_ports(stable, setup)).collect();
+    Ok(Box::new(Nginx {
+        canaries,
+        weight_key: format!("{}/canary-weight", config.prefix()),
+        wiring,
+        missing_ports,
+    }))
+}
+
+/// The canary Ingress keeps each path's port, which ingress-nginx also looks for among the `targetPort`s.
+fn missing_ports(stable: &Object, setup: &Setup) -> Vec<Problem> {
+    let (from, to) = super::services(setup.rollout, None);
+    let services = [from, to].map(|name| setup.app.get(&stable.key.sibling(Kind::SERVICE, name)));
+    let paths = ingress::paths(stable).filter(|path| path.backend.service == from);
+    let pairs = paths.flat_map(|path| services.into_iter().flatten().map(move |service| (path, service)));
+    let lacking = pairs.filter(|(path, service)| {
+        let mut targets =
+            service.value.at("spec.ports").items().iter().map(|port| Port::of(&port["targetPort"]));
+        !path.backend.port.is_on(service) && targets.all(|target| target != path.backend.port)
+    });
+    lacking.map(|(path, service)| no_port(path.port_place(), path.backend.port, service)).collect()
 }
 
 fn canary_of(stable: &Object, rollout: &Rollout, config: &Config) -> Object {
@@ -222,6 +243,10 @@ impl Router for Nginx {
             }
             live.annotate(&self.weight_key, &weight.to_string());
         }
+    }
+
+    fn flaws(&self, _: &App) -> Vec<Problem> {
+        self.missing_ports.clone()
     }
 }
 

@@ -101,8 +101,17 @@ impl<'a> Tracer<'a, '_> {
             .chain(gateways.iter().map(|gateway| gateway as &dyn Balancer));
         let ranked =
             all.map(|one| (one.fit(&self.request.host), own.iter().any(|key| one.is_made_from(key)), one));
-        let best = ranked.rev().max_by_key(|(fit, is_own, _)| (*fit, *is_own));
-        best.map(|(fit, _, balancer)| Ok((balancer.answer(self.request, has_pods)?, fit))).transpose()
+        let ranked: Vec<_> = ranked.collect();
+        let Some(&(fit, _, best)) = ranked.iter().rev().max_by_key(|(fit, is_own, _)| (*fit, *is_own)) else {
+            return Ok(None);
+        };
+        let mut answer = best.answer(self.request, has_pods)?;
+        if ranked.iter().filter(|(fit, ..)| *fit == Fit::Named).count() > 1 {
+            answer.caveat.get_or_insert(
+                "another load balancer has this host too, and DNS decides between them".into(),
+            );
+        }
+        Ok(Some((answer, fit)))
     }
 }
 

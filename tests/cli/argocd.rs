@@ -64,6 +64,7 @@ fn a_bad_parameter_prints_nothing() {
     let with = |name, value| generate(&sandbox, json!([{"name": name, "string": value}])).refusal();
     with("stpe", "2").has("did you mean `step`");
     with("step", "2").has(&format!("step-2@{}", release(&example("nginx"))));
+    with("traffic", "git").has("set the parameter `step`");
     with("traffic", "me").has("`controller` or by `git`");
     generate(&sandbox, json!({"step": 2})).refusal().has("ARGOCD_APP_PARAMETERS");
 }

@@ -97,6 +97,10 @@ fn a_hold_in_git_holds_its_own_release_and_no_other() {
     assert_eq!(rollout(&next)["metadata"]["annotations"]["rollcast/stale-hold"], *hold);
     assert_eq!(build(&next, "").output(), next);
 
+    let overridden = build(&app, "--step 0").output();
+    assert_eq!(canary(&overridden)["steps"], json!([{"setWeight": 10}, {"pause": {}}]));
+    assert_eq!(build(&overridden, "").output(), overridden);
+
     build(&example("nginx").annotate("Rollout", "rollcast/step", "promoted"), "").refusal().has(&hold);
 }
 
@@ -130,6 +134,10 @@ fn git_deploys_the_frame_and_sizes_the_pods_for_the_next() {
     assert_eq!(canary(&built)["steps"], json!([{"setCanaryScale": {"weight": weights[1]}}, {"pause": {}}]));
     assert_eq!(documents(&built).last(), frames(&app, "")[1]["objects"].get(0));
     built.lacks("+argocd:skip-file-rendering");
+    assert!(
+        frames(&built, "").iter().all(|frame| frame["share"].is_null()),
+        "the pods do not tell the share"
+    );
 }
 
 #[test]

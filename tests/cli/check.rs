@@ -44,6 +44,10 @@ fn rules_of_pairs() -> BTreeSet<String> {
     rules
 }
 
+pub fn blue_green() -> String {
+    example("alb").set("Rollout", "/spec/strategy", json!({"blueGreen": {"activeService": "checkout-ping"}}))
+}
+
 /// An example with one mistake, for each rule that has no pair.
 fn cases() -> Vec<(&'static str, String)> {
     let [nginx, alb, split, gateway, istio] =
@@ -61,6 +65,13 @@ fn cases() -> Vec<(&'static str, String)> {
     let instances = alb
         .edit("target-type: ip", "target-type: instance")
         .replace("  ports:\n    - {name: http, port", "  type: NodePort\n  ports:\n    - {name: http, port");
+    let path_to = |path, name| {
+        let backend = json!({"service": {"name": name, "port": {"number": 80}}});
+        format!(
+            "paths:\n          - {}\n",
+            json!({"path": path, "pathType": "ImplementationSpecific", "backend": backend})
+        )
+    };
     vec![
         ("half-formed", twice(&nginx, "kind: ConfigMap\n")),
         ("duplicate-object", twice(&nginx, &read("examples/nginx/services.yaml"))),
@@ -111,6 +122,46 @@ fn cases() -> Vec<(&'static str, String)> {
         ("invalid-annotation", nginx.annotate("Rollout", "rollcast/stpe", "2")),
         ("stale-hold", nginx.annotate("Rollout", "rollcast/step", "promoted@00000000")),
         ("node-selector-invalid", nodes.edit("install=gateway", "install=gateway,!install")),
+        ("unknown-kind", nginx.set("Rollout", "/apiVersion", "apps/v1".into())),
+        ("unknown-kind", nginx.set("Rollout", "/apiVersion", "argoproj.io/v1".into())),
+        ("unknown-kind", nginx.edit("kind: Rollout", "kind: rollout")),
+        ("port-missing", nginx.set("Service", "/spec/ports/0/port", 81.into())),
+        ("port-missing", gateway.edit("accounts-canary, port: 80", "accounts-canary, port: 8080")),
+        ("missing-field", gateway.edit("accounts-canary, port: 80", "accounts-canary")),
+        ("target-port-missing", nginx.edit("targetPort: http", "targetPort: web")),
+        (
+            "unmanaged-backend",
+            gateway.edit("  rules:\n", "  rules:\n    - backendRefs: [{name: accounts-stable, port: 80}]\n"),
+        ),
+        (
+            "service-selects-both",
+            twice(
+                &alb.edit("paths:\n", &path_to("/old", "all")),
+                &read("examples/alb/services.yaml")
+                    .replace("checkout-ping", "all")
+                    .replace("checkout-pong", "spare"),
+            ),
+        ),
+        ("route-shadowed", alb.edit("paths:\n", &path_to("/*", "website"))),
+        (
+            "route-shadowed",
+            istio.edit("  http:\n", "  http:\n    - {name: all, route: [{destination: {host: other}}]}\n"),
+        ),
+        ("alb-header-route-elsewhere", alb.edit("paths:\n", &path_to("/help", "website"))),
+        ("alb-condition-dropped", split.edit("conditions.writes", "conditions.wirtes")),
+        ("alb-invalid-ingress", alb.edit("target-type: ip", "target-type: IP")),
+        (
+            "alb-limit",
+            alb.annotate(
+                "Ingress",
+                "alb.ingress.kubernetes.io/conditions.checkout",
+                r#"[{"field":"source-ip","sourceIpConfig":{"values":["10.0.0.1"]}}]"#,
+            ),
+        ),
+        ("nginx-canary-cancelled", nginx.annotate("Ingress", "nginx.ingress.kubernetes.io/canary", "true")),
+        ("nginx-path-refused", nginx.edit("path: /\n", "path: /api(/|$)(.*)\n")),
+        ("nodes-unlabelled", nodes.edit("install=gateway", "install!=batch")),
+        ("invalid-annotation", blue_green().annotate("Rollout", "rollcast/step", "initial@00000000")),
         ("node-selector-ignored", alb.annotate("Ingress", nodes_key, "pool=web")),
         ("node-selectors-differ", instances.annotate("Service", nodes_key, "pool=web")),
     ]
@@ -167,6 +218,20 @@ fn what_may_live_outside_the_input_is_no_finding() {
         rules_in(&example("nginx").edit("templateName: error-rate", "templateName: shared"), ""),
         [].into()
     );
+}
+
+#[test]
+fn what_only_looks_wrong_is_no_finding() {
+    let foreign = "---\napiVersion: rollouts.kruise.io/v1beta1\nkind: Rollout\nmetadata: {name: other}\n";
+    // ingress-nginx also finds a Service's port by its `targetPort`.
+    let by_target =
+        example("nginx").replace("targetPort: http", "targetPort: 8080").edit("number: 80", "number: 8080");
+    assert_eq!(rules_in(&(by_target + foreign), ""), [].into());
+}
+
+#[test]
+fn a_blue_green_rollout_is_not_passed_over_in_silence() {
+    rollcast("check -").stdin(blue_green()).exits(0).stderr.has("Rollout/checkout is blue-green");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::os::unix::fs::MetadataExt;
 
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::{check::blue_green, support::*};
 
 const RENDER: &str = "render app.yaml --out out";
 const WEIGHT: &str = "nginx.ingress.kubernetes.io/canary-weight";
@@ -132,12 +132,7 @@ fn a_wrong_name_lists_the_candidates() {
 
 #[test]
 fn a_blue_green_rollout_is_named_and_the_others_go_on() {
-    let blue = example("alb").set(
-        "Rollout",
-        "/spec/strategy",
-        json!({"blueGreen": {"activeService": "checkout-ping"}}),
-    );
-    let ran = rollcast("render - --all").stdin([blue, example("nginx")].join("---\n")).exits(0);
+    let ran = rollcast("render - --all").stdin([blue_green(), example("nginx")].join("---\n")).exits(0);
     ran.stderr.has("Rollout/checkout is blue-green");
     ran.stdout.has("storefront-storefront-canary");
 }

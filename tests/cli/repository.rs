@@ -52,6 +52,7 @@ fn a_mistake_in_the_file_is_told_with_its_line() {
         ("glob:", "blob:", 5, "did you mean `glob`"),
         ("\"1.8\"", "1.10", 2, "quotes"),
         ("abort@last", "abort", 3, "abort@N"),
+        ("apps/*", "app/*", 5, "matches no folder"),
         ("apps/*", "apps/z*", 5, "matches no folder"),
     ] {
         sandbox.write("rollcast.yaml", CONFIG.edit(from, to));

@@ -56,6 +56,24 @@ fn equal_frames_fold_and_name_their_rule() {
 }
 
 #[test]
+fn a_second_balancer_on_the_host_is_mentioned() {
+    let internal = read("examples/nginx/ingress.yaml").edit("name: storefront\n", "name: internal\n");
+    let app = format!(
+        "{}---\n{}",
+        example("nginx"),
+        internal.edit("ClassName: nginx", "ClassName: nginx-internal")
+    );
+    rollcast("route https://shop.example.com/ -").stdin(app).output().has("another load balancer");
+}
+
+#[test]
+fn a_line_of_built_input_is_told_apart() {
+    let built = format!("# Source: shop/templates/ingress.yaml\n{}", read("examples/nginx/ingress.yaml"));
+    let route = rollcast("route https://shop.example.com/ - examples/nginx/rollout.yaml").stdin(built);
+    route.output().has("shop/templates/ingress.yaml:").has("as built");
+}
+
+#[test]
 fn a_miss_names_the_nearest_rule() {
     let shown = rollcast("route https://shop.example.org/ examples/nginx").output();
     shown.has("404").has("shop.example.com").has("ingress.yaml:");

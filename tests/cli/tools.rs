@@ -80,6 +80,11 @@ fn a_missing_tool_is_named_with_the_remedy() {
 }
 
 #[test]
+fn a_missing_values_file_is_named() {
+    repository().rollcast("plan --values gone.yaml").arg(CHART).refusal().has("gone.yaml does not exist");
+}
+
+#[test]
 fn no_shell_reads_a_value() {
     let sandbox = repository();
     sandbox.write_script("bin/helm", "printf '%s\\n' \"$@\" >&2; exit 1");

@@ -9,7 +9,10 @@ use crate::{
         json::Json,
         words,
     },
-    traffic::alb::{Action, Condition, ListenerRule, Member, Target},
+    traffic::{
+        Served,
+        alb::{Action, Condition, ListenerRule, Member, Target},
+    },
 };
 
 pub const MOST_TARGETS: usize = 5;
@@ -19,6 +22,7 @@ pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporte
     for rule in &member.rules {
         report.extend(over_limit(rule, || condition_place(member, rule)));
     }
+    report.extend(misspelt_conditions(member));
     let ingress = member.served.ingress;
     for (backend, settings, path) in member.backends() {
         let writer = writers.get(&ingress.key, backend.service).filter(|_| backend.port == USE_ANNOTATION);
@@ -72,6 +76,30 @@ pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporte
     }
 }
 
+/// Conditions for no backend do nothing, which matters when they were meant for one that has none.
+fn misspelt_conditions(member: &Member) -> Vec<Problem> {
+    // As written, since the split leaves such conditions out.
+    let ingress =
+        &Object { value: member.served.ingress.origin.value.clone(), ..member.served.ingress.clone() };
+    let served = Served { ingress, ..member.served };
+    let keys = served.ingress.annotations().entries().map(|(key, _)| key);
+    let named = keys.filter_map(|key| key.strip_prefix(served.prefix)?.strip_prefix("/conditions."));
+    let backends = || ingress::paths(ingress).map(|path| path.backend.service);
+    let problems = named.filter(|name| backends().all(|backend| backend != *name)).filter_map(|name| {
+        let meant = words::nearest(
+            name,
+            backends().filter(|backend| served.setting(&format!("conditions.{backend}")).is_none()),
+        )?;
+        let message = format!("no path has the backend `{name}`, so these conditions narrow nothing");
+        Some(Rule::AlbConditionDropped.at(
+            served.setting_place(&format!("conditions.{name}")),
+            message,
+            format!("did you mean `conditions.{meant}`?"),
+        ))
+    });
+    problems.collect()
+}
+
 pub fn backend_place(member: &Member, path: Option<Path>) -> Place {
     path.map_or_else(|| ingress::default_place(member.served.ingress), |path| path.port_place())
 }
@@ -93,7 +121,7 @@ fn missing(member: &Member, backend: Backend, path: Option<Path>) -> Option<Prob
         Rule::AlbActionMissing.at(
             backend_place(member, path),
             message,
-            "add the annotation, make it a Rollout's `rootService`, or give the backend a real port",
+            "add the annotation, name it in a Rollout's `rootService` or `actionNames`, or give the backend a real port",
         )
     })
 }
@@ -163,6 +191,7 @@ pub fn over_limit(rule: &ListenerRule, place: impl FnOnce() -> Place) -> Option<
         .sum();
     let repeats = |is_kind: fn(&&Condition) -> bool| conditions.iter().filter(is_kind).count() > 1;
     let is_bad_header = |condition: &Condition| matches!(condition, Condition::Header(name, _) if !(1..=40).contains(&name.len()) || name.eq_ignore_ascii_case("host"));
+    let is_bad_source = |condition: &Condition| matches!(condition, Condition::SourceIp(blocks) if blocks.iter().any(|block| block.text().parse::<ipnet::IpNet>().is_err()));
     let (what, remedy) = match values.clone().count() {
         count @ 6.. => (
             format!("{count} values, its host and paths included, and AWS allows 5"),
@@ -176,6 +205,9 @@ pub fn over_limit(rule: &ListenerRule, place: impl FnOnce() -> Place) -> Option<
             "a header name that AWS refuses".into(),
             "use 1 to 40 characters, and `host-header` for the host",
         ),
+        _ if conditions.iter().any(is_bad_source) => {
+            ("a source that is not a CIDR block, which AWS refuses".into(), "write it like 10.0.0.1/32")
+        }
         _ if repeats(|one| matches!(one, Condition::Method(_)))
             || repeats(|one| matches!(one, Condition::SourceIp(_))) =>
         {

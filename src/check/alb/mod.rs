@@ -2,6 +2,7 @@
 
 mod member;
 mod rollout;
+mod shadow;
 
 use std::collections::HashMap;
 
@@ -69,6 +70,7 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
     // Paths that forward to a Service by some way that no Rollout writes.
     let mut bypasses = HashMap::<_, Vec<_>>::new();
     for group in &groups {
+        shadow::check(&group.members, &writers, report);
         // One member that cannot be built stops the whole group, and so every Rollout on it.
         let mut report =
             report.on(group.members.iter().flat_map(|member| writers.on(&member.served.ingress.key)));

@@ -167,21 +167,18 @@ fn check_header_routes(rollout: &Rollout, written: &Object, actions: &[&str], re
                 )
             }
             // The route is behind a Prefix `/`, and so is never reached.
-            None if served.contains(rule[0].host)
-                || rule.iter().any(|path| path.kind == PathType::Prefix && path.text == "/") =>
-            {
-                continue;
-            }
+            None if rule.iter().any(|path| path.kind == PathType::Prefix && path.text == "/") => continue,
             None => {
-                let message = format!(
-                    "the header route `{}` is added here too, and sends requests for {} to the canary",
-                    route.name, rule[0]
-                );
-                Rule::AlbHeaderRouteElsewhere.at(
-                    rule[0].place(),
-                    message,
-                    "move this host to an Ingress of its own",
-                )
+                let is_captured = |path: &&Path| {
+                    !served.contains(path.host)
+                        || (path.kind == PathType::ImplementationSpecific
+                            && path.backend.port != USE_ANNOTATION
+                            && !is_managed(path))
+                };
+                let Some(path) = rule.iter().find(is_captured) else { continue };
+                let message =
+                    format!("the header route `{}` also sends requests for {path} to the canary", route.name);
+                Rule::AlbHeaderRouteElsewhere.at(path.place(), message, "move it to an Ingress of its own")
             }
         };
         report.add_in(

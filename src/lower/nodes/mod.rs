@@ -12,7 +12,7 @@ pub use runbook::{Runbook, runbooks};
 use crate::{
     forecast::Forecast,
     model::{
-        Key, Kind, Object, Problem, Result, Rule, annotation, names,
+        Key, Kind, Object, Result, Rule, annotation, names,
         selector::{Requirement, Selector, Test},
         short_hash,
     },
@@ -57,16 +57,7 @@ pub fn lower(object: Object) -> Result<Object> {
     let mut built = object.clone();
     for site in sites(&object) {
         let lowered = site.read()?;
-        if let Some(marker) = lowered.marker.filter(|marker| !site.is_labelled(marker)) {
-            let message = "this selector needs a marker label, and a marker that no node carries empties the target group";
-            let remedy = format!(
-                "label the nodes as `rollcast nodes` says, then annotate {} `{}: {}`",
-                object.key,
-                annotation::NODES_LABELLED,
-                marker.key
-            );
-            return Err(Problem::new(message, remedy).at(object.annotation_place(site.key)));
-        }
+        site.check_labelled(&lowered)?;
         built.annotate(site.key, &lowered.value);
     }
     Ok(built)
@@ -112,6 +103,20 @@ impl Site<'_> {
         }
         let lowered = Lowered::of(selector);
         Ok(if is_stock(self.text()) { Lowered { value: self.text().into(), ..lowered } } else { lowered })
+    }
+
+    pub fn check_labelled(&self, lowered: &Lowered) -> Result<()> {
+        let Some(marker) = lowered.marker.as_ref().filter(|marker| !self.is_labelled(marker)) else {
+            return Ok(());
+        };
+        let message = "`build` refuses this selector until nodes carry its marker label, as it would empty the target group";
+        let remedy = format!(
+            "label the nodes as `rollcast nodes` says, then annotate {} `{}: {}`",
+            self.object.key,
+            annotation::NODES_LABELLED,
+            marker.key
+        );
+        Err(Rule::NodesUnlabelled.at(self.object.annotation_place(self.key), message, remedy))
     }
 
     fn is_labelled(&self, marker: &Marker) -> bool {

@@ -2,6 +2,7 @@
 
 use crate::{
     forecast::{Forecast, Subject},
+    lower,
     model::{json::Json, words},
 };
 
@@ -31,7 +32,12 @@ pub fn of(forecast: &Forecast, subject: &Subject) -> Vec<String> {
             .ping_pong
             .as_ref()
             .map(|_| format!("{} is stable at the start (--stable)", subject.promote[0].state.side)),
-        subject.routers.is_empty().then(|| "with no router, traffic follows the ready pods".into()),
+        match lower::is_moved_by_git(rollout) {
+            true => Some("Git moves the traffic, which `rollcast route` shows".into()),
+            false => {
+                subject.routers.is_empty().then(|| "with no router, traffic follows the ready pods".into())
+            }
+        },
         Some("every pod turns ready".into()),
         has_gates.then(|| "every analysis, experiment and plugin step passes".into()),
     ];

@@ -21,6 +21,7 @@ use super::{JSON_VERSION, change};
 use crate::{
     check::{Finding, Study},
     forecast::{Frame, Subject},
+    lower,
     model::{Effect, FrameName, Kind, Rule, Scenario, Severity},
     timeline::Revision,
     traffic::starved,
@@ -201,7 +202,9 @@ impl Moment {
                 && (finding.rule.entry().effect == Effect::VoidsShare
                     || finding.rule == Rule::NginxCanaryCommitted)
         };
-        let is_void = findings.iter().any(voids) || starved(subject, state).is_some();
+        let is_void = findings.iter().any(voids)
+            || starved(subject, state).is_some()
+            || lower::is_moved_by_git(rollout);
         let count = |revision| Count {
             desired: state.pods(revision).desired,
             available: state.pods(revision).available,

@@ -35,7 +35,7 @@ fn one(view: &View, paint: Paint) -> String {
     let title = fit(&format!("{app}{}/{}", view.namespace, view.name), WIDTH - 2 - view.scenario.len());
     let mut text = format!("{}  {}\n\n", paint.text(BOLD, &title), paint.text(DIM, view.scenario));
     // The bar gives way first, and then the words.
-    let layouts = [(BAR, 40), (10, 40), (10, 24), (10, 18)]
+    let layouts = [(BAR, 40), (10, 40), (10, 30), (10, 24), (10, 18)]
         .into_iter()
         .map(|(cells, words)| lines(view, cells, words, paint));
     let fitting = layouts.into_iter().find(|lines| lines.iter().all(|line| display_width(line) <= WIDTH));

@@ -1,6 +1,7 @@
 //! The Gateway API plugin: it edits HTTP, GRPC, TCP and TLS routes.
 
 mod config;
+mod flaws;
 mod header;
 
 use std::sync::Arc;
@@ -9,10 +10,7 @@ pub use config::HTTP_ROUTE;
 use config::{Config, Route};
 use serde_json::{Value, json};
 
-use super::{
-    Cluster, Opened, Router, Setup, experiment_weights, no_backend, services, table::Weights,
-    weight_committed,
-};
+use super::{Cluster, Opened, Router, Setup, experiment_weights, no_backend, services, table::Weights};
 use crate::{
     model::{App, Failure, Key, Object, Problem, Rollout, Rule, json::Json},
     timeline::{Gate, Op, Targets, Wiring},
@@ -105,27 +103,6 @@ impl Gateway {
             }
         }
     }
-
-    fn step_flaws(&self) -> impl Iterator<Item = Problem> {
-        let routes = &self.config.routes;
-        self.rollout.canary.steps.iter().enumerate().filter_map(move |(index, step)| {
-            let place = || self.rollout.step_place(index);
-            let has_http = routes.iter().any(|route| route.key.kind == HTTP_ROUTE);
-            if step.set_header_route.is_some() && !routes.iter().any(|route| route.takes_header_routes) {
-                let message = "no route of the plugin takes header routes, so this step changes nothing";
-                Some(Rule::RouterIgnores.at(place(), message, "set `useHeaderRoutes: true` on an entry of httpRoutes or grpcRoutes"))
-            } else if step.weighted_templates().next().is_some() && has_http {
-                let message = "the plugin can leave this experiment's backends in the route, and requests to them then fail";
-                let remedy = "check the HTTPRoute after the experiment and remove them, or drop the templates' weights";
-                Some(Rule::ExperimentBackendStays.at(place(), message, remedy))
-            } else if step.weighted_templates().next().is_some() {
-                let message = "the plugin weights experiments in HTTPRoutes only";
-                Some(Rule::RouterIgnores.at(place(), message, "remove the templates' weights"))
-            } else {
-                None
-            }
-        })
-    }
 }
 
 impl Router for Gateway {
@@ -156,19 +133,7 @@ impl Router for Gateway {
     }
 
     fn flaws(&self, app: &App) -> Vec<Problem> {
-        let mut flaws: Vec<_> = self.step_flaws().collect();
-        for (route, object) in
-            self.config.routes.iter().filter_map(|route| Some((route, app.get(&route.key)?)))
-        {
-            flaws.push(weight_committed(object, "spec.rules"));
-            let rules = rules(&object.value).iter().enumerate();
-            for (index, _) in rules.filter(|(_, rule)| route.takes_header_routes && self.is_managed(rule)) {
-                let message = "the plugin takes this rule for a header route of its own, and deletes it";
-                let remedy = "move it to another route object; the plugin deletes canary-only rules and those in managedRoutes";
-                flaws.push(Rule::RouteDeleted.at(object.place("spec.rules").index(index), message, remedy));
-            }
-        }
-        flaws
+        self.step_flaws().chain(self.route_flaws(app)).collect()
     }
 
     fn disown(&self, object: &mut Object) {

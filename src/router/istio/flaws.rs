@@ -18,6 +18,7 @@ pub fn find(istio: &Istio, app: &App) -> Vec<Problem> {
     {
         flaws.push(weight_committed(object, "spec"));
         deleted_routes(istio, object, selection, &mut flaws);
+        flaws.extend(shadowed(object, selection));
         flaws.extend(route_steps(istio, object, selection));
     }
     if let Some((rule, names)) = &istio.subsets {
@@ -57,6 +58,18 @@ fn deleted_routes(istio: &Istio, object: &Object, selection: &Selection, flaws: 
             "rename one of the two",
         ));
     }
+}
+
+/// Istio takes the first route that matches, and one with no `match` matches all.
+fn shadowed(object: &Object, selection: &Selection) -> Option<Problem> {
+    let (routes, place) =
+        (object.value.at("spec.http").items(), |index| object.place("spec.http").index(index));
+    let widest = routes.iter().position(|route| route["match"].items().is_empty())?;
+    let hidden = selection.pick("http", routes).into_iter().find(|index| *index > widest)?;
+    let message = "no request reaches this route, so its weights move nothing";
+    let problem =
+        Rule::RouteShadowed.at(place(hidden), message, "put it before the route that has no `match`");
+    Some(problem.see(place(widest), "this comes first, and takes them all"))
 }
 
 fn route_steps(istio: &Istio, object: &Object, selection: &Selection) -> Option<Problem> {

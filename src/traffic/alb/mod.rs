@@ -30,7 +30,7 @@ pub struct Member<'a> {
     pub flaws: Vec<Problem>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Listener {
     pub port: u16,
     pub is_https: bool,
@@ -110,6 +110,13 @@ impl<'a> Member<'a> {
                 served.setting_place("group.order"),
                 "`group.order` is not valid",
                 "use a whole number from -1000 to 1000",
+            ));
+        }
+        if served.setting("target-type").is_some_and(|kind| !["instance", "ip"].contains(&kind)) {
+            flaws.push(invalid(
+                served.setting_place("target-type"),
+                "`target-type` is not valid",
+                "write `ip` or `instance`",
             ));
         }
         Member { served, listeners, rules, default, flaws }
