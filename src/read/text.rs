@@ -1,4 +1,4 @@
-//! Bytes to text, alike for every encoding with a byte order mark and for both kinds of line end.
+//! Bytes to text, alike for every encoding with a byte order mark and for every kind of line end.
 
 use std::{
     fs::File,
@@ -28,7 +28,10 @@ fn within_limit(reader: impl Read) -> io::Result<Vec<u8>> {
 /// The text, and whether some bytes were not text.
 pub fn decode(bytes: &[u8]) -> (String, bool) {
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
-    (if text.contains('\r') { text.replace("\r\n", "\n") } else { text.into() }, is_damaged)
+    (
+        if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() },
+        is_damaged,
+    )
 }
 
 pub fn checked(bytes: &[u8], name: &str) -> Result<String> {

@@ -202,15 +202,19 @@ fn syntax_error(document: &Arc<Document>, error: &ScanError) -> Problem {
     if cause.contains("recursion limit") {
         return limits::DEPTH.passed().at(place);
     }
-    let line = document.text.lines().nth(error.marker().line().saturating_sub(1)).unwrap_or_default();
+    // The parser often stumbles a line after the cause.
+    let near = Vec::from_iter(document.text.lines().take(error.marker().line()));
+    let has = |sign: &str| near.iter().rev().take(2).any(|line| line.contains(sign));
     let remedy = if document.text.contains("{{") {
         TEMPLATE_REMEDY
-    } else if line.starts_with("<<<<<<<") || document.text.contains("\n<<<<<<< ") {
+    } else if has("<<<<<<<") || document.text.contains("\n<<<<<<< ") {
         "resolve the merge conflict in this file"
-    } else if line.contains('\t') {
+    } else if has("```") {
+        "remove the Markdown fence around the manifests"
+    } else if has("\t") {
         "indent with spaces: YAML takes no tabs"
-    } else if line.contains('\u{a0}') {
-        "replace the no-break spaces on this line with plain ones"
+    } else if has("\u{a0}") {
+        "replace the no-break spaces here and on the line before with plain ones"
     } else {
         "check the indent and the quotes here and on the line before"
     };

@@ -16,7 +16,8 @@ fn every_way_to_save_an_app_gives_one_result() {
     let utf16 =
         |bytes: fn(u16) -> [u8; 2]| Vec::from_iter(format!("\u{feff}{app}").encode_utf16().flat_map(bytes));
     let objects = documents(&app);
-    let saved: [Vec<u8>; 10] = [
+    let saved: [Vec<u8>; 11] = [
+        app.replace('\n', "\r").into(),
         app.replace('\n', "\r\n").into(),
         format!("\u{feff}{app}").into(),
         utf16(u16::to_le_bytes),
@@ -59,6 +60,8 @@ fn bad_input_is_told_with_its_place_and_a_remedy() {
         (app.edit("  replicas: 10", "\treplicas: 10").into_bytes(), "app.yaml:7", "tab"),
         (app.edit("replicas: 10", "replicas: {{ .Values.replicas }}").into(), "app.yaml:7", "template"),
         (app.edit("setWeight: 30", "setWeight: thirty").into(), "app.yaml:34", "setWeight"),
+        (app.edit("apiVersion: ", "apiVersion:\u{a0}").into(), "app.yaml:2", "no-break"),
+        (format!("```yaml\n{app}```\n").into(), "app.yaml:1", "Markdown fence"),
         ([b"# caf\xe9\n", app.as_bytes()].concat(), "app.yaml:1", "UTF-8"),
     ] {
         let sandbox = Sandbox::new();
