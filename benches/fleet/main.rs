@@ -8,9 +8,7 @@ mod measure;
 use std::{fs, path::Path};
 
 use anyhow::Result;
-use measure::{Cost, measure};
-
-const ROLLCAST: &str = env!("CARGO_BIN_EXE_rollcast");
+use measure::{Cost, Task, measure};
 
 fn main() -> Result<()> {
     let scratch = tempfile::tempdir()?;
@@ -26,9 +24,10 @@ fn main() -> Result<()> {
 
     println!("\n| Command | 1,000 apps | 10,000 apps | Time grows | Memory grows |\n|---|--:|--:|--:|--:|");
     for words in ["render --all", "render", "diff", "check", "render --all -", "check -"] {
-        let (few, many) = (measure(&thousand, ROLLCAST, words)?, measure(&ten_thousand, ROLLCAST, words)?);
+        let costs = measure(&[rollcast(&thousand, words), rollcast(&ten_thousand, words)])?;
+        let (few, many) = (&costs[0], &costs[1]);
         let (time, memory) = (many.seconds / few.seconds, many.peak_mib / few.peak_mib);
-        println!("| `{words}` | {} | {} | {time:.1}× | {memory:.1}× |", millis(&few), millis(&many));
+        println!("| `{words}` | {} | {} | {time:.1}× | {memory:.1}× |", millis(few), millis(many));
     }
 
     println!(
@@ -40,15 +39,21 @@ fn main() -> Result<()> {
     growth("200 Rollouts on one Ingress", 200, apps::on_one_ingress)
 }
 
+fn rollcast<'a>(folder: &'a Path, words: &'a str) -> Task<'a> {
+    Task { folder, program: env!("CARGO_BIN_EXE_rollcast"), words }
+}
+
 fn beside_helm(apps: &str, root: &Path, folder: &Path, commands: &[&str]) -> Result<()> {
-    let helm = measure(root, "helm", "template chart")?;
-    println!("| {apps} | `helm template` | {} | {:.0} MiB | |", millis(&helm), helm.peak_mib);
-    for words in commands {
-        let cost = measure(folder, ROLLCAST, words)?;
+    let mut tasks = vec![Task { folder: root, program: "helm", words: "template chart" }];
+    tasks.extend(commands.iter().map(|words| rollcast(folder, words)));
+    let costs = measure(&tasks)?;
+    let helm = &costs[0];
+    println!("| {apps} | `helm template` | {} | {:.0} MiB | |", millis(helm), helm.peak_mib);
+    for (words, cost) in commands.iter().zip(&costs[1..]) {
         let ratio = helm.seconds / cost.seconds;
         println!(
             "| {apps} | `rollcast {words}` | {} | {:.0} MiB | {ratio:.1} |",
-            millis(&cost),
+            millis(cost),
             cost.peak_mib
         );
     }
@@ -56,14 +61,14 @@ fn beside_helm(apps: &str, root: &Path, folder: &Path, commands: &[&str]) -> Res
 }
 
 fn growth(title: &str, size: usize, generate: fn(usize) -> String) -> Result<()> {
-    let cost = |size| {
-        let folder = tempfile::tempdir()?;
-        fs::write(folder.path().join("app.yaml"), generate(size))?;
-        measure(folder.path(), ROLLCAST, "render --all app.yaml")
-    };
-    let (small, large) = (cost(size / 10)?, cost(size)?);
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("small.yaml"), generate(size / 10))?;
+    fs::write(folder.path().join("large.yaml"), generate(size))?;
+    let commands = ["render --all small.yaml", "render --all large.yaml"];
+    let costs = measure(&commands.map(|words| rollcast(folder.path(), words)))?;
+    let (small, large) = (&costs[0], &costs[1]);
     let (time, output) = (large.seconds / small.seconds, large.output_bytes / small.output_bytes);
-    println!("| {title} | {} | {time:.1}× | {output:.1}× |", millis(&large));
+    println!("| {title} | {} | {time:.1}× | {output:.1}× |", millis(large));
     Ok(())
 }
 
