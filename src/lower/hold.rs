@@ -176,7 +176,8 @@ fn verify(subject: &Subject, at: usize, held: &Object, forecast: &Forecast) -> R
     let (frame, controller) = (&subject.promote[at], &subject.controller);
     // A commit of the same steps restarts nothing, so the one that counts is the last that edits them.
     let list = |moment| Vec::from_iter(steps(subject, moment).into_iter().map(|(_, step)| step));
-    let is_edited = |moment| refusal(subject, moment).is_none() && list(moment) != list(frame);
+    let own = list(frame);
+    let is_edited = |moment| refusal(subject, moment).is_none() && list(moment) != own;
     let since = subject.promote[..at].iter().rposition(is_edited).unwrap_or(0);
     let before = &subject.promote[since];
     let unsafe_because =

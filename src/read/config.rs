@@ -198,13 +198,15 @@ impl Section<'_> {
         };
         let names_files = [".yaml", ".yml", ".json"].iter().any(|end| pattern.ends_with(end));
         let (start, mut matches) = (root.join(fixed), Vec::new());
+        // With no such folder the glob matches nothing, which has its own message.
+        let has_start = start.exists();
         for entry in WalkDir::new(&start)
             .follow_links(true)
             .max_depth(depth)
             .sort_by_file_name()
             .into_iter()
             .filter_entry(is_wanted)
-            .filter(|_| start.exists())
+            .take_while(|_| has_start)
         {
             let entry = entry.map_err(|error| {
                 self.wrong("glob", &format!("cannot search for apps: {error}"), "correct the glob")

@@ -69,10 +69,10 @@ fn replicas() {
 
 #[test]
 fn templates() {
-    let sandbox = Sandbox::with_app(&example("nginx"));
+    let sandbox = Sandbox::new();
     let plan = |template: &str| {
         sandbox.write("template", template);
-        sandbox.shell("ulimit -d 1048576; exec rollcast plan app.yaml --template template")
+        capped("plan --template template", &example("nginx")).dir(sandbox.path("."))
     };
     let looped = |count, body| {
         format!(
