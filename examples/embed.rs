@@ -10,7 +10,11 @@ fn main() -> anyhow::Result<()> {
     ];
     let plan: serde_json::Value =
         serde_json::from_str(&rollcast::plan(&manifests.join("---\n"), "abort@last")?)?;
-    for frame in plan["rollouts"][0]["frames"].as_array().into_iter().flatten() {
+    for frame in plan["rollouts"][0]["frames"]
+        .as_array()
+        .into_iter()
+        .flatten()
+    {
         writeln!(std::io::stdout(), "{} {}", frame["name"], frame["weight"])?;
     }
     Ok(())

@@ -7,15 +7,17 @@ use std::{
 
 use crate::{
     model::{
-        App, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout, Scenario, Side, StepRef,
-        Strategy, Version, json::Json,
+        App, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout, Scenario, Side,
+        StepRef, Strategy, Version, json::Json,
     },
     router::{Cluster, Router, table},
     timeline::{Call, Controller, Moment, Op, Quirks, Revision},
 };
 
-static AUTOSCALERS: [Kind; 2] =
-    [Kind::new("autoscaling", "HorizontalPodAutoscaler"), Kind::new("keda.sh", "ScaledObject")];
+static AUTOSCALERS: [Kind; 2] = [
+    Kind::new("autoscaling", "HorizontalPodAutoscaler"),
+    Kind::new("keda.sh", "ScaledObject"),
+];
 
 /// What manifests cannot tell.
 #[derive(Clone, Debug, Default)]
@@ -29,10 +31,12 @@ pub struct Assumptions {
 
 impl Assumptions {
     pub fn selects(&self, key: &Key) -> bool {
-        self.rollout.as_deref().is_none_or(|wanted| match wanted.split_once('/') {
-            Some(both) => both == (&*key.namespace, &*key.name),
-            None => wanted == &*key.name,
-        })
+        self.rollout
+            .as_deref()
+            .is_none_or(|wanted| match wanted.split_once('/') {
+                Some(both) => both == (&*key.namespace, &*key.name),
+                None => wanted == &*key.name,
+            })
     }
 }
 
@@ -88,12 +92,22 @@ impl Forecast {
                 Err(left) => unplanned.push(*left),
             }
         }
-        let autoscalers = AUTOSCALERS.iter().flat_map(|kind| app.all(kind)).filter_map(|autoscaler| {
-            let target = autoscaler.value.at("spec.scaleTargetRef");
-            let rollout = autoscaler.key.sibling(Kind::ROLLOUT, target["name"].text());
-            (target["kind"] == "Rollout").then(|| (rollout, autoscaler.key.clone()))
-        });
-        Forecast { autoscalers: autoscalers.collect(), app, assumptions, subjects, unplanned, rest }
+        let autoscalers = AUTOSCALERS
+            .iter()
+            .flat_map(|kind| app.all(kind))
+            .filter_map(|autoscaler| {
+                let target = autoscaler.value.at("spec.scaleTargetRef");
+                let rollout = autoscaler.key.sibling(Kind::ROLLOUT, target["name"].text());
+                (target["kind"] == "Rollout").then(|| (rollout, autoscaler.key.clone()))
+            });
+        Forecast {
+            autoscalers: autoscalers.collect(),
+            app,
+            assumptions,
+            subjects,
+            unplanned,
+            rest,
+        }
     }
 
     pub fn autoscaler(&self, rollout: &Key) -> Option<&Key> {
@@ -105,33 +119,56 @@ impl Forecast {
     }
 
     pub fn selected(&self) -> impl Iterator<Item = &Subject> {
-        self.subjects.iter().filter(|subject| self.assumptions.selects(subject.rollout.key()))
+        self.subjects
+            .iter()
+            .filter(|subject| self.assumptions.selects(subject.rollout.key()))
     }
 
     /// Why the frames of a selected Rollout cannot be told: its own problems, and a second copy of an object that
     /// they are made from.
     pub fn obstacles(&self) -> Vec<Problem> {
-        let unplanned = self.unplanned.iter().filter(|left| self.assumptions.selects(&left.object.key));
-        let mut obstacles: Vec<_> = unplanned.flat_map(|left| left.problems.iter().cloned()).collect();
+        let unplanned = self
+            .unplanned
+            .iter()
+            .filter(|left| self.assumptions.selects(&left.object.key));
+        let mut obstacles: Vec<_> = unplanned
+            .flat_map(|left| left.problems.iter().cloned())
+            .collect();
         if self.app.duplicates().next().is_some() {
-            let rendered =
-                self.selected().flat_map(|subject| &subject.keys).filter_map(|key| self.rest.get(key));
-            let sources = rendered
-                .map(|object| &object.origin)
-                .chain(self.selected().map(|subject| &subject.rollout.object.origin));
+            let rendered = self
+                .selected()
+                .flat_map(|subject| &subject.keys)
+                .filter_map(|key| self.rest.get(key));
+            let sources = rendered.map(|object| &object.origin).chain(
+                self.selected()
+                    .map(|subject| &subject.rollout.object.origin),
+            );
             let sources: HashSet<_> = sources.map(Arc::as_ptr).collect();
-            let is_source =
-                |key| self.app.get(key).is_some_and(|first| sources.contains(&Arc::as_ptr(&first.origin)));
-            obstacles
-                .extend(self.app.duplicates().filter(|(key, _)| is_source(key)).map(|(_, problem)| problem));
+            let is_source = |key| {
+                self.app
+                    .get(key)
+                    .is_some_and(|first| sources.contains(&Arc::as_ptr(&first.origin)))
+            };
+            obstacles.extend(
+                self.app
+                    .duplicates()
+                    .filter(|(key, _)| is_source(key))
+                    .map(|(_, problem)| problem),
+            );
         }
         obstacles
     }
 
     /// Every canary Rollout that could be read, with frames or not.
     pub fn rollouts(&self) -> impl Iterator<Item = &Rollout> {
-        let unplanned = self.unplanned.iter().filter_map(|left| left.rollout.as_deref());
-        self.subjects.iter().map(|subject| &*subject.rollout).chain(unplanned)
+        let unplanned = self
+            .unplanned
+            .iter()
+            .filter_map(|left| left.rollout.as_deref());
+        self.subjects
+            .iter()
+            .map(|subject| &*subject.rollout)
+            .chain(unplanned)
     }
 
     /// Every object of a kind as the cluster holds it: those of `frame`, else at rest, else as written.
@@ -146,12 +183,19 @@ impl Forecast {
             .objects()
             .filter(move |object| object.key.kind == *kind && self.app.get(&object.key).is_none());
         let in_frame = move |key| frame.and_then(|frame| frame.get(key));
-        let live =
-            move |object: &'a Object| in_frame(&object.key).or(self.rest.get(&object.key)).unwrap_or(object);
+        let live = move |object: &'a Object| {
+            in_frame(&object.key)
+                .or(self.rest.get(&object.key))
+                .unwrap_or(object)
+        };
         let only_in_frame = frame.into_iter().flat_map(Cluster::objects);
         let only_in_frame = only_in_frame
             .filter(move |object| object.key.kind == *kind && self.rest.get(&object.key).is_none());
-        self.app.all(kind).chain(created).map(live).chain(only_in_frame)
+        self.app
+            .all(kind)
+            .chain(created)
+            .map(live)
+            .chain(only_in_frame)
     }
 
     /// The frames of a scenario, from `initial`.
@@ -161,7 +205,10 @@ impl Forecast {
             if moment.name != FrameName::Initial {
                 subject.replay(&moment.calls, &mut objects);
             }
-            Frame { moment, objects: objects.clone() }
+            Frame {
+                moment,
+                objects: objects.clone(),
+            }
         });
         Ok(frames.collect())
     }
@@ -182,8 +229,18 @@ impl Unplanned {
 }
 
 impl Subject {
-    fn read(object: &Object, app: &App, assumptions: &Assumptions) -> Result<Subject, Box<Unplanned>> {
-        let left = |rollout, problems| Box::new(Unplanned { object: object.clone(), rollout, problems });
+    fn read(
+        object: &Object,
+        app: &App,
+        assumptions: &Assumptions,
+    ) -> Result<Subject, Box<Unplanned>> {
+        let left = |rollout, problems| {
+            Box::new(Unplanned {
+                object: object.clone(),
+                rollout,
+                problems,
+            })
+        };
         let is_meant = assumptions.selects(&object.key);
         let rollout: Arc<Rollout> =
             match Rollout::read(object, app, assumptions.replicas.filter(|_| is_meant)) {
@@ -196,10 +253,18 @@ impl Subject {
             .map_err(|failure| left(Some(rollout), failure.0))
     }
 
-    pub fn new(rollout: Arc<Rollout>, app: &App, quirks: Quirks, stable: Side) -> Result<Subject, Failure> {
+    pub fn new(
+        rollout: Arc<Rollout>,
+        app: &App,
+        quirks: Quirks,
+        stable: Side,
+    ) -> Result<Subject, Failure> {
         let chosen = table::chosen(&rollout);
-        let routers =
-            chosen.iter().map(|router| router.open(&rollout, app, quirks).map(|open| (router.title(), open)));
+        let routers = chosen.iter().map(|router| {
+            router
+                .open(&rollout, app, quirks)
+                .map(|open| (router.title(), open))
+        });
         let routers = Failure::gather(routers)?;
         let controller = Controller::new(
             rollout.clone(),
@@ -209,8 +274,17 @@ impl Subject {
         let initial = controller.install(stable);
         let mut promote = controller.promote(&initial.state);
         promote.insert(0, initial);
-        let keys = routers.iter().flat_map(|(_, router)| router.keys()).collect();
-        Ok(Subject { rollout, controller, routers, keys, promote })
+        let keys = routers
+            .iter()
+            .flat_map(|(_, router)| router.keys())
+            .collect();
+        Ok(Subject {
+            rollout,
+            controller,
+            routers,
+            keys,
+            promote,
+        })
     }
 
     /// Brings this Rollout's objects in `cluster` to `initial`.
@@ -227,21 +301,28 @@ impl Subject {
 
     /// The same Rollout under the same assumptions, with its manifest edited.
     pub fn with_manifest(&self, object: &Object, forecast: &Forecast) -> Result<Subject, Failure> {
-        Subject::read(object, &forecast.app, &forecast.assumptions).map_err(|left| Failure(left.problems))
+        Subject::read(object, &forecast.app, &forecast.assumptions)
+            .map_err(|left| Failure(left.problems))
     }
 
     /// The first step that sets a weight.
     pub fn step_at(&self, weight: i32) -> Option<FrameName> {
-        self.rollout.canary.steps.iter().position(|step| step.set_weight == Some(weight)).map(FrameName::Step)
+        self.rollout
+            .canary
+            .steps
+            .iter()
+            .position(|step| step.set_weight == Some(weight))
+            .map(FrameName::Step)
     }
 
     pub fn check_weight(&self, weight: i32) -> Result<()> {
         let (key, most) = (self.rollout.key(), self.rollout.max_weight);
         match (0..=most).contains(&weight) {
             true => Ok(()),
-            false => {
-                Err(Problem::new(format!("{key} cannot have weight {weight}"), format!("use 0 to {most}")))
-            }
+            false => Err(Problem::new(
+                format!("{key} cannot have weight {weight}"),
+                format!("use 0 to {most}"),
+            )),
         }
     }
 
@@ -249,39 +330,67 @@ impl Subject {
         let side = self.promote[0].state.side;
         for (_, router) in &self.routers {
             router.apply(
-                Op::UpdateHash { canary: Revision::New, stable: Revision::Old, experiment: None },
+                Op::UpdateHash {
+                    canary: Revision::New,
+                    stable: Revision::Old,
+                    experiment: None,
+                },
                 cluster,
             );
-            router.apply(Op::SetWeight { weight, side, experiment: None }, cluster);
+            router.apply(
+                Op::SetWeight {
+                    weight,
+                    side,
+                    experiment: None,
+                },
+                cluster,
+            );
         }
     }
 
     /// The titles of the routers whose objects are not modelled.
     pub fn unrendered(&self) -> impl Iterator<Item = &str> {
-        self.routers.iter().filter(|(_, router)| router.keys().is_empty()).map(|(title, _)| title.as_str())
+        self.routers
+            .iter()
+            .filter(|(_, router)| router.keys().is_empty())
+            .map(|(title, _)| title.as_str())
     }
 
     /// The scenario with `last` as a number. None for a Rollout that has no steps, and so no last one.
     pub fn resolve(&self, scenario: Scenario) -> Option<Scenario> {
-        let Scenario::From(StepRef::Last, events) = scenario else { return Some(scenario) };
-        Some(Scenario::From(StepRef::Index(self.rollout.canary.steps.len().checked_sub(1)?), events))
+        let Scenario::From(StepRef::Last, events) = scenario else {
+            return Some(scenario);
+        };
+        Some(Scenario::From(
+            StepRef::Index(self.rollout.canary.steps.len().checked_sub(1)?),
+            events,
+        ))
     }
 
     fn moments(&self, scenario: Scenario) -> Result<Vec<Moment>> {
         let (step, events) = match self.resolve(scenario) {
             Some(Scenario::Promote) => return Ok(self.promote.clone()),
-            Some(Scenario::From(StepRef::Index(step), events)) if step < self.rollout.canary.steps.len() => {
+            Some(Scenario::From(StepRef::Index(step), events))
+                if step < self.rollout.canary.steps.len() =>
+            {
                 (step, events)
             }
             _ => return Err(self.no_such_step(scenario)),
         };
         // A rollout that stalls before the step never meets the events.
-        let Some(at) = self.promote.iter().position(|moment| moment.name == FrameName::Step(step)) else {
+        let Some(at) = self
+            .promote
+            .iter()
+            .position(|moment| moment.name == FrameName::Step(step))
+        else {
             return Ok(self.promote.clone());
         };
         let mut moments = self.promote[..=at].to_vec();
         for &event in events {
-            moments.extend(self.controller.after(&moments[moments.len() - 1].state, event, |_| false));
+            moments.extend(
+                self.controller
+                    .after(&moments[moments.len() - 1].state, event, |_| false),
+            );
         }
         Ok(moments)
     }
@@ -291,7 +400,10 @@ impl Subject {
             0 => "it has no steps, so its one scenario is promote".into(),
             count => format!("use a step from 0 to {}, or `last`", count - 1),
         };
-        Problem::new(format!("{} has no step for {scenario}", self.rollout.key()), remedy)
-            .at(self.rollout.place("steps"))
+        Problem::new(
+            format!("{} has no step for {scenario}", self.rollout.key()),
+            remedy,
+        )
+        .at(self.rollout.place("steps"))
     }
 }

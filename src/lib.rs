@@ -48,10 +48,9 @@ pub struct Error(model::Failure);
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0
-            .0
-            .iter()
-            .try_for_each(|problem| f.write_str(&output::diagnostic::problem(problem, output::Paint(false))))
+        self.0.0.iter().try_for_each(|problem| {
+            f.write_str(&output::diagnostic::problem(problem, output::Paint(false)))
+        })
     }
 }
 

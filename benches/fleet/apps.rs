@@ -24,7 +24,12 @@ struct App {
 
 impl App {
     fn numbered(number: usize) -> App {
-        App { name: format!("app-{number:05}"), is_alb: number % 2 == 1, number, steps: STEPS.into() }
+        App {
+            name: format!("app-{number:05}"),
+            is_alb: number % 2 == 1,
+            number,
+            steps: STEPS.into(),
+        }
     }
 
     fn fill(&self, template: &str) -> String {
@@ -42,15 +47,25 @@ impl App {
                 "number: 80",
             ],
         };
-        let (team, replicas) = (format!("team-{}", self.number % 20), (2 + self.number % 30).to_string());
-        let fields = [("$router", router), ("$class", class), ("$annotation", annotation), ("$port", port)];
+        let (team, replicas) = (
+            format!("team-{}", self.number % 20),
+            (2 + self.number % 30).to_string(),
+        );
+        let fields = [
+            ("$router", router),
+            ("$class", class),
+            ("$annotation", annotation),
+            ("$port", port),
+        ];
         let fields = fields.into_iter().chain([
             ("$team", &*team),
             ("$replicas", &replicas),
             ("$steps\n", &self.steps),
         ]);
         fields
-            .fold(template.to_owned(), |text, (field, value)| text.replace(field, value))
+            .fold(template.to_owned(), |text, (field, value)| {
+                text.replace(field, value)
+            })
             .replace("$name", &self.name)
     }
 
@@ -68,22 +83,37 @@ impl App {
 /// `apps/` and its `rollcast.yaml`, the same files as the chart `chart/`, and all of them in `stream.yaml`.
 pub fn write_fleet(root: &Path, count: usize) -> Result<()> {
     fs::create_dir_all(root.join("chart/templates"))?;
-    fs::write(root.join("chart/Chart.yaml"), "apiVersion: v2\nname: fleet\nversion: 1.0.0\n")?;
-    fs::write(root.join("rollcast.yaml"), "out: rendered\napps:\n  - glob: apps/*\n")?;
+    fs::write(
+        root.join("chart/Chart.yaml"),
+        "apiVersion: v2\nname: fleet\nversion: 1.0.0\n",
+    )?;
+    fs::write(
+        root.join("rollcast.yaml"),
+        "out: rendered\napps:\n  - glob: apps/*\n",
+    )?;
     let mut stream = String::new();
     for app in (0..count).map(App::numbered) {
         let (text, folder) = (app.whole(), root.join("apps").join(&app.name));
         fs::create_dir_all(&folder)?;
         fs::write(folder.join("app.yaml"), &text)?;
-        fs::write(root.join(format!("chart/templates/{}.yaml", app.name)), &text)?;
+        fs::write(
+            root.join(format!("chart/templates/{}.yaml", app.name)),
+            &text,
+        )?;
         stream += &format!("---\n{text}");
     }
     Ok(fs::write(root.join("stream.yaml"), stream)?)
 }
 
 pub fn with_steps(count: usize) -> String {
-    let steps = (0..count).map(|step| format!("        - setWeight: {}\n", 1 + step % 99)).collect();
-    App { steps, ..App::numbered(1) }.whole()
+    let steps = (0..count)
+        .map(|step| format!("        - setWeight: {}\n", 1 + step % 99))
+        .collect();
+    App {
+        steps,
+        ..App::numbered(1)
+    }
+    .whole()
 }
 
 pub fn with_nginx_paths(count: usize) -> String {
@@ -95,13 +125,27 @@ pub fn with_alb_paths(count: usize) -> String {
 }
 
 fn with_paths(app: &App, count: usize) -> String {
-    app.whole() + &(1..count).map(|path| app.path(&path.to_string())).collect::<String>()
+    app.whole()
+        + &(1..count)
+            .map(|path| app.path(&path.to_string()))
+            .collect::<String>()
 }
 
 pub fn on_one_ingress(count: usize) -> String {
-    let apps: Vec<_> =
-        (0..count).map(|number| App { name: format!("app-{number:05}"), ..App::numbered(1) }).collect();
-    let workload = APP.rsplit_once("---\n").map_or(APP, |(workload, _)| workload);
-    let others = apps[1..].iter().map(|app| app.fill(workload).replace("$ingress", &apps[0].name) + "---\n");
-    others.chain([apps[0].whole()]).chain(apps[1..].iter().map(|app| app.path(&app.name))).collect()
+    let apps: Vec<_> = (0..count)
+        .map(|number| App {
+            name: format!("app-{number:05}"),
+            ..App::numbered(1)
+        })
+        .collect();
+    let workload = APP
+        .rsplit_once("---\n")
+        .map_or(APP, |(workload, _)| workload);
+    let others = apps[1..]
+        .iter()
+        .map(|app| app.fill(workload).replace("$ingress", &apps[0].name) + "---\n");
+    others
+        .chain([apps[0].whole()])
+        .chain(apps[1..].iter().map(|app| app.path(&app.name)))
+        .collect()
 }

@@ -18,13 +18,24 @@ pub fn check(subject: &Subject, aborts: Aborts, report: &mut Reporter) {
     let mut ongoing: Vec<Problem> = Vec::new();
     for pair in subject.promote.windows(2) {
         let (before, moment) = (&pair[0], &pair[1]);
-        let found = [no_pods(subject, moment), overload(subject, moment), unwritten(subject, moment)];
+        let found = [
+            no_pods(subject, moment),
+            overload(subject, moment),
+            unwritten(subject, moment),
+        ];
         let first = |problem: Problem| {
-            ongoing.iter().find(|first| first.rule == problem.rule).cloned().unwrap_or(problem)
+            ongoing
+                .iter()
+                .find(|first| first.rule == problem.rule)
+                .cloned()
+                .unwrap_or(problem)
         };
         ongoing = found.into_iter().flatten().map(first).collect();
-        for problem in
-            ongoing.iter().cloned().chain(of_step(subject, before, moment)).chain(of_end(subject, moment))
+        for problem in ongoing
+            .iter()
+            .cloned()
+            .chain(of_step(subject, before, moment))
+            .chain(of_end(subject, moment))
         {
             report.add_in([moment.name], problem);
         }
@@ -44,17 +55,29 @@ fn place(subject: &Subject, frame: FrameName) -> Place {
 fn no_pods(subject: &Subject, moment: &Moment) -> Option<Problem> {
     let (name, rollout) = (moment.name, &subject.rollout);
     let keep_stable = "keep every weight below the maximum, or turn `dynamicStableScale` off";
-    let dynamic =
-        |problem: Problem| problem.see(rollout.place("dynamicStableScale"), "this scales stable to 0");
+    let dynamic = |problem: Problem| {
+        problem.see(
+            rollout.place("dynamicStableScale"),
+            "this scales stable to 0",
+        )
+    };
     match starved(subject, &moment.state) {
         Some(Starved::NginxStable) => {
             let message = format!(
                 "at {name} the stable Service has no pods, and ingress-nginx then answers every request with 503"
             );
-            Some(dynamic(Rule::StableEmpty.at(place(subject, name), message, keep_stable)))
+            Some(dynamic(Rule::StableEmpty.at(
+                place(subject, name),
+                message,
+                keep_stable,
+            )))
         }
         Some(side) => {
-            let role = if side == Starved::Stable { "stable" } else { "canary" };
+            let role = if side == Starved::Stable {
+                "stable"
+            } else {
+                "canary"
+            };
             let message = format!(
                 "at {name} the {role} Service has a weight and no pods, so its requests are not served"
             );
@@ -72,14 +95,20 @@ fn no_pods(subject: &Subject, moment: &Moment) -> Option<Problem> {
             let message = format!(
                 "at {name} the last stable pods go together with their weight, and the balancer hears of the weight later"
             );
-            Some(dynamic(Rule::StableDrained.at(place(subject, name), message, keep_stable)))
+            Some(dynamic(Rule::StableDrained.at(
+                place(subject, name),
+                message,
+                keep_stable,
+            )))
         }
         None => None,
     }
 }
 
 fn overload(subject: &Subject, moment: &Moment) -> Option<Problem> {
-    let FrameName::Step(index) = moment.name else { return None };
+    let FrameName::Step(index) = moment.name else {
+        return None;
+    };
     let [_, canary] = subject.controller.destinations(&moment.state)?;
     let (pods, replicas) = (moment.state.new.available, subject.rollout.replicas);
     let load = canary.share * f64::from(replicas) / f64::from(pods);
@@ -99,33 +128,50 @@ fn overload(subject: &Subject, moment: &Moment) -> Option<Problem> {
         message,
         "before this step, add `setCanaryScale: {matchTrafficWeight: true}`",
     );
-    Some(problem.see(subject.rollout.step_place(pinned).key("setCanaryScale"), "this size is still in force"))
+    Some(problem.see(
+        subject.rollout.step_place(pinned).key("setCanaryScale"),
+        "this size is still in force",
+    ))
 }
 
 fn unwritten(subject: &Subject, moment: &Moment) -> Option<Problem> {
-    let FrameName::Step(index) = moment.name else { return None };
-    let (wanted, written) = (subject.controller.weight_at(index), moment.state.weight().unwrap_or(0));
-    let is_valid = (0..=subject.rollout.max_weight).contains(&wanted) && subject.rollout.replicas > 0;
+    let FrameName::Step(index) = moment.name else {
+        return None;
+    };
+    let (wanted, written) = (
+        subject.controller.weight_at(index),
+        moment.state.weight().unwrap_or(0),
+    );
+    let is_valid =
+        (0..=subject.rollout.max_weight).contains(&wanted) && subject.rollout.replicas > 0;
     (subject.controller.has_router() && is_valid && wanted != written).then(|| {
         let remedy = match moment.state.new.available {
             0 => "give the canary a pod: with none, the controller writes weight 0",
             _ => "remove `maxTrafficWeight`, or run controller 1.9 or later",
         };
-        let message =
-            format!("at {} the steps ask for weight {wanted}, and the router has {written}", moment.name);
+        let message = format!(
+            "at {} the steps ask for weight {wanted}, and the router has {written}",
+            moment.name
+        );
         Rule::WeightNotWritten.at(place(subject, moment.name), message, remedy)
     })
 }
 
 fn of_step(subject: &Subject, before: &Moment, moment: &Moment) -> Option<Problem> {
-    let FrameName::Step(index) = moment.name else { return None };
+    let FrameName::Step(index) = moment.name else {
+        return None;
+    };
     let (rollout, state) = (&subject.rollout, &moment.state);
     let (step, place) = (&rollout.canary.steps[index], || rollout.step_place(index));
     let is_empty = state.new.available == 0 && rollout.replicas > 0;
-    let taken: i64 = step.weighted_templates().map(|(.., weight)| i64::from(weight)).sum();
+    let taken: i64 = step
+        .weighted_templates()
+        .map(|(.., weight)| i64::from(weight))
+        .sum();
     let total = taken + i64::from(state.weight().unwrap_or(0));
-    if let Some(change) =
-        step.routes().find(|change| change.sets && is_empty && subject.controller.has_router())
+    if let Some(change) = step
+        .routes()
+        .find(|change| change.sets && is_empty && subject.controller.has_router())
     {
         let message = format!(
             "the route `{}` is set while the canary has no pods, so the controller removes it again for good",
@@ -138,7 +184,9 @@ fn of_step(subject: &Subject, before: &Moment, moment: &Moment) -> Option<Proble
         ))
     } else if is_empty
         && before.state.new.available > 0
-        && step.set_canary_scale.is_some_and(|scale| scale.match_traffic_weight)
+        && step
+            .set_canary_scale
+            .is_some_and(|scale| scale.match_traffic_weight)
     {
         let message = "the weight is still 0 here, so the canary pods are deleted and untested ones take the traffic later";
         Some(Rule::CanaryRecreated.at(
@@ -161,7 +209,12 @@ fn of_step(subject: &Subject, before: &Moment, moment: &Moment) -> Option<Proble
 }
 
 fn of_end(subject: &Subject, moment: &Moment) -> Option<Problem> {
-    if let Some(Stall { reason, remedy, cause }) = &moment.stall {
+    if let Some(Stall {
+        reason,
+        remedy,
+        cause,
+    }) = &moment.stall
+    {
         return Some(Rule::RolloutStalls.at(
             cause.clone()?,
             format!("the rollout stalls: {reason}"),
@@ -183,23 +236,31 @@ fn check_aborts(subject: &Subject, report: &mut Reporter) {
     let mut futures: HashMap<State, Option<Stall>> = HashMap::new();
     let mut stalls: Vec<(Stall, Vec<usize>)> = Vec::new();
     for moment in &subject.promote {
-        let FrameName::Step(step) = moment.name else { continue };
+        let FrameName::Step(step) = moment.name else {
+            continue;
+        };
         let (mut visited, mut known) = (Vec::new(), None);
-        let rounds = subject.controller.after(&moment.state, Event::Abort, |state| {
-            visited.push(*state);
-            known = futures.get(state).cloned();
-            known.is_some()
-        });
+        let rounds = subject
+            .controller
+            .after(&moment.state, Event::Abort, |state| {
+                visited.push(*state);
+                known = futures.get(state).cloned();
+                known.is_some()
+            });
         let stall = known.unwrap_or_else(|| rounds.last().and_then(|round| round.stall.clone()));
         futures.extend(visited.into_iter().map(|state| (state, stall.clone())));
         match (stall, stalls.last_mut()) {
             (Some(stall), Some((same, steps))) if same.remedy == stall.remedy => steps.push(step),
             (stall, _) => stalls.extend(stall.map(|stall| (stall, vec![step]))),
         }
-        let drops = rounds.iter().find(|round| starved(subject, &round.state).is_some());
+        let drops = rounds
+            .iter()
+            .find(|round| starved(subject, &round.state).is_some());
         if let Some(round) = drops.filter(|_| starved(subject, &moment.state).is_none()) {
-            let message =
-                format!("in abort@{step}, frame {} sends requests to a Service that has no pods", round.name);
+            let message = format!(
+                "in abort@{step}, frame {} sends requests to a Service that has no pods",
+                round.name
+            );
             let remedy = format!(
                 "see `rollcast plan --scenario abort@{step}`, and remove `abortScaleDownDelaySeconds` if it is set"
             );
@@ -209,14 +270,28 @@ fn check_aborts(subject: &Subject, report: &mut Reporter) {
             );
         }
     }
-    for (Stall { reason, remedy, cause }, steps) in stalls {
+    for (
+        Stall {
+            reason,
+            remedy,
+            cause,
+        },
+        steps,
+    ) in stalls
+    {
         let Some(cause) = cause else { continue };
         let others = if steps.len() > 1 {
-            format!(", like the abort from {}", words::count(steps.len() - 1, "later step"))
+            format!(
+                ", like the abort from {}",
+                words::count(steps.len() - 1, "later step")
+            )
         } else {
             String::new()
         };
         let message = format!("abort@{} never ends{others}: {reason}", steps[0]);
-        report.add_in(steps.into_iter().map(FrameName::Step), Rule::AbortStalls.at(cause, message, remedy));
+        report.add_in(
+            steps.into_iter().map(FrameName::Step),
+            Rule::AbortStalls.at(cause, message, remedy),
+        );
     }
 }

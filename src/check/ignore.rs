@@ -12,14 +12,29 @@ pub fn by_annotation(app: &App, findings: &mut Vec<Finding>) {
         for rule in listed.filter_map(|id| id.parse::<Rule>().ok()) {
             by_key.insert((&object.key, rule));
             // A place names an object of a `List` by the first two steps of its path.
-            by_place.insert((Arc::as_ptr(&object.origin.document), &object.origin.path[..], rule));
+            by_place.insert((
+                Arc::as_ptr(&object.origin.document),
+                &object.origin.path[..],
+                rule,
+            ));
         }
     }
-    findings.retain(|Finding { rule, problem, rollouts, .. }| {
-        let is_on_object = problem.place.iter().any(|place| {
-            let mut objects = [0, 2].into_iter().filter_map(|steps| place.path.get(..steps));
-            objects.any(|path| by_place.contains(&(Arc::as_ptr(&place.document), path, *rule)))
-        });
-        !is_on_object && (rollouts.is_empty() || rollouts.iter().any(|key| !by_key.contains(&(key, *rule))))
-    });
+    findings.retain(
+        |Finding {
+             rule,
+             problem,
+             rollouts,
+             ..
+         }| {
+            let is_on_object = problem.place.iter().any(|place| {
+                let mut objects = [0, 2]
+                    .into_iter()
+                    .filter_map(|steps| place.path.get(..steps));
+                objects.any(|path| by_place.contains(&(Arc::as_ptr(&place.document), path, *rule)))
+            });
+            !is_on_object
+                && (rollouts.is_empty()
+                    || rollouts.iter().any(|key| !by_key.contains(&(key, *rule))))
+        },
+    );
 }

@@ -20,28 +20,54 @@ pub fn check(object: &Object, report: &mut Reporter) {
 /// Other projects have a kind `Rollout` too, in groups of their own.
 fn misnamed_rollout(object: &Object) -> Option<Problem> {
     const VERSION: &str = "argoproj.io/v1alpha1";
-    let (version, kind) = (object.value["apiVersion"].text(), object.value["kind"].text());
+    let (version, kind) = (
+        object.value["apiVersion"].text(),
+        object.value["kind"].text(),
+    );
     words::nearest(kind, ["Rollout"])?;
     let is_meant = !version.contains('.')
         || version.starts_with("argoproj.io/")
         || words::nearest(version, [VERSION]).is_some();
     (is_meant && (version, kind) != (VERSION, "Rollout")).then(|| {
-        let place = object.place(if kind == "Rollout" { "apiVersion" } else { "kind" });
-        let message = format!("there is no kind `{kind}` in `{version}`, so the API server refuses this");
-        Rule::UnknownKind.at(place, message, format!("write `apiVersion: {VERSION}` and `kind: Rollout`"))
+        let place = object.place(if kind == "Rollout" {
+            "apiVersion"
+        } else {
+            "kind"
+        });
+        let message =
+            format!("there is no kind `{kind}` in `{version}`, so the API server refuses this");
+        Rule::UnknownKind.at(
+            place,
+            message,
+            format!("write `apiVersion: {VERSION}` and `kind: Rollout`"),
+        )
     })
 }
 
 fn check_names(object: &Object, report: &mut Reporter) {
     let mut refuse = |place, what: &str, text: &str, remedy: &str| {
-        report.add(Rule::InvalidName.at(place, format!("the API server refuses `{text}` as {what}"), remedy));
+        report.add(Rule::InvalidName.at(
+            place,
+            format!("the API server refuses `{text}` as {what}"),
+            remedy,
+        ));
     };
-    let (key, label) = (&object.key, "use at most 63 lower-case letters, digits and dashes");
+    let (key, label) = (
+        &object.key,
+        "use at most 63 lower-case letters, digits and dashes",
+    );
     if key.name.is_empty() {
         // Reported as half-formed.
     } else if key.kind == Kind::SERVICE && !names::is_dns_label(&key.name) {
-        refuse(object.place("metadata.name"), "a Service's name", &key.name, label);
-    } else if [Kind::ROLLOUT, Kind::INGRESS].contains(&key.kind) && !names::is_dns_subdomain(&key.name) {
+        refuse(
+            object.place("metadata.name"),
+            "a Service's name",
+            &key.name,
+            label,
+        );
+    } else if [Kind::ROLLOUT, Kind::INGRESS].contains(&key.kind)
+        && !names::is_dns_subdomain(&key.name)
+    {
         refuse(
             object.place("metadata.name"),
             "a name",
@@ -50,7 +76,12 @@ fn check_names(object: &Object, report: &mut Reporter) {
         );
     }
     if !names::is_dns_label(&key.namespace) {
-        refuse(object.place("metadata.namespace"), "a namespace", &key.namespace, label);
+        refuse(
+            object.place("metadata.namespace"),
+            "a namespace",
+            &key.namespace,
+            label,
+        );
     }
     let remedy = "use at most 63 letters, digits and `-_.`, with a letter or digit at each end";
     for (name, value) in object.value.at("metadata.labels").entries() {
@@ -63,7 +94,11 @@ fn check_names(object: &Object, report: &mut Reporter) {
             );
         }
     }
-    for (name, _) in object.annotations().entries().filter(|(name, _)| !names::is_annotation_key(name)) {
+    for (name, _) in object
+        .annotations()
+        .entries()
+        .filter(|(name, _)| !names::is_annotation_key(name))
+    {
         refuse(
             object.annotation_place(name),
             "an annotation's key",
@@ -74,7 +109,10 @@ fn check_names(object: &Object, report: &mut Reporter) {
 }
 
 fn check_annotations(object: &Object, report: &mut Reporter) {
-    for (key, value) in object.annotations().entries().filter(|(key, _)| key.starts_with(annotation::PREFIX))
+    for (key, value) in object
+        .annotations()
+        .entries()
+        .filter(|(key, _)| key.starts_with(annotation::PREFIX))
     {
         let mut refuse = |message: String, remedy: String| {
             report.add(Rule::InvalidAnnotation.at(object.annotation_place(key), message, remedy))
@@ -87,8 +125,8 @@ fn check_annotations(object: &Object, report: &mut Reporter) {
                 );
             }
             annotation::IGNORE => {
-                for (id, remedy) in
-                    annotation::entries(value.text()).filter_map(|id| Some((id, id.parse::<Rule>().err()?)))
+                for (id, remedy) in annotation::entries(value.text())
+                    .filter_map(|id| Some((id, id.parse::<Rule>().err()?)))
                 {
                     refuse(format!("there is no rule `{id}`"), remedy);
                 }
@@ -113,7 +151,11 @@ fn check_ingress(object: &Object, report: &mut Reporter) {
         report.add(Rule::InvalidIngress.at(place, format!("the API server refuses {what}"), remedy))
     };
     if !object.value["spec"]["backend"].is_null() {
-        refuse(object.place("spec.backend"), "`backend` in a v1 Ingress", "rename it `defaultBackend`");
+        refuse(
+            object.place("spec.backend"),
+            "`backend` in a v1 Ingress",
+            "rename it `defaultBackend`",
+        );
     }
     for (index, rule) in ingress::rules(&object.origin.value).iter().enumerate() {
         let host = rule["host"].text();
@@ -151,7 +193,11 @@ fn path_flaw(path: &Path) -> Option<(&'static str, &'static str, &'static str)> 
     } else if !path.text.starts_with('/')
         && (path.kind != PathType::ImplementationSpecific || !path.text.is_empty())
     {
-        Some(("path", "a path that does not start with `/`", "put `/` before it"))
+        Some((
+            "path",
+            "a path that does not start with `/`",
+            "put `/` before it",
+        ))
     } else if !service.is_object() {
         None
     } else if port["name"].is_null() == port["number"].is_null() {
@@ -168,7 +214,10 @@ fn path_flaw(path: &Path) -> Option<(&'static str, &'static str, &'static str)> 
             "this as a port's name",
             "use `number` for a number; a name has at most 15 characters",
         ))
-    } else if service["name"].as_str().is_some_and(|name| !names::is_dns_label(name)) {
+    } else if service["name"]
+        .as_str()
+        .is_some_and(|name| !names::is_dns_label(name))
+    {
         Some((
             "backend.service.name",
             "this as a Service's name",

@@ -61,29 +61,55 @@ impl Study {
         let unplanned = forecast.unplanned.iter().flat_map(|left| &left.problems);
         Failure::of(unplanned.filter(|problem| problem.rule.is_none()).cloned())?;
         let mut findings = run(&forecast, aborts).findings;
-        let blockers = findings.iter().filter(|finding| finding.rule.entry().effect == Effect::StopsBuild);
+        let blockers = findings
+            .iter()
+            .filter(|finding| finding.rule.entry().effect == Effect::StopsBuild);
         let blockers = blockers.map(|finding| finding.problem.clone()).collect();
         let is_selected = |finding: &Finding| {
             finding.rollouts.is_empty()
-                || finding.rollouts.iter().any(|key| forecast.assumptions.selects(key))
+                || finding
+                    .rollouts
+                    .iter()
+                    .any(|key| forecast.assumptions.selects(key))
         };
         findings.retain(|finding| !ignored.contains(&finding.rule) && is_selected(finding));
         ignore::by_annotation(&forecast.app, &mut findings);
         let mut by_rollout = HashMap::<_, Vec<_>>::new();
         for (index, finding) in findings.iter().enumerate() {
-            finding.rollouts.iter().for_each(|key| by_rollout.entry(key.clone()).or_default().push(index));
+            finding
+                .rollouts
+                .iter()
+                .for_each(|key| by_rollout.entry(key.clone()).or_default().push(index));
         }
-        Ok(Study { forecast, findings, blockers, by_rollout })
+        Ok(Study {
+            forecast,
+            findings,
+            blockers,
+            by_rollout,
+        })
     }
 
     pub fn about(&self, subject: &Subject) -> impl Iterator<Item = &Finding> + Clone {
-        self.by_rollout.get(subject.rollout.key()).into_iter().flatten().map(|&index| &self.findings[index])
+        self.by_rollout
+            .get(subject.rollout.key())
+            .into_iter()
+            .flatten()
+            .map(|&index| &self.findings[index])
     }
 }
 
 fn run(forecast: &Forecast, aborts: Aborts) -> Report {
-    let (app, version, mut report) = (&forecast.app, forecast.assumptions.version, Report::default());
-    report.on([]).extend(app.flaws.iter().cloned().chain(app.duplicates().map(|(_, problem)| problem)));
+    let (app, version, mut report) = (
+        &forecast.app,
+        forecast.assumptions.version,
+        Report::default(),
+    );
+    report.on([]).extend(
+        app.flaws
+            .iter()
+            .cloned()
+            .chain(app.duplicates().map(|(_, problem)| problem)),
+    );
     for object in &app.objects {
         let mut report = report.on((object.key.kind == Kind::ROLLOUT).then_some(&object.key));
         schema::check(object, version, &mut report);
@@ -95,7 +121,9 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
     for left in &forecast.unplanned {
         let is_held = left.is_blue_green() && left.object.annotation(annotation::STEP).is_some();
         let hold = is_held.then(|| lower::nothing_to_hold(&left.object));
-        report.on([&left.object.key]).extend(left.problems.iter().cloned().chain(hold));
+        report
+            .on([&left.object.key])
+            .extend(left.problems.iter().cloned().chain(hold));
     }
     let mut claimed = HashMap::new();
     for rollout in forecast.rollouts() {
@@ -137,7 +165,10 @@ struct Reporter<'a> {
 
 impl Report {
     fn on<'a>(&'a mut self, rollouts: impl IntoIterator<Item = &'a Key>) -> Reporter<'a> {
-        Reporter { report: self, rollouts: rollouts.into_iter().collect() }
+        Reporter {
+            report: self,
+            rollouts: rollouts.into_iter().collect(),
+        }
     }
 }
 
@@ -151,19 +182,40 @@ impl Reporter<'_> {
     }
 
     fn add_in(&mut self, frames: impl IntoIterator<Item = FrameName>, problem: Problem) {
-        let (Some(rule), Some(place)) = (problem.rule, &problem.place) else { return };
+        let (Some(rule), Some(place)) = (problem.rule, &problem.place) else {
+            return;
+        };
         // The schema and the reader word a wrong type differently.
-        let words = if rule == Rule::WrongType { "" } else { &problem.message };
-        let identity =
-            format!("{:p} {:?} {:?} {words}", Arc::as_ptr(&place.document), place.path, place.span);
+        let words = if rule == Rule::WrongType {
+            ""
+        } else {
+            &problem.message
+        };
+        let identity = format!(
+            "{:p} {:?} {:?} {words}",
+            Arc::as_ptr(&place.document),
+            place.path,
+            place.span
+        );
         let findings = &mut self.report.findings;
-        let index = *self.report.seen.entry((rule, identity)).or_insert(findings.len());
+        let index = *self
+            .report
+            .seen
+            .entry((rule, identity))
+            .or_insert(findings.len());
         if index == findings.len() {
-            findings.push(Finding { rule, problem, rollouts: Vec::new(), frames: Vec::new() });
+            findings.push(Finding {
+                rule,
+                problem,
+                rollouts: Vec::new(),
+                frames: Vec::new(),
+            });
         }
         let finding = &mut findings[index];
         finding.frames.extend(frames);
-        finding.rollouts.extend(self.rollouts.iter().copied().cloned());
+        finding
+            .rollouts
+            .extend(self.rollouts.iter().copied().cloned());
         finding.rollouts.sort();
         finding.rollouts.dedup();
     }

@@ -37,34 +37,61 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
     let mut creators: HashMap<Key, &Rollout> = HashMap::new();
     for subject in &forecast.subjects {
         let rollout = &*subject.rollout;
-        let Some(settings) = router::nginx::Config::of(rollout) else { continue };
+        let Some(settings) = router::nginx::Config::of(rollout) else {
+            continue;
+        };
         let mut report = report.on([rollout.key()]);
         check_settings(rollout, &settings, &mut report);
-        let canaries: HashSet<_> = settings.ingresses(rollout).map(|(_, canary)| canary).collect();
+        let canaries: HashSet<_> = settings
+            .ingresses(rollout)
+            .map(|(_, canary)| canary)
+            .collect();
         let mut is_sound = true;
         for (stable, key) in settings.ingresses(rollout) {
-            report.extend(name_taken(rollout, &key, creators.entry(key.clone()).or_insert(rollout)));
+            report.extend(name_taken(
+                rollout,
+                &key,
+                creators.entry(key.clone()).or_insert(rollout),
+            ));
             report.extend(
-                forecast.app.get(&stable).and_then(|stable| super::alb::wrong_class(stable, "alb", "nginx")),
+                forecast
+                    .app
+                    .get(&stable)
+                    .and_then(|stable| super::alb::wrong_class(stable, "alb", "nginx")),
             );
-            let served =
-                forecast.app.get(&stable).map(|ingress| Served { ingress, prefix: settings.prefix() });
+            let served = forecast.app.get(&stable).map(|ingress| Served {
+                ingress,
+                prefix: settings.prefix(),
+            });
             if let Some(problem) = served.and_then(marked_as_canary) {
                 report.add(problem);
                 is_sound = false;
                 continue;
             }
             // A jammed Rollout creates no canary, and a committed one is reported as that.
-            let created = forecast.rest.get(&key).filter(|_| forecast.app.get(&key).is_none());
-            is_sound &= created.zip(config_of.get(&key)).is_some_and(|(canary, config)| {
-                check_canary(rollout, canary, config, &canaries, &mut report)
-            });
+            let created = forecast
+                .rest
+                .get(&key)
+                .filter(|_| forecast.app.get(&key).is_none());
+            is_sound &= created
+                .zip(config_of.get(&key))
+                .is_some_and(|(canary, config)| {
+                    check_canary(rollout, canary, config, &canaries, &mut report)
+                });
         }
         let stable_paths = users.get(&(&*rollout.key().namespace, &*rollout.canary.stable_service));
         let is_weighed_elsewhere = subject.routers.len() > 1;
-        for (config, path) in stable_paths.into_iter().flatten().filter(|_| is_sound && !is_weighed_elsewhere)
+        for (config, path) in stable_paths
+            .into_iter()
+            .flatten()
+            .filter(|_| is_sound && !is_weighed_elsewhere)
         {
-            report.extend(config.canary_of(&Upstream::of(path)).is_none().then(|| unmanaged(rollout, path)));
+            report.extend(
+                config
+                    .canary_of(&Upstream::of(path))
+                    .is_none()
+                    .then(|| unmanaged(rollout, path)),
+            );
         }
     }
     for config in &configs {
@@ -90,7 +117,10 @@ fn marked_as_canary(stable: Served) -> Option<Problem> {
 }
 
 fn refused_path(path: Path) -> Option<Problem> {
-    let is_plain = path.text.chars().all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c));
+    let is_plain = path
+        .text
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c));
     (!is_plain && path.kind != PathType::ImplementationSpecific).then(|| {
         let message =
             "since 1.12, ingress-nginx by default refuses such characters in an Exact or Prefix path";
@@ -104,7 +134,10 @@ fn refused_path(path: Path) -> Option<Problem> {
 
 fn name_taken(rollout: &Rollout, canary: &Key, first: &Rollout) -> Option<Problem> {
     (first.key() != rollout.key()).then(|| {
-        let message = format!("{} also creates {canary}, and whichever comes second jams", first.key());
+        let message = format!(
+            "{} also creates {canary}, and whichever comes second jams",
+            first.key()
+        );
         let problem = Rule::RouterJams.at(
             rollout.place("trafficRouting.nginx"),
             message,
@@ -115,13 +148,17 @@ fn name_taken(rollout: &Rollout, canary: &Key, first: &Rollout) -> Option<Proble
 }
 
 fn unmanaged(rollout: &Rollout, path: &Path) -> Problem {
-    let message = format!("{path} reaches the stable Service past the canary, so no step moves its traffic");
+    let message =
+        format!("{path} reaches the stable Service past the canary, so no step moves its traffic");
     let problem = Rule::UnmanagedBackend.at(
         path.place(),
         message,
         format!("list `{}` in `stableIngresses`", path.ingress.key.name),
     );
-    problem.see(rollout.place("trafficRouting.nginx"), "the Rollout's Ingresses")
+    problem.see(
+        rollout.place("trafficRouting.nginx"),
+        "the Rollout's Ingresses",
+    )
 }
 
 /// Returns whether the canary's weight takes effect.
@@ -132,8 +169,8 @@ fn check_canary(
     own: &HashSet<Key>,
     report: &mut Reporter,
 ) -> bool {
-    let (weighted, copied): (Vec<_>, Vec<_>) =
-        ingress::paths(canary).partition(|path| path.backend.service == rollout.canary.canary_service);
+    let (weighted, copied): (Vec<_>, Vec<_>) = ingress::paths(canary)
+        .partition(|path| path.backend.service == rollout.canary.canary_service);
     if let Some(path) = copied.first() {
         let message = format!(
             "the canary Ingress repeats {}, and if it is ever the older Ingress that stops working",
@@ -158,19 +195,25 @@ fn check_canary(
             .filter(|(attached, _)| *attached != upstream);
         let (other, what) = match (definer, rival) {
             (Some(first), _) => (first, "uses the canary Service first"),
-            (None, Some((_, pool))) => (pool.defined_by.ingress, "is an older canary on the same Service"),
+            (None, Some((_, pool))) => (
+                pool.defined_by.ingress,
+                "is an older canary on the same Service",
+            ),
             (None, None)
-                if primary
-                    .is_some_and(|primary| primary.backend.service != rollout.canary.stable_service) =>
+                if primary.is_some_and(|primary| {
+                    primary.backend.service != rollout.canary.stable_service
+                }) =>
             {
                 (location?.served?.ingress, "has the same host and path")
             }
             (None, None) => return None,
         };
-        let theirs =
-            ingress::paths(other).find(|theirs| theirs.backend == path.backend || theirs.text == path.text);
-        let message =
-            format!("{} {what}, so ingress-nginx does not split {path} by the Rollout's weight", other.key);
+        let theirs = ingress::paths(other)
+            .find(|theirs| theirs.backend == path.backend || theirs.text == path.text);
+        let message = format!(
+            "{} {what}, so ingress-nginx does not split {path} by the Rollout's weight",
+            other.key
+        );
         let problem = Rule::NginxCanaryCancelled.at(
             theirs.map_or(other.place("spec"), |theirs| theirs.place()),
             message,
@@ -186,8 +229,13 @@ fn check_canary(
 fn check_duplicates(config: &Config, creators: &HashMap<Key, &Rollout>, report: &mut Reporter) {
     let mut hosts: Vec<_> = config.servers.iter().collect();
     hosts.sort_by_key(|(host, _)| *host);
-    for (first, again) in hosts.into_iter().flat_map(|(_, server)| server.duplicates()) {
-        let Some(path) = again.location.path.or(first.path) else { continue };
+    for (first, again) in hosts
+        .into_iter()
+        .flat_map(|(_, server)| server.duplicates())
+    {
+        let Some(path) = again.location.path.or(first.path) else {
+            continue;
+        };
         let who = if creators.contains_key(&path.ingress.key) {
             "the canary Ingress repeats this path, which gives"
         } else {
@@ -205,8 +253,12 @@ fn check_duplicates(config: &Config, creators: &HashMap<Key, &Rollout>, report: 
     }
 }
 
-const SETTINGS: [&str; 4] =
-    ["canary-by-header", "canary-by-header-value", "canary-by-header-pattern", "canary-by-cookie"];
+const SETTINGS: [&str; 4] = [
+    "canary-by-header",
+    "canary-by-header-value",
+    "canary-by-header-pattern",
+    "canary-by-cookie",
+];
 
 fn check_settings(rollout: &Rollout, settings: &router::nginx::Config, report: &mut Reporter) {
     if rollout.max_weight < 100 {
@@ -231,8 +283,14 @@ fn check_settings(rollout: &Rollout, settings: &router::nginx::Config, report: &
     for (index, one) in all.iter().enumerate() {
         let name = name_of(&one.key);
         let (message, remedy) = match name.as_str() {
-            _ if all[index + 1..].iter().any(|later| later.key == one.key && later.value != one.value) => {
-                (format!("`{}` is set twice, and this value can be lost", one.key), "set it once".into())
+            _ if all[index + 1..]
+                .iter()
+                .any(|later| later.key == one.key && later.value != one.value) =>
+            {
+                (
+                    format!("`{}` is set twice, and this value can be lost", one.key),
+                    "set it once".into(),
+                )
             }
             "canary-weight" => (
                 "the controller overwrites `canary-weight`".into(),
@@ -249,12 +307,14 @@ fn check_settings(rollout: &Rollout, settings: &router::nginx::Config, report: &
                 }
                 .into(),
             ),
-            name if SETTINGS[1..3].contains(&name) && !has_header => {
-                (format!("`{name}` does nothing without `canary-by-header`"), "name the header".into())
-            }
-            name if name.starts_with("canary-by") && !SETTINGS.contains(&name) => {
-                (format!("ingress-nginx has no annotation `{name}`"), words::choices(name, SETTINGS))
-            }
+            name if SETTINGS[1..3].contains(&name) && !has_header => (
+                format!("`{name}` does nothing without `canary-by-header`"),
+                "name the header".into(),
+            ),
+            name if name.starts_with("canary-by") && !SETTINGS.contains(&name) => (
+                format!("ingress-nginx has no annotation `{name}`"),
+                words::choices(name, SETTINGS),
+            ),
             _ => continue,
         };
         report.add(Rule::NginxAnnotationDropped.at(one.place.clone(), message, remedy));

@@ -18,9 +18,14 @@ pub fn check(forecast: &Forecast, report: &mut Report) {
     }
     let types = TargetTypes::of(forecast);
     for site in all {
-        report.on([]).extend(site.read().and_then(|lowered| site.check_labelled(&lowered)).err());
+        report.on([]).extend(
+            site.read()
+                .and_then(|lowered| site.check_labelled(&lowered))
+                .err(),
+        );
         if types.ignores(site) {
-            let message = "the targets are pods (`ip`), so the controller never reads this selector";
+            let message =
+                "the targets are pods (`ip`), so the controller never reads this selector";
             let remedy = "remove it, or use `instance` targets";
             report.on([]).add(Rule::NodeSelectorIgnored.at(
                 site.object.annotation_place(site.key),
@@ -30,17 +35,25 @@ pub fn check(forecast: &Forecast, report: &mut Report) {
         }
     }
     for rollout in forecast.rollouts() {
-        let Some(config) = Config::of(rollout) else { continue };
+        let Some(config) = Config::of(rollout) else {
+            continue;
+        };
         let (stable, canary) = services(rollout, Some(Default::default()));
         let [Some(stable), Some(canary)] =
             [stable, canary].map(|name| app.get(&rollout.key().sibling(Kind::SERVICE, name)))
         else {
             continue;
         };
-        let (own, other) = if stable.annotation(ALB).is_some() { (stable, canary) } else { (canary, stable) };
+        let (own, other) = if stable.annotation(ALB).is_some() {
+            (stable, canary)
+        } else {
+            (canary, stable)
+        };
         let mut ingresses = config.ingresses(rollout).filter_map(|key| app.get(&key));
-        if !types.ignores(Site { object: own, key: ALB })
-            && ingresses.any(|ingress| in_force(own, ingress) != in_force(other, ingress))
+        if !types.ignores(Site {
+            object: own,
+            key: ALB,
+        }) && ingresses.any(|ingress| in_force(own, ingress) != in_force(other, ingress))
         {
             let message = format!(
                 "{} and {} register different nodes, so each step also moves traffic between nodes",
@@ -51,13 +64,25 @@ pub fn check(forecast: &Forecast, report: &mut Report) {
                 message,
                 "give both the same selector, or set it once on the Ingress",
             );
-            report.on([rollout.key()]).add(problem.see(other.annotation_place(ALB), "the other Service"));
+            report
+                .on([rollout.key()])
+                .add(problem.see(other.annotation_place(ALB), "the other Service"));
         }
     }
 }
 
 /// The Service's selector replaces the Ingress's whole.
-fn in_force(service: &Object, ingress: &Object) -> Option<BTreeSet<crate::model::selector::Requirement>> {
-    let object = if service.annotation(ALB).is_some() { service } else { ingress };
-    Site { object, key: ALB }.read().ok().map(|lowered| lowered.selector.0.into_iter().collect())
+fn in_force(
+    service: &Object,
+    ingress: &Object,
+) -> Option<BTreeSet<crate::model::selector::Requirement>> {
+    let object = if service.annotation(ALB).is_some() {
+        service
+    } else {
+        ingress
+    };
+    Site { object, key: ALB }
+        .read()
+        .ok()
+        .map(|lowered| lowered.selector.0.into_iter().collect())
 }

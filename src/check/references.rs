@@ -30,13 +30,23 @@ pub fn check<'a>(
                 "{key} also belongs to {}, and the controller refuses whichever starts second",
                 first.key()
             );
-            let problem =
-                Rule::ServiceShared.at(rollout.place(field), message, "give each Rollout its own Services");
+            let problem = Rule::ServiceShared.at(
+                rollout.place(field),
+                message,
+                "give each Rollout its own Services",
+            );
             report.add(problem.see(first.place(first_field), "named here too"));
         }
     }
     if let Some(analysis) = &rollout.canary.analysis {
-        check_analysis(analysis, &|| rollout.place("analysis"), false, rollout, app, report);
+        check_analysis(
+            analysis,
+            &|| rollout.place("analysis"),
+            false,
+            rollout,
+            app,
+            report,
+        );
     }
     for (index, step) in rollout.canary.steps.iter().enumerate() {
         if let Some(analysis) = &step.analysis {
@@ -57,15 +67,23 @@ fn check_service(service: &Object, rollout: &Rollout, field: &str, report: &mut 
     for (label, value) in service.value.at("spec.selector").entries() {
         let place = || service.place("spec.selector").key(label);
         if label == HASH_LABEL {
-            let message = "the controller sets this hash, and each sync points the Service back at Git's";
-            report.add(Rule::ServiceHashCommitted.at(place(), message, "remove it from the manifest"));
+            let message =
+                "the controller sets this hash, and each sync points the Service back at Git's";
+            report.add(Rule::ServiceHashCommitted.at(
+                place(),
+                message,
+                "remove it from the manifest",
+            ));
         } else if !template.is_null() && template["metadata"]["labels"][label] != *value {
             let message = format!(
                 "{key} selects `{label}={}`, which the pod template lacks, so the controller refuses the Rollout",
                 value.text()
             );
-            let problem =
-                Rule::ServiceSelector.at(place(), message, "select only labels that the pod template has");
+            let problem = Rule::ServiceSelector.at(
+                place(),
+                message,
+                "select only labels that the pod template has",
+            );
             report.add(problem.see(rollout.place(field), "the Rollout names it here"));
         } else if changes_with_release(label, value.text(), template) {
             let message = format!(
@@ -80,11 +98,23 @@ fn check_service(service: &Object, rollout: &Rollout, field: &str, report: &mut 
     }
     // A template that lists no port may get its ports from an injected sidecar.
     let has_ports = rollout.container_ports().next().is_some();
-    for (index, port) in service.value.at("spec.ports").items().iter().enumerate().filter(|_| has_ports) {
+    for (index, port) in service
+        .value
+        .at("spec.ports")
+        .items()
+        .iter()
+        .enumerate()
+        .filter(|_| has_ports)
+    {
         let target = &port["targetPort"];
-        if target.is_string() && rollout.container_ports().all(|port| port["name"] != *target) {
-            let message =
-                format!("no container has a port named {target}, so this port of {key} reaches no pod");
+        if target.is_string()
+            && rollout
+                .container_ports()
+                .all(|port| port["name"] != *target)
+        {
+            let message = format!(
+                "no container has a port named {target}, so this port of {key} reaches no pod"
+            );
             let place = service.place("spec.ports").index(index).key("targetPort");
             report.add(Rule::TargetPortMissing.at(
                 place,
@@ -93,9 +123,14 @@ fn check_service(service: &Object, rollout: &Rollout, field: &str, report: &mut 
             ));
         }
     }
-    if let Some(owner) = service.annotation(MANAGED_BY).filter(|owner| *owner != rollout.name()) {
-        let message =
-            format!("{key} says that it belongs to `{owner}`, so the controller refuses {}", rollout.key());
+    if let Some(owner) = service
+        .annotation(MANAGED_BY)
+        .filter(|owner| *owner != rollout.name())
+    {
+        let message = format!(
+            "{key} says that it belongs to `{owner}`, so the controller refuses {}",
+            rollout.key()
+        );
         report.add(Rule::ServiceShared.at(
             service.annotation_place(MANAGED_BY),
             message,
@@ -124,22 +159,34 @@ fn check_analysis(
     report: &mut Reporter,
 ) {
     let find = |named: &Value| {
-        app.get(&rollout.key().sibling(TEMPLATE, named["templateName"].text()))
-            .filter(|_| named["clusterScope"] != true)
+        app.get(
+            &rollout
+                .key()
+                .sibling(TEMPLATE, named["templateName"].text()),
+        )
+        .filter(|_| named["clusterScope"] != true)
     };
     let templates: Vec<_> = analysis["templates"].items().iter().map(find).collect();
-    let declared = templates.iter().flatten().flat_map(|template| template.value.at("spec.args").items());
-    let has_value = |argument: &&Value| !(argument["value"].is_null() && argument["valueFrom"].is_null());
+    let declared = templates
+        .iter()
+        .flatten()
+        .flat_map(|template| template.value.at("spec.args").items());
+    let has_value =
+        |argument: &&Value| !(argument["value"].is_null() && argument["valueFrom"].is_null());
     let given: Vec<_> = analysis["args"]
         .items()
         .iter()
         .chain(declared.filter(has_value))
         .map(|argument| &argument["name"])
         .collect();
-    let is_whole = templates
+    let is_whole = templates.iter().all(|template| {
+        template.is_some_and(|template| template.value.at("spec.templates").is_null())
+    });
+    for (at, template) in templates
         .iter()
-        .all(|template| template.is_some_and(|template| template.value.at("spec.templates").is_null()));
-    for (at, template) in templates.iter().enumerate().filter_map(|(at, template)| Some((at, (*template)?))) {
+        .enumerate()
+        .filter_map(|(at, template)| Some((at, (*template)?)))
+    {
         let mut refuse = |field: &str, index, what: String, remedy| {
             let problem = Rule::AnalysisTemplate.at(
                 place().key("templates").index(at),
@@ -159,22 +206,35 @@ fn check_analysis(
             }
         }
         for (index, metric) in template.value.at("spec.metrics").items().iter().enumerate() {
-            if is_step && !metric["interval"].is_null() && (metric["count"].is_null() || metric["count"] == 0)
+            if is_step
+                && !metric["interval"].is_null()
+                && (metric["count"].is_null() || metric["count"] == 0)
             {
                 refuse(
                     "spec.metrics",
                     index,
-                    format!("this step waits for the metric `{}`, which never ends", metric["name"].text()),
+                    format!(
+                        "this step waits for the metric `{}`, which never ends",
+                        metric["name"].text()
+                    ),
                     "give the metric a `count`",
                 );
             }
         }
     }
-    for (index, argument) in analysis["args"].items().iter().enumerate().filter(|_| is_step) {
+    for (index, argument) in analysis["args"]
+        .items()
+        .iter()
+        .enumerate()
+        .filter(|_| is_step)
+    {
         let path = argument.at("valueFrom.fieldRef.fieldPath").text();
-        let entry = path.strip_prefix("metadata.").and_then(|path| path.strip_suffix("']")?.split_once("['"));
+        let entry = path
+            .strip_prefix("metadata.")
+            .and_then(|path| path.strip_suffix("']")?.split_once("['"));
         if entry.is_some_and(|(map, _)| !["labels", "annotations"].contains(&map)) {
-            let message = format!("`{path}` cannot be resolved, so the controller refuses the Rollout");
+            let message =
+                format!("`{path}` cannot be resolved, so the controller refuses the Rollout");
             report.add(Rule::AnalysisTemplate.at(
                 place().key("args").index(index),
                 message,

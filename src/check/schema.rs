@@ -15,22 +15,29 @@ use crate::{
 };
 
 static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
-    let mut documents =
-        yaml::read(include_str!("schema.yaml"), |_| Document::default()).expect("the schema is valid YAML");
+    let mut documents = yaml::read(include_str!("schema.yaml"), |_| Document::default())
+        .expect("the schema is valid YAML");
     documents.remove(0).value
 });
 
 pub fn check(object: &Object, version: Version, report: &mut Reporter) {
     let (kind, value) = (&object.key.kind, &*object.origin.value);
     let root = &SCHEMA[kind.to_string()];
-    let mut walk = Walk { root, version, report };
+    let mut walk = Walk {
+        root,
+        version,
+        report,
+    };
     if [Kind::ROLLOUT, Kind::SERVICE, Kind::INGRESS].contains(kind) {
         walk.visit(root, value, "", &|| object.place(""));
     } else {
         for field in ["labels", "annotations"] {
-            walk.visit(&SCHEMA["metadata"][field], &value["metadata"][field], field, &|| {
-                object.place("metadata").key(field)
-            });
+            walk.visit(
+                &SCHEMA["metadata"][field],
+                &value["metadata"][field],
+                field,
+                &|| object.place("metadata").key(field),
+            );
         }
     }
 }
@@ -43,11 +50,20 @@ struct Field<'a> {
 }
 
 fn fields(schema: &Value) -> impl Iterator<Item = Field<'_>> + Clone {
-    schema.as_object().into_iter().flatten().map(|(key, schema)| {
-        let (name, since) =
-            key.split_once('@').map_or((&**key, None), |(name, since)| (name, since.parse().ok()));
-        Field { name: name.trim_end_matches('!'), since, schema }
-    })
+    schema
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, schema)| {
+            let (name, since) = key
+                .split_once('@')
+                .map_or((&**key, None), |(name, since)| (name, since.parse().ok()));
+            Field {
+                name: name.trim_end_matches('!'),
+                since,
+                schema,
+            }
+        })
 }
 
 struct Walk<'a, 'r> {
@@ -64,7 +80,10 @@ impl Walk<'_, '_> {
                 "int" => (value.is_i64(), "a whole number"),
                 "str" => (value.is_string(), "a string"),
                 "bool" => (value.is_boolean(), "true or false"),
-                "int-or-str" => (value.is_i64() || value.is_string(), "a whole number or a string"),
+                "int-or-str" => (
+                    value.is_i64() || value.is_string(),
+                    "a whole number or a string",
+                ),
                 "any" => return,
                 _ => (value.is_object(), "a map"),
             },
@@ -78,7 +97,9 @@ impl Walk<'_, '_> {
                 }
             }
             Value::Object(entries) if schema == "strings" => {
-                for (key, entry) in entries.iter().filter(|(_, entry)| !entry.is_string() && !entry.is_null())
+                for (key, entry) in entries
+                    .iter()
+                    .filter(|(_, entry)| !entry.is_string() && !entry.is_null())
                 {
                     self.wrong_type(entry, key, "a string", place().key(key));
                 }
@@ -88,12 +109,24 @@ impl Walk<'_, '_> {
         }
     }
 
-    fn visit_fields(&mut self, schema: &Value, value: &Value, name: &str, place: &dyn Fn() -> Place) {
+    fn visit_fields(
+        &mut self,
+        schema: &Value,
+        value: &Value,
+        name: &str,
+        place: &dyn Fn() -> Place,
+    ) {
         for (key, entry) in value.entries() {
             let plain = schema.get(key).filter(|_| !key.contains(['!', '@']));
-            let plain = plain.map(|schema| Field { name: key, since: None, schema });
+            let plain = plain.map(|schema| Field {
+                name: key,
+                since: None,
+                schema,
+            });
             match plain.or_else(|| fields(schema).find(|field| field.name == key)) {
-                Some(Field { since: Some(since), .. }) if since > self.version => {
+                Some(Field {
+                    since: Some(since), ..
+                }) if since > self.version => {
                     let message = format!(
                         "controller {} has no field `{key}`, so it is refused or dropped",
                         self.version
@@ -106,7 +139,8 @@ impl Walk<'_, '_> {
                 }
                 Some(field) => self.visit(field.schema, entry, key, &|| place().key(key)),
                 None => {
-                    let message = format!("there is no field `{key}` here, so it is refused or dropped");
+                    let message =
+                        format!("there is no field `{key}` here, so it is refused or dropped");
                     self.report.add(Rule::UnknownField.at(
                         place().key(key),
                         message,
@@ -115,10 +149,14 @@ impl Walk<'_, '_> {
                 }
             }
         }
-        let required = schema.entries().filter_map(|(key, _)| key.strip_suffix('!'));
+        let required = schema
+            .entries()
+            .filter_map(|(key, _)| key.strip_suffix('!'));
         for missing in required.filter(|field| value[field].is_null()) {
-            let message = format!("`{name}` needs `{missing}`, and the API server refuses it without");
-            self.report.add(Rule::MissingField.at(place(), message, format!("add `{missing}`")));
+            let message =
+                format!("`{name}` needs `{missing}`, and the API server refuses it without");
+            self.report
+                .add(Rule::MissingField.at(place(), message, format!("add `{missing}`")));
         }
     }
 
@@ -130,8 +168,10 @@ impl Walk<'_, '_> {
             }
             _ => "correct the value, or its indent and dashes",
         };
-        let message =
-            format!("`{name}` takes {wanted}, and this is {}, so the API server refuses it", type_of(value));
+        let message = format!(
+            "`{name}` takes {wanted}, and this is {}, so the API server refuses it",
+            type_of(value)
+        );
         self.report.add(Rule::WrongType.at(place, message, remedy));
     }
 

@@ -5,28 +5,46 @@ use serde_json::Value;
 use super::Reporter;
 use crate::{
     lower,
-    model::{App, Object, Place, Problem, Rollout, Rule, annotation, json::Json, selector::Selector, words},
+    model::{
+        App, Object, Place, Problem, Rollout, Rule, annotation, json::Json, selector::Selector,
+        words,
+    },
     router::table::{self, Feature},
     timeline::Quirks,
 };
 
 pub fn invalid(place: Place, what: impl std::fmt::Display, remedy: impl Into<String>) -> Problem {
-    Rule::InvalidSpec.at(place, format!("{what}, so the controller refuses the Rollout"), remedy)
+    Rule::InvalidSpec.at(
+        place,
+        format!("{what}, so the controller refuses the Rollout"),
+        remedy,
+    )
 }
 
 /// What holds for either strategy.
 pub fn check(object: &Object, app: &App, report: &mut Reporter) {
     let spec = &object.value["spec"];
     let place = |field: &str| object.place("spec").field(field);
-    for field in ["minReadySeconds", "revisionHistoryLimit", "progressDeadlineSeconds"] {
+    for field in [
+        "minReadySeconds",
+        "revisionHistoryLimit",
+        "progressDeadlineSeconds",
+    ] {
         if spec[field].as_i64().is_some_and(|number| number < 0) {
-            report.add(invalid(place(field), format!("`{field}` is negative"), "set it to 0 or more"));
+            report.add(invalid(
+                place(field),
+                format!("`{field}` is negative"),
+                "set it to 0 or more",
+            ));
         }
     }
     let deadline = spec["progressDeadlineSeconds"].as_i64().unwrap_or(600);
     if (0..=spec["minReadySeconds"].as_i64().unwrap_or(0)).contains(&deadline) {
-        let field =
-            if spec["minReadySeconds"].is_null() { "progressDeadlineSeconds" } else { "minReadySeconds" };
+        let field = if spec["minReadySeconds"].is_null() {
+            "progressDeadlineSeconds"
+        } else {
+            "minReadySeconds"
+        };
         report.add(invalid(
             place(field),
             format!("the progress deadline, {deadline}s, is not above `minReadySeconds`"),
@@ -34,7 +52,11 @@ pub fn check(object: &Object, app: &App, report: &mut Reporter) {
         ));
     }
     if spec["strategy"]["canary"].is_object() && spec["strategy"]["blueGreen"].is_object() {
-        report.add(invalid(place("strategy.blueGreen"), "both strategies are set", "remove one"));
+        report.add(invalid(
+            place("strategy.blueGreen"),
+            "both strategies are set",
+            "remove one",
+        ));
     }
     for strategy in ["canary", "blueGreen"] {
         let what = anti_affinity_flaw(&spec["strategy"][strategy]["antiAffinity"]);
@@ -48,7 +70,9 @@ pub fn check(object: &Object, app: &App, report: &mut Reporter) {
     }
     match Rollout::workload_of(object) {
         None => check_template(object, report),
-        Some(key) if !["Deployment", "ReplicaSet", "PodTemplate"].contains(&&*key.kind.to_string()) => {
+        Some(key)
+            if !["Deployment", "ReplicaSet", "PodTemplate"].contains(&&*key.kind.to_string()) =>
+        {
             report.add(invalid(
                 place("workloadRef.kind"),
                 "`workloadRef` names another kind",
@@ -56,21 +80,36 @@ pub fn check(object: &Object, app: &App, report: &mut Reporter) {
             ));
         }
         Some(_)
-            if ["labels", "annotations"]
-                .iter()
-                .any(|field| spec["template"]["metadata"][field].entries().next().is_some()) =>
+            if ["labels", "annotations"].iter().any(|field| {
+                spec["template"]["metadata"][field]
+                    .entries()
+                    .next()
+                    .is_some()
+            }) =>
         {
-            report.add(invalid(place("template"), "both `template` and `workloadRef` are set", "remove one"));
+            report.add(invalid(
+                place("template"),
+                "both `template` and `workloadRef` are set",
+                "remove one",
+            ));
         }
-        Some(key) => report.extend(app.resolve(&key, object, || place("workloadRef.name")).err()),
+        Some(key) => report.extend(
+            app.resolve(&key, object, || place("workloadRef.name"))
+                .err(),
+        ),
     }
 }
 
 fn anti_affinity_flaw(setting: &Value) -> Option<&'static str> {
     let mode = |how| {
-        setting.get(format!("{how}DuringSchedulingIgnoredDuringExecution")).filter(|mode| !mode.is_null())
+        setting
+            .get(format!("{how}DuringSchedulingIgnoredDuringExecution"))
+            .filter(|mode| !mode.is_null())
     };
-    match (setting.as_object().map(|_| mode("preferred"))?, mode("required")) {
+    match (
+        setting.as_object().map(|_| mode("preferred"))?,
+        mode("required"),
+    ) {
         (Some(_), Some(_)) | (None, None) => Some("`antiAffinity` does not have exactly one mode"),
         (Some(preferred), None) => preferred["weight"]
             .as_i64()
@@ -81,7 +120,9 @@ fn anti_affinity_flaw(setting: &Value) -> Option<&'static str> {
 }
 
 fn check_template(object: &Object, report: &mut Reporter) {
-    let (spec, place) = (&object.value["spec"], |field: &str| object.place("spec").field(field));
+    let (spec, place) = (&object.value["spec"], |field: &str| {
+        object.place("spec").field(field)
+    });
     if spec["template"].is_null() {
         return report.add(invalid(
             place("template"),
@@ -90,12 +131,16 @@ fn check_template(object: &Object, report: &mut Reporter) {
         ));
     }
     match Selector::from_fields(&spec["selector"]) {
-        Err(why) => {
-            report.add(invalid(place("selector"), format!("the selector is malformed ({why})"), "correct it"))
-        }
-        Ok(selector) if selector.0.is_empty() => {
-            report.add(invalid(place("selector"), "there is no selector", "add `selector.matchLabels`"))
-        }
+        Err(why) => report.add(invalid(
+            place("selector"),
+            format!("the selector is malformed ({why})"),
+            "correct it",
+        )),
+        Ok(selector) if selector.0.is_empty() => report.add(invalid(
+            place("selector"),
+            "there is no selector",
+            "add `selector.matchLabels`",
+        )),
         Ok(selector) => {
             let labels = spec.at("template.metadata.labels");
             // A label that is no string is reported as that.
@@ -121,7 +166,10 @@ fn check_template(object: &Object, report: &mut Reporter) {
         ));
     }
     for (index, container) in containers.iter().enumerate() {
-        for field in ["name", "image"].into_iter().filter(|field| container[field].text().is_empty()) {
+        for field in ["name", "image"]
+            .into_iter()
+            .filter(|field| container[field].text().is_empty())
+        {
             report.add(invalid(
                 place("template.spec.containers").index(index),
                 format!("this container has no `{field}`"),
@@ -134,7 +182,9 @@ fn check_template(object: &Object, report: &mut Reporter) {
 pub fn check_canary(rollout: &Rollout, quirks: Quirks, report: &mut Reporter) {
     let (canary, is_routed) = (&rollout.canary, rollout.canary.traffic_routing.is_some());
     let is_zero = |limit: &Option<Value>| {
-        limit.as_ref().is_some_and(|limit| limit == 0 || limit == "0%" || limit == "0")
+        limit
+            .as_ref()
+            .is_some_and(|limit| limit == 0 || limit == "0%" || limit == "0")
     };
     let has_delay = canary.scale_down_delay_seconds.is_some();
     let sides = canary.ping_pong.as_ref();
@@ -180,7 +230,14 @@ pub fn check_canary(rollout: &Rollout, quirks: Quirks, report: &mut Reporter) {
         report.add(invalid(rollout.place(field), what, remedy));
     }
     if sides.is_some() && is_routed {
-        check_feature(rollout, Feature::PingPong, "pingPong", rollout.place("pingPong"), quirks, report);
+        check_feature(
+            rollout,
+            Feature::PingPong,
+            "pingPong",
+            rollout.place("pingPong"),
+            quirks,
+            report,
+        );
     }
     if rollout.routing("maxTrafficWeight").is_some() {
         check_feature(
@@ -205,8 +262,12 @@ pub fn check_feature(
     report: &mut Reporter,
 ) {
     let routers = table::chosen(rollout);
-    let remedy =
-        || format!("remove it, or use a router that has it: {}", words::list(table::supporting(feature)));
+    let remedy = || {
+        format!(
+            "remove it, or use a router that has it: {}",
+            words::list(table::supporting(feature))
+        )
+    };
     if !routers.iter().any(|router| router.permits(feature, quirks)) {
         let with = if routers.is_empty() {
             "no router".into()
@@ -220,7 +281,10 @@ pub fn check_feature(
         ));
     }
     let is_harmless = feature == Feature::MaxWeight && rollout.max_weight == 100;
-    for router in routers.iter().filter(|router| !router.supports(feature) && !is_harmless) {
+    for router in routers
+        .iter()
+        .filter(|router| !router.supports(feature) && !is_harmless)
+    {
         report.add(Rule::RouterIgnores.at(
             place.clone(),
             format!("{} takes no notice of `{name}`", router.title()),
@@ -233,13 +297,18 @@ fn check_hold(rollout: &Rollout, report: &mut Reporter) {
     match lower::committed(rollout) {
         Err(problem) => report.add(problem),
         Ok(standing) => report.extend(standing.and_then(|standing| standing.stale).map(|stale| {
-            let message =
-                format!("`{stale}` was written for another release, so `build` holds this one at initial");
+            let message = format!(
+                "`{stale}` was written for another release, so `build` holds this one at initial"
+            );
             let remedy = format!(
                 "to start this release, write its first hold, such as `step-0@{}`",
                 rollout.release().unwrap_or_default()
             );
-            Rule::StaleHold.at(rollout.object.annotation_place(annotation::STEP), message, remedy)
+            Rule::StaleHold.at(
+                rollout.object.annotation_place(annotation::STEP),
+                message,
+                remedy,
+            )
         })),
     }
 }

@@ -2,13 +2,19 @@
 
 use super::{Reporter, spec::check_feature};
 use crate::{
-    model::{Completion, FrameName, Place, Problem, Rollout, Rule, Step, duration, json::Json, words},
+    model::{
+        Completion, FrameName, Place, Problem, Rollout, Rule, Step, duration, json::Json, words,
+    },
     router::table::Feature,
     timeline::Quirks,
 };
 
 fn invalid(place: Place, what: impl std::fmt::Display, remedy: impl Into<String>) -> Problem {
-    Rule::InvalidStep.at(place, format!("{what}, so the controller refuses the Rollout"), remedy)
+    Rule::InvalidStep.at(
+        place,
+        format!("{what}, so the controller refuses the Rollout"),
+        remedy,
+    )
 }
 
 pub fn check(rollout: &Rollout, quirks: Quirks, report: &mut Reporter) {
@@ -19,11 +25,23 @@ pub fn check(rollout: &Rollout, quirks: Quirks, report: &mut Reporter) {
         check_kinds(rollout, step, &place, &mut problems);
         check_routes(rollout, step, &place, &mut problems);
         check_experiment(rollout, index, &place, &mut problems);
-        problems.into_iter().for_each(|problem| report.add_in([FrameName::Step(index)], problem));
+        problems
+            .into_iter()
+            .for_each(|problem| report.add_in([FrameName::Step(index)], problem));
         for change in step.routes() {
-            let feature =
-                if change.field == "setHeaderRoute" { Feature::HeaderRoutes } else { Feature::MirrorRoutes };
-            check_feature(rollout, feature, change.field, place(change.field), quirks, report);
+            let feature = if change.field == "setHeaderRoute" {
+                Feature::HeaderRoutes
+            } else {
+                Feature::MirrorRoutes
+            };
+            check_feature(
+                rollout,
+                feature,
+                change.field,
+                place(change.field),
+                quirks,
+                report,
+            );
         }
         if let Some((template, ..)) = step.weighted_templates().next() {
             check_feature(
@@ -39,9 +57,15 @@ pub fn check(rollout: &Rollout, quirks: Quirks, report: &mut Reporter) {
     let moves_traffic = |step: &Step| {
         step.set_weight > Some(0) || step.routes().next().is_some() || step.experiment.is_some()
     };
-    let scales =
-        steps.iter().position(|step| step.set_canary_scale.is_some_and(|scale| scale.weight.is_some()));
-    let has_router = rollout.canary.traffic_routing.as_ref().is_some_and(|routing| !routing.is_empty());
+    let scales = steps.iter().position(|step| {
+        step.set_canary_scale
+            .is_some_and(|scale| scale.weight.is_some())
+    });
+    let has_router = rollout
+        .canary
+        .traffic_routing
+        .as_ref()
+        .is_some_and(|routing| !routing.is_empty());
     if let Some(index) = scales.filter(|_| has_router && !steps.iter().any(moves_traffic)) {
         let message = "`setCanaryScale` moves pods only, and no step sets a weight, so all traffic switches at once at the end";
         report.add(Rule::NoStepMovesTraffic.at(
@@ -52,14 +76,22 @@ pub fn check(rollout: &Rollout, quirks: Quirks, report: &mut Reporter) {
     }
 }
 
-fn check_kinds(rollout: &Rollout, step: &Step, place: &dyn Fn(&str) -> Place, problems: &mut Vec<Problem>) {
+fn check_kinds(
+    rollout: &Rollout,
+    step: &Step,
+    place: &dyn Fn(&str) -> Place,
+    problems: &mut Vec<Problem>,
+) {
     let kinds = [
         ("setWeight", step.set_weight.is_some()),
         ("pause", step.pause.is_some()),
         ("analysis", step.analysis.is_some()),
         ("experiment", step.experiment.is_some()),
     ];
-    let mut kinds = kinds.into_iter().filter(|(_, is_set)| *is_set).map(|(kind, _)| kind);
+    let mut kinds = kinds
+        .into_iter()
+        .filter(|(_, is_set)| *is_set)
+        .map(|(kind, _)| kind);
     if let (Some(first), Some(second)) = (kinds.next(), kinds.next()) {
         problems.push(invalid(
             place(second),
@@ -74,7 +106,10 @@ fn check_kinds(rollout: &Rollout, step: &Step, place: &dyn Fn(&str) -> Place, pr
             "give it one; a pause with no end is written `pause: {}`",
         ));
     }
-    if let Some(weight) = step.set_weight.filter(|weight| !(0..=rollout.max_weight).contains(weight)) {
+    if let Some(weight) = step
+        .set_weight
+        .filter(|weight| !(0..=rollout.max_weight).contains(weight))
+    {
         problems.push(invalid(
             place("setWeight"),
             format!("the weight {weight} is out of range"),
@@ -102,7 +137,8 @@ fn check_kinds(rollout: &Rollout, step: &Step, place: &dyn Fn(&str) -> Place, pr
             ));
         }
         Some(scale) if !scale.pins_size() && !scale.match_traffic_weight => {
-            let message = "this `setCanaryScale` names no size, so the canary goes on following the weight";
+            let message =
+                "this `setCanaryScale` names no size, so the canary goes on following the weight";
             problems.push(Rule::ScaleSetsNothing.at(
                 place("setCanaryScale"),
                 message,
@@ -113,14 +149,21 @@ fn check_kinds(rollout: &Rollout, step: &Step, place: &dyn Fn(&str) -> Place, pr
     }
 }
 
-fn check_routes(rollout: &Rollout, step: &Step, place: &dyn Fn(&str) -> Place, problems: &mut Vec<Problem>) {
+fn check_routes(
+    rollout: &Rollout,
+    step: &Step,
+    place: &dyn Fn(&str) -> Place,
+    problems: &mut Vec<Problem>,
+) {
     let unlisted = step.routes().filter(|change| {
         rollout.canary.traffic_routing.is_some() && !rollout.managed_routes.contains(change.name)
     });
     for change in unlisted {
         let listed = words::list(&rollout.managed_routes);
-        let remedy =
-            format!("add `- name: {}` to trafficRouting.managedRoutes, which has: {listed}", change.name);
+        let remedy = format!(
+            "add `- name: {}` to trafficRouting.managedRoutes, which has: {listed}",
+            change.name
+        );
         problems.push(invalid(
             place(change.field).key("name"),
             format!("the route `{}` is not in `managedRoutes`", change.name),
@@ -128,9 +171,17 @@ fn check_routes(rollout: &Rollout, step: &Step, place: &dyn Fn(&str) -> Place, p
         ));
     }
     let one_way = "set exactly one of `exact`, `prefix` and `regex`";
-    for (index, test) in step.set_header_route.iter().flat_map(|route| route.matches.iter().enumerate()) {
-        let (ways, place) =
-            (test.header_value.ways(), place("setHeaderRoute.match").index(index).key("headerValue"));
+    for (index, test) in step
+        .set_header_route
+        .iter()
+        .flat_map(|route| route.matches.iter().enumerate())
+    {
+        let (ways, place) = (
+            test.header_value.ways(),
+            place("setHeaderRoute.match")
+                .index(index)
+                .key("headerValue"),
+        );
         if rollout.routing("alb").is_some() && !ways.keys().eq(["exact"]) {
             problems.push(invalid(
                 place,
@@ -138,10 +189,18 @@ fn check_routes(rollout: &Rollout, step: &Step, place: &dyn Fn(&str) -> Place, p
                 "use `exact`, in which `*` and `?` are wildcards",
             ));
         } else if ways.len() != 1 {
-            problems.push(invalid(place, "this header has no one way to match", one_way));
+            problems.push(invalid(
+                place,
+                "this header has no one way to match",
+                one_way,
+            ));
         }
     }
-    for (index, test) in step.set_mirror_route.iter().flat_map(|route| route.matches.iter().enumerate()) {
+    for (index, test) in step
+        .set_mirror_route
+        .iter()
+        .flat_map(|route| route.matches.iter().enumerate())
+    {
         for (field, value) in [("method", &test.method), ("path", &test.path)] {
             if value.as_ref().is_some_and(|value| value.ways().len() != 1) {
                 problems.push(invalid(

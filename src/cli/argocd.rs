@@ -52,26 +52,56 @@ struct Options {
 /// Each parameter's name, collection type and tooltip.
 const PARAMETERS: [(&str, &str, &str); 10] = [
     ("step", "string", "Hold the canary at FRAME@RELEASE."),
-    ("rollout", "string", "The Rollout that `step` holds, if the app has several."),
-    ("traffic", "string", "Who moves traffic: controller (the default) or git."),
+    (
+        "rollout",
+        "string",
+        "The Rollout that `step` holds, if the app has several.",
+    ),
+    (
+        "traffic",
+        "string",
+        "Who moves traffic: controller (the default) or git.",
+    ),
     (
         "stable",
         "string",
         "Which of pingPong's Services is stable when Git moves traffic: ping (the default) or pong.",
     ),
-    ("controller", "string", "The version of Argo Rollouts: 1.8, 1.9 or 1.10 (the default)."),
-    ("recurse", "string", "true to read subfolders of a plain folder too."),
-    ("exclude", "array", "Globs of files to leave out of a plain folder."),
-    ("values", "array", "Helm values files, from the app's folder and inside the repository."),
+    (
+        "controller",
+        "string",
+        "The version of Argo Rollouts: 1.8, 1.9 or 1.10 (the default).",
+    ),
+    (
+        "recurse",
+        "string",
+        "true to read subfolders of a plain folder too.",
+    ),
+    (
+        "exclude",
+        "array",
+        "Globs of files to leave out of a plain folder.",
+    ),
+    (
+        "values",
+        "array",
+        "Helm values files, from the app's folder and inside the repository.",
+    ),
     ("set", "map", "Helm values."),
-    ("release", "string", "The Helm release's name; by default the Application's."),
+    (
+        "release",
+        "string",
+        "The Helm release's name; by default the Application's.",
+    ),
 ];
 
 pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     match args.command {
         Command::Generate(options) => generate(options, terminal),
         Command::Parameters(options) => Ok(announce(options, terminal).into()),
-        Command::Plugin => Ok(include_str!("../../deploy/argocd/plugin.yaml").to_owned().into()),
+        Command::Plugin => Ok(include_str!("../../deploy/argocd/plugin.yaml")
+            .to_owned()
+            .into()),
     }
 }
 
@@ -93,7 +123,10 @@ fn announce(options: Options, terminal: &Terminal) -> String {
             let forecast = visit.forecast(app);
             let each = forecast.selected().map(|subject| {
                 let release = subject.rollout.release().unwrap_or("RELEASE".into());
-                let frames = subject.promote.iter().filter(|moment| moment.name != FrameName::Stalled);
+                let frames = subject
+                    .promote
+                    .iter()
+                    .filter(|moment| moment.name != FrameName::Stalled);
                 let holds = frames.map(|moment| {
                     format!(
                         "{}@{release} ({})",
@@ -101,7 +134,11 @@ fn announce(options: Options, terminal: &Terminal) -> String {
                         output::plan::does(subject, &moment.state, moment)
                     )
                 });
-                format!(" {}: {}.", subject.rollout.name(), holds.collect::<Vec<_>>().join(", "))
+                format!(
+                    " {}: {}.",
+                    subject.rollout.name(),
+                    holds.collect::<Vec<_>>().join(", ")
+                )
             });
             Ok(each.collect::<String>())
         })
@@ -138,17 +175,18 @@ struct Parameters(Vec<Parameter>);
 
 impl Parameters {
     fn read() -> Result<Parameters, Failure> {
-        let given: Option<Vec<Parameter>> = serde_json::from_str(
-            &variable("ARGOCD_APP_PARAMETERS").unwrap_or("null".into()),
-        )
-        .map_err(|error| {
-            Problem::new(
-                format!("ARGOCD_APP_PARAMETERS cannot be read: {error}"),
-                "give a JSON list such as [{\"name\": \"recurse\", \"string\": \"true\"}]",
-            )
-        })?;
+        let given: Option<Vec<Parameter>> =
+            serde_json::from_str(&variable("ARGOCD_APP_PARAMETERS").unwrap_or("null".into()))
+                .map_err(|error| {
+                    Problem::new(
+                        format!("ARGOCD_APP_PARAMETERS cannot be read: {error}"),
+                        "give a JSON list such as [{\"name\": \"recurse\", \"string\": \"true\"}]",
+                    )
+                })?;
         let (given, known) = (given.unwrap_or_default(), PARAMETERS.map(|(name, ..)| name));
-        let unknown = given.iter().filter(|parameter| !known.contains(&&*parameter.name));
+        let unknown = given
+            .iter()
+            .filter(|parameter| !known.contains(&&*parameter.name));
         Failure::of(unknown.map(|parameter| {
             Problem::new(
                 format!("the plugin has no parameter `{}`", parameter.name),
@@ -160,22 +198,32 @@ impl Parameters {
 
     /// The values in any of the three forms. Argo CD's form sends an empty string for a field that was cleared.
     fn all(&self, name: &str) -> Vec<String> {
-        let values = self.0.iter().filter(|parameter| parameter.name == name).flat_map(
-            |Parameter { string, array, map, .. }| {
-                // Helm parts values at commas.
-                let pairs = map.iter().flatten().map(|(key, value)| {
-                    format!(
-                        "{key}={}",
-                        if value.starts_with('{') {
-                            value.clone()
-                        } else {
-                            value.replace("\\,", ",").replace(',', "\\,")
-                        }
-                    )
-                });
-                string.iter().chain(array.iter().flatten()).cloned().chain(pairs)
-            },
-        );
+        let values = self
+            .0
+            .iter()
+            .filter(|parameter| parameter.name == name)
+            .flat_map(
+                |Parameter {
+                     string, array, map, ..
+                 }| {
+                    // Helm parts values at commas.
+                    let pairs = map.iter().flatten().map(|(key, value)| {
+                        format!(
+                            "{key}={}",
+                            if value.starts_with('{') {
+                                value.clone()
+                            } else {
+                                value.replace("\\,", ",").replace(',', "\\,")
+                            }
+                        )
+                    });
+                    string
+                        .iter()
+                        .chain(array.iter().flatten())
+                        .cloned()
+                        .chain(pairs)
+                },
+            );
         values.filter(|value| !value.is_empty()).collect()
     }
 
@@ -183,7 +231,10 @@ impl Parameters {
         match &self.all(name)[..] {
             [] => Ok(None),
             [text] => text.parse().map(Some).map_err(|why: T::Err| {
-                Problem::new(format!("the parameter `{name}` cannot be `{text}`"), why.to_string())
+                Problem::new(
+                    format!("the parameter `{name}` cannot be `{text}`"),
+                    why.to_string(),
+                )
             }),
             _ => Err(Problem::new(
                 format!("the parameter `{name}` has several values"),
@@ -194,7 +245,8 @@ impl Parameters {
 
     fn job(&self, options: Options) -> Result<Job, Failure> {
         // An Application outside Argo CD's own namespace is called `namespace_name`.
-        let app_name = variable("ARGOCD_APP_NAME").and_then(|name| name.rsplit('_').next().map(Into::into));
+        let app_name =
+            variable("ARGOCD_APP_NAME").and_then(|name| name.rsplit('_').next().map(Into::into));
         let input = Input {
             paths: vec![".".into()],
             rollout: self.one("rollout")?,
@@ -214,9 +266,15 @@ impl Parameters {
             kustomize_option: options.kustomize_option,
             ..Input::default()
         };
-        let (mut job, walk) =
-            (input.job(None)?, Walk::ArgoCd { recurse: self.one("recurse")?.unwrap_or(false) });
-        job.entries.iter_mut().for_each(|entry| entry.source.walk = walk);
+        let (mut job, walk) = (
+            input.job(None)?,
+            Walk::ArgoCd {
+                recurse: self.one("recurse")?.unwrap_or(false),
+            },
+        );
+        job.entries
+            .iter_mut()
+            .for_each(|entry| entry.source.walk = walk);
         Ok(job)
     }
 }
@@ -232,13 +290,22 @@ fn in_repository(file: &str) -> Result<PathBuf> {
     if file.contains("://") {
         return Err(refuse("is a URL"));
     }
-    let here = Path::new(".").canonicalize().map_err(|_| refuse("cannot be found"))?;
+    let here = Path::new(".")
+        .canonicalize()
+        .map_err(|_| refuse("cannot be found"))?;
     let source = variable("ARGOCD_APP_SOURCE_PATH").unwrap_or_default();
-    let source: PathBuf =
-        Path::new(&source).components().filter(|part| matches!(part, Component::Normal(_))).collect();
-    let root =
-        here.ancestors().nth(source.iter().count()).filter(|_| here.ends_with(&source)).unwrap_or(&here);
-    let path = file.strip_prefix('/').map_or(here.join(file), |from_root| root.join(from_root));
+    let source: PathBuf = Path::new(&source)
+        .components()
+        .filter(|part| matches!(part, Component::Normal(_)))
+        .collect();
+    let root = here
+        .ancestors()
+        .nth(source.iter().count())
+        .filter(|_| here.ends_with(&source))
+        .unwrap_or(&here);
+    let path = file
+        .strip_prefix('/')
+        .map_or(here.join(file), |from_root| root.join(from_root));
     path.canonicalize()
         .ok()
         .filter(|path| path.starts_with(root))

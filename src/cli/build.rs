@@ -21,7 +21,12 @@ pub struct Args {
     #[arg(long, value_name = "FRAME")]
     step: Option<Hold>,
     /// Hold it at this weight
-    #[arg(long, value_name = "W", conflicts_with = "step", allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "W",
+        conflicts_with = "step",
+        allow_negative_numbers = true
+    )]
     weight: Option<i32>,
     /// Who moves traffic: the controller, or Git, which deploys the frame's routing objects
     #[arg(long, value_name = "controller|git", default_value = "controller")]
@@ -31,8 +36,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Outcome {
-    let hold = args.step.or(args.weight.map(|weight| Hold { point: Point::Weight(weight), release: None }));
-    build(&args.input.job(None)?, &Order { hold, is_committed: false, traffic: args.traffic }, terminal)
+    let hold = args.step.or(args.weight.map(|weight| Hold {
+        point: Point::Weight(weight),
+        release: None,
+    }));
+    build(
+        &args.input.job(None)?,
+        &Order {
+            hold,
+            is_committed: false,
+            traffic: args.traffic,
+        },
+        terminal,
+    )
 }
 
 pub fn build(job: &Job, order: &Order, terminal: &Terminal) -> Outcome {
@@ -46,11 +62,21 @@ pub fn build(job: &Job, order: &Order, terminal: &Terminal) -> Outcome {
     }
     let apps = job.each(terminal, |app, visit| {
         // Git deploys all actions on the one Ingress.
-        let app =
-            lower::split(app, |key| order.traffic == Traffic::Controller || !visit.assumptions.selects(key));
-        let study =
-            Study::new(Forecast::new(app, visit.assumptions.clone()), Aborts::LeftOut, &visit.entry.ignore)?;
-        Failure::of(study.blockers.iter().filter(|blocker| !order.cures(blocker, &study.forecast)).cloned())?;
+        let app = lower::split(app, |key| {
+            order.traffic == Traffic::Controller || !visit.assumptions.selects(key)
+        });
+        let study = Study::new(
+            Forecast::new(app, visit.assumptions.clone()),
+            Aborts::LeftOut,
+            &visit.entry.ignore,
+        )?;
+        Failure::of(
+            study
+                .blockers
+                .iter()
+                .filter(|blocker| !order.cures(blocker, &study.forecast))
+                .cloned(),
+        )?;
         let objects = lower::build(&study.forecast, order)?;
         visit.report(&study, &[Rule::AlbSplitMovesPaths]);
         lower::stale_holds(&objects).for_each(|note| visit.note(&note));

@@ -46,16 +46,23 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     }
     let apps = args.input.job(None)?.attempt(terminal, |app, visit| {
         let ignored = [&args.ignore[..], &visit.entry.ignore].concat();
-        let Study { mut findings, forecast, .. } =
-            Study::new(visit.forecast(app), Aborts::Simulated, &ignored)?;
+        let Study {
+            mut findings,
+            forecast,
+            ..
+        } = Study::new(visit.forecast(app), Aborts::Simulated, &ignored)?;
         visit.name_blue_greens(&forecast, "only its fields are checked");
         findings::sort(&mut findings);
-        Ok(findings.into_iter().map(|finding| (forecast.app.name.clone(), finding)).collect::<Vec<_>>())
+        Ok(findings
+            .into_iter()
+            .map(|finding| (forecast.app.name.clone(), finding))
+            .collect::<Vec<_>>())
     })?;
     let (count, mut found) = (apps.len(), Vec::new());
-    if let Err(failure) =
-        Failure::gather(apps.into_iter().map(|app| app.map(|findings| found.extend(findings))))
-    {
+    if let Err(failure) = Failure::gather(
+        apps.into_iter()
+            .map(|app| app.map(|findings| found.extend(findings))),
+    ) {
         // Stdout is only for a whole result, and the other apps' findings must not be lost.
         if !found.is_empty() {
             terminal.tell(&(findings::text(&found, count, terminal.err) + "\n"));
@@ -68,14 +75,23 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         Format::Github => findings::github(&found),
         Format::Sarif => findings::sarif(&found),
     };
-    let least = if args.strict { Severity::Warning } else { Severity::Error };
-    Ok(Done { stdout: vec![text], is_failing: found.iter().any(|(_, finding)| finding.severity() >= least) })
+    let least = if args.strict {
+        Severity::Warning
+    } else {
+        Severity::Error
+    };
+    Ok(Done {
+        stdout: vec![text],
+        is_failing: found.iter().any(|(_, finding)| finding.severity() >= least),
+    })
 }
 
 fn explain(id: &str, terminal: &Terminal) -> Outcome {
     if id == "all" {
         return Ok(rules::page().into());
     }
-    let rule = id.parse().map_err(|remedy| Problem::new(format!("there is no rule `{id}`"), remedy))?;
+    let rule = id
+        .parse()
+        .map_err(|remedy| Problem::new(format!("there is no rule `{id}`"), remedy))?;
     Ok(rules::explain(rule, terminal.out).into())
 }

@@ -9,7 +9,9 @@ use crate::{
     check::{Aborts, Study},
     forecast::{Assumptions, Forecast, Subject},
     lower,
-    model::{App, Failure, Key, Kind, Problem, Result, Rule, Scenario, Severity, json::Json, words},
+    model::{
+        App, Failure, Key, Kind, Problem, Result, Rule, Scenario, Severity, json::Json, words,
+    },
     output::{Paint, diagnostic},
     read::{self, config::Entry},
 };
@@ -51,23 +53,43 @@ impl Job {
         let one = |entry| {
             let mut visit = Visit::new(entry, self.rollout.clone(), terminal.err);
             let result = read::app(&entry.source).and_then(|app| {
-                visit.rollouts = app.all(&Kind::ROLLOUT).map(|object| object.key.clone()).collect();
+                visit.rollouts = app
+                    .all(&Kind::ROLLOUT)
+                    .map(|object| object.key.clone())
+                    .collect();
                 work(app, &mut visit)
             });
             let named = |failure: Failure| {
-                Failure(failure.0.into_iter().map(|problem| visit.about(problem)).collect())
+                Failure(
+                    failure
+                        .0
+                        .into_iter()
+                        .map(|problem| visit.about(problem))
+                        .collect(),
+                )
             };
             (result.map_err(named), visit)
         };
         let visited = terminal.progress(self.entries.len(), |bar| match &self.entries[..] {
             // One app starts no threads unless its size calls for them.
             [entry] => vec![one(entry)],
-            entries => entries.par_iter().map(one).inspect(|_| bar.inc(1)).collect(),
+            entries => entries
+                .par_iter()
+                .map(one)
+                .inspect(|_| bar.inc(1))
+                .collect(),
         });
         let (results, visits): (Vec<_>, Vec<_>) = visited.into_iter().unzip();
-        terminal.tell(&visits.iter().map(|visit| &*visit.messages).collect::<String>());
+        terminal.tell(
+            &visits
+                .iter()
+                .map(|visit| &*visit.messages)
+                .collect::<String>(),
+        );
         match &self.rollout {
-            Some(wanted) if results.iter().all(Result::is_ok) && !visits.iter().any(Visit::has_selected) => {
+            Some(wanted)
+                if results.iter().all(Result::is_ok) && !visits.iter().any(Visit::has_selected) =>
+            {
                 let names = visits
                     .iter()
                     .flat_map(|visit| &visit.rollouts)
@@ -88,14 +110,20 @@ impl Job {
         work: impl Fn(&Study, &mut Visit) -> Result<T, Failure> + Sync,
     ) -> Result<Vec<T>, Failure> {
         let results = self.each(terminal, |app, visit| match visit.has_selected() {
-            true => visit.preview(app).and_then(|study| work(&study, visit)).map(Some),
+            true => visit
+                .preview(app)
+                .and_then(|study| work(&study, visit))
+                .map(Some),
             false if self.is_repository || !visit.rollouts.is_empty() => Ok(None),
             false => Err(no_rollout(app)),
         })?;
         let without = results.iter().filter(|result| result.is_none()).count();
         if without > 0 && self.rollout.is_none() {
             terminal.tell(&diagnostic::note(
-                &format!("passed over {} with no Rollout", words::count(without, "app")),
+                &format!(
+                    "passed over {} with no Rollout",
+                    words::count(without, "app")
+                ),
                 terminal.err,
             ));
         }
@@ -107,11 +135,24 @@ pub fn no_rollout(app: App) -> Failure {
     let kinds: std::collections::BTreeSet<_> = app
         .objects
         .iter()
-        .map(|object| format!("{} of {}", object.key.kind, object.value["apiVersion"].text()))
+        .map(|object| {
+            format!(
+                "{} of {}",
+                object.key.kind,
+                object.value["apiVersion"].text()
+            )
+        })
         .collect();
-    let remedy =
-        format!("add the file with `kind: Rollout` of argoproj.io; the input has: {}", words::list(kinds));
-    Failure(app.flaws.into_iter().chain([Problem::new("there is no Rollout in the input", remedy)]).collect())
+    let remedy = format!(
+        "add the file with `kind: Rollout` of argoproj.io; the input has: {}",
+        words::list(kinds)
+    );
+    Failure(
+        app.flaws
+            .into_iter()
+            .chain([Problem::new("there is no Rollout in the input", remedy)])
+            .collect(),
+    )
 }
 
 impl<'a> Visit<'a> {
@@ -122,11 +163,19 @@ impl<'a> Visit<'a> {
             replicas: entry.replicas,
             stable: entry.stable,
         };
-        Visit { entry, assumptions, paint, messages: String::new(), rollouts: Vec::new() }
+        Visit {
+            entry,
+            assumptions,
+            paint,
+            messages: String::new(),
+            rollouts: Vec::new(),
+        }
     }
 
     fn has_selected(&self) -> bool {
-        self.rollouts.iter().any(|key| self.assumptions.selects(key))
+        self.rollouts
+            .iter()
+            .any(|key| self.assumptions.selects(key))
     }
 
     pub fn about(&self, problem: Problem) -> Problem {
@@ -153,16 +202,24 @@ impl<'a> Visit<'a> {
             .iter()
             .filter(|finding| finding.severity() == Severity::Error || also.contains(&finding.rule))
         {
-            let finding =
-                crate::check::Finding { problem: self.about(finding.problem.clone()), ..finding.clone() };
+            let finding = crate::check::Finding {
+                problem: self.about(finding.problem.clone()),
+                ..finding.clone()
+            };
             self.messages += &diagnostic::finding(&finding, self.paint);
         }
     }
 
     pub fn name_blue_greens(&mut self, forecast: &Forecast, consequence: &str) {
-        let keys = forecast.unplanned.iter().filter(|left| left.is_blue_green()).map(|left| &left.object.key);
+        let keys = forecast
+            .unplanned
+            .iter()
+            .filter(|left| left.is_blue_green())
+            .map(|left| &left.object.key);
         for key in keys.filter(|key| forecast.assumptions.selects(key)) {
-            self.note(&format!("{key} is blue-green, which has no steps or weights, and {consequence}"));
+            self.note(&format!(
+                "{key} is blue-green, which has no steps or weights, and {consequence}"
+            ));
         }
     }
 
@@ -202,9 +259,10 @@ impl<'a> Visit<'a> {
                     Some(_) => {}
                     // Asked for by a flag, it is an error; a repository's list cannot suit every Rollout.
                     None if !given.is_empty() => scenarios.push(scenario),
-                    None => {
-                        self.note(&format!("{} has no steps, and so no {scenario}", subject.rollout.key()))
-                    }
+                    None => self.note(&format!(
+                        "{} has no steps, and so no {scenario}",
+                        subject.rollout.key()
+                    )),
                 }
             }
             (subject, scenarios)

@@ -38,7 +38,13 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     /// When to use colour; auto honours NO_COLOR
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 100)]
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value = "auto",
+        display_order = 100
+    )]
     color: ColorChoice,
 }
 
@@ -88,7 +94,10 @@ struct Done {
 
 impl From<String> for Done {
     fn from(text: String) -> Done {
-        Done { stdout: vec![text], is_failing: false }
+        Done {
+            stdout: vec![text],
+            is_failing: false,
+        }
     }
 }
 

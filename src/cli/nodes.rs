@@ -38,23 +38,34 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     let apps = args.input.job(None)?.each(terminal, |app, visit| {
         let forecast = visit.forecast(app);
         let runbooks = runbooks(&forecast, &args.exclude_zone, nodes.as_deref())?;
-        Ok(runbooks.into_iter().map(|runbook| Entry::new(&forecast.app.name, runbook)).collect::<Vec<_>>())
+        Ok(runbooks
+            .into_iter()
+            .map(|runbook| Entry::new(&forecast.app.name, runbook))
+            .collect::<Vec<_>>())
     })?;
     let entries: Vec<_> = apps.into_iter().flatten().collect();
     if !args.exclude_zone.is_empty() && entries.iter().all(|entry| entry.ignored) {
-        let remedy =
-            "only `instance` targets are nodes; for `ip` targets, use AWS's zonal shift or move the pods";
+        let remedy = "only `instance` targets are nodes; for `ip` targets, use AWS's zonal shift or move the pods";
         return Err(Problem::new(
             "no load balancer here has nodes as targets, so no zone can be taken out",
             remedy,
         )
         .into());
     }
-    Ok(args.format.pick(|| nodes::text(&entries, terminal.out), || nodes::json(&entries)).into())
+    Ok(args
+        .format
+        .pick(
+            || nodes::text(&entries, terminal.out),
+            || nodes::json(&entries),
+        )
+        .into())
 }
 
 fn read_nodes(file: &Path) -> Result<App, Failure> {
-    let listing = read::app(&Source { paths: vec![file.into()], ..Source::default() })?;
+    let listing = read::app(&Source {
+        paths: vec![file.into()],
+        ..Source::default()
+    })?;
     if listing.all(&NODE).next().is_none() {
         return Err(Problem::new(
             format!("{} has no Node", read::display(file)),

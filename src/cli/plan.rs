@@ -57,10 +57,9 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         .as_deref()
         .map(|file| read::text_of(file).map(|text| (read::display(file), text)))
         .transpose()?;
-    let apps = args
-        .input
-        .job(None)?
-        .previews(terminal, |study, visit| timelines(study, visit, &args.scenario, args.diff))?;
+    let apps = args.input.job(None)?.previews(terminal, |study, visit| {
+        timelines(study, visit, &args.scenario, args.diff)
+    })?;
     let plan = Plan::new(apps.into_iter().flatten().collect());
     let text = match (template, args.format) {
         (Some((file, source)), _) => plan::template(&plan, &file, &source)?,
@@ -84,9 +83,18 @@ fn timelines(
         .flat_map(|(subject, scenarios)| scenarios.iter().map(|scenario| (*subject, *scenario)))
         .collect();
     job::across(&runs, |&(subject, scenario)| {
-        let timeline = Timeline::new(study, subject, scenario, &study.forecast.frames(subject, scenario)?)
-            .with_release(subject);
-        Ok(if with_changes { timeline.with_changes() } else { timeline })
+        let timeline = Timeline::new(
+            study,
+            subject,
+            scenario,
+            &study.forecast.frames(subject, scenario)?,
+        )
+        .with_release(subject);
+        Ok(if with_changes {
+            timeline.with_changes()
+        } else {
+            timeline
+        })
     })
 }
 
@@ -101,5 +109,10 @@ pub fn plan_text(manifests: &str, scenario: &str) -> Result<String, Failure> {
     }
     let mut visit = Visit::new(&entry, None, Paint(false));
     let study = visit.preview(app)?;
-    Ok(output::json(&Plan::new(timelines(&study, &mut visit, &[scenario], false)?)))
+    Ok(output::json(&Plan::new(timelines(
+        &study,
+        &mut visit,
+        &[scenario],
+        false,
+    )?)))
 }

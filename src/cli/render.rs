@@ -32,7 +32,12 @@ pub struct RenderArgs {
     #[arg(long, value_name = "FRAME", group = "stdout")]
     step: Option<FrameName>,
     /// Print the first step at this weight, or else this weight as if a step set it
-    #[arg(long, value_name = "W", group = "stdout", allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "W",
+        group = "stdout",
+        allow_negative_numbers = true
+    )]
     weight: Option<i32>,
     /// Print each frame whose objects differ from the one before
     #[arg(long, group = "stdout")]
@@ -89,7 +94,10 @@ pub fn render(args: RenderArgs, terminal: &Terminal) -> Outcome {
     if args.all || args.step.is_some() || args.weight.is_some() {
         return print(&args, &job, terminal);
     }
-    let out = out_of(&job, "add --out DIR, or print frames with --step FRAME, --weight W or --all")?;
+    let out = out_of(
+        &job,
+        "add --out DIR, or print frames with --step FRAME, --weight W or --all",
+    )?;
     let folders = args.tree.folders(&job, terminal)?;
     let _lock = Lock::to_write(out)?;
     let survey = tree::survey(out, &folders, args.tree.prune(&job))?;
@@ -112,28 +120,42 @@ pub fn diff(args: DiffArgs, terminal: &Terminal) -> Outcome {
     let (diff, is_fresh) = (Diff::new(&survey), survey.changes.is_empty());
     let text = match args.format {
         Format::Text if is_fresh => {
-            terminal.tell(&format!("{} is fresh: {}.\n", read::display(out), tally(&survey)));
+            terminal.tell(&format!(
+                "{} is fresh: {}.\n",
+                read::display(out),
+                tally(&survey)
+            ));
             String::new()
         }
         Format::Text => {
-            format!("{}\n`rollcast render` would leave {}.\n", diff.text(terminal.out), tally(&survey))
+            format!(
+                "{}\n`rollcast render` would leave {}.\n",
+                diff.text(terminal.out),
+                tally(&survey)
+            )
         }
         Format::Markdown => diff.markdown(&tally(&survey)),
         Format::Json => output::json(&diff),
     };
-    Ok(Done { stdout: vec![text], is_failing: !is_fresh && !args.exit_zero })
+    Ok(Done {
+        stdout: vec![text],
+        is_failing: !is_fresh && !args.exit_zero,
+    })
 }
 
 fn out_of<'a>(job: &'a Job, remedy: &str) -> Result<&'a Path> {
-    job.out.as_deref().ok_or_else(|| Problem::new("there is no output folder", remedy))
+    job.out
+        .as_deref()
+        .ok_or_else(|| Problem::new("there is no output folder", remedy))
 }
 
 impl Tree {
     fn folders(&self, job: &Job, terminal: &Terminal) -> Result<Vec<Folder>, Failure> {
         let apps = job.previews(terminal, |study, visit| {
-            job::across(&visit.scenarios(study, &self.scenario), |(subject, scenarios)| {
-                Folder::new(study, subject, scenarios, self.layout)
-            })
+            job::across(
+                &visit.scenarios(study, &self.scenario),
+                |(subject, scenarios)| Folder::new(study, subject, scenarios, self.layout),
+            )
         })?;
         Ok(apps.into_iter().flatten().collect())
     }
@@ -150,7 +172,10 @@ impl Tree {
 fn print(args: &RenderArgs, job: &Job, terminal: &Terminal) -> Outcome {
     let apps = job.previews(terminal, |study, visit| {
         let subjects = visit.scenarios(study, &args.tree.scenario);
-        for (subject, _) in subjects.iter().filter(|(subject, _)| subject.routers.is_empty()) {
+        for (subject, _) in subjects
+            .iter()
+            .filter(|(subject, _)| subject.routers.is_empty())
+        {
             visit.note(&format!(
                 "{} has no router, and so no routing objects; `rollcast plan` shows its pods",
                 subject.rollout.key()
@@ -161,13 +186,21 @@ fn print(args: &RenderArgs, job: &Job, terminal: &Terminal) -> Outcome {
             Ok(frames
                 .iter()
                 .map(|(name, objects)| {
-                    manifests::frame(&study.forecast.app.name, subject.rollout.key(), name, objects)
+                    manifests::frame(
+                        &study.forecast.app.name,
+                        subject.rollout.key(),
+                        name,
+                        objects,
+                    )
                 })
                 .collect::<String>())
         })
     })?;
     Ok(Done {
-        stdout: [manifests::preview_header()].into_iter().chain(apps.into_iter().flatten()).collect(),
+        stdout: [manifests::preview_header()]
+            .into_iter()
+            .chain(apps.into_iter().flatten())
+            .collect(),
         is_failing: false,
     })
 }
@@ -181,7 +214,10 @@ fn chosen(
 ) -> Result<Vec<(String, Cluster)>> {
     let wanted = match args.weight.map(|weight| (weight, subject.step_at(weight))) {
         Some((weight, None)) => {
-            return Ok(vec![(format!("weight {weight}"), forecast.at_weight(subject, weight)?)]);
+            return Ok(vec![(
+                format!("weight {weight}"),
+                forecast.at_weight(subject, weight)?,
+            )]);
         }
         Some((_, step)) => step,
         None => args.step,
@@ -189,17 +225,32 @@ fn chosen(
     let (mut found, mut names) = (Vec::new(), Vec::new());
     for &scenario in scenarios {
         let frames = forecast.frames(subject, scenario)?;
-        if let Some(frame) = frames.iter().find(|frame| Some(frame.moment.name) == wanted) {
+        if let Some(frame) = frames
+            .iter()
+            .find(|frame| Some(frame.moment.name) == wanted)
+        {
             return Ok(vec![(frame.moment.name.to_string(), frame.objects.clone())]);
         }
         let label = |name| {
-            if scenario == Scenario::Promote { format!("{name}") } else { format!("{scenario} {name}") }
+            if scenario == Scenario::Promote {
+                format!("{name}")
+            } else {
+                format!("{scenario} {name}")
+            }
         };
-        found.extend(tree::distinct(&frames).map(|frame| (label(frame.moment.name), frame.objects.clone())));
+        found.extend(
+            tree::distinct(&frames).map(|frame| (label(frame.moment.name), frame.objects.clone())),
+        );
         names.extend(frames.iter().map(|frame| frame.moment.name));
     }
-    let Some(wanted) = wanted else { return Ok(found) };
-    let hint = if matches!(wanted, FrameName::Round(..)) { "give its --scenario, or " } else { "" };
+    let Some(wanted) = wanted else {
+        return Ok(found);
+    };
+    let hint = if matches!(wanted, FrameName::Round(..)) {
+        "give its --scenario, or "
+    } else {
+        ""
+    };
     Err(Problem::new(
         format!("{} has no frame {wanted}", subject.rollout.key()),
         format!("{hint}use one of: {}", words::list(names)),

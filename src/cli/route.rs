@@ -41,22 +41,40 @@ pub struct Args {
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Outcome {
-    let mut request = Request::new(&args.url, &args.method.to_uppercase(), &args.header, &args.cookie)?;
+    let mut request = Request::new(
+        &args.url,
+        &args.method.to_uppercase(),
+        &args.header,
+        &args.cookie,
+    )?;
     request.source_ip = args.source_ip;
     let apps = args.input.job(None)?.previews(terminal, |study, visit| {
-        let traces =
-            traffic::trace(&study.forecast, &request, args.scenario).map_err(|problem| visit.about(problem));
-        Ok(traces
-            .map(|traces| traces.iter().map(|trace| Route::new(&study.forecast.app.name, trace)).collect()))
+        let traces = traffic::trace(&study.forecast, &request, args.scenario)
+            .map_err(|problem| visit.about(problem));
+        Ok(traces.map(|traces| {
+            traces
+                .iter()
+                .map(|trace| Route::new(&study.forecast.app.name, trace))
+                .collect()
+        }))
     })?;
     let route = most_relevant(apps)?;
-    Ok(args.format.pick(|| route.text(&request, terminal.out), || output::json(&route)).into())
+    Ok(args
+        .format
+        .pick(
+            || route.text(&request, terminal.out),
+            || output::json(&route),
+        )
+        .into())
 }
 
 /// An app that cannot answer matters only if no other knows the request's host.
 fn most_relevant(apps: Vec<Result<Vec<Route>>>) -> Result<Route, Failure> {
     let mut routes = Vec::new();
-    let unanswered = Failure::gather(apps.into_iter().map(|app| app.map(|more| routes.extend(more))));
+    let unanswered = Failure::gather(
+        apps.into_iter()
+            .map(|app| app.map(|more| routes.extend(more))),
+    );
     let best = routes.iter().map(|route| route.relevance).max();
     if best.is_none_or(|best| best == Default::default()) {
         unanswered?;
@@ -77,6 +95,10 @@ fn most_relevant(apps: Vec<Result<Vec<Route>>>) -> Result<Route, Failure> {
         .into());
     }
     routes.into_iter().next().ok_or_else(|| {
-        Problem::new("there is no canary Rollout, and so no frames", "add one to the input").into()
+        Problem::new(
+            "there is no canary Rollout, and so no frames",
+            "add one to the input",
+        )
+        .into()
     })
 }

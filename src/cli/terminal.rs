@@ -57,10 +57,16 @@ impl Terminal {
 
     pub fn fail(&self, failure: &Failure) {
         let mut told = std::collections::HashSet::new();
-        let texts = failure.0.iter().map(|problem| diagnostic::problem(problem, self.err));
+        let texts = failure
+            .0
+            .iter()
+            .map(|problem| diagnostic::problem(problem, self.err));
         self.tell(&format!(
             "{}\n",
-            texts.filter(|text| told.insert(text.clone())).collect::<String>().trim_end()
+            texts
+                .filter(|text| told.insert(text.clone()))
+                .collect::<String>()
+                .trim_end()
         ));
     }
 
@@ -80,7 +86,9 @@ impl Terminal {
                             .expect("the template is valid"),
                     );
                     bar.set_draw_target(ProgressDrawTarget::stderr());
-                    while ended.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+                    while ended.recv_timeout(Duration::from_millis(100))
+                        == Err(RecvTimeoutError::Timeout)
+                    {
                         bar.tick();
                     }
                     bar.finish_and_clear();

@@ -21,8 +21,11 @@ pub fn rollout(
 ) -> Result<Object, Failure> {
     Failure::of(needs_controller(subject).into_iter().map(|(place, what)| {
         let message = format!("with `--traffic git` the controller moves no traffic, and {what}");
-        Problem::new(message, "change that, or let the controller move traffic, as it does by default")
-            .at(place)
+        Problem::new(
+            message,
+            "change that, or let the controller move traffic, as it does by default",
+        )
+        .at(place)
     }))?;
     let (weight, next) = weights(subject, point)?;
     let mut object = with_fixed_services(subject);
@@ -30,10 +33,12 @@ pub fn rollout(
     routing.deploy(&forecast.app, &routed.keys);
     routed.write_weight(weight, routing);
     for (_, router) in &routed.routers {
-        router
-            .keys()
-            .iter()
-            .for_each(|key| routing.get_mut(key).into_iter().for_each(|object| router.disown(object)));
+        router.keys().iter().for_each(|key| {
+            routing
+                .get_mut(key)
+                .into_iter()
+                .for_each(|object| router.disown(object))
+        });
     }
     let canary = object.edit().map_at(CANARY);
     canary.insert("trafficRouting".into(), json!({}));
@@ -41,9 +46,13 @@ pub fn rollout(
     canary.insert("abortScaleDownDelaySeconds".into(), 0.into());
     match next {
         Some(next) => {
-            let percent =
-                (f64::from(weight.max(next)) * 100.0 / f64::from(subject.rollout.max_weight)).ceil() as i64;
-            canary.insert("steps".into(), json!([{"setCanaryScale": {"weight": percent}}, {"pause": {}}]))
+            let percent = (f64::from(weight.max(next)) * 100.0
+                / f64::from(subject.rollout.max_weight))
+            .ceil() as i64;
+            canary.insert(
+                "steps".into(),
+                json!([{"setCanaryScale": {"weight": percent}}, {"pause": {}}]),
+            )
         }
         None => canary.shift_remove("steps"),
     };
@@ -52,13 +61,25 @@ pub fn rollout(
 
 fn needs_controller(subject: &Subject) -> Vec<(Place, String)> {
     let (rollout, mut needs) = (&subject.rollout, Vec::new());
-    let mut need =
-        |is_used: bool, place: Place, what: &str| needs.extend(is_used.then(|| (place, what.to_owned())));
+    let mut need = |is_used: bool, place: Place, what: &str| {
+        needs.extend(is_used.then(|| (place, what.to_owned())))
+    };
     let gate = "a failed analysis or experiment could not take traffic back";
-    let has_subsets = subject.routers.iter().any(|(_, router)| router.wiring().targets == Targets::Subsets);
+    let has_subsets = subject
+        .routers
+        .iter()
+        .any(|(_, router)| router.wiring().targets == Targets::Subsets);
     let routing = || rollout.place("trafficRouting");
-    need(subject.routers.is_empty(), routing(), "this Rollout has no router whose weights Git could write");
-    need(subject.unrendered().next().is_some(), routing(), "this router's objects are not rendered");
+    need(
+        subject.routers.is_empty(),
+        routing(),
+        "this Rollout has no router whose weights Git could write",
+    );
+    need(
+        subject.unrendered().next().is_some(),
+        routing(),
+        "this router's objects are not rendered",
+    );
     need(
         has_subsets && subject.unrendered().next().is_none(),
         routing(),
@@ -69,11 +90,27 @@ fn needs_controller(subject: &Subject) -> Vec<(Place, String)> {
         rollout.place("dynamicStableScale"),
         "stable would shrink whatever Git's weight is",
     );
-    need(rollout.canary.analysis.is_some(), rollout.place("analysis"), gate);
+    need(
+        rollout.canary.analysis.is_some(),
+        rollout.place("analysis"),
+        gate,
+    );
     for (index, step) in rollout.canary.steps.iter().enumerate() {
-        need(step.analysis.is_some() || step.experiment.is_some(), rollout.step_place(index), gate);
-        need(step.plugin.is_some(), rollout.step_place(index), "a plugin step would never run");
-        need(step.routes().next().is_some(), rollout.step_place(index), "nothing would set this route");
+        need(
+            step.analysis.is_some() || step.experiment.is_some(),
+            rollout.step_place(index),
+            gate,
+        );
+        need(
+            step.plugin.is_some(),
+            rollout.step_place(index),
+            "a plugin step would never run",
+        );
+        need(
+            step.routes().next().is_some(),
+            rollout.step_place(index),
+            "nothing would set this route",
+        );
     }
     needs
 }
@@ -83,7 +120,9 @@ fn weights(subject: &Subject, point: Point) -> Result<(i32, Option<i32>)> {
     let (steps, most) = (&subject.rollout.canary.steps, subject.rollout.max_weight);
     let set = |from: usize| steps[from..].iter().filter_map(|step| step.set_weight);
     let (weight, next) = match point {
-        Point::Frame(FrameName::Full) => return Ok((if steps.is_empty() { 0 } else { most }, None)),
+        Point::Frame(FrameName::Full) => {
+            return Ok((if steps.is_empty() { 0 } else { most }, None));
+        }
         Point::Frame(FrameName::Promoted) => return Ok((0, None)),
         Point::Frame(FrameName::Step(index)) => {
             let weight = subject.controller.weight_at(index);
@@ -95,14 +134,21 @@ fn weights(subject: &Subject, point: Point) -> Result<(i32, Option<i32>)> {
             None => (weight, set(0).find(|next| *next > weight)),
         },
     };
-    subject.check_weight(weight).map(|()| (weight, Some(next.unwrap_or(most))))
+    subject
+        .check_weight(weight)
+        .map(|()| (weight, Some(next.unwrap_or(most))))
 }
 
 /// Git cannot know when ping and pong would swap, so they become the stable and the canary Service.
 fn with_fixed_services(subject: &Subject) -> Object {
     let mut object = subject.rollout.object.clone();
-    if subject.routers.iter().any(|(_, router)| router.wiring().targets == Targets::PingPong) {
-        let (stable, canary) = router::services(&subject.rollout, Some(subject.promote[0].state.side));
+    if subject
+        .routers
+        .iter()
+        .any(|(_, router)| router.wiring().targets == Targets::PingPong)
+    {
+        let (stable, canary) =
+            router::services(&subject.rollout, Some(subject.promote[0].state.side));
         let fields = object.edit().map_at(CANARY);
         fields.shift_insert(0, "stableService".into(), stable.into());
         fields.shift_insert(1, "canaryService".into(), canary.into());

@@ -20,21 +20,33 @@ pub fn rollout(subject: &Subject, point: Point, forecast: &Forecast) -> Result<O
     let at = position(subject, point)?;
     let frame = &subject.promote[at];
     if let Some(why) = refusal(subject, frame) {
-        return Err(refuse(subject, frame.name, why, "hold at the frame before or after it"));
+        return Err(refuse(
+            subject,
+            frame.name,
+            why,
+            "hold at the frame before or after it",
+        ));
     }
     let steps = steps(subject, frame);
     let mut object = subject.rollout.object.clone();
     let canary = object.edit().map_at("spec.strategy.canary");
     if let Some(analysis) = canary.get_mut("analysis").and_then(Value::as_object_mut) {
-        let start = analysis.get("startingStep").and_then(Value::as_u64).unwrap_or(0);
-        let before =
-            steps.iter().filter(|(index, _)| frame.name == FrameName::Initial || (*index as u64) < start);
+        let start = analysis
+            .get("startingStep")
+            .and_then(Value::as_u64)
+            .unwrap_or(0);
+        let before = steps
+            .iter()
+            .filter(|(index, _)| frame.name == FrameName::Initial || (*index as u64) < start);
         match before.count() {
             0 => analysis.shift_remove("startingStep"),
             count => analysis.insert("startingStep".into(), count.into()),
         };
     }
-    canary.insert("steps".into(), steps.into_iter().map(|(_, step)| step).collect());
+    canary.insert(
+        "steps".into(),
+        steps.into_iter().map(|(_, step)| step).collect(),
+    );
     verify(subject, at, &object, forecast)?;
     Ok(object)
 }
@@ -49,11 +61,21 @@ fn position(subject: &Subject, point: Point) -> Result<usize> {
             )
         })?,
     };
-    subject.promote.iter().position(|moment| moment.name == name).ok_or_else(|| {
-        let stall = subject.promote.iter().find_map(|moment| moment.stall.as_ref());
-        let why = format!("the rollout stalls before it ({})", stall.map_or("", |stall| &stall.reason));
-        refuse(subject, name, &why, "mend what `rollcast check` reports")
-    })
+    subject
+        .promote
+        .iter()
+        .position(|moment| moment.name == name)
+        .ok_or_else(|| {
+            let stall = subject
+                .promote
+                .iter()
+                .find_map(|moment| moment.stall.as_ref());
+            let why = format!(
+                "the rollout stalls before it ({})",
+                stall.map_or("", |stall| &stall.reason)
+            );
+            refuse(subject, name, &why, "mend what `rollcast check` reports")
+        })
 }
 
 fn refuse(subject: &Subject, name: FrameName, why: &str, remedy: &str) -> Problem {
@@ -61,20 +83,29 @@ fn refuse(subject: &Subject, name: FrameName, why: &str, remedy: &str) -> Proble
         FrameName::Step(index) => subject.rollout.step_place(index),
         _ => subject.rollout.place("steps"),
     };
-    Problem::new(format!("{} cannot be held at {name}: {why}", subject.rollout.key()), remedy).at(place)
+    Problem::new(
+        format!("{} cannot be held at {name}: {why}", subject.rollout.key()),
+        remedy,
+    )
+    .at(place)
 }
 
 fn refusal(subject: &Subject, frame: &Moment) -> Option<&'static str> {
     let mut rest = frame.state;
-    if frame.name == FrameName::Full && subject.rollout.canary.dynamic_stable_scale && rest.weight() > Some(0)
+    if frame.name == FrameName::Full
+        && subject.rollout.canary.dynamic_stable_scale
+        && rest.weight() > Some(0)
     {
         // The frame is a passing moment. Held, it goes on until the old pods are gone.
         rest.old.available = 0;
     }
     if frame.state.written.is_some_and(|written| {
-        written
-            .experiment
-            .is_some_and(|step| subject.rollout.canary.steps[step].weighted_templates().next().is_some())
+        written.experiment.is_some_and(|step| {
+            subject.rollout.canary.steps[step]
+                .weighted_templates()
+                .next()
+                .is_some()
+        })
     }) {
         Some("an experiment's weights last only while it runs")
     } else {
@@ -99,7 +130,11 @@ fn steps(subject: &Subject, frame: &Moment) -> Vec<Held> {
             Some(last) => [way_to(subject, last, last + 1), vec![(index, pause())]].concat(),
             None => vec![(0, json!({"setWeight": 0})), (index, pause())],
         },
-        FrameName::Full => [way_to(subject, end, end), vec![(end, full()), (end, pause())]].concat(),
+        FrameName::Full => [
+            way_to(subject, end, end),
+            vec![(end, full()), (end, pause())],
+        ]
+        .concat(),
         FrameName::Promoted => {
             let mut steps = way_to(subject, end, end);
             if refusal(subject, &subject.promote[subject.promote.len() - 2]).is_none() {
@@ -124,7 +159,10 @@ fn acts(step: &Step) -> bool {
 
 /// The sizes and routes in force at the last resize before step `before`, then each step from there up to `end`.
 fn way_to(subject: &Subject, before: usize, end: usize) -> Vec<Held> {
-    let (own, written) = (&subject.rollout.canary.steps, subject.rollout.field("steps").items());
+    let (own, written) = (
+        &subject.rollout.canary.steps,
+        subject.rollout.field("steps").items(),
+    );
     let lead = own[..before].iter().rposition(Step::resizes);
     let mut steps = Vec::new();
     if let Some(lead) = lead {
@@ -156,10 +194,15 @@ fn way_to(subject: &Subject, before: usize, end: usize) -> Vec<Held> {
 /// The last change of each route up to a step, unless the controller has since removed all for want of pods.
 fn routes_in_force(subject: &Subject, step: usize) -> impl Iterator<Item = (usize, &'static str)> {
     let frames = &subject.promote[1..=step + 1];
-    let since =
-        frames.iter().rposition(|moment| moment.state.new.available == 0).map_or(0, |podless| podless + 1);
-    let changes = (since..=step)
-        .flat_map(|index| subject.rollout.canary.steps[index].routes().map(move |change| (index, change)));
+    let since = frames
+        .iter()
+        .rposition(|moment| moment.state.new.available == 0)
+        .map_or(0, |podless| podless + 1);
+    let changes = (since..=step).flat_map(|index| {
+        subject.rollout.canary.steps[index]
+            .routes()
+            .map(move |change| (index, change))
+    });
     let mut seen = std::collections::HashSet::new();
     let mut last: Vec<_> = changes
         .collect::<Vec<_>>()
@@ -168,7 +211,8 @@ fn routes_in_force(subject: &Subject, step: usize) -> impl Iterator<Item = (usiz
         .filter(|(_, change)| seen.insert(change.name))
         .collect();
     last.reverse();
-    last.into_iter().map(|(index, change)| (index, change.field))
+    last.into_iter()
+        .map(|(index, change)| (index, change.field))
 }
 
 /// Commits the hold to the model, from the frame before it, and refuses one that misses its frame or dips.
@@ -178,10 +222,19 @@ fn verify(subject: &Subject, at: usize, held: &Object, forecast: &Forecast) -> R
     let list = |moment| Vec::from_iter(steps(subject, moment).into_iter().map(|(_, step)| step));
     let own = list(frame);
     let is_edited = |moment| refusal(subject, moment).is_none() && list(moment) != own;
-    let since = subject.promote[..at].iter().rposition(is_edited).unwrap_or(0);
+    let since = subject.promote[..at]
+        .iter()
+        .rposition(is_edited)
+        .unwrap_or(0);
     let before = &subject.promote[since];
-    let unsafe_because =
-        |why| refuse(subject, frame.name, why, "hold at another frame, or let the controller run the steps");
+    let unsafe_because = |why| {
+        refuse(
+            subject,
+            frame.name,
+            why,
+            "hold at another frame, or let the controller run the steps",
+        )
+    };
     let held = subject
         .with_manifest(held, forecast)
         .map_err(|_| unsafe_because("its steps would pass the limit"))?;
@@ -191,26 +244,50 @@ fn verify(subject: &Subject, at: usize, held: &Object, forecast: &Forecast) -> R
     } else {
         Some(before.state)
     };
-    let rest = held.controller.commit(&from.unwrap_or(before.state), frame.name);
+    let rest = held
+        .controller
+        .commit(&from.unwrap_or(before.state), frame.name);
     let (wanted, reached) = (&frame.state, &rest.state);
-    let floor = controller.new_share(&before.state).min(controller.new_share(wanted));
+    let floor = controller
+        .new_share(&before.state)
+        .min(controller.new_share(wanted));
     // With no router the share is the ratio of the pods, which wavers on the Rollout's own way too.
-    let own_way = subject.promote[since + 1..=at].iter().filter(|_| !controller.has_router());
-    let floor = own_way.map(|moment| moment.least_share).fold(floor, f64::min);
+    let own_way = subject.promote[since + 1..=at]
+        .iter()
+        .filter(|_| !controller.has_router());
+    let floor = own_way
+        .map(|moment| moment.least_share)
+        .fold(floor, f64::min);
     if rest.stall.is_some()
         || reached.weight() != wanted.weight()
         || reached.new.desired != wanted.new.desired
     {
-        Err(unsafe_because("restarted steps would not bring the controller to that frame"))
+        Err(unsafe_because(
+            "restarted steps would not bring the controller to that frame",
+        ))
     } else if rest.least_share < floor {
-        Err(unsafe_because("the new revision's share would dip on the way from the frame before"))
+        Err(unsafe_because(
+            "the new revision's share would dip on the way from the frame before",
+        ))
     } else {
         Ok(())
     }
 }
 
-fn held_at_full(subject: &Subject, full: &Moment, forecast: &Forecast) -> Option<crate::timeline::State> {
-    let held =
-        subject.with_manifest(&rollout(subject, Point::Frame(full.name), forecast).ok()?, forecast).ok()?;
-    Some(held.controller.commit(&subject.promote[0].state, full.name).state)
+fn held_at_full(
+    subject: &Subject,
+    full: &Moment,
+    forecast: &Forecast,
+) -> Option<crate::timeline::State> {
+    let held = subject
+        .with_manifest(
+            &rollout(subject, Point::Frame(full.name), forecast).ok()?,
+            forecast,
+        )
+        .ok()?;
+    Some(
+        held.controller
+            .commit(&subject.promote[0].state, full.name)
+            .state,
+    )
 }

@@ -30,18 +30,35 @@ pub fn build(forecast: &Forecast, order: &Order) -> Result<Vec<Object>, Failure>
         standing.record(&mut held);
         rollouts.insert(held.key.clone(), held);
     }
-    let lowered =
-        |object: &Object| rollouts.get(&object.key).or(routing.get(&object.key)).unwrap_or(object).clone();
-    let created = routing.objects().filter(|object| forecast.app.get(&object.key).is_none());
-    let objects = forecast.app.objects.iter().map(lowered).chain(created.cloned());
-    Failure::gather(objects.map(|object| without_action_names(&object).and_then(|()| nodes::lower(object))))
+    let lowered = |object: &Object| {
+        rollouts
+            .get(&object.key)
+            .or(routing.get(&object.key))
+            .unwrap_or(object)
+            .clone()
+    };
+    let created = routing
+        .objects()
+        .filter(|object| forecast.app.get(&object.key).is_none());
+    let objects = forecast
+        .app
+        .objects
+        .iter()
+        .map(lowered)
+        .chain(created.cloned());
+    Failure::gather(
+        objects.map(|object| without_action_names(&object).and_then(|()| nodes::lower(object))),
+    )
 }
 
 /// Each hold that a build did not follow, in words.
 pub fn stale_holds(built: &[Object]) -> impl Iterator<Item = String> {
     built.iter().filter_map(|object| {
         let hold = object.annotation(annotation::STALE_HOLD)?;
-        Some(format!("the hold `{hold}` is for another release, so {} is held at initial", object.key))
+        Some(format!(
+            "the hold `{hold}` is for another release, so {} is held at initial",
+            object.key
+        ))
     })
 }
 
@@ -57,6 +74,9 @@ fn without_action_names(object: &Object) -> Result<()> {
             annotation::SPLIT_INGRESS
         ),
     };
-    Err(Problem::new("the API server refuses `actionNames`, so it cannot be deployed as it is", remedy)
-        .at(object.place(FIELD)))
+    Err(Problem::new(
+        "the API server refuses `actionNames`, so it cannot be deployed as it is",
+        remedy,
+    )
+    .at(object.place(FIELD)))
 }

@@ -67,12 +67,17 @@ impl FromStr for Hold {
         let (frame, release) = text
             .trim()
             .split_once('@')
-            .map_or((text.trim(), None), |(frame, release)| (frame, Some(release)));
+            .map_or((text.trim(), None), |(frame, release)| {
+                (frame, Some(release))
+            });
         match frame.parse() {
             Ok(FrameName::Stalled | FrameName::Round(..)) | Err(_) => {
                 Err("a hold is initial, step-N (or N), full or promoted, and then @RELEASE".into())
             }
-            Ok(frame) => Ok(Hold { point: Point::Frame(frame), release: release.map(Into::into) }),
+            Ok(frame) => Ok(Hold {
+                point: Point::Frame(frame),
+                release: release.map(Into::into),
+            }),
         }
     }
 }
@@ -91,8 +96,14 @@ impl FromStr for Traffic {
 
 impl Hold {
     fn judge(&self, rollout: &Rollout, is_committed: bool) -> Result<Standing> {
-        let standing =
-            |point, stale| Ok(Standing { point, traffic: Traffic::Controller, stale, overrides: false });
+        let standing = |point, stale| {
+            Ok(Standing {
+                point,
+                traffic: Traffic::Controller,
+                stale,
+                overrides: false,
+            })
+        };
         let (key, point) = (rollout.key(), self.point);
         match (&self.release, rollout.release()) {
             (None, _) if !is_committed => {}
@@ -104,12 +115,14 @@ impl Hold {
                 ));
             }
             (None, Some(release)) => {
-                let message =
-                    "a hold in Git must name its release, or it would let the next image through too";
+                let message = "a hold in Git must name its release, or it would let the next image through too";
                 return Err(Problem::new(message, format!("write `{point}@{release}`")));
             }
             (Some(stated), Some(release)) if *stated != release => {
-                return standing(Point::Frame(FrameName::Initial), Some(format!("{point}@{stated}")));
+                return standing(
+                    Point::Frame(FrameName::Initial),
+                    Some(format!("{point}@{stated}")),
+                );
             }
             (Some(_), Some(_)) => {}
         }
@@ -119,8 +132,11 @@ impl Hold {
             Point::Frame(FrameName::Step(index))
                 if index >= steps && rollout.object.annotation(annotation::HELD).is_none() =>
             {
-                let range =
-                    if steps == 0 { String::new() } else { format!("step-0 to step-{}, ", steps - 1) };
+                let range = if steps == 0 {
+                    String::new()
+                } else {
+                    format!("step-0 to step-{}, ", steps - 1)
+                };
                 Err(Problem::new(
                     format!("{key} has no {point}"),
                     format!("use initial, {range}full or promoted"),
@@ -138,29 +154,48 @@ pub fn committed(rollout: &Rollout) -> Result<Option<Standing>> {
         Value::String(text) => text.clone(),
         other => other.to_string(),
     };
-    let hold = text.parse::<Hold>().map_err(|why| Problem::new(format!("`{text}` is not a hold"), why));
-    hold.and_then(|hold| hold.judge(rollout, true)).map(Some).map_err(|problem| {
-        Rule::InvalidAnnotation.at(
-            rollout.object.annotation_place(annotation::STEP),
-            &problem.message,
-            &problem.remedy,
-        )
-    })
+    let hold = text
+        .parse::<Hold>()
+        .map_err(|why| Problem::new(format!("`{text}` is not a hold"), why));
+    hold.and_then(|hold| hold.judge(rollout, true))
+        .map(Some)
+        .map_err(|problem| {
+            Rule::InvalidAnnotation.at(
+                rollout.object.annotation_place(annotation::STEP),
+                &problem.message,
+                &problem.remedy,
+            )
+        })
 }
 
 pub fn nothing_to_hold(blue_green: &Object) -> Problem {
     let message = format!("{} is blue-green, and has no step to hold", blue_green.key);
-    Rule::InvalidAnnotation.at(blue_green.place("spec.strategy"), message, "remove the hold")
+    Rule::InvalidAnnotation.at(
+        blue_green.place("spec.strategy"),
+        message,
+        "remove the hold",
+    )
 }
 
 /// Whether `build` made this Rollout for Git to move its traffic.
 pub fn is_moved_by_git(rollout: &Rollout) -> bool {
-    rollout.object.annotation(annotation::HELD).is_some_and(|held| held.ends_with(BY_GIT))
+    rollout
+        .object
+        .annotation(annotation::HELD)
+        .is_some_and(|held| held.ends_with(BY_GIT))
 }
 
 impl Standing {
     fn words(&self) -> String {
-        format!("{}{}", self.point, if self.traffic == Traffic::Git { BY_GIT } else { "" })
+        format!(
+            "{}{}",
+            self.point,
+            if self.traffic == Traffic::Git {
+                BY_GIT
+            } else {
+                ""
+            }
+        )
     }
 
     pub(super) fn record(&self, rollout: &mut Object) {
@@ -175,11 +210,16 @@ impl Standing {
 
     /// Whether the Rollout is the output of a build with this very hold.
     fn is_built_into(&self, rollout: &Object) -> Result<bool> {
-        let Some(held) = rollout.annotation(annotation::HELD) else { return Ok(false) };
+        let Some(held) = rollout.annotation(annotation::HELD) else {
+            return Ok(false);
+        };
         if held == self.words() || held.split(',').next() == Some(&self.words()) {
             return Ok(true);
         }
-        let message = format!("{} was already built for {held}, and its own steps are gone", rollout.key);
+        let message = format!(
+            "{} was already built for {held}, and its own steps are gone",
+            rollout.key
+        );
         Err(Problem::new(message, "build from the source manifests")
             .at(rollout.annotation_place(annotation::HELD)))
     }
@@ -194,7 +234,10 @@ impl Order {
     }
 
     /// Each Rollout that is still to be held.
-    pub(super) fn holds<'a>(&self, forecast: &'a Forecast) -> Result<Vec<(&'a Subject, Standing)>, Failure> {
+    pub(super) fn holds<'a>(
+        &self,
+        forecast: &'a Forecast,
+    ) -> Result<Vec<(&'a Subject, Standing)>, Failure> {
         self.names_one(forecast)?;
         let mut problems = Vec::new();
         for left in &forecast.unplanned {
@@ -211,23 +254,38 @@ impl Order {
         }
         Failure::of(problems)?;
         let each = forecast.subjects.iter().map(|subject| {
-            let standing =
-                self.standing(&subject.rollout, forecast.assumptions.selects(subject.rollout.key()))?;
+            let standing = self.standing(
+                &subject.rollout,
+                forecast.assumptions.selects(subject.rollout.key()),
+            )?;
             Ok::<_, Problem>(standing.map(|standing| (subject, standing)))
         });
         Ok(Failure::gather(each)?.into_iter().flatten().collect())
     }
 
     fn standing(&self, rollout: &Rollout, is_selected: bool) -> Result<Option<Standing>> {
-        let traffic = if is_selected { self.traffic } else { Traffic::Controller };
+        let traffic = if is_selected {
+            self.traffic
+        } else {
+            Traffic::Controller
+        };
         let standing = match self.hold.as_ref().filter(|_| is_selected) {
-            Some(hold) => Some(Standing { overrides: true, ..hold.judge(rollout, self.is_committed)? }),
+            Some(hold) => Some(Standing {
+                overrides: true,
+                ..hold.judge(rollout, self.is_committed)?
+            }),
             None => committed(rollout)?,
         };
-        match standing.map(|standing| Standing { traffic, ..standing }) {
+        match standing.map(|standing| Standing {
+            traffic,
+            ..standing
+        }) {
             Some(standing) => Ok((!standing.is_built_into(&rollout.object)?).then_some(standing)),
             None if traffic == Traffic::Git => {
-                let message = format!("Git can move the traffic of {} only to a stated frame", rollout.key());
+                let message = format!(
+                    "Git can move the traffic of {} only to a stated frame",
+                    rollout.key()
+                );
                 let remedy = if self.is_committed {
                     "set the parameter `step`"
                 } else {
@@ -241,7 +299,9 @@ impl Order {
 
     fn names_one(&self, forecast: &Forecast) -> Result<()> {
         let all = forecast.app.all(&Kind::ROLLOUT).map(|object| &object.key);
-        let selected: Vec<_> = all.filter(|key| forecast.assumptions.selects(key)).collect();
+        let selected: Vec<_> = all
+            .filter(|key| forecast.assumptions.selects(key))
+            .collect();
         match selected.len() {
             _ if self.hold.is_none() => Ok(()),
             1 => Ok(()),
@@ -250,7 +310,11 @@ impl Order {
                 "drop the step, or add the Rollout to the input",
             )),
             count => {
-                let names = words::list(selected.iter().map(|key| format!("{}/{}", key.namespace, key.name)));
+                let names = words::list(
+                    selected
+                        .iter()
+                        .map(|key| format!("{}/{}", key.namespace, key.name)),
+                );
                 Err(Problem::new(
                     format!("the app has {count} Rollouts, and a hold is for one"),
                     format!("pick it with --rollout: {names}"),

@@ -30,19 +30,36 @@ pub fn split(mut app: App, is_wanted: impl Fn(&Key) -> bool) -> App {
     };
     let (mut replacements, mut flaws) = (HashMap::new(), Vec::new());
     for object in app.all(&Kind::ROLLOUT).filter(opts_in) {
-        let Ok(Strategy::Canary(rollout)) = Rollout::read(object, &app, None) else { continue };
-        let Some(config) = Config::of(&rollout).filter(|config| !config.action_names.is_empty()) else {
+        let Ok(Strategy::Canary(rollout)) = Rollout::read(object, &app, None) else {
             continue;
         };
-        let splitter =
-            Splitter { app: &app, actions: config.actions(&rollout), rollout: &rollout, config: &config };
+        let Some(config) = Config::of(&rollout).filter(|config| !config.action_names.is_empty())
+        else {
+            continue;
+        };
+        let splitter = Splitter {
+            app: &app,
+            actions: config.actions(&rollout),
+            rollout: &rollout,
+            config: &config,
+        };
         // What keeps the router from opening is reported by the router, on the objects as they were written.
-        let Some(ingresses) = splitter.ingresses() else { continue };
-        match ingresses.iter().map(|ingress| splitter.members(ingress)).collect::<Result<Vec<_>>>() {
+        let Some(ingresses) = splitter.ingresses() else {
+            continue;
+        };
+        match ingresses
+            .iter()
+            .map(|ingress| splitter.members(ingress))
+            .collect::<Result<Vec<_>>>()
+        {
             Ok(members) => {
                 flaws.extend(members.iter().filter_map(|members| moved_paths(members)));
                 replacements.insert(object.key.clone(), vec![splitter.listing(&members)]);
-                replacements.extend(members.into_iter().map(|members| (members[0].key.clone(), members)));
+                replacements.extend(
+                    members
+                        .into_iter()
+                        .map(|members| (members[0].key.clone(), members)),
+                );
             }
             Err(refusal) => flaws.push(refusal),
         }
@@ -52,12 +69,15 @@ pub fn split(mut app: App, is_wanted: impl Fn(&Key) -> bool) -> App {
 }
 
 fn moved_paths(members: &[Object]) -> Option<Problem> {
-    let (original, others) = members.split_first().filter(|(_, others)| !others.is_empty())?;
+    let (original, others) = members
+        .split_first()
+        .filter(|(_, others)| !others.is_empty())?;
     let names = words::list(others.iter().map(|member| &member.key.name));
-    let message =
-        format!("the split moves paths of {} to {names}, where they get new target groups", original.key);
-    let remedy =
-        "deploy the first split at rest and at a quiet time: new targets take some seconds to turn healthy";
+    let message = format!(
+        "the split moves paths of {} to {names}, where they get new target groups",
+        original.key
+    );
+    let remedy = "deploy the first split at rest and at a quiet time: new targets take some seconds to turn healthy";
     Some(Rule::AlbSplitMovesPaths.at(original.place("metadata.name"), message, remedy))
 }
 
@@ -77,16 +97,26 @@ struct Run<'a> {
 impl<'a> Splitter<'a> {
     /// The name that every member gives its managed backend.
     fn root(&self) -> &str {
-        if self.config.root_service.is_empty() { self.actions[0] } else { &self.config.root_service }
+        if self.config.root_service.is_empty() {
+            self.actions[0]
+        } else {
+            &self.config.root_service
+        }
     }
 
     fn served<'o>(&'o self, ingress: &'o Object) -> Served<'o> {
-        Served { ingress, prefix: self.config.prefix() }
+        Served {
+            ingress,
+            prefix: self.config.prefix(),
+        }
     }
 
     fn ingresses(&self) -> Option<Vec<&'a Object>> {
-        let ingresses: Vec<_> =
-            self.config.ingresses(self.rollout).map(|key| self.app.get(&key)).collect::<Option<_>>()?;
+        let ingresses: Vec<_> = self
+            .config
+            .ingresses(self.rollout)
+            .map(|key| self.app.get(&key))
+            .collect::<Option<_>>()?;
         let uses = |ingress: &Object, action: &str| {
             ingress::paths(ingress).any(|path| path.backend.service == action)
         };
@@ -95,8 +125,11 @@ impl<'a> Splitter<'a> {
             .action_names
             .iter()
             .all(|action| ingresses.iter().any(|ingress| uses(ingress, action)));
-        let all_use = ingresses.iter().all(|ingress| self.actions.iter().any(|action| uses(ingress, action)));
-        let has_one_form = self.rollout.field("trafficRouting.alb.ingress").is_null() || ingresses.len() == 1;
+        let all_use = ingresses
+            .iter()
+            .all(|ingress| self.actions.iter().any(|action| uses(ingress, action)));
+        let has_one_form =
+            self.rollout.field("trafficRouting.alb.ingress").is_null() || ingresses.len() == 1;
         (all_used && all_use && has_one_form).then_some(ingresses)
     }
 
@@ -120,15 +153,34 @@ impl<'a> Splitter<'a> {
                 format!("{remedy}, or deploy with `--traffic git`"),
             ));
         }
-        Ok(runs.iter().zip(&names).map(|(run, name)| self.member(original, run, name)).collect())
+        Ok(runs
+            .iter()
+            .zip(&names)
+            .map(|(run, name)| self.member(original, run, name))
+            .collect())
     }
 
     fn runs(&self, original: &'a Object) -> Vec<Run<'a>> {
-        let (mut runs, mut run) = (Vec::new(), Run { action: None, paths: Vec::new() });
+        let (mut runs, mut run) = (
+            Vec::new(),
+            Run {
+                action: None,
+                paths: Vec::new(),
+            },
+        );
         for path in ordered_paths(original) {
             let action = Some(path.backend.service).filter(|name| self.actions.contains(name));
-            if action.zip(run.action).is_some_and(|(new, current)| new != current) {
-                runs.push(std::mem::replace(&mut run, Run { action: None, paths: Vec::new() }));
+            if action
+                .zip(run.action)
+                .is_some_and(|(new, current)| new != current)
+            {
+                runs.push(std::mem::replace(
+                    &mut run,
+                    Run {
+                        action: None,
+                        paths: Vec::new(),
+                    },
+                ));
             }
             run.action = run.action.or(action);
             run.paths.push(path);
@@ -143,9 +195,11 @@ impl<'a> Splitter<'a> {
         runs: &[Run],
         names: &[String],
     ) -> Option<(Place, String, &'static str)> {
-        let mut managed = runs
-            .iter()
-            .flat_map(|run| run.paths.iter().filter(|path| Some(path.backend.service) == run.action));
+        let mut managed = runs.iter().flat_map(|run| {
+            run.paths
+                .iter()
+                .filter(|path| Some(path.backend.service) == run.action)
+        });
         if let Some(path) = managed.find(|path| path.backend.port != USE_ANNOTATION) {
             return Some((
                 path.port_place(),
@@ -164,9 +218,16 @@ impl<'a> Splitter<'a> {
                 "give each Rollout an Ingress of its own",
             ));
         }
-        let [first, .., last] = names else { return None };
-        let Some(group) = self.served(original).setting("group.name").filter(|name| !name.is_empty()) else {
-            let why = "it has no `group.name`, and joining a group replaces the load balancer".into();
+        let [first, .., last] = names else {
+            return None;
+        };
+        let Some(group) = self
+            .served(original)
+            .setting("group.name")
+            .filter(|name| !name.is_empty())
+        else {
+            let why =
+                "it has no `group.name`, and joining a group replaces the load balancer".into();
             return Some((
                 original.place("metadata.annotations"),
                 why,
@@ -190,7 +251,10 @@ impl<'a> Splitter<'a> {
                         && names.iter().any(|name| **name == *other.key.name)))
         };
         if let Some(other) = self.app.all(&Kind::INGRESS).find(is_in_the_way) {
-            let why = format!("{} would fall among its members, {first} to {last}", other.key);
+            let why = format!(
+                "{} would fall among its members, {first} to {last}",
+                other.key
+            );
             return Some((
                 other.place("metadata.name"),
                 why,
@@ -198,16 +262,27 @@ impl<'a> Splitter<'a> {
             ));
         }
         // Each member gets the header route, behind its own Exact and Prefix paths only.
-        let sets_routes =
-            self.rollout.canary.steps.iter().any(|step| step.routes().any(|change| change.sets));
+        let sets_routes = self
+            .rollout
+            .canary
+            .steps
+            .iter()
+            .any(|step| step.routes().any(|change| change.sets));
         let overtaken = runs.windows(2).find(|pair| {
             let next = &pair[1].paths[0];
             sets_routes
                 && next.kind != PathType::ImplementationSpecific
-                && pair[0].paths.last().is_some_and(|path| path.rule == next.rule)
+                && pair[0]
+                    .paths
+                    .last()
+                    .is_some_and(|path| path.rule == next.rule)
         })?;
         let why = "a header route would come before this path, and unsplit it comes after".into();
-        Some((overtaken[1].paths[0].place(), why, "make the paths of this rule `ImplementationSpecific`"))
+        Some((
+            overtaken[1].paths[0].place(),
+            why,
+            "make the paths of this rule `ImplementationSpecific`",
+        ))
     }
 
     fn member(&self, original: &Object, run: &Run, name: &str) -> Object {
@@ -220,11 +295,16 @@ impl<'a> Splitter<'a> {
                 .entries()
                 .filter(|(key, _)| *key != "http")
                 .map(|(key, value)| (key.clone(), value.clone()));
-            host.chain([("http".into(), json!({"paths": own.collect::<Value>()}))]).collect()
+            host.chain([("http".into(), json!({"paths": own.collect::<Value>()}))])
+                .collect()
         });
-        let pathless =
-            written.iter().filter(|rule| is_original && ingress::paths_of(rule).is_empty()).cloned();
-        member.map_at("spec").insert("rules".into(), rules.chain(pathless).collect());
+        let pathless = written
+            .iter()
+            .filter(|rule| is_original && ingress::paths_of(rule).is_empty())
+            .cloned();
+        member
+            .map_at("spec")
+            .insert("rules".into(), rules.chain(pathless).collect());
         if is_original {
             for field in ["defaultBackend", "backend"]
                 .into_iter()
@@ -235,10 +315,12 @@ impl<'a> Splitter<'a> {
             }
         } else {
             // A listener takes one default backend, and the certificates of all its members.
-            member.map_at("spec").retain(|key, _| key == "ingressClassName" || key == "rules");
             member
-                .map_at("metadata")
-                .retain(|key, _| ["name", "namespace", "labels", "annotations"].contains(&key.as_str()));
+                .map_at("spec")
+                .retain(|key, _| key == "ingressClassName" || key == "rules");
+            member.map_at("metadata").retain(|key, _| {
+                ["name", "namespace", "labels", "annotations"].contains(&key.as_str())
+            });
             member.map_at("").shift_remove("status");
             member["metadata"]["name"] = name.into();
         }
@@ -258,13 +340,22 @@ impl<'a> Splitter<'a> {
     fn annotations(&self, original: &Object, run: &Run, is_original: bool) -> Map<String, Value> {
         let mut here: HashSet<_> = run.paths.iter().map(|path| path.backend.service).collect();
         here.extend(
-            ingress::default_backend(original).filter(|_| is_original).map(|backend| backend.service),
+            ingress::default_backend(original)
+                .filter(|_| is_original)
+                .map(|backend| backend.service),
         );
         let prefixes = KINDS.map(|kind| self.config.annotation(kind, ""));
         let kept = original.annotations().entries().filter_map(|(key, value)| {
-            let key = match prefixes.iter().find_map(|prefix| Some((prefix, key.strip_prefix(prefix)?))) {
-                Some((prefix, backend)) if Some(backend) == run.action => format!("{prefix}{}", self.root()),
-                Some((_, backend)) if self.actions.contains(&backend) || !here.contains(backend) => {
+            let key = match prefixes
+                .iter()
+                .find_map(|prefix| Some((prefix, key.strip_prefix(prefix)?)))
+            {
+                Some((prefix, backend)) if Some(backend) == run.action => {
+                    format!("{prefix}{}", self.root())
+                }
+                Some((_, backend))
+                    if self.actions.contains(&backend) || !here.contains(backend) =>
+                {
                     return None;
                 }
                 None if key == alb::MANAGED && !is_original => return None,
@@ -278,7 +369,9 @@ impl<'a> Splitter<'a> {
     /// The controller stops at the first Ingress that needs no change, so the newest member comes first.
     fn listing(&self, members: &[Vec<Object>]) -> Object {
         let added = members.iter().flat_map(|members| members[1..].iter().rev());
-        let listed = added.chain(members.iter().map(|members| &members[0])).map(|member| &*member.key.name);
+        let listed = added
+            .chain(members.iter().map(|members| &members[0]))
+            .map(|member| &*member.key.name);
         let mut rollout = self.rollout.object.clone();
         let settings = rollout.edit().map_at(ALB);
         settings.retain(|key, _| key != "ingress" && key != "actionNames");
@@ -290,6 +383,10 @@ impl<'a> Splitter<'a> {
 
 fn names_ingress(rollout: &Object, ingress: &Object) -> bool {
     let settings = rollout.value.at(ALB);
-    let mut named = settings["ingresses"].items().iter().chain([&settings["ingress"]]);
-    rollout.key.namespace == ingress.key.namespace && named.any(|name| name.text() == &*ingress.key.name)
+    let mut named = settings["ingresses"]
+        .items()
+        .iter()
+        .chain([&settings["ingress"]]);
+    rollout.key.namespace == ingress.key.namespace
+        && named.any(|name| name.text() == &*ingress.key.name)
 }

@@ -14,14 +14,32 @@ use crate::{
 };
 
 fn forecast(path: &Path, assumptions: Assumptions) -> Forecast {
-    let source = Source { paths: vec![path.into()], ..Source::default() };
+    let source = Source {
+        paths: vec![path.into()],
+        ..Source::default()
+    };
     Forecast::new(read::app(&source).unwrap(), assumptions)
 }
 
 fn hold(forecast: &Forecast, subject: &Subject, frame: FrameName) -> Result<Subject, Failure> {
-    let hold = Some(Hold { point: Point::Frame(frame), release: None });
-    let built = build(forecast, &Order { hold, ..Order::default() })?;
-    subject.with_manifest(built.iter().find(|object| object.key == *subject.rollout.key()).unwrap(), forecast)
+    let hold = Some(Hold {
+        point: Point::Frame(frame),
+        release: None,
+    });
+    let built = build(
+        forecast,
+        &Order {
+            hold,
+            ..Order::default()
+        },
+    )?;
+    subject.with_manifest(
+        built
+            .iter()
+            .find(|object| object.key == *subject.rollout.key())
+            .unwrap(),
+        forecast,
+    )
 }
 
 /// Commits each hold that `build` accepts after the one before, and returns how many there were.
@@ -34,29 +52,51 @@ fn walk(forecast: &Forecast, case: &str) -> usize {
             Ok(held) => held,
             Err(Failure(refusals)) => {
                 let why = &refusals[0].message;
-                assert!(why.contains("would have no pods") || why.contains("experiment"), "{case}: {why}");
+                assert!(
+                    why.contains("would have no pods") || why.contains("experiment"),
+                    "{case}: {why}"
+                );
                 continue;
             }
         };
         // The controller restarts the steps only when their hash changes.
         if live_steps == *held.rollout.field("steps") {
-            assert_eq!(controller.new_share(&state), controller.new_share(&frame.state), "{case}");
+            assert_eq!(
+                controller.new_share(&state),
+                controller.new_share(&frame.state),
+                "{case}"
+            );
             continue;
         }
         live_steps = held.rollout.field("steps").clone();
-        let (rest, at) = (held.controller.commit(&state, frame.name), format!("{} of {case}", frame.name));
-        let outcome = |state: &State| (state.weight().unwrap_or(0), state.new.available, state.is_promoted());
+        let (rest, at) = (
+            held.controller.commit(&state, frame.name),
+            format!("{} of {case}", frame.name),
+        );
+        let outcome = |state: &State| {
+            (
+                state.weight().unwrap_or(0),
+                state.new.available,
+                state.is_promoted(),
+            )
+        };
         assert!(rest.stall.is_none(), "{at}");
         // `full` passes in a moment, and its hold rests just short of it.
         let is_promoted = frame.name == FrameName::Promoted;
         let (weight, pods, _) = outcome(&frame.state);
         assert_eq!(outcome(&rest.state), (weight, pods, is_promoted), "{at}");
 
-        let mut floor = controller.new_share(&before.state).min(controller.new_share(&frame.state));
+        let mut floor = controller
+            .new_share(&before.state)
+            .min(controller.new_share(&frame.state));
         if !controller.has_router() {
             floor = floor.min(frame.least_share);
         }
-        assert!(rest.least_share >= floor, "{at} dips to {}", rest.least_share);
+        assert!(
+            rest.least_share >= floor,
+            "{at} dips to {}",
+            rest.least_share
+        );
         (state, before, commits) = (rest.state, frame, commits + 1);
     }
     commits
@@ -65,7 +105,11 @@ fn walk(forecast: &Forecast, case: &str) -> usize {
 #[test]
 fn successive_holds_reach_their_frames_without_a_dip() {
     let mut commits = 0;
-    for case in Path::new("fixtures/recordings").read_dir().unwrap().map(|case| case.unwrap().path()) {
+    for case in Path::new("fixtures/recordings")
+        .read_dir()
+        .unwrap()
+        .map(|case| case.unwrap().path())
+    {
         if case.to_string_lossy().contains("/install-") {
             continue;
         }
@@ -73,7 +117,14 @@ fn successive_holds_reach_their_frames_without_a_dip() {
             let input = case.join("input");
             for subject in forecast(&input, Assumptions::default()).subjects {
                 let rollout = Some(subject.rollout.name().into());
-                let one = forecast(&input, Assumptions { version, rollout, ..Assumptions::default() });
+                let one = forecast(
+                    &input,
+                    Assumptions {
+                        version,
+                        rollout,
+                        ..Assumptions::default()
+                    },
+                );
                 commits += walk(&one, &format!("{case:?} on {version}"));
             }
         }
@@ -88,24 +139,40 @@ fn steps(short: &str) -> Value {
         ("S", pods) => ("setCanaryScale", json!({"replicas": pods})),
         _ => ("pause", json!({})),
     };
-    short.split(' ').map(|step| Value::from_iter(step.split('+').map(field))).collect()
+    short
+        .split(' ')
+        .map(|step| Value::from_iter(step.split('+').map(field)))
+        .collect()
 }
 
 /// Commits one list of steps after another, and returns the last rest with each weight written on the way.
 fn observe(case: &str, first: &str, event: Option<Event>, second: &str) -> (Vec<i32>, Moment) {
-    let forecast =
-        forecast(&Path::new("fixtures/recordings").join(case).join("input"), Assumptions::default());
+    let forecast = forecast(
+        &Path::new("fixtures/recordings").join(case).join("input"),
+        Assumptions::default(),
+    );
     let subject = &forecast.subjects[0];
     let with = |short| {
         let mut object = subject.rollout.object.clone();
         object.edit()["spec"]["replicas"] = 10.into();
-        object.edit().map_at("spec.strategy.canary").insert("steps".into(), steps(short));
+        object
+            .edit()
+            .map_at("spec.strategy.canary")
+            .insert("steps".into(), steps(short));
         subject.with_manifest(&object, &forecast).unwrap()
     };
     let first = with(first);
-    let mut from = first.controller.commit(&first.promote[0].state, FrameName::Full).state;
+    let mut from = first
+        .controller
+        .commit(&first.promote[0].state, FrameName::Full)
+        .state;
     if let Some(event) = event {
-        from = first.controller.after(&from, event, |_| false).pop().unwrap().state;
+        from = first
+            .controller
+            .after(&from, event, |_| false)
+            .pop()
+            .unwrap()
+            .state;
     }
     let rest = with(second).controller.commit(&from, FrameName::Full);
     let written = rest.calls.iter().filter_map(|call| match call.op {
@@ -131,13 +198,23 @@ fn commits_move_the_weight_as_they_did_in_a_cluster() {
         ("nginx-basic", "S3 W20 P", "W20 S3 W30 P", &[0, 20, 30]),
         ("nginx-basic", "S3 W30 P", "S3+W30 W40 P", &[40]),
     ] {
-        assert_eq!(observe(case, first, None, second).0, observed, "{first}, then {second}");
+        assert_eq!(
+            observe(case, first, None, second).0,
+            observed,
+            "{first}, then {second}"
+        );
     }
     let (weights, rest) = observe("nginx-basic", "W100 P", None, "W100");
     assert_eq!((weights, rest.state.is_promoted()), (vec![0], true));
 
     let (weights, rest) = observe("nginx-dynamic-stable", "W80 P", None, "W0 P");
-    assert_eq!((weights, rest.state.old.available, rest.state.new.available), (vec![0], 10, 0));
+    assert_eq!(
+        (weights, rest.state.old.available, rest.state.new.available),
+        (vec![0], 10, 0)
+    );
 
-    assert_eq!(observe("nginx-basic", "W25 P", Some(Event::Abort), "W25 W50 P").0, [25, 50]);
+    assert_eq!(
+        observe("nginx-basic", "W25 P", Some(Event::Abort), "W25 W50 P").0,
+        [25, 50]
+    );
 }

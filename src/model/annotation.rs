@@ -13,9 +13,18 @@ pub const HELD: &str = "rollcast/held";
 /// Written by `build`: the hold that it did not follow.
 pub const STALE_HOLD: &str = "rollcast/stale-hold";
 
-pub const ALL: [&str; 6] = [STEP, SPLIT_INGRESS, NODES_LABELLED, IGNORE, HELD, STALE_HOLD];
+pub const ALL: [&str; 6] = [
+    STEP,
+    SPLIT_INGRESS,
+    NODES_LABELLED,
+    IGNORE,
+    HELD,
+    STALE_HOLD,
+];
 
 /// The entries of a value that lists several.
 pub fn entries(value: &str) -> impl Iterator<Item = &str> {
-    value.split(|c: char| c == ',' || c.is_whitespace()).filter(|entry| !entry.is_empty())
+    value
+        .split(|c: char| c == ',' || c.is_whitespace())
+        .filter(|entry| !entry.is_empty())
 }

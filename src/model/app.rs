@@ -19,18 +19,35 @@ pub struct App {
 
 impl App {
     pub fn new(name: String, objects: Vec<Object>, flaws: Vec<Problem>) -> App {
-        let (mut by_key, mut by_kind) = (HashMap::with_capacity(objects.len()), HashMap::<_, Vec<_>>::new());
+        let (mut by_key, mut by_kind) = (
+            HashMap::with_capacity(objects.len()),
+            HashMap::<_, Vec<_>>::new(),
+        );
         let mut duplicates = Vec::new();
-        for (index, object) in objects.iter().enumerate().filter(|(_, object)| !object.key.name.is_empty()) {
+        for (index, object) in objects
+            .iter()
+            .enumerate()
+            .filter(|(_, object)| !object.key.name.is_empty())
+        {
             match by_key.get(&object.key) {
                 Some(&first) => duplicates.push((first, index)),
                 None => {
                     by_key.insert(object.key.clone(), index);
-                    by_kind.entry(object.key.kind.clone()).or_default().push(index);
+                    by_kind
+                        .entry(object.key.kind.clone())
+                        .or_default()
+                        .push(index);
                 }
             }
         }
-        App { name, objects, flaws, by_key, by_kind, duplicates }
+        App {
+            name,
+            objects,
+            flaws,
+            by_key,
+            by_kind,
+            duplicates,
+        }
     }
 
     /// The app with some objects replaced, each by any number of others.
@@ -38,8 +55,16 @@ impl App {
         if replacements.is_empty() {
             return self;
         }
-        let replaced = |object: Object| replacements.remove(&object.key).unwrap_or_else(|| vec![object]);
-        App::new(self.name, self.objects.into_iter().flat_map(replaced).collect(), self.flaws)
+        let replaced = |object: Object| {
+            replacements
+                .remove(&object.key)
+                .unwrap_or_else(|| vec![object])
+        };
+        App::new(
+            self.name,
+            self.objects.into_iter().flat_map(replaced).collect(),
+            self.flaws,
+        )
     }
 
     pub fn get(&self, key: &Key) -> Option<&Object> {
@@ -47,34 +72,57 @@ impl App {
     }
 
     pub fn all(&self, kind: &Kind) -> impl Iterator<Item = &Object> + Clone + use<'_> {
-        self.by_kind.get(kind).into_iter().flatten().map(|&index| &self.objects[index])
+        self.by_kind
+            .get(kind)
+            .into_iter()
+            .flatten()
+            .map(|&index| &self.objects[index])
     }
 
     /// Each object that is given again, with the problem that says so.
     pub fn duplicates(&self) -> impl Iterator<Item = (&Key, Problem)> {
         self.duplicates.iter().map(|&(first, again)| {
             let (first, again) = (&self.objects[first], &self.objects[again]);
-            let message = format!("{} is given twice, and only the one applied last would count", again.key);
+            let message = format!(
+                "{} is given twice, and only the one applied last would count",
+                again.key
+            );
             let remedy = "remove one, or leave its file out with --exclude";
             let problem = Rule::DuplicateObject.at(again.place("metadata.name"), message, remedy);
-            (&again.key, problem.see(first.place("metadata.name"), "first given here"))
+            (
+                &again.key,
+                problem.see(first.place("metadata.name"), "first given here"),
+            )
         })
     }
 
     /// The object that a field of `from` names, or the likeliest reason why there is none.
-    pub fn resolve(&self, key: &Key, from: &Object, place: impl FnOnce() -> Place) -> Result<&Object> {
-        self.get(key).ok_or_else(|| self.missing(key, from, place()))
+    pub fn resolve(
+        &self,
+        key: &Key,
+        from: &Object,
+        place: impl FnOnce() -> Place,
+    ) -> Result<&Object> {
+        self.get(key)
+            .ok_or_else(|| self.missing(key, from, place()))
     }
 
     fn missing(&self, key: &Key, from: &Object, place: Place) -> Problem {
-        let Key { kind, namespace, name } = key;
+        let Key {
+            kind,
+            namespace,
+            name,
+        } = key;
         if let Some(namesake) = self.all(kind).find(|object| object.key.name == *name) {
             return in_another_namespace(key, from, namesake, place);
         }
         let message = format!("there is no {kind} named `{name}`");
-        let nearby = self.all(kind).filter(|object| object.key.namespace == *namespace);
-        if let Some(renamed) =
-            nearby.clone().find(|object| is_renamed(name, &object.key.name, &from.key.name))
+        let nearby = self
+            .all(kind)
+            .filter(|object| object.key.namespace == *namespace);
+        if let Some(renamed) = nearby
+            .clone()
+            .find(|object| is_renamed(name, &object.key.name, &from.key.name))
         {
             let remedy = format!(
                 "write `{}`; if Kustomize added the affix, it does not rename inside a Rollout unless told to \
@@ -82,11 +130,17 @@ impl App {
                 renamed.key.name
             );
             let problem = Rule::MissingObject.at(place, message, remedy);
-            return problem.see(renamed.place("metadata.name"), "only a prefix or suffix differs");
+            return problem.see(
+                renamed.place("metadata.name"),
+                "only a prefix or suffix differs",
+            );
         }
         let names = nearby.map(|object| &*object.key.name);
         let remedy = match names.clone().next() {
-            Some(_) => format!("add it to the input, or name one that is there: {}", words::list(names)),
+            Some(_) => format!(
+                "add it to the input, or name one that is there: {}",
+                words::list(names)
+            ),
             None => format!("add it to the input, which has no {kind} in namespace `{namespace}`"),
         };
         Rule::MissingObject.at(place, message, remedy)
@@ -102,11 +156,16 @@ fn is_renamed(wanted: &str, found: &str, referrer: &str) -> bool {
 fn in_another_namespace(key: &Key, from: &Object, namesake: &Object, place: Place) -> Problem {
     let (wanted, found) = (&key.namespace, &namesake.key.namespace);
     let problem = if from.origin.has_namespace && namesake.origin.has_namespace {
-        let message =
-            format!("{key} is in namespace `{found}`, and the controller looks for it in `{wanted}`");
+        let message = format!(
+            "{key} is in namespace `{found}`, and the controller looks for it in `{wanted}`"
+        );
         Rule::MissingObject.at(place, message, "put both in one namespace")
     } else {
-        let (silent, stated) = if namesake.origin.has_namespace { (from, found) } else { (namesake, wanted) };
+        let (silent, stated) = if namesake.origin.has_namespace {
+            (from, found)
+        } else {
+            (namesake, wanted)
+        };
         let message = format!(
             "{} states no namespace, so {key} is found only if the app is deployed to `{stated}`",
             silent.key
@@ -117,5 +176,8 @@ fn in_another_namespace(key: &Key, from: &Object, namesake: &Object, place: Plac
             format!("state the namespace, or pass `--namespace {stated}`"),
         )
     };
-    problem.see(namesake.place("metadata.namespace"), "the object that is meant")
+    problem.see(
+        namesake.place("metadata.namespace"),
+        "the object that is meant",
+    )
 }

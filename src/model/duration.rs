@@ -2,13 +2,25 @@
 
 use serde_json::Value;
 
-const UNITS: [(&str, f64); 8] =
-    [("ns", 1.0), ("us", 1e3), ("µs", 1e3), ("μs", 1e3), ("ms", 1e6), ("s", 1e9), ("m", 6e10), ("h", 3.6e12)];
+const UNITS: [(&str, f64); 8] = [
+    ("ns", 1.0),
+    ("us", 1e3),
+    ("µs", 1e3),
+    ("μs", 1e3),
+    ("ms", 1e6),
+    ("s", 1e9),
+    ("m", 6e10),
+    ("h", 3.6e12),
+];
 
 /// The seconds of a pause, or None where the controller refuses the value.
 pub fn seconds(value: &Value) -> Option<u64> {
     let seconds = match value {
-        Value::String(text) => text.parse::<i32>().ok().map(i64::from).or_else(|| go_seconds(text))?,
+        Value::String(text) => text
+            .parse::<i32>()
+            .ok()
+            .map(i64::from)
+            .or_else(|| go_seconds(text))?,
         other => other.as_i64()?,
     };
     i32::try_from(seconds).ok()?.try_into().ok()
@@ -34,7 +46,19 @@ fn go_seconds(text: &str) -> Option<i64> {
 
 /// "1h 30m".
 pub fn spell(seconds: u64) -> String {
-    let parts = [(seconds / 3600, "h"), (seconds / 60 % 60, "m"), (seconds % 60, "s")];
-    let parts: Vec<_> = parts.iter().filter(|(n, _)| *n > 0).map(|(n, unit)| format!("{n}{unit}")).collect();
-    if parts.is_empty() { "0s".into() } else { parts.join(" ") }
+    let parts = [
+        (seconds / 3600, "h"),
+        (seconds / 60 % 60, "m"),
+        (seconds % 60, "s"),
+    ];
+    let parts: Vec<_> = parts
+        .iter()
+        .filter(|(n, _)| *n > 0)
+        .map(|(n, unit)| format!("{n}{unit}"))
+        .collect();
+    if parts.is_empty() {
+        "0s".into()
+    } else {
+        parts.join(" ")
+    }
 }

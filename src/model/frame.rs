@@ -66,11 +66,16 @@ impl FromStr for FrameName {
 
     fn from_str(text: &str) -> Result<Self, String> {
         use FrameName::{Full, Initial, Promoted, Round, Stalled, Step};
-        let named = [Initial, Full, Promoted, Stalled].into_iter().find(|name| name.to_string() == text);
+        let named = [Initial, Full, Promoted, Stalled]
+            .into_iter()
+            .find(|name| name.to_string() == text);
         let step = || index(text.strip_prefix("step-").unwrap_or(text)).map(Step);
         let round = || {
             let (event, round) = text.rsplit_once('-')?;
-            Some(Round(Event::ALL.into_iter().find(|known| known.name() == event)?, index(round)?))
+            Some(Round(
+                Event::ALL.into_iter().find(|known| known.name() == event)?,
+                index(round)?,
+            ))
         };
         named.or_else(step).or_else(round).ok_or_else(|| {
             "a frame is initial, step-N (or N), full, promoted, or a scenario's round such as abort-0".into()
@@ -91,11 +96,19 @@ pub enum Scenario {
     From(StepRef, &'static [Event]),
 }
 
-const EVENTS: [&[Event]; 4] =
-    [&[Event::Abort], &[Event::PromoteFull], &[Event::Rollback], &[Event::Abort, Event::PromoteFull]];
+const EVENTS: [&[Event]; 4] = [
+    &[Event::Abort],
+    &[Event::PromoteFull],
+    &[Event::Rollback],
+    &[Event::Abort, Event::PromoteFull],
+];
 
 fn spell(events: &[Event]) -> String {
-    events.iter().map(|event| event.name()).collect::<Vec<_>>().join("+")
+    events
+        .iter()
+        .map(|event| event.name())
+        .collect::<Vec<_>>()
+        .join("+")
 }
 
 impl fmt::Display for Scenario {
@@ -114,12 +127,24 @@ impl FromStr for Scenario {
     fn from_str(text: &str) -> Result<Self, String> {
         let from_step = || {
             let (events, step) = text.split_once('@')?;
-            let step = if step == "last" { StepRef::Last } else { StepRef::Index(index(step)?) };
-            Some(Scenario::From(step, EVENTS.into_iter().find(|known| spell(known) == events)?))
+            let step = if step == "last" {
+                StepRef::Last
+            } else {
+                StepRef::Index(index(step)?)
+            };
+            Some(Scenario::From(
+                step,
+                EVENTS.into_iter().find(|known| spell(known) == events)?,
+            ))
         };
-        (text == "promote").then_some(Scenario::Promote).or_else(from_step).ok_or_else(|| {
-            let events = EVENTS.map(|events| format!("{}@N", spell(events))).join(", ");
-            format!("the scenarios are promote, {events}, where N is a step's index or `last`")
-        })
+        (text == "promote")
+            .then_some(Scenario::Promote)
+            .or_else(from_step)
+            .ok_or_else(|| {
+                let events = EVENTS
+                    .map(|events| format!("{}@N", spell(events)))
+                    .join(", ");
+                format!("the scenarios are promote, {events}, where N is a step's index or `last`")
+            })
     }
 }

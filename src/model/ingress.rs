@@ -19,12 +19,16 @@ pub enum Port<'a> {
 
 impl<'a> Port<'a> {
     pub fn of(value: &'a Value) -> Port<'a> {
-        value.as_i64().map_or(Port::Name(value.text()), Port::Number)
+        value
+            .as_i64()
+            .map_or(Port::Name(value.text()), Port::Number)
     }
 
     pub fn is_on(self, service: &Object) -> bool {
         let ports = service.value.at("spec.ports").items();
-        ports.iter().any(|port| Port::of(&port["port"]) == self || Port::of(&port["name"]) == self)
+        ports
+            .iter()
+            .any(|port| Port::of(&port["port"]) == self || Port::of(&port["name"]) == self)
     }
 }
 
@@ -49,11 +53,19 @@ impl<'a> Backend<'a> {
         let (service, port) = match backend.get("service") {
             Some(service) => {
                 let port = &service["port"];
-                (&service["name"], port.get("number").filter(|n| !n.is_null()).unwrap_or(&port["name"]))
+                (
+                    &service["name"],
+                    port.get("number")
+                        .filter(|n| !n.is_null())
+                        .unwrap_or(&port["name"]),
+                )
             }
             None => (&backend["serviceName"], &backend["servicePort"]),
         };
-        Backend { service: service.text(), port: Port::of(port) }
+        Backend {
+            service: service.text(),
+            port: Port::of(port),
+        }
     }
 }
 
@@ -83,21 +95,34 @@ impl Path<'_> {
     pub fn place(&self) -> Place {
         let written = rules(&self.ingress.origin.value);
         let same = |rule: &Value, path: &Value| {
-            rule["host"].text() == self.host && ["path", "pathType"].iter().all(|k| path[k] == self.value[k])
+            rule["host"].text() == self.host
+                && ["path", "pathType"]
+                    .iter()
+                    .all(|k| path[k] == self.value[k])
         };
-        let in_place = written.get(self.rule).and_then(|rule| Some((rule, paths_of(rule).get(self.index)?)));
+        let in_place = written
+            .get(self.rule)
+            .and_then(|rule| Some((rule, paths_of(rule).get(self.index)?)));
         let found = in_place.filter(|(rule, path)| same(rule, path) && *path == self.value);
         let found = found.map(|_| (self.rule, self.index)).or_else(|| {
             let all = written.iter().enumerate().flat_map(|(r, rule)| {
-                paths_of(rule).iter().enumerate().map(move |(index, path)| (r, index, rule, path))
+                paths_of(rule)
+                    .iter()
+                    .enumerate()
+                    .map(move |(index, path)| (r, index, rule, path))
             });
             let alike = all.filter(|(_, _, rule, path)| same(rule, path));
-            alike.min_by_key(|(.., path)| *path != self.value).map(|(rule, index, ..)| (rule, index))
+            alike
+                .min_by_key(|(.., path)| *path != self.value)
+                .map(|(rule, index, ..)| (rule, index))
         });
         match found {
-            Some((rule, index)) => {
-                self.ingress.place("spec.rules").index(rule).field("http.paths").index(index)
-            }
+            Some((rule, index)) => self
+                .ingress
+                .place("spec.rules")
+                .index(rule)
+                .field("http.paths")
+                .index(index),
             None => self.ingress.place("spec.rules"),
         }
     }
@@ -105,13 +130,22 @@ impl Path<'_> {
     /// The place of the backend's port, in either shape.
     pub fn port_place(&self) -> Place {
         let legacy = self.value["backend"].get("service").is_none();
-        self.place().field(if legacy { "backend.servicePort" } else { "backend.service.port" })
+        self.place().field(if legacy {
+            "backend.servicePort"
+        } else {
+            "backend.service.port"
+        })
     }
 }
 
 impl fmt::Display for Path<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{}", self.host, if self.text.is_empty() { "/" } else { self.text })
+        write!(
+            f,
+            "{}{}",
+            self.host,
+            if self.text.is_empty() { "/" } else { self.text }
+        )
     }
 }
 
@@ -129,29 +163,51 @@ pub fn service_of(path: &Value) -> &str {
 
 /// Every path, as written.
 pub fn paths(ingress: &Object) -> impl Iterator<Item = Path<'_>> + Clone {
-    rules(&ingress.value).iter().enumerate().flat_map(move |(rule, entry)| {
-        let host = entry["host"].text();
-        paths_of(entry).iter().enumerate().map(move |(index, value)| {
-            let kind = match value["pathType"].text() {
-                "Exact" => PathType::Exact,
-                "Prefix" => PathType::Prefix,
-                _ => PathType::ImplementationSpecific,
-            };
-            let backend = Backend::of(&value["backend"]);
-            Path { ingress, rule, index, host, text: value["path"].text(), kind, backend, value }
+    rules(&ingress.value)
+        .iter()
+        .enumerate()
+        .flat_map(move |(rule, entry)| {
+            let host = entry["host"].text();
+            paths_of(entry)
+                .iter()
+                .enumerate()
+                .map(move |(index, value)| {
+                    let kind = match value["pathType"].text() {
+                        "Exact" => PathType::Exact,
+                        "Prefix" => PathType::Prefix,
+                        _ => PathType::ImplementationSpecific,
+                    };
+                    let backend = Backend::of(&value["backend"]);
+                    Path {
+                        ingress,
+                        rule,
+                        index,
+                        host,
+                        text: value["path"].text(),
+                        kind,
+                        backend,
+                        value,
+                    }
+                })
         })
-    })
 }
 
 /// The list of paths of each rule, to edit.
 pub fn path_lists(ingress: &mut Value) -> impl Iterator<Item = &mut Vec<Value>> {
-    let rules = ingress.get_mut("spec").map_or(&mut [][..], |spec| spec.items_mut("rules"));
-    rules.iter_mut().filter_map(|rule| rule.pointer_mut("/http/paths")?.as_array_mut())
+    let rules = ingress
+        .get_mut("spec")
+        .map_or(&mut [][..], |spec| spec.items_mut("rules"));
+    rules
+        .iter_mut()
+        .filter_map(|rule| rule.pointer_mut("/http/paths")?.as_array_mut())
 }
 
 pub fn default_backend(ingress: &Object) -> Option<Backend<'_>> {
     let spec = &ingress.value["spec"];
-    spec.get("defaultBackend").or(spec.get("backend")).filter(|backend| backend.is_object()).map(Backend::of)
+    spec.get("defaultBackend")
+        .or(spec.get("backend"))
+        .filter(|backend| backend.is_object())
+        .map(Backend::of)
 }
 
 pub fn default_place(ingress: &Object) -> Place {
@@ -165,7 +221,9 @@ pub fn default_place(ingress: &Object) -> Place {
 /// The class by name, from the field or else the annotation; "" with neither.
 pub fn class(ingress: &Object) -> &str {
     let field = ingress.value["spec"]["ingressClassName"].as_str();
-    field.or(ingress.annotation(CLASS_ANNOTATION)).unwrap_or_default()
+    field
+        .or(ingress.annotation(CLASS_ANNOTATION))
+        .unwrap_or_default()
 }
 
 /// Points a path at another Service, in the shape that the path has.

@@ -30,7 +30,9 @@ impl Json for Value {
     }
 
     fn items_mut(&mut self, key: &str) -> &mut [Value] {
-        self.get_mut(key).and_then(Value::as_array_mut).map_or(&mut [], Vec::as_mut_slice)
+        self.get_mut(key)
+            .and_then(Value::as_array_mut)
+            .map_or(&mut [], Vec::as_mut_slice)
     }
 
     fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
@@ -43,7 +45,9 @@ impl Json for Value {
 
     fn map_at(&mut self, path: &str) -> &mut Map<String, Value> {
         let keys = path.split('.').filter(|key| !key.is_empty());
-        keys.fold(as_map(self), |map, key| as_map(map.entry(key).or_insert(Value::Null)))
+        keys.fold(as_map(self), |map, key| {
+            as_map(map.entry(key).or_insert(Value::Null))
+        })
     }
 
     fn remove_entry(&mut self, path: &str, key: &str) {
@@ -74,7 +78,10 @@ pub fn without_nulls(value: &Value) -> Value {
     match value {
         Value::Object(map) => {
             let kept = map.iter().filter(|(_, value)| !value.is_null());
-            Value::Object(kept.map(|(key, value)| (key.clone(), without_nulls(value))).collect())
+            Value::Object(
+                kept.map(|(key, value)| (key.clone(), without_nulls(value)))
+                    .collect(),
+            )
         }
         Value::Array(items) => items.iter().map(without_nulls).collect(),
         scalar => scalar.clone(),

@@ -10,29 +10,60 @@ pub struct Limit {
     remedy: &'static str,
 }
 
-pub const INPUT_BYTES: Limit =
-    Limit { most: 64 << 20, name: "64 MiB a file or stream", remedy: "split the input into smaller files" };
+pub const INPUT_BYTES: Limit = Limit {
+    most: 64 << 20,
+    name: "64 MiB a file or stream",
+    remedy: "split the input into smaller files",
+};
 pub const OBJECTS: Limit = Limit {
     most: 200_000,
     name: "200,000 objects",
     remedy: "list the input as several apps in rollcast.yaml",
 };
-pub const DEPTH: Limit = Limit { most: 128, name: "YAML depth 128", remedy: "nest the document less deeply" };
-pub const ALIAS_BYTES: Limit =
-    Limit { most: 16 << 20, name: "16 MiB of alias expansion", remedy: "use fewer or smaller anchors" };
-pub const STEPS: Limit = Limit { most: 1_000, name: "1,000 steps", remedy: "use fewer steps" };
-pub const REPLICAS: Limit = Limit { most: 100_000, name: "100,000 replicas", remedy: "use fewer replicas" };
-pub const TEMPLATE_FUEL: Limit =
-    Limit { most: 10_000_000, name: "a template's fuel, 10 million instructions", remedy: "loop over less" };
-pub const TEMPLATE_BYTES: Limit =
-    Limit { most: 64 << 20, name: "64 MiB of output from a template", remedy: "write less" };
+pub const DEPTH: Limit = Limit {
+    most: 128,
+    name: "YAML depth 128",
+    remedy: "nest the document less deeply",
+};
+pub const ALIAS_BYTES: Limit = Limit {
+    most: 16 << 20,
+    name: "16 MiB of alias expansion",
+    remedy: "use fewer or smaller anchors",
+};
+pub const STEPS: Limit = Limit {
+    most: 1_000,
+    name: "1,000 steps",
+    remedy: "use fewer steps",
+};
+pub const REPLICAS: Limit = Limit {
+    most: 100_000,
+    name: "100,000 replicas",
+    remedy: "use fewer replicas",
+};
+pub const TEMPLATE_FUEL: Limit = Limit {
+    most: 10_000_000,
+    name: "a template's fuel, 10 million instructions",
+    remedy: "loop over less",
+};
+pub const TEMPLATE_BYTES: Limit = Limit {
+    most: 64 << 20,
+    name: "64 MiB of output from a template",
+    remedy: "write less",
+};
 
 impl Limit {
     pub fn check(self, size: usize) -> Result<(), Problem> {
-        if size > self.most { Err(self.passed()) } else { Ok(()) }
+        if size > self.most {
+            Err(self.passed())
+        } else {
+            Ok(())
+        }
     }
 
     pub fn passed(self) -> Problem {
-        Problem::new(format!("the input passes the limit of {}", self.name), self.remedy)
+        Problem::new(
+            format!("the input passes the limit of {}", self.name),
+            self.remedy,
+        )
     }
 }

@@ -6,7 +6,10 @@ fn edges_are_alphanumeric(text: &str) -> bool {
 }
 
 fn is_dns_part(text: &str) -> bool {
-    edges_are_alphanumeric(text) && text.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    edges_are_alphanumeric(text)
+        && text
+            .bytes()
+            .all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 /// The name of a namespace or a Service.
@@ -25,7 +28,9 @@ pub fn is_label_value(text: &str) -> bool {
 }
 
 pub fn is_label_key(text: &str) -> bool {
-    let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
+    let (prefix, name) = text
+        .split_once('/')
+        .map_or((None, text), |(prefix, name)| (Some(prefix), name));
     prefix.is_none_or(is_dns_subdomain) && !name.is_empty() && is_label_value(name)
 }
 

@@ -20,7 +20,10 @@ impl Kind {
     pub const INGRESS: Kind = Kind::new("networking.k8s.io", "Ingress");
 
     pub const fn new(group: &'static str, name: &'static str) -> Kind {
-        Kind { group: std::borrow::Cow::Borrowed(group), name: std::borrow::Cow::Borrowed(name) }
+        Kind {
+            group: std::borrow::Cow::Borrowed(group),
+            name: std::borrow::Cow::Borrowed(name),
+        }
     }
 
     pub fn of(api_version: &str, name: &str) -> Kind {
@@ -31,8 +34,13 @@ impl Kind {
             group => group,
         };
         let common = [Kind::ROLLOUT, Kind::SERVICE, Kind::INGRESS];
-        let common = common.into_iter().find(|kind| kind.name == name && kind.group == group);
-        common.unwrap_or_else(|| Kind { group: group.to_owned().into(), name: name.to_owned().into() })
+        let common = common
+            .into_iter()
+            .find(|kind| kind.name == name && kind.group == group);
+        common.unwrap_or_else(|| Kind {
+            group: group.to_owned().into(),
+            name: name.to_owned().into(),
+        })
     }
 }
 
@@ -53,7 +61,11 @@ pub struct Key {
 impl Key {
     /// Another object in the same namespace.
     pub fn sibling(&self, kind: Kind, name: &str) -> Key {
-        Key { kind, namespace: self.namespace.clone(), name: name.into() }
+        Key {
+            kind,
+            namespace: self.namespace.clone(),
+            name: name.into(),
+        }
     }
 }
 
@@ -90,7 +102,10 @@ impl Object {
         namespace: Option<&str>,
     ) -> Object {
         let metadata = &value["metadata"];
-        let namespace = metadata["namespace"].as_str().filter(|stated| !stated.is_empty()).or(namespace);
+        let namespace = metadata["namespace"]
+            .as_str()
+            .filter(|stated| !stated.is_empty())
+            .or(namespace);
         let has_namespace = namespace.is_some();
         let key = Key {
             kind: Kind::of(value["apiVersion"].text(), value["kind"].text()),
@@ -98,14 +113,29 @@ impl Object {
             name: metadata["name"].text().into(),
         };
         let value = Arc::new(value);
-        let origin = Origin { document: document.clone(), path, value: value.clone(), has_namespace };
-        Object { key, value, origin: Arc::new(origin) }
+        let origin = Origin {
+            document: document.clone(),
+            path,
+            value: value.clone(),
+            has_namespace,
+        };
+        Object {
+            key,
+            value,
+            origin: Arc::new(origin),
+        }
     }
 
     /// A new object of the same kind that is made from this one, and so points to its lines.
     pub fn derive(&self, value: Value) -> Object {
-        let key = self.key.sibling(self.key.kind.clone(), value.at("metadata.name").text());
-        Object { key, value: Arc::new(value), origin: self.origin.clone() }
+        let key = self
+            .key
+            .sibling(self.key.kind.clone(), value.at("metadata.name").text());
+        Object {
+            key,
+            value: Arc::new(value),
+            origin: self.origin.clone(),
+        }
     }
 
     pub fn edit(&mut self) -> &mut Value {
@@ -133,7 +163,9 @@ impl Object {
     pub fn annotate(&mut self, key: &str, value: &str) -> bool {
         let changes = self.annotation(key) != Some(value);
         if changes {
-            self.edit().map_at("metadata.annotations").insert(key.into(), value.into());
+            self.edit()
+                .map_at("metadata.annotations")
+                .insert(key.into(), value.into());
         }
         changes
     }
@@ -150,7 +182,12 @@ impl Object {
     /// The place of the field at a dotted path.
     pub fn place(&self, path: &str) -> Place {
         let root = Place::root(&self.origin.document);
-        Place { path: self.origin.path.clone(), object: Some(self.key.to_string()), ..root }.field(path)
+        Place {
+            path: self.origin.path.clone(),
+            object: Some(self.key.to_string()),
+            ..root
+        }
+        .field(path)
     }
 
     pub fn annotation_place(&self, key: &str) -> Place {
@@ -162,17 +199,26 @@ impl Place {
     /// Reads `value`, which stands at this place, into a type. An error points to the field at fault.
     pub fn read<T: DeserializeOwned>(place: impl FnOnce() -> Place, value: &Value) -> Result<T> {
         serde_path_to_error::deserialize(value).map_err(|error| {
-            let place = error.path().iter().fold(place(), |place, segment| match segment {
-                serde_path_to_error::Segment::Seq { index } => place.index(*index),
-                other => place.key(&other.to_string()),
-            });
+            let place = error
+                .path()
+                .iter()
+                .fold(place(), |place, segment| match segment {
+                    serde_path_to_error::Segment::Seq { index } => place.index(*index),
+                    other => place.key(&other.to_string()),
+                });
             let field = place.path.iter().rev().find_map(|segment| match segment {
                 Segment::Key(key) => Some(key.clone()),
                 Segment::Index(_) => None,
             });
-            let cause = error.inner().to_string().replace("expected i32", "expected a whole number");
-            let cause =
-                cause.split(", expected struct").next().unwrap_or_default().replace("sequence", "list");
+            let cause = error
+                .inner()
+                .to_string()
+                .replace("expected i32", "expected a whole number");
+            let cause = cause
+                .split(", expected struct")
+                .next()
+                .unwrap_or_default()
+                .replace("sequence", "list");
             let message = format!("`{}` cannot be read: {cause}", field.unwrap_or_default());
             Rule::WrongType.at(
                 place,

@@ -22,14 +22,21 @@ pub struct Document {
 impl Document {
     /// A blank for the documents of a file.
     pub fn of(file: &str) -> Document {
-        Document { file: file.into(), ..Document::default() }
+        Document {
+            file: file.into(),
+            ..Document::default()
+        }
     }
 
     /// Whether the text may hold a Secret's data, and so must never be quoted. It need not parse.
     pub fn is_secret(&self) -> bool {
-        let before = |at: usize| self.text[..at].trim_end_matches([' ', '\t', '\n', '"', '\'', ':', '=']);
+        let before =
+            |at: usize| self.text[..at].trim_end_matches([' ', '\t', '\n', '"', '\'', ':', '=']);
         self.text.contains("stringData")
-            || self.text.match_indices("Secret").any(|(at, _)| before(at).ends_with("kind"))
+            || self
+                .text
+                .match_indices("Secret")
+                .any(|(at, _)| before(at).ends_with("kind"))
     }
 }
 
@@ -67,16 +74,26 @@ pub struct Place {
 
 impl Place {
     pub fn root(document: &Arc<Document>) -> Place {
-        Place { document: document.clone(), path: Vec::new(), span: None, object: None }
+        Place {
+            document: document.clone(),
+            path: Vec::new(),
+            span: None,
+            object: None,
+        }
     }
 
     pub fn text(document: &Arc<Document>, span: Span) -> Place {
-        Place { span: Some(span), ..Place::root(document) }
+        Place {
+            span: Some(span),
+            ..Place::root(document)
+        }
     }
 
     /// Goes down a dotted path.
     pub fn field(self, path: &str) -> Place {
-        path.split('.').filter(|key| !key.is_empty()).fold(self, Place::key)
+        path.split('.')
+            .filter(|key| !key.is_empty())
+            .fold(self, Place::key)
     }
 
     /// Goes down one key, which may hold dots.

@@ -67,7 +67,12 @@ impl Deref for Problem {
 
 impl Rule {
     /// A breach of this rule.
-    pub fn at(self, place: Place, message: impl Into<String>, remedy: impl Into<String>) -> Problem {
+    pub fn at(
+        self,
+        place: Place,
+        message: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Problem {
         let mut problem = Problem::new(message, remedy).at(place);
         problem.0.rule = Some(self);
         problem
@@ -96,7 +101,11 @@ impl Failure {
     /// Fails if there is any problem.
     pub fn of(problems: impl IntoIterator<Item = Problem>) -> Result<(), Failure> {
         let problems: Vec<_> = problems.into_iter().collect();
-        if problems.is_empty() { Ok(()) } else { Err(Failure(problems)) }
+        if problems.is_empty() {
+            Ok(())
+        } else {
+            Err(Failure(problems))
+        }
     }
 }
 

@@ -23,7 +23,11 @@ pub enum Side {
 
 impl Side {
     pub fn other(self) -> Side {
-        if self == Side::Ping { Side::Pong } else { Side::Ping }
+        if self == Side::Ping {
+            Side::Pong
+        } else {
+            Side::Ping
+        }
     }
 }
 
@@ -37,7 +41,9 @@ impl FromStr for Side {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Side, String> {
-        let side = [Side::Ping, Side::Pong].into_iter().find(|side| side.to_string() == text);
+        let side = [Side::Ping, Side::Pong]
+            .into_iter()
+            .find(|side| side.to_string() == text);
         side.ok_or_else(|| "the stable side is ping or pong".into())
     }
 }
@@ -71,7 +77,11 @@ pub struct PingPong {
 
 impl PingPong {
     pub fn service(&self, side: Side) -> &str {
-        if side == Side::Ping { &self.ping_service } else { &self.pong_service }
+        if side == Side::Ping {
+            &self.ping_service
+        } else {
+            &self.pong_service
+        }
     }
 }
 
@@ -119,15 +129,26 @@ impl Rollout {
             return Err(Rule::InvalidSpec.at(object.place("spec.strategy"), message, remedy));
         }
         let steps = strategy["canary"]["steps"].items().len();
-        limits::STEPS.check(steps).map_err(|limit| limit.at(object.place(CANARY).field("steps")))?;
-        let canary: Canary = Place::read(|| object.place(CANARY), &without_nulls(&strategy["canary"]))?;
+        limits::STEPS
+            .check(steps)
+            .map_err(|limit| limit.at(object.place(CANARY).field("steps")))?;
+        let canary: Canary =
+            Place::read(|| object.place(CANARY), &without_nulls(&strategy["canary"]))?;
         let routing = &strategy["canary"]["trafficRouting"];
-        let total_place = || object.place(CANARY).field("trafficRouting.maxTrafficWeight");
+        let total_place = || {
+            object
+                .place(CANARY)
+                .field("trafficRouting.maxTrafficWeight")
+        };
         let max_weight =
             Place::read::<Option<i32>>(total_place, &routing["maxTrafficWeight"])?.unwrap_or(100);
         if max_weight <= 0 {
             let message = "maxTrafficWeight is not positive, and the controller divides by it";
-            return Err(Rule::InvalidSpec.at(total_place(), message, "remove it, or set it to 100 or more"));
+            return Err(Rule::InvalidSpec.at(
+                total_place(),
+                message,
+                "remove it, or set it to 100 or more",
+            ));
         }
         Ok(Strategy::Canary(Box::new(Rollout {
             canary,
@@ -139,7 +160,9 @@ impl Rollout {
                 .map(|r| r["name"].text().into())
                 .collect(),
             paused: spec["paused"] == true,
-            workload: Rollout::workload_of(object).and_then(|key| app.get(&key)).cloned(),
+            workload: Rollout::workload_of(object)
+                .and_then(|key| app.get(&key))
+                .cloned(),
             object: object.clone(),
         })))
     }
@@ -173,18 +196,33 @@ impl Rollout {
 
     /// Each Service whose selector the controller sets, after the field that names it.
     pub fn services(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        let Canary { stable_service, canary_service, ping_pong, .. } = &self.canary;
+        let Canary {
+            stable_service,
+            canary_service,
+            ping_pong,
+            ..
+        } = &self.canary;
         let sides = ping_pong.iter().flat_map(|sides| {
-            [("pingPong.pingService", &sides.ping_service), ("pingPong.pongService", &sides.pong_service)]
+            [
+                ("pingPong.pingService", &sides.ping_service),
+                ("pingPong.pongService", &sides.pong_service),
+            ]
         });
-        let all =
-            [("stableService", stable_service), ("canaryService", canary_service)].into_iter().chain(sides);
-        all.filter(|(_, name)| !name.is_empty()).map(|(field, name)| (field, name.as_str()))
+        let all = [
+            ("stableService", stable_service),
+            ("canaryService", canary_service),
+        ]
+        .into_iter()
+        .chain(sides);
+        all.filter(|(_, name)| !name.is_empty())
+            .map(|(field, name)| (field, name.as_str()))
     }
 
     /// The object that a Rollout's `workloadRef` names.
     pub fn workload_of(rollout: &Object) -> Option<Key> {
-        let reference = rollout.value["spec"].get("workloadRef").filter(|reference| !reference.is_null())?;
+        let reference = rollout.value["spec"]
+            .get("workloadRef")
+            .filter(|reference| !reference.is_null())?;
         let kind = Kind::of(reference["apiVersion"].text(), reference["kind"].text());
         Some(rollout.key.sibling(kind, reference["name"].text()))
     }
@@ -192,25 +230,38 @@ impl Rollout {
     /// The pod template, through `workloadRef`; null if there is none.
     pub fn template(&self) -> &Value {
         match &self.workload {
-            Some(workload) => workload.value.get("template").unwrap_or(workload.value.at("spec.template")),
+            Some(workload) => workload
+                .value
+                .get("template")
+                .unwrap_or(workload.value.at("spec.template")),
             None => self.object.value.at("spec.template"),
         }
     }
 
     pub fn container_ports(&self) -> impl Iterator<Item = &Value> {
-        self.template().at("spec.containers").items().iter().flat_map(|container| container["ports"].items())
+        self.template()
+            .at("spec.containers")
+            .items()
+            .iter()
+            .flat_map(|container| container["ports"].items())
     }
 
     /// What a hold in Git is tied to. Users store it, so this recipe never changes.
     pub fn release(&self) -> Option<String> {
-        let mut template = Some(self.template()).filter(|template| !template.is_null())?.clone();
+        let mut template = Some(self.template())
+            .filter(|template| !template.is_null())?
+            .clone();
         template.sort_all_objects();
         Some(short_hash(&template.to_string()))
     }
 
     /// The Service that the controller makes for a template of the experiment at `step`.
     pub fn experiment_service(&self, step: usize, template: &ExperimentTemplate) -> String {
-        match template.service.as_ref().map_or("", |service| service["name"].text()) {
+        match template
+            .service
+            .as_ref()
+            .map_or("", |service| service["name"].text())
+        {
             "" => format!("{}-HASH-new-REVISION-{step}-{}", self.name(), template.name),
             name => name.into(),
         }
@@ -219,7 +270,11 @@ impl Rollout {
 
 /// The first 8 hex digits of the text's SHA-256.
 pub fn short_hash(text: &str) -> String {
-    Sha256::digest(text).iter().take(4).map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(text)
+        .iter()
+        .take(4)
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 fn read_replicas(object: &Object, given: Option<u32>) -> Result<i32> {
@@ -228,8 +283,12 @@ fn read_replicas(object: &Object, given: Option<u32>) -> Result<i32> {
     let Ok(replicas) = usize::try_from(given.map(i64::from).or(stated).unwrap_or(1)) else {
         return Err(Rule::InvalidSpec.at(place(), "replicas is negative", "set it to 0 or more"));
     };
-    limits::REPLICAS
-        .check(replicas)
-        .map_err(|limit| if given.is_some() { limit } else { limit.at(place()) })?;
+    limits::REPLICAS.check(replicas).map_err(|limit| {
+        if given.is_some() {
+            limit
+        } else {
+            limit.at(place())
+        }
+    })?;
     Ok(replicas as i32)
 }

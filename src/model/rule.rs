@@ -68,12 +68,16 @@ impl FromStr for Rule {
     type Err = String;
 
     fn from_str(id: &str) -> Result<Rule, String> {
-        Rule::ALL.iter().copied().find(|rule| rule.entry().id == id).ok_or_else(
-            || match super::words::nearest(id, Rule::ALL.iter().map(|rule| rule.entry().id)) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None => "`rollcast check --explain all` lists the rules".into(),
-            },
-        )
+        Rule::ALL
+            .iter()
+            .copied()
+            .find(|rule| rule.entry().id == id)
+            .ok_or_else(|| {
+                match super::words::nearest(id, Rule::ALL.iter().map(|rule| rule.entry().id)) {
+                    Some(meant) => format!("did you mean `{meant}`?"),
+                    None => "`rollcast check --explain all` lists the rules".into(),
+                }
+            })
     }
 }
 

@@ -62,36 +62,54 @@ impl Selector {
     /// Reads `matchLabels` and `matchExpressions`.
     pub fn from_fields(fields: &Value) -> Result<Selector, String> {
         let labels = fields["matchLabels"].entries();
-        let labels = labels.map(|(key, value)| requirement(key, Test::In([value.text().into()].into())));
+        let labels =
+            labels.map(|(key, value)| requirement(key, Test::In([value.text().into()].into())));
         let expressions = fields["matchExpressions"].items().iter().map(|expression| {
-            let values: BTreeSet<_> =
-                expression["values"].items().iter().map(|v| v.text().to_owned()).collect();
+            let values: BTreeSet<_> = expression["values"]
+                .items()
+                .iter()
+                .map(|v| v.text().to_owned())
+                .collect();
             let test = match (expression["operator"].text(), values.is_empty()) {
                 ("In", false) => Test::In(values),
                 ("NotIn", false) => Test::NotIn(values),
                 ("Exists", true) => Test::Exists,
                 ("DoesNotExist", true) => Test::Absent,
-                _ => return Err("In and NotIn take values; Exists and DoesNotExist take none".into()),
+                _ => {
+                    return Err(
+                        "In and NotIn take values; Exists and DoesNotExist take none".into(),
+                    );
+                }
             };
             requirement(expression["key"].text(), test)
         });
-        labels.chain(expressions).collect::<Result<_, _>>().map(Selector)
+        labels
+            .chain(expressions)
+            .collect::<Result<_, _>>()
+            .map(Selector)
     }
 
     /// A key for which no value, and no absence, meets every requirement.
     pub fn contradiction(&self) -> Option<&str> {
-        self.0.iter().map(|requirement| requirement.key.as_str()).find(|key| {
-            let tests = self.0.iter().filter(|other| other.key == *key).map(|other| &other.test);
-            // If any value passes then one of these does. Leading zeros get a number past every `notin`.
-            let zeros = "0".repeat(64);
-            let candidates = tests.clone().flat_map(|test| match test {
-                Test::In(values) => values.iter().cloned().collect(),
-                Test::Above(bound) => vec![format!("{zeros}{}", bound.saturating_add(1))],
-                _ => vec![zeros.clone()],
-            });
-            let mut candidates = candidates.map(Some).chain([None]);
-            !candidates.any(|value| tests.clone().all(|test| test.passes(value.as_deref())))
-        })
+        self.0
+            .iter()
+            .map(|requirement| requirement.key.as_str())
+            .find(|key| {
+                let tests = self
+                    .0
+                    .iter()
+                    .filter(|other| other.key == *key)
+                    .map(|other| &other.test);
+                // If any value passes then one of these does. Leading zeros get a number past every `notin`.
+                let zeros = "0".repeat(64);
+                let candidates = tests.clone().flat_map(|test| match test {
+                    Test::In(values) => values.iter().cloned().collect(),
+                    Test::Above(bound) => vec![format!("{zeros}{}", bound.saturating_add(1))],
+                    _ => vec![zeros.clone()],
+                });
+                let mut candidates = candidates.map(Some).chain([None]);
+                !candidates.any(|value| tests.clone().all(|test| test.passes(value.as_deref())))
+            })
     }
 }
 
@@ -104,7 +122,10 @@ fn requirement(key: &str, test: Test) -> Result<Requirement, String> {
     {
         return Err(format!("`{value}` is not a label value"));
     }
-    Ok(Requirement { key: key.into(), test })
+    Ok(Requirement {
+        key: key.into(),
+        test,
+    })
 }
 
 impl FromStr for Requirement {
@@ -118,16 +139,26 @@ impl FromStr for Requirement {
         if let Some(key) = text.strip_prefix('!') {
             return requirement(key.trim_start(), Test::Absent);
         }
-        let end = text.find(|c: char| c.is_whitespace() || "=!<>()".contains(c)).unwrap_or(text.len());
+        let end = text
+            .find(|c: char| c.is_whitespace() || "=!<>()".contains(c))
+            .unwrap_or(text.len());
         let (key, rest) = (&text[..end], text[end..].trim_start());
         let after = |operator: &str| rest.strip_prefix(operator).map(str::trim_start);
-        let set = |text: &str| match text.strip_prefix('(').and_then(|text| text.strip_suffix(')')) {
-            Some(values) => Ok(values.split(',').map(|value| value.trim().to_owned()).collect()),
+        let set = |text: &str| match text
+            .strip_prefix('(')
+            .and_then(|text| text.strip_suffix(')'))
+        {
+            Some(values) => Ok(values
+                .split(',')
+                .map(|value| value.trim().to_owned())
+                .collect()),
             None => Err(format!("the values of `{key}` need parentheses: `(a,b)`")),
         };
         let number = |text: &str| {
             let number = text.parse().ok().filter(|_| names::is_label_value(text));
-            number.ok_or_else(|| format!("`{key}` is compared with `{text}`, which is not a whole number"))
+            number.ok_or_else(|| {
+                format!("`{key}` is compared with `{text}`, which is not a whole number")
+            })
         };
         let test = if rest.is_empty() {
             Test::Exists
@@ -144,7 +175,9 @@ impl FromStr for Requirement {
         } else if let Some(bound) = after("<") {
             Test::Below(number(bound)?)
         } else {
-            return Err(format!("`{key}` is followed by `{rest}`, not by one of = == != in notin > <"));
+            return Err(format!(
+                "`{key}` is followed by `{rest}`, not by one of = == != in notin > <"
+            ));
         };
         requirement(key, test)
     }
@@ -162,14 +195,18 @@ impl FromStr for Selector {
             in_set = c == '(' || (in_set && c != ')');
             c == ',' && !in_set
         });
-        parts.map(str::parse).collect::<Result<_, _>>().map(Selector)
+        parts
+            .map(str::parse)
+            .collect::<Result<_, _>>()
+            .map(Selector)
     }
 }
 
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let key = &self.key;
-        let joined = |values: &BTreeSet<String>| values.iter().cloned().collect::<Vec<_>>().join(",");
+        let joined =
+            |values: &BTreeSet<String>| values.iter().cloned().collect::<Vec<_>>().join(",");
         match &self.test {
             Test::In(values) if values.len() == 1 => write!(f, "{key}={}", joined(values)),
             Test::NotIn(values) if values.len() == 1 => write!(f, "{key}!={}", joined(values)),
@@ -185,6 +222,13 @@ impl fmt::Display for Requirement {
 
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0.iter().map(Requirement::to_string).collect::<Vec<_>>().join(","))
+        f.write_str(
+            &self
+                .0
+                .iter()
+                .map(Requirement::to_string)
+                .collect::<Vec<_>>()
+                .join(","),
+        )
     }
 }

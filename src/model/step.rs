@@ -80,9 +80,14 @@ pub struct StringMatch {
 impl StringMatch {
     /// The ways of matching that are set. A valid match has one.
     pub fn ways(&self) -> Map<String, Value> {
-        let ways = [("exact", &self.exact), ("prefix", &self.prefix), ("regex", &self.regex)];
+        let ways = [
+            ("exact", &self.exact),
+            ("prefix", &self.prefix),
+            ("regex", &self.regex),
+        ];
         let set = ways.into_iter().filter(|(_, text)| !text.is_empty());
-        set.map(|(way, text)| (way.into(), text.as_str().into())).collect()
+        set.map(|(way, text)| (way.into(), text.as_str().into()))
+            .collect()
     }
 }
 
@@ -139,17 +144,24 @@ impl Step {
     pub fn routes(&self) -> impl Iterator<Item = RouteChange<'_>> {
         let change = |field, name, sets| RouteChange { field, name, sets };
         let header = self.set_header_route.iter();
-        let header =
-            header.map(move |route| change("setHeaderRoute", &route.name, !route.matches.is_empty()));
+        let header = header
+            .map(move |route| change("setHeaderRoute", &route.name, !route.matches.is_empty()));
         let mirror = self.set_mirror_route.iter();
-        header
-            .chain(mirror.map(move |route| change("setMirrorRoute", &route.name, !route.matches.is_empty())))
+        header.chain(
+            mirror
+                .map(move |route| change("setMirrorRoute", &route.name, !route.matches.is_empty())),
+        )
     }
 
     /// The experiment's templates that take a share of the traffic, each with its index and weight.
     pub fn weighted_templates(&self) -> impl Iterator<Item = (usize, &ExperimentTemplate, i32)> {
-        let templates = self.experiment.iter().flat_map(|experiment| &experiment.templates);
-        templates.enumerate().filter_map(|(index, template)| Some((index, template, template.weight?)))
+        let templates = self
+            .experiment
+            .iter()
+            .flat_map(|experiment| &experiment.templates);
+        templates
+            .enumerate()
+            .filter_map(|(index, template)| Some((index, template, template.weight?)))
     }
 }
 

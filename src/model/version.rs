@@ -29,7 +29,14 @@ impl FromStr for Version {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let known = Version::ALL.into_iter().find(|version| version.to_string() == text);
-        known.ok_or_else(|| format!("the controller versions are {}", super::words::list(Version::ALL)))
+        let known = Version::ALL
+            .into_iter()
+            .find(|version| version.to_string() == text);
+        known.ok_or_else(|| {
+            format!(
+                "the controller versions are {}",
+                super::words::list(Version::ALL)
+            )
+        })
     }
 }

@@ -5,16 +5,25 @@ use std::fmt::Display;
 /// The candidate that `wrong` most likely misspells.
 pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let wrong = wrong.to_lowercase();
-    let scored = candidates.into_iter().filter(|name| name.len().abs_diff(wrong.len()) <= 3);
+    let scored = candidates
+        .into_iter()
+        .filter(|name| name.len().abs_diff(wrong.len()) <= 3);
     let scored = scored.map(|name| (strsim::osa_distance(&wrong, &name.to_lowercase()), name));
-    scored.filter(|(distance, name)| *distance <= (name.len() / 3).clamp(1, 3)).min().map(|(_, name)| name)
+    scored
+        .filter(|(distance, name)| *distance <= (name.len() / 3).clamp(1, 3))
+        .min()
+        .map(|(_, name)| name)
 }
 
 /// "a, b, c", cut short when there are many.
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     const MOST: usize = 12;
     let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(MOST).map(|item| item.to_string()).collect();
+    let shown: Vec<_> = items
+        .by_ref()
+        .take(MOST)
+        .map(|item| item.to_string())
+        .collect();
     match items.count() {
         0 if shown.is_empty() => "none".into(),
         0 => shown.join(", "),
@@ -40,7 +49,9 @@ pub fn percent(share: f64) -> String {
     match (share * 10_000.0).round() / 100.0 {
         0.0 if share > 0.0 => "<0.01%".into(),
         100.0 if share < 1.0 - 1e-9 => ">99.99%".into(),
-        rounded if (1.0..99.0).contains(&rounded) => format!("{}%", (rounded * 10.0).round() / 10.0),
+        rounded if (1.0..99.0).contains(&rounded) => {
+            format!("{}%", (rounded * 10.0).round() / 10.0)
+        }
         rounded => format!("{rounded}%"),
     }
 }
@@ -49,7 +60,11 @@ pub fn percent(share: f64) -> String {
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if c.is_control() {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
+        }
     }
     shown
 }

@@ -21,7 +21,9 @@ fn identity(object: &Value) -> [&str; 3] {
 
 /// The object among `all` that is this one in another state.
 pub fn counterpart<'a>(object: &Value, all: &[&'a Value]) -> Option<&'a Value> {
-    all.iter().copied().find(|other| identity(other) == identity(object))
+    all.iter()
+        .copied()
+        .find(|other| identity(other) == identity(object))
 }
 
 pub fn title(object: &Value) -> String {
@@ -29,36 +31,55 @@ pub fn title(object: &Value) -> String {
 }
 
 pub fn meanings(old: &[&Value], new: &[&Value]) -> Vec<Meaning> {
-    let meaning = |object: &Value, change| Meaning { object: title(object), change };
+    let meaning = |object: &Value, change| Meaning {
+        object: title(object),
+        change,
+    };
     let kept = new.iter().flat_map(|object| {
         let changes = match counterpart(object, old) {
             Some(before) if std::ptr::eq(before, *object) => Vec::new(),
             Some(before) => changes(before, object),
             None => {
-                let weights =
-                    table::weights(object).into_iter().map(|(label, weight)| format!(", {label} {weight}"));
+                let weights = table::weights(object)
+                    .into_iter()
+                    .map(|(label, weight)| format!(", {label} {weight}"));
                 vec![format!("added{}", weights.take(4).collect::<String>())]
             }
         };
         changes.into_iter().map(|change| meaning(object, change))
     });
-    let gone = old.iter().filter(|object| counterpart(object, new).is_none());
-    kept.chain(gone.map(|object| meaning(object, "removed".into()))).collect()
+    let gone = old
+        .iter()
+        .filter(|object| counterpart(object, new).is_none());
+    kept.chain(gone.map(|object| meaning(object, "removed".into())))
+        .collect()
 }
 
 fn changes(old: &Value, new: &Value) -> Vec<String> {
     let (mut before, mut moved) = (table::weights(old), Vec::new());
     for (label, weight) in table::weights(new) {
         // Several routes may weight one Service, and they are paired in order.
-        let was = before.iter().position(|(known, _)| *known == label).map(|at| before.remove(at).1);
+        let was = before
+            .iter()
+            .position(|(known, _)| *known == label)
+            .map(|at| before.remove(at).1);
         let change = format!("{label} {} -> {weight}", was.as_deref().unwrap_or("none"));
         if was != Some(weight) && !moved.contains(&change) {
             moved.push(change);
         }
     }
     let (old_rest, new_rest) = (without_weights(old), without_weights(new));
-    let fields = ["apiVersion", "metadata.labels", "metadata.annotations", "spec"];
-    let (old, new) = if moved.is_empty() { (old, new) } else { (&old_rest, &new_rest) };
+    let fields = [
+        "apiVersion",
+        "metadata.labels",
+        "metadata.annotations",
+        "spec",
+    ];
+    let (old, new) = if moved.is_empty() {
+        (old, new)
+    } else {
+        (&old_rest, &new_rest)
+    };
     let others: Vec<_> = fields
         .into_iter()
         .filter(|field| old.at(field) != new.at(field))
@@ -72,8 +93,11 @@ fn changes(old: &Value, new: &Value) -> Vec<String> {
 fn without_weights(value: &Value) -> Value {
     match value {
         Value::Object(map) => {
-            let rest = map.iter().filter(|(key, _)| !key.to_lowercase().ends_with("weight"));
-            rest.map(|(key, value)| (key.clone(), without_weights(value))).collect()
+            let rest = map
+                .iter()
+                .filter(|(key, _)| !key.to_lowercase().ends_with("weight"));
+            rest.map(|(key, value)| (key.clone(), without_weights(value)))
+                .collect()
         }
         Value::Array(items) => items.iter().map(without_weights).collect(),
         Value::String(text) if text.starts_with('{') => {
@@ -85,5 +109,8 @@ fn without_weights(value: &Value) -> Value {
 
 /// The hunks of a unified diff.
 pub fn hunks(old: &str, new: &str, context: usize) -> String {
-    TextDiff::from_lines(old, new).unified_diff().context_radius(context).to_string()
+    TextDiff::from_lines(old, new)
+        .unified_diff()
+        .context_radius(context)
+        .to_string()
 }

@@ -46,8 +46,14 @@ fn status(change: &Change) -> &'static str {
 impl<'a> File<'a> {
     fn of(change: &'a Change) -> File<'a> {
         let (path, status) = (&change.path, status(change));
-        let (old, new) = (change.old.as_deref().unwrap_or_default(), change.new.unwrap_or_default());
-        let below = path.get(change.folder.len() + 1..).unwrap_or(path).trim_end_matches(".yaml");
+        let (old, new) = (
+            change.old.as_deref().unwrap_or_default(),
+            change.new.unwrap_or_default(),
+        );
+        let below = path
+            .get(change.folder.len() + 1..)
+            .unwrap_or(path)
+            .trim_end_matches(".yaml");
         // With a folder for each frame, the last part names an object.
         let frame = below
             .rsplit_once('/')
@@ -60,30 +66,56 @@ impl<'a> File<'a> {
                 yaml::read(text, |_| Document::default()).unwrap_or_default()
             }
         });
-        let [before, after] =
-            [&before, &after].map(|parsed| parsed.iter().map(|parsed| &parsed.value).collect::<Vec<_>>());
+        let [before, after] = [&before, &after].map(|parsed| {
+            parsed
+                .iter()
+                .map(|parsed| &parsed.value)
+                .collect::<Vec<_>>()
+        });
         let mut summary = change::meanings(&before, &after);
         if summary.is_empty() {
             summary.push(Meaning {
-                object: if path.ends_with(".md") { "timeline" } else { "text" }.into(),
+                object: if path.ends_with(".md") {
+                    "timeline"
+                } else {
+                    "text"
+                }
+                .into(),
                 change: status.into(),
             });
         }
-        let side =
-            |letter, absent| if status == absent { "/dev/null".into() } else { format!("{letter}/{path}") };
+        let side = |letter, absent| {
+            if status == absent {
+                "/dev/null".into()
+            } else {
+                format!("{letter}/{path}")
+            }
+        };
         let diff = format!(
             "--- {}\n+++ {}\n{}",
             side('a', "added"),
             side('b', "removed"),
             change::hunks(old, new, 3)
         );
-        File { path, status, rollout: &change.folder, frame, summary, diff }
+        File {
+            path,
+            status,
+            rollout: &change.folder,
+            frame,
+            summary,
+            diff,
+        }
     }
 
     /// In the order of the rollout, not of the names.
     fn rank(&self) -> impl Ord + use<'a> {
         let (scenario, frame) = self.frame.rsplit_once('/').unwrap_or(("", self.frame));
-        (self.rollout, frame.parse::<FrameName>().is_err(), scenario, frame.parse::<FrameName>().ok())
+        (
+            self.rollout,
+            frame.parse::<FrameName>().is_err(),
+            scenario,
+            frame.parse::<FrameName>().ok(),
+        )
     }
 }
 
@@ -92,7 +124,13 @@ pub fn tally(survey: &Survey) -> String {
     if survey.changes.is_empty() && survey.unchanged == 0 {
         return "no files".into();
     }
-    let count = |wanted| survey.changes.iter().filter(|change| status(change) == wanted).count();
+    let count = |wanted| {
+        survey
+            .changes
+            .iter()
+            .filter(|change| status(change) == wanted)
+            .count()
+    };
     let counts = ["added", "changed", "removed"].map(|status| (count(status), status));
     let counts = counts
         .into_iter()
@@ -112,7 +150,11 @@ impl<'a> Diff<'a> {
     pub fn new(survey: &'a Survey) -> Diff<'a> {
         let mut changes: Vec<_> = survey.changes.par_iter().map(File::of).collect();
         changes.sort_by_cached_key(File::rank);
-        Diff { version: JSON_VERSION, unchanged: survey.unchanged, changes }
+        Diff {
+            version: JSON_VERSION,
+            unchanged: survey.unchanged,
+            changes,
+        }
     }
 
     fn rollouts(&self) -> impl Iterator<Item = &[File<'a>]> {
@@ -123,13 +165,21 @@ impl<'a> Diff<'a> {
         let summaries = self.rollouts().map(|files| {
             let rows = files.iter().flat_map(|file| {
                 file.summary.iter().map(|one| {
-                    [file.frame, &one.object, &one.change].map(|cell| paint.text(PLAIN, cell)).into()
+                    [file.frame, &one.object, &one.change]
+                        .map(|cell| paint.text(PLAIN, cell))
+                        .into()
                 })
             });
             let lines = columns(&rows.collect::<Vec<_>>(), &[]);
-            format!("{}\n  {}\n\n", paint.text(BOLD, files[0].rollout), lines.join("\n  "))
+            format!(
+                "{}\n  {}\n\n",
+                paint.text(BOLD, files[0].rollout),
+                lines.join("\n  ")
+            )
         });
-        summaries.chain(self.changes.iter().map(|file| paint.diff(&file.diff))).collect()
+        summaries
+            .chain(self.changes.iter().map(|file| paint.diff(&file.diff)))
+            .collect()
     }
 
     /// The summary takes what room it needs, and the folded diffs get the rest.
@@ -137,13 +187,16 @@ impl<'a> Diff<'a> {
         if self.changes.is_empty() {
             return format!("### rollcast: no changes\n\nThe rendered tree is fresh: {tally}.\n");
         }
-        let mut text =
-            format!("### rollcast: {tally}\n\n| Rollout | Frame | Object | Change |\n|---|---|---|---|\n");
+        let mut text = format!(
+            "### rollcast: {tally}\n\n| Rollout | Frame | Object | Change |\n|---|---|---|---|\n"
+        );
         let rows = self.changes.iter().flat_map(|file| {
             file.summary.iter().map(|one| {
                 format!(
                     "| {} |\n",
-                    [file.rollout, file.frame, &one.object, &one.change].map(escaped).join(" | ")
+                    [file.rollout, file.frame, &one.object, &one.change]
+                        .map(escaped)
+                        .join(" | ")
                 )
             })
         });
@@ -151,7 +204,10 @@ impl<'a> Diff<'a> {
         let details = self.changes.iter().map(|file| {
             // No Markdown is read inside the summary element.
             let path = file.path.replace('&', "&amp;").replace('<', "&lt;");
-            format!("\n<details><summary>{path}</summary>\n\n{}\n\n</details>\n", fenced(&file.diff))
+            format!(
+                "\n<details><summary>{path}</summary>\n\n{}\n\n</details>\n",
+                fenced(&file.diff)
+            )
         });
         match (rows, append_fitting(&mut text, details)) {
             (0, 0) => text,
@@ -169,7 +225,11 @@ impl<'a> Diff<'a> {
 fn append_fitting(text: &mut String, parts: impl Iterator<Item = String>) -> usize {
     let mut left_out = 0;
     for part in parts {
-        if text.len() + part.len() <= COMMENT - 200 { *text += &part } else { left_out += 1 }
+        if text.len() + part.len() <= COMMENT - 200 {
+            *text += &part
+        } else {
+            left_out += 1
+        }
     }
     left_out
 }

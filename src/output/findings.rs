@@ -24,35 +24,67 @@ struct Position<'a> {
 
 fn position(place: &Place) -> Position<'_> {
     let spot = locate(place);
-    Position { file: spot.file, line: spot.line, column: spot.column, object: place.object.as_deref() }
+    Position {
+        file: spot.file,
+        line: spot.line,
+        column: spot.column,
+        object: place.object.as_deref(),
+    }
 }
 
 fn position_of(finding: &Finding) -> Position<'_> {
-    finding.problem.place.as_ref().map(position).unwrap_or_default()
+    finding
+        .problem
+        .place
+        .as_ref()
+        .map(position)
+        .unwrap_or_default()
 }
 
 /// By file and line, as a reader goes through them.
 pub fn sort(findings: &mut [Finding]) {
     findings.sort_by_cached_key(|finding| {
-        let Position { file, line, column, .. } = position_of(finding);
+        let Position {
+            file, line, column, ..
+        } = position_of(finding);
         (file.to_owned(), line, column)
     });
 }
 
 pub fn text(found: &[Found], apps: usize, paint: Paint) -> String {
     let count = |severity: Severity| {
-        let count = found.iter().filter(|(_, finding)| finding.severity() == severity).count();
-        (count > 0)
-            .then(|| paint.text(paint::style_of(severity), &words::count(count, &severity.to_string())))
+        let count = found
+            .iter()
+            .filter(|(_, finding)| finding.severity() == severity)
+            .count();
+        (count > 0).then(|| {
+            paint.text(
+                paint::style_of(severity),
+                &words::count(count, &severity.to_string()),
+            )
+        })
     };
-    let counts: Vec<_> =
-        [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(count).collect();
-    let total = if counts.is_empty() { paint.text(paint::GREEN, "No findings") } else { counts.join(", ") };
-    let scope = if apps > 1 { format!(" in {apps} apps") } else { String::new() };
+    let counts: Vec<_> = [Severity::Error, Severity::Warning, Severity::Note]
+        .into_iter()
+        .filter_map(count)
+        .collect();
+    let total = if counts.is_empty() {
+        paint.text(paint::GREEN, "No findings")
+    } else {
+        counts.join(", ")
+    };
+    let scope = if apps > 1 {
+        format!(" in {apps} apps")
+    } else {
+        String::new()
+    };
     let each = found.iter().map(|(app, finding)| match apps {
         1 => diagnostic::finding(finding, paint),
         _ => diagnostic::finding(
-            &Finding { problem: finding.problem.clone().about(app), ..finding.clone() },
+            &Finding {
+                problem: finding.problem.clone().about(app),
+                ..finding.clone()
+            },
             paint,
         ),
     });
@@ -97,18 +129,33 @@ pub fn json(found: &[Found]) -> String {
             .problem
             .related
             .iter()
-            .map(|(place, message)| Related { message, position: position(place) })
+            .map(|(place, message)| Related {
+                message,
+                position: position(place),
+            })
             .collect(),
     });
-    super::json(&Report { version: JSON_VERSION, findings: findings.collect() })
+    super::json(&Report {
+        version: JSON_VERSION,
+        findings: findings.collect(),
+    })
 }
 
 /// Workflow commands, escaped so that no text can end one or start another.
 pub fn github(found: &[Found]) -> String {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let data = |text: &str| {
+        text.replace('%', "%25")
+            .replace('\r', "%0D")
+            .replace('\n', "%0A")
+    };
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let command = |(_, finding): &Found| {
-        let (Position { file, line, column, .. }, problem) = (position_of(finding), &finding.problem);
+        let (
+            Position {
+                file, line, column, ..
+            },
+            problem,
+        ) = (position_of(finding), &finding.problem);
         let level = if finding.severity() == Severity::Note {
             "notice".into()
         } else {
@@ -124,7 +171,11 @@ pub fn github(found: &[Found]) -> String {
     found.iter().map(command).collect()
 }
 
-const NOT_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const NOT_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 pub fn sarif(found: &[Found]) -> String {
     // In a SARIF message, braces are placeholders and brackets are links.

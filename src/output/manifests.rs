@@ -11,17 +11,25 @@ use crate::{
 
 /// The first line of frames on stdout.
 pub fn preview_header() -> String {
-    format!("# A preview by rollcast. Applying it beside a live controller jams the rollout. {SKIP_MARKER}\n")
+    format!(
+        "# A preview by rollcast. Applying it beside a live controller jams the rollout. {SKIP_MARKER}\n"
+    )
 }
 
 /// Each object after a `---` line, and a comment if there is one.
 pub fn written<'a>(objects: impl Iterator<Item = &'a Object>, comment: &str) -> String {
-    objects.map(|object| format!("---\n{comment}{}", yaml::write(&object.value))).collect()
+    objects
+        .map(|object| format!("---\n{comment}{}", yaml::write(&object.value)))
+        .collect()
 }
 
 /// One frame for stdout, where a comment on each object says whose it is.
 pub fn frame(app: &str, rollout: &Key, name: &str, objects: &Cluster) -> String {
-    let app = if app == "." { String::new() } else { format!("{app}: ") };
+    let app = if app == "." {
+        String::new()
+    } else {
+        format!("{app}: ")
+    };
     let words = format!("{app}{}/{} {name}", rollout.namespace, rollout.name);
     // Escaped, because YAML ends a comment at more characters than the newline.
     written(objects.objects(), &format!("# {}\n", words.escape_debug()))

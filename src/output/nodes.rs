@@ -45,7 +45,16 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(app: &str, runbook: Runbook) -> Entry {
-        let Runbook { site, text, lowered, is_ignored, census, commands, undo, edit } = runbook;
+        let Runbook {
+            site,
+            text,
+            lowered,
+            is_ignored,
+            census,
+            commands,
+            undo,
+            edit,
+        } = runbook;
         let (place, census) = (site.object.annotation_place(site.key), census.as_ref());
         let (purposes, commands) = commands.into_iter().unzip();
         Entry {
@@ -64,18 +73,32 @@ impl Entry {
             undo,
             edit: edit.into_iter().collect(),
             r#in: census.map(|census| census.registered.clone()),
-            out: census.map(|census| census.left_out.iter().map(|(name, _)| name.clone()).collect()),
+            out: census.map(|census| {
+                census
+                    .left_out
+                    .iter()
+                    .map(|(name, _)| name.clone())
+                    .collect()
+            }),
             reasons: census.map(|census| census.left_out.iter().cloned().collect()),
             drifted: census.map(|census| {
                 let lacking = census.unmarked.iter().map(|name| (name.clone(), LACKS));
-                lacking.chain(census.wrongly_marked.iter().map(|name| (name.clone(), KEEPS))).collect()
+                lacking
+                    .chain(
+                        census
+                            .wrongly_marked
+                            .iter()
+                            .map(|name| (name.clone(), KEEPS)),
+                    )
+                    .collect()
             }),
             purposes,
         }
     }
 
     fn text(&self, paint: Paint) -> String {
-        let fact = |style, label: &str, text: &str| paint.labelled(style, &format!("  {label:10}"), text);
+        let fact =
+            |style, label: &str, text: &str| paint.labelled(style, &format!("  {label:10}"), text);
         let mut text = format!(
             "{}  {}\n\n",
             paint.text(BOLD, &self.object),
@@ -84,7 +107,11 @@ impl Entry {
         text += &fact(DIM, "Selector", &self.selector);
         if self.ignored {
             return text
-                + &fact(YELLOW, "Ignored", "its targets are pods (`ip`), so no node selector is read");
+                + &fact(
+                    YELLOW,
+                    "Ignored",
+                    "its targets are pods (`ip`), so no node selector is read",
+                );
         }
         text += &fact(
             DIM,
@@ -95,11 +122,25 @@ impl Entry {
                 format!("nodes where {}", self.meaning.join(", and "))
             },
         );
-        text +=
-            &fact(DIM, "Deployed", if self.lowered == self.selector { "as it is" } else { &self.lowered });
-        text.extend(self.r#in.iter().map(|names| fact(GREEN, "In", &names.join(", "))));
+        text += &fact(
+            DIM,
+            "Deployed",
+            if self.lowered == self.selector {
+                "as it is"
+            } else {
+                &self.lowered
+            },
+        );
         text.extend(
-            self.reasons.iter().flatten().map(|(name, why)| fact(DIM, "Out", &format!("{name} {why}"))),
+            self.r#in
+                .iter()
+                .map(|names| fact(GREEN, "In", &names.join(", "))),
+        );
+        text.extend(
+            self.reasons
+                .iter()
+                .flatten()
+                .map(|(name, why)| fact(DIM, "Out", &format!("{name} {why}"))),
         );
         for drift in [LACKS, KEEPS] {
             let names: Vec<_> = self
@@ -109,27 +150,49 @@ impl Entry {
                 .filter(|(_, how)| **how == drift)
                 .map(|(name, _)| name)
                 .collect();
-            text.extend(
-                names.first().map(|_| fact(YELLOW, "Drifted", &format!("{drift}: {}", words::list(&names)))),
-            );
+            text.extend(names.first().map(|_| {
+                fact(
+                    YELLOW,
+                    "Drifted",
+                    &format!("{drift}: {}", words::list(&names)),
+                )
+            }));
         }
-        let edit = yaml::write(&self.edit.iter().map(|(key, value)| (*key, value.as_str())).collect());
-        let commit = (!self.edit.is_empty())
-            .then(|| ("commit these annotations, or a sync undoes the switch", edit.lines().collect()));
+        let edit = yaml::write(
+            &self
+                .edit
+                .iter()
+                .map(|(key, value)| (*key, value.as_str()))
+                .collect(),
+        );
+        let commit = (!self.edit.is_empty()).then(|| {
+            (
+                "commit these annotations, or a sync undoes the switch",
+                edit.lines().collect(),
+            )
+        });
         let steps = self
             .purposes
             .iter()
             .zip(&self.commands)
             .map(|(purpose, command)| (*purpose, vec![command.as_str()]))
             .chain(commit);
-        let numbered =
-            steps.enumerate().map(|(index, (purpose, lines))| (format!("{}. {purpose}", index + 1), lines));
+        let numbered = steps
+            .enumerate()
+            .map(|(index, (purpose, lines))| (format!("{}. {purpose}", index + 1), lines));
         let undo = self.undo.first().map(|_| {
-            ("To undo, revert the commit, and".into(), self.undo.iter().map(String::as_str).collect())
+            (
+                "To undo, revert the commit, and".into(),
+                self.undo.iter().map(String::as_str).collect(),
+            )
         });
         for (title, lines) in numbered.chain(undo) {
             text += &format!("\n  {}\n", paint.text(BOLD, &title));
-            text.extend(lines.iter().map(|line| format!("     {}\n", paint.text(PLAIN, line))));
+            text.extend(
+                lines
+                    .iter()
+                    .map(|line| format!("     {}\n", paint.text(PLAIN, line))),
+            );
         }
         let warning = "new nodes lack the marker unless their node template has it, and get no traffic until you label again";
         text + &self
@@ -164,7 +227,11 @@ fn meaning(Requirement { key, test }: &Requirement) -> String {
 pub fn text(entries: &[Entry], paint: Paint) -> String {
     match entries {
         [] => "No object has `target-node-labels`.\n".into(),
-        entries => entries.iter().map(|entry| entry.text(paint)).collect::<Vec<_>>().join("\n"),
+        entries => entries
+            .iter()
+            .map(|entry| entry.text(paint))
+            .collect::<Vec<_>>()
+            .join("\n"),
     }
 }
 
@@ -174,5 +241,8 @@ pub fn json(selectors: &[Entry]) -> String {
         version: u32,
         selectors: &'a [Entry],
     }
-    super::json(&Report { version: JSON_VERSION, selectors })
+    super::json(&Report {
+        version: JSON_VERSION,
+        selectors,
+    })
 }

@@ -33,21 +33,37 @@ impl Paint {
     /// A paragraph after a label, with its later lines indented to match.
     pub fn labelled(self, style: Style, label: &str, text: &str) -> String {
         let (first, later) = (self.text(style, label), " ".repeat(display_width(label)));
-        let options = textwrap::Options::new(WIDTH).initial_indent(&first).subsequent_indent(&later);
-        textwrap::fill(&printable(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
+        let options = textwrap::Options::new(WIDTH)
+            .initial_indent(&first)
+            .subsequent_indent(&later);
+        textwrap::fill(
+            &printable(text),
+            options.word_splitter(textwrap::WordSplitter::NoHyphenation),
+        ) + "\n"
     }
 
     pub fn diff(self, unified: &str) -> String {
-        unified.lines().map(|line| self.text(diff_style(line), line) + "\n").collect()
+        unified
+            .lines()
+            .map(|line| self.text(diff_style(line), line) + "\n")
+            .collect()
     }
 
     /// A diff for the eye only: indented, with long lines folded.
     pub fn folded_diff(self, unified: &str) -> String {
         let line = |line: &str| {
-            let options = textwrap::Options::new(WIDTH).initial_indent("    ").subsequent_indent("         ");
+            let options = textwrap::Options::new(WIDTH)
+                .initial_indent("    ")
+                .subsequent_indent("         ");
             let text = printable(line);
-            let parts = textwrap::wrap(&text, options.word_splitter(textwrap::WordSplitter::NoHyphenation));
-            parts.iter().map(|part| self.text(diff_style(line), part) + "\n").collect::<String>()
+            let parts = textwrap::wrap(
+                &text,
+                options.word_splitter(textwrap::WordSplitter::NoHyphenation),
+            );
+            parts
+                .iter()
+                .map(|part| self.text(diff_style(line), part) + "\n")
+                .collect::<String>()
         };
         unified.lines().map(line).collect()
     }
@@ -73,14 +89,26 @@ pub fn style_of(severity: Severity) -> Style {
 
 /// Rows of cells as lines, two spaces apart. The columns in `right` are aligned to the right.
 pub fn columns(rows: &[Vec<String>], right: &[usize]) -> Vec<String> {
-    let width =
-        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| display_width(cell)).max();
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| display_width(cell))
+            .max()
+    };
     let widths: Vec<_> = (0..).map_while(width).collect();
     let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
-            let space = " ".repeat(width - display_width(cell));
-            if right.contains(&column) { format!("{space}{cell}") } else { format!("{cell}{space}") }
-        });
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .enumerate()
+            .map(|(column, (cell, width))| {
+                let space = " ".repeat(width - display_width(cell));
+                if right.contains(&column) {
+                    format!("{space}{cell}")
+                } else {
+                    format!("{cell}{space}")
+                }
+            });
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };
     rows.iter().map(line).collect()
@@ -92,6 +120,9 @@ pub fn fit(text: &str, most: usize) -> String {
     if display_width(&text) <= most {
         return text;
     }
-    let ends = text.char_indices().map(|(at, _)| at).take_while(|&at| display_width(&text[..at]) < most);
+    let ends = text
+        .char_indices()
+        .map(|(at, _)| at)
+        .take_while(|&at| display_width(&text[..at]) < most);
     format!("{}…", &text[..ends.last().unwrap_or(0)])
 }

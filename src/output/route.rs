@@ -83,7 +83,9 @@ impl Cited {
         self.file
             .iter()
             .zip(self.line)
-            .fold(self.rule.clone(), |rule, (file, line)| format!("{rule} ({file}:{line}{built})"))
+            .fold(self.rule.clone(), |rule, (file, line)| {
+                format!("{rule} ({file}:{line}{built})")
+            })
     }
 }
 
@@ -97,15 +99,17 @@ impl Verdict {
             .map(|(service, share)| Backend {
                 service: service.name.to_string(),
                 share: (share * 1e12).round() / 1e12,
-                revision: subject.selection(service, &frame.moment.state).map(|selects| selects.to_string()),
+                revision: subject
+                    .selection(service, &frame.moment.state)
+                    .map(|selects| selects.to_string()),
                 has_pods: subject.pods_behind(service, &frame.moment.state) != Some(0),
             })
             .collect();
         backends.sort_by(|a, b| a.service.cmp(&b.service));
-        let nearest = answer
-            .nearest
-            .as_ref()
-            .map(|miss| Nearest { rule: Cited::new(&miss.rule, Some(&miss.place)), why: miss.why.clone() });
+        let nearest = answer.nearest.as_ref().map(|miss| Nearest {
+            rule: Cited::new(&miss.rule, Some(&miss.place)),
+            why: miss.why.clone(),
+        });
         Verdict {
             rule: Cited::new(&answer.rule, answer.place.as_ref()),
             backends,
@@ -119,14 +123,28 @@ impl Verdict {
         let backend = |to: &Backend| {
             let (style, pods) = match to.revision.as_deref() {
                 _ if !to.has_pods => (RED, " (no pods)".into()),
-                Some(revision) => (if revision == "new" { GREEN } else { PLAIN }, format!(" ({revision})")),
+                Some(revision) => (
+                    if revision == "new" { GREEN } else { PLAIN },
+                    format!(" ({revision})"),
+                ),
                 None => (PLAIN, String::new()),
             };
-            paint.text(style, &format!("{} {}{pods}", words::percent(to.share), to.service))
+            paint.text(
+                style,
+                &format!("{} {}{pods}", words::percent(to.share), to.service),
+            )
         };
         match self.status {
-            Some(status) => paint.text(if status >= 400 { RED } else { YELLOW }, &format!("status {status}")),
-            None => self.backends.iter().map(backend).collect::<Vec<_>>().join(", "),
+            Some(status) => paint.text(
+                if status >= 400 { RED } else { YELLOW },
+                &format!("status {status}"),
+            ),
+            None => self
+                .backends
+                .iter()
+                .map(backend)
+                .collect::<Vec<_>>()
+                .join(", "),
         }
     }
 }
@@ -150,26 +168,52 @@ impl Route {
     /// Equal frames fold into one row, and each rule is spelled out once, below.
     pub fn text(&self, request: &Request, paint: Paint) -> String {
         let mut rules: Vec<&Verdict> = Vec::new();
-        let mut rows = vec![["  FRAMES", "GOES TO", "RULE"].map(|title| paint.text(DIM, title)).into()];
+        let mut rows = vec![
+            ["  FRAMES", "GOES TO", "RULE"]
+                .map(|title| paint.text(DIM, title))
+                .into(),
+        ];
         for run in self.frames.chunk_by(|a, b| a.verdict == b.verdict) {
             let (first, last, verdict) = (&run[0].name, &run[run.len() - 1].name, &run[0].verdict);
             let number = rules
                 .iter()
-                .position(|known| (&known.rule, &known.nearest) == (&verdict.rule, &verdict.nearest))
+                .position(|known| {
+                    (&known.rule, &known.nearest) == (&verdict.rule, &verdict.nearest)
+                })
                 .unwrap_or(rules.len());
             rules.extend((number == rules.len()).then_some(verdict));
-            let frames = if run.len() == 1 { format!("  {first}") } else { format!("  {first} to {last}") };
-            rows.push(vec![frames, verdict.destinations(paint), format!("[{}]", number + 1)]);
+            let frames = if run.len() == 1 {
+                format!("  {first}")
+            } else {
+                format!("  {first} to {last}")
+            };
+            rows.push(vec![
+                frames,
+                verdict.destinations(paint),
+                format!("[{}]", number + 1),
+            ]);
         }
         let title = paint.text(BOLD, &format!("{} {}", request.method, request.url));
-        let mut text =
-            format!("{title}  {}\n\n{}\n\n", paint.text(DIM, &self.rollout), columns(&rows, &[]).join("\n"));
+        let mut text = format!(
+            "{title}  {}\n\n{}\n\n",
+            paint.text(DIM, &self.rollout),
+            columns(&rows, &[]).join("\n")
+        );
         for (index, verdict) in rules.iter().enumerate() {
             text += &paint.labelled(DIM, &format!("  [{}] ", index + 1), &verdict.rule.words());
             if let Some(Nearest { rule, why }) = &verdict.nearest {
-                text += &paint.labelled(DIM, "      nearest: ", &format!("{}, but {why}", rule.words()));
+                text += &paint.labelled(
+                    DIM,
+                    "      nearest: ",
+                    &format!("{}, but {why}", rule.words()),
+                );
             }
-            text.extend(verdict.caveat.iter().map(|caveat| paint.labelled(YELLOW, "      caveat: ", caveat)));
+            text.extend(
+                verdict
+                    .caveat
+                    .iter()
+                    .map(|caveat| paint.labelled(YELLOW, "      caveat: ", caveat)),
+            );
         }
         text
     }

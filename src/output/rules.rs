@@ -7,7 +7,10 @@ const REFUSED: &str = "`build` refuses it.";
 
 pub fn explain(rule: Rule, paint: Paint) -> String {
     let entry = rule.entry();
-    let title = paint.text(paint::style_of(entry.severity), &format!("{}[{}]", entry.severity, entry.id));
+    let title = paint.text(
+        paint::style_of(entry.severity),
+        &format!("{}[{}]", entry.severity, entry.id),
+    );
     let harm = if entry.effect == Effect::StopsBuild {
         format!("{} {REFUSED}", entry.harm)
     } else {
@@ -23,11 +26,20 @@ pub fn explain(rule: Rule, paint: Paint) -> String {
 /// Every rule, as Markdown.
 pub fn page() -> String {
     let section = |(severity, title, meaning): (Severity, &str, &str)| {
-        let entries = Rule::ALL.iter().map(|rule| rule.entry()).filter(|entry| entry.severity == severity);
+        let entries = Rule::ALL
+            .iter()
+            .map(|rule| rule.entry())
+            .filter(|entry| entry.severity == severity);
         let rows = entries.map(|entry| {
-            let refused =
-                if entry.effect == Effect::StopsBuild { format!(" {REFUSED}") } else { String::new() };
-            format!("| `{}` | {}{refused} | {} |\n", entry.id, entry.harm, entry.remedy)
+            let refused = if entry.effect == Effect::StopsBuild {
+                format!(" {REFUSED}")
+            } else {
+                String::new()
+            };
+            format!(
+                "| `{}` | {}{refused} | {} |\n",
+                entry.id, entry.harm, entry.remedy
+            )
         });
         format!(
             "\n## {title}\n\n{meaning}\n\n| Rule | Harm | Remedy |\n|---|---|---|\n{}",
@@ -40,8 +52,15 @@ pub fn page() -> String {
             "Errors",
             "The cluster refuses this, or traffic cannot follow the steps. `check` exits 1.",
         ),
-        (Severity::Warning, "Warnings", "It can drop or misroute requests. `check --strict` exits 1."),
+        (
+            Severity::Warning,
+            "Warnings",
+            "It can drop or misroute requests. `check --strict` exits 1.",
+        ),
         (Severity::Note, "Notes", "Advice, which never fails a run."),
     ];
-    format!("# Rules\n\n`rollcast check --explain all` prints this page.\n{}", sections.map(section).concat())
+    format!(
+        "# Rules\n\n`rollcast check --explain all` prints this page.\n{}",
+        sections.map(section).concat()
+    )
 }

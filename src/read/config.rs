@@ -12,18 +12,37 @@ use walkdir::WalkDir;
 
 use super::{Source, Tools, display, globs, text};
 use crate::{
-    model::{Document, Failure, Place, Problem, Result, Rule, Scenario, Side, Version, json::Json, words},
+    model::{
+        Document, Failure, Place, Problem, Result, Rule, Scenario, Side, Version, json::Json, words,
+    },
     yaml,
 };
 
 pub const FILE: &str = "rollcast.yaml";
 
 /// An app takes these from the top of the file unless it sets them itself.
-const SHARED_KEYS: [&str; 6] =
-    ["controller", "scenarios", "ignore", "kubeVersion", "apiVersions", "kustomizeOptions"];
+const SHARED_KEYS: [&str; 6] = [
+    "controller",
+    "scenarios",
+    "ignore",
+    "kubeVersion",
+    "apiVersions",
+    "kustomizeOptions",
+];
 const TOP_KEYS: [&str; 2] = ["out", "apps"];
-const APP_KEYS: [&str; 11] =
-    ["name", "path", "glob", "values", "set", "release", "namespace", "replicas", "stable", "exclude", "raw"];
+const APP_KEYS: [&str; 11] = [
+    "name",
+    "path",
+    "glob",
+    "values",
+    "set",
+    "release",
+    "namespace",
+    "replicas",
+    "stable",
+    "exclude",
+    "raw",
+];
 
 pub struct Config {
     pub out: Option<PathBuf>,
@@ -44,34 +63,56 @@ pub struct Entry {
 pub fn read(file: &Path) -> Result<Config, Failure> {
     let documents = yaml::read(&text::file(file)?, |_| Document::of(&display(file)))?;
     let [parsed] = &documents[..] else {
-        let message = format!("{} has {}", display(file), words::count(documents.len(), "document"));
+        let message = format!(
+            "{} has {}",
+            display(file),
+            words::count(documents.len(), "document")
+        );
         return Err(Problem::new(message, "write one, with a list of `apps`").into());
     };
     Failure::of(parsed.flaws.clone())?;
-    let top = Section { value: &parsed.value, place: Place::root(&parsed.document) };
+    let top = Section {
+        value: &parsed.value,
+        place: Place::root(&parsed.document),
+    };
     top.has_only(&TOP_KEYS)?;
     let root = file.parent().unwrap_or(Path::new(""));
     let out = top.get::<String>("out")?.map(|out| root.join(out));
     let items = top.value["apps"].items().iter().enumerate();
     let apps = Failure::gather(items.map(|(index, value)| {
-        let app = Section { value, place: top.place.clone().key("apps").index(index) };
+        let app = Section {
+            value,
+            place: top.place.clone().key("apps").index(index),
+        };
         app.has_only(&APP_KEYS)?;
-        let entries =
-            app.folders(root, out.as_deref())?.into_iter().map(|path| entry(&app, &top, root, &path));
+        let entries = app
+            .folders(root, out.as_deref())?
+            .into_iter()
+            .map(|path| entry(&app, &top, root, &path));
         Ok::<_, Failure>((entries.collect::<Result<Vec<_>>>()?, app.place))
     }))?;
     if apps.is_empty() {
-        return Err(top.wrong("apps", "there are no apps", "list them: `apps: [{glob: apps/*}]`").into());
+        return Err(top
+            .wrong(
+                "apps",
+                "there are no apps",
+                "list them: `apps: [{glob: apps/*}]`",
+            )
+            .into());
     }
     Failure::of(named_twice(&apps))?;
-    Ok(Config { out, apps: apps.into_iter().flat_map(|(entries, _)| entries).collect() })
+    Ok(Config {
+        out,
+        apps: apps.into_iter().flat_map(|(entries, _)| entries).collect(),
+    })
 }
 
 fn entry(app: &Section, top: &Section, root: &Path, path: &str) -> Result<Entry> {
     let last = path.rsplit('/').next().unwrap_or(path);
     let fill = |text: String| text.replace("{path}", path).replace("{name}", last);
     let text = |key| Ok::<_, Problem>(app.get::<String>(key)?.map(fill));
-    let texts = |key| Ok::<Vec<_>, Problem>(app.list::<String>(key)?.into_iter().map(fill).collect());
+    let texts =
+        |key| Ok::<Vec<_>, Problem>(app.list::<String>(key)?.into_iter().map(fill).collect());
     let shared = |key: &str| if app.value[key].is_null() { top } else { app };
     let name = display(Path::new(&text("name")?.unwrap_or(path.into())));
     if name.starts_with('/') || name.split('/').any(|part| part == "..") {
@@ -79,7 +120,10 @@ fn entry(app: &Section, top: &Section, root: &Path, path: &str) -> Result<Entry>
         return Err(app.wrong("name", &message, "give it a `name` such as `shop/prod`"));
     }
     let tools = Tools {
-        values: texts("values")?.iter().map(|file| root.join(file)).collect(),
+        values: texts("values")?
+            .iter()
+            .map(|file| root.join(file))
+            .collect(),
         set: texts("set")?,
         release: text("release")?,
         kube_version: shared("kubeVersion").get("kubeVersion")?,
@@ -91,7 +135,8 @@ fn entry(app: &Section, top: &Section, root: &Path, path: &str) -> Result<Entry>
         paths: vec![root.join(".").join(path)],
         namespace: text("namespace")?,
         exclude: vec![
-            globs(&texts("exclude")?).map_err(|problem| problem.at(app.place.clone().key("exclude")))?,
+            globs(&texts("exclude")?)
+                .map_err(|problem| problem.at(app.place.clone().key("exclude")))?,
         ],
         raw: app.get("raw")?.unwrap_or_default(),
         tools,
@@ -109,15 +154,20 @@ fn entry(app: &Section, top: &Section, root: &Path, path: &str) -> Result<Entry>
 
 fn named_twice(apps: &[(Vec<Entry>, Place)]) -> Vec<Problem> {
     let mut seen = HashMap::new();
-    let named =
-        apps.iter().flat_map(|(entries, place)| entries.iter().map(move |entry| (&entry.source.name, place)));
+    let named = apps
+        .iter()
+        .flat_map(|(entries, place)| entries.iter().map(move |entry| (&entry.source.name, place)));
     let twice = named.filter_map(|(name, place)| {
         let first = seen.insert(name, place)?;
         let problem = Problem::new(
             format!("two apps are named `{name}`"),
             "give each a `name` of its own; a glob can use {path}",
         );
-        Some(problem.at(place.clone()).see(first.clone(), "the other one"))
+        Some(
+            problem
+                .at(place.clone())
+                .see(first.clone(), "the other one"),
+        )
     });
     twice.collect()
 }
@@ -136,26 +186,39 @@ impl Section<'_> {
     fn has_only(&self, own: &[&str]) -> Result<(), Failure> {
         let known = own.iter().copied().chain(SHARED_KEYS);
         if !self.value.is_object() {
-            let problem =
-                Problem::new("this is not a map of settings", format!("use the keys {}", words::list(known)));
+            let problem = Problem::new(
+                "this is not a map of settings",
+                format!("use the keys {}", words::list(known)),
+            );
             return Err(problem.at(self.place.clone()).into());
         }
-        let unknown = self.value.entries().filter(|(key, _)| known.clone().all(|known| known != *key));
+        let unknown = self
+            .value
+            .entries()
+            .filter(|(key, _)| known.clone().all(|known| known != *key));
         Failure::of(unknown.map(|(key, _)| {
-            self.wrong(key, &format!("there is no setting `{key}` here"), &words::choices(key, known.clone()))
+            self.wrong(
+                key,
+                &format!("there is no setting `{key}` here"),
+                &words::choices(key, known.clone()),
+            )
         }))
     }
 
     fn get<T: FromStr<Err: ToString>>(&self, key: &str) -> Result<Option<T>> {
         let value = Some(&self.value[key]).filter(|value| !value.is_null());
         value
-            .map(|value| scalar(key, value).map_err(|problem| problem.at(self.place.clone().key(key))))
+            .map(|value| {
+                scalar(key, value).map_err(|problem| problem.at(self.place.clone().key(key)))
+            })
             .transpose()
     }
 
     /// One value stands for a list of one.
     fn list<T: FromStr<Err: ToString>>(&self, key: &str) -> Result<Vec<T>> {
-        let Some(items) = self.value[key].as_array() else { return Ok(self.get(key)?.into_iter().collect()) };
+        let Some(items) = self.value[key].as_array() else {
+            return Ok(self.get(key)?.into_iter().collect());
+        };
         let place = |index| self.place.clone().key(key).index(index);
         items
             .iter()
@@ -180,10 +243,14 @@ impl Section<'_> {
         };
         let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
         let glob = glob
-            .map_err(|error| self.wrong("glob", &error.to_string(), "write a glob such as `apps/*`"))?
+            .map_err(|error| {
+                self.wrong("glob", &error.to_string(), "write a glob such as `apps/*`")
+            })?
             .compile_matcher();
-        let fixed: PathBuf =
-            pattern.split('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).collect();
+        let fixed: PathBuf = pattern
+            .split('/')
+            .take_while(|part| !part.contains(['*', '?', '[', '{']))
+            .collect();
         let depth = if pattern.contains("**") {
             usize::MAX
         } else {
@@ -196,7 +263,9 @@ impl Section<'_> {
                 || !(entry.file_name().as_encoded_bytes().starts_with(b".")
                     || out == Some(display(entry.path())))
         };
-        let names_files = [".yaml", ".yml", ".json"].iter().any(|end| pattern.ends_with(end));
+        let names_files = [".yaml", ".yml", ".json"]
+            .iter()
+            .any(|end| pattern.ends_with(end));
         let (start, mut matches) = (root.join(fixed), Vec::new());
         // With no such folder the glob matches nothing, which has its own message.
         let has_start = start.exists();
@@ -209,7 +278,11 @@ impl Section<'_> {
             .take_while(|_| has_start)
         {
             let entry = entry.map_err(|error| {
-                self.wrong("glob", &format!("cannot search for apps: {error}"), "correct the glob")
+                self.wrong(
+                    "glob",
+                    &format!("cannot search for apps: {error}"),
+                    "correct the glob",
+                )
             })?;
             let path = display(entry.path().strip_prefix(&root).unwrap_or(entry.path()));
             if entry.file_type().is_dir() != names_files && path != "." && glob.is_match(&path) {
@@ -231,8 +304,13 @@ fn scalar<T: FromStr<Err: ToString>>(key: &str, value: &Value) -> Result<T> {
     let text = match value {
         Value::String(text) => text.clone(),
         // YAML reads 1.10 as 1.1, and 1.30 as 1.3.
-        Value::Number(number) if number.is_f64() && number.to_string().parse::<Version>().is_err() => {
-            return Err(Problem::new(format!("YAML reads this as the number {number}"), "put it in quotes"));
+        Value::Number(number)
+            if number.is_f64() && number.to_string().parse::<Version>().is_err() =>
+        {
+            return Err(Problem::new(
+                format!("YAML reads this as the number {number}"),
+                "put it in quotes",
+            ));
         }
         Value::Number(_) | Value::Bool(_) => value.to_string(),
         _ => {
@@ -242,6 +320,7 @@ fn scalar<T: FromStr<Err: ToString>>(key: &str, value: &Value) -> Result<T> {
             ));
         }
     };
-    text.parse()
-        .map_err(|why: T::Err| Problem::new(format!("`{text}` is no value for `{key}`"), why.to_string()))
+    text.parse().map_err(|why: T::Err| {
+        Problem::new(format!("`{text}` is no value for `{key}`"), why.to_string())
+    })
 }

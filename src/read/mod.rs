@@ -50,8 +50,14 @@ enum Input {
 pub fn app(source: &Source) -> Result<App, Failure> {
     let inputs = inputs(source)?;
     let parts: Vec<_> = match inputs.len() {
-        0..16 => inputs.iter().map(|input| manifests(input, source)).collect(),
-        _ => inputs.par_iter().map(|input| manifests(input, source)).collect(),
+        0..16 => inputs
+            .iter()
+            .map(|input| manifests(input, source))
+            .collect(),
+        _ => inputs
+            .par_iter()
+            .map(|input| manifests(input, source))
+            .collect(),
     };
     let (mut objects, mut flaws, mut skipped) = (Vec::new(), Vec::new(), 0);
     for part in Failure::gather(parts)? {
@@ -73,7 +79,11 @@ pub fn app(source: &Source) -> Result<App, Failure> {
 /// The app in a text that another program holds.
 pub fn app_in(manifests: &str) -> Result<App> {
     const NAME: &str = "<manifests>";
-    let read = objects::read(&text::checked(manifests.as_bytes(), NAME)?, &Medium::File(NAME.into()), None)?;
+    let read = objects::read(
+        &text::checked(manifests.as_bytes(), NAME)?,
+        &Medium::File(NAME.into()),
+        None,
+    )?;
     Ok(App::new(".".into(), read.objects, read.flaws))
 }
 
@@ -90,10 +100,19 @@ fn inputs(source: &Source) -> Result<Vec<Input>, Failure> {
             }
         });
     }
-    let has_chart = inputs.iter().any(|input| matches!(input, Input::Built(tools::Tool::Helm, _)));
+    let has_chart = inputs
+        .iter()
+        .any(|input| matches!(input, Input::Built(tools::Tool::Helm, _)));
     if !has_chart && source.tools.has_values() {
-        let message = format!("values are given, and {} is not read as a chart", paths(source));
-        return Err(Problem::new(message, "name the folder that holds Chart.yaml, or drop the values").into());
+        let message = format!(
+            "values are given, and {} is not read as a chart",
+            paths(source)
+        );
+        return Err(Problem::new(
+            message,
+            "name the folder that holds Chart.yaml, or drop the values",
+        )
+        .into());
     }
     Ok(inputs)
 }
@@ -102,7 +121,10 @@ fn inputs_at(path: &Path, source: &Source) -> Result<Vec<Input>, Failure> {
     if path == "-" {
         return Ok(vec![Input::Stdin]);
     }
-    let is_dir = path.metadata().map_err(|error| text::unreadable(path, &error))?.is_dir();
+    let is_dir = path
+        .metadata()
+        .map_err(|error| text::unreadable(path, &error))?
+        .is_dir();
     let tool = tools::Tool::of_file(path).filter(|_| !source.raw);
     Ok(match (is_dir, tool) {
         (true, _) => walk::directory(path, source)?,
@@ -113,33 +135,54 @@ fn inputs_at(path: &Path, source: &Source) -> Result<Vec<Input>, Failure> {
 
 /// None for a file that is marked to be skipped.
 fn manifests(input: &Input, source: &Source) -> Result<Option<Manifests>> {
-    let read = |text: &str, medium| objects::read(text, &medium, source.namespace.as_deref()).map(Some);
+    let read =
+        |text: &str, medium| objects::read(text, &medium, source.namespace.as_deref()).map(Some);
     match input {
         Input::Stdin => read(&text::stdin()?, Medium::Stdin),
-        Input::Built(tool, folder) => read(&tool.build(folder, source)?, Medium::Built(tool.file_in(folder))),
+        Input::Built(tool, folder) => read(
+            &tool.build(folder, source)?,
+            Medium::Built(tool.file_in(folder)),
+        ),
         Input::File(path) => {
             let text = text::file(path)?;
             if text.contains(SKIP_MARKER) {
                 return Ok(None);
             }
             let read = read(&text, Medium::File(display(path).into()));
-            read.or_else(|problem| source.walk.forgives(path, &text).then(Default::default).ok_or(problem))
+            read.or_else(|problem| {
+                source
+                    .walk
+                    .forgives(path, &text)
+                    .then(Default::default)
+                    .ok_or(problem)
+            })
         }
     }
 }
 
 fn paths(source: &Source) -> String {
-    words::list(source.paths.iter().map(|path| if path == "-" { "stdin".into() } else { display(path) }))
+    words::list(source.paths.iter().map(|path| {
+        if path == "-" {
+            "stdin".into()
+        } else {
+            display(path)
+        }
+    }))
 }
 
 fn no_objects(source: &Source, skipped: usize) -> Problem {
     let remedy = match skipped {
-        0 if source.paths.iter().any(|path| path == "-") => "check the command that feeds the pipe".into(),
+        0 if source.paths.iter().any(|path| path == "-") => {
+            "check the command that feeds the pipe".into()
+        }
         0 => "name .yaml, .yml or .json files with `apiVersion` and `kind`, or their folder".into(),
         count => format!(
             "name the source manifests: {} here had `{SKIP_MARKER}`, as rendered ones do",
             words::count(count, "file")
         ),
     };
-    Problem::new(format!("there are no Kubernetes objects in {}", paths(source)), remedy)
+    Problem::new(
+        format!("there are no Kubernetes objects in {}", paths(source)),
+        remedy,
+    )
 }

@@ -25,18 +25,27 @@ pub enum Medium {
 
 impl Medium {
     fn describe(&self, text: &str) -> Document {
-        let comments = || text.lines().take_while(|line| line.is_empty() || line.starts_with('#'));
+        let comments = || {
+            text.lines()
+                .take_while(|line| line.is_empty() || line.starts_with('#'))
+        };
         let template = || comments().find_map(|line| line.strip_prefix("# Source: "));
         let (file, is_built) = match self {
             Medium::File(name) => (name.clone(), false),
-            Medium::Stdin => template().map_or((STDIN.into(), false), |template| (template.into(), true)),
+            Medium::Stdin => {
+                template().map_or((STDIN.into(), false), |template| (template.into(), true))
+            }
             // Helm starts the path with the chart's name, which need not be its folder's.
             Medium::Built(file) => match template().and_then(|template| template.split_once('/')) {
                 Some((_, in_chart)) => (display(&file.with_file_name(in_chart)).into(), true),
                 None => (display(file).into(), true),
             },
         };
-        Document { file, is_built, ..Document::default() }
+        Document {
+            file,
+            is_built,
+            ..Document::default()
+        }
     }
 }
 
@@ -46,18 +55,28 @@ pub fn read(text: &str, medium: &Medium, namespace: Option<&str>) -> Result<Mani
         if is_manifest(&parsed.value) {
             manifests.flaws.extend(parsed.flaws);
             manifests.add(&parsed.document, Vec::new(), parsed.value, namespace)?;
-        } else if parsed.value.items().iter().any(|item| item["apiVersion"].is_string() && is_manifest(item))
+        } else if parsed
+            .value
+            .items()
+            .iter()
+            .any(|item| item["apiVersion"].is_string() && is_manifest(item))
         {
             let message = "these manifests stand in a bare list, which kubectl refuses";
             let remedy = "part them with `---` lines, or make them the `items` of a `kind: List`";
-            manifests.flaws.push(Rule::HalfFormed.at(Place::root(&parsed.document), message, remedy));
+            manifests.flaws.push(Rule::HalfFormed.at(
+                Place::root(&parsed.document),
+                message,
+                remedy,
+            ));
         }
     }
     Ok(manifests)
 }
 
 fn is_manifest(value: &Value) -> bool {
-    let is_kustomize_setting = value["apiVersion"].text().starts_with("kustomize.config.k8s.io/");
+    let is_kustomize_setting = value["apiVersion"]
+        .text()
+        .starts_with("kustomize.config.k8s.io/");
     (value.get("apiVersion").is_some() || value.get("kind").is_some()) && !is_kustomize_setting
 }
 
@@ -69,15 +88,19 @@ impl Manifests {
         mut value: Value,
         namespace: Option<&str>,
     ) -> Result<()> {
-        let is_list =
-            value["kind"] == "List" || value["kind"].text().ends_with("List") && value["items"].is_array();
+        let is_list = value["kind"] == "List"
+            || value["kind"].text().ends_with("List") && value["items"].is_array();
         if is_list && (value["items"].is_array() || value["items"].is_null()) {
             let items = value.items_mut("items");
             limits::OBJECTS
                 .check(self.objects.len() + items.len())
                 .map_err(|limit| limit.about(&document.file))?;
             for (index, item) in items.iter_mut().enumerate() {
-                let path = [&path[..], &[Segment::Key("items".into()), Segment::Index(index)]].concat();
+                let path = [
+                    &path[..],
+                    &[Segment::Key("items".into()), Segment::Index(index)],
+                ]
+                .concat();
                 self.add(document, path, item.take(), namespace)?;
             }
             return Ok(());
@@ -91,10 +114,18 @@ impl Manifests {
 
 fn half_formed(object: &Object) -> Option<Problem> {
     let has = |field: &str| !object.value.at(field).text().is_empty();
-    let name = if has("metadata.generateName") { "metadata.generateName" } else { "metadata.name" };
-    let field = ["apiVersion", "kind", name].into_iter().find(|field| !has(field))?;
+    let name = if has("metadata.generateName") {
+        "metadata.generateName"
+    } else {
+        "metadata.name"
+    };
+    let field = ["apiVersion", "kind", name]
+        .into_iter()
+        .find(|field| !has(field))?;
     let (message, remedy) = match object.value.at(field) {
-        Value::Bool(_) | Value::Number(_) => (format!("`{field}` is not a string"), "put it in quotes"),
+        Value::Bool(_) | Value::Number(_) => {
+            (format!("`{field}` is not a string"), "put it in quotes")
+        }
         _ => (
             format!("this manifest has no `{field}`, so it cannot be applied"),
             "add it, and look for a stray `---` or a wrong indent; if this is no manifest, --exclude its file",

@@ -14,17 +14,29 @@ fn yaml_means_what_it_means_to_kubectl() {
             Some(encoded) => BASE64_STANDARD.decode(encoded).unwrap(),
             None => case["text"].as_str().unwrap().into(),
         };
-        let read = text::checked(&bytes, "case").and_then(|text| objects::read(&text, &Medium::Stdin, None));
+        let read = text::checked(&bytes, "case")
+            .and_then(|text| objects::read(&text, &Medium::Stdin, None));
         match read {
             // Their meaning is plain, so they are read although kubectl refuses them.
             Ok(_) if case["name"] == "tab only line" || case["name"] == "tab after dash" => {}
             Ok(read) => {
-                let values = Value::from_iter(read.objects.iter().map(|object| Value::clone(&object.value)));
+                let values = Value::from_iter(
+                    read.objects
+                        .iter()
+                        .map(|object| Value::clone(&object.value)),
+                );
                 // Go prints a float up to 1e21 as digits, which JSON then takes for a whole number.
-                let floats =
-                    |objects: &Value| objects[0]["v"].as_f64().filter(|number| *number >= 2f64.powi(63));
-                let is_same_float = floats(&values).is_some() && floats(&values) == floats(&case["kubectl"]);
-                assert!(values == case["kubectl"] || is_same_float, "{values} for {case}");
+                let floats = |objects: &Value| {
+                    objects[0]["v"]
+                        .as_f64()
+                        .filter(|number| *number >= 2f64.powi(63))
+                };
+                let is_same_float =
+                    floats(&values).is_some() && floats(&values) == floats(&case["kubectl"]);
+                assert!(
+                    values == case["kubectl"] || is_same_float,
+                    "{values} for {case}"
+                );
             }
             Err(_) if case["kubectl"] == "refused" => {}
             Err(_) => refused.push(case["name"].clone()),

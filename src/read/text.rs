@@ -12,34 +12,57 @@ use crate::model::{Document, Place, Problem, Result, Span, limits};
 pub const STDIN: &str = "<stdin>";
 
 pub fn file(path: &Path) -> Result<String> {
-    let bytes = File::open(path).and_then(within_limit).map_err(|error| unreadable(path, &error))?;
+    let bytes = File::open(path)
+        .and_then(within_limit)
+        .map_err(|error| unreadable(path, &error))?;
     checked(&bytes, &display(path))
 }
 
 pub fn stdin() -> Result<String> {
-    checked(&within_limit(io::stdin()).map_err(|error| unreadable(Path::new(STDIN), &error))?, STDIN)
+    checked(
+        &within_limit(io::stdin()).map_err(|error| unreadable(Path::new(STDIN), &error))?,
+        STDIN,
+    )
 }
 
 fn within_limit(reader: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(8192);
-    reader.take(limits::INPUT_BYTES.most as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+    reader
+        .take(limits::INPUT_BYTES.most as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map(|_| bytes)
 }
 
 /// The text, and whether some bytes were not text.
 pub fn decode(bytes: &[u8]) -> (String, bool) {
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
     (
-        if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() },
+        if text.contains('\r') {
+            text.replace("\r\n", "\n").replace('\r', "\n")
+        } else {
+            text.into()
+        },
         is_damaged,
     )
 }
 
 pub fn checked(bytes: &[u8], name: &str) -> Result<String> {
-    limits::INPUT_BYTES.check(bytes.len()).map_err(|limit| limit.about(name))?;
+    limits::INPUT_BYTES
+        .check(bytes.len())
+        .map_err(|limit| limit.about(name))?;
     let (mut text, is_damaged) = decode(bytes);
     if let Some(start) = text.find(if is_damaged { '\u{fffd}' } else { '\0' }) {
-        let span = Span { line: text[..start].matches('\n').count(), start, end: start };
-        let document = Arc::new(Document { file: name.into(), text, first_line: 1, ..Document::default() });
+        let span = Span {
+            line: text[..start].matches('\n').count(),
+            start,
+            end: start,
+        };
+        let document = Arc::new(Document {
+            file: name.into(),
+            text,
+            first_line: 1,
+            ..Document::default()
+        });
         let problem = Problem::new("this is not UTF-8 text", "save the file as UTF-8");
         return Err(problem.at(Place::text(&document, span)));
     }
@@ -59,8 +82,20 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Problem {
 
 /// A path as reports name it: from the working directory where it lies below that, and with no `./`.
 pub fn display(path: &Path) -> String {
-    let here = path.is_absolute().then(std::env::current_dir).and_then(io::Result::ok);
-    let path = here.and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path);
-    let path: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
-    if path.as_os_str().is_empty() { ".".into() } else { path.display().to_string() }
+    let here = path
+        .is_absolute()
+        .then(std::env::current_dir)
+        .and_then(io::Result::ok);
+    let path = here
+        .and_then(|here| path.strip_prefix(here).ok())
+        .unwrap_or(path);
+    let path: PathBuf = path
+        .components()
+        .filter(|part| *part != Component::CurDir)
+        .collect();
+    if path.as_os_str().is_empty() {
+        ".".into()
+    } else {
+        path.display().to_string()
+    }
 }

@@ -5,8 +5,14 @@ use std::collections::BTreeMap;
 use crate::model::{App, Key, Object, json::Json};
 
 /// What only a cluster knows, and a manifest saved from one carries along.
-const LIVE_METADATA: [&str; 6] =
-    ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "ownerReferences"];
+const LIVE_METADATA: [&str; 6] = [
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "managedFields",
+    "ownerReferences",
+];
 
 #[derive(Clone, Default)]
 pub struct Cluster(BTreeMap<Key, Object>);
@@ -15,12 +21,18 @@ impl Cluster {
     /// Applies those of `keys` that the app has and the cluster lacks.
     pub fn deploy(&mut self, app: &App, keys: &[Key]) {
         for object in keys.iter().filter_map(|key| app.get(key)) {
-            self.0.entry(object.key.clone()).or_insert_with(|| as_held(object.clone()));
+            self.0
+                .entry(object.key.clone())
+                .or_insert_with(|| as_held(object.clone()));
         }
     }
 
     pub fn only(&self, keys: &[Key]) -> Cluster {
-        Cluster(keys.iter().filter_map(|key| Some((key.clone(), self.0.get(key)?.clone()))).collect())
+        Cluster(
+            keys.iter()
+                .filter_map(|key| Some((key.clone(), self.0.get(key)?.clone())))
+                .collect(),
+        )
     }
 
     pub fn get(&self, key: &Key) -> Option<&Object> {
@@ -33,12 +45,17 @@ impl Cluster {
 
     /// The object with this key, which is created if there is none.
     pub fn get_or(&mut self, object: &Object) -> &mut Object {
-        self.0.entry(object.key.clone()).or_insert_with(|| object.clone())
+        self.0
+            .entry(object.key.clone())
+            .or_insert_with(|| object.clone())
     }
 
     pub fn same_as(&self, other: &Cluster) -> bool {
         self.0.len() == other.0.len()
-            && self.objects().zip(other.objects()).all(|(own, other)| own.same_as(other))
+            && self
+                .objects()
+                .zip(other.objects())
+                .all(|(own, other)| own.same_as(other))
     }
 
     /// By kind, namespace and name.
@@ -61,7 +78,10 @@ fn as_held(mut object: Object) -> Object {
         let namespace = object.key.namespace.as_ref().into();
         let metadata = object.edit().map_at("metadata");
         metadata.shift_remove("namespace");
-        let after_name = metadata.keys().position(|key| key == "name").map_or(0, |name| name + 1);
+        let after_name = metadata
+            .keys()
+            .position(|key| key == "name")
+            .map_or(0, |name| name + 1);
         metadata.shift_insert(after_name, "namespace".into(), namespace);
     }
     object

@@ -39,13 +39,20 @@ impl Config {
     }
 
     pub fn prefix(&self) -> &str {
-        if self.annotation_prefix.is_empty() { PREFIX } else { &self.annotation_prefix }
+        if self.annotation_prefix.is_empty() {
+            PREFIX
+        } else {
+            &self.annotation_prefix
+        }
     }
 
     /// Each stable Ingress, and its canary.
     pub fn ingresses<'a>(&'a self, rollout: &'a Rollout) -> impl Iterator<Item = (Key, Key)> {
-        let names =
-            self.stable_ingresses.iter().chain([&self.stable_ingress]).filter(|name| !name.is_empty());
+        let names = self
+            .stable_ingresses
+            .iter()
+            .chain([&self.stable_ingress])
+            .filter(|name| !name.is_empty());
         let key = |name: &str| rollout.key().sibling(Kind::INGRESS, name);
         names.map(move |name| (key(name), key(&canary_name(rollout.name(), name))))
     }
@@ -55,17 +62,26 @@ impl Config {
         let annotation = |field: &str, written: &str, key, value: &'a String| Annotation {
             key,
             value,
-            place: rollout.place("trafficRouting.nginx").key(field).key(written),
+            place: rollout
+                .place("trafficRouting.nginx")
+                .key(field)
+                .key(written),
         };
-        let additional = self.additional_ingress_annotations.iter().map(move |(key, value)| {
-            let full =
-                if key.starts_with(self.prefix()) { key.clone() } else { format!("{}/{key}", self.prefix()) };
-            annotation("additionalIngressAnnotations", key, full, value)
-        });
+        let additional = self
+            .additional_ingress_annotations
+            .iter()
+            .map(move |(key, value)| {
+                let full = if key.starts_with(self.prefix()) {
+                    key.clone()
+                } else {
+                    format!("{}/{key}", self.prefix())
+                };
+                annotation("additionalIngressAnnotations", key, full, value)
+            });
         let verbatim = self.canary_ingress_annotations.iter();
-        additional.chain(
-            verbatim.map(move |(key, value)| annotation("canaryIngressAnnotations", key, key.clone(), value)),
-        )
+        additional.chain(verbatim.map(move |(key, value)| {
+            annotation("canaryIngressAnnotations", key, key.clone(), value)
+        }))
     }
 }
 
@@ -93,21 +109,38 @@ pub fn open(setup: &Setup) -> Opened {
     )?;
     let stables = Failure::gather(named.iter().map(|(name, place)| {
         let stable = setup.resolve(&rollout.key().sibling(Kind::INGRESS, name), place)?;
-        let (wanted, services) =
-            (&rollout.canary.stable_service, || ingress::paths(stable).map(|path| path.backend.service));
+        let (wanted, services) = (&rollout.canary.stable_service, || {
+            ingress::paths(stable).map(|path| path.backend.service)
+        });
         match services().any(|service| service == wanted) {
             true => Ok(stable),
-            false => Err(no_backend(Rule::MissingBackend, place.clone(), stable, wanted, services())),
+            false => Err(no_backend(
+                Rule::MissingBackend,
+                place.clone(),
+                stable,
+                wanted,
+                services(),
+            )),
         }
     }))?;
-    let canaries: Vec<_> = stables.iter().map(|stable| canary_of(stable, rollout, &config)).collect();
+    let canaries: Vec<_> = stables
+        .iter()
+        .map(|stable| canary_of(stable, rollout, &config))
+        .collect();
     let jam = (stables.iter().find_map(|stable| panics_on(stable)))
         .or_else(|| canaries.iter().find_map(|canary| committed(setup, canary)))
         .or_else(|| config.annotations(rollout).find_map(refused_annotation));
     // ingress-nginx raises a lower total to 100.
     let total = rollout.max_weight.max(100);
-    let wiring = Wiring { targets: Targets::Services, total, gate: jam.map_or(Gate::Open, Gate::Jammed) };
-    let missing_ports = stables.iter().flat_map(|stable| missing_ports(stable, setup)).collect();
+    let wiring = Wiring {
+        targets: Targets::Services,
+        total,
+        gate: jam.map_or(Gate::Open, Gate::Jammed),
+    };
+    let missing_ports = stables
+        .iter()
+        .flat_map(|stable| missing_ports(stable, setup))
+        .collect();
     Ok(Box::new(Nginx {
         canaries,
         weight_key: format!("{}/canary-weight", config.prefix()),
@@ -121,54 +154,88 @@ fn missing_ports(stable: &Object, setup: &Setup) -> Vec<Problem> {
     let (from, to) = super::services(setup.rollout, None);
     let services = [from, to].map(|name| setup.app.get(&stable.key.sibling(Kind::SERVICE, name)));
     let paths = ingress::paths(stable).filter(|path| path.backend.service == from);
-    let pairs = paths.flat_map(|path| services.into_iter().flatten().map(move |service| (path, service)));
+    let pairs = paths.flat_map(|path| {
+        services
+            .into_iter()
+            .flatten()
+            .map(move |service| (path, service))
+    });
     let lacking = pairs.filter(|(path, service)| {
-        let mut targets =
-            service.value.at("spec.ports").items().iter().map(|port| Port::of(&port["targetPort"]));
+        let mut targets = service
+            .value
+            .at("spec.ports")
+            .items()
+            .iter()
+            .map(|port| Port::of(&port["targetPort"]));
         !path.backend.port.is_on(service) && targets.all(|target| target != path.backend.port)
     });
-    lacking.map(|(path, service)| no_port(path.port_place(), path.backend.port, service)).collect()
+    lacking
+        .map(|(path, service)| no_port(path.port_place(), path.backend.port, service))
+        .collect()
 }
 
 fn canary_of(stable: &Object, rollout: &Rollout, config: &Config) -> Object {
     let prefix = config.prefix();
     let mut annotations = Map::new();
-    if let Some(class) = stable.annotation(CLASS_ANNOTATION).filter(|class| !class.is_empty()) {
+    if let Some(class) = stable
+        .annotation(CLASS_ANNOTATION)
+        .filter(|class| !class.is_empty())
+    {
         annotations.insert(CLASS_ANNOTATION.into(), class.into());
     }
-    annotations
-        .extend(config.annotations(rollout).map(|annotation| (annotation.key, annotation.value.into())));
+    annotations.extend(
+        config
+            .annotations(rollout)
+            .map(|annotation| (annotation.key, annotation.value.into())),
+    );
     annotations.insert(format!("{prefix}/canary"), "true".into());
     annotations.insert(format!("{prefix}/canary-weight"), "0".into());
     if rollout.routing("maxTrafficWeight").is_some() {
-        annotations.insert(format!("{prefix}/canary-weight-total"), rollout.max_weight.to_string().into());
+        annotations.insert(
+            format!("{prefix}/canary-weight-total"),
+            rollout.max_weight.to_string().into(),
+        );
     }
-    let mut metadata =
-        Map::from_iter([("name".into(), canary_name(rollout.name(), &stable.key.name).into())]);
+    let mut metadata = Map::from_iter([(
+        "name".into(),
+        canary_name(rollout.name(), &stable.key.name).into(),
+    )]);
     if stable.origin.has_namespace {
         metadata.insert("namespace".into(), stable.key.namespace.as_ref().into());
     }
     metadata.insert("annotations".into(), annotations.into());
     let mut canary = json!({"apiVersion": stable.value["apiVersion"], "kind": "Ingress"});
-    canary
-        .map_at("")
-        .extend([("metadata".into(), metadata.into()), ("spec".into(), canary_spec(stable, rollout))]);
+    canary.map_at("").extend([
+        ("metadata".into(), metadata.into()),
+        ("spec".into(), canary_spec(stable, rollout)),
+    ]);
     stable.derive(canary)
 }
 
 /// Whole rules are copied, with their paths to other Services.
 fn canary_spec(stable: &Object, rollout: &Rollout) -> Value {
     let (from, to) = super::services(rollout, None);
-    let copied = ["ingressClassName", "tls"]
-        .map(|field| (field.to_owned(), without_nulls(&stable.value["spec"][field])));
-    let mut spec: Map<_, _> =
-        copied.into_iter().filter(|(_, value)| !value.is_null() && *value != json!([])).collect();
+    let copied = ["ingressClassName", "tls"].map(|field| {
+        (
+            field.to_owned(),
+            without_nulls(&stable.value["spec"][field]),
+        )
+    });
+    let mut spec: Map<_, _> = copied
+        .into_iter()
+        .filter(|(_, value)| !value.is_null() && *value != json!([]))
+        .collect();
     let rules = ingress::rules(&stable.value).iter();
-    let rules =
-        rules.filter(|rule| ingress::paths_of(rule).iter().any(|path| ingress::service_of(path) == from));
+    let rules = rules.filter(|rule| {
+        ingress::paths_of(rule)
+            .iter()
+            .any(|path| ingress::service_of(path) == from)
+    });
     let rules = rules.map(without_nulls).map(|mut rule| {
-        for path in
-            rule["http"].items_mut("paths").iter_mut().filter(|path| ingress::service_of(path) == from)
+        for path in rule["http"]
+            .items_mut("paths")
+            .iter_mut()
+            .filter(|path| ingress::service_of(path) == from)
         {
             ingress::set_service(path, to);
         }
@@ -183,18 +250,38 @@ fn panics_on(stable: &Object) -> Option<Problem> {
         let message = format!(
             "the controller panics on {what} whenever it builds the canary Ingress, so the rollout never moves"
         );
-        Rule::RouterJams.at(place, message, "move it to an Ingress that the Rollout does not name")
+        Rule::RouterJams.at(
+            place,
+            message,
+            "move it to an Ingress that the Rollout does not name",
+        )
     };
-    let bare = ingress::rules(&stable.value).iter().position(|rule| rule["http"].is_null());
-    let bare = bare.map(|rule| jam(stable.place("spec.rules").index(rule), "a rule without `http`"));
-    let resource = || ingress::paths(stable).find(|path| path.value["backend"].get("resource").is_some());
+    let bare = ingress::rules(&stable.value)
+        .iter()
+        .position(|rule| rule["http"].is_null());
+    let bare = bare.map(|rule| {
+        jam(
+            stable.place("spec.rules").index(rule),
+            "a rule without `http`",
+        )
+    });
+    let resource =
+        || ingress::paths(stable).find(|path| path.value["backend"].get("resource").is_some());
     bare.or_else(|| {
-        resource().map(|path| jam(path.place().field("backend.resource"), "a `resource` backend"))
+        resource().map(|path| {
+            jam(
+                path.place().field("backend.resource"),
+                "a `resource` backend",
+            )
+        })
     })
 }
 
 fn committed(setup: &Setup, canary: &Object) -> Option<Problem> {
-    let (existing, uid) = (setup.app.get(&canary.key)?, setup.rollout.object.value.at("metadata.uid"));
+    let (existing, uid) = (
+        setup.app.get(&canary.key)?,
+        setup.rollout.object.value.at("metadata.uid"),
+    );
     let owners = existing.value.at("metadata.ownerReferences").items();
     // Only manifests saved from a cluster can carry the Rollout's own uid.
     if uid.is_string() && owners.iter().any(|owner| owner["uid"] == *uid) {
@@ -204,7 +291,8 @@ fn committed(setup: &Setup, canary: &Object) -> Option<Problem> {
         "the controller creates {} itself, and never adopts this copy, so the rollout jams",
         canary.key
     );
-    let remedy = "remove it from Git; to deploy weights from Git, use `rollcast build --traffic git`";
+    let remedy =
+        "remove it from Git; to deploy weights from Git, use `rollcast build --traffic git`";
     let problem = Rule::NginxCanaryCommitted.at(existing.place("metadata.name"), message, remedy);
     Some(problem.see(setup.place(""), "this makes the controller create it"))
 }
@@ -212,7 +300,8 @@ fn committed(setup: &Setup, canary: &Object) -> Option<Problem> {
 fn refused_annotation(annotation: Annotation) -> Option<Problem> {
     let Annotation { key, place, .. } = annotation;
     (!names::is_annotation_key(&key)).then(|| {
-        let message = format!("this becomes the key `{key}`, so the API server refuses the canary Ingress");
+        let message =
+            format!("this becomes the key `{key}`, so the API server refuses the canary Ingress");
         Rule::RouterJams.at(
             place,
             message,
@@ -223,7 +312,10 @@ fn refused_annotation(annotation: Annotation) -> Option<Problem> {
 
 impl Router for Nginx {
     fn keys(&self) -> Vec<Key> {
-        self.canaries.iter().map(|canary| canary.key.clone()).collect()
+        self.canaries
+            .iter()
+            .map(|canary| canary.key.clone())
+            .collect()
     }
 
     fn wiring(&self) -> Wiring {
@@ -231,14 +323,19 @@ impl Router for Nginx {
     }
 
     fn apply(&self, op: Op, cluster: &mut Cluster) {
-        let Op::SetWeight { weight, .. } = op else { return };
+        let Op::SetWeight { weight, .. } = op else {
+            return;
+        };
         for canary in &self.canaries {
             let live = cluster.get_or(canary);
             // One that was saved from a cluster keeps its other annotations, and nothing else.
             if !std::sync::Arc::ptr_eq(&live.origin, &canary.origin) {
                 let saved = std::mem::replace(live, canary.clone());
                 for (key, value) in saved.annotations().entries() {
-                    live.edit().map_at("metadata.annotations").entry(key).or_insert(value.clone());
+                    live.edit()
+                        .map_at("metadata.annotations")
+                        .entry(key)
+                        .or_insert(value.clone());
                 }
             }
             live.annotate(&self.weight_key, &weight.to_string());
@@ -251,7 +348,11 @@ impl Router for Nginx {
 }
 
 pub fn weights(object: &Value) -> Weights {
-    let weights =
-        object.at("metadata.annotations").entries().filter(|(key, _)| key.ends_with("/canary-weight"));
-    weights.map(|(_, weight)| ("canary weight".into(), weight.text().into())).collect()
+    let weights = object
+        .at("metadata.annotations")
+        .entries()
+        .filter(|(key, _)| key.ends_with("/canary-weight"));
+    weights
+        .map(|(_, weight)| ("canary weight".into(), weight.text().into()))
+        .collect()
 }

@@ -39,7 +39,13 @@ const fn unrendered(
     title: &'static str,
     features: &'static [Feature],
 ) -> Entry {
-    Entry { path, title, features, open: unrendered::open, weights: |_| Vec::new() }
+    Entry {
+        path,
+        title,
+        features,
+        open: unrendered::open,
+        weights: |_| Vec::new(),
+    }
 }
 
 const PLUGINS: &str = "plugins";
@@ -87,8 +93,17 @@ static ROUTERS: [Entry; 9] = [
 ];
 
 /// Nothing is known of these, so they get the benefit of the doubt.
-static OTHER_PLUGIN: Entry =
-    unrendered(&[PLUGINS], "", &[HeaderRoutes, MirrorRoutes, ExperimentWeights, PingPong, MaxWeight]);
+static OTHER_PLUGIN: Entry = unrendered(
+    &[PLUGINS],
+    "",
+    &[
+        HeaderRoutes,
+        MirrorRoutes,
+        ExperimentWeights,
+        PingPong,
+        MaxWeight,
+    ],
+);
 
 /// A router that a Rollout has settings for.
 pub struct Chosen<'a> {
@@ -100,18 +115,33 @@ pub struct Chosen<'a> {
 pub fn chosen(rollout: &Rollout) -> Vec<Chosen<'_>> {
     let known = ROUTERS.iter().filter_map(|entry| {
         let (first, rest) = entry.path.split_first()?;
-        let config = rest.iter().try_fold(rollout.routing(first)?, |value, key| value.get(key))?;
-        Some(Chosen { entry, path: entry.path.to_vec(), config })
+        let config = rest
+            .iter()
+            .try_fold(rollout.routing(first)?, |value, key| value.get(key))?;
+        Some(Chosen {
+            entry,
+            path: entry.path.to_vec(),
+            config,
+        })
     });
     let plugins = rollout.routing(PLUGINS).into_iter().flat_map(Json::entries);
-    let plugins =
-        plugins.map(|(name, config)| Chosen { entry: &OTHER_PLUGIN, path: vec![PLUGINS, name], config });
-    known.chain(plugins.filter(|plugin| ROUTERS.iter().all(|entry| entry.path != plugin.path))).collect()
+    let plugins = plugins.map(|(name, config)| Chosen {
+        entry: &OTHER_PLUGIN,
+        path: vec![PLUGINS, name],
+        config,
+    });
+    known
+        .chain(plugins.filter(|plugin| ROUTERS.iter().all(|entry| entry.path != plugin.path)))
+        .collect()
 }
 
 impl Chosen<'_> {
     pub fn title(&self) -> String {
-        if self.entry.title.is_empty() { format!("plugin {}", self.path[1]) } else { self.entry.title.into() }
+        if self.entry.title.is_empty() {
+            format!("plugin {}", self.path[1])
+        } else {
+            self.entry.title.into()
+        }
     }
 
     pub fn is_plugin(&self) -> bool {
@@ -137,16 +167,28 @@ impl Chosen<'_> {
         app: &App,
         quirks: Quirks,
     ) -> Result<Box<dyn Router>, Failure> {
-        (self.entry.open)(&Setup { rollout, app, quirks, path: &self.path, config: self.config })
+        (self.entry.open)(&Setup {
+            rollout,
+            app,
+            quirks,
+            path: &self.path,
+            config: self.config,
+        })
     }
 }
 
 /// The routers that act on a feature.
 pub fn supporting(feature: Feature) -> impl Iterator<Item = &'static str> {
-    ROUTERS.iter().filter(move |entry| entry.features.contains(&feature)).map(|entry| entry.title)
+    ROUTERS
+        .iter()
+        .filter(move |entry| entry.features.contains(&feature))
+        .map(|entry| entry.title)
 }
 
 /// The weights that any router wrote into an object.
 pub fn weights(object: &Value) -> Weights {
-    ROUTERS.iter().flat_map(|entry| (entry.weights)(object)).collect()
+    ROUTERS
+        .iter()
+        .flat_map(|entry| (entry.weights)(object))
+        .collect()
 }

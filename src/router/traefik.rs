@@ -21,15 +21,37 @@ struct Traefik {
 
 pub fn open(setup: &Setup) -> Opened {
     setup.need_services()?;
-    let key = setup.rollout.key().sibling(KIND, setup.config[FIELD].text());
+    let key = setup
+        .rollout
+        .key()
+        .sibling(KIND, setup.config[FIELD].text());
     let object = setup.resolve(&key, &setup.place(FIELD))?;
-    let names = || object.value.at(SERVICES).items().iter().map(|service| service["name"].text());
+    let names = || {
+        object
+            .value
+            .at(SERVICES)
+            .items()
+            .iter()
+            .map(|service| service["name"].text())
+    };
     let (stable, canary) = super::services(setup.rollout, None);
     let found = Failure::gather([stable, canary].map(|wanted| {
-        let missing = || no_backend(Rule::RouterJams, setup.place(FIELD), object, wanted, names());
+        let missing = || {
+            no_backend(
+                Rule::RouterJams,
+                setup.place(FIELD),
+                object,
+                wanted,
+                names(),
+            )
+        };
         names().position(|name| name == wanted).ok_or_else(missing)
     }))?;
-    Ok(Box::new(Traefik { key, stable: found[0], canary: found[1] }))
+    Ok(Box::new(Traefik {
+        key,
+        stable: found[0],
+        canary: found[1],
+    }))
 }
 
 impl Router for Traefik {
@@ -38,27 +60,49 @@ impl Router for Traefik {
     }
 
     fn wiring(&self) -> Wiring {
-        Wiring { targets: Targets::Services, total: 100, gate: Gate::Open }
+        Wiring {
+            targets: Targets::Services,
+            total: 100,
+            gate: Gate::Open,
+        }
     }
 
     fn apply(&self, op: Op, cluster: &mut Cluster) {
-        let (Op::SetWeight { weight, .. }, Some(object)) = (op, cluster.get_mut(&self.key)) else { return };
-        for (index, weight) in [(self.canary, weight), (self.stable, 100i32.wrapping_sub(weight))] {
-            if let Some(service) = object.edit().pointer_mut(&format!("/spec/weighted/services/{index}")) {
+        let (Op::SetWeight { weight, .. }, Some(object)) = (op, cluster.get_mut(&self.key)) else {
+            return;
+        };
+        for (index, weight) in [
+            (self.canary, weight),
+            (self.stable, 100i32.wrapping_sub(weight)),
+        ] {
+            if let Some(service) = object
+                .edit()
+                .pointer_mut(&format!("/spec/weighted/services/{index}"))
+            {
                 service.map_at("").insert("weight".into(), weight.into());
             }
         }
     }
 
     fn flaws(&self, app: &App) -> Vec<Problem> {
-        let committed = app.get(&self.key).filter(|object| !object.value.at(SERVICES).items().is_empty());
-        committed.map(|object| weight_committed(object, SERVICES)).into_iter().collect()
+        let committed = app
+            .get(&self.key)
+            .filter(|object| !object.value.at(SERVICES).items().is_empty());
+        committed
+            .map(|object| weight_committed(object, SERVICES))
+            .into_iter()
+            .collect()
     }
 }
 
 pub fn weights(object: &Value) -> Weights {
     let services = object.at(SERVICES).items().iter();
     services
-        .map(|service| (format!("{} weight", service["name"].text()), service["weight"].to_string()))
+        .map(|service| {
+            (
+                format!("{} weight", service["name"].text()),
+                service["weight"].to_string(),
+            )
+        })
         .collect()
 }

@@ -19,7 +19,11 @@ pub fn open(setup: &Setup) -> Opened {
         _ => Targets::Subsets,
     };
     let total = if is_plugin { rollout.max_weight } else { 100 };
-    Ok(Box::new(Unrendered(Wiring { targets, total, gate: Gate::Open })))
+    Ok(Box::new(Unrendered(Wiring {
+        targets,
+        total,
+        gate: Gate::Open,
+    })))
 }
 
 impl Router for Unrendered {

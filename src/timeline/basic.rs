@@ -19,25 +19,46 @@ impl Controller {
             };
             return Counts { canary, stable: 0 };
         }
-        let (target, stable) =
-            (nearest_ratio(replicas, weight.clamp(0, 100), self.surge() > 0), state.stable_pods());
+        let (target, stable) = (
+            nearest_ratio(replicas, weight.clamp(0, 100), self.surge() > 0),
+            state.stable_pods(),
+        );
         let stable_count = grow(stable.desired, target.stable, room);
-        let canary_count = grow(canary.desired, target.canary, room - (stable_count - stable.desired));
+        let canary_count = grow(
+            canary.desired,
+            target.canary,
+            room - (stable_count - stable.desired),
+        );
         let shrink = |pods: ReplicaSet, count: i32, target: i32, growing: ReplicaSet| {
-            let spare = growing.available.min(growing.desired) + pods.desired - self.least_available();
-            if spare > 0 && pods.desired > target { target.max(pods.desired - spare) } else { count }
+            let spare =
+                growing.available.min(growing.desired) + pods.desired - self.least_available();
+            if spare > 0 && pods.desired > target {
+                target.max(pods.desired - spare)
+            } else {
+                count
+            }
         };
         if target.canary >= canary.desired {
-            Counts { canary: canary_count, stable: shrink(stable, stable_count, target.stable, canary) }
+            Counts {
+                canary: canary_count,
+                stable: shrink(stable, stable_count, target.stable, canary),
+            }
         } else {
-            Counts { canary: shrink(canary, canary_count, target.canary, stable), stable: stable_count }
+            Counts {
+                canary: shrink(canary, canary_count, target.canary, stable),
+                stable: stable_count,
+            }
         }
     }
 
     /// A surge pod goes only once the other ReplicaSet has.
     fn shrunk_alone(&self, state: &State) -> i32 {
         let is_alone = state.pods(state.current.other()).desired == 0;
-        if is_alone { self.rollout.replicas } else { state.canary_pods().desired }
+        if is_alone {
+            self.rollout.replicas
+        } else {
+            state.canary_pods().desired
+        }
     }
 
     fn surge(&self) -> i32 {
@@ -46,8 +67,13 @@ impl Controller {
 
     /// The pods that must stay available: `replicas` less `maxUnavailable`.
     pub(super) fn least_available(&self) -> i32 {
-        let unavailable = self.pods_or_percent(self.rollout.canary.max_unavailable.as_ref(), f64::floor);
-        let unavailable = if unavailable == 0 && self.surge() == 0 { 1 } else { unavailable };
+        let unavailable =
+            self.pods_or_percent(self.rollout.canary.max_unavailable.as_ref(), f64::floor);
+        let unavailable = if unavailable == 0 && self.surge() == 0 {
+            1
+        } else {
+            unavailable
+        };
         (self.rollout.replicas - unavailable).max(0)
     }
 
@@ -87,8 +113,14 @@ fn nearest_ratio(replicas: i32, weight: i32, may_surge: bool) -> Counts {
         .into_iter()
         .filter(|(fits, ..)| *fits && replicas > 0)
         .min_by(|a, b| miss(a).total_cmp(&miss(b)));
-    best.map_or(Counts { canary: 0, stable: replicas }, |(_, canary, total)| Counts {
-        canary,
-        stable: total - canary,
-    })
+    best.map_or(
+        Counts {
+            canary: 0,
+            stable: replicas,
+        },
+        |(_, canary, total)| Counts {
+            canary,
+            stable: total - canary,
+        },
+    )
 }

@@ -59,9 +59,20 @@ pub struct Call {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Op {
     RemoveManagedRoutes,
-    SetRoutes { step: usize, side: Side },
-    UpdateHash { canary: Revision, stable: Revision, experiment: Option<usize> },
-    SetWeight { weight: i32, side: Side, experiment: Option<usize> },
+    SetRoutes {
+        step: usize,
+        side: Side,
+    },
+    UpdateHash {
+        canary: Revision,
+        stable: Revision,
+        experiment: Option<usize>,
+    },
+    SetWeight {
+        weight: i32,
+        side: Side,
+        experiment: Option<usize>,
+    },
 }
 
 /// The controller of one Rollout.
@@ -79,19 +90,27 @@ impl Controller {
     pub fn new(rollout: Arc<Rollout>, quirks: Quirks, routers: Vec<Wiring>) -> Controller {
         let steps = &rollout.canary.steps;
         let in_force = steps.iter().scan((0, None), |last, step| {
-            *last = (step.set_weight.unwrap_or(last.0), step.set_canary_scale.or(last.1));
+            *last = (
+                step.set_weight.unwrap_or(last.0),
+                step.set_canary_scale.or(last.1),
+            );
             Some(*last)
         });
         let mut way_back = Vec::new();
         for weight in steps.iter().rev().filter_map(|step| step.set_weight) {
-            if way_back
-                .last()
-                .is_none_or(|&last| pods::share_of(&rollout, weight) < pods::share_of(&rollout, last))
-            {
+            if way_back.last().is_none_or(|&last| {
+                pods::share_of(&rollout, weight) < pods::share_of(&rollout, last)
+            }) {
                 way_back.push(weight);
             }
         }
-        Controller { in_force: in_force.collect(), way_back, rollout, quirks, routers }
+        Controller {
+            in_force: in_force.collect(),
+            way_back,
+            rollout,
+            quirks,
+            routers,
+        }
     }
 
     /// The weight that the steps ask for at a step.

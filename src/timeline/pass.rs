@@ -13,7 +13,8 @@ impl Controller {
     ) -> Result<(), PassFailed> {
         let began = *state;
         self.point_services(state);
-        self.write_routers(state, calls).inspect_err(|_| state.written = began.written)?;
+        self.write_routers(state, calls)
+            .inspect_err(|_| state.written = began.written)?;
         // Status is judged on the ReplicaSets as the pass found them.
         let found = *state;
         if !self.is_paused(state) {
@@ -38,7 +39,11 @@ impl Controller {
             updated: true,
             ..*state
         };
-        state.step = if state.is_promoted() { self.steps().len() } else { 0 };
+        state.step = if state.is_promoted() {
+            self.steps().len()
+        } else {
+            0
+        };
     }
 
     fn point_services(&self, state: &mut State) {
@@ -50,7 +55,11 @@ impl Controller {
             state.selectors.stable = switched(state.selectors.stable, state.stable, state);
         }
         if !canary.canary_service.is_empty() && self.rolling_back_from(state).is_none() {
-            let target = if state.aborted && !self.is_routed() { state.stable } else { Some(state.current) };
+            let target = if state.aborted && !self.is_routed() {
+                state.stable
+            } else {
+                Some(state.current)
+            };
             state.selectors.canary = switched(state.selectors.canary, target, state);
         }
     }
@@ -61,7 +70,9 @@ impl Controller {
             (state.aborted, state.step, state.holding) = (false, end, false);
         }
         let at_end = state.promote_full || found.step == end;
-        if state.stable.is_none() || (!state.aborted && at_end && self.is_full_size(found.canary_pods())) {
+        if state.stable.is_none()
+            || (!state.aborted && at_end && self.is_full_size(found.canary_pods()))
+        {
             if !state.is_promoted() && self.rollout.canary.ping_pong.is_some() {
                 state.side = state.side.other();
             }
@@ -75,11 +86,16 @@ impl Controller {
         } else if state.aborted {
             (state.step, state.holding) = (if state.is_promoted() { end } else { 0 }, false);
         } else if state.step < end && !self.is_paused(state) {
-            match self.current_step(state).map_or(Completion::Outside, |step| step.completion()) {
+            match self
+                .current_step(state)
+                .map_or(Completion::Outside, |step| step.completion())
+            {
                 Completion::Outside if state.step < released => {
                     (state.step, state.holding) = (state.step + 1, false)
                 }
-                Completion::PodsReady => state.holding = self.has_desired_pods(found, found.written),
+                Completion::PodsReady => {
+                    state.holding = self.has_desired_pods(found, found.written)
+                }
                 Completion::AtOnce => state.holding = true,
                 Completion::Outside | Completion::Never => {}
             }
@@ -100,5 +116,7 @@ fn switched(selects: Selects, target: Option<Revision>, state: &State) -> Select
         Selects::Any => pods.desired > 0 && pods.available >= pods.desired,
         _ => pods.available > 0,
     };
-    target.filter(|&target| ready(state.pods(target))).map_or(selects, Selects::Only)
+    target
+        .filter(|&target| ready(state.pods(target)))
+        .map_or(selects, Selects::Only)
 }

@@ -41,12 +41,17 @@ impl Controller {
     }
 
     fn scale_canary(&self, state: &mut State, abort_delay: Option<i32>) -> bool {
-        let (count, stable) = (self.counts(state, state.written).canary, state.stable_pods().available);
+        let (count, stable) = (
+            self.counts(state, state.written).canary,
+            state.stable_pods().available,
+        );
         let canary = state.pods_mut(state.current);
         match (abort_delay, canary.deadline) {
             (Some(_), Deadline::Unset) => {
                 let replicas = self.rollout.replicas;
-                if stable == replicas || (stable > replicas && self.quirks.delays_beside_large_stable) {
+                if stable == replicas
+                    || (stable > replicas && self.quirks.delays_beside_large_stable)
+                {
                     canary.deadline = Deadline::Pending;
                 }
                 false
@@ -60,13 +65,21 @@ impl Controller {
     /// The previous stable, or a canary that a rollback abandoned.
     fn scale_leftover(&self, state: &mut State, written_before: Option<Written>) {
         let leftover = state.current.other();
-        let spare =
-            state.old.available.saturating_add(state.new.available).saturating_sub(self.least_available());
-        let selected = [state.selectors.stable, state.selectors.canary].contains(&Selects::Only(leftover));
-        let weighted =
-            written_before.is_some_and(|written| [written.canary, written.stable].contains(&leftover));
-        let subsets = state.selectors.subsets.filter(|_| self.quirks.subsets_keep_pods);
-        let in_use = selected || weighted || subsets.is_some_and(|(a, b)| [a, b].contains(&leftover));
+        let spare = state
+            .old
+            .available
+            .saturating_add(state.new.available)
+            .saturating_sub(self.least_available());
+        let selected =
+            [state.selectors.stable, state.selectors.canary].contains(&Selects::Only(leftover));
+        let weighted = written_before
+            .is_some_and(|written| [written.canary, written.stable].contains(&leftover));
+        let subsets = state
+            .selectors
+            .subsets
+            .filter(|_| self.quirks.subsets_keep_pods);
+        let in_use =
+            selected || weighted || subsets.is_some_and(|(a, b)| [a, b].contains(&leftover));
         let (pods, canary) = (state.pods_mut(leftover), &self.rollout.canary);
         if pods.available > pods.desired {
             return;
@@ -75,14 +88,20 @@ impl Controller {
         if pods.desired == 0 || spare <= 0 {
             return;
         }
-        let may_wait =
-            !self.is_dynamic() && canary.scale_down_delay_revision_limit.is_none_or(|limit| limit > 0);
+        let may_wait = !self.is_dynamic()
+            && canary
+                .scale_down_delay_revision_limit
+                .is_none_or(|limit| limit > 0);
         if !self.is_routed() {
             pods.desired = (pods.desired - spare).max(0);
         } else if in_use {
             // It stays for as long as anything points at it.
         } else if !may_wait || pods.deadline == Deadline::Passed {
-            *pods = ReplicaSet { desired: 0, deadline: Deadline::Unset, ..*pods };
+            *pods = ReplicaSet {
+                desired: 0,
+                deadline: Deadline::Unset,
+                ..*pods
+            };
         } else if self.scale_down_delay() != 0 {
             // A delay of 0 sets no deadline, so the pods stay for good.
             pods.deadline = Deadline::Pending;
@@ -91,24 +110,37 @@ impl Controller {
 
     /// How long the old pods outlive a promotion, unless stable is scaled dynamically.
     pub fn scale_down_delay(&self) -> i32 {
-        self.rollout.canary.scale_down_delay_seconds.unwrap_or(DEFAULT_DELAY_SECONDS)
+        self.rollout
+            .canary
+            .scale_down_delay_seconds
+            .unwrap_or(DEFAULT_DELAY_SECONDS)
     }
 
     /// The seconds for which an aborted canary keeps its size.
     fn abort_delay(&self, state: &State) -> Option<i32> {
         let default = (!self.is_dynamic()).then_some(DEFAULT_DELAY_SECONDS);
-        let seconds = self.rollout.canary.abort_scale_down_delay_seconds.or(default);
+        let seconds = self
+            .rollout
+            .canary
+            .abort_scale_down_delay_seconds
+            .or(default);
         seconds.filter(|&seconds| seconds != 0 && state.aborted && self.is_routed())
     }
 
     pub(super) fn has_stated_abort_delay(&self) -> bool {
-        self.rollout.canary.abort_scale_down_delay_seconds.is_some_and(|seconds| seconds != 0)
+        self.rollout
+            .canary
+            .abort_scale_down_delay_seconds
+            .is_some_and(|seconds| seconds != 0)
     }
 
     fn counts(&self, state: &State, written: Option<Written>) -> Counts {
         let is_whole = state.promote_full || state.stable.is_none() || state.is_promoted();
-        let keeps_scale = !state.aborted || self.rollout.canary.abort_scale_down_delay_seconds == Some(0);
-        let scale = self.scale_at(state.step).filter(|_| !is_whole && keeps_scale && self.is_routed());
+        let keeps_scale =
+            !state.aborted || self.rollout.canary.abort_scale_down_delay_seconds == Some(0);
+        let scale = self
+            .scale_at(state.step)
+            .filter(|_| !is_whole && keeps_scale && self.is_routed());
         let pinned = scale.and_then(|scale| scale.replicas);
         let weight = match scale {
             _ if is_whole => self.rollout.max_weight,
@@ -121,7 +153,10 @@ impl Controller {
         let pods = |weight| share_of(&self.rollout, weight);
         let mut canary = pinned.unwrap_or_else(|| self.with_min_pods(pods(weight)));
         if !self.is_dynamic() {
-            return Counts { canary, stable: self.rollout.replicas };
+            return Counts {
+                canary,
+                stable: self.rollout.replicas,
+            };
         }
         let mut stable = pods(self.rollout.max_weight.wrapping_sub(weight));
         if let Some(written) = written {
@@ -130,11 +165,19 @@ impl Controller {
                 canary = canary.max(pods(written.weight));
             }
         }
-        Counts { canary: self.with_min_pods(canary), stable: self.with_min_pods(stable) }
+        Counts {
+            canary: self.with_min_pods(canary),
+            stable: self.with_min_pods(stable),
+        }
     }
 
     fn with_min_pods(&self, count: i32) -> i32 {
-        match self.rollout.canary.min_pods_per_replica_set.filter(|_| count != 0) {
+        match self
+            .rollout
+            .canary
+            .min_pods_per_replica_set
+            .filter(|_| count != 0)
+        {
             Some(least) if self.quirks.caps_min_pods => count.max(least.min(self.rollout.replicas)),
             Some(least) => count.max(least),
             None => count,
@@ -151,7 +194,9 @@ impl Controller {
     /// Whether a ReplicaSet counts as having reached `target` pods.
     pub(super) fn is_ready(&self, pods: ReplicaSet, target: i32) -> bool {
         let threshold = self.rollout.canary.replica_progress_threshold.as_ref();
-        match threshold.filter(|threshold| threshold.value >= 0 && self.quirks.has_progress_threshold) {
+        match threshold
+            .filter(|threshold| threshold.value >= 0 && self.quirks.has_progress_threshold)
+        {
             None => pods.desired == target && pods.available == target,
             Some(threshold) if threshold.unit != "Percent" => pods.available >= threshold.value,
             Some(threshold) => {

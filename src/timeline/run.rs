@@ -21,7 +21,10 @@ pub struct Moment {
 impl Controller {
     /// The first deployment, which leaves `stable` as the stable side.
     pub fn install(&self, stable: Side) -> Moment {
-        let mut state = State { side: stable.other(), ..State::default() };
+        let mut state = State {
+            side: stable.other(),
+            ..State::default()
+        };
         if stable == Side::Pong {
             // Only an earlier update makes pong stable, and it left ping pointing at its own old pods.
             state.selectors.ping = Selects::None;
@@ -33,14 +36,16 @@ impl Controller {
 
     /// An update that is held after each step, and then let go.
     pub fn promote(&self, initial: &State) -> Vec<Moment> {
-        let (mut run, mut moments) =
-            (Run::new(self, *initial, 0), Vec::with_capacity(self.steps().len() + 2));
+        let (mut run, mut moments) = (
+            Run::new(self, *initial, 0),
+            Vec::with_capacity(self.steps().len() + 2),
+        );
         self.restart(&mut run.state, Revision::New);
         for (index, step) in self.steps().iter().enumerate() {
             run.released = index;
             run.settle(Delays::Hold);
-            let arrived =
-                run.state.step == index && (run.state.holding || step.completion() == Completion::Outside);
+            let arrived = run.state.step == index
+                && (run.state.holding || step.completion() == Completion::Outside);
             if !arrived || run.is_stuck || self.is_paused(&run.state) {
                 moments.push(run.stalled());
                 return moments;
@@ -61,7 +66,12 @@ impl Controller {
     }
 
     /// The rounds after an event. They end early at a state that `is_known`, whose future the caller has seen.
-    pub fn after(&self, from: &State, event: Event, mut is_known: impl FnMut(&State) -> bool) -> Vec<Moment> {
+    pub fn after(
+        &self,
+        from: &State,
+        event: Event,
+        mut is_known: impl FnMut(&State) -> bool,
+    ) -> Vec<Moment> {
         let (mut run, mut moments) = (Run::new(self, *from, 0), Vec::<Moment>::new());
         match event {
             Event::Abort => run.state.aborted = true,
@@ -71,7 +81,10 @@ impl Controller {
         let mut cycle = Cycle::from(run.state);
         loop {
             run.passes();
-            if moments.last().is_none_or(|last| last.state.looks() != run.state.looks()) {
+            if moments
+                .last()
+                .is_none_or(|last| last.state.looks() != run.state.looks())
+            {
                 moments.push(run.moment(FrameName::Round(event, moments.len())));
             }
             if is_known(&run.state) {
@@ -83,9 +96,10 @@ impl Controller {
         }
         let ended = match event {
             Event::PromoteFull => run.state.is_promoted(),
-            Event::Abort | Event::Rollback => {
-                run.state.weight().map_or(run.state.new.desired == 0 || self.is_routed(), |w| w == 0)
-            }
+            Event::Abort | Event::Rollback => run
+                .state
+                .weight()
+                .map_or(run.state.new.desired == 0 || self.is_routed(), |w| w == 0),
         };
         if let Some(last) = moments.last_mut() {
             last.calls.append(&mut run.calls);
@@ -103,8 +117,16 @@ impl Controller {
         let mut run = Run::new(self, *from, end - usize::from(ends_in_pause));
         self.restart(&mut run.state, Revision::New);
         run.settle(Delays::Expire);
-        let arrived = if ends_in_pause { run.state.step + 1 == end } else { run.state.is_promoted() };
-        if arrived && !run.is_stuck { run.moment(name) } else { run.stalled() }
+        let arrived = if ends_in_pause {
+            run.state.step + 1 == end
+        } else {
+            run.state.is_promoted()
+        };
+        if arrived && !run.is_stuck {
+            run.moment(name)
+        } else {
+            run.stalled()
+        }
     }
 }
 
@@ -163,8 +185,10 @@ impl<'a> Run<'a> {
         let mut cycle = Cycle::from(self.state);
         loop {
             let (before, first) = (self.state, self.calls.len());
-            self.is_stuck =
-                self.controller.reconcile(&mut self.state, self.released, &mut self.calls).is_err();
+            self.is_stuck = self
+                .controller
+                .reconcile(&mut self.state, self.released, &mut self.calls)
+                .is_err();
             // Routers are idempotent, so a pass that only repeats the one before need not be replayed.
             if self.calls[first..] == self.last_pass {
                 self.calls.truncate(first);
@@ -172,8 +196,9 @@ impl<'a> Run<'a> {
                 self.last_pass.clear();
                 self.last_pass.extend(&self.calls[first..]);
             }
-            self.peak_pods =
-                self.peak_pods.max(i64::from(self.state.old.desired) + i64::from(self.state.new.desired));
+            self.peak_pods = self
+                .peak_pods
+                .max(i64::from(self.state.old.desired) + i64::from(self.state.new.desired));
             self.least_share = self.least_share.min(self.controller.new_share(&self.state));
             if self.state == before || self.has_stopped() {
                 return;
@@ -188,8 +213,8 @@ impl<'a> Run<'a> {
     /// Returns whether there was anything left to happen.
     fn catch_up(&mut self, delays: Delays) -> bool {
         let before = self.state;
-        let lagging =
-            before.old.available != before.old.desired || before.new.available != before.new.desired;
+        let lagging = before.old.available != before.old.desired
+            || before.new.available != before.new.desired;
         for pods in [&mut self.state.old, &mut self.state.new] {
             pods.available = pods.desired;
             if !lagging && delays == Delays::Expire && pods.deadline == Deadline::Pending {
@@ -200,13 +225,26 @@ impl<'a> Run<'a> {
     }
 
     fn moment(&mut self, name: FrameName) -> Moment {
-        let (calls, peak_pods) = (std::mem::take(&mut self.calls), std::mem::take(&mut self.peak_pods));
+        let (calls, peak_pods) = (
+            std::mem::take(&mut self.calls),
+            std::mem::take(&mut self.peak_pods),
+        );
         let least_share = std::mem::replace(&mut self.least_share, 1.0);
-        Moment { name, state: self.state, calls, peak_pods, least_share, stall: None }
+        Moment {
+            name,
+            state: self.state,
+            calls,
+            peak_pods,
+            least_share,
+            stall: None,
+        }
     }
 
     fn stalled(&mut self) -> Moment {
-        Moment { stall: Some(self.controller.diagnose(&self.state)), ..self.moment(FrameName::Stalled) }
+        Moment {
+            stall: Some(self.controller.diagnose(&self.state)),
+            ..self.moment(FrameName::Stalled)
+        }
     }
 }
 

@@ -17,14 +17,22 @@ impl Controller {
         let (stable, canary) = match (wiring.targets, selectors.subsets) {
             (Targets::Services, _) => (selectors.stable, selectors.canary),
             (Targets::PingPong, _) => (*selectors.side(side), *selectors.side(side.other())),
-            (Targets::Subsets, Some((stable, canary))) => (Selects::Only(stable), Selects::Only(canary)),
+            (Targets::Subsets, Some((stable, canary))) => {
+                (Selects::Only(stable), Selects::Only(canary))
+            }
             (Targets::Subsets, None) => (Selects::Any, Selects::Any),
         };
         let share = self.fraction(state.weight().unwrap_or(0));
         let taken: f64 = self.experiment_shares(state).map(|(_, share)| share).sum();
         Some([
-            Destination { selects: stable, share: (1.0 - share - taken).max(0.0) },
-            Destination { selects: canary, share },
+            Destination {
+                selects: stable,
+                share: (1.0 - share - taken).max(0.0),
+            },
+            Destination {
+                selects: canary,
+                share,
+            },
         ])
     }
 
@@ -38,10 +46,16 @@ impl Controller {
             }
             _ => 0.0,
         };
-        let Some(destinations) = self.destinations(state) else { return of_new(Selects::Any) };
-        let experiments =
-            self.experiment_shares(state).map(|(revision, share)| (Selects::Only(revision), share));
-        let all = destinations.into_iter().map(|to| (to.selects, to.share)).chain(experiments);
+        let Some(destinations) = self.destinations(state) else {
+            return of_new(Selects::Any);
+        };
+        let experiments = self
+            .experiment_shares(state)
+            .map(|(revision, share)| (Selects::Only(revision), share));
+        let all = destinations
+            .into_iter()
+            .map(|to| (to.selects, to.share))
+            .chain(experiments);
         let share: f64 = all.map(|(selects, share)| of_new(selects) * share).sum();
         // Sums of binary fractions leave dust: 0.7 + 0.3 is not 1.
         ((share * 1e12).round() / 1e12).clamp(0.0, 1.0)

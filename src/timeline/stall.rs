@@ -14,8 +14,11 @@ pub struct Stall {
 impl Controller {
     pub(super) fn diagnose(&self, state: &State) -> Stall {
         let (rollout, canary) = (&self.rollout, state.canary_pods());
-        let stall =
-            |field: &str, reason: String, remedy| Stall { reason, remedy, cause: Some(rollout.place(field)) };
+        let stall = |field: &str, reason: String, remedy| Stall {
+            reason,
+            remedy,
+            cause: Some(rollout.place(field)),
+        };
         let weight = state.weight().unwrap_or(0);
         let least = rollout.canary.min_pods_per_replica_set.unwrap_or(0);
         let jam = self.routers.iter().find_map(|wiring| match &wiring.gate {
@@ -23,7 +26,11 @@ impl Controller {
             _ => None,
         });
         if let Some(problem) = jam {
-            Stall { reason: problem.message.clone(), remedy: "", cause: None }
+            Stall {
+                reason: problem.message.clone(),
+                remedy: "",
+                cause: None,
+            }
         } else if self.is_paused(state) {
             let reason = "`paused` keeps the controller from scaling pods and taking steps".into();
             Stall {
@@ -31,7 +38,10 @@ impl Controller {
                 remedy: "remove `paused: true`",
                 cause: Some(rollout.object.place("spec.paused")),
             }
-        } else if self.current_step(state).is_some_and(|step| step.completion() == Completion::Never) {
+        } else if self
+            .current_step(state)
+            .is_some_and(|step| step.completion() == Completion::Never)
+        {
             Stall {
                 reason: format!("step {} has no kind, so it never ends", state.step),
                 remedy: "",
@@ -46,7 +56,10 @@ impl Controller {
                 reason,
                 "remove maxTrafficWeight, or run controller 1.9 or later",
             )
-        } else if state.aborted && self.has_stated_abort_delay() && !self.quirks.abort_ignores_held_canary {
+        } else if state.aborted
+            && self.has_stated_abort_delay()
+            && !self.quirks.abort_ignores_held_canary
+        {
             let reason = format!(
                 "the abort delay keeps the canary large, which keeps stable small, so the weight stays {weight}"
             );
@@ -59,11 +72,18 @@ impl Controller {
             && self.scale_at(0).is_some()
             && rollout.canary.abort_scale_down_delay_seconds == Some(0)
         {
-            let reason = format!("the setCanaryScale of step 0 stays in force, so the weight stays {weight}");
-            stall("abortScaleDownDelaySeconds", reason, "remove abortScaleDownDelaySeconds: 0")
+            let reason = format!(
+                "the setCanaryScale of step 0 stays in force, so the weight stays {weight}"
+            );
+            stall(
+                "abortScaleDownDelaySeconds",
+                reason,
+                "remove abortScaleDownDelaySeconds: 0",
+            )
         } else if state.aborted && least > 0 {
-            let reason =
-                format!("the canary may not shrink below {least} pods, so the weight stays {weight}");
+            let reason = format!(
+                "the canary may not shrink below {least} pods, so the weight stays {weight}"
+            );
             stall(
                 "minPodsPerReplicaSet",
                 reason,
@@ -74,13 +94,21 @@ impl Controller {
                 "the canary keeps {least} pods, and this controller promotes only at exactly {}",
                 rollout.replicas
             );
-            stall("minPodsPerReplicaSet", reason, "lower it to `replicas` or less")
+            stall(
+                "minPodsPerReplicaSet",
+                reason,
+                "lower it to `replicas` or less",
+            )
         } else if let Some(threshold) = &rollout.canary.replica_progress_threshold {
             let reason = format!(
                 "the threshold of {} is never met: the canary has {} pods",
                 threshold.value, canary.available
             );
-            stall("replicaProgressThreshold", reason, "lower the threshold, or use `type: Percent`")
+            stall(
+                "replicaProgressThreshold",
+                reason,
+                "lower the threshold, or use `type: Percent`",
+            )
         } else {
             let reason = format!(
                 "the pods never reach the count that the controller waits for; the canary has {}",

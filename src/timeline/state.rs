@@ -14,7 +14,11 @@ pub enum Revision {
 
 impl Revision {
     pub fn other(self) -> Revision {
-        if self == Revision::Old { Revision::New } else { Revision::Old }
+        if self == Revision::Old {
+            Revision::New
+        } else {
+            Revision::Old
+        }
     }
 }
 
@@ -84,7 +88,11 @@ pub(super) struct Selectors {
 
 impl Selectors {
     pub fn side(&mut self, side: Side) -> &mut Selects {
-        if side == Side::Ping { &mut self.ping } else { &mut self.pong }
+        if side == Side::Ping {
+            &mut self.ping
+        } else {
+            &mut self.pong
+        }
     }
 }
 
@@ -111,11 +119,19 @@ pub struct State {
 
 impl State {
     pub fn pods(&self, revision: Revision) -> ReplicaSet {
-        if revision == Revision::Old { self.old } else { self.new }
+        if revision == Revision::Old {
+            self.old
+        } else {
+            self.new
+        }
     }
 
     pub(super) fn pods_mut(&mut self, revision: Revision) -> &mut ReplicaSet {
-        if revision == Revision::Old { &mut self.old } else { &mut self.new }
+        if revision == Revision::Old {
+            &mut self.old
+        } else {
+            &mut self.new
+        }
     }
 
     pub(super) fn canary_pods(&self) -> ReplicaSet {
@@ -123,7 +139,9 @@ impl State {
     }
 
     pub(super) fn stable_pods(&self) -> ReplicaSet {
-        self.stable.map(|stable| self.pods(stable)).unwrap_or_default()
+        self.stable
+            .map(|stable| self.pods(stable))
+            .unwrap_or_default()
     }
 
     pub fn is_promoted(&self) -> bool {
@@ -137,16 +155,27 @@ impl State {
 
     /// Whether pods wait out a scale-down delay.
     pub fn is_delayed(&self) -> bool {
-        [self.old, self.new].iter().any(|pods| pods.deadline == Deadline::Pending)
+        [self.old, self.new]
+            .iter()
+            .any(|pods| pods.deadline == Deadline::Pending)
     }
 
     /// What each Service that the Rollout names selects.
-    pub fn services<'a>(&self, rollout: &'a Rollout) -> impl Iterator<Item = (&'a str, Selects)> + use<'a> {
+    pub fn services<'a>(
+        &self,
+        rollout: &'a Rollout,
+    ) -> impl Iterator<Item = (&'a str, Selects)> + use<'a> {
         let (canary, selectors) = (&rollout.canary, self.selectors);
-        let roles = [(&canary.stable_service, selectors.stable), (&canary.canary_service, selectors.canary)];
+        let roles = [
+            (&canary.stable_service, selectors.stable),
+            (&canary.canary_service, selectors.canary),
+        ];
         let sides = canary.ping_pong.iter();
         let sides = sides.flat_map(move |both| {
-            [(&both.ping_service, selectors.ping), (&both.pong_service, selectors.pong)]
+            [
+                (&both.ping_service, selectors.ping),
+                (&both.pong_service, selectors.pong),
+            ]
         });
         roles
             .into_iter()
@@ -166,7 +195,19 @@ impl State {
 
     /// All that an onlooker can tell apart.
     pub(super) fn looks(&self) -> impl PartialEq + use<> {
-        let pods = |set: ReplicaSet| (set.desired, set.available, set.deadline == Deadline::Pending);
-        (self.stable, self.weight(), pods(self.old), pods(self.new), self.selectors)
+        let pods = |set: ReplicaSet| {
+            (
+                set.desired,
+                set.available,
+                set.deadline == Deadline::Pending,
+            )
+        };
+        (
+            self.stable,
+            self.weight(),
+            pods(self.old),
+            pods(self.new),
+            self.selectors,
+        )
     }
 }

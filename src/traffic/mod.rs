@@ -58,19 +58,31 @@ trait Balancer {
 
 impl Answer {
     fn new(outcome: Outcome, rule: impl Into<String>, place: Option<Place>) -> Answer {
-        Answer { outcome, rule: rule.into(), place, nearest: None, caveat: None }
+        Answer {
+            outcome,
+            rule: rule.into(),
+            place,
+            nearest: None,
+            caveat: None,
+        }
     }
 }
 
 impl Outcome {
     /// Shares by weight, or `status` if no weight is above 0.
     fn by_weight(weights: Vec<(Key, i64)>, status: u16) -> Outcome {
-        let total: f64 = weights.iter().map(|(_, weight)| (*weight).max(0) as f64).sum();
+        let total: f64 = weights
+            .iter()
+            .map(|(_, weight)| (*weight).max(0) as f64)
+            .sum();
         if total == 0.0 {
             return Outcome::Status(status);
         }
         Outcome::Forward(
-            weights.into_iter().map(|(key, weight)| (key, weight.max(0) as f64 / total)).collect(),
+            weights
+                .into_iter()
+                .map(|(key, weight)| (key, weight.max(0) as f64 / total))
+                .collect(),
         )
     }
 }
@@ -86,5 +98,14 @@ fn regex_matches(pattern: &str, text: &str, place: impl FnOnce() -> Place) -> Re
 
 /// Ranks rules that did not match: fewer failed tests first, then more of the path in common.
 fn nearness(failed: usize, pattern: &str, path: &str) -> impl Ord + use<> {
-    (failed, std::cmp::Reverse(pattern.bytes().zip(path.bytes()).take_while(|(a, b)| a == b).count()))
+    (
+        failed,
+        std::cmp::Reverse(
+            pattern
+                .bytes()
+                .zip(path.bytes())
+                .take_while(|(a, b)| a == b)
+                .count(),
+        ),
+    )
 }

@@ -38,7 +38,8 @@ impl<'a> Served<'a> {
     }
 
     pub fn setting_place(&self, name: &str) -> Place {
-        self.ingress.annotation_place(&format!("{}/{name}", self.prefix))
+        self.ingress
+            .annotation_place(&format!("{}/{name}", self.prefix))
     }
 }
 
@@ -48,11 +49,15 @@ impl Owners {
         for rollout in rollouts {
             if let Some(config) = router::alb::Config::of(rollout) {
                 named.extend(
-                    config.ingresses(rollout).map(|key| (key, (Family::Alb, config.prefix().to_owned()))),
+                    config
+                        .ingresses(rollout)
+                        .map(|key| (key, (Family::Alb, config.prefix().to_owned()))),
                 );
             }
             if let Some(config) = router::nginx::Config::of(rollout) {
-                let keys = config.ingresses(rollout).flat_map(|(stable, canary)| [stable, canary]);
+                let keys = config
+                    .ingresses(rollout)
+                    .flat_map(|(stable, canary)| [stable, canary]);
                 named.extend(keys.map(|key| (key, (Family::Nginx, config.prefix().to_owned()))));
             }
         }
@@ -73,7 +78,10 @@ impl Owners {
                 classes.insert(class.into(), Some(owner.clone()));
             }
         }
-        Owners { named: named.into_iter().collect(), classes }
+        Owners {
+            named: named.into_iter().collect(),
+            classes,
+        }
     }
 
     fn owner(&self, ingress: &Object) -> Option<(Family, &str)> {
@@ -84,9 +92,9 @@ impl Owners {
         };
         match (self.named.get(&ingress.key), self.classes.get(class)) {
             (Some((family, prefix)), _) => Some((*family, prefix)),
-            (None, Some(owner)) => {
-                annotated().or(owner.as_ref().map(|(family, prefix)| (*family, prefix.as_str())))
-            }
+            (None, Some(owner)) => annotated().or(owner
+                .as_ref()
+                .map(|(family, prefix)| (*family, prefix.as_str()))),
             (None, None) => by_name(class).or_else(annotated),
         }
     }
@@ -115,10 +123,16 @@ impl Owners {
     }
 
     /// One for each class. `ingresses` come oldest first.
-    pub fn nginxes<'a>(&'a self, ingresses: impl Iterator<Item = &'a Object>) -> Vec<nginx::Config<'a>> {
+    pub fn nginxes<'a>(
+        &'a self,
+        ingresses: impl Iterator<Item = &'a Object>,
+    ) -> Vec<nginx::Config<'a>> {
         let mut classes = BTreeMap::<_, Vec<_>>::new();
         for served in self.served(Family::Nginx, ingresses) {
-            classes.entry(ingress::class(served.ingress)).or_default().push(served);
+            classes
+                .entry(ingress::class(served.ingress))
+                .or_default()
+                .push(served);
         }
         classes.into_values().map(nginx::Config::new).collect()
     }

@@ -11,7 +11,10 @@ pub enum Starved {
 }
 
 pub fn starved(subject: &Subject, state: &State) -> Option<Starved> {
-    let [stable, canary] = subject.controller.destinations(state).filter(|_| subject.rollout.replicas > 0)?;
+    let [stable, canary] = subject
+        .controller
+        .destinations(state)
+        .filter(|_| subject.rollout.replicas > 0)?;
     let is_empty = |selects| state.reached(selects, |pods| pods.available) == 0;
     if is_empty(stable.selects) && subject.rollout.routing("nginx").is_some() {
         Some(Starved::NginxStable)

@@ -24,16 +24,35 @@ pub struct Relevance {
 }
 
 /// A trace for each selected Rollout that the request reaches; if it reaches none, for the first.
-pub fn trace<'a>(forecast: &'a Forecast, request: &Request, scenario: Scenario) -> Result<Vec<Trace<'a>>> {
-    let tracer = Tracer { forecast, owners: Owners::of(&forecast.app, forecast.rollouts()), request };
+pub fn trace<'a>(
+    forecast: &'a Forecast,
+    request: &Request,
+    scenario: Scenario,
+) -> Result<Vec<Trace<'a>>> {
+    let tracer = Tracer {
+        forecast,
+        owners: Owners::of(&forecast.app, forecast.rollouts()),
+        request,
+    };
     let at_rest = tracer.answer(None, &[], &|_| true).ok().flatten();
     let is_near = |subject: &&Subject| {
-        subject.rollout.canary.steps.iter().any(|step| step.routes().next().is_some())
-            || at_rest.as_ref().is_none_or(|(answer, _)| subject.is_reached(&answer.outcome))
+        subject
+            .rollout
+            .canary
+            .steps
+            .iter()
+            .any(|step| step.routes().next().is_some())
+            || at_rest
+                .as_ref()
+                .is_none_or(|(answer, _)| subject.is_reached(&answer.outcome))
     };
     let mut traces = Vec::new();
     for subject in forecast.selected().filter(is_near) {
-        traces.extend(tracer.follow(subject, scenario)?.filter(|trace| trace.relevance.reaches_rollout));
+        traces.extend(
+            tracer
+                .follow(subject, scenario)?
+                .filter(|trace| trace.relevance.reaches_rollout),
+        );
     }
     for subject in forecast.selected() {
         if !traces.is_empty() {
@@ -53,7 +72,10 @@ fn cannot_match(subject: &Subject) -> Problem {
         routers => words::list(routers.iter().map(|(title, _)| title)),
     };
     Problem::new(
-        format!("route cannot match requests for {}, which uses {routers}", subject.rollout.key()),
+        format!(
+            "route cannot match requests for {}, which uses {routers}",
+            subject.rollout.key()
+        ),
         "use `rollcast plan` for its shares; route reads ALB and nginx Ingresses and HTTPRoutes",
     )
 }
@@ -71,11 +93,17 @@ impl<'a> Tracer<'a, '_> {
         if subject.controller.has_router() && !subject.keys.iter().any(is_read) {
             return Ok(None);
         }
-        let mut trace = Trace { subject, stops: Vec::new(), relevance: Relevance::default() };
+        let mut trace = Trace {
+            subject,
+            stops: Vec::new(),
+            relevance: Relevance::default(),
+        };
         for frame in self.forecast.frames(subject, scenario)? {
             let state = &frame.moment.state;
             let has_pods = |service: &Key| subject.pods_behind(service, state) != Some(0);
-            let Some((answer, fit)) = self.answer(Some(&frame.objects), &subject.keys, &has_pods)? else {
+            let Some((answer, fit)) =
+                self.answer(Some(&frame.objects), &subject.keys, &has_pods)?
+            else {
                 return Ok(None);
             };
             trace.relevance.reaches_rollout |= subject.is_reached(&answer.outcome);
@@ -99,10 +127,19 @@ impl<'a> Tracer<'a, '_> {
         let all = (albs.iter().map(|alb| alb as &dyn Balancer))
             .chain(nginxes.iter().map(|nginx| nginx as &dyn Balancer))
             .chain(gateways.iter().map(|gateway| gateway as &dyn Balancer));
-        let ranked =
-            all.map(|one| (one.fit(&self.request.host), own.iter().any(|key| one.is_made_from(key)), one));
+        let ranked = all.map(|one| {
+            (
+                one.fit(&self.request.host),
+                own.iter().any(|key| one.is_made_from(key)),
+                one,
+            )
+        });
         let ranked: Vec<_> = ranked.collect();
-        let Some(&(fit, _, best)) = ranked.iter().rev().max_by_key(|(fit, is_own, _)| (*fit, *is_own)) else {
+        let Some(&(fit, _, best)) = ranked
+            .iter()
+            .rev()
+            .max_by_key(|(fit, is_own, _)| (*fit, *is_own))
+        else {
             return Ok(None);
         };
         let mut answer = best.answer(self.request, has_pods)?;
@@ -119,27 +156,36 @@ impl Subject {
     /// What a Service selects, if the Rollout steers it or made it for an experiment.
     pub fn selection(&self, service: &Key, state: &State) -> Option<Selects> {
         let rollout = &self.rollout;
-        let named =
-            state.services(rollout).find(|(name, _)| *name == &*service.name).map(|(_, selects)| selects);
+        let named = state
+            .services(rollout)
+            .find(|(name, _)| *name == &*service.name)
+            .map(|(_, selects)| selects);
         let of_experiment = || {
             let step = state.written?.experiment?;
             let mut templates = rollout.canary.steps[step].weighted_templates();
-            let (_, template, _) =
-                templates.find(|(_, one, _)| rollout.experiment_service(step, one) == *service.name)?;
+            let (_, template, _) = templates
+                .find(|(_, one, _)| rollout.experiment_service(step, one) == *service.name)?;
             Some(Selects::Only(Revision::of_template(&template.spec_ref)))
         };
-        named.or_else(of_experiment).filter(|_| service.namespace == rollout.key().namespace)
+        named
+            .or_else(of_experiment)
+            .filter(|_| service.namespace == rollout.key().namespace)
     }
 
     /// The available pods behind a Service that the Rollout names.
     pub fn pods_behind(&self, service: &Key, state: &State) -> Option<i32> {
-        let selects = self.selection(service, state).filter(|_| self.names(service))?;
+        let selects = self
+            .selection(service, state)
+            .filter(|_| self.names(service))?;
         Some(state.reached(selects, |pods| pods.available))
     }
 
     fn names(&self, service: &Key) -> bool {
         service.namespace == self.rollout.key().namespace
-            && self.rollout.services().any(|(_, name)| *name == *service.name)
+            && self
+                .rollout
+                .services()
+                .any(|(_, name)| *name == *service.name)
     }
 
     fn is_reached(&self, outcome: &Outcome) -> bool {

@@ -23,7 +23,9 @@ pub fn locate(place: &Place) -> Spot<'_> {
     let span = place.span.unwrap_or_else(|| {
         let mut node = document.outline.get_or_init(|| outline(&document.text));
         for segment in &place.path {
-            let Some(child) = node.children.get(segment) else { break };
+            let Some(child) = node.children.get(segment) else {
+                break;
+            };
             node = child;
         }
         node.span
@@ -31,12 +33,21 @@ pub fn locate(place: &Place) -> Spot<'_> {
     let text = &document.text;
     // An error at the very end belongs to the last line.
     let at = text.floor_char_boundary(span.start.min(text.trim_end_matches('\n').len()));
-    let passed = text[at..text.floor_char_boundary(span.start)].matches('\n').count();
+    let passed = text[at..text.floor_char_boundary(span.start)]
+        .matches('\n')
+        .count();
     let start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
-    let end = text[at..].find('\n').map_or(text.len(), |newline| at + newline);
+    let end = text[at..]
+        .find('\n')
+        .map_or(text.len(), |newline| at + newline);
     Spot {
         file: &document.file,
-        line: span.line.saturating_sub(passed) + if document.is_built { 1 } else { document.first_line },
+        line: span.line.saturating_sub(passed)
+            + if document.is_built {
+                1
+            } else {
+                document.first_line
+            },
         column: text[start..at].chars().count() + 1,
         text: &text[start..end],
         marked: at - start..text.floor_char_boundary(span.end.clamp(at, end)) - start,
@@ -45,7 +56,11 @@ pub fn locate(place: &Place) -> Spot<'_> {
 
 pub(super) fn span_of(span: &granit_parser::Span) -> Span {
     let Range { start, end } = span.byte_range().unwrap_or_default();
-    Span { line: span.start.line().saturating_sub(1), start, end }
+    Span {
+        line: span.start.line().saturating_sub(1),
+        start,
+        end,
+    }
 }
 
 /// A list or map that is being read. A map's `key` waits for its value.
@@ -59,7 +74,10 @@ struct Open {
 fn outline(text: &str) -> Outline {
     let mut open: Vec<Open> = Vec::new();
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
-        let leaf = Outline { span: span_of(&span), ..Outline::default() };
+        let leaf = Outline {
+            span: span_of(&span),
+            ..Outline::default()
+        };
         let (mut node, scalar) = match event {
             Event::MappingStart { .. } | Event::SequenceStart { .. } => {
                 open.push(Open {
@@ -77,7 +95,9 @@ fn outline(text: &str) -> Outline {
             Event::Alias { .. } => (leaf, Some(String::new())),
             _ => continue,
         };
-        let Some(parent) = open.last_mut() else { return node };
+        let Some(parent) = open.last_mut() else {
+            return node;
+        };
         let segment = match parent.key.take() {
             None if parent.is_map => {
                 parent.key = Some((scalar.unwrap_or_default(), node.span));
@@ -86,8 +106,14 @@ fn outline(text: &str) -> Outline {
             None => Segment::Index(parent.node.children.len()),
             Some((key, span)) => {
                 let on_one_line = scalar.is_some() && node.span.line == span.line;
-                node.span =
-                    Span { end: if on_one_line { node.span.end.max(span.end) } else { span.end }, ..span };
+                node.span = Span {
+                    end: if on_one_line {
+                        node.span.end.max(span.end)
+                    } else {
+                        span.end
+                    },
+                    ..span
+                };
                 Segment::Key(key)
             }
         };

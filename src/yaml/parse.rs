@@ -46,45 +46,86 @@ struct Builder<'a> {
 /// The document's value, and the keys that it gives twice.
 pub fn parse(document: &Arc<Document>, alias_bytes: &AtomicUsize) -> Result<(Value, Vec<Problem>)> {
     let (open, nodes, flaws) = (Vec::new(), Vec::with_capacity(64), Vec::new());
-    let mut builder = Builder { document, alias_bytes, open, nodes, anchors: HashMap::new(), flaws };
+    let mut builder = Builder {
+        document,
+        alias_bytes,
+        open,
+        nodes,
+        anchors: HashMap::new(),
+        flaws,
+    };
     for event in Parser::new_from_str(&document.text) {
         let (event, span) = event.map_err(|error| syntax_error(document, &error))?;
         let span = span_of(&span);
-        builder.take(event, span).map_err(|problem| match problem.place {
-            Some(_) => problem,
-            None => problem.at(Place::text(document, span)),
-        })?;
+        builder
+            .take(event, span)
+            .map_err(|problem| match problem.place {
+                Some(_) => problem,
+                None => problem.at(Place::text(document, span)),
+            })?;
     }
-    Ok((builder.nodes.pop().map_or(Value::Null, |(node, _)| node.value), builder.flaws))
+    Ok((
+        builder
+            .nodes
+            .pop()
+            .map_or(Value::Null, |(node, _)| node.value),
+        builder.flaws,
+    ))
 }
 
 impl Builder<'_> {
     fn take(&mut self, event: Event, span: Span) -> Result<()> {
         match event {
             Event::DocumentStart { .. } if !self.nodes.is_empty() => {
-                let message = "kubectl would drop this document, because no `---` line comes before it";
+                let message =
+                    "kubectl would drop this document, because no `---` line comes before it";
                 Err(Problem::new(message, "put a line with `---` before it"))
             }
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
                 let (bytes, is_merge_key) = (value.len() + NODE_BYTES, is_plain && value == "<<");
                 let value = read_scalar(&value, is_plain, tag.as_deref())?;
-                self.push(Node { value, depth: 0, bytes, is_merge_key }, anchor_id, span)
+                self.push(
+                    Node {
+                        value,
+                        depth: 0,
+                        bytes,
+                        is_merge_key,
+                    },
+                    anchor_id,
+                    span,
+                )
             }
             Event::Alias { anchor_id, .. } => {
                 let node = self.anchors.get(&anchor_id).ok_or_else(|| {
-                    Problem::new("this alias stands inside its own anchor", "write the value out")
+                    Problem::new(
+                        "this alias stands inside its own anchor",
+                        "write the value out",
+                    )
                 })?;
                 limits::DEPTH.check(self.open.len() + node.depth)?;
                 self.charge(node.bytes)?;
                 self.push(node.clone(), 0, span)
             }
             Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
-                self.open.push(Open { first: self.nodes.len(), anchor: anchor_id });
+                self.open.push(Open {
+                    first: self.nodes.len(),
+                    anchor: anchor_id,
+                });
                 limits::DEPTH.check(self.open.len())
             }
             Event::SequenceEnd { .. } => self.close(span, |builder, first| {
-                Ok(builder.nodes.drain(first..).map(|(node, _)| node.value).collect())
+                Ok(builder
+                    .nodes
+                    .drain(first..)
+                    .map(|(node, _)| node.value)
+                    .collect())
             }),
             Event::MappingEnd { .. } => self.close(span, Self::take_map),
             _ => Ok(()),
@@ -107,14 +148,33 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn close(&mut self, end: Span, take: impl FnOnce(&mut Self, usize) -> Result<Value>) -> Result<()> {
-        let Some(Open { first, anchor }) = self.open.pop() else { return Ok(()) };
+    fn close(
+        &mut self,
+        end: Span,
+        take: impl FnOnce(&mut Self, usize) -> Result<Value>,
+    ) -> Result<()> {
+        let Some(Open { first, anchor }) = self.open.pop() else {
+            return Ok(());
+        };
         let children = &self.nodes[first..];
-        let depth = 1 + children.iter().map(|(node, _)| node.depth).max().unwrap_or(0);
+        let depth = 1 + children
+            .iter()
+            .map(|(node, _)| node.depth)
+            .max()
+            .unwrap_or(0);
         let bytes = NODE_BYTES + children.iter().map(|(node, _)| node.bytes).sum::<usize>();
         let span = children.first().map_or(end, |(_, span)| *span);
         let value = take(self, first)?;
-        self.push(Node { value, depth, bytes, is_merge_key: false }, anchor, span)
+        self.push(
+            Node {
+                value,
+                depth,
+                bytes,
+                is_merge_key: false,
+            },
+            anchor,
+            span,
+        )
     }
 
     fn take_map(&mut self, first: usize) -> Result<Value> {
@@ -125,7 +185,9 @@ impl Builder<'_> {
         let mut children = self.nodes.drain(first..);
         while let (Some((key, span)), Some((node, _))) = (children.next(), children.next()) {
             if key.is_merge_key {
-                for (key, value) in merge_entries(node.value).map_err(|problem| problem.at(place(span)))? {
+                for (key, value) in
+                    merge_entries(node.value).map_err(|problem| problem.at(place(span)))?
+                {
                     merged.insert(key.clone());
                     map.insert(key, value);
                 }
@@ -135,9 +197,15 @@ impl Builder<'_> {
                 serde_json::map::Entry::Vacant(entry) => drop(entry.insert(node.value)),
                 serde_json::map::Entry::Occupied(mut entry) => {
                     if !merged.remove(entry.key()) {
-                        let message =
-                            format!("`{}` is given twice here, and only the last counts", entry.key());
-                        self.flaws.push(Rule::DuplicateKey.at(place(span), message, "merge the two entries"));
+                        let message = format!(
+                            "`{}` is given twice here, and only the last counts",
+                            entry.key()
+                        );
+                        self.flaws.push(Rule::DuplicateKey.at(
+                            place(span),
+                            message,
+                            "merge the two entries",
+                        ));
                     }
                     entry.insert(node.value);
                 }
@@ -149,11 +217,18 @@ impl Builder<'_> {
 
 /// The entries that `<<` brings in, in the order to insert them: of several maps the first wins.
 fn merge_entries(value: Value) -> Result<Vec<(String, Value)>> {
-    let sources = if let Value::Array(sources) = value { sources } else { vec![value] };
+    let sources = if let Value::Array(sources) = value {
+        sources
+    } else {
+        vec![value]
+    };
     let mut entries = Vec::new();
     for source in sources.into_iter().rev() {
         let Value::Object(map) = source else {
-            return Err(Problem::new("`<<` merges only maps", "give it a map, or a list of maps"));
+            return Err(Problem::new(
+                "`<<` merges only maps",
+                "give it a map, or a list of maps",
+            ));
         };
         entries.extend(map);
     }
@@ -164,10 +239,14 @@ fn key_text(key: Value) -> Result<String> {
     match key {
         Value::String(text) => Ok(text),
         Value::Bool(_) | Value::Number(_) => Ok(key.to_string()),
-        Value::Null => Err(Problem::new("a key is empty or null", "name the key, or quote it")),
-        _ => {
-            Err(Problem::new("a map or list stands where a key should, as in `{{ name }}`", TEMPLATE_REMEDY))
-        }
+        Value::Null => Err(Problem::new(
+            "a key is empty or null",
+            "name the key, or quote it",
+        )),
+        _ => Err(Problem::new(
+            "a map or list stands where a key should, as in `{{ name }}`",
+            TEMPLATE_REMEDY,
+        )),
     }
 }
 
@@ -175,10 +254,16 @@ const TEMPLATE_REMEDY: &str =
     "if this is a template, render it first, or pass its chart's folder without --raw";
 
 fn read_scalar(text: &str, is_plain: bool, tag: Option<&Tag>) -> Result<Value> {
-    let plain =
-        || scalar::plain(text).ok_or_else(|| Problem::new("JSON has no `.inf` or `.nan`", "quote it"));
+    let plain = || {
+        scalar::plain(text).ok_or_else(|| Problem::new("JSON has no `.inf` or `.nan`", "quote it"))
+    };
     let tagged = |fits: fn(&Value) -> bool| {
-        let unfit = || Problem::new("this value is not of the type that its tag says", "remove the tag");
+        let unfit = || {
+            Problem::new(
+                "this value is not of the type that its tag says",
+                "remove the tag",
+            )
+        };
         Some(plain()?).filter(fits).ok_or_else(unfit)
     };
     match tag.map(Tag::core_suffix) {
@@ -187,17 +272,24 @@ fn read_scalar(text: &str, is_plain: bool, tag: Option<&Tag>) -> Result<Value> {
         Some(Some("float")) => tagged(Value::is_number),
         Some(Some("bool")) => tagged(Value::is_boolean),
         Some(Some("null")) => tagged(Value::is_null),
-        _ if tag.is_some_and(|tag| tag.to_string().ends_with("binary")) => {
-            Err(Problem::new("`!!binary` is not read", "write the value as a string"))
-        }
+        _ if tag.is_some_and(|tag| tag.to_string().ends_with("binary")) => Err(Problem::new(
+            "`!!binary` is not read",
+            "write the value as a string",
+        )),
         _ => Ok(text.into()),
     }
 }
 
 fn syntax_error(document: &Arc<Document>, error: &ScanError) -> Problem {
     let start = error.marker().byte_offset().unwrap_or(0);
-    let place =
-        Place::text(document, Span { line: error.marker().line().saturating_sub(1), start, end: start });
+    let place = Place::text(
+        document,
+        Span {
+            line: error.marker().line().saturating_sub(1),
+            start,
+            end: start,
+        },
+    );
     let cause = error.info();
     if cause.contains("recursion limit") {
         return limits::DEPTH.passed().at(place);
@@ -219,6 +311,10 @@ fn syntax_error(document: &Arc<Document>, error: &ScanError) -> Problem {
         "check the indent and the quotes here and on the line before"
     };
     // The parser's words can quote the text.
-    let cause = if document.is_secret() { String::new() } else { format!(": {cause}") };
+    let cause = if document.is_secret() {
+        String::new()
+    } else {
+        format!(": {cause}")
+    };
     Problem::new(format!("this is not valid YAML{cause}"), remedy).at(place)
 }

@@ -6,11 +6,19 @@ use serde_json::Value;
 pub fn plain(text: &str) -> Option<Value> {
     Some(match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => true.into(),
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => false.into(),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+            true.into()
+        }
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            false.into()
+        }
         ".nan" | ".NaN" | ".NAN" => return None,
         _ if !text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => text.into(),
-        _ if matches!(text.strip_prefix(['+', '-']).unwrap_or(text), ".inf" | ".Inf" | ".INF") => {
+        _ if matches!(
+            text.strip_prefix(['+', '-']).unwrap_or(text),
+            ".inf" | ".Inf" | ".INF"
+        ) =>
+        {
             return None;
         }
         _ => number(text).unwrap_or_else(|| text.into()),
@@ -23,8 +31,18 @@ fn number(text: &str) -> Option<Value> {
         return None;
     }
     let digits = text.replace('_', "");
-    let decimal = || digits.bytes().all(|b| b.is_ascii_digit() || b"+-.eE".contains(&b));
-    integer(&digits).or_else(|| digits.parse().ok().filter(|n: &f64| n.is_finite() && decimal()).map(float))
+    let decimal = || {
+        digits
+            .bytes()
+            .all(|b| b.is_ascii_digit() || b"+-.eE".contains(&b))
+    };
+    integer(&digits).or_else(|| {
+        digits
+            .parse()
+            .ok()
+            .filter(|n: &f64| n.is_finite() && decimal())
+            .map(float)
+    })
 }
 
 fn integer(text: &str) -> Option<Value> {
@@ -36,7 +54,11 @@ fn integer(text: &str) -> Option<Value> {
         [b'0', ..] => (8, unsigned),
         _ => (10, unsigned),
     };
-    let size = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
+    let size = i128::from(
+        u64::from_str_radix(digits, radix)
+            .ok()
+            .filter(|_| !digits.starts_with('+'))?,
+    );
     let number = if text.starts_with('-') { -size } else { size };
     Some(i64::try_from(number).map_or_else(|_| float(number as f64), Value::from))
 }
@@ -44,5 +66,9 @@ fn integer(text: &str) -> Option<Value> {
 /// A whole float is an integer by the time kubectl has passed it through JSON.
 pub fn float(number: f64) -> Value {
     let is_whole = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
-    if is_whole { (number as i64).into() } else { number.into() }
+    if is_whole {
+        (number as i64).into()
+    } else {
+        number.into()
+    }
 }

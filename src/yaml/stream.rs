@@ -18,7 +18,12 @@ pub struct Parsed {
 /// Reads YAML documents or JSON values. `describe` says where a document's text came from.
 pub fn read(text: &str, describe: impl Fn(&str) -> Document) -> Result<Vec<Parsed>> {
     let document = |text: &str, first_line, is_json| {
-        Arc::new(Document { text: text.into(), first_line, is_json, ..describe(text) })
+        Arc::new(Document {
+            text: text.into(),
+            first_line,
+            is_json,
+            ..describe(text)
+        })
     };
     // As for kubectl, a leading brace is JSON if it can be, and else YAML's flow style.
     if text.trim_start().starts_with('{') {
@@ -29,16 +34,29 @@ pub fn read(text: &str, describe: impl Fn(&str) -> Document) -> Result<Vec<Parse
     }
     let documents = split(text, |text, line| document(text, line, false))?;
     let alias_bytes = AtomicUsize::new(0);
-    let parsed =
-        |document| parse(&document, &alias_bytes).map(|(value, flaws)| Parsed { document, value, flaws });
+    let parsed = |document| {
+        parse(&document, &alias_bytes).map(|(value, flaws)| Parsed {
+            document,
+            value,
+            flaws,
+        })
+    };
     if documents.len() < 64 {
         return documents.into_iter().map(parsed).collect();
     }
     // Collected whole, so that the error is the first in the file whichever thread met it.
-    documents.into_par_iter().map(parsed).collect::<Vec<_>>().into_iter().collect()
+    documents
+        .into_par_iter()
+        .map(parsed)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .collect()
 }
 
-fn split(text: &str, document: impl Fn(&str, usize) -> Arc<Document>) -> Result<Vec<Arc<Document>>> {
+fn split(
+    text: &str,
+    document: impl Fn(&str, usize) -> Arc<Document>,
+) -> Result<Vec<Arc<Document>>> {
     let mut documents = Vec::new();
     let (mut start, mut end, mut first_line, mut has_content) = (0, 0, 1, false);
     for (index, line) in text.split_inclusive('\n').chain(["---"]).enumerate() {
@@ -55,12 +73,17 @@ fn split(text: &str, document: impl Fn(&str, usize) -> Arc<Document>) -> Result<
         }
         if has_content {
             documents.push((text[start..end].trim_start_matches('\u{feff}'), first_line));
-            limits::OBJECTS.check(documents.len()).map_err(|limit| limit.about(&document("", 1).file))?;
+            limits::OBJECTS
+                .check(documents.len())
+                .map_err(|limit| limit.about(&document("", 1).file))?;
         }
         end += line.len();
         (start, first_line, has_content) = (end, index + 2, false);
     }
-    Ok(documents.into_iter().map(|(text, first_line)| document(text, first_line)).collect())
+    Ok(documents
+        .into_iter()
+        .map(|(text, first_line)| document(text, first_line))
+        .collect())
 }
 
 fn is_blank(line: &str) -> bool {
@@ -75,7 +98,11 @@ fn read_json(text: &str, document: impl Fn(&str, usize) -> Arc<Document>) -> Res
         let mut value = value.map_err(|error| json_error(&document(text, 1), &error))?;
         make_whole(&mut value);
         let own = &text[start..values.byte_offset()];
-        parsed.push(Parsed { document: document(own, line), value, flaws: Vec::new() });
+        parsed.push(Parsed {
+            document: document(own, line),
+            value,
+            flaws: Vec::new(),
+        });
         limits::OBJECTS.check(parsed.len())?;
         (start, line) = (values.byte_offset(), line + own.matches('\n').count());
     }
@@ -96,14 +123,27 @@ fn make_whole(value: &mut Value) {
 
 fn json_error(document: &Arc<Document>, error: &serde_json::Error) -> Problem {
     let line = error.line().saturating_sub(1);
-    let before: usize = document.text.split_inclusive('\n').take(line).map(str::len).sum();
+    let before: usize = document
+        .text
+        .split_inclusive('\n')
+        .take(line)
+        .map(str::len)
+        .sum();
     let start = before + error.column().saturating_sub(1);
     let text = error.to_string();
     let problem = match text.split(" at line ").next().unwrap_or_default() {
         "recursion limit exceeded" => limits::DEPTH.passed(),
-        cause => {
-            Problem::new(format!("this is not valid JSON: {cause}"), "check the commas, quotes and brackets")
-        }
+        cause => Problem::new(
+            format!("this is not valid JSON: {cause}"),
+            "check the commas, quotes and brackets",
+        ),
     };
-    problem.at(Place::text(document, Span { line, start, end: start }))
+    problem.at(Place::text(
+        document,
+        Span {
+            line,
+            start,
+            end: start,
+        },
+    ))
 }

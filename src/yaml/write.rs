@@ -5,7 +5,8 @@ use serde_json::Value;
 
 pub fn write(value: &Value) -> String {
     let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX };
-    serde_saphyr::to_string_with_options(&Legible(value), options).expect("every JSON value has a YAML form")
+    serde_saphyr::to_string_with_options(&Legible(value), options)
+        .expect("every JSON value has a YAML form")
 }
 
 /// JSON inside a string, as in an ALB action, gets single quotes and so needs no backslashes.

@@ -19,12 +19,16 @@ fn repository(folder: &str) -> Sandbox {
 }
 
 fn in_app(run: Run, sandbox: &Sandbox) -> Run {
-    let run = run.dir(sandbox.path(APP)).env("ARGOCD_APP_SOURCE_PATH", "apps/shop");
-    run.env("ARGOCD_APP_NAME", "team_invoices").env("ARGOCD_APP_NAMESPACE", "shop")
+    let run = run
+        .dir(sandbox.path(APP))
+        .env("ARGOCD_APP_SOURCE_PATH", "apps/shop");
+    run.env("ARGOCD_APP_NAME", "team_invoices")
+        .env("ARGOCD_APP_NAMESPACE", "shop")
 }
 
 fn generate(sandbox: &Sandbox, parameters: Value) -> Run {
-    in_app(rollcast("argocd generate"), sandbox).env("ARGOCD_APP_PARAMETERS", parameters.to_string())
+    in_app(rollcast("argocd generate"), sandbox)
+        .env("ARGOCD_APP_PARAMETERS", parameters.to_string())
 }
 
 #[test]
@@ -36,8 +40,13 @@ fn the_printed_plugin_runs_in_a_read_only_folder() {
     let run = |command: &Value| {
         let words = Vec::from_iter(items(command).iter().map(text));
         let parameters = json!([{"name": "step", "string": hold}]).to_string();
-        let run = in_app(sandbox.unprivileged(words[0], &words[1..].join(" ")), &sandbox);
-        run.env("ARGOCD_APP_PARAMETERS", parameters).env("HOME", "/nonexistent").env("TMPDIR", "/nonexistent")
+        let run = in_app(
+            sandbox.unprivileged(words[0], &words[1..].join(" ")),
+            &sandbox,
+        );
+        run.env("ARGOCD_APP_PARAMETERS", parameters)
+            .env("HOME", "/nonexistent")
+            .env("TMPDIR", "/nonexistent")
     };
     sandbox.shell("chmod -R a+rX,a-w repo").output();
     let built = run(&plugin["spec"]["generate"]["command"]).output();
@@ -51,9 +60,19 @@ fn the_printed_plugin_runs_in_a_read_only_folder() {
 
 #[test]
 fn parameters_may_be_absent_null_or_cleared() {
-    let (sandbox, whole) = (repository("examples/nginx"), rollcast("build examples/nginx").output());
-    assert_eq!(in_app(rollcast("argocd generate"), &sandbox).output(), whole);
-    for parameters in [json!(null), json!([]), json!([{"name": "step", "string": ""}, {"name": "values"}])] {
+    let (sandbox, whole) = (
+        repository("examples/nginx"),
+        rollcast("build examples/nginx").output(),
+    );
+    assert_eq!(
+        in_app(rollcast("argocd generate"), &sandbox).output(),
+        whole
+    );
+    for parameters in [
+        json!(null),
+        json!([]),
+        json!([{"name": "step", "string": ""}, {"name": "values"}]),
+    ] {
         assert_eq!(generate(&sandbox, parameters).output(), whole);
     }
 }
@@ -66,13 +85,18 @@ fn a_bad_parameter_prints_nothing() {
     with("step", "2").has(&format!("step-2@{}", release(&example("nginx"))));
     with("traffic", "git").has("set the parameter `step`");
     with("traffic", "me").has("`controller` or by `git`");
-    generate(&sandbox, json!({"step": 2})).refusal().has("ARGOCD_APP_PARAMETERS");
+    generate(&sandbox, json!({"step": 2}))
+        .refusal()
+        .has("ARGOCD_APP_PARAMETERS");
 }
 
 #[test]
 fn a_stale_hold_shows_in_the_manifests() {
     let sandbox = repository("examples/nginx");
-    let built = generate(&sandbox, json!([{"name": "step", "string": "promoted@00000000"}]));
+    let built = generate(
+        &sandbox,
+        json!([{"name": "step", "string": "promoted@00000000"}]),
+    );
     assert_eq!(
         rollout(&built.output())["metadata"]["annotations"]["rollcast/stale-hold"],
         "promoted@00000000"
@@ -82,11 +106,15 @@ fn a_stale_hold_shows_in_the_manifests() {
 #[test]
 fn subfolders_are_read_only_with_recurse() {
     let sandbox = repository("examples/nginx");
-    sandbox
-        .write(&format!("{APP}/more/map.yaml"), "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: deep}\n");
+    sandbox.write(
+        &format!("{APP}/more/map.yaml"),
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: deep}\n",
+    );
     generate(&sandbox, json!([])).output().lacks("deep");
     let built = generate(&sandbox, json!([{"name": "recurse", "string": "true"}])).output();
-    built.has("name: deep").lacks("storefront-storefront-canary");
+    built
+        .has("name: deep")
+        .lacks("storefront-storefront-canary");
 }
 
 #[test]
@@ -114,14 +142,18 @@ fn a_chart_gets_the_applications_settings() {
     let sandbox = repository("examples/repository/charts/billing");
     sandbox.write("repo/envs/a,b.yaml", "replicas: 7\n");
     let seen = "{{ .Release.Namespace }} {{ .Capabilities.KubeVersion }} {{ .Capabilities.APIVersions.Has \"a.io/v1\" }} {{ .Values.note }}";
-    let map = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: seen}}\ndata:\n  seen: {seen}\n");
+    let map = format!(
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: seen}}\ndata:\n  seen: {seen}\n"
+    );
     sandbox.write(&format!("{APP}/templates/seen.yaml"), map);
-    let parameters =
-        json!([{"name": "values", "array": ["/envs/a,b.yaml"]}, {"name": "set", "map": {"note": "x,y"}}]);
+    let parameters = json!([{"name": "values", "array": ["/envs/a,b.yaml"]}, {"name": "set", "map": {"note": "x,y"}}]);
     let run = generate(&sandbox, parameters)
         .env("KUBE_VERSION", "1.31.2-eks-1")
         .env("KUBE_API_VERSIONS", "v1,a.io/v1");
     let objects = documents(&run.output());
     assert_eq!(named(&objects, "Rollout/invoices")["spec"]["replicas"], 7);
-    assert_eq!(named(&objects, "ConfigMap/seen")["data"]["seen"], "shop v1.31.2 true x,y");
+    assert_eq!(
+        named(&objects, "ConfigMap/seen")["data"]["seen"],
+        "shop v1.31.2 true x,y"
+    );
 }

@@ -9,7 +9,10 @@ fn build(app: &str, options: &str) -> Run {
 }
 
 pub fn rollout(built: &str) -> Value {
-    documents(built).into_iter().find(|object| object["kind"] == "Rollout").expect("the Rollout is kept")
+    documents(built)
+        .into_iter()
+        .find(|object| object["kind"] == "Rollout")
+        .expect("the Rollout is kept")
 }
 
 fn canary(built: &str) -> Value {
@@ -22,28 +25,52 @@ pub fn release(app: &str) -> String {
 
 #[test]
 fn every_fixture_keeps_its_objects_and_a_second_build_changes_nothing() {
-    let recorded = entries("fixtures/recordings").into_iter().flat_map(|case| entries(case.join("input")));
-    let mended = entries("fixtures/mistakes").into_iter().map(|case| case.join("good.yaml"));
-    let routed = entries("fixtures/routes").into_iter().map(|case| case.join("app.yaml"));
+    let recorded = entries("fixtures/recordings")
+        .into_iter()
+        .flat_map(|case| entries(case.join("input")));
+    let mended = entries("fixtures/mistakes")
+        .into_iter()
+        .map(|case| case.join("good.yaml"));
+    let routed = entries("fixtures/routes")
+        .into_iter()
+        .map(|case| case.join("app.yaml"));
     let mut held = 0;
     // The split, which edits more than the Rollout, has tests of its own.
-    for file in recorded.chain(mended).chain(routed).filter(|file| !read(file).contains("actionNames")) {
+    for file in recorded
+        .chain(mended)
+        .chain(routed)
+        .filter(|file| !read(file).contains("actionNames"))
+    {
         let app = read(&file);
         for options in ["", "--step 0", "--step promoted", "--step 0 --traffic git"] {
             let ran = build(&app, options).run();
             if ran.code != Some(0) {
                 assert_eq!((ran.code, &*ran.stdout), (Some(2), ""), "{file:?}");
-                assert!(!options.is_empty() || rollcast("check").arg(&file).run().code == Some(1), "{ran:?}");
+                assert!(
+                    !options.is_empty() || rollcast("check").arg(&file).run().code == Some(1),
+                    "{ran:?}"
+                );
                 continue;
             }
             held += usize::from(!options.is_empty());
-            assert_eq!(build(&ran.stdout, options).output(), ran.stdout, "{file:?} {options}");
+            assert_eq!(
+                build(&ran.stdout, options).output(),
+                ran.stdout,
+                "{file:?} {options}"
+            );
             let (before, after) = (documents(&app), documents(&ran.stdout));
             assert!(after.len() == before.len() || options.ends_with("git"));
             for (object, source) in before.iter().zip(app.split("\n---\n")) {
-                let name = format!("{}/{}", text(&object["kind"]), text(&object["metadata"]["name"]));
+                let name = format!(
+                    "{}/{}",
+                    text(&object["kind"]),
+                    text(&object["metadata"]["name"])
+                );
                 if named(&after, &name) == object || options.is_empty() {
-                    assert!(ran.stdout.contains(source), "{name} of {file:?} lost its text");
+                    assert!(
+                        ran.stdout.contains(source),
+                        "{name} of {file:?} lost its text"
+                    );
                 }
             }
         }
@@ -54,21 +81,37 @@ fn every_fixture_keeps_its_objects_and_a_second_build_changes_nothing() {
 #[test]
 fn a_hold_leads_with_the_weight_before_and_keeps_the_gate() {
     let analysis = json!({"analysis": {"templates": [{"templateName": "error-rate"}]}});
-    let steps =
-        |frame| canary(&build(&example("nginx"), &format!("--step {frame}")).output())["steps"].take();
+    let steps = |frame| {
+        canary(&build(&example("nginx"), &format!("--step {frame}")).output())["steps"].take()
+    };
     assert_eq!(steps("initial"), json!([{"setWeight": 0}, {"pause": {}}]));
-    assert_eq!(steps("2"), json!([{"setWeight": 10}, {"setWeight": 30}, {"pause": {}}]));
+    assert_eq!(
+        steps("2"),
+        json!([{"setWeight": 10}, {"setWeight": 30}, {"pause": {}}])
+    );
     // The same steps restart nothing, so a hold at a pause follows either of the two holds before it.
     assert_eq!(steps("5"), steps("4"));
-    assert_eq!(steps("4"), json!([{"setWeight": 30}, analysis, {"setWeight": 60}, {"pause": {}}]));
+    assert_eq!(
+        steps("4"),
+        json!([{"setWeight": 30}, analysis, {"setWeight": 60}, {"pause": {}}])
+    );
     assert_eq!(steps("promoted"), json!([{"setWeight": 60}]));
 }
 
 #[test]
 fn routes_and_sizes_in_force_stay_in_force() {
-    for (name, step) in [("alb", 2), ("alb", 5), ("gateway", 3), ("istio", 2), ("istio", 4)] {
+    for (name, step) in [
+        ("alb", 2),
+        ("alb", 5),
+        ("gateway", 3),
+        ("istio", 2),
+        ("istio", 4),
+    ] {
         let wanted = &frames(&example(name), "")[step + 1];
-        let held = frames(&build(&example(name), &format!("--step {step}")).output(), "");
+        let held = frames(
+            &build(&example(name), &format!("--step {step}")).output(),
+            "",
+        );
         let pause = &held[held.len() - 3];
         assert_eq!(pause["step"], json!({"pause": {}}));
         for field in ["weight", "pods", "services", "objects"] {
@@ -79,8 +122,10 @@ fn routes_and_sizes_in_force_stay_in_force() {
 
 #[test]
 fn a_background_analysis_starts_at_the_same_weight() {
-    let app =
-        example("nginx").canary("analysis", json!({"startingStep": 4, "templates": [{"templateName": "a"}]}));
+    let app = example("nginx").canary(
+        "analysis",
+        json!({"startingStep": 4, "templates": [{"templateName": "a"}]}),
+    );
     let held = canary(&build(&app, "--step 4").output());
     let start = held["analysis"]["startingStep"].as_u64().unwrap();
     assert_eq!(held["steps"][start as usize], json!({"setWeight": 60}));
@@ -90,29 +135,64 @@ fn a_background_analysis_starts_at_the_same_weight() {
 fn a_hold_in_git_holds_its_own_release_and_no_other() {
     let hold = format!("promoted@{}", release(&example("nginx")));
     let app = example("nginx").annotate("Rollout", "rollcast/step", &hold);
-    assert_eq!(canary(&build(&app, "").output())["steps"], json!([{"setWeight": 60}]));
+    assert_eq!(
+        canary(&build(&app, "").output())["steps"],
+        json!([{"setWeight": 60}])
+    );
 
     let next = build(&app.edit(":2.4.0", ":2.5.0"), "").output();
-    assert_eq!(canary(&next)["steps"], json!([{"setWeight": 0}, {"pause": {}}]));
-    assert_eq!(rollout(&next)["metadata"]["annotations"]["rollcast/stale-hold"], *hold);
+    assert_eq!(
+        canary(&next)["steps"],
+        json!([{"setWeight": 0}, {"pause": {}}])
+    );
+    assert_eq!(
+        rollout(&next)["metadata"]["annotations"]["rollcast/stale-hold"],
+        *hold
+    );
     assert_eq!(build(&next, "").output(), next);
 
     let overridden = build(&app, "--step 0").output();
-    assert_eq!(canary(&overridden)["steps"], json!([{"setWeight": 10}, {"pause": {}}]));
+    assert_eq!(
+        canary(&overridden)["steps"],
+        json!([{"setWeight": 10}, {"pause": {}}])
+    );
     assert_eq!(build(&overridden, "").output(), overridden);
 
-    build(&example("nginx").annotate("Rollout", "rollcast/step", "promoted"), "").refusal().has(&hold);
+    build(
+        &example("nginx").annotate("Rollout", "rollcast/step", "promoted"),
+        "",
+    )
+    .refusal()
+    .has(&hold);
 }
 
 #[test]
 fn what_would_jam_drop_requests_or_lose_an_object_is_refused() {
-    build(&example("nginx"), "--step full").refusal().has("cannot be held at full");
-    build(&example("nginx"), "--step 6").refusal().has("step-0 to step-5");
-    build(&read("fixtures/mistakes/nginx-canary-committed/bad.yaml"), "").refusal().has("canary");
-    build(&[example("nginx"), example("nginx")].join("---\n"), "").refusal().has("given twice");
-    build(&format!("{}---\nkind: ConfigMap\n", example("nginx")), "").refusal().has("apiVersion");
-    build(&example("nginx"), "--step 0 --traffic git").refusal().has("dynamicStableScale").has("analysis");
-    build(&example("alb"), "--step 3 --traffic git").refusal().has("nothing would set this route");
+    build(&example("nginx"), "--step full")
+        .refusal()
+        .has("cannot be held at full");
+    build(&example("nginx"), "--step 6")
+        .refusal()
+        .has("step-0 to step-5");
+    build(
+        &read("fixtures/mistakes/nginx-canary-committed/bad.yaml"),
+        "",
+    )
+    .refusal()
+    .has("canary");
+    build(&[example("nginx"), example("nginx")].join("---\n"), "")
+        .refusal()
+        .has("given twice");
+    build(&format!("{}---\nkind: ConfigMap\n", example("nginx")), "")
+        .refusal()
+        .has("apiVersion");
+    build(&example("nginx"), "--step 0 --traffic git")
+        .refusal()
+        .has("dynamicStableScale")
+        .has("analysis");
+    build(&example("alb"), "--step 3 --traffic git")
+        .refusal()
+        .has("nothing would set this route");
 }
 
 #[test]
@@ -127,15 +207,26 @@ fn the_rollout_flag_picks_the_hold_and_drops_nothing() {
 #[test]
 fn git_deploys_the_frame_and_sizes_the_pods_for_the_next() {
     let app = read("fixtures/recordings/nginx-basic/input/app.yaml");
-    let weights =
-        Vec::from_iter(items(&canary(&app)["steps"]).iter().filter_map(|step| step["setWeight"].as_u64()));
+    let weights = Vec::from_iter(
+        items(&canary(&app)["steps"])
+            .iter()
+            .filter_map(|step| step["setWeight"].as_u64()),
+    );
     let built = build(&app, "--step 0 --traffic git").output();
     assert_eq!(canary(&built)["trafficRouting"], json!({}));
-    assert_eq!(canary(&built)["steps"], json!([{"setCanaryScale": {"weight": weights[1]}}, {"pause": {}}]));
-    assert_eq!(documents(&built).last(), frames(&app, "")[1]["objects"].get(0));
+    assert_eq!(
+        canary(&built)["steps"],
+        json!([{"setCanaryScale": {"weight": weights[1]}}, {"pause": {}}])
+    );
+    assert_eq!(
+        documents(&built).last(),
+        frames(&app, "")[1]["objects"].get(0)
+    );
     built.lacks("+argocd:skip-file-rendering");
     assert!(
-        frames(&built, "").iter().all(|frame| frame["share"].is_null()),
+        frames(&built, "")
+            .iter()
+            .all(|frame| frame["share"].is_null()),
         "the pods do not tell the share"
     );
 }
@@ -147,14 +238,36 @@ fn git_deploys_all_actions_on_the_one_ingress() {
     for field in ["selector", "template"] {
         app = app.set("Rollout", &format!("/spec/{field}"), spec[field].clone());
     }
-    app +=
-        &format!("---\n{}", read("examples/alb-conditions/services.yaml").replace("  namespace: shop\n", ""));
-    build(&app, "").refusal().has("rollcast/split-ingress").has("--traffic git");
-    for (weight, stable, other) in [(0, "ping", "pong"), (80, "ping", "pong"), (100, "pong", "ping")] {
-        let built = build(&app, &format!("--weight {weight} --traffic git --stable {stable}")).output();
+    app += &format!(
+        "---\n{}",
+        read("examples/alb-conditions/services.yaml").replace("  namespace: shop\n", "")
+    );
+    build(&app, "")
+        .refusal()
+        .has("rollcast/split-ingress")
+        .has("--traffic git");
+    for (weight, stable, other) in [
+        (0, "ping", "pong"),
+        (80, "ping", "pong"),
+        (100, "pong", "ping"),
+    ] {
+        let built = build(
+            &app,
+            &format!("--weight {weight} --traffic git --stable {stable}"),
+        )
+        .output();
         let [stable, other] = [stable, other].map(|side| format!("orders-{side}"));
-        built.lacks("actionNames").lacks("pingPong").lacks("managed-alb");
-        assert_eq!([&canary(&built)["stableService"], &canary(&built)["canaryService"]], [&*stable, &*other]);
+        built
+            .lacks("actionNames")
+            .lacks("pingPong")
+            .lacks("managed-alb");
+        assert_eq!(
+            [
+                &canary(&built)["stableService"],
+                &canary(&built)["canaryService"]
+            ],
+            [&*stable, &*other]
+        );
         for action in ["partners", "writes"] {
             let weights = action_weights(named(&documents(&built), "Ingress/orders"), action);
             assert_eq!(weights, json!({&stable: 100 - weight, &other: weight}));
@@ -168,8 +281,16 @@ fn git_moves_traffic_through_the_other_routers() {
         let app = read(format!("fixtures/recordings/{case}/input/app.yaml"));
         let built = build(&app, "--step 0 --traffic git").output();
         for object in items(&frames(&app, "")[1]["objects"]) {
-            let name = format!("{}/{}", text(&object["kind"]), text(&object["metadata"]["name"]));
-            assert_eq!(named(&documents(&built), &name)["spec"], object["spec"], "{case}");
+            let name = format!(
+                "{}/{}",
+                text(&object["kind"]),
+                text(&object["metadata"]["name"])
+            );
+            assert_eq!(
+                named(&documents(&built), &name)["spec"],
+                object["spec"],
+                "{case}"
+            );
         }
         assert_eq!(rules_in(&built, ""), [].into(), "{case}");
     }

@@ -9,62 +9,100 @@ use crate::support::*;
 const MISSPELT: &str = "fixtures/mistakes/field-misspelt/bad.yaml";
 
 fn findings(app: &str, options: &str) -> Vec<Value> {
-    let ran = rollcast(&format!("check - --format json {options}")).stdin(app).run();
+    let ran = rollcast(&format!("check - --format json {options}"))
+        .stdin(app)
+        .run();
     let found: Vec<_> = items(&ran.json()["findings"]).into();
-    assert_eq!(ran.code, Some(found.iter().any(|finding| finding["severity"] == "error").into()));
+    assert_eq!(
+        ran.code,
+        Some(
+            found
+                .iter()
+                .any(|finding| finding["severity"] == "error")
+                .into()
+        )
+    );
     assert!(
         found
             .iter()
-            .all(|finding| finding["line"].as_u64() > Some(0) && !text(&finding["remedy"]).is_empty())
+            .all(|finding| finding["line"].as_u64() > Some(0)
+                && !text(&finding["remedy"]).is_empty())
     );
     found
 }
 
 pub fn rules_in(app: &str, options: &str) -> BTreeSet<String> {
-    findings(app, options).iter().map(|finding| text(&finding["rule"]).into()).collect()
+    findings(app, options)
+        .iter()
+        .map(|finding| text(&finding["rule"]).into())
+        .collect()
 }
 
 /// Checks each pair in `fixtures/mistakes`, and returns the rules that told bad from good.
 fn rules_of_pairs() -> BTreeSet<String> {
-    let rank = |severity: &str| ["note", "warning", "error"].iter().position(|known| *known == severity);
+    let rank = |severity: &str| {
+        ["note", "warning", "error"]
+            .iter()
+            .position(|known| *known == severity)
+    };
     let mut rules = BTreeSet::new();
     for case in entries("fixtures/mistakes") {
         let bad = read(case.join("bad.yaml"));
         let least = rank(&bad[2..bad.find(':').expect("the first line names a severity")]);
-        let options = bad.lines().find_map(|line| line.strip_prefix("# options: ")).unwrap_or("");
+        let options = bad
+            .lines()
+            .find_map(|line| line.strip_prefix("# options: "))
+            .unwrap_or("");
         let mended = findings(&read(case.join("good.yaml")), options);
-        assert!(mended.iter().all(|finding| finding["severity"] == "note"), "{case:?}: {mended:#?}");
+        assert!(
+            mended.iter().all(|finding| finding["severity"] == "note"),
+            "{case:?}: {mended:#?}"
+        );
         let mut found = findings(&bad, options);
         found.retain(|one| {
-            rank(text(&one["severity"])) >= least && mended.iter().all(|other| other["rule"] != one["rule"])
+            rank(text(&one["severity"])) >= least
+                && mended.iter().all(|other| other["rule"] != one["rule"])
         });
         assert!(least.is_some() && !found.is_empty(), "{case:?}");
-        rules.extend(found.iter().map(|finding| text(&finding["rule"]).to_owned()));
+        rules.extend(
+            found
+                .iter()
+                .map(|finding| text(&finding["rule"]).to_owned()),
+        );
     }
     rules
 }
 
 pub fn blue_green() -> String {
-    example("alb").set("Rollout", "/spec/strategy", json!({"blueGreen": {"activeService": "checkout-ping"}}))
+    example("alb").set(
+        "Rollout",
+        "/spec/strategy",
+        json!({"blueGreen": {"activeService": "checkout-ping"}}),
+    )
 }
 
 /// An example with one mistake, for each rule that has no pair.
 fn cases() -> Vec<(&'static str, String)> {
     let [nginx, alb, split, gateway, istio] =
         ["nginx", "alb", "alb-conditions", "gateway", "istio"].map(example);
-    let (twice, nodes) =
-        (|one: &str, other: &str| [one, other].join("---\n"), read("examples/nodes/gateway.yaml"));
-    let second =
-        |name: &str| read(format!("examples/{name}/rollout.yaml")).edit("  name: ", "  name: other-");
-    let experiment =
-        |weight| json!({"experiment": {"templates": [{"name": "a", "specRef": "canary", "weight": weight}]}});
+    let (twice, nodes) = (
+        |one: &str, other: &str| [one, other].join("---\n"),
+        read("examples/nodes/gateway.yaml"),
+    );
+    let second = |name: &str| {
+        read(format!("examples/{name}/rollout.yaml")).edit("  name: ", "  name: other-")
+    };
+    let experiment = |weight| json!({"experiment": {"templates": [{"name": "a", "specRef": "canary", "weight": weight}]}});
     let nodes_key = "alb.ingress.kubernetes.io/target-node-labels";
     let weights = r#"{"type":"forward","forwardConfig":{"targetGroups":[
         {"serviceName":"checkout-ping","servicePort":"80","weight":90},
         {"serviceName":"checkout-pong","servicePort":"80","weight":10}]}}"#;
     let instances = alb
         .edit("target-type: ip", "target-type: instance")
-        .replace("  ports:\n    - {name: http, port", "  type: NodePort\n  ports:\n    - {name: http, port");
+        .replace(
+            "  ports:\n    - {name: http, port",
+            "  type: NodePort\n  ports:\n    - {name: http, port",
+        );
     let path_to = |path, name| {
         let backend = json!({"service": {"name": name, "port": {"number": 80}}});
         format!(
@@ -74,64 +112,180 @@ fn cases() -> Vec<(&'static str, String)> {
     };
     vec![
         ("half-formed", twice(&nginx, "kind: ConfigMap\n")),
-        ("duplicate-object", twice(&nginx, &read("examples/nginx/services.yaml"))),
-        ("removed-api", nginx.edit("networking.k8s.io/v1", "extensions/v1beta1")),
-        ("invalid-ingress", nginx.edit("            pathType: Prefix\n", "")),
-        ("invalid-name", nginx.replace("storefront-canary", "Storefront_Canary")),
-        ("wrong-type", nginx.edit("dynamicStableScale: true", "dynamicStableScale: \"true\"")),
+        (
+            "duplicate-object",
+            twice(&nginx, &read("examples/nginx/services.yaml")),
+        ),
+        (
+            "removed-api",
+            nginx.edit("networking.k8s.io/v1", "extensions/v1beta1"),
+        ),
+        (
+            "invalid-ingress",
+            nginx.edit("            pathType: Prefix\n", ""),
+        ),
+        (
+            "invalid-name",
+            nginx.replace("storefront-canary", "Storefront_Canary"),
+        ),
+        (
+            "wrong-type",
+            nginx.edit("dynamicStableScale: true", "dynamicStableScale: \"true\""),
+        ),
         ("missing-field", alb.edit("          servicePort: 80\n", "")),
-        ("invalid-spec", nginx.canary("scaleDownDelaySeconds", 30.into())),
+        (
+            "invalid-spec",
+            nginx.canary("scaleDownDelaySeconds", 30.into()),
+        ),
         ("invalid-step", nginx.edit("duration: 10m", "duration: 1d")),
         ("router-cannot", nginx.canary("steps/1", experiment(5))),
-        ("router-ignores", nginx.edit("ingressClassName: nginx", "ingressClassName: alb")),
-        ("missing-object", gateway.edit("httpRoute: accounts", "httpRoute: acounts")),
-        ("missing-object", istio.canary("trafficRouting/istio/destinationRule/name", "prices".into())),
-        ("namespace-unstated", nginx.set("Service", "/metadata/namespace", Value::Null)),
-        ("missing-backend", nginx.edit("{name: storefront-stable", "{name: storefront")),
-        ("missing-backend", istio.edit("routes: [primary]", "routes: [main]")),
-        ("service-selector", nginx.set("Service", "/spec/selector/tier", "web".into())),
+        (
+            "router-ignores",
+            nginx.edit("ingressClassName: nginx", "ingressClassName: alb"),
+        ),
+        (
+            "missing-object",
+            gateway.edit("httpRoute: accounts", "httpRoute: acounts"),
+        ),
+        (
+            "missing-object",
+            istio.canary("trafficRouting/istio/destinationRule/name", "prices".into()),
+        ),
+        (
+            "namespace-unstated",
+            nginx.set("Service", "/metadata/namespace", Value::Null),
+        ),
+        (
+            "missing-backend",
+            nginx.edit("{name: storefront-stable", "{name: storefront"),
+        ),
+        (
+            "missing-backend",
+            istio.edit("routes: [primary]", "routes: [main]"),
+        ),
+        (
+            "service-selector",
+            nginx.set("Service", "/spec/selector/tier", "web".into()),
+        ),
         ("service-shared", twice(&nginx, &second("nginx"))),
         (
             "service-hash-committed",
-            nginx.set("Service", "/spec/selector/rollouts-pod-template-hash", "abc".into()),
+            nginx.set(
+                "Service",
+                "/spec/selector/rollouts-pod-template-hash",
+                "abc".into(),
+            ),
         ),
         ("analysis-template", nginx.edit("      count: 5\n", "")),
         ("weight-committed", gateway.clone()),
         (
             "weight-without-pods",
-            nginx.canary("steps", json!([{"setWeight": 100}, {"setCanaryScale": {"replicas": 20}}])),
+            nginx.canary(
+                "steps",
+                json!([{"setWeight": 100}, {"setCanaryScale": {"replicas": 20}}]),
+            ),
         ),
-        ("weight-not-written", nginx.canary("steps/1", json!({"setCanaryScale": {"replicas": 0}}))),
-        ("rollout-stalls", nginx.set("Rollout", "/spec/paused", true.into())),
-        ("old-pods-stay", alb.canary("scaleDownDelaySeconds", 0.into())),
+        (
+            "weight-not-written",
+            nginx.canary("steps/1", json!({"setCanaryScale": {"replicas": 0}})),
+        ),
+        (
+            "rollout-stalls",
+            nginx.set("Rollout", "/spec/paused", true.into()),
+        ),
+        (
+            "old-pods-stay",
+            alb.canary("scaleDownDelaySeconds", 0.into()),
+        ),
         ("experiment-weights", alb.canary("steps/6", experiment(60))),
         (
             "alb-weight-committed",
-            alb.annotate("Ingress", "alb.ingress.kubernetes.io/actions.checkout", weights),
+            alb.annotate(
+                "Ingress",
+                "alb.ingress.kubernetes.io/actions.checkout",
+                weights,
+            ),
         ),
         ("alb-action-shared", twice(&alb, &second("alb"))),
-        ("alb-action-missing", split.edit("[partners, writes]", "[partners]")),
-        ("alb-action-unused", split.edit("[partners, writes]", "[partners, write]")),
-        ("alb-split-refused", split.edit("    alb.ingress.kubernetes.io/group.name: api\n", "")),
+        (
+            "alb-action-missing",
+            split.edit("[partners, writes]", "[partners]"),
+        ),
+        (
+            "alb-action-unused",
+            split.edit("[partners, writes]", "[partners, write]"),
+        ),
+        (
+            "alb-split-refused",
+            split.edit("    alb.ingress.kubernetes.io/group.name: api\n", ""),
+        ),
         ("alb-split-moves-paths", split.clone()),
-        ("alb-invalid-ingress", alb.edit("[{\"HTTPS\": 443}]", "[{HTTPS: 443}]")),
-        ("alb-target-type-unstated", alb.edit("    alb.ingress.kubernetes.io/target-type: ip\n", "")),
-        ("istio-subset-missing", istio.edit("- name: canary", "- name: next")),
-        ("route-deleted", istio.edit("- name: shadow", "- name: shadow\n          - name: primary")),
-        ("experiment-backend-stays", gateway.canary("steps/4", experiment(5))),
-        ("invalid-annotation", nginx.annotate("Rollout", "rollcast/stpe", "2")),
-        ("stale-hold", nginx.annotate("Rollout", "rollcast/step", "promoted@00000000")),
-        ("node-selector-invalid", nodes.edit("install=gateway", "install=gateway,!install")),
-        ("unknown-kind", nginx.set("Rollout", "/apiVersion", "apps/v1".into())),
-        ("unknown-kind", nginx.set("Rollout", "/apiVersion", "argoproj.io/v1".into())),
+        (
+            "alb-invalid-ingress",
+            alb.edit("[{\"HTTPS\": 443}]", "[{HTTPS: 443}]"),
+        ),
+        (
+            "alb-target-type-unstated",
+            alb.edit("    alb.ingress.kubernetes.io/target-type: ip\n", ""),
+        ),
+        (
+            "istio-subset-missing",
+            istio.edit("- name: canary", "- name: next"),
+        ),
+        (
+            "route-deleted",
+            istio.edit(
+                "- name: shadow",
+                "- name: shadow\n          - name: primary",
+            ),
+        ),
+        (
+            "experiment-backend-stays",
+            gateway.canary("steps/4", experiment(5)),
+        ),
+        (
+            "invalid-annotation",
+            nginx.annotate("Rollout", "rollcast/stpe", "2"),
+        ),
+        (
+            "stale-hold",
+            nginx.annotate("Rollout", "rollcast/step", "promoted@00000000"),
+        ),
+        (
+            "node-selector-invalid",
+            nodes.edit("install=gateway", "install=gateway,!install"),
+        ),
+        (
+            "unknown-kind",
+            nginx.set("Rollout", "/apiVersion", "apps/v1".into()),
+        ),
+        (
+            "unknown-kind",
+            nginx.set("Rollout", "/apiVersion", "argoproj.io/v1".into()),
+        ),
         ("unknown-kind", nginx.edit("kind: Rollout", "kind: rollout")),
-        ("port-missing", nginx.set("Service", "/spec/ports/0/port", 81.into())),
-        ("port-missing", gateway.edit("accounts-canary, port: 80", "accounts-canary, port: 8080")),
-        ("missing-field", gateway.edit("accounts-canary, port: 80", "accounts-canary")),
-        ("target-port-missing", nginx.edit("targetPort: http", "targetPort: web")),
+        (
+            "port-missing",
+            nginx.set("Service", "/spec/ports/0/port", 81.into()),
+        ),
+        (
+            "port-missing",
+            gateway.edit("accounts-canary, port: 80", "accounts-canary, port: 8080"),
+        ),
+        (
+            "missing-field",
+            gateway.edit("accounts-canary, port: 80", "accounts-canary"),
+        ),
+        (
+            "target-port-missing",
+            nginx.edit("targetPort: http", "targetPort: web"),
+        ),
         (
             "unmanaged-backend",
-            gateway.edit("  rules:\n", "  rules:\n    - backendRefs: [{name: accounts-stable, port: 80}]\n"),
+            gateway.edit(
+                "  rules:\n",
+                "  rules:\n    - backendRefs: [{name: accounts-stable, port: 80}]\n",
+            ),
         ),
         (
             "service-selects-both",
@@ -142,14 +296,29 @@ fn cases() -> Vec<(&'static str, String)> {
                     .replace("checkout-pong", "spare"),
             ),
         ),
-        ("route-shadowed", alb.edit("paths:\n", &path_to("/*", "website"))),
         (
             "route-shadowed",
-            istio.edit("  http:\n", "  http:\n    - {name: all, route: [{destination: {host: other}}]}\n"),
+            alb.edit("paths:\n", &path_to("/*", "website")),
         ),
-        ("alb-header-route-elsewhere", alb.edit("paths:\n", &path_to("/help", "website"))),
-        ("alb-condition-dropped", split.edit("conditions.writes", "conditions.wirtes")),
-        ("alb-invalid-ingress", alb.edit("target-type: ip", "target-type: IP")),
+        (
+            "route-shadowed",
+            istio.edit(
+                "  http:\n",
+                "  http:\n    - {name: all, route: [{destination: {host: other}}]}\n",
+            ),
+        ),
+        (
+            "alb-header-route-elsewhere",
+            alb.edit("paths:\n", &path_to("/help", "website")),
+        ),
+        (
+            "alb-condition-dropped",
+            split.edit("conditions.writes", "conditions.wirtes"),
+        ),
+        (
+            "alb-invalid-ingress",
+            alb.edit("target-type: ip", "target-type: IP"),
+        ),
         (
             "alb-limit",
             alb.annotate(
@@ -158,12 +327,30 @@ fn cases() -> Vec<(&'static str, String)> {
                 r#"[{"field":"source-ip","sourceIpConfig":{"values":["10.0.0.1"]}}]"#,
             ),
         ),
-        ("nginx-canary-cancelled", nginx.annotate("Ingress", "nginx.ingress.kubernetes.io/canary", "true")),
-        ("nginx-path-refused", nginx.edit("path: /\n", "path: /api(/|$)(.*)\n")),
-        ("nodes-unlabelled", nodes.edit("install=gateway", "install!=batch")),
-        ("invalid-annotation", blue_green().annotate("Rollout", "rollcast/step", "initial@00000000")),
-        ("node-selector-ignored", alb.annotate("Ingress", nodes_key, "pool=web")),
-        ("node-selectors-differ", instances.annotate("Service", nodes_key, "pool=web")),
+        (
+            "nginx-canary-cancelled",
+            nginx.annotate("Ingress", "nginx.ingress.kubernetes.io/canary", "true"),
+        ),
+        (
+            "nginx-path-refused",
+            nginx.edit("path: /\n", "path: /api(/|$)(.*)\n"),
+        ),
+        (
+            "nodes-unlabelled",
+            nodes.edit("install=gateway", "install!=batch"),
+        ),
+        (
+            "invalid-annotation",
+            blue_green().annotate("Rollout", "rollcast/step", "initial@00000000"),
+        ),
+        (
+            "node-selector-ignored",
+            alb.annotate("Ingress", nodes_key, "pool=web"),
+        ),
+        (
+            "node-selectors-differ",
+            instances.annotate("Service", nodes_key, "pool=web"),
+        ),
     ]
 }
 
@@ -177,13 +364,30 @@ fn every_rule_has_a_case_and_a_remedy() {
     }
     let sarif = rollcast("check examples/nginx --format sarif").json();
     let rules = items(&sarif["runs"][0]["tool"]["driver"]["rules"]);
-    assert_eq!(covered, rules.iter().map(|rule| text(&rule["id"]).to_owned()).collect());
-    assert!(rules.iter().all(|rule| text(&rule["help"]["text"]).ends_with('.')));
+    assert_eq!(
+        covered,
+        rules
+            .iter()
+            .map(|rule| text(&rule["id"]).to_owned())
+            .collect()
+    );
+    assert!(
+        rules
+            .iter()
+            .all(|rule| text(&rule["help"]["text"]).ends_with('.'))
+    );
 }
 
 #[test]
 fn the_examples_have_no_error_or_warning() {
-    for name in ["nginx", "alb", "alb-conditions", "gateway", "istio", "nodes"] {
+    for name in [
+        "nginx",
+        "alb",
+        "alb-conditions",
+        "gateway",
+        "istio",
+        "nodes",
+    ] {
         rollcast(&format!("check examples/{name} --strict")).exits(0);
     }
 }
@@ -191,7 +395,12 @@ fn the_examples_have_no_error_or_warning() {
 #[test]
 fn a_finding_shows_both_places_and_the_remedy() {
     let sandbox = Sandbox::copy_of("examples/alb");
-    sandbox.write("ingress.yaml", sandbox.read("ingress.yaml").edit("name: use-annotation", "number: 80"));
+    sandbox.write(
+        "ingress.yaml",
+        sandbox
+            .read("ingress.yaml")
+            .edit("name: use-annotation", "number: 80"),
+    );
     let shown = sandbox.rollcast("check .").exits(1).stdout;
     shown
         .has("error[alb-action-ignored]")
@@ -202,44 +411,73 @@ fn a_finding_shows_both_places_and_the_remedy() {
 
 #[test]
 fn all_mistakes_are_told_in_one_run_with_suggestions() {
-    let app = example("nginx").edit("pause: {}", "puase: {}").edit("canaryService: ", "canaryService: prod-");
-    rollcast("check -").stdin(app).exits(1).stdout.has("did you mean `pause`").has("prod-storefront-canary");
+    let app = example("nginx")
+        .edit("pause: {}", "puase: {}")
+        .edit("canaryService: ", "canaryService: prod-");
+    rollcast("check -")
+        .stdin(app)
+        .exits(1)
+        .stdout
+        .has("did you mean `pause`")
+        .has("prod-storefront-canary");
 }
 
 #[test]
 fn a_renamed_object_points_to_kustomize() {
-    let app = example("nginx").edit("  name: storefront-stable", "  name: prod-storefront-stable");
-    rollcast("check -").stdin(app).exits(1).stdout.has("Kustomize");
+    let app = example("nginx").edit(
+        "  name: storefront-stable",
+        "  name: prod-storefront-stable",
+    );
+    rollcast("check -")
+        .stdin(app)
+        .exits(1)
+        .stdout
+        .has("Kustomize");
 }
 
 #[test]
 fn what_may_live_outside_the_input_is_no_finding() {
     assert_eq!(
-        rules_in(&example("nginx").edit("templateName: error-rate", "templateName: shared"), ""),
+        rules_in(
+            &example("nginx").edit("templateName: error-rate", "templateName: shared"),
+            ""
+        ),
         [].into()
     );
 }
 
 #[test]
 fn what_only_looks_wrong_is_no_finding() {
-    let foreign = "---\napiVersion: rollouts.kruise.io/v1beta1\nkind: Rollout\nmetadata: {name: other}\n";
+    let foreign =
+        "---\napiVersion: rollouts.kruise.io/v1beta1\nkind: Rollout\nmetadata: {name: other}\n";
     // ingress-nginx also finds a Service's port by its `targetPort`.
-    let by_target =
-        example("nginx").replace("targetPort: http", "targetPort: 8080").edit("number: 80", "number: 8080");
+    let by_target = example("nginx")
+        .replace("targetPort: http", "targetPort: 8080")
+        .edit("number: 80", "number: 8080");
     assert_eq!(rules_in(&(by_target + foreign), ""), [].into());
 }
 
 #[test]
 fn a_blue_green_rollout_is_not_passed_over_in_silence() {
-    rollcast("check -").stdin(blue_green()).exits(0).stderr.has("Rollout/checkout is blue-green");
+    rollcast("check -")
+        .stdin(blue_green())
+        .exits(0)
+        .stderr
+        .has("Rollout/checkout is blue-green");
 }
 
 #[test]
 fn only_strict_fails_on_a_warning_and_nothing_on_a_note() {
     let overloaded = || rollcast("check fixtures/mistakes/canary-overloaded/bad.yaml");
-    overloaded().exits(0).stdout.has("warning[canary-overloaded]");
+    overloaded()
+        .exits(0)
+        .stdout
+        .has("warning[canary-overloaded]");
     overloaded().arg("--strict").exits(1);
-    rollcast("check examples/gateway --strict").exits(0).stdout.has("note[");
+    rollcast("check examples/gateway --strict")
+        .exits(0)
+        .stdout
+        .has("note[");
 }
 
 #[test]
@@ -248,23 +486,39 @@ fn a_rule_is_ignored_by_flag_or_annotation() {
     assert!(rules_in(&app, "").contains("unknown-field"));
     assert!(!rules_in(&app, "--ignore unknown-field").contains("unknown-field"));
     assert!(
-        !rules_in(&app.annotate("Rollout", "rollcast/ignore", "unknown-field"), "").contains("unknown-field")
+        !rules_in(
+            &app.annotate("Rollout", "rollcast/ignore", "unknown-field"),
+            ""
+        )
+        .contains("unknown-field")
     );
-    rollcast("check --ignore unknown-feld").refusal().has("did you mean `unknown-field`");
+    rollcast("check --ignore unknown-feld")
+        .refusal()
+        .has("did you mean `unknown-field`");
     rollcast("check --explain stable-empty").output().has("503");
 }
 
 #[test]
 fn ci_formats_carry_the_place_and_keep_text_as_text() {
     let sandbox = Sandbox::new();
-    sandbox.write("a,b c.yaml", example("nginx").canary("100%\n::error::x", 1.into()));
+    sandbox.write(
+        "a,b c.yaml",
+        example("nginx").canary("100%\n::error::x", 1.into()),
+    );
     let check = |format| sandbox.rollcast("check . --format").arg(format).exits(1);
     let line = check("json").json()["findings"][0]["line"].take();
-    sandbox.read("a,b c.yaml").lines().nth(line.as_u64().unwrap() as usize - 1).unwrap().has("100%");
+    sandbox
+        .read("a,b c.yaml")
+        .lines()
+        .nth(line.as_u64().unwrap() as usize - 1)
+        .unwrap()
+        .has("100%");
 
     let github = check("github").stdout;
     assert_eq!(github.lines().count(), 1);
-    github.has(&format!("::error file=a%2Cb c.yaml,line={line},")).has("100%25");
+    github
+        .has(&format!("::error file=a%2Cb c.yaml,line={line},"))
+        .has("100%25");
 
     let sarif = check("sarif").json();
     let result = &sarif["runs"][0]["results"][0];
@@ -272,7 +526,10 @@ fn ci_formats_carry_the_place_and_keep_text_as_text() {
     assert_eq!(result["ruleId"], "unknown-field");
     let place = &result["locations"][0]["physicalLocation"];
     assert_eq!(
-        (&place["artifactLocation"]["uri"], &place["region"]["startLine"]),
+        (
+            &place["artifactLocation"]["uri"],
+            &place["region"]["startLine"]
+        ),
         (&json!("a%2Cb%20c.yaml"), &line)
     );
 }

@@ -22,20 +22,26 @@ fn it_predicts_what_render_does_and_writes_nothing() {
     let steps = json!([{"setWeight": 10}, {"setWeight": 20}, {"setWeight": 35}]);
     let sandbox = edited(&example("nginx"), &example("nginx").canary("steps", steps));
     let before = sandbox.files("out");
-    let predicted = sandbox.rollcast(DIFF).args(["--format", "json"]).exits(1).json();
+    let predicted = sandbox
+        .rollcast(DIFF)
+        .args(["--format", "json"])
+        .exits(1)
+        .json();
     assert_eq!(sandbox.files("out"), before);
 
     sandbox.rollcast("render app.yaml --out out").output();
     let after = sandbox.files("out");
 
-    let happened =
-        before.keys().chain(after.keys()).filter_map(|path| match (before.get(path), after.get(path)) {
+    let happened = before.keys().chain(after.keys()).filter_map(|path| {
+        match (before.get(path), after.get(path)) {
             (None, _) => Some(json!([path, "added"])),
             (_, None) => Some(json!([path, "removed"])),
             (old, new) => (old != new).then(|| json!([path, "changed"])),
-        });
-    let predicted =
-        items(&predicted["changes"]).iter().map(|change| json!([change["path"], change["status"]]));
+        }
+    });
+    let predicted = items(&predicted["changes"])
+        .iter()
+        .map(|change| json!([change["path"], change["status"]]));
     assert_eq!(HashSet::<Value>::from_iter(predicted), happened.collect());
     sandbox.rollcast(DIFF).exits(0);
 }
@@ -43,13 +49,37 @@ fn it_predicts_what_render_does_and_writes_nothing() {
 #[test]
 fn each_router_shows_its_weight_first() {
     for (name, from, to, summary) in [
-        ("nginx", "30", "35", "step-02 Ingress/storefront-storefront-canary canary weight 30 -> 35"),
-        ("alb", "25", "30", "step-03 Ingress/checkout canary weight 25 -> 30"),
-        ("gateway", "60", "70", "step-03 HTTPRoute/accounts accounts-canary weight 60 -> 70"),
-        ("istio", "25", "40", "step-04 VirtualService/pricing canary weight 25 -> 40"),
+        (
+            "nginx",
+            "30",
+            "35",
+            "step-02 Ingress/storefront-storefront-canary canary weight 30 -> 35",
+        ),
+        (
+            "alb",
+            "25",
+            "30",
+            "step-03 Ingress/checkout canary weight 25 -> 30",
+        ),
+        (
+            "gateway",
+            "60",
+            "70",
+            "step-03 HTTPRoute/accounts accounts-canary weight 60 -> 70",
+        ),
+        (
+            "istio",
+            "25",
+            "40",
+            "step-04 VirtualService/pricing canary weight 25 -> 40",
+        ),
     ] {
-        let changed = example(name).edit(&format!("setWeight: {from}"), &format!("setWeight: {to}"));
-        let shown = edited(&example(name), &changed).rollcast(DIFF).exits(1).stdout;
+        let changed =
+            example(name).edit(&format!("setWeight: {from}"), &format!("setWeight: {to}"));
+        let shown = edited(&example(name), &changed)
+            .rollcast(DIFF)
+            .exits(1)
+            .stdout;
         shown.split("\n--- ").next().unwrap().has(summary);
         shown.has("@@ -");
     }
@@ -57,8 +87,14 @@ fn each_router_shows_its_weight_first() {
 
 #[test]
 fn exit_zero_keeps_the_report() {
-    let sandbox = edited(&example("nginx"), &example("nginx").edit("setWeight: 30", "setWeight: 35"));
-    let comment = sandbox.rollcast(DIFF).args(["--exit-zero", "--format", "markdown"]).output();
+    let sandbox = edited(
+        &example("nginx"),
+        &example("nginx").edit("setWeight: 30", "setWeight: 35"),
+    );
+    let comment = sandbox
+        .rollcast(DIFF)
+        .args(["--exit-zero", "--format", "markdown"])
+        .output();
     comment.has("<details>").has("```diff");
 }
 
@@ -73,9 +109,16 @@ fn a_missing_tree_is_a_difference_and_is_not_made() {
 fn markdown_always_fits_a_comment() {
     let steps = Value::from_iter((0..1000).map(|step| json!({"setWeight": 1 + step % 90})));
     let sandbox = Sandbox::with_app(&example("alb").canary("steps", steps));
-    let comment = sandbox.rollcast(DIFF).args(["--format", "markdown"]).exits(1).stdout;
+    let comment = sandbox
+        .rollcast(DIFF)
+        .args(["--format", "markdown"])
+        .exits(1)
+        .stdout;
     assert!(comment.chars().count() <= 65_536);
-    assert_eq!(comment.matches("<details>").count(), comment.matches("</details>").count());
+    assert_eq!(
+        comment.matches("<details>").count(),
+        comment.matches("</details>").count()
+    );
     comment.has("Left out");
 }
 

@@ -9,15 +9,27 @@ fn console_blocks_show_real_output() {
 
 #[test]
 fn the_rules_page_is_what_the_binary_prints() {
-    assert_eq!(read("docs/rules.md"), rollcast("check --explain all").output());
+    assert_eq!(
+        read("docs/rules.md"),
+        rollcast("check --explain all").output()
+    );
 }
 
 #[test]
 fn every_link_leads_to_a_file() {
-    let pages = entries("docs").into_iter().filter(|page| page.extension() == Some("md".as_ref()));
+    let pages = entries("docs")
+        .into_iter()
+        .filter(|page| page.extension() == Some("md".as_ref()));
     for page in pages.chain([project("README.md")]) {
-        for link in read(&page).split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            assert!(link.is_empty() || page.with_file_name(link).exists(), "{link} in {page:?}");
+        for link in read(&page)
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split([')', '#']).next())
+        {
+            assert!(
+                link.is_empty() || page.with_file_name(link).exists(),
+                "{link} in {page:?}"
+            );
         }
     }
 }
@@ -27,7 +39,10 @@ fn every_help_has_an_example() {
     let commands = "plan,render,diff,check,route,build,nodes,completions,argocd,argocd generate,argocd parameters,argocd plugin,";
     for command in commands.split(',') {
         let help = rollcast(command).arg("--help").output();
-        help.split_once("Example").unwrap().1.has(&format!("rollcast {command}"));
+        help.split_once("Example")
+            .unwrap()
+            .1
+            .has(&format!("rollcast {command}"));
     }
 }
 

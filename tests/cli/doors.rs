@@ -11,27 +11,53 @@ fn shipped(path: &str) -> Value {
 /// A Git repository with a fresh tree in its one commit, and an edit that was not rendered.
 fn pull_request() -> Sandbox {
     let sandbox = Sandbox::with_app(&example("nginx"));
-    sandbox.write("rollcast.yaml", "out: rendered\napps: [{name: shop, path: app.yaml}]\n");
+    sandbox.write(
+        "rollcast.yaml",
+        "out: rendered\napps: [{name: shop, path: app.yaml}]\n",
+    );
     let git = "git -c user.name=a -c user.email=a@example.com -c commit.gpgsign=false";
-    sandbox.shell(&format!("rollcast render && git init -q && git add . && {git} commit -qm base")).output();
-    sandbox.write("app.yaml", example("nginx").edit("setWeight: 30", "setWeight: 35"));
+    sandbox
+        .shell(&format!(
+            "rollcast render && git init -q && git add . && {git} commit -qm base"
+        ))
+        .output();
+    sandbox.write(
+        "app.yaml",
+        example("nginx").edit("setWeight: 30", "setWeight: 35"),
+    );
     sandbox
 }
 
 #[test]
 #[ignore = "needs git"]
 fn each_ci_job_publishes_the_diff_and_fails_until_the_tree_is_fresh() {
-    let (github, gitlab) = (shipped("deploy/ci/github.yaml"), shipped("deploy/ci/gitlab.yaml"));
+    let (github, gitlab) = (
+        shipped("deploy/ci/github.yaml"),
+        shipped("deploy/ci/gitlab.yaml"),
+    );
     let steps = items(&github["jobs"]["rollcast"]["steps"]).iter();
-    let github =
-        steps.filter(|step| step["name"] == "Describe" || step["name"] == "Check").map(|step| &step["run"]);
-    for script in [Vec::from_iter(github), Vec::from_iter(items(&gitlab["rollcast"]["script"]))] {
-        let (sandbox, script) = (pull_request(), Vec::from_iter(script.into_iter().map(text)).join("\n"));
+    let github = steps
+        .filter(|step| step["name"] == "Describe" || step["name"] == "Check")
+        .map(|step| &step["run"]);
+    for script in [
+        Vec::from_iter(github),
+        Vec::from_iter(items(&gitlab["rollcast"]["script"])),
+    ] {
+        let (sandbox, script) = (
+            pull_request(),
+            Vec::from_iter(script.into_iter().map(text)).join("\n"),
+        );
         for code in [1, 0] {
             let temporary = Sandbox::new();
-            let job = sandbox.shell(&format!("set -e\n{script}")).env("GITHUB_STEP_SUMMARY", "rollcast.md");
-            let job = job.env("RUNNER_TEMP", temporary.path(".")).env("TMPDIR", temporary.path("."));
-            job.env("BASE", "HEAD").env("CI_MERGE_REQUEST_DIFF_BASE_SHA", "HEAD").exits(code);
+            let job = sandbox
+                .shell(&format!("set -e\n{script}"))
+                .env("GITHUB_STEP_SUMMARY", "rollcast.md");
+            let job = job
+                .env("RUNNER_TEMP", temporary.path("."))
+                .env("TMPDIR", temporary.path("."));
+            job.env("BASE", "HEAD")
+                .env("CI_MERGE_REQUEST_DIFF_BASE_SHA", "HEAD")
+                .exits(code);
             sandbox.read("rollcast.md").has("canary weight 30 -> 35");
             sandbox.shell("rm rollcast.md && rollcast render").output();
         }
@@ -41,7 +67,10 @@ fn each_ci_job_publishes_the_diff_and_fails_until_the_tree_is_fresh() {
 #[test]
 fn the_pre_commit_hooks_render_and_check() {
     let sandbox = Sandbox::with_app(&read("fixtures/mistakes/alb-action-ignored/bad.yaml"));
-    sandbox.write("rollcast.yaml", "out: rendered\napps: [{name: shop, path: app.yaml}]\n");
+    sandbox.write(
+        "rollcast.yaml",
+        "out: rendered\napps: [{name: shop, path: app.yaml}]\n",
+    );
     let hooks = shipped(".pre-commit-hooks.yaml");
     sandbox.shell(text(&hooks[0]["entry"])).exits(0);
     sandbox.rollcast("diff").exits(0);
@@ -52,6 +81,11 @@ fn the_pre_commit_hooks_render_and_check() {
 fn the_example_application_holds_its_app() {
     let source = shipped("deploy/argocd/application.yaml")["spec"]["source"].take();
     let generate = rollcast("argocd generate").dir(text(&source["path"]));
-    let built = generate.env("ARGOCD_APP_PARAMETERS", source["plugin"]["parameters"].to_string()).output();
+    let built = generate
+        .env(
+            "ARGOCD_APP_PARAMETERS",
+            source["plugin"]["parameters"].to_string(),
+        )
+        .output();
     built.has("rollcast/held: step-2").lacks("stale-hold");
 }

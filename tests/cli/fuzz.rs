@@ -24,10 +24,15 @@ const COMMANDS: [&str; 10] = [
 ];
 
 static APPS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let within = |folder, file| entries(folder).into_iter().map(move |case: PathBuf| case.join(file));
+    let within = |folder, file| {
+        entries(folder)
+            .into_iter()
+            .map(move |case: PathBuf| case.join(file))
+    };
     let recorded = within("fixtures/recordings", "input").flat_map(entries);
-    let files =
-        recorded.chain(within("fixtures/routes", "app.yaml")).chain(within("fixtures/mistakes", "bad.yaml"));
+    let files = recorded
+        .chain(within("fixtures/routes", "app.yaml"))
+        .chain(within("fixtures/mistakes", "bad.yaml"));
     // The split and the selectors have few fixtures, and much code.
     let extensions = std::iter::repeat_n(entries("fixtures/extensions"), 6).flatten();
     files.chain(extensions).map(read).collect()
@@ -37,7 +42,10 @@ fn survives(run: Run) {
     let ran = run.run();
     assert!(matches!(ran.code, Some(0..=2)), "{ran:#?}");
     if ran.code == Some(2) {
-        assert!(ran.stdout.is_empty() && ran.stderr.contains("help"), "{ran:#?}");
+        assert!(
+            ran.stdout.is_empty() && ran.stderr.contains("help"),
+            "{ran:#?}"
+        );
     }
 }
 
@@ -64,10 +72,17 @@ fn odd_value() -> impl Strategy<Value = Value> {
 }
 
 fn pointers(value: &Value, at: &str, all: &mut Vec<String>) {
-    let keys = value.as_object().into_iter().flatten().map(|(key, child)| (key.replace('/', "~1"), child));
-    for (part, child) in
-        keys.chain(items(value).iter().enumerate().map(|(index, child)| (index.to_string(), child)))
-    {
+    let keys = value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, child)| (key.replace('/', "~1"), child));
+    for (part, child) in keys.chain(
+        items(value)
+            .iter()
+            .enumerate()
+            .map(|(index, child)| (index.to_string(), child)),
+    ) {
         all.push(format!("{at}/{part}"));
         pointers(child, &format!("{at}/{part}"), all);
     }
@@ -78,13 +93,24 @@ fn mutate(value: &mut Value, edits: &[(Index, Index, Option<Value>)]) {
     for (target, source, odd) in edits {
         let mut all = vec![];
         pointers(value, "", &mut all);
-        let new = odd.clone().or_else(|| value.pointer(source.get::<String>(&all)).cloned());
-        *value.pointer_mut(target.get::<String>(&all)).expect("it was listed") = new.unwrap_or_default();
+        let new = odd
+            .clone()
+            .or_else(|| value.pointer(source.get::<String>(&all)).cloned());
+        *value
+            .pointer_mut(target.get::<String>(&all))
+            .expect("it was listed") = new.unwrap_or_default();
     }
 }
 
 fn edits() -> impl Strategy<Value = Vec<(Index, Index, Option<Value>)>> {
-    prop::collection::vec((any::<Index>(), any::<Index>(), prop::option::weighted(0.8, odd_value())), 1..4)
+    prop::collection::vec(
+        (
+            any::<Index>(),
+            any::<Index>(),
+            prop::option::weighted(0.8, odd_value()),
+        ),
+        1..4,
+    )
 }
 
 proptest! {

@@ -13,8 +13,9 @@ fn plan_of(bytes: impl AsRef<[u8]>) -> String {
 #[test]
 fn every_way_to_save_an_app_gives_one_result() {
     let app = example("alb-conditions");
-    let utf16 =
-        |bytes: fn(u16) -> [u8; 2]| Vec::from_iter(format!("\u{feff}{app}").encode_utf16().flat_map(bytes));
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+        Vec::from_iter(format!("\u{feff}{app}").encode_utf16().flat_map(bytes))
+    };
     let objects = documents(&app);
     let saved: [Vec<u8>; 11] = [
         app.replace('\n', "\r").into(),
@@ -27,7 +28,9 @@ fn every_way_to_save_an_app_gives_one_result() {
         format!("---\n# A comment\n---\nreplicaCount: 3\n--- # more\n{app}---\n").into(),
         stream(&objects).into(),
         stream(&objects).replace("---\n", "").into(),
-        json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string().into(),
+        json!({"apiVersion": "v1", "kind": "List", "items": objects})
+            .to_string()
+            .into(),
     ];
     let clean = plan_of(&app);
     for (index, bytes) in saved.iter().enumerate() {
@@ -47,9 +50,19 @@ fn a_walk_reads_manifests_and_nothing_else() {
     sandbox.write("app/.gitignore", "net\n");
     sandbox.write("app/notes.txt", "{{{");
     sandbox.write("app/tests/broken.yaml", "{{{");
-    sandbox.write("app/skipped.yaml", format!("# +argocd:skip-file-rendering\n{}", example("alb")));
-    sandbox.rollcast(PLAN).arg("app").refusal().has("app/tests/broken.yaml:1");
-    let walked = sandbox.rollcast(PLAN).args(["app", "app/rollout.yaml", "--exclude", "tests"]).output();
+    sandbox.write(
+        "app/skipped.yaml",
+        format!("# +argocd:skip-file-rendering\n{}", example("alb")),
+    );
+    sandbox
+        .rollcast(PLAN)
+        .arg("app")
+        .refusal()
+        .has("app/tests/broken.yaml:1");
+    let walked = sandbox
+        .rollcast(PLAN)
+        .args(["app", "app/rollout.yaml", "--exclude", "tests"])
+        .output();
     assert_eq!(walked, plan_of(example("nginx")));
 }
 
@@ -57,20 +70,57 @@ fn a_walk_reads_manifests_and_nothing_else() {
 fn bad_input_is_told_with_its_place_and_a_remedy() {
     let app = read("examples/nginx/rollout.yaml");
     for (bytes, place, cause) in [
-        (app.edit("  replicas: 10", "\treplicas: 10").into_bytes(), "app.yaml:7", "tab"),
-        (app.edit("replicas: 10", "replicas: {{ .Values.replicas }}").into(), "app.yaml:7", "template"),
-        (app.edit("setWeight: 30", "setWeight: thirty").into(), "app.yaml:34", "setWeight"),
-        (app.edit("apiVersion: ", "apiVersion:\u{a0}").into(), "app.yaml:2", "no-break"),
-        (format!("```yaml\n{app}```\n").into(), "app.yaml:1", "Markdown fence"),
-        ([b"# caf\xe9\n", app.as_bytes()].concat(), "app.yaml:1", "UTF-8"),
+        (
+            app.edit("  replicas: 10", "\treplicas: 10").into_bytes(),
+            "app.yaml:7",
+            "tab",
+        ),
+        (
+            app.edit("replicas: 10", "replicas: {{ .Values.replicas }}")
+                .into(),
+            "app.yaml:7",
+            "template",
+        ),
+        (
+            app.edit("setWeight: 30", "setWeight: thirty").into(),
+            "app.yaml:34",
+            "setWeight",
+        ),
+        (
+            app.edit("apiVersion: ", "apiVersion:\u{a0}").into(),
+            "app.yaml:2",
+            "no-break",
+        ),
+        (
+            format!("```yaml\n{app}```\n").into(),
+            "app.yaml:1",
+            "Markdown fence",
+        ),
+        (
+            [b"# caf\xe9\n", app.as_bytes()].concat(),
+            "app.yaml:1",
+            "UTF-8",
+        ),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("app.yaml", bytes);
-        sandbox.rollcast("plan app.yaml").refusal().has(place).has(cause).has("help:");
+        sandbox
+            .rollcast("plan app.yaml")
+            .refusal()
+            .has(place)
+            .has(cause)
+            .has("help:");
     }
-    rollcast("plan nowhere.yaml").refusal().has("cannot read nowhere.yaml");
-    rollcast("plan examples/nginx/services.yaml").refusal().has("there is no Rollout");
-    rollcast("check -").stdin("").refusal().has("no Kubernetes objects in stdin");
+    rollcast("plan nowhere.yaml")
+        .refusal()
+        .has("cannot read nowhere.yaml");
+    rollcast("plan examples/nginx/services.yaml")
+        .refusal()
+        .has("there is no Rollout");
+    rollcast("check -")
+        .stdin("")
+        .refusal()
+        .has("no Kubernetes objects in stdin");
 }
 
 #[test]
@@ -80,16 +130,22 @@ fn a_chart_inside_a_walk_is_named_with_the_remedies() {
         .has("charts/billing/Chart.yaml")
         .has("--exclude")
         .has("--raw");
-    rollcast("plan examples/repository/services/search/base --raw").output().has("search");
+    rollcast("plan examples/repository/services/search/base --raw")
+        .output()
+        .has("search");
 }
 
 #[test]
 fn the_namespace_flag_is_for_objects_that_state_none() {
     let namespace = |app: &str| {
-        rollcast(PLAN).args(["-", "-n", "team"]).stdin(app).json()["rollouts"][0]["namespace"].take()
+        rollcast(PLAN).args(["-", "-n", "team"]).stdin(app).json()["rollouts"][0]["namespace"]
+            .take()
     };
     assert_eq!(namespace(&example("nginx")), "shop");
-    assert_eq!(namespace(&example("nginx").replace("  namespace: shop\n", "")), "team");
+    assert_eq!(
+        namespace(&example("nginx").replace("  namespace: shop\n", "")),
+        "team"
+    );
 }
 
 /// An Ingress that holds each tricky string as a key and as a value, as rollcast writes it.
@@ -99,15 +155,27 @@ fn written_strings() -> (Value, String) {
     let map = Value::from_iter(strings.into_iter().map(|string| (string.clone(), string)));
     let app = example("alb").set("Ingress", "/strings", map.clone());
     // As JSON, which takes characters that YAML would have escaped.
-    (map, rollcast("render - --step initial").stdin(app.replace("---\n", "")).output())
+    (
+        map,
+        rollcast("render - --step initial")
+            .stdin(app.replace("---\n", ""))
+            .output(),
+    )
 }
 
 #[test]
 fn written_strings_are_read_back_unchanged() {
     let (strings, written) = written_strings();
-    let app = [written.edit("+argocd:skip", ""), read("examples/alb/rollout.yaml")].join("---\n");
+    let app = [
+        written.edit("+argocd:skip", ""),
+        read("examples/alb/rollout.yaml"),
+    ]
+    .join("---\n");
     let plan: Value = serde_json::from_str(&plan_of(app)).unwrap();
-    assert_eq!(plan["rollouts"][0]["frames"][0]["objects"][0]["strings"], strings);
+    assert_eq!(
+        plan["rollouts"][0]["frames"][0]["objects"][0]["strings"],
+        strings
+    );
 }
 
 #[test]
@@ -115,15 +183,19 @@ fn written_strings_are_read_back_unchanged() {
 fn kubectl_reads_written_strings_back_unchanged() {
     let (strings, written) = written_strings();
     assert_eq!(
-        program("kubectl", "label --local -f - read=yes -o json").stdin(written).json()["strings"],
+        program("kubectl", "label --local -f - read=yes -o json")
+            .stdin(written)
+            .json()["strings"],
         strings
     );
 }
 
 #[test]
 fn no_message_quotes_a_secret() {
-    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: keys}\nstringData:\n  password: hunter2\n";
-    let inline = "{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {password: hunter2}}\n";
+    let secret =
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: keys}\nstringData:\n  password: hunter2\n";
+    let inline =
+        "{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {password: hunter2}}\n";
     for faulty in [
         format!("{secret}  password: hunter2\n"),
         format!("{secret}   token: hunter2\n"),
@@ -131,14 +203,27 @@ fn no_message_quotes_a_secret() {
         secret.edit("hunter2", "*hunter2"),
         secret.edit("hunter2", "!!int hunter2"),
         secret.edit("hunter2", "{{ hunter2 }}"),
-        format!("stringData:\n  password: [hunter2\n{}", secret.edit("hunter2", "x")),
+        format!(
+            "stringData:\n  password: [hunter2\n{}",
+            secret.edit("hunter2", "x")
+        ),
         format!("{inline}---\n{inline}"),
         inline.edit("name: keys", ""),
-        format!("{{apiVersion: v1, kind: List, items: [{inline}, {{apiVersion: v1, kind: Service}}]}}")
-            .replace('\n', ""),
+        format!(
+            "{{apiVersion: v1, kind: List, items: [{inline}, {{apiVersion: v1, kind: Service}}]}}"
+        )
+        .replace('\n', ""),
     ] {
-        for command in ["check -", "check - --format sarif", "check - --format github", "build -", "plan -"] {
-            let ran = rollcast(command).stdin([&*example("nginx"), &faulty].join("---\n")).run();
+        for command in [
+            "check -",
+            "check - --format sarif",
+            "check - --format github",
+            "build -",
+            "plan -",
+        ] {
+            let ran = rollcast(command)
+                .stdin([&*example("nginx"), &faulty].join("---\n"))
+                .run();
             ran.stderr.lacks("hunter2");
             if command != "build -" {
                 ran.stdout.lacks("hunter2");

@@ -7,12 +7,16 @@ use crate::support::*;
 const MIB: usize = 1 << 20;
 
 fn capped(command: &str, app: &str) -> Run {
-    program("sh", "-c").arg(format!("ulimit -d 1048576; exec rollcast {command} -")).stdin(app)
+    program("sh", "-c")
+        .arg(format!("ulimit -d 1048576; exec rollcast {command} -"))
+        .stdin(app)
 }
 
 fn holds(command: &str, most: usize, name: &str, app: impl Fn(usize) -> String) {
     capped(command, &app(most)).exits(0);
-    capped(command, &app(most + 1)).refusal().has(&format!("the limit of {name}"));
+    capped(command, &app(most + 1))
+        .refusal()
+        .has(&format!("the limit of {name}"));
 }
 
 fn with_settings(fields: &str) -> String {
@@ -25,46 +29,75 @@ fn with_settings(fields: &str) -> String {
 #[test]
 fn bytes() {
     let app = example("nginx") + "---\n#";
-    holds("plan", 64 * MIB, "64 MiB", |size| format!("{app}{}\n", "x".repeat(size - app.len() - 1)));
+    holds("plan", 64 * MIB, "64 MiB", |size| {
+        format!("{app}{}\n", "x".repeat(size - app.len() - 1))
+    });
 }
 
 #[test]
 fn objects() {
-    let one = |index| format!("---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: c{index}}}}}\n");
-    holds("build", 200_000, "200,000 objects", |count| (0..count).map(one).collect());
+    let one =
+        |index| format!("---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: c{index}}}}}\n");
+    holds("build", 200_000, "200,000 objects", |count| {
+        (0..count).map(one).collect()
+    });
 }
 
 #[test]
 fn depth() {
-    let nested =
-        |depth: usize| with_settings(&format!("spec: {}{}", "[".repeat(depth - 1), "]".repeat(depth - 1)));
+    let nested = |depth: usize| {
+        with_settings(&format!(
+            "spec: {}{}",
+            "[".repeat(depth - 1),
+            "]".repeat(depth - 1)
+        ))
+    };
     holds("plan", 128, "YAML depth 128", nested);
-    capped("plan", &nested(100_000)).refusal().has("YAML depth 128");
+    capped("plan", &nested(100_000))
+        .refusal()
+        .has("YAML depth 128");
 }
 
 #[test]
 fn aliases() {
-    let copies =
-        |count| with_settings(&format!("a: &a {}\nb: [{}]", "x".repeat(MIB - 1000), "*a,".repeat(count)));
+    let copies = |count| {
+        with_settings(&format!(
+            "a: &a {}\nb: [{}]",
+            "x".repeat(MIB - 1000),
+            "*a,".repeat(count)
+        ))
+    };
     holds("plan", 16, "16 MiB of alias expansion", copies);
-    let levels =
-        (1..30).map(|level| format!("l{level}: &l{level} [{}]\n", format!("*l{},", level - 1).repeat(9)));
-    capped("plan", &with_settings(&format!("l0: &l0 []\n{}", String::from_iter(levels))))
-        .refusal()
-        .has("alias expansion");
+    let levels = (1..30).map(|level| {
+        format!(
+            "l{level}: &l{level} [{}]\n",
+            format!("*l{},", level - 1).repeat(9)
+        )
+    });
+    capped(
+        "plan",
+        &with_settings(&format!("l0: &l0 []\n{}", String::from_iter(levels))),
+    )
+    .refusal()
+    .has("alias expansion");
 }
 
 #[test]
 fn steps() {
-    let steps = |count| Value::from_iter((0..count).map(|step| json!({"setWeight": 1 + step % 99})));
-    holds("check", 1000, "1,000 steps", |count| example("nginx").canary("steps", steps(count)));
+    let steps =
+        |count| Value::from_iter((0..count).map(|step| json!({"setWeight": 1 + step % 99})));
+    holds("check", 1000, "1,000 steps", |count| {
+        example("nginx").canary("steps", steps(count))
+    });
 }
 
 #[test]
 fn replicas() {
     let app = |count| example("nginx").edit("replicas: 10", &format!("replicas: {count}"));
     holds("check", 100_000, "100,000 replicas", app);
-    rollcast("plan examples/nginx --replicas 100001").refusal().has("100,000 replicas");
+    rollcast("plan examples/nginx --replicas 100001")
+        .refusal()
+        .has("100,000 replicas");
 }
 
 #[test]
@@ -81,5 +114,7 @@ fn templates() {
     };
     assert_eq!(plan(&looped(100, "x")).output().trim().len(), 100_000);
     plan(&looped(100_000, "")).refusal().has("fuel");
-    plan(&looped(100, "{{ 'x' * 1000 }}")).refusal().has("64 MiB of output");
+    plan(&looped(100, "{{ 'x' * 1000 }}"))
+        .refusal()
+        .has("64 MiB of output");
 }

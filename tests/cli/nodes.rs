@@ -17,7 +17,10 @@ fn gateway(selector: &str) -> String {
 }
 
 fn explain(app: &str, options: &str) -> Value {
-    rollcast(&format!("nodes - --format json {options}")).stdin(app).json()["selectors"][0].take()
+    rollcast(&format!("nodes - --format json {options}"))
+        .stdin(app)
+        .json()["selectors"][0]
+        .take()
 }
 
 fn deployed(app: &str) -> Value {
@@ -26,9 +29,13 @@ fn deployed(app: &str) -> Value {
 
 #[test]
 fn each_balancer_gets_its_nodes() {
-    let report = rollcast("nodes --format json --nodes").args([NODES, SELECTORS]).json();
+    let report = rollcast("nodes --format json --nodes")
+        .args([NODES, SELECTORS])
+        .json();
     let picked = Value::from_iter(
-        items(&report["selectors"]).iter().map(|one| (text(&one["object"]), one["in"].clone())),
+        items(&report["selectors"])
+            .iter()
+            .map(|one| (text(&one["object"]), one["in"].clone())),
     );
     let expected = json!({"Service/edge": ["edge-b", "edge-c-spot", "edge-no-zone"], "Ingress/site": ["edge-b", "batch-c"]});
     assert_eq!(picked, expected);
@@ -38,10 +45,19 @@ fn each_balancer_gets_its_nodes() {
 fn build_lowers_a_selector_only_once_the_nodes_are_labelled() {
     let app = gateway("install=gateway, zone!=a");
     let marker = explain(&app, "")["marker"].take();
-    rollcast("build -").stdin(&app).refusal().has(LABELLED).has("rollcast nodes");
-    rollcast("build -").stdin(app.annotate("Service", LABELLED, "rollcast/nodes-00000000")).refusal();
+    rollcast("build -")
+        .stdin(&app)
+        .refusal()
+        .has(LABELLED)
+        .has("rollcast nodes");
+    rollcast("build -")
+        .stdin(app.annotate("Service", LABELLED, "rollcast/nodes-00000000"))
+        .refusal();
     let labelled = app.annotate("Service", LABELLED, text(&marker));
-    assert_eq!(deployed(&labelled), format!("install=gateway,{}=true", text(&marker)));
+    assert_eq!(
+        deployed(&labelled),
+        format!("install=gateway,{}=true", text(&marker))
+    );
     let built = rollcast("build -").stdin(labelled).output();
     assert_eq!(rollcast("build -").stdin(&built).output(), built);
 }
@@ -50,14 +66,22 @@ fn build_lowers_a_selector_only_once_the_nodes_are_labelled() {
 fn a_marker_keeps_its_name_for_good() {
     // It is stored on nodes and in Git. The digits begin `printf '!spot,zone!=a' | sha256sum`.
     for selector in ["zone!=a,!spot", "! spot, pool=web, zone notin (a)"] {
-        assert_eq!(explain(&gateway(selector), "")["marker"], "rollcast/nodes-448895a6");
+        assert_eq!(
+            explain(&gateway(selector), "")["marker"],
+            "rollcast/nodes-448895a6"
+        );
     }
 }
 
 #[test]
 fn what_the_controller_reads_rightly_passes_through() {
     for selector in ["a=1, b = 2", "a=", ""] {
-        assert!(rollcast("build -").stdin(gateway(selector)).output().contains(&gateway(selector)));
+        assert!(
+            rollcast("build -")
+                .stdin(gateway(selector))
+                .output()
+                .contains(&gateway(selector))
+        );
     }
     assert_eq!(deployed(&gateway("a==1, b in (2)")), "a=1,b=2");
 }
@@ -65,7 +89,10 @@ fn what_the_controller_reads_rightly_passes_through() {
 #[test]
 fn two_values_for_a_key_are_ambiguous() {
     for command in ["nodes -", "build -"] {
-        rollcast(command).stdin(gateway("zone=a, zone=c")).refusal().has("zone in (a,c)");
+        rollcast(command)
+            .stdin(gateway("zone=a, zone=c"))
+            .refusal()
+            .has("zone in (a,c)");
     }
 }
 
@@ -73,20 +100,33 @@ fn two_values_for_a_key_are_ambiguous() {
 fn a_zone_is_excluded_with_no_edit_first() {
     let options = "--nodes examples/nodes/nodes.yaml --exclude-zone us-west-2a";
     let entry = explain(&gateway("install=gateway"), options);
-    assert_eq!((&entry["in"], &entry["drifted"]), (&json!(["gateway-b", "gateway-c"]), &json!({})));
+    assert_eq!(
+        (&entry["in"], &entry["drifted"]),
+        (&json!(["gateway-b", "gateway-c"]), &json!({}))
+    );
     let edit = entry["edit"].as_object().unwrap().iter();
-    let committed =
-        edit.fold(gateway("install=gateway"), |app, (key, value)| app.annotate("Service", key, text(value)));
+    let committed = edit.fold(gateway("install=gateway"), |app, (key, value)| {
+        app.annotate("Service", key, text(value))
+    });
     assert_eq!(deployed(&committed), entry["lowered"]);
     text(&entry["undo"][0]).has(&format!("{KEY}=install=gateway"));
 }
 
 #[test]
 fn leaving_no_node_fails() {
-    let nodes =
-        || rollcast("nodes examples/nodes/gateway.yaml --nodes examples/nodes/nodes.yaml --exclude-zone");
-    nodes().arg("us-west-2a,us-west-2b,us-west-2c").refusal().has("no node");
-    nodes().arg("us-west-2z").refusal().has("us-west-2a, us-west-2b, us-west-2c");
+    let nodes = || {
+        rollcast(
+            "nodes examples/nodes/gateway.yaml --nodes examples/nodes/nodes.yaml --exclude-zone",
+        )
+    };
+    nodes()
+        .arg("us-west-2a,us-west-2b,us-west-2c")
+        .refusal()
+        .has("no node");
+    nodes()
+        .arg("us-west-2z")
+        .refusal()
+        .has("us-west-2a, us-west-2b, us-west-2c");
 }
 
 #[test]
@@ -94,9 +134,17 @@ fn a_marker_on_the_wrong_nodes_has_drifted() {
     let app = gateway("topology.kubernetes.io/zone notin (us-west-2a, us-west-2b)");
     let marked = format!("{}: \"true\", install", text(&explain(&app, "")["marker"]));
     let sandbox = Sandbox::new();
-    sandbox.write("nodes.yaml", read("examples/nodes/nodes.yaml").edit("install", &marked));
-    let shown = sandbox.rollcast("nodes - --nodes nodes.yaml").stdin(app).output();
-    shown.has("lacks the marker: gateway-c").has("no longer matches: gateway-a");
+    sandbox.write(
+        "nodes.yaml",
+        read("examples/nodes/nodes.yaml").edit("install", &marked),
+    );
+    let shown = sandbox
+        .rollcast("nodes - --nodes nodes.yaml")
+        .stdin(app)
+        .output();
+    shown
+        .has("lacks the marker: gateway-c")
+        .has("no longer matches: gateway-a");
 }
 
 type Labels = BTreeMap<String, String>;
@@ -110,14 +158,21 @@ fn selects(selector: &str, labels: &Labels) -> bool {
     });
     requirements.all(|requirement| {
         let operators = [" notin ", " in ", "!=", "==", "=", ">", "<", "!"];
-        let Some(operator) = operators.into_iter().find(|operator| requirement.contains(operator)) else {
+        let Some(operator) = operators
+            .into_iter()
+            .find(|operator| requirement.contains(operator))
+        else {
             return labels.contains_key(requirement);
         };
         let (key, operand) = requirement.split_once(operator).expect("it was found");
         let value = labels.get(key);
-        let is_listed =
-            operand.trim_matches(['(', ')']).split(',').any(|listed| value.is_some_and(|own| own == listed));
-        let numbers = value.and_then(|value| value.parse::<i64>().ok()).zip(operand.parse::<i64>().ok());
+        let is_listed = operand
+            .trim_matches(['(', ')'])
+            .split(',')
+            .any(|listed| value.is_some_and(|own| own == listed));
+        let numbers = value
+            .and_then(|value| value.parse::<i64>().ok())
+            .zip(operand.parse::<i64>().ok());
         match operator {
             "!" => !labels.contains_key(operand),
             ">" => numbers.is_some_and(|(own, bound)| own > bound),
@@ -130,9 +185,12 @@ fn selects(selector: &str, labels: &Labels) -> bool {
 
 /// Has a shell read a printed command, and does to the nodes what kubectl would.
 fn carry_out(command: &str, nodes: &mut [Labels]) {
-    let words =
-        program("sh", "-c").arg(format!("kubectl() {{ printf '%s\\n' \"$@\"; }}; {command}")).output();
-    if let ["label", "nodes", "-l", selector, label, "--overwrite"] = words.lines().collect::<Vec<_>>()[..] {
+    let words = program("sh", "-c")
+        .arg(format!("kubectl() {{ printf '%s\\n' \"$@\"; }}; {command}"))
+        .output();
+    if let ["label", "nodes", "-l", selector, label, "--overwrite"] =
+        words.lines().collect::<Vec<_>>()[..]
+    {
         let (key, value) = label.split_once('=').expect("a label");
         for labels in nodes.iter_mut().filter(|labels| selects(selector, labels)) {
             labels.insert(key.into(), value.into());
@@ -141,8 +199,18 @@ fn carry_out(command: &str, nodes: &mut [Labels]) {
 }
 
 fn requirement() -> impl Strategy<Value = String> {
-    let forms =
-        vec!["K=1", "K==2", "K!=1", "K in (1,x)", "K in (2)", "K notin (2,x)", "K", "!K", "K>1", "K<2"];
+    let forms = vec![
+        "K=1",
+        "K==2",
+        "K!=1",
+        "K in (1,x)",
+        "K in (2)",
+        "K notin (2,x)",
+        "K",
+        "!K",
+        "K>1",
+        "K<2",
+    ];
     (select(forms), select(vec!["a", "b.io/c"])).prop_map(|(form, key)| form.replace('K', key))
 }
 

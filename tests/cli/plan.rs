@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 pub fn frames(app: &str, options: &str) -> Vec<Value> {
-    let plan = rollcast(&format!("plan - --format json {options}")).stdin(app).json();
+    let plan = rollcast(&format!("plan - --format json {options}"))
+        .stdin(app)
+        .json();
     items(&plan["rollouts"][0]["frames"]).into()
 }
 
@@ -16,35 +18,60 @@ fn column(frames: &[Value], field: &str) -> Value {
 #[test]
 fn the_share_is_what_reaches_the_new_revision() {
     let frames = frames(&example("nginx"), "");
-    assert_eq!(column(&frames, "weight"), json!([0, 10, 10, 30, 30, 60, 60, 100, 0]));
-    assert_eq!(column(&frames, "share"), json!([0.0, 0.1, 0.1, 0.3, 0.3, 0.6, 0.6, 1.0, 1.0]));
+    assert_eq!(
+        column(&frames, "weight"),
+        json!([0, 10, 10, 30, 30, 60, 60, 100, 0])
+    );
+    assert_eq!(
+        column(&frames, "share"),
+        json!([0.0, 0.1, 0.1, 0.3, 0.3, 0.6, 0.6, 1.0, 1.0])
+    );
 }
 
 #[test]
 fn with_no_router_the_share_is_the_ratio_of_the_pods() {
-    let app = example("nginx").set("Rollout", "/spec/strategy/canary", json!({"steps": [{"setWeight": 25}]}));
+    let app = example("nginx").set(
+        "Rollout",
+        "/spec/strategy/canary",
+        json!({"steps": [{"setWeight": 25}]}),
+    );
     let step = &frames(&app, "--replicas 8")[1];
-    assert_eq!((&step["weight"], &step["share"]), (&Value::Null, &json!(0.25)));
+    assert_eq!(
+        (&step["weight"], &step["share"]),
+        (&Value::Null, &json!(0.25))
+    );
 }
 
 #[test]
 fn traffic_that_the_balancer_will_not_send_is_not_shown() {
     let ran = rollcast("plan fixtures/mistakes/alb-action-ignored/bad.yaml").exits(0);
     ran.stderr.has("error[alb-action-ignored]");
-    assert!(ran.stdout.lines().filter(|line| line.contains("step-0 ")).all(|row| !row.contains('%')));
+    assert!(
+        ran.stdout
+            .lines()
+            .filter(|line| line.contains("step-0 "))
+            .all(|row| !row.contains('%'))
+    );
     ran.stdout.has("step-0").has("alb-action-ignored");
 }
 
 #[test]
 fn the_table_sums_up_time_gates_and_pods() {
     let table = rollcast("plan examples/alb").output();
-    table.has("Least time 1h").has("Manual gates step-2").has("Peak pods 16").has("ping is stable");
+    table
+        .has("Least time 1h")
+        .has("Manual gates step-2")
+        .has("Peak pods 16")
+        .has("ping is stable");
 }
 
 #[test]
 fn controller_1_8_jumps_to_a_full_stable_beside_the_canary() {
-    let table =
-        |version| rollcast("plan examples/nginx --scenario abort@last --controller").arg(version).output();
+    let table = |version| {
+        rollcast("plan examples/nginx --scenario abort@last --controller")
+            .arg(version)
+            .output()
+    };
     table("1.8").has("Peak pods 16");
     table("1.9").has("Peak pods 13");
 }
@@ -58,12 +85,21 @@ fn a_stall_is_a_result() {
 
 #[test]
 fn every_table_fits_100_columns() {
-    for case in
-        entries("fixtures/recordings").iter().filter(|case| !case.to_string_lossy().contains("/install-"))
+    for case in entries("fixtures/recordings")
+        .iter()
+        .filter(|case| !case.to_string_lossy().contains("/install-"))
     {
-        let events =
-            if case.ends_with("nginx-no-steps") { "promote" } else { "promote,abort+promote-full@last" };
-        for line in rollcast("plan --scenario").arg(events).arg(case.join("input")).output().lines() {
+        let events = if case.ends_with("nginx-no-steps") {
+            "promote"
+        } else {
+            "promote,abort+promote-full@last"
+        };
+        for line in rollcast("plan --scenario")
+            .arg(events)
+            .arg(case.join("input"))
+            .output()
+            .lines()
+        {
             assert!(line.chars().count() <= 100, "{line}");
         }
     }
@@ -72,7 +108,9 @@ fn every_table_fits_100_columns() {
 #[test]
 fn colour_is_for_terminals() {
     rollcast("plan examples/nginx").output().lacks("\x1b");
-    rollcast("plan examples/nginx --color always").output().has("\x1b[");
+    rollcast("plan examples/nginx --color always")
+        .output()
+        .has("\x1b[");
     let forced = || rollcast("plan examples/nginx").env("CLICOLOR_FORCE", "1");
     forced().output().has("\x1b[");
     forced().env("NO_COLOR", "1").output().lacks("\x1b");
@@ -80,34 +118,59 @@ fn colour_is_for_terminals() {
 
 #[test]
 fn diff_adds_what_each_frame_changes() {
-    rollcast("plan examples/nginx --diff").output().has("canary weight 10 -> 30");
+    rollcast("plan examples/nginx --diff")
+        .output()
+        .has("canary weight 10 -> 30");
 }
 
 #[test]
 fn what_is_not_valid_is_answered_with_what_is() {
-    rollcast("plan examples/nginx --scenario abort@99").refusal().has("0 to 5, or `last`");
-    rollcast("plan examples/nginx --scenario panic").refusal().has("rollback@N").has("abort+promote-full@N");
-    rollcast("plan examples/nginx --controller 1.7").refusal().has("1.8").has("1.9").has("1.10");
+    rollcast("plan examples/nginx --scenario abort@99")
+        .refusal()
+        .has("0 to 5, or `last`");
+    rollcast("plan examples/nginx --scenario panic")
+        .refusal()
+        .has("rollback@N")
+        .has("abort+promote-full@N");
+    rollcast("plan examples/nginx --controller 1.7")
+        .refusal()
+        .has("1.8")
+        .has("1.9")
+        .has("1.10");
 }
 
 #[test]
 fn the_release_is_a_hash_of_the_pod_template() {
     // The first digits of `printf '{"a":[1,"é<"],"b":{"c":true}}' | sha256sum`.
-    let app = example("nginx").set("Rollout", "/spec/template", json!({"b": {"c": true}, "a": [1, "é<"]}));
-    assert_eq!(rollcast("plan - --format json").stdin(app).json()["rollouts"][0]["release"], "9f85479e");
+    let app = example("nginx").set(
+        "Rollout",
+        "/spec/template",
+        json!({"b": {"c": true}, "a": [1, "é<"]}),
+    );
+    assert_eq!(
+        rollcast("plan - --format json").stdin(app).json()["rollouts"][0]["release"],
+        "9f85479e"
+    );
 }
 
 #[test]
 fn users_text_stays_text_in_markdown() {
     let name = "a|b`c`<script>[d](e)\n# f";
     let steps = json!([{"analysis": {"templates": [{"templateName": name}]}}]);
-    let app = example("nginx").canary("steps", steps).set("Rollout", "/metadata/name", name.into());
+    let app = example("nginx")
+        .canary("steps", steps)
+        .set("Rollout", "/metadata/name", name.into());
     let markdown = rollcast("plan - --format markdown").stdin(app).output();
     for markup in ["a|b", "b`c", "`<script", "[d](e)", "\n# f"] {
         markdown.lacks(markup);
     }
-    let mut rows = markdown.lines().filter(|line| line.starts_with('|')).peekable();
-    assert!(rows.peek().is_some() && rows.all(|row| row.replace("\\|", "").matches('|').count() == 8));
+    let mut rows = markdown
+        .lines()
+        .filter(|line| line.starts_with('|'))
+        .peekable();
+    assert!(
+        rows.peek().is_some() && rows.all(|row| row.replace("\\|", "").matches('|').count() == 8)
+    );
 }
 
 #[test]
@@ -117,8 +180,15 @@ fn a_template_is_given_the_json_and_nothing_else() {
         sandbox.write("mine.j2", template);
         sandbox.rollcast("plan app.yaml --template mine.j2")
     };
-    assert_eq!(plan("{{ version }} {{ rollouts[0].frames[3].weight }}").output(), "1 30\n");
-    plan("one\n{{ rollouts[0].nmae.first }}\n").refusal().has("mine.j2:2");
+    assert_eq!(
+        plan("{{ version }} {{ rollouts[0].frames[3].weight }}").output(),
+        "1 30\n"
+    );
+    plan("one\n{{ rollouts[0].nmae.first }}\n")
+        .refusal()
+        .has("mine.j2:2");
     plan("one\ntwo\n{% for %}\n").refusal().has("mine.j2:3");
-    plan("{% include 'app.yaml' %}").refusal().lacks("storefront");
+    plan("{% include 'app.yaml' %}")
+        .refusal()
+        .lacks("storefront");
 }

@@ -30,7 +30,12 @@ fn replay_all(versions: &[&str]) {
             let recording = load(&case, versions, path).expect("each listed path has a file");
             let run = |command| {
                 let run = rollcast(command).arg(case.join("input"));
-                run.args(["--format", "json", "--controller", versions[versions.len() - 1]])
+                run.args([
+                    "--format",
+                    "json",
+                    "--controller",
+                    versions[versions.len() - 1],
+                ])
             };
             if recording["frames"].is_array() {
                 let lead = load(&case, versions, "promote").unwrap_or_default();
@@ -44,8 +49,14 @@ fn replay_all(versions: &[&str]) {
 }
 
 fn load(case: &Path, versions: &[&str], path: &str) -> Option<Value> {
-    let mut files = versions.iter().rev().map(|version| case.join(version).join(format!("{path}.json")));
-    Some(serde_json::from_str(&read(files.find(|file| file.exists())?)).expect("a recording is JSON"))
+    let mut files = versions
+        .iter()
+        .rev()
+        .map(|version| case.join(version).join(format!("{path}.json")));
+    Some(
+        serde_json::from_str(&read(files.find(|file| file.exists())?))
+            .expect("a recording is JSON"),
+    )
 }
 
 /// A recording of events starts at their step, and `lead` has the frames before it.
@@ -59,7 +70,9 @@ fn compare(plan: Run, recording: &Value, lead: &Value) {
     }
     .exits(0);
     let plan = ran.json();
-    let before = items(&lead["frames"]).iter().take_while(|frame| frame["name"] != own[0]["name"]);
+    let before = items(&lead["frames"])
+        .iter()
+        .take_while(|frame| frame["name"] != own[0]["name"]);
     let recorded: Vec<_> = before.chain(own).collect();
     let mut planned: Vec<_> = items(&plan["rollouts"][0]["frames"]).iter().collect();
     if path == "install" {
@@ -73,11 +86,18 @@ fn compare(plan: Run, recording: &Value, lead: &Value) {
             }
         });
     }
-    let names = |frames: &[&Value]| Vec::from_iter(frames.iter().map(|frame| frame["name"].to_string()));
+    let names =
+        |frames: &[&Value]| Vec::from_iter(frames.iter().map(|frame| frame["name"].to_string()));
     assert_eq!(names(&planned), names(&recorded), "{}", ran.command);
     for (planned, recorded) in planned.into_iter().zip(recorded) {
         let essence = |frame| essence(frame, recorded, items(&recording["installed"]));
-        assert_eq!(essence(planned), essence(recorded), "{} of {}", recorded["name"], ran.command);
+        assert_eq!(
+            essence(planned),
+            essence(recorded),
+            "{} of {}",
+            recorded["name"],
+            ran.command
+        );
     }
 }
 
@@ -85,24 +105,40 @@ fn compare(plan: Run, recording: &Value, lead: &Value) {
 fn essence(frame: &Value, recorded: &Value, installed: &[Value]) -> Value {
     let mut objects = Map::new();
     for object in installed.iter().chain(items(&frame["objects"])) {
-        let map = |key| object["metadata"][key].as_object().cloned().unwrap_or_default();
+        let map = |key| {
+            object["metadata"][key]
+                .as_object()
+                .cloned()
+                .unwrap_or_default()
+        };
         let group = text(&object["apiVersion"]).split('/').next();
         let name = format!("{} {}", object["kind"], object["metadata"]["name"]);
-        objects.insert(name, json!([group, map("labels"), map("annotations"), stored(object)]));
+        objects.insert(
+            name,
+            json!([group, map("labels"), map("annotations"), stored(object)]),
+        );
     }
     let mut services = frame["services"].as_object().cloned().unwrap_or_default();
     services.retain(|name, selects| {
         *selects != "any"
-            && !matches!(recorded["services"][name].as_str(), Some("flapping" | "none" | "other"))
+            && !matches!(
+                recorded["services"][name].as_str(),
+                Some("flapping" | "none" | "other")
+            )
     });
-    let pods = ["old", "new"].map(|side| ["desired", "available"].map(|count| &frame["pods"][side][count]));
+    let pods = ["old", "new"]
+        .map(|side| ["desired", "available"].map(|count| &frame["pods"][side][count]));
     json!({"weight": frame["weight"], "pods": pods, "services": services, "objects": objects})
 }
 
 /// The spec with the defaults that the API server gives a Gateway API route.
 fn stored(object: &Value) -> Value {
     fn each<'a>(parent: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> {
-        parent.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
+        parent
+            .get_mut(key)
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten()
     }
     fn fill(map: &mut Value, defaults: Value) {
         for (key, value) in defaults.as_object().into_iter().flatten() {
@@ -115,8 +151,12 @@ fn stored(object: &Value) -> Value {
     if !text(&object["apiVersion"]).starts_with("gateway.") {
         return spec;
     }
-    each(&mut spec, "parentRefs")
-        .for_each(|parent| fill(parent, json!({"group": "gateway.networking.k8s.io", "kind": "Gateway"})));
+    each(&mut spec, "parentRefs").for_each(|parent| {
+        fill(
+            parent,
+            json!({"group": "gateway.networking.k8s.io", "kind": "Gateway"}),
+        )
+    });
     for rule in each(&mut spec, "rules") {
         each(rule, "backendRefs")
             .for_each(|to| fill(to, json!({"group": "", "kind": "Service", "weight": 1})));
@@ -127,7 +167,10 @@ fn stored(object: &Value) -> Value {
             each(test, "headers").for_each(|header| fill(header, json!({"type": "Exact"})));
             each(test, "queryParams").for_each(|query| fill(query, json!({"type": "Exact"})));
             if is_http {
-                fill(&mut test["path"], json!({"type": "PathPrefix", "value": "/"}));
+                fill(
+                    &mut test["path"],
+                    json!({"type": "PathPrefix", "value": "/"}),
+                );
             } else if let Some(method) = test.get_mut("method") {
                 fill(method, json!({"type": "Exact"}));
             }

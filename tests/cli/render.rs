@@ -19,7 +19,9 @@ pub fn action_weights(ingress: &Value, action: &str) -> Value {
         &ingress["metadata"]["annotations"][format!("alb.ingress.kubernetes.io/actions.{action}")];
     let action: Value = serde_json::from_str(text(annotation)).expect("an action is JSON");
     let groups = items(&action["ForwardConfig"]["TargetGroups"]).iter();
-    groups.map(|group| (text(&group["ServiceName"]), group["Weight"].clone())).collect()
+    groups
+        .map(|group| (text(&group["ServiceName"]), group["Weight"].clone()))
+        .collect()
 }
 
 #[test]
@@ -34,7 +36,11 @@ fn a_step_gets_a_file_when_its_objects_change() {
     let steps = ["step-00.yaml", "step-02.yaml", "step-04.yaml"];
     assert_eq!(
         names(&sandbox),
-        [&["README.md", "full.yaml", "initial.yaml", "promoted.yaml"], &steps[..]].concat()
+        [
+            &["README.md", "full.yaml", "initial.yaml", "promoted.yaml"],
+            &steps[..]
+        ]
+        .concat()
     );
     for (file, weight) in steps.into_iter().zip(["10", "30", "60"]) {
         let objects = documents(&sandbox.read(&format!("out/shop/storefront/{file}")));
@@ -42,14 +48,20 @@ fn a_step_gets_a_file_when_its_objects_change() {
         assert_eq!(canary["metadata"]["annotations"][WEIGHT], weight);
     }
     for file in sandbox.files("out").values() {
-        file.lines().next().unwrap().has("+argocd:skip-file-rendering");
+        file.lines()
+            .next()
+            .unwrap()
+            .has("+argocd:skip-file-rendering");
     }
 }
 
 #[test]
 fn scenarios_and_layouts_replace_each_other() {
     let sandbox = Sandbox::with_app(&example("nginx"));
-    sandbox.rollcast(RENDER).args(["--scenario", "abort@last"]).output();
+    sandbox
+        .rollcast(RENDER)
+        .args(["--scenario", "abort@last"])
+        .output();
     assert!(names(&sandbox).contains(&"abort@5/abort-0.yaml".into()));
     sandbox.rollcast(RENDER).args(["--layout", "dirs"]).output();
     assert!(names(&sandbox).contains(&"step-02/ingress-storefront-storefront-canary.yaml".into()));
@@ -61,9 +73,17 @@ fn scenarios_and_layouts_replace_each_other() {
 fn unchanged_files_are_not_touched_and_a_new_image_changes_none() {
     let sandbox = Sandbox::with_app(&example("nginx"));
     let stamps = || {
-        let stamp = |name| sandbox.path(&format!("out/shop/storefront/{name}")).metadata().unwrap();
+        let stamp = |name| {
+            sandbox
+                .path(&format!("out/shop/storefront/{name}"))
+                .metadata()
+                .unwrap()
+        };
         Vec::from_iter(
-            names(&sandbox).into_iter().map(stamp).map(|file| (file.ino(), file.modified().unwrap())),
+            names(&sandbox)
+                .into_iter()
+                .map(stamp)
+                .map(|file| (file.ino(), file.modified().unwrap())),
         )
     };
     sandbox.rollcast(RENDER).output();
@@ -80,7 +100,11 @@ fn only_prune_removes_a_rollout_that_is_gone() {
     sandbox.write("app.yaml", example("alb"));
     sandbox.rollcast(RENDER).output();
     assert_eq!(names(&sandbox).len(), 7);
-    sandbox.rollcast(RENDER).args(["--prune", "--rollout", "checkout"]).refusal().has("--prune");
+    sandbox
+        .rollcast(RENDER)
+        .args(["--prune", "--rollout", "checkout"])
+        .refusal()
+        .has("--prune");
     sandbox.rollcast(RENDER).arg("--prune").output();
     assert!(!sandbox.path("out/shop/storefront").exists());
     assert!(sandbox.path("out/shop/checkout/initial.yaml").exists());
@@ -97,10 +121,16 @@ fn a_tree_of_the_first_format_is_still_rollcasts_own() {
 
 #[test]
 fn a_frame_is_picked_by_name_index_or_weight() {
-    let print = |option: &str| rollcast("render examples/nginx").args(option.split(' ')).output();
+    let print = |option: &str| {
+        rollcast("render examples/nginx")
+            .args(option.split(' '))
+            .output()
+    };
     let weights = |option| {
         Vec::from_iter(
-            documents(&print(option)).iter().map(|one| one["metadata"]["annotations"][WEIGHT].clone()),
+            documents(&print(option))
+                .iter()
+                .map(|one| one["metadata"]["annotations"][WEIGHT].clone()),
         )
     };
     assert_eq!(print("--step 2"), print("--step step-2"));
@@ -108,31 +138,51 @@ fn a_frame_is_picked_by_name_index_or_weight() {
     assert_eq!(weights("--step 2"), ["30"]);
     assert_eq!(weights("--weight 47"), ["47"]);
     assert_eq!(weights("--all"), ["0", "10", "30", "60", "100", "0"]);
-    rollcast("render examples/nginx --step 9").refusal().has("step-5, full, promoted");
-    rollcast("render examples/nginx --weight 101").refusal().has("0 to 100");
+    rollcast("render examples/nginx --step 9")
+        .refusal()
+        .has("step-5, full, promoted");
+    rollcast("render examples/nginx --weight 101")
+        .refusal()
+        .has("0 to 100");
 }
 
 #[test]
 fn every_listed_action_carries_the_weights() {
-    let objects =
-        documents(&rollcast("render fixtures/extensions/action-names-bare.yaml --weight 80").output());
+    let objects = documents(
+        &rollcast("render fixtures/extensions/action-names-bare.yaml --weight 80").output(),
+    );
     let ingress = named(&objects, "Ingress/orders");
     for action in ["partners", "writes"] {
-        assert_eq!(action_weights(ingress, action), json!({"orders-pong": 80, "orders-ping": 20}));
+        assert_eq!(
+            action_weights(ingress, action),
+            json!({"orders-pong": 80, "orders-ping": 20})
+        );
     }
-    assert_eq!(ingress["spec"]["rules"][0]["http"]["paths"][0]["backend"]["serviceName"], "partners");
+    assert_eq!(
+        ingress["spec"]["rules"][0]["http"]["paths"][0]["backend"]["serviceName"],
+        "partners"
+    );
 }
 
 #[test]
 fn a_wrong_name_lists_the_candidates() {
-    rollcast("render examples/nginx --all --rollout shop").refusal().has("shop/storefront");
+    rollcast("render examples/nginx --all --rollout shop")
+        .refusal()
+        .has("shop/storefront");
     let misnamed = example("nginx").edit("stableIngress: storefront", "stableIngress: shopfront");
-    rollcast("render - --all").stdin(misnamed).refusal().has("shopfront").has("storefront").has("<stdin>:");
+    rollcast("render - --all")
+        .stdin(misnamed)
+        .refusal()
+        .has("shopfront")
+        .has("storefront")
+        .has("<stdin>:");
 }
 
 #[test]
 fn a_blue_green_rollout_is_named_and_the_others_go_on() {
-    let ran = rollcast("render - --all").stdin([blue_green(), example("nginx")].join("---\n")).exits(0);
+    let ran = rollcast("render - --all")
+        .stdin([blue_green(), example("nginx")].join("---\n"))
+        .exits(0);
     ran.stderr.has("Rollout/checkout is blue-green");
     ran.stdout.has("storefront-storefront-canary");
 }

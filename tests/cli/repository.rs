@@ -4,8 +4,7 @@ use serde_json::json;
 
 use crate::support::*;
 
-const CONFIG: &str =
-    "out: rendered\ncontroller: \"1.8\"\nscenarios: [promote, abort@last]\napps:\n  - glob: apps/*\n";
+const CONFIG: &str = "out: rendered\ncontroller: \"1.8\"\nscenarios: [promote, abort@last]\napps:\n  - glob: apps/*\n";
 
 fn repository() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -20,27 +19,55 @@ fn repository() -> Sandbox {
 #[test]
 fn bare_commands_cover_every_app_in_order() {
     let sandbox = repository();
-    sandbox.rollcast("render").exits(0).stderr.has("passed over 1 app").has("4 Rollouts");
-    sandbox.read("rendered/apps/nginx/shop/storefront/README.md").has("controller 1.8").has("abort@5");
+    sandbox
+        .rollcast("render")
+        .exits(0)
+        .stderr
+        .has("passed over 1 app")
+        .has("4 Rollouts");
+    sandbox
+        .read("rendered/apps/nginx/shop/storefront/README.md")
+        .has("controller 1.8")
+        .has("abort@5");
     sandbox.rollcast("diff --prune").exits(0);
-    sandbox.rollcast("check --strict").exits(0).stdout.has("5 apps");
-    let plan = sandbox.rollcast("plan --format json --scenario promote").json();
-    let apps = Vec::from_iter(items(&plan["rollouts"]).iter().map(|rollout| text(&rollout["app"])));
-    assert_eq!(apps, ["apps/alb", "apps/gateway", "apps/istio", "apps/nginx"]);
+    sandbox
+        .rollcast("check --strict")
+        .exits(0)
+        .stdout
+        .has("5 apps");
+    let plan = sandbox
+        .rollcast("plan --format json --scenario promote")
+        .json();
+    let apps = Vec::from_iter(
+        items(&plan["rollouts"])
+            .iter()
+            .map(|rollout| text(&rollout["app"])),
+    );
+    assert_eq!(
+        apps,
+        ["apps/alb", "apps/gateway", "apps/istio", "apps/nginx"]
+    );
 }
 
 #[test]
 fn an_app_has_its_own_settings_and_a_flag_wins() {
     let sandbox = repository();
-    sandbox
-        .write("rollcast.yaml", format!("{CONFIG}  - {{name: big/prod, path: apps/nginx, replicas: 40}}\n"));
+    sandbox.write(
+        "rollcast.yaml",
+        format!("{CONFIG}  - {{name: big/prod, path: apps/nginx, replicas: 40}}\n"),
+    );
     let pods = |options: &str| {
-        let plan = rollcast(&format!("plan --format json --app big/* {options} --config"));
+        let plan = rollcast(&format!(
+            "plan --format json --app big/* {options} --config"
+        ));
         plan.arg(sandbox.path("rollcast.yaml")).json()["rollouts"][0]["frames"][0]["pods"]["old"]["desired"]
             .take()
     };
     assert_eq!([pods(""), pods("--replicas 3")], [json!(40), json!(3)]);
-    sandbox.rollcast("plan --app small").refusal().has("big/prod");
+    sandbox
+        .rollcast("plan --app small")
+        .refusal()
+        .has("big/prod");
     sandbox.rollcast("build").refusal().has("--app");
 }
 
@@ -56,7 +83,11 @@ fn a_mistake_in_the_file_is_told_with_its_line() {
         ("apps/*", "apps/z*", 5, "matches no folder"),
     ] {
         sandbox.write("rollcast.yaml", CONFIG.edit(from, to));
-        sandbox.rollcast("plan").refusal().has(&format!("rollcast.yaml:{line}")).has(remedy);
+        sandbox
+            .rollcast("plan")
+            .refusal()
+            .has(&format!("rollcast.yaml:{line}"))
+            .has(remedy);
     }
 }
 
@@ -66,9 +97,16 @@ fn a_broken_app_hides_no_other_and_prunes_nothing() {
     sandbox.rollcast("render").output();
     let before = sandbox.files("rendered");
     sandbox.write("apps/alb/app.yaml", "kind: [\n");
-    sandbox.write("apps/nginx/app.yaml", example("nginx").edit("setWeight: 10", "setWeight: ten"));
+    sandbox.write(
+        "apps/nginx/app.yaml",
+        example("nginx").edit("setWeight: 10", "setWeight: ten"),
+    );
     for command in ["render --prune", "check"] {
-        sandbox.rollcast(command).refusal().has("apps/alb/app.yaml:").has("apps/nginx/app.yaml:");
+        sandbox
+            .rollcast(command)
+            .refusal()
+            .has("apps/alb/app.yaml:")
+            .has("apps/nginx/app.yaml:");
     }
     assert_eq!(sandbox.files("rendered"), before);
 }
@@ -79,7 +117,9 @@ fn only_the_whole_repository_prunes_an_app() {
     sandbox.rollcast("render").output();
     std::fs::remove_dir_all(sandbox.path("apps/istio")).unwrap();
     sandbox.rollcast("render --prune --app apps/alb").refusal();
-    sandbox.rollcast("render apps/alb --out rendered --prune").output();
+    sandbox
+        .rollcast("render apps/alb --out rendered --prune")
+        .output();
     assert!(sandbox.path("rendered/apps/istio").exists());
     sandbox.rollcast("render --prune").output();
     assert!(!sandbox.path("rendered/apps/istio").exists());

@@ -16,22 +16,36 @@ fn the_built_app_is_stock_clean_and_final() {
     assert_eq!(rollcast("build -").stdin(&built).output(), built);
     let alb = &rollout(&built)["spec"]["strategy"]["canary"]["trafficRouting"]["alb"];
     assert_eq!(alb["ingresses"], json!(["orders-1", "orders"]));
-    let route =
-        |path| answers(rollcast(&format!("route http://api.example.com{path} - -X PUT")).stdin(&built));
-    assert!(route("/orders/export").values().all(|answer| *answer == json!({"reports": 10_000})));
-    assert_eq!(route("/orders/1")["step-0"], json!({"orders-ping": 9000, "orders-pong": 1000}));
+    let route = |path| {
+        answers(rollcast(&format!("route http://api.example.com{path} - -X PUT")).stdin(&built))
+    };
+    assert!(
+        route("/orders/export")
+            .values()
+            .all(|answer| *answer == json!({"reports": 10_000}))
+    );
+    assert_eq!(
+        route("/orders/1")["step-0"],
+        json!({"orders-ping": 9000, "orders-pong": 1000})
+    );
 }
 
 #[test]
 fn every_command_sees_the_members() {
-    for command in ["render --all", "plan --format json", "route http://api.example.com/orders -X PUT"] {
+    for command in [
+        "render --all",
+        "plan --format json",
+        "route http://api.example.com/orders -X PUT",
+    ] {
         rollcast(command).arg(ORDERS).output().has("orders-1");
     }
 }
 
 #[test]
 fn a_split_that_cannot_be_exact_is_refused() {
-    let (app, build) = (read(ORDERS), |app: String| rollcast("build -").stdin(app).refusal());
+    let (app, build) = (read(ORDERS), |app: String| {
+        rollcast("build -").stdin(app).refusal()
+    });
     build(app.edit("    alb.ingress.kubernetes.io/group.name: public\n", "")).has("group.name");
     build(app.edit("- writes", "- write")).has("did you mean `writes`");
     let mut neighbour = named(&documents(&app), "Ingress/orders").clone();
@@ -40,7 +54,13 @@ fn a_split_that_cannot_be_exact_is_refused() {
 }
 
 fn path() -> impl Strategy<Value = Value> {
-    let places = [("/a", "Exact"), ("/a/b", "Exact"), ("/", "Prefix"), ("/a", "Prefix"), ("/a/b", "Prefix")];
+    let places = [
+        ("/a", "Exact"),
+        ("/a/b", "Exact"),
+        ("/", "Prefix"),
+        ("/a", "Prefix"),
+        ("/a/b", "Prefix"),
+    ];
     let patterns = ["/*", "/a*", "/a/b", "/b"].map(|pattern| (pattern, "ImplementationSpecific"));
     let backends = [&ACTIONS[..], &["reports", "website"]].concat();
     (select([&places[..], &patterns].concat()), select(backends)).prop_map(|((path, kind), name)| {
@@ -51,7 +71,12 @@ fn path() -> impl Strategy<Value = Value> {
 }
 
 fn rules() -> impl Strategy<Value = Vec<Value>> {
-    let hosts = select(vec![Some("api.example.com"), Some("www.example.com"), Some("*.example.com"), None]);
+    let hosts = select(vec![
+        Some("api.example.com"),
+        Some("www.example.com"),
+        Some("*.example.com"),
+        None,
+    ]);
     let rule = (hosts, prop::collection::vec(path(), 1..6)).prop_map(|(host, paths)| match host {
         Some(host) => json!({"host": host, "http": {"paths": paths}}),
         None => json!({"http": {"paths": paths}}),

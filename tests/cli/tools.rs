@@ -20,7 +20,9 @@ fn the_example_repository_renders_and_is_clean() {
         .read("rendered/charts/billing/billing/billing/step-02.yaml")
         .has("billing.example.com")
         .has("\"25\"");
-    sandbox.read(&format!("rendered/{OVERLAY}/search/search/README.md")).has("| 0 | 15 | 0 |");
+    sandbox
+        .read(&format!("rendered/{OVERLAY}/search/search/README.md"))
+        .has("| 0 | 15 | 0 |");
     sandbox.rollcast("diff --prune").exits(0);
     sandbox.rollcast("check --strict").exits(0);
 }
@@ -30,20 +32,44 @@ fn the_example_repository_renders_and_is_clean() {
 fn a_chart_keeps_its_crds_and_dependencies() {
     let sandbox = repository();
     let object = |kind: &str| format!("apiVersion: v1\nkind: {kind}\nmetadata: {{name: extra}}\n");
-    sandbox.write("charts/billing/crds/extra.yaml", object("CustomResourceDefinition"));
-    sandbox.write("charts/part/Chart.yaml", "apiVersion: v2\nname: part\nversion: 1.0.0\n");
+    sandbox.write(
+        "charts/billing/crds/extra.yaml",
+        object("CustomResourceDefinition"),
+    );
+    sandbox.write(
+        "charts/part/Chart.yaml",
+        "apiVersion: v2\nname: part\nversion: 1.0.0\n",
+    );
     sandbox.write("charts/part/templates/extra.yaml", object("ConfigMap"));
     let needs = "dependencies: [{name: part, version: 1.0.0, repository: \"file://../part\"}]\n";
-    sandbox.write("charts/billing/Chart.yaml", sandbox.read("charts/billing/Chart.yaml") + needs);
-    let objects = documents(&sandbox.rollcast("build --release pay --set replicas=9").arg(CHART).output());
+    sandbox.write(
+        "charts/billing/Chart.yaml",
+        sandbox.read("charts/billing/Chart.yaml") + needs,
+    );
+    let objects = documents(
+        &sandbox
+            .rollcast("build --release pay --set replicas=9")
+            .arg(CHART)
+            .output(),
+    );
     assert_eq!(named(&objects, "Rollout/pay")["spec"]["replicas"], 9);
-    assert_eq!(objects.iter().filter(|object| object["metadata"]["name"] == "extra").count(), 2);
+    assert_eq!(
+        objects
+            .iter()
+            .filter(|object| object["metadata"]["name"] == "extra")
+            .count(),
+        2
+    );
 }
 
 #[test]
 #[ignore = "needs helm"]
 fn a_finding_names_the_charts_template() {
-    let found = repository().rollcast("check --set weights={150}").arg(CHART).exits(1).stdout;
+    let found = repository()
+        .rollcast("check --set weights={150}")
+        .arg(CHART)
+        .exits(1)
+        .stdout;
     found.has("charts/billing/templates/rollout.yaml");
 }
 
@@ -51,19 +77,39 @@ fn a_finding_names_the_charts_template() {
 #[ignore = "needs helm and kustomize"]
 fn a_failure_is_told_in_the_tools_own_words() {
     let sandbox = repository();
-    sandbox.write("charts/billing/templates/bad.yaml", "{{ fail \"no licence key\" }}");
-    sandbox.write("services/search/base/kustomization.yaml", "resources: [gone.yaml]\n");
-    sandbox.rollcast("render").refusal().has("no licence key").has("gone.yaml");
+    sandbox.write(
+        "charts/billing/templates/bad.yaml",
+        "{{ fail \"no licence key\" }}",
+    );
+    sandbox.write(
+        "services/search/base/kustomization.yaml",
+        "resources: [gone.yaml]\n",
+    );
+    sandbox
+        .rollcast("render")
+        .refusal()
+        .has("no licence key")
+        .has("gone.yaml");
 }
 
 #[test]
 #[ignore = "needs kustomize and kubectl"]
 fn kubectl_stands_in_for_kustomize_and_gets_its_options() {
     let sandbox = repository();
-    sandbox.write("outside.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: outside}\n");
+    sandbox.write(
+        "outside.yaml",
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: outside}\n",
+    );
     let file = format!("{OVERLAY}/kustomization.yaml");
-    sandbox.write(&file, sandbox.read(&file).edit("[../../base]", "[../../base, ../../../../outside.yaml]"));
-    sandbox.shell("mkdir only && ln -s \"$(command -v kubectl)\" only/").output();
+    sandbox.write(
+        &file,
+        sandbox
+            .read(&file)
+            .edit("[../../base]", "[../../base, ../../../../outside.yaml]"),
+    );
+    sandbox
+        .shell("mkdir only && ln -s \"$(command -v kubectl)\" only/")
+        .output();
     let build = || sandbox.rollcast("build").arg(OVERLAY);
     let lenient = || build().arg("--kustomize-option=--load-restrictor=LoadRestrictionsNone");
     build().refusal().has("--kustomize-option");
@@ -75,21 +121,36 @@ fn kubectl_stands_in_for_kustomize_and_gets_its_options() {
 
 #[test]
 fn a_missing_tool_is_named_with_the_remedy() {
-    let message = repository().rollcast("render").env("PATH", "/nonexistent").refusal();
-    message.has("put helm on the PATH").has("put kustomize or kubectl on the PATH");
+    let message = repository()
+        .rollcast("render")
+        .env("PATH", "/nonexistent")
+        .refusal();
+    message
+        .has("put helm on the PATH")
+        .has("put kustomize or kubectl on the PATH");
 }
 
 #[test]
 fn a_missing_values_file_is_named() {
-    repository().rollcast("plan --values gone.yaml").arg(CHART).refusal().has("gone.yaml does not exist");
+    repository()
+        .rollcast("plan --values gone.yaml")
+        .arg(CHART)
+        .refusal()
+        .has("gone.yaml does not exist");
 }
 
 #[test]
 fn no_shell_reads_a_value() {
     let sandbox = repository();
     sandbox.write_script("bin/helm", "printf '%s\\n' \"$@\" >&2; exit 1");
-    let run = sandbox.rollcast("build --set").arg("note=$(touch made); *").arg(CHART);
-    run.env("PATH", sandbox.path("bin")).refusal().has("note=$(touch made); *").has("--include-crds");
+    let run = sandbox
+        .rollcast("build --set")
+        .arg("note=$(touch made); *")
+        .arg(CHART);
+    run.env("PATH", sandbox.path("bin"))
+        .refusal()
+        .has("note=$(touch made); *")
+        .has("--include-crds");
 }
 
 #[test]
@@ -97,7 +158,8 @@ fn no_shell_reads_a_value() {
 fn it_is_a_helm_post_renderer() {
     let plugins = Sandbox::new();
     let helm = |words| program("helm", words).env("HELM_DATA_HOME", plugins.path("helm"));
-    let mut template = helm("template pay examples/repository/charts/billing --post-renderer rollcast");
+    let mut template =
+        helm("template pay examples/repository/charts/billing --post-renderer rollcast");
     if helm("version --short").output().starts_with("v3") {
         template = template.args(["--post-renderer-args=build", "--post-renderer-args=-"]);
     } else {

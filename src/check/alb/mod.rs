@@ -24,9 +24,13 @@ impl<'a> Writers<'a> {
     fn of(forecast: &'a Forecast, report: &mut Report) -> Writers<'a> {
         let mut writers = HashMap::<_, HashMap<_, &Rollout>>::new();
         for rollout in forecast.rollouts() {
-            let Some(config) = Config::of(rollout) else { continue };
-            let names =
-                config.actions(rollout).into_iter().chain(rollout.managed_routes.iter().map(String::as_str));
+            let Some(config) = Config::of(rollout) else {
+                continue;
+            };
+            let names = config
+                .actions(rollout)
+                .into_iter()
+                .chain(rollout.managed_routes.iter().map(String::as_str));
             for name in names.filter(|name| !name.is_empty()) {
                 for ingress in config.ingresses(rollout) {
                     let first = *writers
@@ -44,9 +48,9 @@ impl<'a> Writers<'a> {
                             message,
                             "give each its own `rootService` and route names",
                         );
-                        report
-                            .on([first.key(), rollout.key()])
-                            .add(problem.see(first.place("trafficRouting.alb"), "the other writer"));
+                        report.on([first.key(), rollout.key()]).add(
+                            problem.see(first.place("trafficRouting.alb"), "the other writer"),
+                        );
                     }
                 }
             }
@@ -59,7 +63,11 @@ impl<'a> Writers<'a> {
     }
 
     fn on(&self, ingress: &Key) -> impl Iterator<Item = &'a Key> {
-        self.0.get(ingress).into_iter().flat_map(HashMap::values).map(|rollout| rollout.key())
+        self.0
+            .get(ingress)
+            .into_iter()
+            .flat_map(HashMap::values)
+            .map(|rollout| rollout.key())
     }
 }
 
@@ -72,20 +80,24 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
     for group in &groups {
         shadow::check(&group.members, &writers, report);
         // One member that cannot be built stops the whole group, and so every Rollout on it.
-        let mut report =
-            report.on(group.members.iter().flat_map(|member| writers.on(&member.served.ingress.key)));
+        let mut report = report.on(group
+            .members
+            .iter()
+            .flat_map(|member| writers.on(&member.served.ingress.key)));
         member::check_defaults(&group.members, &mut report);
         for one in &group.members {
             let key = &one.served.ingress.key;
             members.insert(key, one);
             member::check(one, &forecast.app, &writers, &mut report);
-            for (target, backend, path) in one.targets().filter(|(target, ..)| target.weight != Some(0)) {
+            for (target, backend, path) in one
+                .targets()
+                .filter(|(target, ..)| target.weight != Some(0))
+            {
                 if backend.port != USE_ANNOTATION || writers.get(key, backend.service).is_none() {
-                    bypasses.entry(key.sibling(Kind::SERVICE, &target.service)).or_default().push((
-                        one as &Member,
-                        backend,
-                        path,
-                    ));
+                    bypasses
+                        .entry(key.sibling(Kind::SERVICE, &target.service))
+                        .or_default()
+                        .push((one as &Member, backend, path));
                 }
             }
         }

@@ -33,11 +33,23 @@ pub fn check(
 ) {
     let (rollout, actions) = (&*subject.rollout, config.actions(&subject.rollout));
     let mut ignored = HashSet::new();
-    for member in config.ingresses(rollout).filter_map(|key| members.get(&key)) {
-        let Some(written) = forecast.app.get(&member.served.ingress.key) else { continue };
+    for member in config
+        .ingresses(rollout)
+        .filter_map(|key| members.get(&key))
+    {
+        let Some(written) = forecast.app.get(&member.served.ingress.key) else {
+            continue;
+        };
         report.extend(wrong_class(written, "nginx", "alb"));
         for action in &actions {
-            report.extend(committed(Served { ingress: written, prefix: config.prefix() }, action, rollout));
+            report.extend(committed(
+                Served {
+                    ingress: written,
+                    prefix: config.prefix(),
+                },
+                action,
+                rollout,
+            ));
             if let Some(problem) = action_ignored(member, action, rollout) {
                 ignored.insert((&written.key, *action));
                 report.add(problem);
@@ -47,17 +59,23 @@ pub fn check(
     }
     let (stable, canary) = services(rollout, Some(Default::default()));
     // A path of its own to the canary Service is a preview. Ping and pong are each stable in turn.
-    for service in [stable].into_iter().chain(rollout.canary.ping_pong.as_ref().map(|_| canary)) {
-        let found = bypasses.get(&rollout.key().sibling(Kind::SERVICE, service)).into_iter().flatten();
-        let found = found
-            .filter(|(member, backend, _)| !ignored.contains(&(&member.served.ingress.key, backend.service)));
+    for service in [stable]
+        .into_iter()
+        .chain(rollout.canary.ping_pong.as_ref().map(|_| canary))
+    {
+        let found = bypasses
+            .get(&rollout.key().sibling(Kind::SERVICE, service))
+            .into_iter()
+            .flatten();
+        let found = found.filter(|(member, backend, _)| {
+            !ignored.contains(&(&member.served.ingress.key, backend.service))
+        });
         report.extend(found.map(|bypass| unmanaged(bypass, service, rollout, config)));
     }
     check_steps(forecast, subject, config, report);
     report.extend(stickiness(subject, config));
     if rollout.canary.ping_pong.is_none() {
-        let message =
-            "on promotion the stable Service changes pods under a live target group, which can drop requests";
+        let message = "on promotion the stable Service changes pods under a live target group, which can drop requests";
         report.add(Rule::AlbSelectorSwitch.at(
             rollout.place("stableService"),
             message,
@@ -67,9 +85,14 @@ pub fn check(
 }
 
 fn action_ignored(member: &Member, action: &str, rollout: &Rollout) -> Option<Problem> {
-    let uses = || member.backends().filter(|(backend, ..)| backend.service == action);
-    let (backend, _, path) =
-        uses().next().filter(|_| uses().all(|(backend, ..)| backend.port != USE_ANNOTATION))?;
+    let uses = || {
+        member
+            .backends()
+            .filter(|(backend, ..)| backend.service == action)
+    };
+    let (backend, _, path) = uses()
+        .next()
+        .filter(|_| uses().all(|(backend, ..)| backend.port != USE_ANNOTATION))?;
     let message = format!(
         "with the real port {} the load balancer ignores the action `{action}`, so no step moves any traffic",
         backend.port
@@ -79,19 +102,36 @@ fn action_ignored(member: &Member, action: &str, rollout: &Rollout) -> Option<Pr
         message,
         "write the port as `name: use-annotation`",
     );
-    Some(problem.see(rollout.place("trafficRouting.alb"), "the controller writes its weights to that action"))
+    Some(problem.see(
+        rollout.place("trafficRouting.alb"),
+        "the controller writes its weights to that action",
+    ))
 }
 
 fn committed(served: Served, action: &str, rollout: &Rollout) -> Option<Problem> {
     let name = format!("actions.{action}");
     served.setting(&name)?;
-    let settings = Settings::read(served, Backend { service: action, port: USE_ANNOTATION }, &mut Vec::new());
-    let targets = if let Action::Forward { targets, .. } = &settings.action { &targets[..] } else { &[] };
-    let weighted: Vec<_> = targets.iter().filter(|target| target.weight != Some(0)).collect();
+    let settings = Settings::read(
+        served,
+        Backend {
+            service: action,
+            port: USE_ANNOTATION,
+        },
+        &mut Vec::new(),
+    );
+    let targets = if let Action::Forward { targets, .. } = &settings.action {
+        &targets[..]
+    } else {
+        &[]
+    };
+    let weighted: Vec<_> = targets
+        .iter()
+        .filter(|target| target.weight != Some(0))
+        .collect();
     let splits = weighted.len() > 1
-        || weighted
-            .iter()
-            .any(|target| !target.service.is_empty() && target.service == rollout.canary.canary_service);
+        || weighted.iter().any(|target| {
+            !target.service.is_empty() && target.service == rollout.canary.canary_service
+        });
     let problem = if splits {
         let message = "Git gives the canary a weight here and the controller writes another, so each sync undoes a step or an abort";
         Rule::AlbWeightCommitted.at(
@@ -100,7 +140,8 @@ fn committed(served: Served, action: &str, rollout: &Rollout) -> Option<Problem>
             "remove the annotation, or let Git move traffic with `build --traffic git`",
         )
     } else {
-        let message = "Git and the controller both write this action, so each sync resets the weights";
+        let message =
+            "Git and the controller both write this action, so each sync resets the weights";
         Rule::AlbActionCommitted.at(
             served.setting_place(&name),
             message,
@@ -117,38 +158,65 @@ fn unmanaged(
     config: &Config,
 ) -> Problem {
     let ingress = &member.served.ingress.key;
-    let remedy = match (config.ingresses(rollout).any(|key| key == *ingress), backend.port == USE_ANNOTATION)
-    {
+    let remedy = match (
+        config.ingresses(rollout).any(|key| key == *ingress),
+        backend.port == USE_ANNOTATION,
+    ) {
         (true, true) => {
-            format!("list `{}` in `actionNames`, and see `{}`", backend.service, annotation::SPLIT_INGRESS)
+            format!(
+                "list `{}` in `actionNames`, and see `{}`",
+                backend.service,
+                annotation::SPLIT_INGRESS
+            )
         }
         (true, false) => {
-            format!("name the backend `{}`, with the port `use-annotation`", config.actions(rollout)[0])
+            format!(
+                "name the backend `{}`, with the port `use-annotation`",
+                config.actions(rollout)[0]
+            )
         }
         (false, _) => {
-            format!("list `{}` in `ingresses`, and give this backend the port `use-annotation`", ingress.name)
+            format!(
+                "list `{}` in `ingresses`, and give this backend the port `use-annotation`",
+                ingress.name
+            )
         }
     };
     let what = path.map_or("the default backend".into(), |path| path.to_string());
-    let message = format!("{what} reaches Service/{service} past the weights, so no step moves its traffic");
+    let message =
+        format!("{what} reaches Service/{service} past the weights, so no step moves its traffic");
     Rule::UnmanagedBackend
         .at(backend_place(member, path), message, remedy)
-        .see(rollout.place("trafficRouting.alb"), "what the controller manages")
+        .see(
+            rollout.place("trafficRouting.alb"),
+            "what the controller manages",
+        )
 }
 
 /// The controller puts the route's `/*` first in every rule, and the load balancer then sorts each rule's paths.
-fn check_header_routes(rollout: &Rollout, written: &Object, actions: &[&str], report: &mut Reporter) {
+fn check_header_routes(
+    rollout: &Rollout,
+    written: &Object,
+    actions: &[&str],
+    report: &mut Reporter,
+) {
     let steps = rollout.canary.steps.iter().enumerate();
-    let mut routes = steps.filter_map(|(index, step)| Some((index, step.set_header_route.as_ref()?)));
+    let mut routes =
+        steps.filter_map(|(index, step)| Some((index, step.set_header_route.as_ref()?)));
     // A route whose path the Ingress already has gets no other.
     let is_added = |name: &str| ingress::paths(written).all(|path| path.backend.service != name);
-    let Some((index, route)) = routes.find(|(_, route)| !route.matches.is_empty() && is_added(&route.name))
+    let Some((index, route)) =
+        routes.find(|(_, route)| !route.matches.is_empty() && is_added(&route.name))
     else {
         return;
     };
     let paths: Vec<_> = ingress::paths(written).collect();
     let is_managed = |path: &&Path| actions.contains(&path.backend.service);
-    let served: HashSet<_> = paths.iter().filter(is_managed).map(|path| path.host).collect();
+    let served: HashSet<_> = paths
+        .iter()
+        .filter(is_managed)
+        .map(|path| path.host)
+        .collect();
     for rule in paths.chunk_by(|a, b| a.rule == b.rule) {
         let problem = match rule
             .iter()
@@ -167,7 +235,12 @@ fn check_header_routes(rollout: &Rollout, written: &Object, actions: &[&str], re
                 )
             }
             // The route is behind a Prefix `/`, and so is never reached.
-            None if rule.iter().any(|path| path.kind == PathType::Prefix && path.text == "/") => continue,
+            None if rule
+                .iter()
+                .any(|path| path.kind == PathType::Prefix && path.text == "/") =>
+            {
+                continue;
+            }
             None => {
                 let is_captured = |path: &&Path| {
                     !served.contains(path.host)
@@ -175,15 +248,26 @@ fn check_header_routes(rollout: &Rollout, written: &Object, actions: &[&str], re
                             && path.backend.port != USE_ANNOTATION
                             && !is_managed(path))
                 };
-                let Some(path) = rule.iter().find(is_captured) else { continue };
-                let message =
-                    format!("the header route `{}` also sends requests for {path} to the canary", route.name);
-                Rule::AlbHeaderRouteElsewhere.at(path.place(), message, "move it to an Ingress of its own")
+                let Some(path) = rule.iter().find(is_captured) else {
+                    continue;
+                };
+                let message = format!(
+                    "the header route `{}` also sends requests for {path} to the canary",
+                    route.name
+                );
+                Rule::AlbHeaderRouteElsewhere.at(
+                    path.place(),
+                    message,
+                    "move it to an Ingress of its own",
+                )
             }
         };
         report.add_in(
             [FrameName::Step(index)],
-            problem.see(rollout.step_place(index).key("setHeaderRoute"), "the route is set here"),
+            problem.see(
+                rollout.step_place(index).key("setHeaderRoute"),
+                "the route is set here",
+            ),
         );
     }
 }
@@ -191,11 +275,21 @@ fn check_header_routes(rollout: &Rollout, written: &Object, actions: &[&str], re
 /// What only some frames have: the rules of header routes, and the targets of experiments.
 fn check_steps(forecast: &Forecast, subject: &Subject, config: &Config, report: &mut Reporter) {
     let rollout = &subject.rollout;
-    for (index, step) in
-        rollout.canary.steps.iter().enumerate().filter(|(_, step)| step.weighted_templates().next().is_some())
+    for (index, step) in rollout
+        .canary
+        .steps
+        .iter()
+        .enumerate()
+        .filter(|(_, step)| step.weighted_templates().next().is_some())
     {
-        let (place, frame) = (rollout.step_place(index).key("experiment"), [FrameName::Step(index)]);
-        let ports: Vec<_> = rollout.container_ports().map(|port| &port["containerPort"]).collect();
+        let (place, frame) = (
+            rollout.step_place(index).key("experiment"),
+            [FrameName::Step(index)],
+        );
+        let ports: Vec<_> = rollout
+            .container_ports()
+            .map(|port| &port["containerPort"])
+            .collect();
         if !ports.is_empty() && ports.iter().all(|port| **port != config.service_port) {
             let (has, wanted) = (words::list(ports), config.service_port);
             let message = format!(
@@ -208,7 +302,10 @@ fn check_steps(forecast: &Forecast, subject: &Subject, config: &Config, report: 
             );
             report.add_in(
                 frame,
-                problem.see(rollout.place("trafficRouting.alb.servicePort"), "every target gets this port"),
+                problem.see(
+                    rollout.place("trafficRouting.alb.servicePort"),
+                    "every target gets this port",
+                ),
             );
         }
         if step.weighted_templates().count() + 2 > MOST_TARGETS {
@@ -222,32 +319,69 @@ fn check_steps(forecast: &Forecast, subject: &Subject, config: &Config, report: 
             );
         }
     }
-    if rollout.canary.steps.iter().all(|step| step.set_header_route.is_none()) {
+    if rollout
+        .canary
+        .steps
+        .iter()
+        .all(|step| step.set_header_route.is_none())
+    {
         return;
     }
-    for frame in forecast.frames(subject, Scenario::Promote).unwrap_or_default() {
-        let FrameName::Step(index) = frame.moment.name else { continue };
-        let Some(route) = &rollout.canary.steps[index].set_header_route else { continue };
-        for ingress in config.ingresses(rollout).filter_map(|key| frame.objects.get(&key)) {
-            let member = Member::new(Served { ingress, prefix: config.prefix() });
-            let mut rules = member.rules.iter().filter(|rule| rule.path.backend.service == route.name);
-            let over =
-                rules.find_map(|rule| over_limit(rule, || rollout.step_place(index).key("setHeaderRoute")));
-            over.into_iter().for_each(|problem| report.add_in([frame.moment.name], problem));
+    for frame in forecast
+        .frames(subject, Scenario::Promote)
+        .unwrap_or_default()
+    {
+        let FrameName::Step(index) = frame.moment.name else {
+            continue;
+        };
+        let Some(route) = &rollout.canary.steps[index].set_header_route else {
+            continue;
+        };
+        for ingress in config
+            .ingresses(rollout)
+            .filter_map(|key| frame.objects.get(&key))
+        {
+            let member = Member::new(Served {
+                ingress,
+                prefix: config.prefix(),
+            });
+            let mut rules = member
+                .rules
+                .iter()
+                .filter(|rule| rule.path.backend.service == route.name);
+            let over = rules.find_map(|rule| {
+                over_limit(rule, || rollout.step_place(index).key("setHeaderRoute"))
+            });
+            over.into_iter()
+                .for_each(|problem| report.add_in([frame.moment.name], problem));
         }
     }
 }
 
 fn stickiness(subject: &Subject, config: &Config) -> Option<Problem> {
-    let (rollout, is_dynamic) = (&subject.rollout, subject.rollout.canary.dynamic_stable_scale);
-    let delay = if is_dynamic { 0 } else { i64::from(subject.controller.scale_down_delay()) };
+    let (rollout, is_dynamic) = (
+        &subject.rollout,
+        subject.rollout.canary.dynamic_stable_scale,
+    );
+    let delay = if is_dynamic {
+        0
+    } else {
+        i64::from(subject.controller.scale_down_delay())
+    };
     // A delay of 0 keeps the old pods for good.
-    let seconds = config.stickiness().filter(|seconds| *seconds > delay && (is_dynamic || delay > 0))?;
-    let message =
-        format!("clients stick to the old target group for {seconds}s, and its pods go after {delay}s");
+    let seconds = config
+        .stickiness()
+        .filter(|seconds| *seconds > delay && (is_dynamic || delay > 0))?;
+    let message = format!(
+        "clients stick to the old target group for {seconds}s, and its pods go after {delay}s"
+    );
     let remedy = format!(
         "{}set `scaleDownDelaySeconds` above {seconds}",
-        if is_dynamic { "turn `dynamicStableScale` off, and " } else { "" }
+        if is_dynamic {
+            "turn `dynamicStableScale` off, and "
+        } else {
+            ""
+        }
     );
     Some(Rule::AlbStickinessOutlastsPods.at(
         rollout.place("trafficRouting.alb.stickinessConfig.durationSeconds"),

@@ -23,18 +23,30 @@ impl Census {
     /// `is_labelled` is whether the manifests say that the nodes carry the marker.
     pub fn take(lowered: &Lowered, is_labelled: bool, nodes: &[&Object]) -> Census {
         // A marker that was never put on cannot have drifted.
-        let is_carried = |key: &str| nodes.iter().any(|node| node.value.at("metadata.labels")[key] == "true");
-        let marker = lowered.marker.as_ref().filter(|marker| is_labelled || is_carried(&marker.key));
+        let is_carried = |key: &str| {
+            nodes
+                .iter()
+                .any(|node| node.value.at("metadata.labels")[key] == "true")
+        };
+        let marker = lowered
+            .marker
+            .as_ref()
+            .filter(|marker| is_labelled || is_carried(&marker.key));
         let exclusions: Vec<_> = nodes.iter().map(|node| exclusion(lowered, node)).collect();
-        let any_ready =
-            nodes.iter().zip(&exclusions).any(|(node, why)| why.is_none() && readiness(node) == "True");
+        let any_ready = nodes
+            .iter()
+            .zip(&exclusions)
+            .any(|(node, why)| why.is_none() && readiness(node) == "True");
         // With no node Ready, the controller falls back on those whose state is unknown.
         let wanted = if any_ready { "True" } else { "Unknown" };
         let mut census = Census::default();
         for (node, why) in nodes.iter().zip(exclusions) {
             let (name, labels) = (node.key.name.to_string(), node.value.at("metadata.labels"));
             if let Some(marker) = marker {
-                match (marker.remainder.matches(labels), labels[&marker.key] == "true") {
+                match (
+                    marker.remainder.matches(labels),
+                    labels[&marker.key] == "true",
+                ) {
                     (true, false) => census.unmarked.push(name.clone()),
                     (false, true) => census.wrongly_marked.push(name.clone()),
                     _ => {}
@@ -58,18 +70,30 @@ fn readiness(node: &Object) -> &str {
 
 fn exclusion(lowered: &Lowered, node: &Object) -> Option<String> {
     let labels = node.value.at("metadata.labels");
-    if let Some(failed) = lowered.selector.0.iter().find(|requirement| !requirement.holds(labels)) {
+    if let Some(failed) = lowered
+        .selector
+        .0
+        .iter()
+        .find(|requirement| !requirement.holds(labels))
+    {
         let key = &failed.key;
         return Some(
-            labels[key].as_str().map_or(format!("has no label {key}"), |value| format!("has {key}={value}")),
+            labels[key]
+                .as_str()
+                .map_or(format!("has no label {key}"), |value| {
+                    format!("has {key}={value}")
+                }),
         );
     }
-    let label = EXCLUDING_LABELS.into_iter().find(|key| labels.get(key).is_some());
+    let label = EXCLUDING_LABELS
+        .into_iter()
+        .find(|key| labels.get(key).is_some());
     let taint = node.value.at("spec.taints").items().iter().find(|taint| {
         taint["key"] == "ToBeDeletedByClusterAutoscaler"
             || (taint["key"] == "karpenter.sh/disrupted" && taint["effect"] == "NoSchedule")
     });
     (label.map(|key| format!("has the label {key}")))
-        .or((labels["eks.amazonaws.com/compute-type"] == "fargate").then(|| "is a Fargate node".into()))
+        .or((labels["eks.amazonaws.com/compute-type"] == "fargate")
+            .then(|| "is a Fargate node".into()))
         .or(taint.map(|taint| format!("has the taint {}", taint["key"].text())))
 }

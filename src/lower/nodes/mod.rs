@@ -49,7 +49,9 @@ pub fn sites(object: &Object) -> impl Iterator<Item = Site<'_>> {
         kind if *kind == Kind::INGRESS => &[ALB],
         _ => &[],
     };
-    keys.iter().filter(|key| object.annotation(key).is_some()).map(move |key| Site { object, key })
+    keys.iter()
+        .filter(|key| object.annotation(key).is_some())
+        .map(move |key| Site { object, key })
 }
 
 /// The object as the stock controller must get it.
@@ -80,8 +82,15 @@ impl Site<'_> {
             )
         })?;
         let mut values = BTreeMap::<_, BTreeSet<_>>::new();
-        for (requirement, value) in selector.0.iter().filter_map(|one| Some((one, one.equals()?))) {
-            values.entry(&requirement.key).or_default().insert(value.to_owned());
+        for (requirement, value) in selector
+            .0
+            .iter()
+            .filter_map(|one| Some((one, one.equals()?)))
+        {
+            values
+                .entry(&requirement.key)
+                .or_default()
+                .insert(value.to_owned());
         }
         if let Some((key, values)) = values.into_iter().find(|(_, values)| values.len() > 1) {
             let message = format!(
@@ -91,7 +100,10 @@ impl Site<'_> {
                 message,
                 format!(
                     "for any of them write `{}`",
-                    Requirement { key: key.clone(), test: Test::In(values) }
+                    Requirement {
+                        key: key.clone(),
+                        test: Test::In(values)
+                    }
                 ),
             ));
         }
@@ -102,11 +114,22 @@ impl Site<'_> {
             ));
         }
         let lowered = Lowered::of(selector);
-        Ok(if is_stock(self.text()) { Lowered { value: self.text().into(), ..lowered } } else { lowered })
+        Ok(if is_stock(self.text()) {
+            Lowered {
+                value: self.text().into(),
+                ..lowered
+            }
+        } else {
+            lowered
+        })
     }
 
     pub fn check_labelled(&self, lowered: &Lowered) -> Result<()> {
-        let Some(marker) = lowered.marker.as_ref().filter(|marker| !self.is_labelled(marker)) else {
+        let Some(marker) = lowered
+            .marker
+            .as_ref()
+            .filter(|marker| !self.is_labelled(marker))
+        else {
             return Ok(());
         };
         let message = "`build` refuses this selector until nodes carry its marker label, as it would empty the target group";
@@ -120,7 +143,10 @@ impl Site<'_> {
     }
 
     fn is_labelled(&self, marker: &Marker) -> bool {
-        let stated = self.object.annotation(annotation::NODES_LABELLED).unwrap_or_default();
+        let stated = self
+            .object
+            .annotation(annotation::NODES_LABELLED)
+            .unwrap_or_default();
         annotation::entries(stated).any(|entry| entry.trim_end_matches("=true") == marker.key)
     }
 }
@@ -137,21 +163,26 @@ fn is_stock(text: &str) -> bool {
 
 impl Lowered {
     fn of(selector: Selector) -> Lowered {
-        let (mut kept, rest): (Vec<_>, Vec<_>) =
-            selector.0.iter().cloned().partition(|one| one.equals().is_some());
+        let (mut kept, rest): (Vec<_>, Vec<_>) = selector
+            .0
+            .iter()
+            .cloned()
+            .partition(|one| one.equals().is_some());
         // Nodes and manifests store the marker, so this recipe never changes.
         let remainder = Selector(BTreeSet::from_iter(rest).into_iter().collect());
         let marker = (!remainder.0.is_empty()).then(|| Marker {
             key: format!("rollcast/nodes-{}", short_hash(&remainder.to_string())),
             remainder,
         });
-        kept.extend(
-            marker.iter().map(|marker| Requirement {
-                key: marker.key.clone(),
-                test: Test::In(["true".into()].into()),
-            }),
-        );
-        Lowered { selector, value: Selector(kept).to_string(), marker }
+        kept.extend(marker.iter().map(|marker| Requirement {
+            key: marker.key.clone(),
+            test: Test::In(["true".into()].into()),
+        }));
+        Lowered {
+            selector,
+            value: Selector(kept).to_string(),
+            marker,
+        }
     }
 }
 
@@ -163,14 +194,25 @@ pub struct TargetTypes {
 
 impl TargetTypes {
     pub fn of(forecast: &Forecast) -> TargetTypes {
-        let (owners, kind) = (Owners::of(&forecast.app, forecast.rollouts()), Kind::INGRESS);
-        let mut types = TargetTypes { ip: HashSet::new(), instance: HashSet::new() };
+        let (owners, kind) = (
+            Owners::of(&forecast.app, forecast.rollouts()),
+            Kind::INGRESS,
+        );
+        let mut types = TargetTypes {
+            ip: HashSet::new(),
+            instance: HashSet::new(),
+        };
         for member in owners.on_alb(forecast.live(&kind, None)).map(Member::new) {
             let ingress = &member.served.ingress.key;
             for (target, ..) in member.targets() {
                 let service = ingress.sibling(Kind::SERVICE, &target.service);
                 let is_ip = member.target_type(forecast.app.get(&service)) == Some("ip");
-                if is_ip { &mut types.ip } else { &mut types.instance }.extend([ingress.clone(), service]);
+                if is_ip {
+                    &mut types.ip
+                } else {
+                    &mut types.instance
+                }
+                .extend([ingress.clone(), service]);
             }
         }
         types
@@ -179,7 +221,9 @@ impl TargetTypes {
     /// With `ip` targets the controller never reads the annotation.
     pub fn ignores(&self, site: Site) -> bool {
         let (object, setting) = (site.object, |name| {
-            site.object.annotation(&format!("service.beta.kubernetes.io/aws-load-balancer-{name}"))
+            site.object.annotation(&format!(
+                "service.beta.kubernetes.io/aws-load-balancer-{name}"
+            ))
         });
         match site.key {
             NLB => setting("nlb-target-type") == Some("ip") || setting("type") == Some("nlb-ip"),

@@ -39,7 +39,11 @@ pub fn runbooks<'a>(
     Failure::of(zones.iter().filter_map(|zone| unknown_zone(zone, nodes)))?;
     let types = TargetTypes::of(forecast);
     let vacant = |object| types.vacant_site(object).filter(|_| !zones.is_empty());
-    let all = forecast.app.objects.iter().flat_map(|object| sites(object).chain(vacant(object)));
+    let all = forecast
+        .app
+        .objects
+        .iter()
+        .flat_map(|object| sites(object).chain(vacant(object)));
     Failure::gather(all.map(|site| Runbook::new(site, types.ignores(site), zones, nodes)))
 }
 
@@ -50,8 +54,10 @@ fn unknown_zone(zone: &str, nodes: Option<&[&Object]>) -> Option<Problem> {
             "write it like `eu-west-1a`",
         ));
     }
-    let known: BTreeSet<_> =
-        nodes?.iter().filter_map(|node| node.value.at("metadata.labels")[ZONE].as_str()).collect();
+    let known: BTreeSet<_> = nodes?
+        .iter()
+        .filter_map(|node| node.value.at("metadata.labels")[ZONE].as_str())
+        .collect();
     (!known.contains(zone)).then(|| {
         Problem::new(
             format!("no node is in the zone `{zone}`"),
@@ -75,15 +81,26 @@ impl<'a> Runbook<'a> {
                 (selector.to_string(), Lowered::of(selector))
             }
         };
-        let is_labelled = lowered.marker.as_ref().is_some_and(|marker| site.is_labelled(marker));
-        let census = nodes.filter(|_| !is_ignored).map(|nodes| Census::take(&lowered, is_labelled, nodes));
+        let is_labelled = lowered
+            .marker
+            .as_ref()
+            .is_some_and(|marker| site.is_labelled(marker));
+        let census = nodes
+            .filter(|_| !is_ignored)
+            .map(|nodes| Census::take(&lowered, is_labelled, nodes));
         if lowered.selector.contradiction().is_some()
-            || census.as_ref().is_some_and(|census| census.registered.is_empty())
+            || census
+                .as_ref()
+                .is_some_and(|census| census.registered.is_empty())
         {
-            let message =
-                format!("`{text}` leaves {} no node, which would empty its target groups", site.object.key);
-            let reasons =
-                census.iter().flat_map(|census| &census.left_out).map(|(name, why)| format!("{name} {why}"));
+            let message = format!(
+                "`{text}` leaves {} no node, which would empty its target groups",
+                site.object.key
+            );
+            let reasons = census
+                .iter()
+                .flat_map(|census| &census.left_out)
+                .map(|(name, why)| format!("{name} {why}"));
             let remedy = if nodes.is_some() {
                 format!("widen the selector: {}", words::list(reasons))
             } else {
@@ -118,24 +135,53 @@ impl<'a> Runbook<'a> {
             let label = format!("{}=true", marker.key);
             self.commands.push((
                 "label the nodes",
-                kubectl(["label", "nodes", "-l", &marker.remainder.to_string(), &label, "--overwrite"]),
+                kubectl([
+                    "label",
+                    "nodes",
+                    "-l",
+                    &marker.remainder.to_string(),
+                    &label,
+                    "--overwrite",
+                ]),
             ));
-            if let Some(census) = self.census.as_ref().filter(|census| !census.wrongly_marked.is_empty()) {
-                let (removal, names) =
-                    (format!("{}-", marker.key), census.wrongly_marked.iter().map(String::as_str));
+            if let Some(census) = self
+                .census
+                .as_ref()
+                .filter(|census| !census.wrongly_marked.is_empty())
+            {
+                let (removal, names) = (
+                    format!("{}-", marker.key),
+                    census.wrongly_marked.iter().map(String::as_str),
+                );
                 self.commands.push((
                     "unlabel those that no longer match",
-                    kubectl(["label", "nodes", "--"].into_iter().chain(names).chain([&*removal])),
+                    kubectl(
+                        ["label", "nodes", "--"]
+                            .into_iter()
+                            .chain(names)
+                            .chain([&*removal]),
+                    ),
                 ));
             }
             // A Service may have a second selector, whose marker stays.
             let others = sites(site.object)
                 .filter(|other| other.key != site.key)
-                .filter_map(|other| other.read().ok()?.marker.filter(|marker| other.is_labelled(marker)));
-            let labelled =
-                others.map(|marker| marker.key).chain([marker.key.clone()]).collect::<Vec<_>>().join(",");
+                .filter_map(|other| {
+                    other
+                        .read()
+                        .ok()?
+                        .marker
+                        .filter(|marker| other.is_labelled(marker))
+                });
+            let labelled = others
+                .map(|marker| marker.key)
+                .chain([marker.key.clone()])
+                .collect::<Vec<_>>()
+                .join(",");
             annotations.push(format!("{}={labelled}", annotation::NODES_LABELLED));
-            self.edit.extend((!site.is_labelled(marker)).then_some((annotation::NODES_LABELLED, labelled)));
+            self.edit.extend(
+                (!site.is_labelled(marker)).then_some((annotation::NODES_LABELLED, labelled)),
+            );
         }
         self.commands.push((
             "verify: these are the targets, so go on only if there are enough",
@@ -144,16 +190,33 @@ impl<'a> Runbook<'a> {
         if value == site.text() {
             return;
         }
-        self.commands
-            .push(("switch the live object, if the commit cannot wait", annotate(site.object, &annotations)));
+        self.commands.push((
+            "switch the live object, if the commit cannot wait",
+            annotate(site.object, &annotations),
+        ));
         // With no earlier selector to go back to, the undo keeps only the equalities.
-        let equalities =
-            Selector(written.selector.0.iter().filter(|one| one.equals().is_some()).cloned().collect());
-        let before = if written.value == *value { equalities.to_string() } else { written.value.clone() };
+        let equalities = Selector(
+            written
+                .selector
+                .0
+                .iter()
+                .filter(|one| one.equals().is_some())
+                .cloned()
+                .collect(),
+        );
+        let before = if written.value == *value {
+            equalities.to_string()
+        } else {
+            written.value.clone()
+        };
         let is_absent = site.object.annotation(site.key).is_none();
         self.undo.push(annotate(
             site.object,
-            &[if is_absent { format!("{}-", site.key) } else { format!("{}={before}", site.key) }],
+            &[if is_absent {
+                format!("{}-", site.key)
+            } else {
+                format!("{}={before}", site.key)
+            }],
         ));
         if let Some(older) = written.marker.as_ref().filter(|_| written.value != *value) {
             let relabel = [
@@ -171,7 +234,11 @@ impl<'a> Runbook<'a> {
 
 fn without_zones(mut selector: Selector, zones: &[String]) -> Selector {
     let mut is_narrowed = false;
-    for requirement in selector.0.iter_mut().filter(|requirement| requirement.key == ZONE) {
+    for requirement in selector
+        .0
+        .iter_mut()
+        .filter(|requirement| requirement.key == ZONE)
+    {
         match &mut requirement.test {
             Test::In(allowed) => allowed.retain(|zone| !zones.contains(zone)),
             Test::NotIn(excluded) => excluded.extend(zones.iter().cloned()),
@@ -180,15 +247,26 @@ fn without_zones(mut selector: Selector, zones: &[String]) -> Selector {
         is_narrowed = true;
     }
     if !is_narrowed {
-        selector.0.push(Requirement { key: ZONE.into(), test: Test::NotIn(zones.iter().cloned().collect()) });
+        selector.0.push(Requirement {
+            key: ZONE.into(),
+            test: Test::NotIn(zones.iter().cloned().collect()),
+        });
     }
     selector
 }
 
 fn annotate(object: &Object, annotations: &[String]) -> String {
-    let (key, target) =
-        (&object.key, format!("{}/{}", object.value["kind"].text().to_lowercase(), object.key.name));
-    let namespace = ["--namespace", &*key.namespace].into_iter().filter(|_| object.origin.has_namespace);
+    let (key, target) = (
+        &object.key,
+        format!(
+            "{}/{}",
+            object.value["kind"].text().to_lowercase(),
+            object.key.name
+        ),
+    );
+    let namespace = ["--namespace", &*key.namespace]
+        .into_iter()
+        .filter(|_| object.origin.has_namespace);
     kubectl(
         ["annotate", &target, "--overwrite"]
             .into_iter()
@@ -200,10 +278,21 @@ fn annotate(object: &Object, annotations: &[String]) -> String {
 /// A command line, quoted for a POSIX shell.
 fn kubectl<'w>(arguments: impl IntoIterator<Item = &'w str>) -> String {
     let is_plain = |word: &str| {
-        !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=,".contains(c))
+        !word.is_empty()
+            && word
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_./=,".contains(c))
     };
-    let quoted = arguments
+    let quoted = arguments.into_iter().map(|word| {
+        if is_plain(word) {
+            word.into()
+        } else {
+            format!("'{}'", word.replace('\'', r"'\''"))
+        }
+    });
+    ["kubectl".into()]
         .into_iter()
-        .map(|word| if is_plain(word) { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) });
-    ["kubectl".into()].into_iter().chain(quoted).collect::<Vec<_>>().join(" ")
+        .chain(quoted)
+        .collect::<Vec<_>>()
+        .join(" ")
 }

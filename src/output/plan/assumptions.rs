@@ -11,7 +11,9 @@ pub fn of(forecast: &Forecast, subject: &Subject) -> Vec<String> {
     let replicas = words::count(rollout.replicas as usize, "replica");
     let replicas = match forecast.autoscaler(rollout.key()) {
         _ if forecast.assumptions.replicas.is_some() => Some(format!("{replicas}, as given")),
-        Some(autoscaler) => Some(format!("{replicas}, though {autoscaler} decides (--replicas)")),
+        Some(autoscaler) => Some(format!(
+            "{replicas}, though {autoscaler} decides (--replicas)"
+        )),
         None => rollout
             .object
             .value
@@ -20,23 +22,25 @@ pub fn of(forecast: &Forecast, subject: &Subject) -> Vec<String> {
             .then(|| format!("{replicas}, as none is stated (--replicas)")),
     };
     let has_gates = canary.analysis.is_some()
-        || canary
-            .steps
-            .iter()
-            .any(|step| step.analysis.is_some() || step.experiment.is_some() || step.plugin.is_some());
+        || canary.steps.iter().any(|step| {
+            step.analysis.is_some() || step.experiment.is_some() || step.plugin.is_some()
+        });
     let all = [
         Some(format!("controller {}", forecast.assumptions.version)),
         (!rollout.object.origin.has_namespace).then(|| "namespace default (--namespace)".into()),
         replicas,
-        canary
-            .ping_pong
-            .as_ref()
-            .map(|_| format!("{} is stable at the start (--stable)", subject.promote[0].state.side)),
+        canary.ping_pong.as_ref().map(|_| {
+            format!(
+                "{} is stable at the start (--stable)",
+                subject.promote[0].state.side
+            )
+        }),
         match lower::is_moved_by_git(rollout) {
             true => Some("Git moves the traffic, which `rollcast route` shows".into()),
-            false => {
-                subject.routers.is_empty().then(|| "with no router, traffic follows the ready pods".into())
-            }
+            false => subject
+                .routers
+                .is_empty()
+                .then(|| "with no router, traffic follows the ready pods".into()),
         },
         Some("every pod turns ready".into()),
         has_gates.then(|| "every analysis, experiment and plugin step passes".into()),

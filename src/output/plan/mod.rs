@@ -102,21 +102,29 @@ struct Change {
 
 impl Plan {
     pub fn new(rollouts: Vec<Timeline>) -> Plan {
-        Plan { version: JSON_VERSION, rollouts }
+        Plan {
+            version: JSON_VERSION,
+            rollouts,
+        }
     }
 }
 
 impl Timeline {
     pub fn new(study: &Study, subject: &Subject, scenario: Scenario, frames: &[Frame]) -> Timeline {
         let (rollout, key) = (&subject.rollout, subject.rollout.key());
-        let findings: Vec<_> =
-            study.about(subject).filter(|finding| finding.severity() > Severity::Note).collect();
+        let findings: Vec<_> = study
+            .about(subject)
+            .filter(|finding| finding.severity() > Severity::Note)
+            .collect();
         // An event comes while its step is still waiting.
-        let passed = frames.windows(2).filter_map(|pair| match (pair[0].moment.name, pair[1].moment.name) {
-            (_, FrameName::Round(..)) => None,
-            (FrameName::Step(index), _) => Some((index, &rollout.canary.steps[index])),
-            _ => None,
-        });
+        let passed =
+            frames
+                .windows(2)
+                .filter_map(|pair| match (pair[0].moment.name, pair[1].moment.name) {
+                    (_, FrameName::Round(..)) => None,
+                    (FrameName::Step(index), _) => Some((index, &rollout.canary.steps[index])),
+                    _ => None,
+                });
         Timeline {
             app: study.forecast.app.name.clone(),
             namespace: key.namespace.clone(),
@@ -124,14 +132,25 @@ impl Timeline {
             scenario: scenario.to_string(),
             max_weight: rollout.max_weight,
             release: None,
-            routers: subject.routers.iter().map(|(title, _)| title.clone()).collect(),
+            routers: subject
+                .routers
+                .iter()
+                .map(|(title, _)| title.clone())
+                .collect(),
             not_rendered: subject.unrendered().map(Into::into).collect(),
-            least_seconds: passed.clone().filter_map(|(_, step)| prose::seconds(step)).sum(),
+            least_seconds: passed
+                .clone()
+                .filter_map(|(_, step)| prose::seconds(step))
+                .sum(),
             manual_gates: passed
                 .filter(|(_, step)| prose::is_manual(step))
                 .map(|(index, _)| FrameName::Step(index).to_string())
                 .collect(),
-            peak_pods: frames.iter().map(|frame| frame.moment.peak_pods).max().unwrap_or(0),
+            peak_pods: frames
+                .iter()
+                .map(|frame| frame.moment.peak_pods)
+                .max()
+                .unwrap_or(0),
             assumptions: assumptions::of(&study.forecast, subject),
             // A hold goes stale with a new image, which must leave a rendered tree fresh.
             findings: findings
@@ -146,16 +165,28 @@ impl Timeline {
     }
 
     pub fn with_release(self, subject: &Subject) -> Timeline {
-        Timeline { release: subject.rollout.release(), ..self }
+        Timeline {
+            release: subject.rollout.release(),
+            ..self
+        }
     }
 
     /// Adds what each frame changes in the manifests.
     pub fn with_changes(mut self) -> Timeline {
-        let mut before = self.frames.first().map(|first| first.objects.clone()).unwrap_or_default();
+        let mut before = self
+            .frames
+            .first()
+            .map(|first| first.objects.clone())
+            .unwrap_or_default();
         for frame in &mut self.frames {
             let old: Vec<_> = before.iter().map(Arc::as_ref).collect();
-            frame.changes =
-                Some(frame.objects.iter().filter_map(|object| Change::of(object, &old)).collect());
+            frame.changes = Some(
+                frame
+                    .objects
+                    .iter()
+                    .filter_map(|object| Change::of(object, &old))
+                    .collect(),
+            );
             before.clone_from(&frame.objects);
         }
         self
@@ -171,7 +202,11 @@ impl Change {
                 .into_iter()
                 .map(|meaning| meaning.change)
                 .collect(),
-            diff: change::hunks(&old.map(yaml::write).unwrap_or_default(), &yaml::write(object), 1),
+            diff: change::hunks(
+                &old.map(yaml::write).unwrap_or_default(),
+                &yaml::write(object),
+                1,
+            ),
         })
     }
 }
@@ -188,9 +223,19 @@ impl Remark {
 }
 
 impl Moment {
-    fn new(study: &Study, subject: &Subject, before: &Frame, frame: &Frame, findings: &[&Finding]) -> Moment {
+    fn new(
+        study: &Study,
+        subject: &Subject,
+        before: &Frame,
+        frame: &Frame,
+        findings: &[&Finding],
+    ) -> Moment {
         let (rollout, name, state) = (&subject.rollout, frame.moment.name, &frame.moment.state);
-        let index = if let FrameName::Step(index) = name { Some(index) } else { None };
+        let index = if let FrameName::Step(index) = name {
+            Some(index)
+        } else {
+            None
+        };
         let voids = |finding: &&Finding| {
             // A fault of the whole Rollout keeps weights from working, and at weight 0 there is none to work.
             let bears = if finding.frames.is_empty() {
@@ -209,8 +254,13 @@ impl Moment {
             desired: state.pods(revision).desired,
             available: state.pods(revision).available,
         };
-        let in_app =
-            |name: &str| study.forecast.app.get(&rollout.key().sibling(Kind::SERVICE, name)).is_some();
+        let in_app = |name: &str| {
+            study
+                .forecast
+                .app
+                .get(&rollout.key().sibling(Kind::SERVICE, name))
+                .is_some()
+        };
         let services = state.services(rollout).filter(|(name, _)| in_app(name));
         Moment {
             name: name.to_string(),
@@ -219,10 +269,23 @@ impl Moment {
             waits_for: prose::waits_for(subject, &frame.moment),
             weight: state.weight(),
             share: (!is_void).then(|| subject.controller.new_share(state)),
-            pods: Pods { old: count(Revision::Old), new: count(Revision::New) },
-            services: services.map(|(name, selects)| (name.into(), selects.to_string())).collect(),
-            stalled: frame.moment.stall.as_ref().map(|stall| stall.reason.clone()),
-            objects: frame.objects.objects().map(|object| object.value.clone()).collect(),
+            pods: Pods {
+                old: count(Revision::Old),
+                new: count(Revision::New),
+            },
+            services: services
+                .map(|(name, selects)| (name.into(), selects.to_string()))
+                .collect(),
+            stalled: frame
+                .moment
+                .stall
+                .as_ref()
+                .map(|stall| stall.reason.clone()),
+            objects: frame
+                .objects
+                .objects()
+                .map(|object| object.value.clone())
+                .collect(),
             changes: None,
         }
     }

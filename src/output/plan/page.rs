@@ -43,18 +43,26 @@ struct Manifest {
 }
 
 pub fn page(plan: &Plan) -> String {
-    let rollouts =
-        plan.rollouts.chunk_by(|a, b| (&a.app, &a.namespace, &a.name) == (&b.app, &b.namespace, &b.name));
+    let rollouts = plan
+        .rollouts
+        .chunk_by(|a, b| (&a.app, &a.namespace, &a.name) == (&b.app, &b.namespace, &b.name));
     templates::render(
         "page.html",
-        &Page { rollouts: rollouts.map(|scenarios| scenarios.iter().map(section).collect()).collect() },
+        &Page {
+            rollouts: rollouts
+                .map(|scenarios| scenarios.iter().map(section).collect())
+                .collect(),
+        },
     )
 }
 
 fn section(timeline: &Timeline) -> Section<'_> {
     let frames = timeline.frames.iter().enumerate().map(|(index, frame)| {
-        let before: Vec<_> =
-            timeline.frames[index.saturating_sub(1)].objects.iter().map(Arc::as_ref).collect();
+        let before: Vec<_> = timeline.frames[index.saturating_sub(1)]
+            .objects
+            .iter()
+            .map(Arc::as_ref)
+            .collect();
         Panel {
             pods: &frame.pods,
             services: &frame.services,
@@ -64,15 +72,26 @@ fn section(timeline: &Timeline) -> Section<'_> {
                 .iter()
                 .filter(|finding| finding.frames.contains(&frame.name))
                 .collect(),
-            manifests: frame.objects.iter().map(|object| manifest(object, &before)).collect(),
+            manifests: frame
+                .objects
+                .iter()
+                .map(|object| manifest(object, &before))
+                .collect(),
         }
     });
-    Section { view: View::of(timeline), peak: timeline.peak_pods.max(1), frames: frames.collect() }
+    Section {
+        view: View::of(timeline),
+        peak: timeline.peak_pods.max(1),
+        frames: frames.collect(),
+    }
 }
 
 fn manifest(object: &Value, before: &[&Value]) -> Manifest {
     let old = change::counterpart(object, before);
-    let (old_text, new_text) = (old.map(yaml::write).unwrap_or_default(), yaml::write(object));
+    let (old_text, new_text) = (
+        old.map(yaml::write).unwrap_or_default(),
+        yaml::write(object),
+    );
     let diff = TextDiff::from_lines(&old_text, &new_text);
     let lines = diff.iter_all_changes().map(|line| {
         let element = match line.tag() {
@@ -82,6 +101,12 @@ fn manifest(object: &Value, before: &[&Value]) -> Manifest {
         };
         (element, line.value().trim_end_matches('\n').into())
     });
-    let summary = change::meanings(old.as_slice(), &[object]).into_iter().map(|meaning| meaning.change);
-    Manifest { object: change::title(object), summary: summary.collect(), lines: lines.collect() }
+    let summary = change::meanings(old.as_slice(), &[object])
+        .into_iter()
+        .map(|meaning| meaning.change);
+    Manifest {
+        object: change::title(object),
+        summary: summary.collect(),
+        lines: lines.collect(),
+    }
 }

@@ -9,7 +9,10 @@ use crate::{
 pub fn does(subject: &Subject, before: &State, moment: &Moment) -> String {
     match moment.name {
         FrameName::Initial => "at rest".into(),
-        FrameName::Step(index) => step(&subject.rollout.canary.steps[index], subject.rollout.max_weight),
+        FrameName::Step(index) => step(
+            &subject.rollout.canary.steps[index],
+            subject.rollout.max_weight,
+        ),
         FrameName::Full => "mark new stable".into(),
         FrameName::Promoted => "at rest".into(),
         FrameName::Stalled => "stalls".into(),
@@ -17,14 +20,19 @@ pub fn does(subject: &Subject, before: &State, moment: &Moment) -> String {
         FrameName::Round(Event::Abort, 0) => "abort".into(),
         FrameName::Round(Event::PromoteFull, 0) => "promote fully".into(),
         FrameName::Round(Event::Rollback, 0) => "roll back".into(),
-        FrameName::Round(..) if is_settled(moment) && !moment.state.is_delayed() => "at rest".into(),
+        FrameName::Round(..) if is_settled(moment) && !moment.state.is_delayed() => {
+            "at rest".into()
+        }
         FrameName::Round(..) => moves(before, &moment.state),
     }
 }
 
 /// What the controller did in a round.
 fn moves(before: &State, after: &State) -> String {
-    let (old, new) = (after.old.desired.cmp(&before.old.desired), after.new.desired.cmp(&before.new.desired));
+    let (old, new) = (
+        after.old.desired.cmp(&before.old.desired),
+        after.new.desired.cmp(&before.new.desired),
+    );
     let weight = after.weight().cmp(&before.weight());
     let all = [
         (weight.is_gt(), "weight up"),
@@ -35,60 +43,101 @@ fn moves(before: &State, after: &State) -> String {
         (old.is_lt(), "old down"),
         (new.is_lt(), "new down"),
     ];
-    let mut moves = all.into_iter().filter(|(happens, _)| *happens).map(|(_, words)| words).peekable();
-    if moves.peek().is_some() { words::list(moves) } else { "wait".into() }
+    let mut moves = all
+        .into_iter()
+        .filter(|(happens, _)| *happens)
+        .map(|(_, words)| words)
+        .peekable();
+    if moves.peek().is_some() {
+        words::list(moves)
+    } else {
+        "wait".into()
+    }
 }
 
 fn is_settled(moment: &Moment) -> bool {
-    [moment.state.old, moment.state.new].iter().all(|pods| pods.available == pods.desired)
+    [moment.state.old, moment.state.new]
+        .iter()
+        .all(|pods| pods.available == pods.desired)
 }
 
 fn step(step: &Step, most: i32) -> String {
     let scale = step.set_canary_scale.map(|scale| match scale {
         _ if !scale.pins_size() => "scale with weight".into(),
-        CanaryScale { replicas: Some(pods), .. } => {
+        CanaryScale {
+            replicas: Some(pods),
+            ..
+        } => {
             format!("scale to {}", words::count(pods.max(0) as usize, "pod"))
         }
         CanaryScale { weight, .. } => {
-            format!("scale to {}", words::percent(f64::from(weight.unwrap_or(0)) / f64::from(most)))
+            format!(
+                "scale to {}",
+                words::percent(f64::from(weight.unwrap_or(0)) / f64::from(most))
+            )
         }
     });
-    let routes = step.routes().map(|change| match (change.sets, change.field) {
-        (false, _) => format!("remove route {}", change.name),
-        (true, "setHeaderRoute") => format!("header route {}", change.name),
-        (true, _) => format!("mirror route {}", change.name),
-    });
+    let routes = step
+        .routes()
+        .map(|change| match (change.sets, change.field) {
+            (false, _) => format!("remove route {}", change.name),
+            (true, "setHeaderRoute") => format!("header route {}", change.name),
+            (true, _) => format!("mirror route {}", change.name),
+        });
     let others = [
         step.analysis.as_ref().map(|_| "analysis".into()),
         step.experiment.as_ref().map(|_| "experiment".into()),
-        step.plugin.as_ref().map(|plugin| format!("plugin {}", plugin["name"].text())),
+        step.plugin
+            .as_ref()
+            .map(|plugin| format!("plugin {}", plugin["name"].text())),
         step.pause.as_ref().map(|_| "pause".into()),
     ];
     let weight = step.set_weight.map(|weight| format!("set weight {weight}"));
-    words::list(weight.into_iter().chain(scale).chain(routes).chain(others.into_iter().flatten()))
+    words::list(
+        weight
+            .into_iter()
+            .chain(scale)
+            .chain(routes)
+            .chain(others.into_iter().flatten()),
+    )
 }
 
 /// How long a step takes at least.
 pub fn seconds(step: &Step) -> Option<u64> {
-    let of_pause = step.pause.as_ref().and_then(|pause| pause.duration.as_ref());
+    let of_pause = step
+        .pause
+        .as_ref()
+        .and_then(|pause| pause.duration.as_ref());
     duration::seconds(
-        of_pause.or(step.experiment.as_ref().and_then(|experiment| experiment.duration.as_ref()))?,
+        of_pause.or(step
+            .experiment
+            .as_ref()
+            .and_then(|experiment| experiment.duration.as_ref()))?,
     )
 }
 
 pub fn is_manual(step: &Step) -> bool {
-    step.pause.as_ref().is_some_and(|pause| pause.duration.is_none())
+    step.pause
+        .as_ref()
+        .is_some_and(|pause| pause.duration.is_none())
 }
 
 pub fn waits_for(subject: &Subject, moment: &Moment) -> Option<String> {
     let step = match moment.name {
         FrameName::Step(index) => &subject.rollout.canary.steps[index],
         FrameName::Round(..) if !is_settled(moment) => return Some("pods".into()),
-        FrameName::Round(..) => return moment.state.is_delayed().then(|| "scale-down delay".into()),
+        FrameName::Round(..) => {
+            return moment.state.is_delayed().then(|| "scale-down delay".into());
+        }
         _ => return None,
     };
     let analysis = step.analysis.as_ref().map(|analysis| {
-        words::list(analysis["templates"].items().iter().map(|one| one["templateName"].text()))
+        words::list(
+            analysis["templates"]
+                .items()
+                .iter()
+                .map(|one| one["templateName"].text()),
+        )
     });
     (is_manual(step).then(|| "a person".into()))
         .or(seconds(step).map(duration::spell))

@@ -36,8 +36,11 @@ pub struct Row<'a> {
 
 impl<'a> View<'a> {
     pub fn of(timeline: &'a Timeline) -> View<'a> {
-        let marked: std::collections::HashSet<_> =
-            timeline.findings.iter().flat_map(|finding| &finding.frames).collect();
+        let marked: std::collections::HashSet<_> = timeline
+            .findings
+            .iter()
+            .flat_map(|finding| &finding.frames)
+            .collect();
         let rows = timeline.frames.iter().map(|frame| Row {
             name: &frame.name,
             does: &frame.does,
@@ -46,13 +49,24 @@ impl<'a> View<'a> {
             old: pods(frame.pods.old),
             new: pods(frame.pods.new),
             waits: frame.waits_for.as_deref().unwrap_or_default(),
-            is_marked: marked.contains(&frame.name) || frame.share.is_none() || frame.stalled.is_some(),
+            is_marked: marked.contains(&frame.name)
+                || frame.share.is_none()
+                || frame.stalled.is_some(),
         });
-        let changes = timeline
-            .frames
-            .iter()
-            .flat_map(|frame| frame.changes.iter().flatten().map(|change| (&*frame.name, change)));
-        let Timeline { app, namespace, name, scenario, .. } = timeline;
+        let changes = timeline.frames.iter().flat_map(|frame| {
+            frame
+                .changes
+                .iter()
+                .flatten()
+                .map(|change| (&*frame.name, change))
+        });
+        let Timeline {
+            app,
+            namespace,
+            name,
+            scenario,
+            ..
+        } = timeline;
         View {
             app,
             namespace,
@@ -67,21 +81,34 @@ impl<'a> View<'a> {
 
 /// "10", or "2→5" while the pods that are ready have not caught up.
 fn pods(Count { desired, available }: Count) -> String {
-    if desired == available { desired.to_string() } else { format!("{available}→{desired}") }
+    if desired == available {
+        desired.to_string()
+    } else {
+        format!("{available}→{desired}")
+    }
 }
 
 fn facts(timeline: &Timeline) -> Vec<(&'static str, String)> {
-    let stalls = timeline
-        .frames
-        .iter()
-        .filter_map(|frame| Some(("Stalls", format!("at {}: {}", frame.name, frame.stalled.as_ref()?))));
+    let stalls = timeline.frames.iter().filter_map(|frame| {
+        Some((
+            "Stalls",
+            format!("at {}: {}", frame.name, frame.stalled.as_ref()?),
+        ))
+    });
     let findings = timeline.findings.iter().map(|finding| {
         (
-            if finding.severity == "error" { "Error" } else { "Warning" },
+            if finding.severity == "error" {
+                "Error"
+            } else {
+                "Warning"
+            },
             format!("{} ({})", finding.message, finding.rule),
         )
     });
-    let ends = timeline.frames.last().is_some_and(|last| last.name == "promoted");
+    let ends = timeline
+        .frames
+        .last()
+        .is_some_and(|last| last.name == "promoted");
     let router = match (&timeline.routers[..], timeline.max_weight) {
         (routers, 100) => words::list(routers),
         (routers, most) => format!("{}, with weights out of {most}", words::list(routers)),
@@ -92,12 +119,21 @@ fn facts(timeline: &Timeline) -> Vec<(&'static str, String)> {
         Some(("Peak pods", timeline.peak_pods.to_string())),
         Some(("Router", router)),
         timeline.not_rendered.first().map(|_| {
-            ("Left out", format!("the objects of {} are not rendered", words::list(&timeline.not_rendered)))
+            (
+                "Left out",
+                format!(
+                    "the objects of {} are not rendered",
+                    words::list(&timeline.not_rendered)
+                ),
+            )
         }),
         timeline.release.clone().map(|release| ("Release", release)),
         Some(("Assumes", timeline.assumptions.join("; "))),
     ];
-    stalls.chain(findings).chain(figures.into_iter().flatten()).collect()
+    stalls
+        .chain(findings)
+        .chain(figures.into_iter().flatten())
+        .collect()
 }
 
 pub fn markdown(plan: &Plan) -> String {
@@ -105,5 +141,10 @@ pub fn markdown(plan: &Plan) -> String {
     struct Context<'a> {
         rollouts: Vec<View<'a>>,
     }
-    templates::render("plan.md", &Context { rollouts: plan.rollouts.iter().map(View::of).collect() })
+    templates::render(
+        "plan.md",
+        &Context {
+            rollouts: plan.rollouts.iter().map(View::of).collect(),
+        },
+    )
 }

@@ -33,19 +33,28 @@ pub fn render(name: &str, context: &impl Serialize) -> String {
 /// It has no loader and no functions of ours, so a template can reach neither files nor the environment.
 pub fn environment() -> Environment<'static> {
     let mut environment = Environment::new();
-    let syntax =
-        SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
+    let syntax = SyntaxConfig::builder()
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .keep_trailing_newline(true)
+        .build();
     environment.set_syntax(syntax.expect("the default delimiters are valid"));
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     environment.set_auto_escape_callback(|name| {
-        match name.trim_end_matches(".j2").trim_end_matches(".jinja").ends_with(".html") {
+        match name
+            .trim_end_matches(".j2")
+            .trim_end_matches(".jinja")
+            .ends_with(".html")
+        {
             true => AutoEscape::Html,
             false => AutoEscape::None,
         }
     });
     environment.add_filter("markdown", |text: String| markdown(&text));
     environment.add_filter("fenced", |text: String| fenced(&text));
-    environment.add_filter("percent", |share: Option<f64>| share.map_or("?".into(), words::percent));
+    environment.add_filter("percent", |share: Option<f64>| {
+        share.map_or("?".into(), words::percent)
+    });
     environment.add_filter("duration", duration::spell);
     environment.add_filter("bar", |share: Option<f64>| {
         let (filled, rest) = super::plan::bar(share, 10);

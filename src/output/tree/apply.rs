@@ -43,21 +43,41 @@ impl Lock {
 
     /// A folder that is not there needs none, and the survey reports one that cannot be read.
     pub fn to_read(out: &Path) -> Lock {
-        Lock(File::open(out).ok().filter(|folder| folder.lock_shared().is_ok()))
+        Lock(
+            File::open(out)
+                .ok()
+                .filter(|folder| folder.lock_shared().is_ok()),
+        )
     }
 }
 
 pub fn apply(out: &Path, survey: &Survey) -> Result<()> {
-    survey.litter.iter().try_for_each(|litter| remove(out, litter))?;
-    let files: Vec<_> = survey.changes.iter().map(|change| (out.join(&change.path), change.new)).collect();
+    survey
+        .litter
+        .iter()
+        .try_for_each(|litter| remove(out, litter))?;
+    let files: Vec<_> = survey
+        .changes
+        .iter()
+        .map(|change| (out.join(&change.path), change.new))
+        .collect();
     let mut made = Vec::new();
-    let staged = stage(&files, &mut made)
-        .inspect_err(|_| made.iter().rev().for_each(|folder| drop(fs::remove_dir(folder))))?;
-    let (written, stale): (Vec<_>, Vec<_>) =
-        files.iter().zip(staged).partition(|((_, text), _)| text.is_some());
-    written.into_par_iter().try_for_each(|((file, _), staged)| {
-        staged.persist(file).map_err(|error| unwritable(file, &error.error))
+    let staged = stage(&files, &mut made).inspect_err(|_| {
+        made.iter()
+            .rev()
+            .for_each(|folder| drop(fs::remove_dir(folder)))
     })?;
+    let (written, stale): (Vec<_>, Vec<_>) = files
+        .iter()
+        .zip(staged)
+        .partition(|((_, text), _)| text.is_some());
+    written
+        .into_par_iter()
+        .try_for_each(|((file, _), staged)| {
+            staged
+                .persist(file)
+                .map_err(|error| unwritable(file, &error.error))
+        })?;
     stale.into_iter().try_for_each(|((file, _), probe)| {
         drop(probe);
         remove(out, file)
@@ -66,8 +86,14 @@ pub fn apply(out: &Path, survey: &Survey) -> Result<()> {
 
 /// A stale file gets an empty one, which proves that its folder can be changed.
 fn stage(files: &[(PathBuf, Option<&str>)], made: &mut Vec<PathBuf>) -> Result<Vec<TempPath>> {
-    let folders: BTreeSet<_> = files.iter().flat_map(|(file, _)| file.ancestors().skip(1)).collect();
-    for folder in folders.into_iter().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
+    let folders: BTreeSet<_> = files
+        .iter()
+        .flat_map(|(file, _)| file.ancestors().skip(1))
+        .collect();
+    for folder in folders
+        .into_iter()
+        .filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir())
+    {
         fs::create_dir(folder).map_err(|error| unwritable(folder, &error))?;
         made.push(folder.into());
     }
@@ -83,7 +109,9 @@ fn stage(files: &[(PathBuf, Option<&str>)], made: &mut Vec<PathBuf>) -> Result<V
     };
     files
         .par_iter()
-        .map(|(file, text)| one(file, text.unwrap_or_default()).map_err(|error| unwritable(file, &error)))
+        .map(|(file, text)| {
+            one(file, text.unwrap_or_default()).map_err(|error| unwritable(file, &error))
+        })
         .collect()
 }
 

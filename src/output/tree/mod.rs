@@ -43,19 +43,39 @@ pub fn distinct(frames: &[Frame]) -> impl Iterator<Item = &Frame> {
         FrameName::Step(_) | FrameName::Round(_, 1..) => differs(*index),
         _ => true,
     };
-    frames.iter().enumerate().filter(is_kept).map(|(_, frame)| frame)
+    frames
+        .iter()
+        .enumerate()
+        .filter(is_kept)
+        .map(|(_, frame)| frame)
 }
 
 impl Folder {
     /// `scenarios` are those beside `promote`, which every folder has.
-    pub fn new(study: &Study, subject: &Subject, scenarios: &[Scenario], layout: Layout) -> Result<Folder> {
+    pub fn new(
+        study: &Study,
+        subject: &Subject,
+        scenarios: &[Scenario],
+        layout: Layout,
+    ) -> Result<Folder> {
         let (app, key) = (&study.forecast.app.name, subject.rollout.key());
-        let parts = app.split('/').filter(|_| app != ".").chain([&*key.namespace, &*key.name]);
-        let path = parts.map(|part| marker::safe_name(part, "")).collect::<Vec<_>>().join("/");
-        let mut folder = Folder { path, app: app.clone(), files: Vec::new() };
+        let parts = app
+            .split('/')
+            .filter(|_| app != ".")
+            .chain([&*key.namespace, &*key.name]);
+        let path = parts
+            .map(|part| marker::safe_name(part, ""))
+            .collect::<Vec<_>>()
+            .join("/");
+        let mut folder = Folder {
+            path,
+            app: app.clone(),
+            files: Vec::new(),
+        };
         let mut timelines = Vec::new();
-        for &scenario in
-            [Scenario::Promote].iter().chain(scenarios.iter().filter(|one| **one != Scenario::Promote))
+        for &scenario in [Scenario::Promote]
+            .iter()
+            .chain(scenarios.iter().filter(|one| **one != Scenario::Promote))
         {
             let frames = study.forecast.frames(subject, scenario)?;
             for frame in distinct(&frames) {
@@ -76,19 +96,33 @@ impl Folder {
     fn add_frame(&mut self, stem: &str, frame: &Frame, layout: Layout) {
         let objects = frame.objects.objects();
         if layout == Layout::Files && objects.clone().next().is_some() {
-            self.add(&format!("{stem}.yaml"), &manifests::written(objects.clone(), ""));
+            self.add(
+                &format!("{stem}.yaml"),
+                &manifests::written(objects.clone(), ""),
+            );
         }
         for object in objects.clone().filter(|_| layout == Layout::Dirs) {
             let key = &object.key;
-            let has_namesake = objects
-                .clone()
-                .any(|other| other.key != *key && other.key.name == key.name && other.key.kind == key.kind);
-            let namespace = if has_namesake { format!("{}.", key.namespace) } else { String::new() };
+            let has_namesake = objects.clone().any(|other| {
+                other.key != *key && other.key.name == key.name && other.key.kind == key.kind
+            });
+            let namespace = if has_namesake {
+                format!("{}.", key.namespace)
+            } else {
+                String::new()
+            };
             let name = marker::safe_name(
-                &format!("{}-{namespace}{}", key.kind.to_string().to_lowercase(), key.name),
+                &format!(
+                    "{}-{namespace}{}",
+                    key.kind.to_string().to_lowercase(),
+                    key.name
+                ),
                 ".yaml",
             );
-            self.add(&format!("{stem}/{name}"), &manifests::written([object].into_iter(), ""));
+            self.add(
+                &format!("{stem}/{name}"),
+                &manifests::written([object].into_iter(), ""),
+            );
         }
     }
 

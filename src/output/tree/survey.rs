@@ -45,11 +45,21 @@ pub struct Survey<'a> {
 
 pub fn survey<'a>(out: &Path, folders: &'a [Folder], prune: Prune) -> Result<Survey<'a>, Failure> {
     super::check_paths(folders)?;
-    let mut parts =
-        Failure::gather(folders.par_iter().map(|folder| of_folder(out, folder, prune)).collect::<Vec<_>>())?;
+    let mut parts = Failure::gather(
+        folders
+            .par_iter()
+            .map(|folder| of_folder(out, folder, prune))
+            .collect::<Vec<_>>(),
+    )?;
     if prune != Prune::Nothing {
-        let wanted = folders.iter().flat_map(|folder| &folder.files).map(|(path, _)| path.as_str()).collect();
-        parts.push(leftovers(out, "", &wanted, |app| prune == Prune::RolloutsAndApps || app == ".")?);
+        let wanted = folders
+            .iter()
+            .flat_map(|folder| &folder.files)
+            .map(|(path, _)| path.as_str())
+            .collect();
+        parts.push(leftovers(out, "", &wanted, |app| {
+            prune == Prune::RolloutsAndApps || app == "."
+        })?);
     }
     let mut whole = Survey::default();
     for part in parts {
@@ -69,7 +79,9 @@ fn of_folder<'a>(out: &Path, folder: &'a Folder, prune: Prune) -> Result<Survey<
         .collect();
     parents.sort_unstable();
     parents.dedup();
-    parents.into_iter().try_for_each(|parent| expect(&out.join(parent), fs::FileType::is_dir).map(drop))?;
+    parents
+        .into_iter()
+        .try_for_each(|parent| expect(&out.join(parent), fs::FileType::is_dir).map(drop))?;
     let wanted = folder.files.iter().map(|(path, _)| path.as_str()).collect();
     let mut survey = if prune == Prune::Nothing {
         leftovers(out, &folder.path, &wanted, |app| app == folder.app)?
@@ -129,7 +141,10 @@ fn generated(out: &Path, path: &str) -> Result<Option<String>> {
     match marker::owner(path, &text) {
         Some(_) => Ok(Some(text)),
         None => Err(Problem::new(
-            format!("rollcast did not write {} at this path, and will not overwrite it", display(&file)),
+            format!(
+                "rollcast did not write {} at this path, and will not overwrite it",
+                display(&file)
+            ),
             "move or delete it, or render to another folder",
         )),
     }
@@ -143,13 +158,20 @@ fn leftovers<'a>(
     is_ours: impl Fn(&str) -> bool,
 ) -> Result<Survey<'a>> {
     let mut survey = Survey::default();
-    for entry in WalkDir::new(out.join(root)).into_iter().filter_entry(|entry| entry.file_name() != ".git") {
+    for entry in WalkDir::new(out.join(root))
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != ".git")
+    {
         let entry = match entry.map_err(io::Error::from) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
             other => other.map_err(|error| unreadable(&out.join(root), &error))?,
         };
-        let parts =
-            entry.path().strip_prefix(out).unwrap_or(entry.path()).iter().map(|part| part.to_string_lossy());
+        let parts = entry
+            .path()
+            .strip_prefix(out)
+            .unwrap_or(entry.path())
+            .iter()
+            .map(|part| part.to_string_lossy());
         let path = parts.collect::<Vec<_>>().join("/");
         if !entry.file_type().is_file() || wanted.contains(&*path) {
             continue;
@@ -160,9 +182,18 @@ fn leftovers<'a>(
             .map_err(|error| unreadable(entry.path(), &error))?
             .filter(|app| is_ours(app))
         {
-            let depth = 2 + if app == "." { 0 } else { app.split('/').count() };
+            let depth = 2 + if app == "." {
+                0
+            } else {
+                app.split('/').count()
+            };
             let folder = path.split('/').take(depth).collect::<Vec<_>>().join("/");
-            survey.changes.push(Change { folder, old: generated(out, &path)?, path, new: None });
+            survey.changes.push(Change {
+                folder,
+                old: generated(out, &path)?,
+                path,
+                new: None,
+            });
         }
     }
     Ok(survey)
@@ -172,7 +203,9 @@ fn leftovers<'a>(
 fn owner(file: &Path, path: &str) -> io::Result<Option<String>> {
     let mut start = Vec::new();
     if path.ends_with(".yaml") || path.ends_with(".md") {
-        fs::File::open(file)?.take(16 << 10).read_to_end(&mut start)?;
+        fs::File::open(file)?
+            .take(16 << 10)
+            .read_to_end(&mut start)?;
     }
     Ok(marker::owner(path, &decode(&start).0))
 }

@@ -14,7 +14,13 @@ pub fn go_json(value: &impl Serialize) -> String {
     let text = serde_json::to_string(value).expect("maps with string keys always have a JSON form");
     let escaped = ['<', '>', '&', '\u{2028}', '\u{2029}'];
     let escape = |text: String, c: char| text.replace(c, &format!("\\u{:04x}", u32::from(c)));
-    escaped.into_iter().fold(text, |text, c| if text.contains(c) { escape(text, c) } else { text })
+    escaped.into_iter().fold(text, |text, c| {
+        if text.contains(c) {
+            escape(text, c)
+        } else {
+            text
+        }
+    })
 }
 
 #[derive(Serialize)]
@@ -47,20 +53,30 @@ pub fn forward(groups: &[(&str, i32)], config: &Config) -> String {
     let forward_config = ForwardConfig {
         target_groups: groups
             .iter()
-            .map(|&(service_name, weight)| TargetGroup { service_name, service_port, weight })
+            .map(|&(service_name, weight)| TargetGroup {
+                service_name,
+                service_port,
+                weight,
+            })
             .collect(),
         target_group_stickiness_config: config
             .stickiness()
             .map(|s| json!({"Enabled": true, "DurationSeconds": s})),
     };
-    go_json(&Action { r#type: "forward", forward_config })
+    go_json(&Action {
+        r#type: "forward",
+        forward_config,
+    })
 }
 
 /// One condition for each header name, in order of first use.
 pub fn conditions(route: &HeaderRoute) -> String {
     let mut headers: Vec<(&str, Vec<&str>)> = Vec::new();
     for test in &route.matches {
-        match headers.iter_mut().find(|(name, _)| *name == test.header_name) {
+        match headers
+            .iter_mut()
+            .find(|(name, _)| *name == test.header_name)
+        {
             Some((_, values)) => values.push(&test.header_value.exact),
             None => headers.push((&test.header_name, vec![&test.header_value.exact])),
         }
@@ -71,14 +87,27 @@ pub fn conditions(route: &HeaderRoute) -> String {
 
 /// The canary is the first target group of each action that splits.
 pub fn weights(object: &Value) -> Weights {
-    let actions = object.at("metadata.annotations").entries().filter_map(|(key, text)| {
-        let (_, name) = key.split_once("/actions.")?;
-        let action: Value = serde_json::from_str(text.as_str()?).ok()?;
-        let [canary, _, ..] = action.at("ForwardConfig.TargetGroups").items() else { return None };
-        Some((name, canary["Weight"].to_string()))
-    });
+    let actions = object
+        .at("metadata.annotations")
+        .entries()
+        .filter_map(|(key, text)| {
+            let (_, name) = key.split_once("/actions.")?;
+            let action: Value = serde_json::from_str(text.as_str()?).ok()?;
+            let [canary, _, ..] = action.at("ForwardConfig.TargetGroups").items() else {
+                return None;
+            };
+            Some((name, canary["Weight"].to_string()))
+        });
     let actions: Vec<_> = actions.collect();
-    let label =
-        |name| if actions.len() == 1 { "canary weight".into() } else { format!("{name}: canary weight") };
-    actions.iter().map(|(name, weight)| (label(name), weight.clone())).collect()
+    let label = |name| {
+        if actions.len() == 1 {
+            "canary weight".into()
+        } else {
+            format!("{name}: canary weight")
+        }
+    };
+    actions
+        .iter()
+        .map(|(name, weight)| (label(name), weight.clone()))
+        .collect()
 }

@@ -11,10 +11,18 @@ const LONGEST_STICKINESS: i64 = 604_800;
 /// The reason why no weight can be written.
 pub fn find(setup: &Setup, config: &Config, ingresses: &[&Object]) -> Option<Problem> {
     let rollout = setup.rollout;
-    if config.stickiness().is_some_and(|seconds| !(1..=LONGEST_STICKINESS).contains(&seconds)) {
+    if config
+        .stickiness()
+        .is_some_and(|seconds| !(1..=LONGEST_STICKINESS).contains(&seconds))
+    {
         let place = setup.place("stickinessConfig.durationSeconds");
-        let message = "the controller refuses this duration at every write, so the rollout never moves";
-        return Some(Rule::RouterJams.at(place, message, format!("use 1 to {LONGEST_STICKINESS} seconds")));
+        let message =
+            "the controller refuses this duration at every write, so the rollout never moves";
+        return Some(Rule::RouterJams.at(
+            place,
+            message,
+            format!("use 1 to {LONGEST_STICKINESS} seconds"),
+        ));
     }
     let named_at = |action: &str| match config.action_names.iter().position(|name| name == action) {
         Some(index) => setup.place("actionNames").index(index),
@@ -22,12 +30,22 @@ pub fn find(setup: &Setup, config: &Config, ingresses: &[&Object]) -> Option<Pro
         None => setup.place("rootService"),
     };
     let actions = config.actions(rollout);
-    let refused =
-        actions.iter().find_map(|action| refused_key(config, "actions", action, || named_at(action)));
-    refused.or_else(|| ingresses.iter().find_map(|ingress| fails_on(ingress, rollout, &actions)))
+    let refused = actions
+        .iter()
+        .find_map(|action| refused_key(config, "actions", action, || named_at(action)));
+    refused.or_else(|| {
+        ingresses
+            .iter()
+            .find_map(|ingress| fails_on(ingress, rollout, &actions))
+    })
 }
 
-fn refused_key(config: &Config, kind: &str, name: &str, place: impl FnOnce() -> Place) -> Option<Problem> {
+fn refused_key(
+    config: &Config,
+    kind: &str,
+    name: &str,
+    place: impl FnOnce() -> Place,
+) -> Option<Problem> {
     let key = config.annotation(kind, name);
     (!names::is_annotation_key(&key)).then(|| {
         let message = format!(
@@ -49,16 +67,32 @@ fn fails_on(ingress: &Object, rollout: &Rollout, actions: &[&str]) -> Option<Pro
     }
     let panic = |place, what: &str| {
         let message = format!("the controller panics on {what}, so the rollout never moves");
-        Rule::RouterJams.at(place, message, "move it to an Ingress that the Rollout does not name")
+        Rule::RouterJams.at(
+            place,
+            message,
+            "move it to an Ingress that the Rollout does not name",
+        )
     };
     // Without managed routes, the controller looks no further than the path that it needs.
     let has_routes = !rollout.managed_routes.is_empty();
-    let mut visited =
-        ingress::paths(ingress).take_while(|path| has_routes || !actions.contains(&path.backend.service));
+    let mut visited = ingress::paths(ingress)
+        .take_while(|path| has_routes || !actions.contains(&path.backend.service));
     let resource = visited.find(|path| path.value["backend"].get("resource").is_some());
-    let bare = ingress::rules(&ingress.value).iter().position(|rule| has_routes && rule["http"].is_null());
-    (resource.map(|path| panic(path.place().field("backend.resource"), "a `resource` backend")))
-        .or(bare.map(|rule| panic(ingress.place("spec.rules").index(rule), "a rule without `http`")))
+    let bare = ingress::rules(&ingress.value)
+        .iter()
+        .position(|rule| has_routes && rule["http"].is_null());
+    (resource.map(|path| {
+        panic(
+            path.place().field("backend.resource"),
+            "a `resource` backend",
+        )
+    }))
+    .or(bare.map(|rule| {
+        panic(
+            ingress.place("spec.rules").index(rule),
+            "a rule without `http`",
+        )
+    }))
 }
 
 /// What fails only at a route step, or only in some clusters.
@@ -68,10 +102,13 @@ pub fn risks(rollout: &Rollout, config: &Config, ingress: &Object) -> Vec<Proble
     let routes = routes.filter(|(_, route)| !route.matches.is_empty());
     let place = |index| rollout.step_place(index).field("setHeaderRoute.name");
     let mut risks: Vec<_> = routes
-        .filter_map(|(index, route)| refused_key(config, "conditions", &route.name, || place(index)))
+        .filter_map(|(index, route)| {
+            refused_key(config, "conditions", &route.name, || place(index))
+        })
         .collect();
     if !rollout.managed_routes.is_empty() && ingress.annotations().entries().next().is_none() {
-        let message = "with managedRoutes, the controller panics on an Ingress that has no annotation at all";
+        let message =
+            "with managedRoutes, the controller panics on an Ingress that has no annotation at all";
         let remedy = "give the Ingress any annotation; server-side apply adds none by itself";
         risks.push(Rule::RolloutStalls.at(ingress.place("metadata"), message, remedy));
     }

@@ -49,7 +49,11 @@ impl Config {
     }
 
     pub fn prefix(&self) -> &str {
-        if self.annotation_prefix.is_empty() { PREFIX } else { &self.annotation_prefix }
+        if self.annotation_prefix.is_empty() {
+            PREFIX
+        } else {
+            &self.annotation_prefix
+        }
     }
 
     /// The key of `actions.<name>`, `conditions.<name>` or `transforms.<name>`.
@@ -58,7 +62,11 @@ impl Config {
     }
 
     pub fn ingresses<'a>(&'a self, rollout: &'a Rollout) -> impl Iterator<Item = Key> {
-        let names = self.ingresses.iter().chain([&self.ingress]).filter(|name| !name.is_empty());
+        let names = self
+            .ingresses
+            .iter()
+            .chain([&self.ingress])
+            .filter(|name| !name.is_empty());
         names.map(|name| rollout.key().sibling(Kind::INGRESS, name))
     }
 
@@ -68,12 +76,18 @@ impl Config {
         if !self.root_service.is_empty() && !actions.contains(&self.root_service.as_str()) {
             actions.push(&self.root_service);
         }
-        if actions.is_empty() { vec![&rollout.canary.stable_service] } else { actions }
+        if actions.is_empty() {
+            vec![&rollout.canary.stable_service]
+        } else {
+            actions
+        }
     }
 
     /// For how many seconds a client sticks to a target group.
     pub fn stickiness(&self) -> Option<i64> {
-        self.stickiness_config.enabled.then_some(self.stickiness_config.duration_seconds)
+        self.stickiness_config
+            .enabled
+            .then_some(self.stickiness_config.duration_seconds)
     }
 }
 
@@ -92,20 +106,36 @@ pub fn open(setup: &Setup) -> Opened {
     } else if config.root_service.is_empty() && config.action_names.is_empty() {
         let remedy = "set rootService to the backend name that the Ingress uses";
         return Err(Rule::InvalidSpec
-            .at(setup.place(""), "pingPong with an ALB needs `rootService`", remedy)
+            .at(
+                setup.place(""),
+                "pingPong with an ALB needs `rootService`",
+                remedy,
+            )
             .into());
     }
     let one = Some(&config.ingress).filter(|name| !name.is_empty());
-    let named = setup.one_or_many(["ingress", "ingresses"], one, config.ingresses.iter().collect())?;
-    let objects =
-        named.iter().map(|(name, place)| setup.resolve(&rollout.key().sibling(Kind::INGRESS, name), place));
+    let named = setup.one_or_many(
+        ["ingress", "ingresses"],
+        one,
+        config.ingresses.iter().collect(),
+    )?;
+    let objects = named
+        .iter()
+        .map(|(name, place)| setup.resolve(&rollout.key().sibling(Kind::INGRESS, name), place));
     let objects = Failure::gather(objects)?;
     Failure::of(unused_actions(setup, &config, &objects))?;
-    let ingresses =
-        objects.iter().zip(&named).map(|(object, (_, place))| weighted_on(object, place, &config, rollout));
+    let ingresses = objects
+        .iter()
+        .zip(&named)
+        .map(|(object, (_, place))| weighted_on(object, place, &config, rollout));
     let ingresses = Failure::gather(ingresses)?;
     let gate = jam::find(setup, &config, &objects).map_or(Gate::Open, Gate::Jammed);
-    Ok(Box::new(Alb { rollout: rollout.clone(), config, ingresses, gate }))
+    Ok(Box::new(Alb {
+        rollout: rollout.clone(),
+        config,
+        ingresses,
+        gate,
+    }))
 }
 
 fn backends(ingress: &Object) -> impl Iterator<Item = &str> + Clone {
@@ -114,7 +144,11 @@ fn backends(ingress: &Object) -> impl Iterator<Item = &str> + Clone {
 
 fn unused_actions(setup: &Setup, config: &Config, ingresses: &[&Object]) -> Vec<Problem> {
     let used = || ingresses.iter().flat_map(|ingress| backends(ingress));
-    let unused = config.action_names.iter().enumerate().filter(|(_, name)| used().all(|used| used != *name));
+    let unused = config
+        .action_names
+        .iter()
+        .enumerate()
+        .filter(|(_, name)| used().all(|used| used != *name));
     let problem = |(index, name): (usize, &String)| {
         let message = format!("no path uses the action `{name}`");
         let remedy = words::choices(name, used().collect::<std::collections::BTreeSet<_>>());
@@ -130,8 +164,12 @@ fn weighted_on(
     rollout: &Rollout,
 ) -> Result<(Key, Vec<String>), Problem> {
     let actions = config.actions(rollout);
-    let used = actions.iter().filter(|action| backends(ingress).any(|backend| backend == **action));
-    let keys: Vec<_> = used.map(|action| config.annotation("actions", action)).collect();
+    let used = actions
+        .iter()
+        .filter(|action| backends(ingress).any(|backend| backend == **action));
+    let keys: Vec<_> = used
+        .map(|action| config.annotation("actions", action))
+        .collect();
     if keys.is_empty() {
         return Err(no_backend(
             Rule::MissingBackend,
@@ -150,28 +188,46 @@ impl Router for Alb {
     }
 
     fn wiring(&self) -> Wiring {
-        let targets =
-            if self.rollout.canary.ping_pong.is_some() { Targets::PingPong } else { Targets::Services };
-        Wiring { targets, total: 100, gate: self.gate.clone() }
+        let targets = if self.rollout.canary.ping_pong.is_some() {
+            Targets::PingPong
+        } else {
+            Targets::Services
+        };
+        Wiring {
+            targets,
+            total: 100,
+            gate: self.gate.clone(),
+        }
     }
 
     fn apply(&self, op: Op, cluster: &mut Cluster) {
         match op {
-            Op::SetWeight { weight, side, experiment } => {
+            Op::SetWeight {
+                weight,
+                side,
+                experiment,
+            } => {
                 let action = self.weighted_action(weight, side, experiment);
                 self.patch_each(cluster, |ingress, keys| {
-                    keys.iter().fold(false, |changed, key| self.manage(ingress, key, Some(&action)) | changed)
+                    keys.iter().fold(false, |changed, key| {
+                        self.manage(ingress, key, Some(&action)) | changed
+                    })
                 });
             }
             Op::SetRoutes { step, side } => {
-                let Some(route) = &self.rollout.canary.steps[step].set_header_route else { return };
+                let Some(route) = &self.rollout.canary.steps[step].set_header_route else {
+                    return;
+                };
                 self.patch_each(cluster, |ingress, _| {
                     edited(ingress, |ingress| self.set_route(ingress, route, side))
                 });
             }
             Op::RemoveManagedRoutes if !self.rollout.managed_routes.is_empty() => {
                 let remove_all = |ingress: &mut Object| {
-                    self.rollout.managed_routes.iter().for_each(|name| self.remove_route(ingress, name));
+                    self.rollout
+                        .managed_routes
+                        .iter()
+                        .for_each(|name| self.remove_route(ingress, name));
                 };
                 self.patch_each(cluster, |ingress, _| edited(ingress, remove_all));
             }
@@ -181,7 +237,9 @@ impl Router for Alb {
 
     fn flaws(&self, app: &App) -> Vec<Problem> {
         let ingresses = self.ingresses.iter().filter_map(|(key, _)| app.get(key));
-        ingresses.flat_map(|ingress| jam::risks(&self.rollout, &self.config, ingress)).collect()
+        ingresses
+            .flat_map(|ingress| jam::risks(&self.rollout, &self.config, ingress))
+            .collect()
     }
 
     fn disown(&self, object: &mut Object) {
@@ -200,7 +258,10 @@ impl Alb {
     /// As in the controller, the first Ingress that needs no change ends the loop.
     fn patch_each(&self, cluster: &mut Cluster, patch: impl Fn(&mut Object, &[String]) -> bool) {
         for (key, actions) in &self.ingresses {
-            if !cluster.get_mut(key).is_some_and(|ingress| patch(ingress, actions)) {
+            if !cluster
+                .get_mut(key)
+                .is_some_and(|ingress| patch(ingress, actions))
+            {
                 return;
             }
         }
@@ -210,9 +271,18 @@ impl Alb {
         let (stable, canary) = services(&self.rollout, Some(side));
         let experiments = experiment_weights(&self.rollout, experiment);
         let mut groups = vec![(canary, weight)];
-        groups.extend(experiments.iter().map(|(service, weight)| (service.as_str(), *weight)));
+        groups.extend(
+            experiments
+                .iter()
+                .map(|(service, weight)| (service.as_str(), *weight)),
+        );
         // 100 whatever maxTrafficWeight says, and not clamped.
-        groups.push((stable, groups.iter().fold(100i32, |rest, (_, weight)| rest.wrapping_sub(*weight))));
+        groups.push((
+            stable,
+            groups
+                .iter()
+                .fold(100i32, |rest, (_, weight)| rest.wrapping_sub(*weight)),
+        ));
         action::forward(&groups, &self.config)
     }
 
@@ -237,8 +307,15 @@ impl Alb {
         if route.matches.is_empty() {
             self.remove_route(ingress, name);
         } else {
-            let action = action::forward(&[(services(&self.rollout, Some(side)).1, 100)], &self.config);
-            self.manage(ingress, &self.config.annotation("actions", name), Some(&action));
+            let action = action::forward(
+                &[(services(&self.rollout, Some(side)).1, 100)],
+                &self.config,
+            );
+            self.manage(
+                ingress,
+                &self.config.annotation("actions", name),
+                Some(&action),
+            );
             self.manage(
                 ingress,
                 &self.config.annotation("conditions", name),
@@ -258,7 +335,10 @@ impl Alb {
         let managed = &self.rollout.managed_routes;
         for paths in ingress::path_lists(ingress.edit()) {
             paths.sort_by_key(|path| {
-                managed.iter().rposition(|name| name == ingress::service_of(path)).unwrap_or(usize::MAX)
+                managed
+                    .iter()
+                    .rposition(|name| name == ingress::service_of(path))
+                    .unwrap_or(usize::MAX)
             });
         }
     }

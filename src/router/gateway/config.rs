@@ -46,15 +46,28 @@ fn field<'a>(settings: &'a Value, name: &str) -> &'a Value {
 impl Config {
     pub fn read(setup: &Setup) -> Result<Config> {
         let text = |name, default| {
-            Some(field(setup.config, name).text()).filter(|text| !text.is_empty()).unwrap_or(default)
+            Some(field(setup.config, name).text())
+                .filter(|text| !text.is_empty())
+                .unwrap_or(default)
         };
         let namespace = text("namespace", &setup.rollout.key().namespace);
         let mut routes = Vec::new();
         for (one, kind) in KINDS {
             let mut add = |name: &str, named_at, headers: bool| {
-                let key = Key { kind: kind.clone(), namespace: namespace.into(), name: name.into() };
-                let route = Route { key, named_at, takes_header_routes: false };
-                routes.push(Route { takes_header_routes: headers && route.has_headers(), ..route });
+                let key = Key {
+                    kind: kind.clone(),
+                    namespace: namespace.into(),
+                    name: name.into(),
+                };
+                let route = Route {
+                    key,
+                    named_at,
+                    takes_header_routes: false,
+                };
+                routes.push(Route {
+                    takes_header_routes: headers && route.has_headers(),
+                    ..route
+                });
             };
             let (many, by_labels) = (format!("{one}s"), format!("{one}Selector"));
             for (index, entry) in field(setup.config, &many).items().iter().enumerate() {
@@ -69,10 +82,16 @@ impl Config {
             }
             let selector = field(setup.config, &by_labels);
             if !selector.is_null() {
-                let invalid = |why| Rule::RouterJams.at(setup.place(&by_labels), why, "correct the selector");
+                let invalid =
+                    |why| Rule::RouterJams.at(setup.place(&by_labels), why, "correct the selector");
                 let selector = Selector::from_fields(selector).map_err(invalid)?;
-                let nearby = setup.app.all(&kind).filter(|route| &*route.key.namespace == namespace);
-                for route in nearby.filter(|route| selector.matches(route.value.at("metadata.labels"))) {
+                let nearby = setup
+                    .app
+                    .all(&kind)
+                    .filter(|route| &*route.key.namespace == namespace);
+                for route in
+                    nearby.filter(|route| selector.matches(route.value.at("metadata.labels")))
+                {
                     add(&route.key.name, setup.place(&by_labels), false);
                 }
             }
@@ -85,8 +104,14 @@ impl Config {
                 remedy,
             ));
         }
-        let key = text("inProgressLabelKey", "rollouts.argoproj.io/gatewayapi-canary");
-        let label = (key.into(), text("inProgressLabelValue", "in-progress").into());
+        let key = text(
+            "inProgressLabelKey",
+            "rollouts.argoproj.io/gatewayapi-canary",
+        );
+        let label = (
+            key.into(),
+            text("inProgressLabelValue", "in-progress").into(),
+        );
         Ok(Config {
             routes,
             label: Some(label).filter(|_| *field(setup.config, "disableInProgressLabel") != true),

@@ -11,15 +11,20 @@ use crate::{
 impl Gateway {
     pub(super) fn route_flaws(&self, app: &App) -> Vec<Problem> {
         let (mut flaws, (stable, canary)) = (Vec::new(), services(&self.rollout, None));
-        for (route, object) in
-            self.config.routes.iter().filter_map(|route| Some((route, app.get(&route.key)?)))
+        for (route, object) in self
+            .config
+            .routes
+            .iter()
+            .filter_map(|route| Some((route, app.get(&route.key)?)))
         {
             flaws.push(weight_committed(object, "spec.rules"));
             for (index, rule) in rules(&object.value).iter().enumerate() {
-                let (place, has) =
-                    (object.place("spec.rules").index(index), |name| backends(rule).any(|one| one == name));
+                let (place, has) = (object.place("spec.rules").index(index), |name| {
+                    backends(rule).any(|one| one == name)
+                });
                 if route.takes_header_routes && self.is_managed(rule) {
-                    let message = "the plugin takes this rule for a header route of its own, and deletes it";
+                    let message =
+                        "the plugin takes this rule for a header route of its own, and deletes it";
                     let remedy = "move it to another route object; the plugin deletes canary-only rules and those in managedRoutes";
                     flaws.push(Rule::RouteDeleted.at(place.clone(), message, remedy));
                 } else if has(stable) && !has(canary) {
@@ -31,9 +36,15 @@ impl Gateway {
                     ));
                 }
                 let own = rule["backendRefs"].items().iter().enumerate();
-                let own = own.filter(|(_, backend)| [stable, canary].contains(&backend["name"].text()));
+                let own =
+                    own.filter(|(_, backend)| [stable, canary].contains(&backend["name"].text()));
                 flaws.extend(own.filter_map(|(at, backend)| {
-                    port_flaw(backend, place.clone().key("backendRefs").index(at), object, app)
+                    port_flaw(
+                        backend,
+                        place.clone().key("backendRefs").index(at),
+                        object,
+                        app,
+                    )
                 }));
             }
         }
@@ -64,10 +75,13 @@ impl Gateway {
 
 fn port_flaw(backend: &Value, place: Place, route: &Object, app: &App) -> Option<Problem> {
     if backend["port"].is_null() {
-        let message = "a Service in `backendRefs` needs `port`, and the API server refuses it without";
+        let message =
+            "a Service in `backendRefs` needs `port`, and the API server refuses it without";
         return Some(Rule::MissingField.at(place, message, "add `port`"));
     }
-    let (service, port) =
-        (app.get(&route.key.sibling(Kind::SERVICE, backend["name"].text()))?, Port::of(&backend["port"]));
+    let (service, port) = (
+        app.get(&route.key.sibling(Kind::SERVICE, backend["name"].text()))?,
+        Port::of(&backend["port"]),
+    );
     (!port.is_on(service)).then(|| no_port(place.key("port"), port, service))
 }

@@ -10,7 +10,9 @@ pub use config::HTTP_ROUTE;
 use config::{Config, Route};
 use serde_json::{Value, json};
 
-use super::{Cluster, Opened, Router, Setup, experiment_weights, no_backend, services, table::Weights};
+use super::{
+    Cluster, Opened, Router, Setup, experiment_weights, no_backend, services, table::Weights,
+};
 use crate::{
     model::{App, Failure, Key, Object, Problem, Rollout, Rule, json::Json},
     timeline::{Gate, Op, Targets, Wiring},
@@ -23,16 +25,30 @@ struct Gateway {
 
 pub fn open(setup: &Setup) -> Opened {
     setup.need_services()?;
-    let gateway = Gateway { rollout: setup.rollout.clone(), config: Config::read(setup)? };
+    let gateway = Gateway {
+        rollout: setup.rollout.clone(),
+        config: Config::read(setup)?,
+    };
     Failure::gather(gateway.config.routes.iter().map(|route| {
         let object = setup.resolve(&route.key, &route.named_at)?;
-        let weighted = || rules(&object.value).iter().filter(|rule| gateway.is_weighted(route, rule));
+        let weighted = || {
+            rules(&object.value)
+                .iter()
+                .filter(|rule| gateway.is_weighted(route, rule))
+        };
         let found = || weighted().flat_map(backends);
         let (stable, canary) = services(setup.rollout, None);
-        match [canary, stable].into_iter().find(|wanted| found().all(|name| name != *wanted)) {
-            Some(wanted) => {
-                Err(no_backend(Rule::RouterJams, route.named_at.clone(), object, wanted, found()))
-            }
+        match [canary, stable]
+            .into_iter()
+            .find(|wanted| found().all(|name| name != *wanted))
+        {
+            Some(wanted) => Err(no_backend(
+                Rule::RouterJams,
+                route.named_at.clone(),
+                object,
+                wanted,
+                found(),
+            )),
             None => Ok(()),
         }
     }))?;
@@ -48,11 +64,18 @@ fn rules_mut(route: &mut Object) -> Option<&mut Vec<Value>> {
 }
 
 fn backends(rule: &Value) -> impl Iterator<Item = &str> {
-    rule["backendRefs"].items().iter().map(|backend| backend["name"].text())
+    rule["backendRefs"]
+        .items()
+        .iter()
+        .map(|backend| backend["name"].text())
 }
 
 fn set_weight(rule: &mut Value, service: &str, weight: i32) {
-    for backend in rule.items_mut("backendRefs").iter_mut().filter(|backend| backend["name"] == service) {
+    for backend in rule
+        .items_mut("backendRefs")
+        .iter_mut()
+        .filter(|backend| backend["name"] == service)
+    {
         backend.map_at("").insert("weight".into(), weight.into());
     }
 }
@@ -62,22 +85,38 @@ impl Gateway {
         !(route.has_headers() && self.is_managed(rule))
     }
 
-    fn set_weights(&self, object: &mut Object, route: &Route, weight: i32, experiment: Option<usize>) {
+    fn set_weights(
+        &self,
+        object: &mut Object,
+        route: &Route,
+        weight: i32,
+        experiment: Option<usize>,
+    ) {
         let (stable, canary) = services(&self.rollout, None);
-        let Some(rules) = rules_mut(object) else { return };
-        for rule in rules.iter_mut().filter(|rule| self.is_weighted(route, rule)) {
+        let Some(rules) = rules_mut(object) else {
+            return;
+        };
+        for rule in rules
+            .iter_mut()
+            .filter(|rule| self.is_weighted(route, rule))
+        {
             set_weight(rule, canary, weight);
             set_weight(rule, stable, 100i32.wrapping_sub(weight));
         }
-        let first = rules.iter_mut().find(|rule| backends(rule).any(|name| name == stable || name == canary));
+        let first = rules
+            .iter_mut()
+            .find(|rule| backends(rule).any(|name| name == stable || name == canary));
         if let Some(rule) = first.filter(|_| route.key.kind == HTTP_ROUTE) {
             self.add_experiment(rule, experiment_weights(&self.rollout, experiment));
         }
         match &self.config.label {
             Some((key, _)) if weight == 0 => object.edit().remove_entry("metadata.labels", key),
-            Some((key, value)) => {
-                drop(object.edit().map_at("metadata.labels").insert(key.clone(), value.as_str().into()))
-            }
+            Some((key, value)) => drop(
+                object
+                    .edit()
+                    .map_at("metadata.labels")
+                    .insert(key.clone(), value.as_str().into()),
+            ),
             None => {}
         }
     }
@@ -87,13 +126,17 @@ impl Gateway {
         if experiments.is_empty() {
             return;
         }
-        let rest = experiments.iter().fold(100i32, |rest, (_, weight)| rest.saturating_sub(*weight));
+        let rest = experiments
+            .iter()
+            .fold(100i32, |rest, (_, weight)| rest.saturating_sub(*weight));
         set_weight(rule, &self.rollout.canary.stable_service, rest.max(0));
         let named_http = self
             .rollout
             .container_ports()
             .find(|port| port["name"] == "http" && port["containerPort"] != 8080);
-        let Some(port) = named_http.or(self.rollout.container_ports().next()) else { return };
+        let Some(port) = named_http.or(self.rollout.container_ports().next()) else {
+            return;
+        };
         for (name, weight) in experiments {
             let namespace = &*self.rollout.key().namespace;
             if backends(rule).all(|known| known != name)
@@ -107,20 +150,30 @@ impl Gateway {
 
 impl Router for Gateway {
     fn keys(&self) -> Vec<Key> {
-        self.config.routes.iter().map(|route| route.key.clone()).collect()
+        self.config
+            .routes
+            .iter()
+            .map(|route| route.key.clone())
+            .collect()
     }
 
     fn wiring(&self) -> Wiring {
-        Wiring { targets: Targets::Services, total: 100, gate: Gate::Open }
+        Wiring {
+            targets: Targets::Services,
+            total: 100,
+            gate: Gate::Open,
+        }
     }
 
     fn apply(&self, op: Op, cluster: &mut Cluster) {
         for route in &self.config.routes {
-            let Some(object) = cluster.get_mut(&route.key) else { continue };
+            let Some(object) = cluster.get_mut(&route.key) else {
+                continue;
+            };
             match op {
-                Op::SetWeight { weight, experiment, .. } => {
-                    self.set_weights(object, route, weight, experiment)
-                }
+                Op::SetWeight {
+                    weight, experiment, ..
+                } => self.set_weights(object, route, weight, experiment),
                 Op::SetRoutes { step, .. } if route.takes_header_routes => {
                     if let Some(header) = &self.rollout.canary.steps[step].set_header_route {
                         self.set_header_route(object, header);
@@ -144,9 +197,16 @@ impl Router for Gateway {
 }
 
 pub fn weights(object: &Value) -> Weights {
-    let backends = rules(object).iter().flat_map(|rule| rule["backendRefs"].items());
+    let backends = rules(object)
+        .iter()
+        .flat_map(|rule| rule["backendRefs"].items());
     let weighted = backends.filter(|backend| backend["weight"].is_number());
     weighted
-        .map(|backend| (format!("{} weight", backend["name"].text()), backend["weight"].to_string()))
+        .map(|backend| {
+            (
+                format!("{} weight", backend["name"].text()),
+                backend["weight"].to_string(),
+            )
+        })
         .collect()
 }

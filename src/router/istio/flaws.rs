@@ -13,8 +13,10 @@ use crate::{
 
 pub fn find(istio: &Istio, app: &App) -> Vec<Problem> {
     let mut flaws = Vec::new();
-    for (object, selection) in
-        istio.virtual_services.iter().filter_map(|(key, one)| Some((app.get(key)?, one)))
+    for (object, selection) in istio
+        .virtual_services
+        .iter()
+        .filter_map(|(key, one)| Some((app.get(key)?, one)))
     {
         flaws.push(weight_committed(object, "spec"));
         deleted_routes(istio, object, selection, &mut flaws);
@@ -33,7 +35,12 @@ fn deleted_routes(istio: &Istio, object: &Object, selection: &Selection, flaws: 
         for route in selection.pick(protocol, routes) {
             for (index, to) in routes[route]["route"].items().iter().enumerate() {
                 if istio.role(to, Side::Ping) == Role::Foreign && weight(to) != 0 {
-                    let place = object.place("spec").key(protocol).index(route).key("route").index(index);
+                    let place = object
+                        .place("spec")
+                        .key(protocol)
+                        .index(route)
+                        .key("route")
+                        .index(index);
                     let message = format!(
                         "the controller deletes the destination `{}` when it first writes a weight",
                         host(to)
@@ -47,11 +54,15 @@ fn deleted_routes(istio: &Istio, object: &Object, selection: &Selection, flaws: 
             }
         }
     }
-    for (index, _) in
-        object.value.at("spec.http").items().iter().enumerate().filter(|(_, route)| istio.is_managed(route))
+    for (index, _) in object
+        .value
+        .at("spec.http")
+        .items()
+        .iter()
+        .enumerate()
+        .filter(|(_, route)| istio.is_managed(route))
     {
-        let message =
-            "the controller deletes this route between updates, because managedRoutes lists its name";
+        let message = "the controller deletes this route between updates, because managedRoutes lists its name";
         flaws.push(Rule::RouteDeleted.at(
             object.place("spec.http").index(index),
             message,
@@ -62,23 +73,39 @@ fn deleted_routes(istio: &Istio, object: &Object, selection: &Selection, flaws: 
 
 /// Istio takes the first route that matches, and one with no `match` matches all.
 fn shadowed(object: &Object, selection: &Selection) -> Option<Problem> {
-    let (routes, place) =
-        (object.value.at("spec.http").items(), |index| object.place("spec.http").index(index));
-    let widest = routes.iter().position(|route| route["match"].items().is_empty())?;
-    let hidden = selection.pick("http", routes).into_iter().find(|index| *index > widest)?;
+    let (routes, place) = (object.value.at("spec.http").items(), |index| {
+        object.place("spec.http").index(index)
+    });
+    let widest = routes
+        .iter()
+        .position(|route| route["match"].items().is_empty())?;
+    let hidden = selection
+        .pick("http", routes)
+        .into_iter()
+        .find(|index| *index > widest)?;
     let message = "no request reaches this route, so its weights move nothing";
-    let problem =
-        Rule::RouteShadowed.at(place(hidden), message, "put it before the route that has no `match`");
+    let problem = Rule::RouteShadowed.at(
+        place(hidden),
+        message,
+        "put it before the route that has no `match`",
+    );
     Some(problem.see(place(widest), "this comes first, and takes them all"))
 }
 
 fn route_steps(istio: &Istio, object: &Object, selection: &Selection) -> Option<Problem> {
     let steps = &istio.rollout.canary.steps;
-    let first = steps.iter().position(|step| step.routes().any(|change| change.sets))?;
-    let (place, routes) = (istio.rollout.step_place(first), object.value.at("spec.http").items());
+    let first = steps
+        .iter()
+        .position(|step| step.routes().any(|change| change.sets))?;
+    let (place, routes) = (
+        istio.rollout.step_place(first),
+        object.value.at("spec.http").items(),
+    );
     if routes.is_empty() {
-        let message =
-            format!("{} has no http routes, so the controller fails on this step for good", object.key);
+        let message = format!(
+            "{} has no http routes, so the controller fails on this step for good",
+            object.key
+        );
         return Some(Rule::RouterJams.at(
             place,
             message,
@@ -86,30 +113,47 @@ fn route_steps(istio: &Istio, object: &Object, selection: &Selection) -> Option<
         ));
     }
     let mirrors = steps.iter().any(|step| step.set_mirror_route.is_some());
-    (selection.routes.is_empty() && (mirrors || routes.iter().all(|route| !route["name"].text().is_empty())))
-        .then(|| {
-            let message = format!(
-                "once this route is added, the controller stops weighting the own route of {}",
-                object.key
-            );
-            Rule::WeightNotWritten.at(
-                place,
-                message,
-                "name that route, and list it in the virtualService's `routes`",
-            )
-        })
+    (selection.routes.is_empty()
+        && (mirrors || routes.iter().all(|route| !route["name"].text().is_empty())))
+    .then(|| {
+        let message = format!(
+            "once this route is added, the controller stops weighting the own route of {}",
+            object.key
+        );
+        Rule::WeightNotWritten.at(
+            place,
+            message,
+            "name that route, and list it in the virtualService's `routes`",
+        )
+    })
 }
 
 fn subsets(rule: &Object, names: &Subsets, flaws: &mut Vec<Problem>) {
-    let found = || rule.value.at("spec.subsets").items().iter().map(|subset| subset["name"].text());
+    let found = || {
+        rule.value
+            .at("spec.subsets")
+            .items()
+            .iter()
+            .map(|subset| subset["name"].text())
+    };
     let wanted = [names.stable_subset_name.as_str(), &names.canary_subset_name];
-    for name in wanted.into_iter().filter(|name| found().all(|found| found != *name)) {
-        let message = format!("{} has no subset `{name}`, so requests that are sent to it fail", rule.key);
+    for name in wanted
+        .into_iter()
+        .filter(|name| found().all(|found| found != *name))
+    {
+        let message = format!(
+            "{} has no subset `{name}`, so requests that are sent to it fail",
+            rule.key
+        );
         let remedy = format!("add it; the subsets are: {}", words::list(found()));
         flaws.push(Rule::IstioSubsetMissing.at(rule.place("spec.subsets"), message, remedy));
     }
-    for (index, name) in found().enumerate().filter(|(_, name)| !wanted.contains(name)) {
-        let message = format!("the controller deletes the subset `{name}`, and routes to it then fail");
+    for (index, name) in found()
+        .enumerate()
+        .filter(|(_, name)| !wanted.contains(name))
+    {
+        let message =
+            format!("the controller deletes the subset `{name}`, and routes to it then fail");
         let remedy = "move it to a DestinationRule that the Rollout does not name";
         flaws.push(Rule::RouteDeleted.at(rule.place("spec.subsets").index(index), message, remedy));
     }

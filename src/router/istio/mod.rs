@@ -58,9 +58,13 @@ pub fn open(setup: &Setup) -> Opened {
         config.virtual_services,
     )?;
     let subsets = config.destination_rule.map(|mut subsets| {
-        subsets.additional_subset_names.retain(|_| quirks.has_additional_subsets);
+        subsets
+            .additional_subset_names
+            .retain(|_| quirks.has_additional_subsets);
         let key = rollout.key().sibling(DESTINATION_RULE, &subsets.name);
-        setup.resolve(&key, &setup.place("destinationRule.name")).map(|rule| (rule.clone(), subsets))
+        setup
+            .resolve(&key, &setup.place("destinationRule.name"))
+            .map(|rule| (rule.clone(), subsets))
     });
     let mut istio = Istio {
         rollout: rollout.clone(),
@@ -71,28 +75,40 @@ pub fn open(setup: &Setup) -> Opened {
     istio.virtual_services = Failure::gather(named.into_iter().map(|(selection, place)| {
         let key = virtual_service_key(rollout, &selection.name, quirks);
         let object = setup.resolve(&key, &place.clone().field("name"))?;
-        istio.validate(object, &selection, &place).map(|()| (key, selection))
+        istio
+            .validate(object, &selection, &place)
+            .map(|()| (key, selection))
     }))?;
     Ok(Box::new(istio))
 }
 
 fn virtual_service_key(rollout: &Rollout, name: &str, quirks: Quirks) -> Key {
     let parts = if quirks.namespace_is_last_part {
-        name.strip_suffix(".cluster.local").unwrap_or(name).rsplit_once('.')
+        name.strip_suffix(".cluster.local")
+            .unwrap_or(name)
+            .rsplit_once('.')
     } else {
-        name.split_once('.').map(|(name, rest)| (name, rest.split('.').next().unwrap_or(rest)))
+        name.split_once('.')
+            .map(|(name, rest)| (name, rest.split('.').next().unwrap_or(rest)))
     };
     match parts {
-        Some((name, namespace)) => {
-            Key { kind: VIRTUAL_SERVICE, namespace: namespace.into(), name: name.into() }
-        }
+        Some((name, namespace)) => Key {
+            kind: VIRTUAL_SERVICE,
+            namespace: namespace.into(),
+            name: name.into(),
+        },
         None => rollout.key().sibling(VIRTUAL_SERVICE, name),
     }
 }
 
 /// A destination's host, up to the first dot.
 fn host(destination: &Value) -> &str {
-    destination.at("destination.host").text().split('.').next().unwrap_or_default()
+    destination
+        .at("destination.host")
+        .text()
+        .split('.')
+        .next()
+        .unwrap_or_default()
 }
 
 fn subset(destination: &Value) -> &str {
@@ -105,7 +121,8 @@ fn weight(destination: &Value) -> i64 {
 
 impl Istio {
     fn names_services(&self) -> bool {
-        !(self.rollout.canary.stable_service.is_empty() && self.rollout.canary.canary_service.is_empty())
+        !(self.rollout.canary.stable_service.is_empty()
+            && self.rollout.canary.canary_service.is_empty())
     }
 
     /// The stable and the canary host. pingPong's are used only where the Rollout names no others.
@@ -113,10 +130,17 @@ impl Istio {
         services(&self.rollout, Some(side).filter(|_| !self.names_services()))
     }
 
-    fn update_subsets(&self, rule: &mut Object, names: &Subsets, mut wanted: Vec<(String, Revision)>) {
+    fn update_subsets(
+        &self,
+        rule: &mut Object,
+        names: &Subsets,
+        mut wanted: Vec<(String, Revision)>,
+    ) {
         let mut subsets = Vec::new();
         let tie = |subset: &mut Value, revision| {
-            subset.map_at("labels").insert(HASH_LABEL.into(), format!("HASH-{revision}").into());
+            subset
+                .map_at("labels")
+                .insert(HASH_LABEL.into(), format!("HASH-{revision}").into());
         };
         // Every other subset is dropped.
         for mut subset in rule.value.at("spec.subsets").items().iter().cloned() {
@@ -134,7 +158,9 @@ impl Istio {
         }
         rule.annotate(MANAGED_BY, self.rollout.name());
         if rule.value.at("spec.subsets").items() != subsets {
-            rule.edit().map_at("spec").insert("subsets".into(), subsets.into());
+            rule.edit()
+                .map_at("spec")
+                .insert("subsets".into(), subsets.into());
         }
     }
 }
@@ -142,7 +168,10 @@ impl Istio {
 impl Router for Istio {
     fn keys(&self) -> Vec<Key> {
         let virtual_services = self.virtual_services.iter().map(|(key, _)| key);
-        virtual_services.chain(self.subsets.iter().map(|(rule, _)| &rule.key)).cloned().collect()
+        virtual_services
+            .chain(self.subsets.iter().map(|(rule, _)| &rule.key))
+            .cloned()
+            .collect()
     }
 
     fn wiring(&self) -> Wiring {
@@ -154,31 +183,50 @@ impl Router for Istio {
         Wiring {
             targets,
             total: 100,
-            gate: if self.names_services() { Gate::Open } else { Gate::WaitsForPods },
+            gate: if self.names_services() {
+                Gate::Open
+            } else {
+                Gate::WaitsForPods
+            },
         }
     }
 
     fn apply(&self, op: Op, cluster: &mut Cluster) {
-        if let Op::UpdateHash { canary, stable, experiment } = op {
-            let Some((rule, names)) = &self.subsets else { return };
-            let mut wanted =
-                vec![(names.canary_subset_name.clone(), canary), (names.stable_subset_name.clone(), stable)];
+        if let Op::UpdateHash {
+            canary,
+            stable,
+            experiment,
+        } = op
+        {
+            let Some((rule, names)) = &self.subsets else {
+                return;
+            };
+            let mut wanted = vec![
+                (names.canary_subset_name.clone(), canary),
+                (names.stable_subset_name.clone(), stable),
+            ];
             wanted.extend(experiment.into_iter().flat_map(|step| {
-                self.rollout.canary.steps[step].weighted_templates().map(move |(_, template, _)| {
-                    (
-                        self.rollout.experiment_service(step, template),
-                        Revision::of_template(&template.spec_ref),
-                    )
-                })
+                self.rollout.canary.steps[step]
+                    .weighted_templates()
+                    .map(move |(_, template, _)| {
+                        (
+                            self.rollout.experiment_service(step, template),
+                            Revision::of_template(&template.spec_ref),
+                        )
+                    })
             }));
             return self.update_subsets(cluster.get_or(rule), names, wanted);
         }
         for (key, selection) in &self.virtual_services {
-            let Some(object) = cluster.get_mut(key) else { continue };
+            let Some(object) = cluster.get_mut(key) else {
+                continue;
+            };
             match op {
-                Op::SetWeight { weight, side, experiment } => {
-                    self.set_weight(object, selection, weight, side, experiment)
-                }
+                Op::SetWeight {
+                    weight,
+                    side,
+                    experiment,
+                } => self.set_weight(object, selection, weight, side, experiment),
                 Op::SetRoutes { step, side } => {
                     self.set_routes(object, selection, &self.rollout.canary.steps[step], side)
                 }
@@ -196,8 +244,19 @@ impl Router for Istio {
 }
 
 pub fn weights(object: &Value) -> Weights {
-    let routes = PROTOCOLS.iter().flat_map(|protocol| object["spec"][protocol].items());
-    let splits = routes.map(|route| route["route"].items()).filter(|destinations| destinations.len() > 1);
-    let name = |to| Some(subset(to)).filter(|subset| !subset.is_empty()).unwrap_or(host(to));
-    splits.flatten().map(|to| (format!("{} weight", name(to)), weight(to).to_string())).collect()
+    let routes = PROTOCOLS
+        .iter()
+        .flat_map(|protocol| object["spec"][protocol].items());
+    let splits = routes
+        .map(|route| route["route"].items())
+        .filter(|destinations| destinations.len() > 1);
+    let name = |to| {
+        Some(subset(to))
+            .filter(|subset| !subset.is_empty())
+            .unwrap_or(host(to))
+    };
+    splits
+        .flatten()
+        .map(|to| (format!("{} weight", name(to)), weight(to).to_string()))
+        .collect()
 }

@@ -32,10 +32,18 @@ struct Listener {
 impl Listener {
     fn is(&self, route: &Value) -> bool {
         let matches = route["match"].items();
-        let ports: BTreeSet<_> = matches.iter().map(|test| test["port"].as_i64().unwrap_or(0)).collect();
-        let hosts: BTreeSet<_> =
-            matches.iter().flat_map(|test| test["sniHosts"].items()).map(Json::text).collect();
-        ports.len() <= 1 && ports.first().unwrap_or(&0) == &self.port && hosts.iter().eq(&self.sni_hosts)
+        let ports: BTreeSet<_> = matches
+            .iter()
+            .map(|test| test["port"].as_i64().unwrap_or(0))
+            .collect();
+        let hosts: BTreeSet<_> = matches
+            .iter()
+            .flat_map(|test| test["sniHosts"].items())
+            .map(Json::text)
+            .collect();
+        ports.len() <= 1
+            && ports.first().unwrap_or(&0) == &self.port
+            && hosts.iter().eq(&self.sni_hosts)
     }
 }
 
@@ -52,7 +60,11 @@ pub fn named<'a>(routes: &[Value], names: impl IntoIterator<Item = &'a str>) -> 
 
 impl Selection {
     fn listeners(&self, protocol: &str) -> &[Listener] {
-        if protocol == "tls" { &self.tls_routes } else { &self.tcp_routes }
+        if protocol == "tls" {
+            &self.tls_routes
+        } else {
+            &self.tcp_routes
+        }
     }
 
     /// The indices of the selected routes of one protocol.
@@ -69,7 +81,12 @@ impl Selection {
 }
 
 impl Istio {
-    pub(super) fn validate(&self, object: &Object, selection: &Selection, place: &Place) -> Result<()> {
+    pub(super) fn validate(
+        &self,
+        object: &Object,
+        selection: &Selection,
+        place: &Place,
+    ) -> Result<()> {
         let invalid = |field: &str, message: String, remedy: String| {
             let problem = Rule::MissingBackend.at(place.clone().field(field), message, remedy);
             Err(problem.see(object.place("spec"), "the routes are here"))
@@ -83,18 +100,39 @@ impl Istio {
             );
         }
         for (protocol, routes) in present.into_iter().filter(|(_, routes)| !routes.is_empty()) {
-            let field = &if protocol == "http" { "routes".into() } else { format!("{protocol}Routes") };
-            let names = || routes.iter().map(|route| route["name"].text()).filter(|name| !name.is_empty());
-            let listed =
-                if protocol == "http" { selection.routes.len() } else { selection.listeners(protocol).len() };
-            let own = routes.iter().filter(|route| !self.is_managed(route)).count();
+            let field = &if protocol == "http" {
+                "routes".into()
+            } else {
+                format!("{protocol}Routes")
+            };
+            let names = || {
+                routes
+                    .iter()
+                    .map(|route| route["name"].text())
+                    .filter(|name| !name.is_empty())
+            };
+            let listed = if protocol == "http" {
+                selection.routes.len()
+            } else {
+                selection.listeners(protocol).len()
+            };
+            let own = routes
+                .iter()
+                .filter(|route| !self.is_managed(route))
+                .count();
             if listed == 0 && own > 1 {
-                let message =
-                    format!("{} has {own} {protocol} routes, and the Rollout does not say which", object.key);
+                let message = format!(
+                    "{} has {own} {protocol} routes, and the Rollout does not say which",
+                    object.key
+                );
                 return invalid(field, message, format!("list them in `{field}`"));
             }
             if protocol == "http" {
-                if let Some(name) = selection.routes.iter().find(|name| names().all(|known| known != *name)) {
+                if let Some(name) = selection
+                    .routes
+                    .iter()
+                    .find(|name| names().all(|known| known != *name))
+                {
                     return invalid(
                         field,
                         format!("{} has no route named `{name}`", object.key),
@@ -106,8 +144,10 @@ impl Istio {
                 .iter()
                 .all(|one| routes.iter().any(|route| one.is(route)))
             {
-                let message =
-                    format!("{} has no {protocol} route with exactly this port and these hosts", object.key);
+                let message = format!(
+                    "{} has no {protocol} route with exactly this port and these hosts",
+                    object.key
+                );
                 return invalid(field, message, "copy them from the route's `match`".into());
             }
             for index in selection.pick(protocol, routes) {
@@ -122,11 +162,22 @@ impl Istio {
             Some((_, names)) => (&*names.stable_subset_name, &*names.canary_subset_name),
             None => self.hosts(Side::Ping),
         };
-        let found = || destinations.iter().map(if self.subsets.is_some() { subset } else { host });
-        match [canary, stable].into_iter().find(|wanted| found().all(|found| found != *wanted)) {
-            Some(wanted) => {
-                Err(no_backend(Rule::MissingBackend, place.clone().field("name"), object, wanted, found()))
-            }
+        let found = || {
+            destinations
+                .iter()
+                .map(if self.subsets.is_some() { subset } else { host })
+        };
+        match [canary, stable]
+            .into_iter()
+            .find(|wanted| found().all(|found| found != *wanted))
+        {
+            Some(wanted) => Err(no_backend(
+                Rule::MissingBackend,
+                place.clone().field("name"),
+                object,
+                wanted,
+                found(),
+            )),
             None => Ok(()),
         }
     }
@@ -134,8 +185,12 @@ impl Istio {
     /// When it orders routes, the controller repeats each one once for every route of the same name.
     fn refuse_multiplying(&self, object: &Object) -> Result<()> {
         let mut names = std::collections::HashSet::new();
-        let again =
-            object.value.at("spec.http").items().iter().position(|route| !names.insert(route["name"].text()));
+        let again = object
+            .value
+            .at("spec.http")
+            .items()
+            .iter()
+            .position(|route| !names.insert(route["name"].text()));
         match again.filter(|_| !self.rollout.managed_routes.is_empty()) {
             None => Ok(()),
             Some(index) => Err(Rule::RouterJams.at(

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{Action, Condition, Group, Listener, ListenerRule, Member, Pattern, settings::Redirect};
+use super::{
+    Action, Condition, Group, Listener, ListenerRule, Member, Pattern, settings::Redirect,
+};
 use crate::{
     model::{Key, Kind, Object, Problem, Result, Rule, ingress, words},
     traffic::{Answer, Balancer, Fit, Miss, Outcome, Request, nearness, regex_matches},
@@ -10,7 +12,9 @@ use crate::{
 
 impl Balancer for Group<'_> {
     fn is_made_from(&self, key: &Key) -> bool {
-        self.members.iter().any(|member| member.served.ingress.key == *key)
+        self.members
+            .iter()
+            .any(|member| member.served.ingress.key == *key)
     }
 
     fn fit(&self, host: &str) -> Fit {
@@ -19,7 +23,11 @@ impl Balancer for Group<'_> {
             hosts if rule.matches(hosts, host, Case::Ignored).unwrap_or(true) => Fit::Named,
             _ => Fit::Stranger,
         };
-        let defaults = self.members.iter().filter(|member| member.default.is_some()).map(|_| Fit::AnyHost);
+        let defaults = self
+            .members
+            .iter()
+            .filter(|member| member.default.is_some())
+            .map(|_| Fit::AnyHost);
         self.members
             .iter()
             .flat_map(|member| &member.rules)
@@ -38,25 +46,34 @@ impl Balancer for Group<'_> {
             port: request.url.port_or_known_default().unwrap_or(80),
             is_https: request.is_https(),
         };
-        let members: Vec<_> =
-            self.members.iter().filter(|member| member.listeners.contains(&listener)).collect();
+        let members: Vec<_> = self
+            .members
+            .iter()
+            .filter(|member| member.listeners.contains(&listener))
+            .collect();
         if members.is_empty() {
             return Err(self.not_listening(listener));
         }
-        let redirecting = self.members.iter().find(|member| member.served.setting("ssl-redirect").is_some());
+        let redirecting = self
+            .members
+            .iter()
+            .find(|member| member.served.setting("ssl-redirect").is_some());
         if let Some(Member { served, .. }) = redirecting.filter(|_| !listener.is_https) {
             let rule = format!("{} ssl-redirect", served.ingress.key);
-            return Ok(Answer::new(Outcome::Status(301), rule, Some(served.setting_place("ssl-redirect"))));
+            return Ok(Answer::new(
+                Outcome::Status(301),
+                rule,
+                Some(served.setting_place("ssl-redirect")),
+            ));
         }
         let mut misses = Vec::new();
         for rule in optimise(members.iter().flat_map(|member| &member.rules), listener) {
             let failures = rule.failures(request)?;
             if failures.is_empty() {
                 let outcome = rule.settings.action.outcome(rule.path.ingress);
-                let caveat = rule
-                    .values()
-                    .any(Pattern::is_regex)
-                    .then(|| "AWS does not document whether a regex is anchored; here it is not".into());
+                let caveat = rule.values().any(Pattern::is_regex).then(|| {
+                    "AWS does not document whether a regex is anchored; here it is not".into()
+                });
                 return Ok(Answer {
                     caveat,
                     ..Answer::new(outcome, rule.to_string(), Some(rule.path.place()))
@@ -64,20 +81,25 @@ impl Balancer for Group<'_> {
             }
             misses.push((rule, failures));
         }
-        let nearest = misses
-            .into_iter()
-            .min_by_key(|(rule, failures)| nearness(failures.len(), rule.path.text, request.url.path()));
+        let nearest = misses.into_iter().min_by_key(|(rule, failures)| {
+            nearness(failures.len(), rule.path.text, request.url.path())
+        });
         let nearest = nearest.map(|(rule, failures)| Miss {
             rule: rule.to_string(),
             why: failures.join(", and "),
             place: rule.path.place(),
         });
-        Ok(Answer { nearest, ..default_answer(&members) })
+        Ok(Answer {
+            nearest,
+            ..default_answer(&members)
+        })
     }
 }
 
 fn default_answer(members: &[&Member]) -> Answer {
-    let default = members.iter().find_map(|member| Some((member.served.ingress, member.default.as_ref()?)));
+    let default = members
+        .iter()
+        .find_map(|member| Some((member.served.ingress, member.default.as_ref()?)));
     match default {
         Some((object, (_, settings))) => Answer::new(
             settings.action.outcome(object),
@@ -90,19 +112,33 @@ fn default_answer(members: &[&Member]) -> Answer {
 
 impl Group<'_> {
     fn not_listening(&self, listener: Listener) -> Problem {
-        let all: std::collections::BTreeSet<_> =
-            self.members.iter().flat_map(|member| &member.listeners).collect();
-        let message =
-            format!("the load balancer has no listener for {listener}, so the connection is refused");
-        let problem =
-            Problem::new(message, format!("use a URL for {}, or add to `listen-ports`", words::list(all)));
+        let all: std::collections::BTreeSet<_> = self
+            .members
+            .iter()
+            .flat_map(|member| &member.listeners)
+            .collect();
+        let message = format!(
+            "the load balancer has no listener for {listener}, so the connection is refused"
+        );
+        let problem = Problem::new(
+            message,
+            format!(
+                "use a URL for {}, or add to `listen-ports`",
+                words::list(all)
+            ),
+        );
         problem.at(self.members[0].served.setting_place("listen-ports"))
     }
 }
 
 impl fmt::Display for Listener {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} on port {}", if self.is_https { "HTTPS" } else { "HTTP" }, self.port)
+        write!(
+            f,
+            "{} on port {}",
+            if self.is_https { "HTTPS" } else { "HTTP" },
+            self.port
+        )
     }
 }
 
@@ -112,13 +148,18 @@ impl Action {
             Action::Forward { targets, .. } => {
                 let key = |name| ingress.key.sibling(Kind::SERVICE, name);
                 Outcome::by_weight(
-                    targets.iter().map(|to| (key(to.name()), to.weight.unwrap_or(1))).collect(),
+                    targets
+                        .iter()
+                        .map(|to| (key(to.name()), to.weight.unwrap_or(1)))
+                        .collect(),
                     503,
                 )
             }
-            Action::Redirect(redirect) => {
-                Outcome::Status(if redirect.statuscode == "HTTP_302" { 302 } else { 301 })
-            }
+            Action::Redirect(redirect) => Outcome::Status(if redirect.statuscode == "HTTP_302" {
+                302
+            } else {
+                301
+            }),
             Action::Fixed(status) => Outcome::Status(*status),
             Action::Missing => Outcome::Status(503),
         }
@@ -132,8 +173,11 @@ fn optimise<'r, 'a>(
 ) -> Vec<&'r ListenerRule<'a>> {
     let (mut kept, mut redirects) = (Vec::new(), Vec::<&ListenerRule>::new());
     for rule in rules {
-        let redirect =
-            if let Action::Redirect(redirect) = &rule.settings.action { Some(redirect) } else { None };
+        let redirect = if let Action::Redirect(redirect) = &rule.settings.action {
+            Some(redirect)
+        } else {
+            None
+        };
         if redirect.is_some_and(|redirect| rule.loops(redirect, listener))
             || redirects.iter().any(|earlier| earlier.covers(rule))
         {
@@ -189,7 +233,9 @@ impl ListenerRule<'_> {
         if !self.hosts.is_empty() && !self.matches(&self.hosts, &request.host, Case::Ignored)? {
             failures.push(format!("the host is not {}", either(&self.hosts)));
         }
-        if !self.paths.is_empty() && !self.matches(&self.paths, request.url.path(), Case::Respected)? {
+        if !self.paths.is_empty()
+            && !self.matches(&self.paths, request.url.path(), Case::Respected)?
+        {
             failures.push(format!("the path is not {}", either(&self.paths)));
         }
         for condition in &self.settings.conditions {
@@ -203,20 +249,30 @@ impl ListenerRule<'_> {
     fn meets(&self, condition: &Condition, request: &Request) -> Result<bool> {
         Ok(match condition {
             Condition::Header(name, values) => {
-                let each = request.header(name).map(|sent| self.matches(values, sent, Case::Ignored));
+                let each = request
+                    .header(name)
+                    .map(|sent| self.matches(values, sent, Case::Ignored));
                 each.collect::<Result<Vec<_>>>()?.contains(&true)
             }
-            Condition::Method(methods) => methods.iter().any(|method| method.text() == request.method),
+            Condition::Method(methods) => {
+                methods.iter().any(|method| method.text() == request.method)
+            }
             Condition::Query(values, keys) => request.url.query_pairs().any(|(key, value)| {
-                let like = |pattern: &str, text: &str| glob(&pattern.to_lowercase(), &text.to_lowercase());
+                let like =
+                    |pattern: &str, text: &str| glob(&pattern.to_lowercase(), &text.to_lowercase());
                 let mut pairs = values.iter().zip(keys);
                 pairs.any(|(wanted, under)| {
-                    like(wanted.text(), &value) && under.as_ref().is_none_or(|under| like(under, &key))
+                    like(wanted.text(), &value)
+                        && under.as_ref().is_none_or(|under| like(under, &key))
                 })
             }),
             Condition::SourceIp(ranges) => {
-                let mut ranges = ranges.iter().filter_map(|range| range.text().parse::<ipnet::IpNet>().ok());
-                request.source_ip.is_some_and(|address| ranges.any(|range| range.contains(&address)))
+                let mut ranges = ranges
+                    .iter()
+                    .filter_map(|range| range.text().parse::<ipnet::IpNet>().ok());
+                request
+                    .source_ip
+                    .is_some_and(|address| ranges.any(|range| range.contains(&address)))
             }
         })
     }
@@ -241,7 +297,9 @@ fn glob(pattern: &str, text: &str) -> bool {
         match (pattern.get(p), last_star) {
             (Some(b'*'), _) => (p, last_star) = (p + 1, Some((p + 1, t))),
             (Some(&c), _) if c == b'?' || c == text[t] => (p, t) = (p + 1, t + 1),
-            (_, Some((after, from))) => (p, t, last_star) = (after, from + 1, Some((after, from + 1))),
+            (_, Some((after, from))) => {
+                (p, t, last_star) = (after, from + 1, Some((after, from + 1)))
+            }
             (_, None) => return false,
         }
     }
@@ -249,7 +307,11 @@ fn glob(pattern: &str, text: &str) -> bool {
 }
 
 fn either(patterns: &[Pattern]) -> String {
-    patterns.iter().map(Pattern::text).collect::<Vec<_>>().join(" or ")
+    patterns
+        .iter()
+        .map(Pattern::text)
+        .collect::<Vec<_>>()
+        .join(" or ")
 }
 
 impl fmt::Display for Condition {
@@ -272,6 +334,9 @@ impl fmt::Display for Condition {
 impl fmt::Display for ListenerRule<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} {}", self.path.ingress.key, self.path)?;
-        self.settings.conditions.iter().try_for_each(|condition| write!(f, ", {condition}"))
+        self.settings
+            .conditions
+            .iter()
+            .try_for_each(|condition| write!(f, ", {condition}"))
     }
 }

@@ -47,19 +47,29 @@ pub struct ListenerRule<'a> {
 pub fn groups<'a>(ingresses: impl Iterator<Item = Served<'a>>) -> Vec<Group<'a>> {
     let mut groups = BTreeMap::<Result<&str, &Key>, Vec<_>>::new();
     for served in ingresses {
-        groups.entry(served.setting("group.name").ok_or(&served.ingress.key)).or_default().push(served);
+        groups
+            .entry(served.setting("group.name").ok_or(&served.ingress.key))
+            .or_default()
+            .push(served);
     }
     let group = |mut members: Vec<Served<'a>>| {
         members.sort_by_cached_key(|served| rank(served, &served.ingress.key.name));
-        Group { members: members.into_iter().map(Member::new).collect() }
+        Group {
+            members: members.into_iter().map(Member::new).collect(),
+        }
     };
     groups.into_values().map(group).collect()
 }
 
 /// Where an Ingress with these settings and this name stands in its group.
 pub fn rank(served: &Served, name: &str) -> (i32, String) {
-    let order = served.setting("group.order").and_then(|order| order.parse().ok());
-    (order.unwrap_or(0), format!("{}/{name}", served.ingress.key.namespace))
+    let order = served
+        .setting("group.order")
+        .and_then(|order| order.parse().ok());
+    (
+        order.unwrap_or(0),
+        format!("{}/{name}", served.ingress.key.namespace),
+    )
 }
 
 /// The paths by priority. Only those of one entry of `rules` are sorted.
@@ -74,7 +84,11 @@ pub fn ordered_paths(ingress: &Object) -> Vec<Path<'_>> {
 }
 
 fn invalid(place: Place, what: impl std::fmt::Display, remedy: &str) -> Problem {
-    Rule::AlbInvalidIngress.at(place, format!("{what}, so the whole IngressGroup stops updating"), remedy)
+    Rule::AlbInvalidIngress.at(
+        place,
+        format!("{what}, so the whole IngressGroup stops updating"),
+        remedy,
+    )
 }
 
 impl<'a> Member<'a> {
@@ -82,7 +96,11 @@ impl<'a> Member<'a> {
         let mut flaws = Vec::new();
         let mut known = HashMap::new();
         let mut settings = |backend, flaws: &mut _| {
-            Rc::clone(known.entry(backend).or_insert_with(|| Rc::new(Settings::read(served, backend, flaws))))
+            Rc::clone(
+                known
+                    .entry(backend)
+                    .or_insert_with(|| Rc::new(Settings::read(served, backend, flaws))),
+            )
         };
         let is_regex = served.setting("use-regex-path-match") == Some("true");
         let rule = |path: Path<'a>| {
@@ -90,9 +108,12 @@ impl<'a> Member<'a> {
             flaws.extend(rule.flaw());
             rule
         };
-        let rules = ordered_paths(served.ingress).into_iter().map(rule).collect();
-        let default =
-            ingress::default_backend(served.ingress).map(|backend| (backend, settings(backend, &mut flaws)));
+        let rules = ordered_paths(served.ingress)
+            .into_iter()
+            .map(rule)
+            .collect();
+        let default = ingress::default_backend(served.ingress)
+            .map(|backend| (backend, settings(backend, &mut flaws)));
         let listeners = listeners(served).unwrap_or_else(|| {
             let remedy = r#"write it like [{"HTTP": 80}, {"HTTPS": 443}]"#;
             flaws.push(invalid(
@@ -102,37 +123,57 @@ impl<'a> Member<'a> {
             ));
             Vec::new()
         });
-        if served
-            .setting("group.order")
-            .is_some_and(|order| !order.parse().is_ok_and(|order| (-1000..=1000).contains(&order)))
-        {
+        if served.setting("group.order").is_some_and(|order| {
+            !order
+                .parse()
+                .is_ok_and(|order| (-1000..=1000).contains(&order))
+        }) {
             flaws.push(invalid(
                 served.setting_place("group.order"),
                 "`group.order` is not valid",
                 "use a whole number from -1000 to 1000",
             ));
         }
-        if served.setting("target-type").is_some_and(|kind| !["instance", "ip"].contains(&kind)) {
+        if served
+            .setting("target-type")
+            .is_some_and(|kind| !["instance", "ip"].contains(&kind))
+        {
             flaws.push(invalid(
                 served.setting_place("target-type"),
                 "`target-type` is not valid",
                 "write `ip` or `instance`",
             ));
         }
-        Member { served, listeners, rules, default, flaws }
+        Member {
+            served,
+            listeners,
+            rules,
+            default,
+            flaws,
+        }
     }
 
     /// Each backend that a path or the default uses, with its settings and its path.
     pub fn backends(&self) -> impl Iterator<Item = (Backend<'a>, &Settings, Option<Path<'a>>)> {
-        let of_paths = self.rules.iter().map(|rule| (rule.path.backend, &*rule.settings, Some(rule.path)));
-        of_paths.chain(self.default.iter().map(|(backend, settings)| (*backend, &**settings, None)))
+        let of_paths = self
+            .rules
+            .iter()
+            .map(|rule| (rule.path.backend, &*rule.settings, Some(rule.path)));
+        of_paths.chain(
+            self.default
+                .iter()
+                .map(|(backend, settings)| (*backend, &**settings, None)),
+        )
     }
 
     /// Each Service that a backend forwards to, with that backend and its path.
     pub fn targets(&self) -> impl Iterator<Item = (&Target, Backend<'a>, Option<Path<'a>>)> {
         self.backends().flat_map(|(backend, settings, path)| {
-            let targets =
-                if let Action::Forward { targets, .. } = &settings.action { &targets[..] } else { &[] };
+            let targets = if let Action::Forward { targets, .. } = &settings.action {
+                &targets[..]
+            } else {
+                &[]
+            };
             targets
                 .iter()
                 .filter(|target| !target.service.is_empty())
@@ -142,7 +183,13 @@ impl<'a> Member<'a> {
 
     /// A setting of a target group. The Service's overrides the Ingress's.
     pub fn target_setting(&self, service: Option<&'a Object>, name: &str) -> Option<&'a str> {
-        let of_service = service.and_then(|ingress| Served { ingress, ..self.served }.setting(name));
+        let of_service = service.and_then(|ingress| {
+            Served {
+                ingress,
+                ..self.served
+            }
+            .setting(name)
+        });
         of_service.or(self.served.setting(name))
     }
 
@@ -153,22 +200,37 @@ impl<'a> Member<'a> {
 
 fn listeners(served: Served) -> Option<Vec<Listener>> {
     let Some(text) = served.setting("listen-ports") else {
-        let is_https = served.setting("certificate-arn").is_some_and(|arn| !arn.is_empty());
-        return Some(vec![Listener { port: if is_https { 443 } else { 80 }, is_https }]);
+        let is_https = served
+            .setting("certificate-arn")
+            .is_some_and(|arn| !arn.is_empty());
+        return Some(vec![Listener {
+            port: if is_https { 443 } else { 80 },
+            is_https,
+        }]);
     };
     let entries: Vec<BTreeMap<String, u16>> = serde_json::from_str(text).ok()?;
     let listener = |(protocol, port): (String, u16)| {
-        (port > 0 && ["HTTP", "HTTPS"].contains(&&*protocol))
-            .then_some(Listener { port, is_https: protocol == "HTTPS" })
+        (port > 0 && ["HTTP", "HTTPS"].contains(&&*protocol)).then_some(Listener {
+            port,
+            is_https: protocol == "HTTPS",
+        })
     };
-    entries.into_iter().flatten().map(listener).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
+    entries
+        .into_iter()
+        .flatten()
+        .map(listener)
+        .collect::<Option<Vec<_>>>()
+        .filter(|all| !all.is_empty())
 }
 
 impl<'a> ListenerRule<'a> {
     fn new(path: Path<'a>, settings: Rc<Settings>, is_regex: bool) -> ListenerRule<'a> {
         let glob = |text: &str| Pattern::Glob(text.into());
-        let mut hosts: Vec<_> =
-            Some(path.host).filter(|host| !host.is_empty()).map(glob).into_iter().collect();
+        let mut hosts: Vec<_> = Some(path.host)
+            .filter(|host| !host.is_empty())
+            .map(glob)
+            .into_iter()
+            .collect();
         let mut paths = match (path.kind, path.text) {
             (_, "") => Vec::new(),
             (PathType::Prefix, "/") => vec![glob("/*")],
@@ -186,7 +248,12 @@ impl<'a> ListenerRule<'a> {
         if hosts.is_empty() && paths.is_empty() && settings.conditions.is_empty() {
             paths.push(glob("/*"));
         }
-        ListenerRule { path, hosts, paths, settings }
+        ListenerRule {
+            path,
+            hosts,
+            paths,
+            settings,
+        }
     }
 
     fn flaw(&self) -> Option<Problem> {
@@ -203,7 +270,11 @@ impl<'a> ListenerRule<'a> {
             ))
         } else if mixes(&self.hosts) || mixes(&self.paths) {
             let what = "this path and its conditions mix `values` with `regexValues`";
-            Some(invalid(path.place(), what, "use one form for the hosts, and one for the paths"))
+            Some(invalid(
+                path.place(),
+                what,
+                "use one form for the hosts, and one for the paths",
+            ))
         } else if path.value["backend"].get("resource").is_some() {
             Some(invalid(
                 path.place().field("backend.resource"),

@@ -83,7 +83,10 @@ impl Target {
     }
 
     pub fn port(&self) -> Port<'_> {
-        self.port.text().parse().map_or(Port::of(&self.port), Port::Number)
+        self.port
+            .text()
+            .parse()
+            .map_or(Port::of(&self.port), Port::Number)
     }
 }
 
@@ -128,11 +131,16 @@ impl Settings {
                 port: backend.port.to_string().into(),
                 ..Target::default()
             };
-            settings.action = Action::Forward { targets: vec![target], is_sticky: false };
+            settings.action = Action::Forward {
+                targets: vec![target],
+                is_sticky: false,
+            };
         }
         for kind in ["actions", "conditions", "transforms"] {
             let name = format!("{kind}.{}", backend.service);
-            let Some(text) = served.setting(&name) else { continue };
+            let Some(text) = served.setting(&name) else {
+                continue;
+            };
             let read = match kind {
                 "actions" if backend.port != USE_ANNOTATION => Ok(()),
                 "actions" => action(text).map(|action| settings.action = action),
@@ -152,7 +160,11 @@ impl Settings {
         settings
     }
 
-    fn add_conditions(&mut self, text: &str, mut on_unknown: impl FnMut(&str)) -> Result<(), String> {
+    fn add_conditions(
+        &mut self,
+        text: &str,
+        mut on_unknown: impl FnMut(&str),
+    ) -> Result<(), String> {
         for condition in decode::<Vec<Value>>(text)? {
             let field = condition["field"].text();
             if !FIELDS.contains(&field) {
@@ -164,15 +176,17 @@ impl Settings {
                 return Err(format!("`{field}` lacks its config"));
             }
             let patterns = || {
-                patterns(config)
-                    .ok_or_else(|| format!("`{field}` needs either `values` or `regexValues`, as strings"))
+                patterns(config).ok_or_else(|| {
+                    format!("`{field}` needs either `values` or `regexValues`, as strings")
+                })
             };
             match field {
                 "host-header" => self.hosts.extend(patterns()?),
                 "path-pattern" => self.paths.extend(patterns()?),
-                "http-header" => self
-                    .conditions
-                    .push(Condition::Header(config["httpheadername"].text().into(), patterns()?)),
+                "http-header" => self.conditions.push(Condition::Header(
+                    config["httpheadername"].text().into(),
+                    patterns()?,
+                )),
                 "http-request-method" => self.conditions.push(Condition::Method(patterns()?)),
                 "source-ip" => self.conditions.push(Condition::SourceIp(patterns()?)),
                 _ => self.conditions.push(
@@ -185,14 +199,24 @@ impl Settings {
     }
 }
 
-const FIELDS: [&str; 6] =
-    ["host-header", "path-pattern", "http-header", "http-request-method", "query-string", "source-ip"];
+const FIELDS: [&str; 6] = [
+    "host-header",
+    "path-pattern",
+    "http-header",
+    "http-request-method",
+    "query-string",
+    "source-ip",
+];
 
 fn dropped(served: Served, name: &str, field: &str) -> Problem {
     let message = format!(
         "`{field}` is no condition field, so it is dropped and the rule matches more requests than meant"
     );
-    Rule::AlbConditionDropped.at(served.setting_place(name), message, words::choices(field, FIELDS))
+    Rule::AlbConditionDropped.at(
+        served.setting_place(name),
+        message,
+        words::choices(field, FIELDS),
+    )
 }
 
 fn patterns(config: &Value) -> Option<Vec<Pattern>> {
@@ -202,12 +226,21 @@ fn patterns(config: &Value) -> Option<Vec<Pattern>> {
             ([], values @ [_, ..]) => (values, Pattern::Regex),
             _ => return None,
         };
-    values.iter().map(|value| Some(make(value.as_str()?.into()))).collect()
+    values
+        .iter()
+        .map(|value| Some(make(value.as_str()?.into())))
+        .collect()
 }
 
 fn query(pairs: &[Value]) -> Option<Condition> {
-    let values = pairs.iter().map(|pair| Pattern::Glob(pair["value"].text().into())).collect();
-    let keys = pairs.iter().map(|pair| pair["key"].as_str().map(Into::into)).collect();
+    let values = pairs
+        .iter()
+        .map(|pair| Pattern::Glob(pair["value"].text().into()))
+        .collect();
+    let keys = pairs
+        .iter()
+        .map(|pair| pair["key"].as_str().map(Into::into))
+        .collect();
     let is_valid = !pairs.is_empty() && pairs.iter().all(|pair| !pair["value"].text().is_empty());
     is_valid.then_some(Condition::Query(values, keys))
 }
@@ -239,14 +272,21 @@ fn action(text: &str) -> Result<Action, String> {
         redirectconfig,
         fixedresponseconfig,
     } = decode(text)?;
-    let short = Target { targetgrouparn, targetgroupname, ..Target::default() };
+    let short = Target {
+        targetgrouparn,
+        targetgroupname,
+        ..Target::default()
+    };
     match (r#type.as_str(), forwardconfig) {
-        ("forward", None) if !short.name().is_empty() => {
-            Ok(Action::Forward { targets: vec![short], is_sticky: false })
-        }
+        ("forward", None) if !short.name().is_empty() => Ok(Action::Forward {
+            targets: vec![short],
+            is_sticky: false,
+        }),
         ("forward", Some(config)) if short.name().is_empty() => forward(config),
         ("forward", _) => Err("it takes either a target group or `forwardConfig`".into()),
-        ("redirect", _) if !redirectconfig.statuscode.is_empty() => Ok(Action::Redirect(redirectconfig)),
+        ("redirect", _) if !redirectconfig.statuscode.is_empty() => {
+            Ok(Action::Redirect(redirectconfig))
+        }
         ("redirect", _) => Err("it needs `redirectConfig.statusCode`".into()),
         ("fixed-response", _) => {
             let status = fixedresponseconfig["statuscode"].text().parse();
@@ -254,32 +294,40 @@ fn action(text: &str) -> Result<Action, String> {
                 .map(Action::Fixed)
                 .map_err(|_| "it needs `fixedResponseConfig.statusCode`, as a string".into())
         }
-        (other, _) => Err(format!("the type `{other}` is not forward, redirect or fixed-response")),
+        (other, _) => Err(format!(
+            "the type `{other}` is not forward, redirect or fixed-response"
+        )),
     }
 }
 
 fn forward(config: ForwardJson) -> Result<Action, String> {
     let targets = config.targetgroups;
-    if targets
-        .iter()
-        .any(|target| target.name().is_empty() || (!target.service.is_empty() && target.port.is_null()))
-    {
+    if targets.iter().any(|target| {
+        target.name().is_empty() || (!target.service.is_empty() && target.port.is_null())
+    }) {
         return Err("each target needs `serviceName` and `servicePort`, or a target group".into());
     }
     if targets.len() > 1 && targets.iter().any(|target| target.weight.is_none()) {
         return Err("each of several targets needs a `weight`".into());
     }
-    Ok(Action::Forward { targets, is_sticky: config.targetgroupstickinessconfig["enabled"] == true })
+    Ok(Action::Forward {
+        targets,
+        is_sticky: config.targetgroupstickinessconfig["enabled"] == true,
+    })
 }
 
 fn check_transforms(text: &str) -> Result<(), String> {
     let is_valid = |transform: &Value| {
         let kind = transform["type"].text();
         ["url-rewrite", "host-header-rewrite"].contains(&kind)
-            && !transform[format!("{}config", kind.replace('-', ""))]["rewrites"].items().is_empty()
+            && !transform[format!("{}config", kind.replace('-', ""))]["rewrites"]
+                .items()
+                .is_empty()
     };
     let all_valid = decode::<Vec<Value>>(text)?.iter().all(is_valid);
-    all_valid.then_some(()).ok_or("each is a url-rewrite or host-header-rewrite with `rewrites`".into())
+    all_valid
+        .then_some(())
+        .ok_or("each is a url-rewrite or host-header-rewrite with `rewrites`".into())
 }
 
 /// Keys match in any case, and null is as good as absent. Values are strict.
@@ -288,15 +336,19 @@ fn decode<T: DeserializeOwned + Default>(text: &str) -> Result<T, String> {
         match value {
             Value::Object(map) => {
                 let entries = map.into_iter().filter(|(_, value)| !value.is_null());
-                entries.map(|(key, value)| (key.to_lowercase(), fold(value))).collect()
+                entries
+                    .map(|(key, value)| (key.to_lowercase(), fold(value)))
+                    .collect()
             }
             Value::Array(items) => items.into_iter().map(fold).collect(),
             scalar => scalar,
         }
     }
-    let decoded =
-        serde_json::from_str(text).and_then(|value| serde_json::from_value::<Option<T>>(fold(value)));
-    decoded
-        .map(Option::unwrap_or_default)
-        .map_err(|error| error.to_string().replace("expected i64", "expected a whole number"))
+    let decoded = serde_json::from_str(text)
+        .and_then(|value| serde_json::from_value::<Option<T>>(fold(value)));
+    decoded.map(Option::unwrap_or_default).map_err(|error| {
+        error
+            .to_string()
+            .replace("expected i64", "expected a whole number")
+    })
 }

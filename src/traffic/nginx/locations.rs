@@ -15,7 +15,9 @@ impl Location<'_> {
     fn wants_regex(&self, text: &str) -> bool {
         self.served.is_some_and(|served| {
             served.setting("use-regex").is_some_and(is_true)
-                || served.setting("rewrite-target").is_some_and(|target| !target.is_empty() && target != text)
+                || served
+                    .setting("rewrite-target")
+                    .is_some_and(|target| !target.is_empty() && target != text)
         })
     }
 }
@@ -25,13 +27,20 @@ impl<'a> Server<'a> {
     pub fn blocks(&self) -> (Vec<Block<'_, 'a>>, bool) {
         let mut sorted: Vec<_> = self.locations.iter().collect();
         sorted.sort_by_key(|location| std::cmp::Reverse((location.text.len(), location.text)));
-        let exact: HashSet<_> =
-            sorted.iter().filter(|location| location.is_exact).map(|location| location.text).collect();
+        let exact: HashSet<_> = sorted
+            .iter()
+            .filter(|location| location.is_exact)
+            .map(|location| location.text)
+            .collect();
         let mut blocks = Vec::new();
         for location in sorted {
             let text = location.text;
             if text == "/" || location.is_exact || location.wants_regex(text) {
-                blocks.push(Block { text: text.into(), is_exact: location.is_exact, location });
+                blocks.push(Block {
+                    text: text.into(),
+                    is_exact: location.is_exact,
+                    location,
+                });
                 continue;
             }
             blocks.push(Block {
@@ -40,10 +49,16 @@ impl<'a> Server<'a> {
                 location,
             });
             if !exact.contains(text) {
-                blocks.push(Block { text: text.into(), is_exact: true, location });
+                blocks.push(Block {
+                    text: text.into(),
+                    is_exact: true,
+                    location,
+                });
             }
         }
-        let is_regex = blocks.iter().any(|block| block.location.wants_regex(&block.text));
+        let is_regex = blocks
+            .iter()
+            .any(|block| block.location.wants_regex(&block.text));
         (blocks, is_regex)
     }
 
@@ -57,7 +72,10 @@ impl<'a> Server<'a> {
         let repeats = blocks.into_iter().filter(|_| !is_regex);
         repeats
             .filter_map(|block| {
-                Some((seen.insert((block.text.clone(), block.is_exact), block.location)?, block))
+                Some((
+                    seen.insert((block.text.clone(), block.is_exact), block.location)?,
+                    block,
+                ))
             })
             .collect()
     }

@@ -54,12 +54,17 @@ pub struct Config<'a> {
 
 impl<'a> Upstream<'a> {
     pub fn of(path: &Path<'a>) -> Upstream<'a> {
-        Upstream { namespace: &path.ingress.key.namespace, backend: path.backend }
+        Upstream {
+            namespace: &path.ingress.key.namespace,
+            backend: path.backend,
+        }
     }
 
     fn default_of(served: Served<'a>) -> Option<Upstream<'a>> {
-        ingress::default_backend(served.ingress)
-            .map(|backend| Upstream { namespace: &served.ingress.key.namespace, backend })
+        ingress::default_backend(served.ingress).map(|backend| Upstream {
+            namespace: &served.ingress.key.namespace,
+            backend,
+        })
     }
 }
 
@@ -76,7 +81,11 @@ impl<'a> Server<'a> {
             served,
             path: None,
         };
-        Server { locations: vec![root], has_certificate: false, by_text: HashMap::from([("/", vec![0])]) }
+        Server {
+            locations: vec![root],
+            has_certificate: false,
+            by_text: HashMap::from([("/", vec![0])]),
+        }
     }
 
     /// Only the first location with the same text is compared, so one of the other type is added again.
@@ -111,19 +120,38 @@ impl<'a> Config<'a> {
     /// `ingresses` come oldest first.
     pub fn new(ingresses: Vec<Served<'a>>) -> Config<'a> {
         let servers = HashMap::from([("", Server::new(None))]);
-        let mut config = Config { ingresses: Vec::new(), pools: HashMap::new(), servers };
-        let (canaries, ordinary): (Vec<_>, Vec<_>) =
-            ingresses.iter().partition(|served| Policy::of(**served).is_some());
-        ingresses.iter().for_each(|served| config.add_pools(*served));
-        ordinary.iter().for_each(|served| config.add_servers(*served));
-        ingresses.iter().for_each(|served| config.add_locations(*served));
+        let mut config = Config {
+            ingresses: Vec::new(),
+            pools: HashMap::new(),
+            servers,
+        };
+        let (canaries, ordinary): (Vec<_>, Vec<_>) = ingresses
+            .iter()
+            .partition(|served| Policy::of(**served).is_some());
+        ingresses
+            .iter()
+            .for_each(|served| config.add_pools(*served));
+        ordinary
+            .iter()
+            .for_each(|served| config.add_servers(*served));
+        ingresses
+            .iter()
+            .for_each(|served| config.add_locations(*served));
         config.attach(&canaries);
-        Config { ingresses, ..config }
+        Config {
+            ingresses,
+            ..config
+        }
     }
 
     fn add_pools(&mut self, served: Served<'a>) {
-        let pool = || Pool { defined_by: served, policy: Policy::of(served), canary: None };
-        self.pools.extend(Upstream::default_of(served).map(|upstream| (upstream, pool())));
+        let pool = || Pool {
+            defined_by: served,
+            policy: Policy::of(served),
+            canary: None,
+        };
+        self.pools
+            .extend(Upstream::default_of(served).map(|upstream| (upstream, pool())));
         for path in ingress::paths(served.ingress) {
             self.pools.entry(Upstream::of(&path)).or_insert_with(pool);
         }
@@ -138,17 +166,32 @@ impl<'a> Config<'a> {
             self.servers.insert("", Server::new(Some(served)));
         }
         let has_tls = served.ingress.value["spec"]["tls"].get(0).is_some();
-        for host in rules.iter().filter_map(|rule| rule["host"].as_str()).filter(|host| !host.is_empty()) {
-            self.servers.entry(host).or_insert_with(|| Server::new(Some(served))).has_certificate |= has_tls;
+        for host in rules
+            .iter()
+            .filter_map(|rule| rule["host"].as_str())
+            .filter(|host| !host.is_empty())
+        {
+            self.servers
+                .entry(host)
+                .or_insert_with(|| Server::new(Some(served)))
+                .has_certificate |= has_tls;
         }
     }
 
     fn add_locations(&mut self, served: Served<'a>) {
         for path in ingress::paths(served.ingress).filter(|path| !path.backend.service.is_empty()) {
-            let (upstream, host) =
-                (Upstream::of(&path), if self.servers.contains_key(path.host) { path.host } else { "" });
-            if let Some(server) =
-                self.servers.get_mut(host).filter(|_| self.pools[&upstream].policy.is_none())
+            let (upstream, host) = (
+                Upstream::of(&path),
+                if self.servers.contains_key(path.host) {
+                    path.host
+                } else {
+                    ""
+                },
+            );
+            if let Some(server) = self
+                .servers
+                .get_mut(host)
+                .filter(|_| self.pools[&upstream].policy.is_none())
             {
                 let is_exact = path.kind == PathType::Exact;
                 server.add(Location {
@@ -177,20 +220,29 @@ impl<'a> Config<'a> {
         }
         for served in canaries {
             let by_default = Upstream::default_of(*served).map(|canary| ("", canary, None));
-            let by_path =
-                ingress::paths(served.ingress).map(|path| (path.host, Upstream::of(&path), Some(path)));
+            let by_path = ingress::paths(served.ingress)
+                .map(|path| (path.host, Upstream::of(&path), Some(path)));
             for (host, canary, path) in by_default.into_iter().chain(by_path) {
-                let Some(server) = self.servers.get(host).filter(|_| self.pools.contains_key(&canary)) else {
+                let Some(server) = self
+                    .servers
+                    .get(host)
+                    .filter(|_| self.pools.contains_key(&canary))
+                else {
                     continue;
                 };
-                let matching: Vec<_> =
-                    path.map_or((0..server.locations.len()).collect(), |path| server.find(&path).collect());
+                let matching: Vec<_> = path.map_or((0..server.locations.len()).collect(), |path| {
+                    server.find(&path).collect()
+                });
                 // The search ends at a location that the canary's own upstream serves.
                 let own = first_use.get(&(host, Some(canary)));
                 let mut is_attached = false;
-                for at in matching.into_iter().filter(|at| own.is_none_or(|own| at < own)) {
-                    let primary =
-                        server.locations[at].upstream.and_then(|primary| self.pools.get_mut(&primary));
+                for at in matching
+                    .into_iter()
+                    .filter(|at| own.is_none_or(|own| at < own))
+                {
+                    let primary = server.locations[at]
+                        .upstream
+                        .and_then(|primary| self.pools.get_mut(&primary));
                     if let Some(primary) = primary.filter(|primary| primary.policy.is_none()) {
                         primary.canary.get_or_insert(canary);
                         is_attached = true;

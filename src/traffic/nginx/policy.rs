@@ -31,7 +31,10 @@ impl<'a> Policy<'a> {
         served.setting("canary").filter(|text| is_true(text))?;
         let number = |name| served.setting(name).and_then(|text| text.parse().ok());
         let text = |name| {
-            served.setting(name).map(str::trim).filter(|text| !text.is_empty() && is_accepted(name, text))
+            served
+                .setting(name)
+                .map(str::trim)
+                .filter(|text| !text.is_empty() && is_accepted(name, text))
         };
         Some(Policy {
             weight: number("canary-weight").unwrap_or(0),
@@ -66,11 +69,16 @@ impl<'a> Policy<'a> {
             Some((to_canary?, format!("by header {name}")))
         });
         let by_cookie = || {
-            self.cookie.and_then(|name| Some((forced(request.cookie(name)?)?, format!("by cookie {name}"))))
+            self.cookie.and_then(|name| {
+                Some((forced(request.cookie(name)?)?, format!("by cookie {name}")))
+            })
         };
         match by_header.or_else(by_cookie) {
             Some((to_canary, why)) => (f64::from(u8::from(to_canary)), why),
-            None => (self.weight.clamp(0, self.total) as f64 / self.total as f64, "by weight".into()),
+            None => (
+                self.weight.clamp(0, self.total) as f64 / self.total as f64,
+                "by weight".into(),
+            ),
         }
     }
 }

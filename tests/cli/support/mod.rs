@@ -24,8 +24,13 @@ pub fn read(path: impl AsRef<Path>) -> String {
 
 /// The paths in a folder of the project, by name. It is never empty, so no loop over it passes by doing nothing.
 pub fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
-    let entries = project("").join(folder).read_dir().expect("the folder exists");
-    let mut paths: Vec<_> = entries.map(|entry| entry.expect("the folder can be read").path()).collect();
+    let entries = project("")
+        .join(folder)
+        .read_dir()
+        .expect("the folder exists");
+    let mut paths: Vec<_> = entries
+        .map(|entry| entry.expect("the folder can be read").path())
+        .collect();
     assert!(!paths.is_empty());
     paths.sort();
     paths
@@ -36,15 +41,25 @@ pub fn items(list: &Value) -> &[Value] {
 }
 
 pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_else(|| panic!("{value} is no string"))
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("{value} is no string"))
 }
 
 /// The same cases on every run, unless `PROPTEST_CASES` and `PROPTEST_RNG_SEED` ask for others.
 pub fn seeded(cases: u32) -> Config {
     let (asked, is_set) = (Config::default(), |name| std::env::var_os(name).is_some());
     Config {
-        cases: if is_set("PROPTEST_CASES") { asked.cases } else { cases },
-        rng_seed: if is_set("PROPTEST_RNG_SEED") { asked.rng_seed } else { RngSeed::Fixed(1) },
+        cases: if is_set("PROPTEST_CASES") {
+            asked.cases
+        } else {
+            cases
+        },
+        rng_seed: if is_set("PROPTEST_RNG_SEED") {
+            asked.rng_seed
+        } else {
+            RngSeed::Fixed(1)
+        },
         failure_persistence: None,
         max_shrink_iters: 400,
         ..asked

@@ -19,10 +19,18 @@ pub fn rollcast(words: &str) -> Run {
 /// A program that finds this build of rollcast first on its PATH.
 pub fn program(name: &str, words: &str) -> Run {
     let inherited = std::env::var_os("PATH").unwrap_or_default();
-    let path = [Path::new(BINARY).with_file_name("")].into_iter().chain(std::env::split_paths(&inherited));
+    let path = [Path::new(BINARY).with_file_name("")]
+        .into_iter()
+        .chain(std::env::split_paths(&inherited));
     let mut command = Command::new(name);
-    command.args(words.split_whitespace()).current_dir(super::project("")).stdin(Stdio::null());
-    command.env("PATH", std::env::join_paths(path).expect("the folders came from a PATH"));
+    command
+        .args(words.split_whitespace())
+        .current_dir(super::project(""))
+        .stdin(Stdio::null());
+    command.env(
+        "PATH",
+        std::env::join_paths(path).expect("the folders came from a PATH"),
+    );
     command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
     Run(command)
 }
@@ -51,22 +59,39 @@ impl Run {
 
     pub fn stdin(mut self, bytes: impl AsRef<[u8]>) -> Run {
         let mut file = tempfile::tempfile().expect("a temporary file");
-        file.write_all(bytes.as_ref()).and_then(|()| file.rewind()).expect("room for the input");
+        file.write_all(bytes.as_ref())
+            .and_then(|()| file.rewind())
+            .expect("room for the input");
         self.0.stdin(file);
         self
     }
 
     pub fn run(mut self) -> Ran {
         let command = format!("{:?} {:?}", self.0.get_program(), self.0.get_args());
-        let output = self.0.output().unwrap_or_else(|error| panic!("{command}: {error}"));
+        let output = self
+            .0
+            .output()
+            .unwrap_or_else(|error| panic!("{command}: {error}"));
         let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");
-        Ran { command, code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Ran {
+            command,
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
     pub fn exits(self, code: i32) -> Ran {
         let ran = self.run();
-        assert_eq!(ran.code, Some(code), "{}\n{:.4000}\n{:.4000}", ran.command, ran.stderr, ran.stdout);
+        assert_eq!(
+            ran.code,
+            Some(code),
+            "{}\n{:.4000}\n{:.4000}",
+            ran.command,
+            ran.stderr,
+            ran.stdout
+        );
         ran
     }
 
@@ -110,15 +135,23 @@ pub trait Text: AsRef<str> {
     /// Asserts that the text holds `words`, wherever its lines were wrapped.
     #[track_caller]
     fn has(&self, words: &str) -> &Self {
-        let (text, unwrapped) =
-            (self.as_ref(), |text: &str| Vec::from_iter(text.split_whitespace()).join(" "));
-        assert!(unwrapped(text).contains(&unwrapped(words)), "no {words:?} in:\n{text:.8000}");
+        let (text, unwrapped) = (self.as_ref(), |text: &str| {
+            Vec::from_iter(text.split_whitespace()).join(" ")
+        });
+        assert!(
+            unwrapped(text).contains(&unwrapped(words)),
+            "no {words:?} in:\n{text:.8000}"
+        );
         self
     }
 
     #[track_caller]
     fn lacks(&self, words: &str) -> &Self {
-        assert!(!self.as_ref().contains(words), "{words:?} is in:\n{:.8000}", self.as_ref());
+        assert!(
+            !self.as_ref().contains(words),
+            "{words:?} is in:\n{:.8000}",
+            self.as_ref()
+        );
         self
     }
 }

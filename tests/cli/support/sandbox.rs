@@ -28,7 +28,9 @@ impl Sandbox {
     /// A copy of a folder of the project.
     pub fn copy_of(folder: &str) -> Sandbox {
         let sandbox = Sandbox::new();
-        files_below(&super::project(folder)).iter().for_each(|(path, text)| sandbox.write(path, text));
+        files_below(&super::project(folder))
+            .iter()
+            .for_each(|(path, text)| sandbox.write(path, text));
         sandbox
     }
 
@@ -55,7 +57,9 @@ impl Sandbox {
     pub fn write_script(&self, path: &str, script: &str) {
         // Copied by another process: one that this process had open could be busy in a thread's fork.
         self.write("script", format!("#!/bin/sh\n{script}\n"));
-        self.shell("mkdir -p \"$(dirname \"$0\")\" && install script \"$0\" && rm script").arg(path).output();
+        self.shell("mkdir -p \"$(dirname \"$0\")\" && install script \"$0\" && rm script")
+            .arg(path)
+            .output();
     }
 
     pub fn read(&self, path: &str) -> String {
@@ -65,11 +69,14 @@ impl Sandbox {
     pub fn link(&self, link: &str, target: &str) {
         let link = self.path(link);
         let folder = fs::create_dir_all(link.with_file_name(""));
-        folder.and_then(|()| std::os::unix::fs::symlink(self.path(target), link)).expect("a new link");
+        folder
+            .and_then(|()| std::os::unix::fs::symlink(self.path(target), link))
+            .expect("a new link");
     }
 
     pub fn set_mode(&self, path: &str, mode: u32) {
-        fs::set_permissions(self.path(path), fs::Permissions::from_mode(mode)).expect("the path is ours");
+        fs::set_permissions(self.path(path), fs::Permissions::from_mode(mode))
+            .expect("the path is ours");
     }
 
     /// rollcast as a user whom file modes bind, which root is not.
@@ -77,9 +84,18 @@ impl Sandbox {
         use std::os::unix::{fs::MetadataExt, process::CommandExt};
         const NOBODY: u32 = 65534;
         // That user may not be able to reach the build folder.
-        self.shell("mkdir -p .bin && cp \"$0\" .bin/ && chmod 755 . .bin").arg(super::BINARY).output();
-        let mut run = super::program(program, words).dir(self.0.path()).env("PATH", self.path(".bin"));
-        if self.0.path().metadata().is_ok_and(|folder| folder.uid() == 0) {
+        self.shell("mkdir -p .bin && cp \"$0\" .bin/ && chmod 755 . .bin")
+            .arg(super::BINARY)
+            .output();
+        let mut run = super::program(program, words)
+            .dir(self.0.path())
+            .env("PATH", self.path(".bin"));
+        if self
+            .0
+            .path()
+            .metadata()
+            .is_ok_and(|folder| folder.uid() == 0)
+        {
             run.0.uid(NOBODY).gid(NOBODY);
         }
         run
@@ -92,7 +108,17 @@ impl Sandbox {
 }
 
 fn files_below(folder: &Path) -> BTreeMap<String, String> {
-    let files = WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    let named = |path: &Path| path.strip_prefix(folder).expect("it lies below").display().to_string();
-    files.map(|file| (named(file.path()), super::read(file.path()))).collect()
+    let files = WalkDir::new(folder)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
+    let named = |path: &Path| {
+        path.strip_prefix(folder)
+            .expect("it lies below")
+            .display()
+            .to_string()
+    };
+    files
+        .map(|file| (named(file.path()), super::read(file.path())))
+        .collect()
 }
