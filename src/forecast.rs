@@ -44,7 +44,7 @@ pub struct Forecast {
     pub app: App,
     pub assumptions: Assumptions,
     /// By namespace and name.
-    pub subjects: Vec<Subject>,
+    pub plans: Vec<RolloutPlan>,
     pub unplanned: Vec<Unplanned>,
     /// Every routing object, with every Rollout at rest.
     pub rest: Cluster,
@@ -60,7 +60,7 @@ pub struct Unplanned {
 }
 
 /// A canary Rollout, and its way to promotion.
-pub struct Subject {
+pub struct RolloutPlan {
     pub rollout: Arc<Rollout>,
     pub controller: Controller,
     /// Each with its title.
@@ -82,12 +82,12 @@ impl Forecast {
     pub fn new(app: App, assumptions: Assumptions) -> Forecast {
         let mut rollouts: Vec<_> = app.all(&Kind::ROLLOUT).collect();
         rollouts.sort_by_key(|object| &object.key);
-        let (mut subjects, mut unplanned, mut rest) = (Vec::new(), Vec::new(), Cluster::default());
+        let (mut plans, mut unplanned, mut rest) = (Vec::new(), Vec::new(), Cluster::default());
         for object in rollouts {
-            match Subject::read(object, &app, &assumptions) {
-                Ok(subject) => {
-                    subject.install(&app, &mut rest);
-                    subjects.push(subject);
+            match RolloutPlan::read(object, &app, &assumptions) {
+                Ok(plan) => {
+                    plan.install(&app, &mut rest);
+                    plans.push(plan);
                 }
                 Err(left) => unplanned.push(*left),
             }
@@ -104,7 +104,7 @@ impl Forecast {
             autoscalers: autoscalers.collect(),
             app,
             assumptions,
-            subjects,
+            plans,
             unplanned,
             rest,
         }
@@ -118,10 +118,10 @@ impl Forecast {
         Quirks::of(self.assumptions.version)
     }
 
-    pub fn selected(&self) -> impl Iterator<Item = &Subject> {
-        self.subjects
+    pub fn selected(&self) -> impl Iterator<Item = &RolloutPlan> {
+        self.plans
             .iter()
-            .filter(|subject| self.assumptions.selects(subject.rollout.key()))
+            .filter(|plan| self.assumptions.selects(plan.rollout.key()))
     }
 
     /// Why the frames of a selected Rollout cannot be told: its own problems, and a second copy of an object that
@@ -137,12 +137,11 @@ impl Forecast {
         if self.app.duplicates().next().is_some() {
             let rendered = self
                 .selected()
-                .flat_map(|subject| &subject.keys)
+                .flat_map(|plan| &plan.keys)
                 .filter_map(|key| self.rest.get(key));
-            let sources = rendered.map(|object| &object.origin).chain(
-                self.selected()
-                    .map(|subject| &subject.rollout.object.origin),
-            );
+            let sources = rendered
+                .map(|object| &object.origin)
+                .chain(self.selected().map(|plan| &plan.rollout.object.origin));
             let sources: HashSet<_> = sources.map(Arc::as_ptr).collect();
             let is_source = |key| {
                 self.app
@@ -165,9 +164,9 @@ impl Forecast {
             .unplanned
             .iter()
             .filter_map(|left| left.rollout.as_deref());
-        self.subjects
+        self.plans
             .iter()
-            .map(|subject| &*subject.rollout)
+            .map(|plan| &*plan.rollout)
             .chain(unplanned)
     }
 
@@ -199,11 +198,11 @@ impl Forecast {
     }
 
     /// The frames of a scenario, from `initial`.
-    pub fn frames(&self, subject: &Subject, scenario: Scenario) -> Result<Vec<Frame>> {
-        let mut objects = self.rest.only(&subject.keys);
-        let frames = subject.moments(scenario)?.into_iter().map(|moment| {
+    pub fn frames(&self, plan: &RolloutPlan, scenario: Scenario) -> Result<Vec<Frame>> {
+        let mut objects = self.rest.only(&plan.keys);
+        let frames = plan.moments(scenario)?.into_iter().map(|moment| {
             if moment.name != FrameName::Initial {
-                subject.replay(&moment.calls, &mut objects);
+                plan.replay(&moment.calls, &mut objects);
             }
             Frame {
                 moment,
@@ -214,10 +213,10 @@ impl Forecast {
     }
 
     /// The objects at `weight`, as if a first step had set it.
-    pub fn at_weight(&self, subject: &Subject, weight: i32) -> Result<Cluster> {
-        let mut objects = self.rest.only(&subject.keys);
-        subject.check_weight(weight)?;
-        subject.write_weight(weight, &mut objects);
+    pub fn at_weight(&self, plan: &RolloutPlan, weight: i32) -> Result<Cluster> {
+        let mut objects = self.rest.only(&plan.keys);
+        plan.check_weight(weight)?;
+        plan.write_weight(weight, &mut objects);
         Ok(objects)
     }
 }
@@ -228,12 +227,12 @@ impl Unplanned {
     }
 }
 
-impl Subject {
+impl RolloutPlan {
     fn read(
         object: &Object,
         app: &App,
         assumptions: &Assumptions,
-    ) -> Result<Subject, Box<Unplanned>> {
+    ) -> Result<RolloutPlan, Box<Unplanned>> {
         let left = |rollout, problems| {
             Box::new(Unplanned {
                 object: object.clone(),
@@ -249,7 +248,7 @@ impl Subject {
                 Err(problem) => return Err(left(None, vec![problem])),
             };
         let side = assumptions.stable.filter(|_| is_meant).unwrap_or_default();
-        Subject::new(rollout.clone(), app, Quirks::of(assumptions.version), side)
+        RolloutPlan::new(rollout.clone(), app, Quirks::of(assumptions.version), side)
             .map_err(|failure| left(Some(rollout), failure.0))
     }
 
@@ -258,7 +257,7 @@ impl Subject {
         app: &App,
         quirks: Quirks,
         stable: Side,
-    ) -> Result<Subject, Failure> {
+    ) -> Result<RolloutPlan, Failure> {
         let chosen = table::chosen(&rollout);
         let routers = chosen.iter().map(|router| {
             router
@@ -278,7 +277,7 @@ impl Subject {
             .iter()
             .flat_map(|(_, router)| router.keys())
             .collect();
-        Ok(Subject {
+        Ok(RolloutPlan {
             rollout,
             controller,
             routers,
@@ -300,8 +299,12 @@ impl Subject {
     }
 
     /// The same Rollout under the same assumptions, with its manifest edited.
-    pub fn with_manifest(&self, object: &Object, forecast: &Forecast) -> Result<Subject, Failure> {
-        Subject::read(object, &forecast.app, &forecast.assumptions)
+    pub fn with_manifest(
+        &self,
+        object: &Object,
+        forecast: &Forecast,
+    ) -> Result<RolloutPlan, Failure> {
+        RolloutPlan::read(object, &forecast.app, &forecast.assumptions)
             .map_err(|left| Failure(left.problems))
     }
 

@@ -38,14 +38,14 @@ pub fn check(forecast: &Forecast, report: &mut Report) {
                 .push((service, path));
         }
     }
-    for subject in forecast
-        .subjects
+    for plan in forecast
+        .plans
         .iter()
-        .filter(|subject| subject.controller.has_router())
+        .filter(|plan| plan.controller.has_router())
     {
         let (key, labels) = (
-            subject.rollout.key(),
-            subject.rollout.template().at("metadata.labels"),
+            plan.rollout.key(),
+            plan.rollout.template().at("metadata.labels"),
         );
         for (service, path) in labels
             .entries()

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Aborts, Reporter};
 use crate::{
-    forecast::Subject,
+    forecast::RolloutPlan,
     model::{Event, FrameName, Place, Problem, Rule, words},
     timeline::{Moment, Stall, State},
     traffic::{Starved, starved},
@@ -13,15 +13,15 @@ use crate::{
 /// How many times the load of a pod at rest a canary pod may take.
 const MOST_LOAD: f64 = 2.0;
 
-pub fn check(subject: &Subject, aborts: Aborts, report: &mut Reporter) {
+pub fn check(plan: &RolloutPlan, aborts: Aborts, report: &mut Reporter) {
     // Of a run of frames with one fault, the first is told and the others are marked.
     let mut ongoing: Vec<Problem> = Vec::new();
-    for pair in subject.promote.windows(2) {
+    for pair in plan.promote.windows(2) {
         let (before, moment) = (&pair[0], &pair[1]);
         let found = [
-            no_pods(subject, moment),
-            overload(subject, moment),
-            unwritten(subject, moment),
+            no_pods(plan, moment),
+            overload(plan, moment),
+            unwritten(plan, moment),
         ];
         let first = |problem: Problem| {
             ongoing
@@ -34,26 +34,26 @@ pub fn check(subject: &Subject, aborts: Aborts, report: &mut Reporter) {
         for problem in ongoing
             .iter()
             .cloned()
-            .chain(of_step(subject, before, moment))
-            .chain(of_end(subject, moment))
+            .chain(of_step(plan, before, moment))
+            .chain(of_end(plan, moment))
         {
             report.add_in([moment.name], problem);
         }
     }
-    if aborts == Aborts::Simulated && subject.controller.has_router() {
-        check_aborts(subject, report);
+    if aborts == Aborts::Simulated && plan.controller.has_router() {
+        check_aborts(plan, report);
     }
 }
 
-fn place(subject: &Subject, frame: FrameName) -> Place {
+fn place(plan: &RolloutPlan, frame: FrameName) -> Place {
     match frame {
-        FrameName::Step(index) => subject.rollout.step_place(index),
-        _ => subject.rollout.place("steps"),
+        FrameName::Step(index) => plan.rollout.step_place(index),
+        _ => plan.rollout.place("steps"),
     }
 }
 
-fn no_pods(subject: &Subject, moment: &Moment) -> Option<Problem> {
-    let (name, rollout) = (moment.name, &subject.rollout);
+fn no_pods(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
+    let (name, rollout) = (moment.name, &plan.rollout);
     let keep_stable = "keep every weight below the maximum, or turn `dynamicStableScale` off";
     let dynamic = |problem: Problem| {
         problem.see(
@@ -61,13 +61,13 @@ fn no_pods(subject: &Subject, moment: &Moment) -> Option<Problem> {
             "this scales stable to 0",
         )
     };
-    match starved(subject, &moment.state) {
+    match starved(plan, &moment.state) {
         Some(Starved::NginxStable) => {
             let message = format!(
                 "at {name} the stable Service has no pods, and ingress-nginx then answers every request with 503"
             );
             Some(dynamic(Rule::StableEmpty.at(
-                place(subject, name),
+                place(plan, name),
                 message,
                 keep_stable,
             )))
@@ -82,7 +82,7 @@ fn no_pods(subject: &Subject, moment: &Moment) -> Option<Problem> {
                 "at {name} the {role} Service has a weight and no pods, so its requests are not served"
             );
             Some(Rule::WeightWithoutPods.at(
-                place(subject, name),
+                place(plan, name),
                 message,
                 "lower its weight in an earlier step, before its pods go",
             ))
@@ -96,7 +96,7 @@ fn no_pods(subject: &Subject, moment: &Moment) -> Option<Problem> {
                 "at {name} the last stable pods go together with their weight, and the balancer hears of the weight later"
             );
             Some(dynamic(Rule::StableDrained.at(
-                place(subject, name),
+                place(plan, name),
                 message,
                 keep_stable,
             )))
@@ -105,14 +105,14 @@ fn no_pods(subject: &Subject, moment: &Moment) -> Option<Problem> {
     }
 }
 
-fn overload(subject: &Subject, moment: &Moment) -> Option<Problem> {
+fn overload(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     let FrameName::Step(index) = moment.name else {
         return None;
     };
-    let [_, canary] = subject.controller.destinations(&moment.state)?;
-    let (pods, replicas) = (moment.state.new.available, subject.rollout.replicas);
+    let [_, canary] = plan.controller.destinations(&moment.state)?;
+    let (pods, replicas) = (moment.state.new.available, plan.rollout.replicas);
     let load = canary.share * f64::from(replicas) / f64::from(pods);
-    let steps = &subject.rollout.canary.steps[..=index];
+    let steps = &plan.rollout.canary.steps[..=index];
     let pinned = steps
         .iter()
         .rposition(|step| step.set_canary_scale.is_some())
@@ -124,27 +124,26 @@ fn overload(subject: &Subject, moment: &Moment) -> Option<Problem> {
         words::count(pods as usize, "pod"),
     );
     let problem = Rule::CanaryOverloaded.at(
-        place(subject, moment.name),
+        place(plan, moment.name),
         message,
         "before this step, add `setCanaryScale: {matchTrafficWeight: true}`",
     );
     Some(problem.see(
-        subject.rollout.step_place(pinned).key("setCanaryScale"),
+        plan.rollout.step_place(pinned).key("setCanaryScale"),
         "this size is still in force",
     ))
 }
 
-fn unwritten(subject: &Subject, moment: &Moment) -> Option<Problem> {
+fn unwritten(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     let FrameName::Step(index) = moment.name else {
         return None;
     };
     let (wanted, written) = (
-        subject.controller.weight_at(index),
+        plan.controller.weight_at(index),
         moment.state.weight().unwrap_or(0),
     );
-    let is_valid =
-        (0..=subject.rollout.max_weight).contains(&wanted) && subject.rollout.replicas > 0;
-    (subject.controller.has_router() && is_valid && wanted != written).then(|| {
+    let is_valid = (0..=plan.rollout.max_weight).contains(&wanted) && plan.rollout.replicas > 0;
+    (plan.controller.has_router() && is_valid && wanted != written).then(|| {
         let remedy = match moment.state.new.available {
             0 => "give the canary a pod: with none, the controller writes weight 0",
             _ => "remove `maxTrafficWeight`, or run controller 1.9 or later",
@@ -153,15 +152,15 @@ fn unwritten(subject: &Subject, moment: &Moment) -> Option<Problem> {
             "at {} the steps ask for weight {wanted}, and the router has {written}",
             moment.name
         );
-        Rule::WeightNotWritten.at(place(subject, moment.name), message, remedy)
+        Rule::WeightNotWritten.at(place(plan, moment.name), message, remedy)
     })
 }
 
-fn of_step(subject: &Subject, before: &Moment, moment: &Moment) -> Option<Problem> {
+fn of_step(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Option<Problem> {
     let FrameName::Step(index) = moment.name else {
         return None;
     };
-    let (rollout, state) = (&subject.rollout, &moment.state);
+    let (rollout, state) = (&plan.rollout, &moment.state);
     let (step, place) = (&rollout.canary.steps[index], || rollout.step_place(index));
     let is_empty = state.new.available == 0 && rollout.replicas > 0;
     let taken: i64 = step
@@ -171,7 +170,7 @@ fn of_step(subject: &Subject, before: &Moment, moment: &Moment) -> Option<Proble
     let total = taken + i64::from(state.weight().unwrap_or(0));
     if let Some(change) = step
         .routes()
-        .find(|change| change.sets && is_empty && subject.controller.has_router())
+        .find(|change| change.sets && is_empty && plan.controller.has_router())
     {
         let message = format!(
             "the route `{}` is set while the canary has no pods, so the controller removes it again for good",
@@ -208,7 +207,7 @@ fn of_step(subject: &Subject, before: &Moment, moment: &Moment) -> Option<Proble
     }
 }
 
-fn of_end(subject: &Subject, moment: &Moment) -> Option<Problem> {
+fn of_end(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     if let Some(Stall {
         reason,
         remedy,
@@ -223,30 +222,28 @@ fn of_end(subject: &Subject, moment: &Moment) -> Option<Problem> {
     }
     let stay = moment.name == FrameName::Promoted
         && moment.state.old.desired > 0
-        && subject.rollout.canary.scale_down_delay_seconds == Some(0);
+        && plan.rollout.canary.scale_down_delay_seconds == Some(0);
     stay.then(|| {
         let message =
             "with a delay of 0 the controller sets no deadline, so the old pods are never scaled down";
-        Rule::OldPodsStay.at(subject.rollout.place("scaleDownDelaySeconds"), message, "set it to 1 or more")
+        Rule::OldPodsStay.at(plan.rollout.place("scaleDownDelaySeconds"), message, "set it to 1 or more")
     })
 }
 
 /// Aborts from different steps soon meet, and each state's future is worked out once.
-fn check_aborts(subject: &Subject, report: &mut Reporter) {
+fn check_aborts(plan: &RolloutPlan, report: &mut Reporter) {
     let mut futures: HashMap<State, Option<Stall>> = HashMap::new();
     let mut stalls: Vec<(Stall, Vec<usize>)> = Vec::new();
-    for moment in &subject.promote {
+    for moment in &plan.promote {
         let FrameName::Step(step) = moment.name else {
             continue;
         };
         let (mut visited, mut known) = (Vec::new(), None);
-        let rounds = subject
-            .controller
-            .after(&moment.state, Event::Abort, |state| {
-                visited.push(*state);
-                known = futures.get(state).cloned();
-                known.is_some()
-            });
+        let rounds = plan.controller.after(&moment.state, Event::Abort, |state| {
+            visited.push(*state);
+            known = futures.get(state).cloned();
+            known.is_some()
+        });
         let stall = known.unwrap_or_else(|| rounds.last().and_then(|round| round.stall.clone()));
         futures.extend(visited.into_iter().map(|state| (state, stall.clone())));
         match (stall, stalls.last_mut()) {
@@ -255,8 +252,8 @@ fn check_aborts(subject: &Subject, report: &mut Reporter) {
         }
         let drops = rounds
             .iter()
-            .find(|round| starved(subject, &round.state).is_some());
-        if let Some(round) = drops.filter(|_| starved(subject, &moment.state).is_none()) {
+            .find(|round| starved(plan, &round.state).is_some());
+        if let Some(round) = drops.filter(|_| starved(plan, &moment.state).is_none()) {
             let message = format!(
                 "in abort@{step}, frame {} sends requests to a Service that has no pods",
                 round.name
@@ -266,7 +263,7 @@ fn check_aborts(subject: &Subject, report: &mut Reporter) {
             );
             report.add_in(
                 [moment.name],
-                Rule::WeightWithoutPods.at(subject.rollout.step_place(step), message, remedy),
+                Rule::WeightWithoutPods.at(plan.rollout.step_place(step), message, remedy),
             );
         }
     }

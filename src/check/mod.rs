@@ -16,7 +16,7 @@ mod steps;
 use std::{collections::HashMap, sync::Arc};
 
 use crate::{
-    forecast::{Forecast, Subject},
+    forecast::{Forecast, RolloutPlan},
     lower,
     model::{Effect, Failure, FrameName, Key, Kind, Problem, Result, Rule, Severity, annotation},
     timeline::Gate,
@@ -35,12 +35,12 @@ pub struct Finding {
 
 impl Finding {
     pub fn severity(&self) -> Severity {
-        self.rule.entry().severity
+        self.rule.info().severity
     }
 }
 
 /// A forecast, and all that is wrong with it.
-pub struct Study {
+pub struct CheckedApp {
     pub forecast: Forecast,
     pub findings: Vec<Finding>,
     /// What `build` refuses, ignored or not.
@@ -55,15 +55,19 @@ pub enum Aborts {
     LeftOut,
 }
 
-impl Study {
+impl CheckedApp {
     /// Fails only for what is no finding, such as a limit.
-    pub fn new(forecast: Forecast, aborts: Aborts, ignored: &[Rule]) -> Result<Study, Failure> {
+    pub fn new(
+        forecast: Forecast,
+        aborts: Aborts,
+        ignored: &[Rule],
+    ) -> Result<CheckedApp, Failure> {
         let unplanned = forecast.unplanned.iter().flat_map(|left| &left.problems);
         Failure::of(unplanned.filter(|problem| problem.rule.is_none()).cloned())?;
         let mut findings = run(&forecast, aborts).findings;
         let blockers = findings
             .iter()
-            .filter(|finding| finding.rule.entry().effect == Effect::StopsBuild);
+            .filter(|finding| finding.rule.info().effect == Effect::StopsBuild);
         let blockers = blockers.map(|finding| finding.problem.clone()).collect();
         let is_selected = |finding: &Finding| {
             finding.rollouts.is_empty()
@@ -81,7 +85,7 @@ impl Study {
                 .iter()
                 .for_each(|key| by_rollout.entry(key.clone()).or_default().push(index));
         }
-        Ok(Study {
+        Ok(CheckedApp {
             forecast,
             findings,
             blockers,
@@ -89,9 +93,9 @@ impl Study {
         })
     }
 
-    pub fn about(&self, subject: &Subject) -> impl Iterator<Item = &Finding> + Clone {
+    pub fn about(&self, plan: &RolloutPlan) -> impl Iterator<Item = &Finding> + Clone {
         self.by_rollout
-            .get(subject.rollout.key())
+            .get(plan.rollout.key())
             .into_iter()
             .flatten()
             .map(|&index| &self.findings[index])
@@ -132,15 +136,15 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
         steps::check(rollout, forecast.quirks(), &mut report);
         references::check(rollout, app, &mut claimed, &mut report);
     }
-    for subject in &forecast.subjects {
-        let mut report = report.on([subject.rollout.key()]);
-        for (_, router) in &subject.routers {
+    for plan in &forecast.plans {
+        let mut report = report.on([plan.rollout.key()]);
+        for (_, router) in &plan.routers {
             report.extend(router.flaws(app));
             if let Gate::Jammed(problem) = router.wiring().gate {
                 report.add(problem);
             }
         }
-        frames::check(subject, aborts, &mut report);
+        frames::check(plan, aborts, &mut report);
     }
     let owners = Owners::of(app, forecast.rollouts());
     alb::check(forecast, &owners, &mut report);

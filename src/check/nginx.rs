@@ -12,7 +12,7 @@ use crate::{
     },
     router,
     traffic::{
-        Owners, Served,
+        OwnedIngress, Owners,
         nginx::{Config, Policy, Upstream, is_accepted},
     },
 };
@@ -35,8 +35,8 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
         }
     }
     let mut creators: HashMap<Key, &Rollout> = HashMap::new();
-    for subject in &forecast.subjects {
-        let rollout = &*subject.rollout;
+    for plan in &forecast.plans {
+        let rollout = &*plan.rollout;
         let Some(settings) = router::nginx::Config::of(rollout) else {
             continue;
         };
@@ -59,7 +59,7 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
                     .get(&stable)
                     .and_then(|stable| super::alb::wrong_class(stable, "alb", "nginx")),
             );
-            let served = forecast.app.get(&stable).map(|ingress| Served {
+            let served = forecast.app.get(&stable).map(|ingress| OwnedIngress {
                 ingress,
                 prefix: settings.prefix(),
             });
@@ -80,7 +80,7 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
                 });
         }
         let stable_paths = users.get(&(&*rollout.key().namespace, &*rollout.canary.stable_service));
-        let is_weighed_elsewhere = subject.routers.len() > 1;
+        let is_weighed_elsewhere = plan.routers.len() > 1;
         for (config, path) in stable_paths
             .into_iter()
             .flatten()
@@ -104,7 +104,7 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
     }
 }
 
-fn marked_as_canary(stable: Served) -> Option<Problem> {
+fn marked_as_canary(stable: OwnedIngress) -> Option<Problem> {
     Policy::of(stable).map(|_| {
         let message =
             "the stable Ingress is itself a canary, so there is no main path for any weight to split";

@@ -29,10 +29,10 @@ pub fn check(object: &Object, version: Version, report: &mut Reporter) {
         report,
     };
     if [Kind::ROLLOUT, Kind::SERVICE, Kind::INGRESS].contains(kind) {
-        walk.visit(root, value, "", &|| object.place(""));
+        walk.run(root, value, "", &|| object.place(""));
     } else {
         for field in ["labels", "annotations"] {
-            walk.visit(
+            walk.run(
                 &SCHEMA["metadata"][field],
                 &value["metadata"][field],
                 field,
@@ -73,7 +73,7 @@ struct Walk<'a, 'r> {
 }
 
 impl Walk<'_, '_> {
-    fn visit(&mut self, schema: &Value, value: &Value, name: &str, place: &dyn Fn() -> Place) {
+    fn run(&mut self, schema: &Value, value: &Value, name: &str, place: &dyn Fn() -> Place) {
         let (fits, wanted) = match schema {
             Value::Array(_) => (value.is_array(), "a list"),
             _ => match schema.text() {
@@ -93,7 +93,7 @@ impl Walk<'_, '_> {
             _ if !fits => self.wrong_type(value, name, wanted, place()),
             Value::Array(items) => {
                 for (index, item) in items.iter().enumerate() {
-                    self.visit(&schema[0], item, name, &|| place().index(index));
+                    self.run(&schema[0], item, name, &|| place().index(index));
                 }
             }
             Value::Object(entries) if schema == "strings" => {
@@ -137,7 +137,7 @@ impl Walk<'_, '_> {
                         format!("remove it, or run controller {since} or later"),
                     ));
                 }
-                Some(field) => self.visit(field.schema, entry, key, &|| place().key(key)),
+                Some(field) => self.run(field.schema, entry, key, &|| place().key(key)),
                 None => {
                     let message =
                         format!("there is no field `{key}` here, so it is refused or dropped");

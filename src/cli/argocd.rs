@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Outcome, Terminal, build::build, input::Input, job::Job};
 use crate::{
-    lower::Order,
+    lower::BuildOptions,
     model::{Failure, FrameName, Problem, Result, words},
     output,
     read::Walk,
@@ -107,23 +107,23 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
 
 fn generate(options: Options, terminal: &Terminal) -> Outcome {
     let parameters = Parameters::read()?;
-    let order = Order {
+    let build_options = BuildOptions {
         hold: parameters.one("step")?,
         is_committed: true,
         traffic: parameters.one("traffic")?.unwrap_or_default(),
     };
-    build(&parameters.job(options)?, &order, terminal)
+    build(&parameters.job(options)?, &build_options, terminal)
 }
 
 /// An app that cannot be read still gets its parameters, as they may be what mends it.
 fn announce(options: Options, terminal: &Terminal) -> String {
     let job = Parameters::read().and_then(|parameters| parameters.job(options));
     let frames = job.and_then(|job| {
-        job.each(terminal, |app, visit| {
-            let forecast = visit.forecast(app);
-            let each = forecast.selected().map(|subject| {
-                let release = subject.rollout.release().unwrap_or("RELEASE".into());
-                let frames = subject
+        job.each(terminal, |app, run| {
+            let forecast = run.forecast(app);
+            let each = forecast.selected().map(|plan| {
+                let release = plan.rollout.release().unwrap_or("RELEASE".into());
+                let frames = plan
                     .promote
                     .iter()
                     .filter(|moment| moment.name != FrameName::Stalled);
@@ -131,12 +131,12 @@ fn announce(options: Options, terminal: &Terminal) -> String {
                     format!(
                         "{}@{release} ({})",
                         moment.name,
-                        output::plan::does(subject, &moment.state, moment)
+                        output::plan::does(plan, &moment.state, moment)
                     )
                 });
                 format!(
                     " {}: {}.",
-                    subject.rollout.name(),
+                    plan.rollout.name(),
                     holds.collect::<Vec<_>>().join(", ")
                 )
             });
@@ -272,9 +272,9 @@ impl Parameters {
                 recurse: self.one("recurse")?.unwrap_or(false),
             },
         );
-        job.entries
+        job.apps
             .iter_mut()
-            .for_each(|entry| entry.source.walk = walk);
+            .for_each(|config| config.source.walk = walk);
         Ok(job)
     }
 }

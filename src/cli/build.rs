@@ -2,9 +2,9 @@
 
 use super::{Outcome, Terminal, input::Input, job::Job};
 use crate::{
-    check::{Aborts, Study},
+    check::{Aborts, CheckedApp},
     forecast::Forecast,
-    lower::{self, Hold, Order, Point, Traffic},
+    lower::{self, BuildOptions, Hold, Point, Traffic},
     model::{Failure, Problem, Rule, words},
     output::manifests,
 };
@@ -42,7 +42,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     }));
     build(
         &args.input.job(None)?,
-        &Order {
+        &BuildOptions {
             hold,
             is_committed: false,
             traffic: args.traffic,
@@ -51,35 +51,35 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     )
 }
 
-pub fn build(job: &Job, order: &Order, terminal: &Terminal) -> Outcome {
-    if job.entries.len() > 1 {
-        let names = words::list(job.entries.iter().map(|entry| &entry.source.name));
+pub fn build(job: &Job, options: &BuildOptions, terminal: &Terminal) -> Outcome {
+    if job.apps.len() > 1 {
+        let names = words::list(job.apps.iter().map(|config| &config.source.name));
         return Err(Problem::new(
             "build prints one app, and there are several",
             format!("pick it with --app: {names}"),
         )
         .into());
     }
-    let apps = job.each(terminal, |app, visit| {
+    let apps = job.each(terminal, |app, run| {
         // Git deploys all actions on the one Ingress.
         let app = lower::split(app, |key| {
-            order.traffic == Traffic::Controller || !visit.assumptions.selects(key)
+            options.traffic == Traffic::Controller || !run.assumptions.selects(key)
         });
-        let study = Study::new(
-            Forecast::new(app, visit.assumptions.clone()),
+        let checked = CheckedApp::new(
+            Forecast::new(app, run.assumptions.clone()),
             Aborts::LeftOut,
-            &visit.entry.ignore,
+            &run.config.ignore,
         )?;
         Failure::of(
-            study
+            checked
                 .blockers
                 .iter()
-                .filter(|blocker| !order.cures(blocker, &study.forecast))
+                .filter(|blocker| !options.cures(blocker, &checked.forecast))
                 .cloned(),
         )?;
-        let objects = lower::build(&study.forecast, order)?;
-        visit.report(&study, &[Rule::AlbSplitMovesPaths]);
-        lower::stale_holds(&objects).for_each(|note| visit.note(&note));
+        let objects = lower::build(&checked.forecast, options)?;
+        run.report(&checked, &[Rule::AlbSplitMovesPaths]);
+        lower::stale_holds(&objects).for_each(|note| run.note(&note));
         Ok(manifests::app(&objects))
     })?;
     Ok(apps.concat().into())

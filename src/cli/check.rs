@@ -2,7 +2,7 @@
 
 use super::{Done, Outcome, Terminal, input::Input};
 use crate::{
-    check::{Aborts, Study},
+    check::{Aborts, CheckedApp},
     model::{Failure, Problem, Rule, Severity},
     output::{findings, rules},
 };
@@ -44,14 +44,14 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     if let Some(id) = &args.explain {
         return explain(id, terminal);
     }
-    let apps = args.input.job(None)?.attempt(terminal, |app, visit| {
-        let ignored = [&args.ignore[..], &visit.entry.ignore].concat();
-        let Study {
+    let apps = args.input.job(None)?.attempt(terminal, |app, run| {
+        let ignored = [&args.ignore[..], &run.config.ignore].concat();
+        let CheckedApp {
             mut findings,
             forecast,
             ..
-        } = Study::new(visit.forecast(app), Aborts::Simulated, &ignored)?;
-        visit.name_blue_greens(&forecast, "only its fields are checked");
+        } = CheckedApp::new(run.forecast(app), Aborts::Simulated, &ignored)?;
+        run.name_blue_greens(&forecast, "only its fields are checked");
         findings::sort(&mut findings);
         Ok(findings
             .into_iter()

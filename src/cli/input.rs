@@ -7,7 +7,7 @@ use crate::{
     model::{Failure, Problem, Result, Side, Version, limits, names, words},
     read::{
         self, Source,
-        config::{self, Config, Entry},
+        config::{self, AppConfig, Repository},
     },
 };
 
@@ -110,11 +110,11 @@ impl Input {
                     paths: paths.into(),
                     ..Source::default()
                 };
-                Config {
+                Repository {
                     out: None,
-                    apps: vec![Entry {
+                    apps: vec![AppConfig {
                         source,
-                        ..Entry::default()
+                        ..AppConfig::default()
                     }],
                 }
             }
@@ -131,14 +131,14 @@ impl Input {
             entry.source.out.clone_from(&existing_out);
         }
         Ok(Job {
-            entries,
+            apps: entries,
             rollout: self.rollout.clone(),
             is_repository: self.paths.is_empty(),
             out,
         })
     }
 
-    fn repository(&self) -> Result<Config, Failure> {
+    fn repository(&self) -> Result<Repository, Failure> {
         let file = self.config.as_deref().unwrap_or(Path::new(config::FILE));
         if self.config.is_none() && !file.exists() {
             let remedy = format!(
@@ -171,7 +171,7 @@ impl Input {
     }
 
     /// A flag wins over `rollcast.yaml`, and adds to its lists.
-    fn override_in(&self, entry: &mut Entry) {
+    fn override_in(&self, entry: &mut AppConfig) {
         let (source, given) = (
             &mut entry.source,
             |flag: &Option<String>, file: &mut Option<String>| *file = flag.clone().or(file.take()),

@@ -6,19 +6,19 @@ use rayon::prelude::*;
 
 use super::Terminal;
 use crate::{
-    check::{Aborts, Study},
-    forecast::{Assumptions, Forecast, Subject},
+    check::{Aborts, CheckedApp},
+    forecast::{Assumptions, Forecast, RolloutPlan},
     lower,
     model::{
         App, Failure, Key, Kind, Problem, Result, Rule, Scenario, Severity, json::Json, words,
     },
     output::{Paint, diagnostic},
-    read::{self, config::Entry},
+    read::{self, config::AppConfig},
 };
 
 #[derive(Default)]
 pub struct Job {
-    pub entries: Vec<Entry>,
+    pub apps: Vec<AppConfig>,
     pub rollout: Option<String>,
     /// The apps are those of `rollcast.yaml`.
     pub is_repository: bool,
@@ -26,8 +26,8 @@ pub struct Job {
 }
 
 /// One app while a command works on it.
-pub struct Visit<'a> {
-    pub entry: &'a Entry,
+pub struct AppRun<'a> {
+    pub config: &'a AppConfig,
     pub assumptions: Assumptions,
     paint: Paint,
     /// For stderr.
@@ -40,7 +40,7 @@ impl Job {
     pub fn each<T: Send>(
         &self,
         terminal: &Terminal,
-        work: impl Fn(App, &mut Visit) -> Result<T, Failure> + Sync,
+        work: impl Fn(App, &mut AppRun) -> Result<T, Failure> + Sync,
     ) -> Result<Vec<T>, Failure> {
         Failure::gather(self.attempt(terminal, work)?)
     }
@@ -48,51 +48,42 @@ impl Job {
     pub fn attempt<T: Send>(
         &self,
         terminal: &Terminal,
-        work: impl Fn(App, &mut Visit) -> Result<T, Failure> + Sync,
+        work: impl Fn(App, &mut AppRun) -> Result<T, Failure> + Sync,
     ) -> Result<Vec<Result<T, Failure>>> {
-        let one = |entry| {
-            let mut visit = Visit::new(entry, self.rollout.clone(), terminal.err);
-            let result = read::app(&entry.source).and_then(|app| {
-                visit.rollouts = app
+        let one = |config| {
+            let mut run = AppRun::new(config, self.rollout.clone(), terminal.err);
+            let result = read::app(&config.source).and_then(|app| {
+                run.rollouts = app
                     .all(&Kind::ROLLOUT)
                     .map(|object| object.key.clone())
                     .collect();
-                work(app, &mut visit)
+                work(app, &mut run)
             });
             let named = |failure: Failure| {
                 Failure(
                     failure
                         .0
                         .into_iter()
-                        .map(|problem| visit.about(problem))
+                        .map(|problem| run.about(problem))
                         .collect(),
                 )
             };
-            (result.map_err(named), visit)
+            (result.map_err(named), run)
         };
-        let visited = terminal.progress(self.entries.len(), |bar| match &self.entries[..] {
+        let visited = terminal.progress(self.apps.len(), |bar| match &self.apps[..] {
             // One app starts no threads unless its size calls for them.
-            [entry] => vec![one(entry)],
-            entries => entries
-                .par_iter()
-                .map(one)
-                .inspect(|_| bar.inc(1))
-                .collect(),
+            [config] => vec![one(config)],
+            apps => apps.par_iter().map(one).inspect(|_| bar.inc(1)).collect(),
         });
-        let (results, visits): (Vec<_>, Vec<_>) = visited.into_iter().unzip();
-        terminal.tell(
-            &visits
-                .iter()
-                .map(|visit| &*visit.messages)
-                .collect::<String>(),
-        );
+        let (results, runs): (Vec<_>, Vec<_>) = visited.into_iter().unzip();
+        terminal.tell(&runs.iter().map(|run| &*run.messages).collect::<String>());
         match &self.rollout {
             Some(wanted)
-                if results.iter().all(Result::is_ok) && !visits.iter().any(Visit::has_selected) =>
+                if results.iter().all(Result::is_ok) && !runs.iter().any(AppRun::has_selected) =>
             {
-                let names = visits
+                let names = runs
                     .iter()
-                    .flat_map(|visit| &visit.rollouts)
+                    .flat_map(|run| &run.rollouts)
                     .map(|key| format!("{}/{}", key.namespace, key.name));
                 Err(Problem::new(
                     format!("there is no Rollout `{wanted}`"),
@@ -107,14 +98,14 @@ impl Job {
     pub fn previews<T: Send>(
         &self,
         terminal: &Terminal,
-        work: impl Fn(&Study, &mut Visit) -> Result<T, Failure> + Sync,
+        work: impl Fn(&CheckedApp, &mut AppRun) -> Result<T, Failure> + Sync,
     ) -> Result<Vec<T>, Failure> {
-        let results = self.each(terminal, |app, visit| match visit.has_selected() {
-            true => visit
+        let results = self.each(terminal, |app, run| match run.has_selected() {
+            true => run
                 .preview(app)
-                .and_then(|study| work(&study, visit))
+                .and_then(|checked| work(&checked, run))
                 .map(Some),
-            false if self.is_repository || !visit.rollouts.is_empty() => Ok(None),
+            false if self.is_repository || !run.rollouts.is_empty() => Ok(None),
             false => Err(no_rollout(app)),
         })?;
         let without = results.iter().filter(|result| result.is_none()).count();
@@ -155,16 +146,16 @@ pub fn no_rollout(app: App) -> Failure {
     )
 }
 
-impl<'a> Visit<'a> {
-    pub fn new(entry: &'a Entry, rollout: Option<String>, paint: Paint) -> Visit<'a> {
+impl<'a> AppRun<'a> {
+    pub fn new(config: &'a AppConfig, rollout: Option<String>, paint: Paint) -> AppRun<'a> {
         let assumptions = Assumptions {
-            version: entry.controller.unwrap_or_default(),
+            version: config.controller.unwrap_or_default(),
             rollout,
-            replicas: entry.replicas,
-            stable: entry.stable,
+            replicas: config.replicas,
+            stable: config.stable,
         };
-        Visit {
-            entry,
+        AppRun {
+            config,
             assumptions,
             paint,
             messages: String::new(),
@@ -179,10 +170,10 @@ impl<'a> Visit<'a> {
     }
 
     pub fn about(&self, problem: Problem) -> Problem {
-        if matches!(&*self.entry.source.name, "" | ".") {
+        if matches!(&*self.config.source.name, "" | ".") {
             problem
         } else {
-            problem.about(&self.entry.source.name)
+            problem.about(&self.config.source.name)
         }
     }
 
@@ -196,8 +187,8 @@ impl<'a> Visit<'a> {
     }
 
     /// Tells of each error finding, and of those of the rules `also`.
-    pub fn report(&mut self, study: &Study, also: &[Rule]) {
-        for finding in study
+    pub fn report(&mut self, checked: &CheckedApp, also: &[Rule]) {
+        for finding in checked
             .findings
             .iter()
             .filter(|finding| finding.severity() == Severity::Error || also.contains(&finding.rule))
@@ -224,50 +215,50 @@ impl<'a> Visit<'a> {
     }
 
     /// Fails where a selected Rollout's frames cannot be told, and says what is left out of them.
-    pub fn preview(&mut self, app: App) -> Result<Study, Failure> {
-        let study = Study::new(self.forecast(app), Aborts::LeftOut, &self.entry.ignore)?;
-        Failure::of(study.forecast.obstacles())?;
-        self.report(&study, &[]);
-        let forecast = &study.forecast;
+    pub fn preview(&mut self, app: App) -> Result<CheckedApp, Failure> {
+        let checked = CheckedApp::new(self.forecast(app), Aborts::LeftOut, &self.config.ignore)?;
+        Failure::of(checked.forecast.obstacles())?;
+        self.report(&checked, &[]);
+        let forecast = &checked.forecast;
         self.name_blue_greens(forecast, "is left out");
-        for subject in forecast.selected() {
-            for router in subject.unrendered() {
+        for plan in forecast.selected() {
+            for router in plan.unrendered() {
                 self.note(&format!(
                     "{} uses {router}, whose objects are not rendered; only its weights and pods are shown",
-                    subject.rollout.key()
+                    plan.rollout.key()
                 ));
             }
         }
-        Ok(study)
+        Ok(checked)
     }
 
     /// Each selected Rollout with its scenarios, as given or else as the app has them, and `last` as a number.
     pub fn scenarios<'s>(
         &mut self,
-        study: &'s Study,
+        checked: &'s CheckedApp,
         given: &[Scenario],
-    ) -> Vec<(&'s Subject, Vec<Scenario>)> {
-        let wanted = [given, &self.entry.scenarios, &[Scenario::Promote]]
+    ) -> Vec<(&'s RolloutPlan, Vec<Scenario>)> {
+        let wanted = [given, &self.config.scenarios, &[Scenario::Promote]]
             .into_iter()
             .find(|list| !list.is_empty())
             .unwrap_or_default();
-        let of = |subject: &'s Subject| {
+        let of = |plan: &'s RolloutPlan| {
             let mut scenarios = Vec::new();
             for &scenario in wanted {
-                match subject.resolve(scenario) {
+                match plan.resolve(scenario) {
                     Some(resolved) if !scenarios.contains(&resolved) => scenarios.push(resolved),
                     Some(_) => {}
                     // Asked for by a flag, it is an error; a repository's list cannot suit every Rollout.
                     None if !given.is_empty() => scenarios.push(scenario),
                     None => self.note(&format!(
                         "{} has no steps, and so no {scenario}",
-                        subject.rollout.key()
+                        plan.rollout.key()
                     )),
                 }
             }
-            (subject, scenarios)
+            (plan, scenarios)
         };
-        study.forecast.selected().map(of).collect()
+        checked.forecast.selected().map(of).collect()
     }
 }
 

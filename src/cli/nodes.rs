@@ -6,7 +6,7 @@ use super::{Outcome, Terminal, input::Input};
 use crate::{
     lower::nodes::runbooks,
     model::{App, Failure, Kind, Problem},
-    output::nodes::{self, Entry},
+    output::nodes::{self, RunbookReport},
     read::{self, Source},
 };
 
@@ -35,12 +35,12 @@ pub struct Args {
 pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     let listing = args.nodes.as_deref().map(read_nodes).transpose()?;
     let nodes: Option<Vec<_>> = listing.as_ref().map(|listing| listing.all(&NODE).collect());
-    let apps = args.input.job(None)?.each(terminal, |app, visit| {
-        let forecast = visit.forecast(app);
+    let apps = args.input.job(None)?.each(terminal, |app, run| {
+        let forecast = run.forecast(app);
         let runbooks = runbooks(&forecast, &args.exclude_zone, nodes.as_deref())?;
         Ok(runbooks
             .into_iter()
-            .map(|runbook| Entry::new(&forecast.app.name, runbook))
+            .map(|runbook| RunbookReport::new(&forecast.app.name, runbook))
             .collect::<Vec<_>>())
     })?;
     let entries: Vec<_> = apps.into_iter().flatten().collect();

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use super::{
     Outcome, Terminal,
     input::Input,
-    job::{self, Visit},
+    job::{self, AppRun},
 };
 use crate::{
-    check::Study,
+    check::CheckedApp,
     model::{Failure, Problem, Result, Scenario},
     output::{
         self, Paint,
         plan::{self, Plan, Timeline},
     },
-    read::{self, config::Entry},
+    read::{self, config::AppConfig},
 };
 
 /// Show the timeline: traffic, pods and gates at every step
@@ -57,8 +57,8 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         .as_deref()
         .map(|file| read::text_of(file).map(|text| (read::display(file), text)))
         .transpose()?;
-    let apps = args.input.job(None)?.previews(terminal, |study, visit| {
-        timelines(study, visit, &args.scenario, args.diff)
+    let apps = args.input.job(None)?.previews(terminal, |checked, run| {
+        timelines(checked, run, &args.scenario, args.diff)
     })?;
     let plan = Plan::new(apps.into_iter().flatten().collect());
     let text = match (template, args.format) {
@@ -72,24 +72,24 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
 }
 
 fn timelines(
-    study: &Study,
-    visit: &mut Visit,
+    checked: &CheckedApp,
+    run: &mut AppRun,
     scenarios: &[Scenario],
     with_changes: bool,
 ) -> Result<Vec<Timeline>, Failure> {
-    let subjects = visit.scenarios(study, scenarios);
-    let runs: Vec<_> = subjects
+    let plans = run.scenarios(checked, scenarios);
+    let runs: Vec<_> = plans
         .iter()
-        .flat_map(|(subject, scenarios)| scenarios.iter().map(|scenario| (*subject, *scenario)))
+        .flat_map(|(plan, scenarios)| scenarios.iter().map(|scenario| (*plan, *scenario)))
         .collect();
-    job::across(&runs, |&(subject, scenario)| {
+    job::across(&runs, |&(plan, scenario)| {
         let timeline = Timeline::new(
-            study,
-            subject,
+            checked,
+            plan,
             scenario,
-            &study.forecast.frames(subject, scenario)?,
+            &checked.forecast.frames(plan, scenario)?,
         )
-        .with_release(subject);
+        .with_release(plan);
         Ok(if with_changes {
             timeline.with_changes()
         } else {
@@ -103,15 +103,15 @@ pub fn plan_text(manifests: &str, scenario: &str) -> Result<String, Failure> {
     let scenario = scenario
         .parse()
         .map_err(|valid| Problem::new(format!("there is no scenario `{scenario}`"), valid))?;
-    let (app, entry) = (read::app_in(manifests)?, Entry::default());
+    let (app, config) = (read::app_in(manifests)?, AppConfig::default());
     if app.all(&crate::model::Kind::ROLLOUT).next().is_none() {
         return Err(job::no_rollout(app));
     }
-    let mut visit = Visit::new(&entry, None, Paint(false));
-    let study = visit.preview(app)?;
+    let mut run = AppRun::new(&config, None, Paint(false));
+    let checked = run.preview(app)?;
     Ok(output::json(&Plan::new(timelines(
-        &study,
-        &mut visit,
+        &checked,
+        &mut run,
         &[scenario],
         false,
     )?)))

@@ -8,7 +8,7 @@ use super::{
     job::{self, Job},
 };
 use crate::{
-    forecast::{Forecast, Subject},
+    forecast::{Forecast, RolloutPlan},
     model::{Failure, FrameName, Problem, Result, Scenario, words},
     output::{
         self,
@@ -100,13 +100,13 @@ pub fn render(args: RenderArgs, terminal: &Terminal) -> Outcome {
     )?;
     let folders = args.tree.folders(&job, terminal)?;
     let _lock = Lock::to_write(out)?;
-    let survey = tree::survey(out, &folders, args.tree.prune(&job))?;
-    tree::apply(out, &survey)?;
+    let tree_diff = tree::compare(out, &folders, args.tree.prune(&job))?;
+    tree::apply(out, &tree_diff)?;
     terminal.tell(&format!(
         "Rendered {} to {}: {}.\n",
         words::count(folders.len(), "Rollout"),
         read::display(out),
-        tally(&survey)
+        tally(&tree_diff)
     ));
     Ok(Done::default())
 }
@@ -116,14 +116,14 @@ pub fn diff(args: DiffArgs, terminal: &Terminal) -> Outcome {
     let out = out_of(&job, "add --out DIR, the folder that `render` writes")?;
     let folders = args.tree.folders(&job, terminal)?;
     let _lock = Lock::to_read(out);
-    let survey = tree::survey(out, &folders, args.tree.prune(&job))?;
-    let (diff, is_fresh) = (Diff::new(&survey), survey.changes.is_empty());
+    let tree_diff = tree::compare(out, &folders, args.tree.prune(&job))?;
+    let (diff, is_fresh) = (Diff::new(&tree_diff), tree_diff.changes.is_empty());
     let text = match args.format {
         Format::Text if is_fresh => {
             terminal.tell(&format!(
                 "{} is fresh: {}.\n",
                 read::display(out),
-                tally(&survey)
+                tally(&tree_diff)
             ));
             String::new()
         }
@@ -131,10 +131,10 @@ pub fn diff(args: DiffArgs, terminal: &Terminal) -> Outcome {
             format!(
                 "{}\n`rollcast render` would leave {}.\n",
                 diff.text(terminal.out),
-                tally(&survey)
+                tally(&tree_diff)
             )
         }
-        Format::Markdown => diff.markdown(&tally(&survey)),
+        Format::Markdown => diff.markdown(&tally(&tree_diff)),
         Format::Json => output::json(&diff),
     };
     Ok(Done {
@@ -151,10 +151,10 @@ fn out_of<'a>(job: &'a Job, remedy: &str) -> Result<&'a Path> {
 
 impl Tree {
     fn folders(&self, job: &Job, terminal: &Terminal) -> Result<Vec<Folder>, Failure> {
-        let apps = job.previews(terminal, |study, visit| {
+        let apps = job.previews(terminal, |checked, run| {
             job::across(
-                &visit.scenarios(study, &self.scenario),
-                |(subject, scenarios)| Folder::new(study, subject, scenarios, self.layout),
+                &run.scenarios(checked, &self.scenario),
+                |(plan, scenarios)| Folder::new(checked, plan, scenarios, self.layout),
             )
         })?;
         Ok(apps.into_iter().flatten().collect())
@@ -170,25 +170,22 @@ impl Tree {
 }
 
 fn print(args: &RenderArgs, job: &Job, terminal: &Terminal) -> Outcome {
-    let apps = job.previews(terminal, |study, visit| {
-        let subjects = visit.scenarios(study, &args.tree.scenario);
-        for (subject, _) in subjects
-            .iter()
-            .filter(|(subject, _)| subject.routers.is_empty())
-        {
-            visit.note(&format!(
+    let apps = job.previews(terminal, |checked, run| {
+        let plans = run.scenarios(checked, &args.tree.scenario);
+        for (plan, _) in plans.iter().filter(|(plan, _)| plan.routers.is_empty()) {
+            run.note(&format!(
                 "{} has no router, and so no routing objects; `rollcast plan` shows its pods",
-                subject.rollout.key()
+                plan.rollout.key()
             ));
         }
-        job::across(&subjects, |(subject, scenarios)| {
-            let frames = chosen(args, &study.forecast, subject, scenarios)?;
+        job::across(&plans, |(plan, scenarios)| {
+            let frames = chosen(args, &checked.forecast, plan, scenarios)?;
             Ok(frames
                 .iter()
                 .map(|(name, objects)| {
                     manifests::frame(
-                        &study.forecast.app.name,
-                        subject.rollout.key(),
+                        &checked.forecast.app.name,
+                        plan.rollout.key(),
                         name,
                         objects,
                     )
@@ -209,14 +206,14 @@ fn print(args: &RenderArgs, job: &Job, terminal: &Terminal) -> Outcome {
 fn chosen(
     args: &RenderArgs,
     forecast: &Forecast,
-    subject: &Subject,
+    plan: &RolloutPlan,
     scenarios: &[Scenario],
 ) -> Result<Vec<(String, Cluster)>> {
-    let wanted = match args.weight.map(|weight| (weight, subject.step_at(weight))) {
+    let wanted = match args.weight.map(|weight| (weight, plan.step_at(weight))) {
         Some((weight, None)) => {
             return Ok(vec![(
                 format!("weight {weight}"),
-                forecast.at_weight(subject, weight)?,
+                forecast.at_weight(plan, weight)?,
             )]);
         }
         Some((_, step)) => step,
@@ -224,7 +221,7 @@ fn chosen(
     };
     let (mut found, mut names) = (Vec::new(), Vec::new());
     for &scenario in scenarios {
-        let frames = forecast.frames(subject, scenario)?;
+        let frames = forecast.frames(plan, scenario)?;
         if let Some(frame) = frames
             .iter()
             .find(|frame| Some(frame.moment.name) == wanted)
@@ -252,7 +249,7 @@ fn chosen(
         ""
     };
     Err(Problem::new(
-        format!("{} has no frame {wanted}", subject.rollout.key()),
+        format!("{} has no frame {wanted}", plan.rollout.key()),
         format!("{hint}use one of: {}", words::list(names)),
     ))
 }

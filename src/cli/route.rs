@@ -48,13 +48,13 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         &args.cookie,
     )?;
     request.source_ip = args.source_ip;
-    let apps = args.input.job(None)?.previews(terminal, |study, visit| {
-        let traces = traffic::trace(&study.forecast, &request, args.scenario)
-            .map_err(|problem| visit.about(problem));
+    let apps = args.input.job(None)?.previews(terminal, |checked, run| {
+        let traces = traffic::trace(&checked.forecast, &request, args.scenario)
+            .map_err(|problem| run.about(problem));
         Ok(traces.map(|traces| {
             traces
                 .iter()
-                .map(|trace| Route::new(&study.forecast.app.name, trace))
+                .map(|trace| Route::new(&checked.forecast.app.name, trace))
                 .collect()
         }))
     })?;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Point;
 use crate::{
-    forecast::{Forecast, Subject},
+    forecast::{Forecast, RolloutPlan},
     model::{Failure, FrameName, Object, Place, Problem, Result, json::Json},
     router::{self, Cluster},
     timeline::Targets,
@@ -14,12 +14,12 @@ const CANARY: &str = "spec.strategy.canary";
 
 /// The Rollout to deploy. Its routing objects are written to `routing`, which Rollouts that share one share.
 pub fn rollout(
-    subject: &Subject,
+    plan: &RolloutPlan,
     point: Point,
     forecast: &Forecast,
     routing: &mut Cluster,
 ) -> Result<Object, Failure> {
-    Failure::of(needs_controller(subject).into_iter().map(|(place, what)| {
+    Failure::of(needs_controller(plan).into_iter().map(|(place, what)| {
         let message = format!("with `--traffic git` the controller moves no traffic, and {what}");
         Problem::new(
             message,
@@ -27,9 +27,9 @@ pub fn rollout(
         )
         .at(place)
     }))?;
-    let (weight, next) = weights(subject, point)?;
-    let mut object = with_fixed_services(subject);
-    let routed = subject.with_manifest(&object, forecast)?;
+    let (weight, next) = weights(plan, point)?;
+    let mut object = with_fixed_services(plan);
+    let routed = plan.with_manifest(&object, forecast)?;
     routing.deploy(&forecast.app, &routed.keys);
     routed.write_weight(weight, routing);
     for (_, router) in &routed.routers {
@@ -46,9 +46,8 @@ pub fn rollout(
     canary.insert("abortScaleDownDelaySeconds".into(), 0.into());
     match next {
         Some(next) => {
-            let percent = (f64::from(weight.max(next)) * 100.0
-                / f64::from(subject.rollout.max_weight))
-            .ceil() as i64;
+            let percent = (f64::from(weight.max(next)) * 100.0 / f64::from(plan.rollout.max_weight))
+                .ceil() as i64;
             canary.insert(
                 "steps".into(),
                 json!([{"setCanaryScale": {"weight": percent}}, {"pause": {}}]),
@@ -59,29 +58,29 @@ pub fn rollout(
     Ok(object)
 }
 
-fn needs_controller(subject: &Subject) -> Vec<(Place, String)> {
-    let (rollout, mut needs) = (&subject.rollout, Vec::new());
+fn needs_controller(plan: &RolloutPlan) -> Vec<(Place, String)> {
+    let (rollout, mut needs) = (&plan.rollout, Vec::new());
     let mut need = |is_used: bool, place: Place, what: &str| {
         needs.extend(is_used.then(|| (place, what.to_owned())))
     };
     let gate = "a failed analysis or experiment could not take traffic back";
-    let has_subsets = subject
+    let has_subsets = plan
         .routers
         .iter()
         .any(|(_, router)| router.wiring().targets == Targets::Subsets);
     let routing = || rollout.place("trafficRouting");
     need(
-        subject.routers.is_empty(),
+        plan.routers.is_empty(),
         routing(),
         "this Rollout has no router whose weights Git could write",
     );
     need(
-        subject.unrendered().next().is_some(),
+        plan.unrendered().next().is_some(),
         routing(),
         "this router's objects are not rendered",
     );
     need(
-        has_subsets && subject.unrendered().next().is_none(),
+        has_subsets && plan.unrendered().next().is_none(),
         routing(),
         "subsets need pod hashes that only a cluster knows",
     );
@@ -116,8 +115,8 @@ fn needs_controller(subject: &Subject) -> Vec<(Place, String)> {
 }
 
 /// The weight to deploy, and the next one; none once the Rollout is let go.
-fn weights(subject: &Subject, point: Point) -> Result<(i32, Option<i32>)> {
-    let (steps, most) = (&subject.rollout.canary.steps, subject.rollout.max_weight);
+fn weights(plan: &RolloutPlan, point: Point) -> Result<(i32, Option<i32>)> {
+    let (steps, most) = (&plan.rollout.canary.steps, plan.rollout.max_weight);
     let set = |from: usize| steps[from..].iter().filter_map(|step| step.set_weight);
     let (weight, next) = match point {
         Point::Frame(FrameName::Full) => {
@@ -125,30 +124,28 @@ fn weights(subject: &Subject, point: Point) -> Result<(i32, Option<i32>)> {
         }
         Point::Frame(FrameName::Promoted) => return Ok((0, None)),
         Point::Frame(FrameName::Step(index)) => {
-            let weight = subject.controller.weight_at(index);
+            let weight = plan.controller.weight_at(index);
             (weight, set(index).find(|next| *next != weight))
         }
         Point::Frame(_) => (0, set(0).find(|next| *next > 0)),
-        Point::Weight(weight) => match subject.step_at(weight) {
-            Some(step) => return weights(subject, Point::Frame(step)),
+        Point::Weight(weight) => match plan.step_at(weight) {
+            Some(step) => return weights(plan, Point::Frame(step)),
             None => (weight, set(0).find(|next| *next > weight)),
         },
     };
-    subject
-        .check_weight(weight)
+    plan.check_weight(weight)
         .map(|()| (weight, Some(next.unwrap_or(most))))
 }
 
 /// Git cannot know when ping and pong would swap, so they become the stable and the canary Service.
-fn with_fixed_services(subject: &Subject) -> Object {
-    let mut object = subject.rollout.object.clone();
-    if subject
+fn with_fixed_services(plan: &RolloutPlan) -> Object {
+    let mut object = plan.rollout.object.clone();
+    if plan
         .routers
         .iter()
         .any(|(_, router)| router.wiring().targets == Targets::PingPong)
     {
-        let (stable, canary) =
-            router::services(&subject.rollout, Some(subject.promote[0].state.side));
+        let (stable, canary) = router::services(&plan.rollout, Some(plan.promote[0].state.side));
         let fields = object.edit().map_at(CANARY);
         fields.shift_insert(0, "stableService".into(), stable.into());
         fields.shift_insert(1, "canaryService".into(), canary.into());

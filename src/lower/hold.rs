@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::Point;
 use crate::{
-    forecast::{Forecast, Subject},
+    forecast::{Forecast, RolloutPlan},
     model::{FrameName, Object, Problem, Result, Step, json::Json},
     timeline::Moment,
     traffic::starved,
@@ -16,19 +16,19 @@ use crate::{
 /// A step of the hold, and the index of the Rollout's own step that it stands for.
 type Held = (usize, Value);
 
-pub fn rollout(subject: &Subject, point: Point, forecast: &Forecast) -> Result<Object> {
-    let at = position(subject, point)?;
-    let frame = &subject.promote[at];
-    if let Some(why) = refusal(subject, frame) {
+pub fn rollout(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Result<Object> {
+    let at = position(plan, point)?;
+    let frame = &plan.promote[at];
+    if let Some(why) = refusal(plan, frame) {
         return Err(refuse(
-            subject,
+            plan,
             frame.name,
             why,
             "hold at the frame before or after it",
         ));
     }
-    let steps = steps(subject, frame);
-    let mut object = subject.rollout.object.clone();
+    let steps = steps(plan, frame);
+    let mut object = plan.rollout.object.clone();
     let canary = object.edit().map_at("spec.strategy.canary");
     if let Some(analysis) = canary.get_mut("analysis").and_then(Value::as_object_mut) {
         let start = analysis
@@ -47,53 +47,49 @@ pub fn rollout(subject: &Subject, point: Point, forecast: &Forecast) -> Result<O
         "steps".into(),
         steps.into_iter().map(|(_, step)| step).collect(),
     );
-    verify(subject, at, &object, forecast)?;
+    verify(plan, at, &object, forecast)?;
     Ok(object)
 }
 
-fn position(subject: &Subject, point: Point) -> Result<usize> {
+fn position(plan: &RolloutPlan, point: Point) -> Result<usize> {
     let name = match point {
         Point::Frame(name) => name,
-        Point::Weight(weight) => subject.step_at(weight).ok_or_else(|| {
+        Point::Weight(weight) => plan.step_at(weight).ok_or_else(|| {
             Problem::new(
-                format!("no step of {} sets weight {weight}", subject.rollout.key()),
+                format!("no step of {} sets weight {weight}", plan.rollout.key()),
                 "hold a step with --step, or add --traffic git",
             )
         })?,
     };
-    subject
-        .promote
+    plan.promote
         .iter()
         .position(|moment| moment.name == name)
         .ok_or_else(|| {
-            let stall = subject
-                .promote
-                .iter()
-                .find_map(|moment| moment.stall.as_ref());
+            let stall = plan.promote.iter().find_map(|moment| moment.stall.as_ref());
             let why = format!(
                 "the rollout stalls before it ({})",
                 stall.map_or("", |stall| &stall.reason)
             );
-            refuse(subject, name, &why, "mend what `rollcast check` reports")
+            refuse(plan, name, &why, "mend what `rollcast check` reports")
         })
 }
 
-fn refuse(subject: &Subject, name: FrameName, why: &str, remedy: &str) -> Problem {
+fn refuse(plan: &RolloutPlan, name: FrameName, why: &str, remedy: &str) -> Problem {
     let place = match name {
-        FrameName::Step(index) => subject.rollout.step_place(index),
-        _ => subject.rollout.place("steps"),
+        FrameName::Step(index) => plan.rollout.step_place(index),
+        _ => plan.rollout.place("steps"),
     };
     Problem::new(
-        format!("{} cannot be held at {name}: {why}", subject.rollout.key()),
+        format!("{} cannot be held at {name}: {why}", plan.rollout.key()),
         remedy,
     )
     .at(place)
 }
 
-fn refusal(subject: &Subject, frame: &Moment) -> Option<&'static str> {
+fn refusal(plan: &RolloutPlan, frame: &Moment) -> Option<&'static str> {
     let mut rest = frame.state;
     if frame.name == FrameName::Full
-        && subject.rollout.canary.dynamic_stable_scale
+        && plan.rollout.canary.dynamic_stable_scale
         && rest.weight() > Some(0)
     {
         // The frame is a passing moment. Held, it goes on until the old pods are gone.
@@ -101,7 +97,7 @@ fn refusal(subject: &Subject, frame: &Moment) -> Option<&'static str> {
     }
     if frame.state.written.is_some_and(|written| {
         written.experiment.is_some_and(|step| {
-            subject.rollout.canary.steps[step]
+            plan.rollout.canary.steps[step]
                 .weighted_templates()
                 .next()
                 .is_some()
@@ -109,12 +105,12 @@ fn refusal(subject: &Subject, frame: &Moment) -> Option<&'static str> {
     }) {
         Some("an experiment's weights last only while it runs")
     } else {
-        starved(subject, &rest).map(|_| "a Service that requests depend on would have no pods")
+        starved(plan, &rest).map(|_| "a Service that requests depend on would have no pods")
     }
 }
 
-fn steps(subject: &Subject, frame: &Moment) -> Vec<Held> {
-    let (rollout, pause) = (&subject.rollout, || json!({"pause": {}}));
+fn steps(plan: &RolloutPlan, frame: &Moment) -> Vec<Held> {
+    let (rollout, pause) = (&plan.rollout, || json!({"pause": {}}));
     let (own, end) = (&rollout.canary.steps, rollout.canary.steps.len());
     let full = || match frame.state.weight() {
         // With no steps the controller never writes a weight.
@@ -127,17 +123,13 @@ fn steps(subject: &Subject, frame: &Moment) -> Vec<Held> {
     match frame.name {
         FrameName::Step(index) => match own[..=index].iter().rposition(acts) {
             // A pause shares the steps of the frame before it, so that its commit restarts nothing.
-            Some(last) => [way_to(subject, last, last + 1), vec![(index, pause())]].concat(),
+            Some(last) => [way_to(plan, last, last + 1), vec![(index, pause())]].concat(),
             None => vec![(0, json!({"setWeight": 0})), (index, pause())],
         },
-        FrameName::Full => [
-            way_to(subject, end, end),
-            vec![(end, full()), (end, pause())],
-        ]
-        .concat(),
+        FrameName::Full => [way_to(plan, end, end), vec![(end, full()), (end, pause())]].concat(),
         FrameName::Promoted => {
-            let mut steps = way_to(subject, end, end);
-            if refusal(subject, &subject.promote[subject.promote.len() - 2]).is_none() {
+            let mut steps = way_to(plan, end, end);
+            if refusal(plan, &plan.promote[plan.promote.len() - 2]).is_none() {
                 // It follows the hold at `full`, so it leads with those sizes.
                 let lead = usize::from(own.iter().any(Step::resizes));
                 steps.splice(..lead, [(end, full())]);
@@ -158,16 +150,16 @@ fn acts(step: &Step) -> bool {
 }
 
 /// The sizes and routes in force at the last resize before step `before`, then each step from there up to `end`.
-fn way_to(subject: &Subject, before: usize, end: usize) -> Vec<Held> {
+fn way_to(plan: &RolloutPlan, before: usize, end: usize) -> Vec<Held> {
     let (own, written) = (
-        &subject.rollout.canary.steps,
-        subject.rollout.field("steps").items(),
+        &plan.rollout.canary.steps,
+        plan.rollout.field("steps").items(),
     );
     let lead = own[..before].iter().rposition(Step::resizes);
     let mut steps = Vec::new();
     if let Some(lead) = lead {
-        let mut sizes = json!({"setWeight": subject.controller.weight_at(lead)});
-        if subject.controller.scale_at(lead).is_some() {
+        let mut sizes = json!({"setWeight": plan.controller.weight_at(lead)});
+        if plan.controller.scale_at(lead).is_some() {
             // In one step: as two, in either order, the first would not fit the pods.
             sizes["setCanaryScale"] = written[..=lead]
                 .iter()
@@ -179,7 +171,7 @@ fn way_to(subject: &Subject, before: usize, end: usize) -> Vec<Held> {
         }
         steps.push((lead, sizes));
         steps.extend(
-            routes_in_force(subject, lead)
+            routes_in_force(plan, lead)
                 .map(|(index, field)| (lead, json!({field: written[index][field]}))),
         );
     }
@@ -192,14 +184,14 @@ fn way_to(subject: &Subject, before: usize, end: usize) -> Vec<Held> {
 }
 
 /// The last change of each route up to a step, unless the controller has since removed all for want of pods.
-fn routes_in_force(subject: &Subject, step: usize) -> impl Iterator<Item = (usize, &'static str)> {
-    let frames = &subject.promote[1..=step + 1];
+fn routes_in_force(plan: &RolloutPlan, step: usize) -> impl Iterator<Item = (usize, &'static str)> {
+    let frames = &plan.promote[1..=step + 1];
     let since = frames
         .iter()
         .rposition(|moment| moment.state.new.available == 0)
         .map_or(0, |podless| podless + 1);
     let changes = (since..=step).flat_map(|index| {
-        subject.rollout.canary.steps[index]
+        plan.rollout.canary.steps[index]
             .routes()
             .map(move |change| (index, change))
     });
@@ -216,31 +208,28 @@ fn routes_in_force(subject: &Subject, step: usize) -> impl Iterator<Item = (usiz
 }
 
 /// Commits the hold to the model, from the frame before it, and refuses one that misses its frame or dips.
-fn verify(subject: &Subject, at: usize, held: &Object, forecast: &Forecast) -> Result<()> {
-    let (frame, controller) = (&subject.promote[at], &subject.controller);
+fn verify(plan: &RolloutPlan, at: usize, held: &Object, forecast: &Forecast) -> Result<()> {
+    let (frame, controller) = (&plan.promote[at], &plan.controller);
     // A commit of the same steps restarts nothing, so the one that counts is the last that edits them.
-    let list = |moment| Vec::from_iter(steps(subject, moment).into_iter().map(|(_, step)| step));
+    let list = |moment| Vec::from_iter(steps(plan, moment).into_iter().map(|(_, step)| step));
     let own = list(frame);
-    let is_edited = |moment| refusal(subject, moment).is_none() && list(moment) != own;
-    let since = subject.promote[..at]
-        .iter()
-        .rposition(is_edited)
-        .unwrap_or(0);
-    let before = &subject.promote[since];
+    let is_edited = |moment| refusal(plan, moment).is_none() && list(moment) != own;
+    let since = plan.promote[..at].iter().rposition(is_edited).unwrap_or(0);
+    let before = &plan.promote[since];
     let unsafe_because = |why| {
         refuse(
-            subject,
+            plan,
             frame.name,
             why,
             "hold at another frame, or let the controller run the steps",
         )
     };
-    let held = subject
+    let held = plan
         .with_manifest(held, forecast)
         .map_err(|_| unsafe_because("its steps would pass the limit"))?;
     // From `full` as it is held, the old pods are still the stable ones.
     let from = if before.name == FrameName::Full {
-        held_at_full(subject, before, forecast)
+        held_at_full(plan, before, forecast)
     } else {
         Some(before.state)
     };
@@ -252,7 +241,7 @@ fn verify(subject: &Subject, at: usize, held: &Object, forecast: &Forecast) -> R
         .new_share(&before.state)
         .min(controller.new_share(wanted));
     // With no router the share is the ratio of the pods, which wavers on the Rollout's own way too.
-    let own_way = subject.promote[since + 1..=at]
+    let own_way = plan.promote[since + 1..=at]
         .iter()
         .filter(|_| !controller.has_router());
     let floor = own_way
@@ -275,19 +264,19 @@ fn verify(subject: &Subject, at: usize, held: &Object, forecast: &Forecast) -> R
 }
 
 fn held_at_full(
-    subject: &Subject,
+    plan: &RolloutPlan,
     full: &Moment,
     forecast: &Forecast,
 ) -> Option<crate::timeline::State> {
-    let held = subject
+    let held = plan
         .with_manifest(
-            &rollout(subject, Point::Frame(full.name), forecast).ok()?,
+            &rollout(plan, Point::Frame(full.name), forecast).ok()?,
             forecast,
         )
         .ok()?;
     Some(
         held.controller
-            .commit(&subject.promote[0].state, full.name)
+            .commit(&plan.promote[0].state, full.name)
             .state,
     )
 }

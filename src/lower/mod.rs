@@ -3,14 +3,16 @@
 mod git;
 mod hold;
 pub mod nodes;
-mod order;
+mod options;
 mod split;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
 
-pub use order::{Hold, Order, Point, Traffic, committed, is_moved_by_git, nothing_to_hold};
+pub use options::{
+    BuildOptions, Hold, Point, Traffic, committed, is_moved_by_git, nothing_to_hold,
+};
 pub use split::split;
 
 use crate::{
@@ -20,14 +22,14 @@ use crate::{
 };
 
 /// Every object of the app, in the one state that is ordered.
-pub fn build(forecast: &Forecast, order: &Order) -> Result<Vec<Object>, Failure> {
+pub fn build(forecast: &Forecast, options: &BuildOptions) -> Result<Vec<Object>, Failure> {
     let (mut rollouts, mut routing) = (HashMap::new(), Cluster::default());
-    for (subject, standing) in order.holds(forecast)? {
-        let mut held = match standing.traffic {
-            Traffic::Controller => hold::rollout(subject, standing.point, forecast)?,
-            Traffic::Git => git::rollout(subject, standing.point, forecast, &mut routing)?,
+    for (plan, resolved) in options.holds(forecast)? {
+        let mut held = match resolved.traffic {
+            Traffic::Controller => hold::rollout(plan, resolved.point, forecast)?,
+            Traffic::Git => git::rollout(plan, resolved.point, forecast, &mut routing)?,
         };
-        standing.record(&mut held);
+        resolved.record(&mut held);
         rollouts.insert(held.key.clone(), held);
     }
     let lowered = |object: &Object| {

@@ -14,7 +14,7 @@ use crate::{
     },
     router::alb::{self, Config},
     traffic::{
-        Served,
+        OwnedIngress,
         alb::{ordered_paths, rank},
     },
 };
@@ -104,8 +104,8 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    fn served<'o>(&'o self, ingress: &'o Object) -> Served<'o> {
-        Served {
+    fn served<'o>(&'o self, ingress: &'o Object) -> OwnedIngress<'o> {
+        OwnedIngress {
             ingress,
             prefix: self.config.prefix(),
         }

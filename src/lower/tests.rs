@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Hold, Order, Point, build};
+use super::{BuildOptions, Hold, Point, build};
 use crate::{
-    forecast::{Assumptions, Forecast, Subject},
+    forecast::{Assumptions, Forecast, RolloutPlan},
     model::{Event, Failure, FrameName, Version, json::Json},
     read::{self, Source},
     timeline::{Moment, Op, State},
@@ -21,22 +21,22 @@ fn forecast(path: &Path, assumptions: Assumptions) -> Forecast {
     Forecast::new(read::app(&source).unwrap(), assumptions)
 }
 
-fn hold(forecast: &Forecast, subject: &Subject, frame: FrameName) -> Result<Subject, Failure> {
+fn hold(forecast: &Forecast, plan: &RolloutPlan, frame: FrameName) -> Result<RolloutPlan, Failure> {
     let hold = Some(Hold {
         point: Point::Frame(frame),
         release: None,
     });
     let built = build(
         forecast,
-        &Order {
+        &BuildOptions {
             hold,
-            ..Order::default()
+            ..BuildOptions::default()
         },
     )?;
-    subject.with_manifest(
+    plan.with_manifest(
         built
             .iter()
-            .find(|object| object.key == *subject.rollout.key())
+            .find(|object| object.key == *plan.rollout.key())
             .unwrap(),
         forecast,
     )
@@ -44,11 +44,11 @@ fn hold(forecast: &Forecast, subject: &Subject, frame: FrameName) -> Result<Subj
 
 /// Commits each hold that `build` accepts after the one before, and returns how many there were.
 fn walk(forecast: &Forecast, case: &str) -> usize {
-    let subject = forecast.selected().next().unwrap();
-    let (controller, mut state, mut commits) = (&subject.controller, subject.promote[0].state, 0);
-    let (mut before, mut live_steps) = (&subject.promote[0], Value::Null);
-    for frame in &subject.promote {
-        let held = match hold(forecast, subject, frame.name) {
+    let plan = forecast.selected().next().unwrap();
+    let (controller, mut state, mut commits) = (&plan.controller, plan.promote[0].state, 0);
+    let (mut before, mut live_steps) = (&plan.promote[0], Value::Null);
+    for frame in &plan.promote {
+        let held = match hold(forecast, plan, frame.name) {
             Ok(held) => held,
             Err(Failure(refusals)) => {
                 let why = &refusals[0].message;
@@ -115,8 +115,8 @@ fn successive_holds_reach_their_frames_without_a_dip() {
         }
         for version in ["1.8", "1.9", "1.10"].map(|version| version.parse::<Version>().unwrap()) {
             let input = case.join("input");
-            for subject in forecast(&input, Assumptions::default()).subjects {
-                let rollout = Some(subject.rollout.name().into());
+            for plan in forecast(&input, Assumptions::default()).plans {
+                let rollout = Some(plan.rollout.name().into());
                 let one = forecast(
                     &input,
                     Assumptions {
@@ -151,15 +151,15 @@ fn observe(case: &str, first: &str, event: Option<Event>, second: &str) -> (Vec<
         &Path::new("fixtures/recordings").join(case).join("input"),
         Assumptions::default(),
     );
-    let subject = &forecast.subjects[0];
+    let plan = &forecast.plans[0];
     let with = |short| {
-        let mut object = subject.rollout.object.clone();
+        let mut object = plan.rollout.object.clone();
         object.edit()["spec"]["replicas"] = 10.into();
         object
             .edit()
             .map_at("spec.strategy.canary")
             .insert("steps".into(), steps(short));
-        subject.with_manifest(&object, &forecast).unwrap()
+        plan.with_manifest(&object, &forecast).unwrap()
     };
     let first = with(first);
     let mut from = first

@@ -26,14 +26,14 @@ impl fmt::Display for Severity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
     /// It is reported, and no more.
-    Told,
+    Reported,
     /// The balancer does not send what the weights say, so a plan shows no share.
     VoidsShare,
     /// The cluster would take it and then jam, or lose an object, so `build` refuses it.
     StopsBuild,
 }
 
-pub struct Entry {
+pub struct RuleInfo {
     pub id: &'static str,
     pub severity: Severity,
     pub effect: Effect,
@@ -49,9 +49,9 @@ macro_rules! rules {
         impl Rule {
             pub const ALL: &[Rule] = &[$(Rule::$name),*];
 
-            pub fn entry(self) -> Entry {
+            pub fn info(self) -> RuleInfo {
                 match self {$(
-                    Rule::$name => Entry {
+                    Rule::$name => RuleInfo {
                         id: $id,
                         severity: Severity::$severity,
                         effect: Effect::$effect,
@@ -71,9 +71,9 @@ impl FromStr for Rule {
         Rule::ALL
             .iter()
             .copied()
-            .find(|rule| rule.entry().id == id)
+            .find(|rule| rule.info().id == id)
             .ok_or_else(|| {
-                match super::words::nearest(id, Rule::ALL.iter().map(|rule| rule.entry().id)) {
+                match super::words::nearest(id, Rule::ALL.iter().map(|rule| rule.info().id)) {
                     Some(meant) => format!("did you mean `{meant}`?"),
                     None => "`rollcast check --explain all` lists the rules".into(),
                 }
@@ -88,124 +88,124 @@ rules! {
     DuplicateObject "duplicate-object" Error StopsBuild
         "Two manifests describe one object. The one applied last wins, with no error."
         "Remove one, or leave its file out with `--exclude`.";
-    DuplicateKey "duplicate-key" Warning Told
+    DuplicateKey "duplicate-key" Warning Reported
         "A map has the same key twice. The last one counts, and the first is lost."
         "Merge the two entries.";
-    RemovedApi "removed-api" Error Told
+    RemovedApi "removed-api" Error Reported
         "The Ingress uses an API version that Kubernetes removed in 1.22."
         "Move it to `networking.k8s.io/v1`.";
-    UnknownKind "unknown-kind" Error Told
+    UnknownKind "unknown-kind" Error Reported
         "A Rollout has a wrong `apiVersion` or `kind`, so the API server refuses it."
         "Write `apiVersion: argoproj.io/v1alpha1` and `kind: Rollout`.";
-    InvalidIngress "invalid-ingress" Error Told
+    InvalidIngress "invalid-ingress" Error Reported
         "The API server refuses this Ingress: a legacy backend, no `pathType`, or a malformed path or port."
         "Write the path as `networking.k8s.io/v1` requires.";
-    InvalidName "invalid-name" Error Told
+    InvalidName "invalid-name" Error Reported
         "The API server refuses this name, label or annotation key."
         "Use letters, digits and `-`, within the length that the message gives.";
-    UnknownField "unknown-field" Error Told
+    UnknownField "unknown-field" Error Reported
         "A Rollout, Service or Ingress has a field that does not exist, or not in this controller version. It is refused or dropped."
         "Correct its spelling or indent, or pass the `--controller` that you run.";
-    WrongType "wrong-type" Error Told
+    WrongType "wrong-type" Error Reported
         "A value has a type that its field does not take. YAML reads `true`, `on` and `80` as non-strings."
         "Add or remove quotes, or correct the indent.";
-    MissingField "missing-field" Error Told
+    MissingField "missing-field" Error Reported
         "A field that the API server requires is missing."
         "Add the field.";
-    InvalidSpec "invalid-spec" Error Told
+    InvalidSpec "invalid-spec" Error Reported
         "The controller marks the Rollout `InvalidSpec` and does nothing more with it."
         "Change the field that the finding names.";
-    InvalidStep "invalid-step" Error Told
+    InvalidStep "invalid-step" Error Reported
         "The controller refuses one of the steps, and with it the whole Rollout."
         "Change the step that the finding names.";
-    RouterCannot "router-cannot" Error Told
+    RouterCannot "router-cannot" Error Reported
         "The Rollout asks for something that its router cannot do, so the controller refuses it."
         "Remove the setting, or use a router that supports it.";
-    RouterIgnores "router-ignores" Warning Told
+    RouterIgnores "router-ignores" Warning Reported
         "The controller accepts this step or setting, and the router does not act on it."
         "Remove it, or configure the router as the finding says.";
-    MissingObject "missing-object" Error Told
+    MissingObject "missing-object" Error Reported
         "The Rollout names a Service, workload or routing object that the app does not have."
         "Correct the name, or add the object to the input.";
-    NamespaceUnstated "namespace-unstated" Warning Told
+    NamespaceUnstated "namespace-unstated" Warning Reported
         "One object states a namespace and another does not, so a reference holds in one namespace only."
         "State the namespace on both, or pass `--namespace`.";
-    MissingBackend "missing-backend" Error Told
+    MissingBackend "missing-backend" Error Reported
         "The routing object has no route to the Service that the controller looks for."
         "Route to the Service that the finding names.";
     PortMissing "port-missing" Error VoidsShare
         "An nginx or Gateway API route names a port that the stable or canary Service lacks, so it gets no traffic."
         "Give both Services the port that the route names.";
-    TargetPortMissing "target-port-missing" Warning Told
+    TargetPortMissing "target-port-missing" Warning Reported
         "A Service's `targetPort` names no port of the pods, so it has no endpoints."
         "Use a name from the pod template's `ports`, or the number.";
-    ServiceSelector "service-selector" Error Told
+    ServiceSelector "service-selector" Error Reported
         "A Service selects a label that the pod template lacks, so the controller refuses the Rollout."
         "Select only labels that the pod template has.";
-    ServiceShared "service-shared" Error Told
+    ServiceShared "service-shared" Error Reported
         "Two Rollouts name one Service. The second to start is refused."
         "Give each Rollout its own Services.";
-    ServiceSelectsVersion "service-selects-version" Warning Told
+    ServiceSelectsVersion "service-selects-version" Warning Reported
         "A Service selects a label that changes with each release, so the old pods lose their traffic at once."
         "Select only labels that stay the same.";
-    ServiceSelectsBoth "service-selects-both" Note Told
+    ServiceSelectsBoth "service-selects-both" Note Reported
         "A path uses a Service that the Rollout does not steer, so it reaches new pods as soon as they are ready."
         "Route it to a Service that the Rollout names.";
-    ServiceHashCommitted "service-hash-committed" Warning Told
+    ServiceHashCommitted "service-hash-committed" Warning Reported
         "Git sets the pod template hash in a selector, which the controller also writes."
         "Remove `rollouts-pod-template-hash` from the manifest.";
-    AnalysisTemplate "analysis-template" Error Told
+    AnalysisTemplate "analysis-template" Error Reported
         "An analysis lacks an argument, or a step waits for a metric that never ends."
         "Pass the argument, or give the metric a `count`.";
     RouterJams "router-jams" Error StopsBuild
         "The Rollout passes validation, and then every write to the router fails or panics: it never moves."
         "Change the field that the finding names.";
-    WeightCommitted "weight-committed" Note Told
+    WeightCommitted "weight-committed" Note Reported
         "Git and the controller both write this object's weights, so a sync in mid-rollout resets them."
         "Set `ignoreDifferences` for the weights, and `RespectIgnoreDifferences=true`.";
-    UnmanagedBackend "unmanaged-backend" Warning Told
+    UnmanagedBackend "unmanaged-backend" Warning Reported
         "A path reaches the Rollout's pods past the weights, and takes no part in the canary."
         "List its Ingress in the Rollout or its action in `actionNames`, or give its rule the canary Service too.";
-    RouteShadowed "route-shadowed" Warning Told
+    RouteShadowed "route-shadowed" Warning Reported
         "An earlier rule takes every request of the rule that carries the weights."
         "Put the Rollout's rule first.";
     StableEmpty "stable-empty" Error VoidsShare
         "The stable Service has no pods, and ingress-nginx then answers 503 whatever the weight."
         "Keep every weight below the maximum, or turn `dynamicStableScale` off.";
-    StableDrained "stable-drained" Warning Told
+    StableDrained "stable-drained" Warning Reported
         "The last stable pods go in the same moment as their weight, and the balancer hears of the weight later."
         "Keep every weight below the maximum, or turn `dynamicStableScale` off.";
-    WeightWithoutPods "weight-without-pods" Warning Told
+    WeightWithoutPods "weight-without-pods" Warning Reported
         "A frame sends requests to a Service that has no pods."
         "Lower the weight before the pods go.";
-    CanaryOverloaded "canary-overloaded" Warning Told
+    CanaryOverloaded "canary-overloaded" Warning Reported
         "Each canary pod takes more than twice the load of a pod at rest."
         "Release `setCanaryScale` with `matchTrafficWeight: true` before the weight rises.";
-    CanaryRecreated "canary-recreated" Warning Told
+    CanaryRecreated "canary-recreated" Warning Reported
         "The canary pods are deleted between steps, and new, untested ones take the traffic."
         "Set a weight before `matchTrafficWeight`.";
-    ScaleSetsNothing "scale-sets-nothing" Warning Told
+    ScaleSetsNothing "scale-sets-nothing" Warning Reported
         "A `setCanaryScale` names no size, so the canary follows the weight."
         "Give it `replicas`, `weight` or `matchTrafficWeight: true`.";
-    NoStepMovesTraffic "no-step-moves-traffic" Warning Told
+    NoStepMovesTraffic "no-step-moves-traffic" Warning Reported
         "The steps move pods and no traffic, so all requests switch in one jump at the end."
         "Add `setWeight` steps.";
-    RouteWithoutPods "route-without-pods" Warning Told
+    RouteWithoutPods "route-without-pods" Warning Reported
         "A route is set while the canary has no pods, so the controller removes it again for good."
         "Start canary pods in an earlier step.";
-    WeightNotWritten "weight-not-written" Warning Told
+    WeightNotWritten "weight-not-written" Warning Reported
         "A step completes, and the router does not hold its weight."
         "Follow the finding: the cause is the canary's size or the controller version.";
-    RolloutStalls "rollout-stalls" Warning Told
+    RolloutStalls "rollout-stalls" Warning Reported
         "The update can go no further, and the new revision never becomes stable."
         "Remove the cause that the finding names.";
-    AbortStalls "abort-stalls" Warning Told
+    AbortStalls "abort-stalls" Warning Reported
         "An abort never ends, and leaves traffic on the canary."
         "Remove the cause that the finding names.";
-    OldPodsStay "old-pods-stay" Warning Told
+    OldPodsStay "old-pods-stay" Warning Reported
         "The old pods are never scaled down after promotion."
         "Set `scaleDownDelaySeconds` to 1 or more.";
-    ExperimentService "experiment-service" Error Told
+    ExperimentService "experiment-service" Error Reported
         "An experiment's Service cannot be made or reached: its name is too long, or it lacks the port."
         "Name it with `service.name`, and list the port in the pod template.";
     ExperimentWeights "experiment-weights" Error VoidsShare
@@ -214,7 +214,7 @@ rules! {
     AlbActionIgnored "alb-action-ignored" Error VoidsShare
         "The backend has a real port, so the load balancer never reads the action that holds the weights."
         "Set the backend's port to the name `use-annotation`.";
-    AlbActionCommitted "alb-action-committed" Warning Told
+    AlbActionCommitted "alb-action-committed" Warning Reported
         "Git and the controller both write the action, and overwrite each other's weights."
         "Remove the annotation, or set `ignoreDifferences` and `RespectIgnoreDifferences=true`.";
     AlbWeightCommitted "alb-weight-committed" Warning StopsBuild
@@ -223,7 +223,7 @@ rules! {
     AlbActionShared "alb-action-shared" Error StopsBuild
         "Two Rollouts write one action, and overwrite each other's weights."
         "Give each its own `rootService` or route name.";
-    AlbActionMissing "alb-action-missing" Warning Told
+    AlbActionMissing "alb-action-missing" Warning Reported
         "A backend uses an action that nothing in the app writes, so its path answers 503."
         "Add the action, or give the backend a real port.";
     AlbActionUnused "alb-action-unused" Error StopsBuild
@@ -232,13 +232,13 @@ rules! {
     AlbSplitRefused "alb-split-refused" Error StopsBuild
         "The Ingress cannot be split into members that route every request as it does."
         "Remove the cause that the finding names, or deploy with `--traffic git`.";
-    AlbSplitMovesPaths "alb-split-moves-paths" Note Told
+    AlbSplitMovesPaths "alb-split-moves-paths" Note Reported
         "Paths that the split moves to another Ingress get new target groups, which start with no healthy target."
         "Deploy the first split, and any change of it, at rest and at a quiet time.";
     AlbInvalidIngress "alb-invalid-ingress" Error VoidsShare
         "The load balancer controller cannot build this Ingress, so its whole IngressGroup stops updating."
         "Correct the annotation or path that the finding names.";
-    AlbConditionDropped "alb-condition-dropped" Warning Told
+    AlbConditionDropped "alb-condition-dropped" Warning Reported
         "A condition with an unknown `field`, or for a misspelt backend, is dropped, so the rule matches more than was meant."
         "Correct the name.";
     AlbPortMissing "alb-port-missing" Error VoidsShare
@@ -247,25 +247,25 @@ rules! {
     AlbNeedsNodePort "alb-needs-node-port" Error VoidsShare
         "Instance targets need a node port, and the Service has none."
         "Set `target-type: ip`, or make the Service a `NodePort`.";
-    AlbTargetTypeUnstated "alb-target-type-unstated" Warning Told
+    AlbTargetTypeUnstated "alb-target-type-unstated" Warning Reported
         "No target type is stated, and the default, `instance`, cannot reach a ClusterIP Service."
         "Set `target-type: ip`, or make the Service a `NodePort`.";
     AlbLimit "alb-limit" Error VoidsShare
         "A rule or action passes a fixed limit, and AWS refuses it."
         "Spread the values over several paths, or use fewer.";
-    AlbHeaderRouteElsewhere "alb-header-route-elsewhere" Warning Told
+    AlbHeaderRouteElsewhere "alb-header-route-elsewhere" Warning Reported
         "The controller adds a header route to every rule, so it also captures a host or path that others serve."
         "Move that host or path to an Ingress of its own.";
-    AlbHeaderRouteShadowed "alb-header-route-shadowed" Warning Told
+    AlbHeaderRouteShadowed "alb-header-route-shadowed" Warning Reported
         "The load balancer puts Exact and Prefix paths ahead of the header route, so they win."
         "Make the Rollout's path `ImplementationSpecific`, such as `/*`.";
-    AlbSelectorSwitch "alb-selector-switch" Note Told
+    AlbSelectorSwitch "alb-selector-switch" Note Reported
         "On promotion the stable Service changes pods under a live target group, which can drop requests."
         "Use `pingPong`, which moves weights and never switches a live Service.";
     AlbStickinessMissing "alb-stickiness-missing" Error VoidsShare
         "AWS refuses a weighted action without group stickiness when its target groups are sticky."
         "Enable `stickinessConfig`.";
-    AlbStickinessOutlastsPods "alb-stickiness-outlasts-pods" Warning Told
+    AlbStickinessOutlastsPods "alb-stickiness-outlasts-pods" Warning Reported
         "Clients stick to the old target group for longer than its pods live."
         "Set `scaleDownDelaySeconds` above the stickiness duration.";
     NginxCanaryCommitted "nginx-canary-committed" Error StopsBuild
@@ -277,43 +277,43 @@ rules! {
     NginxDuplicateLocation "nginx-duplicate-location" Error VoidsShare
         "Two paths give one location, and nginx refuses its whole configuration."
         "Move the path to an Ingress of its own.";
-    NginxAnnotationDropped "nginx-annotation-dropped" Warning Told
+    NginxAnnotationDropped "nginx-annotation-dropped" Warning Reported
         "A canary annotation is discarded, overridden or without effect."
         "Use only the characters that ingress-nginx allows, and set each annotation once.";
-    NginxOtherPathsCopied "nginx-other-paths-copied" Note Told
+    NginxOtherPathsCopied "nginx-other-paths-copied" Note Reported
         "The canary Ingress repeats a path to another Service, which breaks if the canary is ever the older one."
         "Move that path to an Ingress of its own.";
-    NginxPathRefused "nginx-path-refused" Warning Told
+    NginxPathRefused "nginx-path-refused" Warning Reported
         "Since 1.12, ingress-nginx by default refuses an Exact or Prefix path that looks like a regular expression."
         "Use `pathType: ImplementationSpecific`.";
-    NginxTotalFloor "nginx-total-floor" Warning Told
+    NginxTotalFloor "nginx-total-floor" Warning Reported
         "ingress-nginx raises a weight total under 100 to 100, so each weight sends less than was meant."
         "Remove `maxTrafficWeight`, or set it to 100 or more.";
     IstioSubsetMissing "istio-subset-missing" Error VoidsShare
         "The DestinationRule lacks the stable or canary subset, so requests to it fail."
         "Add the subset.";
-    RouteDeleted "route-deleted" Warning Told
+    RouteDeleted "route-deleted" Warning Reported
         "The controller deletes a destination, subset or rule that the manifest has."
         "Move it to an object that the Rollout does not name.";
-    ExperimentBackendStays "experiment-backend-stays" Warning Told
+    ExperimentBackendStays "experiment-backend-stays" Warning Reported
         "The Gateway API plugin can leave an experiment's backend in the route after its Service is gone."
         "Remove the backend after the experiment, or run the experiment without a weight.";
     InvalidAnnotation "invalid-annotation" Error StopsBuild
         "A `rollcast/*` annotation is unknown, or its value cannot be used."
         "Write it as the finding says.";
-    StaleHold "stale-hold" Warning Told
+    StaleHold "stale-hold" Warning Reported
         "The hold was written for another release, so `build` holds this one at `initial`."
         "Write the hold with the release that `plan` prints.";
     NodeSelectorInvalid "node-selector-invalid" Error StopsBuild
         "`target-node-labels` is not a selector, is ambiguous, or can match no node."
         "Correct it. For either of two values write `key in (a,b)`.";
-    NodesUnlabelled "nodes-unlabelled" Note Told
+    NodesUnlabelled "nodes-unlabelled" Note Reported
         "The selector needs a marker label, and `build` refuses it until the nodes are said to carry one."
         "Follow `rollcast nodes`, and commit the annotation that it prints.";
-    NodeSelectorIgnored "node-selector-ignored" Warning Told
+    NodeSelectorIgnored "node-selector-ignored" Warning Reported
         "With `ip` targets the load balancer controller never reads `target-node-labels`."
         "Remove the annotation, or use `instance` targets.";
-    NodeSelectorsDiffer "node-selectors-differ" Warning Told
+    NodeSelectorsDiffer "node-selectors-differ" Warning Reported
         "The stable and canary Services register different nodes, so a step also moves traffic between nodes."
         "Give both the same selector, or set it once on the Ingress.";
 }

@@ -18,7 +18,7 @@ pub fn finding(finding: &Finding, paint: Paint) -> String {
     render(
         &finding.problem,
         finding.severity(),
-        Some(finding.rule.entry().id),
+        Some(finding.rule.info().id),
         paint,
     )
 }

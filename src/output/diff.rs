@@ -8,7 +8,7 @@ use super::{
     change::{self, Meaning},
     paint::{BOLD, PLAIN, columns},
     templates::{fenced, markdown as escaped},
-    tree::{Change, Survey},
+    tree::{Change, TreeDiff},
 };
 use crate::{
     model::{Document, FrameName, words},
@@ -120,13 +120,12 @@ impl<'a> File<'a> {
 }
 
 /// "2 files added, 1 changed".
-pub fn tally(survey: &Survey) -> String {
-    if survey.changes.is_empty() && survey.unchanged == 0 {
+pub fn tally(tree: &TreeDiff) -> String {
+    if tree.changes.is_empty() && tree.unchanged == 0 {
         return "no files".into();
     }
     let count = |wanted| {
-        survey
-            .changes
+        tree.changes
             .iter()
             .filter(|change| status(change) == wanted)
             .count()
@@ -134,7 +133,7 @@ pub fn tally(survey: &Survey) -> String {
     let counts = ["added", "changed", "removed"].map(|status| (count(status), status));
     let counts = counts
         .into_iter()
-        .chain([(survey.unchanged, "unchanged")])
+        .chain([(tree.unchanged, "unchanged")])
         .filter(|(count, _)| *count > 0)
         .enumerate();
     words::list(counts.map(|(index, (count, status))| {
@@ -147,12 +146,12 @@ pub fn tally(survey: &Survey) -> String {
 }
 
 impl<'a> Diff<'a> {
-    pub fn new(survey: &'a Survey) -> Diff<'a> {
-        let mut changes: Vec<_> = survey.changes.par_iter().map(File::of).collect();
+    pub fn new(tree: &'a TreeDiff) -> Diff<'a> {
+        let mut changes: Vec<_> = tree.changes.par_iter().map(File::of).collect();
         changes.sort_by_cached_key(File::rank);
         Diff {
             version: JSON_VERSION,
-            unchanged: survey.unchanged,
+            unchanged: tree.unchanged,
             changes,
         }
     }

@@ -92,7 +92,7 @@ pub fn text(found: &[Found], apps: usize, paint: Paint) -> String {
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
+struct FindingJson<'a> {
     rule: &'static str,
     severity: String,
     message: &'a str,
@@ -115,10 +115,10 @@ pub fn json(found: &[Found]) -> String {
     #[derive(Serialize)]
     struct Report<'a> {
         version: u32,
-        findings: Vec<Entry<'a>>,
+        findings: Vec<FindingJson<'a>>,
     }
-    let findings = found.iter().map(|(app, finding)| Entry {
-        rule: finding.rule.entry().id,
+    let findings = found.iter().map(|(app, finding)| FindingJson {
+        rule: finding.rule.info().id,
         severity: finding.severity().to_string(),
         message: &finding.problem.message,
         remedy: &finding.problem.remedy,
@@ -165,7 +165,7 @@ pub fn github(found: &[Found]) -> String {
         format!(
             "::{level} file={},line={line},col={column},title={}::{text}\n",
             property(file),
-            finding.rule.entry().id
+            finding.rule.info().id
         )
     };
     found.iter().map(command).collect()
@@ -186,7 +186,7 @@ pub fn sarif(found: &[Found]) -> String {
             "region": {"startLine": at.line, "startColumn": at.column},
         })
     };
-    let rules = Rule::ALL.iter().map(|rule| rule.entry()).map(|rule| {
+    let rules = Rule::ALL.iter().map(|rule| rule.info()).map(|rule| {
         json!({
             "id": rule.id,
             "shortDescription": {"text": rule.harm},
@@ -198,7 +198,7 @@ pub fn sarif(found: &[Found]) -> String {
         let related = finding.problem.related.iter().enumerate();
         let related = related.map(|(id, (place, label))| json!({"id": id, "physicalLocation": physical(position(place)), "message": message(label)}));
         json!({
-            "ruleId": finding.rule.entry().id,
+            "ruleId": finding.rule.info().id,
             "level": finding.severity().to_string(),
             "message": message(&format!("{}. To mend it: {}", finding.problem.message, finding.problem.remedy)),
             "locations": [{"physicalLocation": physical(position_of(finding))}],

@@ -18,7 +18,7 @@ use crate::{
 };
 
 #[derive(Serialize)]
-pub struct Entry {
+pub struct RunbookReport {
     app: String,
     object: String,
     namespace: String,
@@ -43,8 +43,8 @@ pub struct Entry {
     purposes: Vec<&'static str>,
 }
 
-impl Entry {
-    pub fn new(app: &str, runbook: Runbook) -> Entry {
+impl RunbookReport {
+    pub fn new(app: &str, runbook: Runbook) -> RunbookReport {
         let Runbook {
             site,
             text,
@@ -57,7 +57,7 @@ impl Entry {
         } = runbook;
         let (place, census) = (site.object.annotation_place(site.key), census.as_ref());
         let (purposes, commands) = commands.into_iter().unzip();
-        Entry {
+        RunbookReport {
             app: app.into(),
             object: site.object.key.to_string(),
             namespace: site.object.key.namespace.to_string(),
@@ -224,7 +224,7 @@ fn meaning(Requirement { key, test }: &Requirement) -> String {
     }
 }
 
-pub fn text(entries: &[Entry], paint: Paint) -> String {
+pub fn text(entries: &[RunbookReport], paint: Paint) -> String {
     match entries {
         [] => "No object has `target-node-labels`.\n".into(),
         entries => entries
@@ -235,11 +235,11 @@ pub fn text(entries: &[Entry], paint: Paint) -> String {
     }
 }
 
-pub fn json(selectors: &[Entry]) -> String {
+pub fn json(selectors: &[RunbookReport]) -> String {
     #[derive(Serialize)]
     struct Report<'a> {
         version: u32,
-        selectors: &'a [Entry],
+        selectors: &'a [RunbookReport],
     }
     super::json(&Report {
         version: JSON_VERSION,

@@ -7,7 +7,7 @@ use super::{
     paint::{BOLD, DIM, GREEN, PLAIN, RED, YELLOW, columns},
 };
 use crate::{
-    forecast::{Frame, Subject},
+    forecast::{Frame, RolloutPlan},
     model::{Place, words},
     traffic::{Answer, Outcome, Relevance, Request, Trace},
     yaml::locate,
@@ -90,7 +90,7 @@ impl Cited {
 }
 
 impl Verdict {
-    fn new(subject: &Subject, frame: &Frame, answer: &Answer) -> Verdict {
+    fn new(plan: &RolloutPlan, frame: &Frame, answer: &Answer) -> Verdict {
         let (shares, status) = match &answer.outcome {
             Outcome::Forward(shares) => (&shares[..], None),
             Outcome::Status(status) => (&[][..], Some(*status)),
@@ -99,10 +99,10 @@ impl Verdict {
             .map(|(service, share)| Backend {
                 service: service.name.to_string(),
                 share: (share * 1e12).round() / 1e12,
-                revision: subject
+                revision: plan
                     .selection(service, &frame.moment.state)
                     .map(|selects| selects.to_string()),
-                has_pods: subject.pods_behind(service, &frame.moment.state) != Some(0),
+                has_pods: plan.pods_behind(service, &frame.moment.state) != Some(0),
             })
             .collect();
         backends.sort_by(|a, b| a.service.cmp(&b.service));
@@ -151,10 +151,10 @@ impl Verdict {
 
 impl Route {
     pub fn new(app: &str, trace: &Trace) -> Route {
-        let (subject, key) = (trace.subject, trace.subject.rollout.key());
+        let (plan, key) = (trace.plan, trace.plan.rollout.key());
         let stop = |(frame, answer): &(Frame, Answer)| Stop {
             name: frame.moment.name.to_string(),
-            verdict: Verdict::new(subject, frame, answer),
+            verdict: Verdict::new(plan, frame, answer),
         };
         Route {
             version: JSON_VERSION,

@@ -6,7 +6,7 @@ use crate::model::{Effect, Rule, Severity};
 const REFUSED: &str = "`build` refuses it.";
 
 pub fn explain(rule: Rule, paint: Paint) -> String {
-    let entry = rule.entry();
+    let entry = rule.info();
     let title = paint.text(
         paint::style_of(entry.severity),
         &format!("{}[{}]", entry.severity, entry.id),
@@ -28,7 +28,7 @@ pub fn page() -> String {
     let section = |(severity, title, meaning): (Severity, &str, &str)| {
         let entries = Rule::ALL
             .iter()
-            .map(|rule| rule.entry())
+            .map(|rule| rule.info())
             .filter(|entry| entry.severity == severity);
         let rows = entries.map(|entry| {
             let refused = if entry.effect == Effect::StopsBuild {

@@ -44,14 +44,14 @@ const APP_KEYS: [&str; 11] = [
     "raw",
 ];
 
-pub struct Config {
+pub struct Repository {
     pub out: Option<PathBuf>,
-    pub apps: Vec<Entry>,
+    pub apps: Vec<AppConfig>,
 }
 
 /// One app, and what is assumed of it.
 #[derive(Clone, Default)]
-pub struct Entry {
+pub struct AppConfig {
     pub source: Source,
     pub controller: Option<Version>,
     pub scenarios: Vec<Scenario>,
@@ -60,7 +60,7 @@ pub struct Entry {
     pub stable: Option<Side>,
 }
 
-pub fn read(file: &Path) -> Result<Config, Failure> {
+pub fn read(file: &Path) -> Result<Repository, Failure> {
     let documents = yaml::read(&text::file(file)?, |_| Document::of(&display(file)))?;
     let [parsed] = &documents[..] else {
         let message = format!(
@@ -101,13 +101,13 @@ pub fn read(file: &Path) -> Result<Config, Failure> {
             .into());
     }
     Failure::of(named_twice(&apps))?;
-    Ok(Config {
+    Ok(Repository {
         out,
         apps: apps.into_iter().flat_map(|(entries, _)| entries).collect(),
     })
 }
 
-fn entry(app: &Section, top: &Section, root: &Path, path: &str) -> Result<Entry> {
+fn entry(app: &Section, top: &Section, root: &Path, path: &str) -> Result<AppConfig> {
     let last = path.rsplit('/').next().unwrap_or(path);
     let fill = |text: String| text.replace("{path}", path).replace("{name}", last);
     let text = |key| Ok::<_, Problem>(app.get::<String>(key)?.map(fill));
@@ -142,7 +142,7 @@ fn entry(app: &Section, top: &Section, root: &Path, path: &str) -> Result<Entry>
         tools,
         ..Source::default()
     };
-    Ok(Entry {
+    Ok(AppConfig {
         source,
         controller: shared("controller").get("controller")?,
         scenarios: shared("scenarios").list("scenarios")?,
@@ -152,7 +152,7 @@ fn entry(app: &Section, top: &Section, root: &Path, path: &str) -> Result<Entry>
     })
 }
 
-fn named_twice(apps: &[(Vec<Entry>, Place)]) -> Vec<Problem> {
+fn named_twice(apps: &[(Vec<AppConfig>, Place)]) -> Vec<Problem> {
     let mut seen = HashMap::new();
     let named = apps
         .iter()

@@ -24,7 +24,7 @@ use Feature::{ExperimentWeights, HeaderRoutes, MaxWeight, MirrorRoutes, PingPong
 /// Each weight in an object: a few words that say which, and its value.
 pub type Weights = Vec<(String, String)>;
 
-pub struct Entry {
+pub struct RouterKind {
     /// The keys that lead from `trafficRouting` to its settings.
     path: &'static [&'static str],
     title: &'static str,
@@ -38,8 +38,8 @@ const fn unrendered(
     path: &'static [&'static str],
     title: &'static str,
     features: &'static [Feature],
-) -> Entry {
-    Entry {
+) -> RouterKind {
+    RouterKind {
         path,
         title,
         features,
@@ -50,22 +50,22 @@ const fn unrendered(
 
 const PLUGINS: &str = "plugins";
 
-static ROUTERS: [Entry; 9] = [
-    Entry {
+static ROUTERS: [RouterKind; 9] = [
+    RouterKind {
         path: &["istio"],
         title: "Istio",
         features: &[HeaderRoutes, MirrorRoutes, ExperimentWeights, PingPong],
         open: istio::open,
         weights: istio::weights,
     },
-    Entry {
+    RouterKind {
         path: &["nginx"],
         title: "nginx",
         features: &[MaxWeight],
         open: nginx::open,
         weights: nginx::weights,
     },
-    Entry {
+    RouterKind {
         path: &["alb"],
         title: "ALB",
         features: &[HeaderRoutes, ExperimentWeights, PingPong],
@@ -75,7 +75,7 @@ static ROUTERS: [Entry; 9] = [
     unrendered(&["smi"], "SMI", &[ExperimentWeights]),
     unrendered(&["ambassador"], "Ambassador", &[]),
     unrendered(&["appMesh"], "App Mesh", &[]),
-    Entry {
+    RouterKind {
         path: &["traefik"],
         title: "Traefik",
         features: &[],
@@ -83,7 +83,7 @@ static ROUTERS: [Entry; 9] = [
         weights: traefik::weights,
     },
     unrendered(&["apisix"], "APISIX", &[HeaderRoutes]),
-    Entry {
+    RouterKind {
         path: &[PLUGINS, "argoproj-labs/gatewayAPI"],
         title: "Gateway API",
         features: &[HeaderRoutes, ExperimentWeights],
@@ -93,7 +93,7 @@ static ROUTERS: [Entry; 9] = [
 ];
 
 /// Nothing is known of these, so they get the benefit of the doubt.
-static OTHER_PLUGIN: Entry = unrendered(
+static OTHER_PLUGIN: RouterKind = unrendered(
     &[PLUGINS],
     "",
     &[
@@ -107,40 +107,40 @@ static OTHER_PLUGIN: Entry = unrendered(
 
 /// A router that a Rollout has settings for.
 pub struct Chosen<'a> {
-    entry: &'static Entry,
+    kind: &'static RouterKind,
     path: Vec<&'a str>,
     config: &'a Value,
 }
 
 pub fn chosen(rollout: &Rollout) -> Vec<Chosen<'_>> {
-    let known = ROUTERS.iter().filter_map(|entry| {
-        let (first, rest) = entry.path.split_first()?;
+    let known = ROUTERS.iter().filter_map(|kind| {
+        let (first, rest) = kind.path.split_first()?;
         let config = rest
             .iter()
             .try_fold(rollout.routing(first)?, |value, key| value.get(key))?;
         Some(Chosen {
-            entry,
-            path: entry.path.to_vec(),
+            kind,
+            path: kind.path.to_vec(),
             config,
         })
     });
     let plugins = rollout.routing(PLUGINS).into_iter().flat_map(Json::entries);
     let plugins = plugins.map(|(name, config)| Chosen {
-        entry: &OTHER_PLUGIN,
+        kind: &OTHER_PLUGIN,
         path: vec![PLUGINS, name],
         config,
     });
     known
-        .chain(plugins.filter(|plugin| ROUTERS.iter().all(|entry| entry.path != plugin.path)))
+        .chain(plugins.filter(|plugin| ROUTERS.iter().all(|kind| kind.path != plugin.path)))
         .collect()
 }
 
 impl Chosen<'_> {
     pub fn title(&self) -> String {
-        if self.entry.title.is_empty() {
+        if self.kind.title.is_empty() {
             format!("plugin {}", self.path[1])
         } else {
-            self.entry.title.into()
+            self.kind.title.into()
         }
     }
 
@@ -150,7 +150,7 @@ impl Chosen<'_> {
 
     /// Whether the router acts on a feature.
     pub fn supports(&self, feature: Feature) -> bool {
-        self.entry.features.contains(&feature)
+        self.kind.features.contains(&feature)
     }
 
     /// Whether this router gets a feature past the controller's validation, which cannot see into a plugin.
@@ -167,7 +167,7 @@ impl Chosen<'_> {
         app: &App,
         quirks: Quirks,
     ) -> Result<Box<dyn Router>, Failure> {
-        (self.entry.open)(&Setup {
+        (self.kind.open)(&Setup {
             rollout,
             app,
             quirks,
@@ -181,14 +181,14 @@ impl Chosen<'_> {
 pub fn supporting(feature: Feature) -> impl Iterator<Item = &'static str> {
     ROUTERS
         .iter()
-        .filter(move |entry| entry.features.contains(&feature))
-        .map(|entry| entry.title)
+        .filter(move |kind| kind.features.contains(&feature))
+        .map(|kind| kind.title)
 }
 
 /// The weights that any router wrote into an object.
 pub fn weights(object: &Value) -> Weights {
     ROUTERS
         .iter()
-        .flat_map(|entry| (entry.weights)(object))
+        .flat_map(|kind| (kind.weights)(object))
         .collect()
 }

@@ -8,7 +8,7 @@ mod request;
 mod starved;
 mod trace;
 
-pub use owners::{Owners, Served};
+pub use owners::{OwnedIngress, Owners};
 pub use request::Request;
 pub use starved::{Starved, starved};
 pub use trace::{Relevance, Trace, trace};

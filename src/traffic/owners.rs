@@ -27,12 +27,12 @@ pub struct Owners {
 
 /// An Ingress as its controller reads it.
 #[derive(Clone, Copy)]
-pub struct Served<'a> {
+pub struct OwnedIngress<'a> {
     pub ingress: &'a Object,
     pub prefix: &'a str,
 }
 
-impl<'a> Served<'a> {
+impl<'a> OwnedIngress<'a> {
     pub fn setting(&self, name: &str) -> Option<&'a str> {
         self.ingress.annotation(&format!("{}/{name}", self.prefix))
     }
@@ -103,18 +103,18 @@ impl Owners {
         &'a self,
         wanted: Family,
         ingresses: impl Iterator<Item = &'a Object>,
-    ) -> impl Iterator<Item = Served<'a>> {
+    ) -> impl Iterator<Item = OwnedIngress<'a>> {
         ingresses.filter_map(move |ingress| {
             self.owner(ingress)
                 .filter(|(family, _)| *family == wanted)
-                .map(|(_, prefix)| Served { ingress, prefix })
+                .map(|(_, prefix)| OwnedIngress { ingress, prefix })
         })
     }
 
     pub fn on_alb<'a>(
         &'a self,
         ingresses: impl Iterator<Item = &'a Object>,
-    ) -> impl Iterator<Item = Served<'a>> {
+    ) -> impl Iterator<Item = OwnedIngress<'a>> {
         self.served(Family::Alb, ingresses)
     }
 

@@ -1,6 +1,6 @@
 //! States in which a router sends requests to no pod.
 
-use crate::{forecast::Subject, timeline::State};
+use crate::{forecast::RolloutPlan, timeline::State};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Starved {
@@ -10,13 +10,13 @@ pub enum Starved {
     Canary,
 }
 
-pub fn starved(subject: &Subject, state: &State) -> Option<Starved> {
-    let [stable, canary] = subject
+pub fn starved(plan: &RolloutPlan, state: &State) -> Option<Starved> {
+    let [stable, canary] = plan
         .controller
         .destinations(state)
-        .filter(|_| subject.rollout.replicas > 0)?;
+        .filter(|_| plan.rollout.replicas > 0)?;
     let is_empty = |selects| state.reached(selects, |pods| pods.available) == 0;
-    if is_empty(stable.selects) && subject.rollout.routing("nginx").is_some() {
+    if is_empty(stable.selects) && plan.rollout.routing("nginx").is_some() {
         Some(Starved::NginxStable)
     } else if is_empty(stable.selects) && stable.share > 0.0 {
         Some(Starved::Stable)

@@ -2,14 +2,14 @@
 
 use super::{Answer, Balancer, Fit, Outcome, Owners, Request, gateway};
 use crate::{
-    forecast::{Forecast, Frame, Subject},
+    forecast::{Forecast, Frame, RolloutPlan},
     model::{Key, Kind, Problem, Result, Scenario, words},
     router::{Cluster, gateway::HTTP_ROUTE},
     timeline::{Revision, Selects, State},
 };
 
 pub struct Trace<'a> {
-    pub subject: &'a Subject,
+    pub plan: &'a RolloutPlan,
     pub stops: Vec<(Frame, Answer)>,
     pub relevance: Relevance,
 }
@@ -35,46 +35,45 @@ pub fn trace<'a>(
         request,
     };
     let at_rest = tracer.answer(None, &[], &|_| true).ok().flatten();
-    let is_near = |subject: &&Subject| {
-        subject
-            .rollout
+    let is_near = |plan: &&RolloutPlan| {
+        plan.rollout
             .canary
             .steps
             .iter()
             .any(|step| step.routes().next().is_some())
             || at_rest
                 .as_ref()
-                .is_none_or(|(answer, _)| subject.is_reached(&answer.outcome))
+                .is_none_or(|(answer, _)| plan.is_reached(&answer.outcome))
     };
     let mut traces = Vec::new();
-    for subject in forecast.selected().filter(is_near) {
+    for plan in forecast.selected().filter(is_near) {
         traces.extend(
             tracer
-                .follow(subject, scenario)?
+                .follow(plan, scenario)?
                 .filter(|trace| trace.relevance.reaches_rollout),
         );
     }
-    for subject in forecast.selected() {
+    for plan in forecast.selected() {
         if !traces.is_empty() {
             break;
         }
-        traces.extend(tracer.follow(subject, scenario)?);
+        traces.extend(tracer.follow(plan, scenario)?);
     }
     match forecast.selected().next().filter(|_| traces.is_empty()) {
-        Some(subject) => Err(cannot_match(subject)),
+        Some(plan) => Err(cannot_match(plan)),
         None => Ok(traces),
     }
 }
 
-fn cannot_match(subject: &Subject) -> Problem {
-    let routers = match &subject.routers[..] {
+fn cannot_match(plan: &RolloutPlan) -> Problem {
+    let routers = match &plan.routers[..] {
         [] => "no router".into(),
         routers => words::list(routers.iter().map(|(title, _)| title)),
     };
     Problem::new(
         format!(
             "route cannot match requests for {}, which uses {routers}",
-            subject.rollout.key()
+            plan.rollout.key()
         ),
         "use `rollcast plan` for its shares; route reads ALB and nginx Ingresses and HTTPRoutes",
     )
@@ -88,25 +87,24 @@ struct Tracer<'a, 'r> {
 
 impl<'a> Tracer<'a, '_> {
     /// None for a Rollout whose router's objects no balancer here reads.
-    fn follow(&self, subject: &'a Subject, scenario: Scenario) -> Result<Option<Trace<'a>>> {
+    fn follow(&self, plan: &'a RolloutPlan, scenario: Scenario) -> Result<Option<Trace<'a>>> {
         let is_read = |key: &Key| [Kind::INGRESS, HTTP_ROUTE].contains(&key.kind);
-        if subject.controller.has_router() && !subject.keys.iter().any(is_read) {
+        if plan.controller.has_router() && !plan.keys.iter().any(is_read) {
             return Ok(None);
         }
         let mut trace = Trace {
-            subject,
+            plan,
             stops: Vec::new(),
             relevance: Relevance::default(),
         };
-        for frame in self.forecast.frames(subject, scenario)? {
+        for frame in self.forecast.frames(plan, scenario)? {
             let state = &frame.moment.state;
-            let has_pods = |service: &Key| subject.pods_behind(service, state) != Some(0);
-            let Some((answer, fit)) =
-                self.answer(Some(&frame.objects), &subject.keys, &has_pods)?
+            let has_pods = |service: &Key| plan.pods_behind(service, state) != Some(0);
+            let Some((answer, fit)) = self.answer(Some(&frame.objects), &plan.keys, &has_pods)?
             else {
                 return Ok(None);
             };
-            trace.relevance.reaches_rollout |= subject.is_reached(&answer.outcome);
+            trace.relevance.reaches_rollout |= plan.is_reached(&answer.outcome);
             trace.relevance.is_host_known |= fit == Fit::Named;
             trace.stops.push((frame, answer));
         }
@@ -152,7 +150,7 @@ impl<'a> Tracer<'a, '_> {
     }
 }
 
-impl Subject {
+impl RolloutPlan {
     /// What a Service selects, if the Rollout steers it or made it for an experiment.
     pub fn selection(&self, service: &Key, state: &State) -> Option<Selects> {
         let rollout = &self.rollout;

@@ -52,7 +52,7 @@ fn a_kill_in_mid_write_leaves_whole_files_and_the_next_run_mends_all() {
             .unwrap()
             .count()
             > old.len(),
-        "it left litter"
+        "it left a temporary file"
     );
     sandbox.rollcast(RENDER).output();
     assert_eq!(sandbox.files("out"), tree_of(&app("newer.example.com")));

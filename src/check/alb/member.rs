@@ -10,7 +10,7 @@ use crate::{
         words,
     },
     traffic::{
-        Served,
+        OwnedIngress,
         alb::{Action, Condition, ListenerRule, Member, Target},
     },
 };
@@ -96,7 +96,7 @@ fn misspelt_conditions(member: &Member) -> Vec<Problem> {
         value: member.served.ingress.origin.value.clone(),
         ..member.served.ingress.clone()
     };
-    let served = Served {
+    let served = OwnedIngress {
         ingress,
         ..member.served
     };

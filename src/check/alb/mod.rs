@@ -102,15 +102,15 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
             }
         }
     }
-    for subject in &forecast.subjects {
-        if let Some(config) = Config::of(&subject.rollout) {
+    for plan in &forecast.plans {
+        if let Some(config) = Config::of(&plan.rollout) {
             rollout::check(
                 forecast,
-                subject,
+                plan,
                 &config,
                 &members,
                 &bypasses,
-                &mut report.on([subject.rollout.key()]),
+                &mut report.on([plan.rollout.key()]),
             );
         }
     }

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     check::Reporter,
-    forecast::{Forecast, Subject},
+    forecast::{Forecast, RolloutPlan},
     model::{
         FrameName, Key, Kind, Object, Problem, Rollout, Rule, Scenario, annotation,
         ingress::{self, Backend, Path, PathType, USE_ANNOTATION},
@@ -16,7 +16,7 @@ use crate::{
     },
     router::{alb::Config, services},
     traffic::{
-        Served,
+        OwnedIngress,
         alb::{Action, Member, Settings},
     },
 };
@@ -25,13 +25,13 @@ type Bypass<'m, 'a> = (&'m Member<'a>, Backend<'a>, Option<Path<'a>>);
 
 pub fn check(
     forecast: &Forecast,
-    subject: &Subject,
+    plan: &RolloutPlan,
     config: &Config,
     members: &HashMap<&Key, &Member>,
     bypasses: &HashMap<Key, Vec<Bypass>>,
     report: &mut Reporter,
 ) {
-    let (rollout, actions) = (&*subject.rollout, config.actions(&subject.rollout));
+    let (rollout, actions) = (&*plan.rollout, config.actions(&plan.rollout));
     let mut ignored = HashSet::new();
     for member in config
         .ingresses(rollout)
@@ -43,7 +43,7 @@ pub fn check(
         report.extend(wrong_class(written, "nginx", "alb"));
         for action in &actions {
             report.extend(committed(
-                Served {
+                OwnedIngress {
                     ingress: written,
                     prefix: config.prefix(),
                 },
@@ -72,8 +72,8 @@ pub fn check(
         });
         report.extend(found.map(|bypass| unmanaged(bypass, service, rollout, config)));
     }
-    check_steps(forecast, subject, config, report);
-    report.extend(stickiness(subject, config));
+    check_steps(forecast, plan, config, report);
+    report.extend(stickiness(plan, config));
     if rollout.canary.ping_pong.is_none() {
         let message = "on promotion the stable Service changes pods under a live target group, which can drop requests";
         report.add(Rule::AlbSelectorSwitch.at(
@@ -108,7 +108,7 @@ fn action_ignored(member: &Member, action: &str, rollout: &Rollout) -> Option<Pr
     ))
 }
 
-fn committed(served: Served, action: &str, rollout: &Rollout) -> Option<Problem> {
+fn committed(served: OwnedIngress, action: &str, rollout: &Rollout) -> Option<Problem> {
     let name = format!("actions.{action}");
     served.setting(&name)?;
     let settings = Settings::read(
@@ -273,8 +273,8 @@ fn check_header_routes(
 }
 
 /// What only some frames have: the rules of header routes, and the targets of experiments.
-fn check_steps(forecast: &Forecast, subject: &Subject, config: &Config, report: &mut Reporter) {
-    let rollout = &subject.rollout;
+fn check_steps(forecast: &Forecast, plan: &RolloutPlan, config: &Config, report: &mut Reporter) {
+    let rollout = &plan.rollout;
     for (index, step) in rollout
         .canary
         .steps
@@ -327,10 +327,7 @@ fn check_steps(forecast: &Forecast, subject: &Subject, config: &Config, report: 
     {
         return;
     }
-    for frame in forecast
-        .frames(subject, Scenario::Promote)
-        .unwrap_or_default()
-    {
+    for frame in forecast.frames(plan, Scenario::Promote).unwrap_or_default() {
         let FrameName::Step(index) = frame.moment.name else {
             continue;
         };
@@ -341,7 +338,7 @@ fn check_steps(forecast: &Forecast, subject: &Subject, config: &Config, report: 
             .ingresses(rollout)
             .filter_map(|key| frame.objects.get(&key))
         {
-            let member = Member::new(Served {
+            let member = Member::new(OwnedIngress {
                 ingress,
                 prefix: config.prefix(),
             });
@@ -358,15 +355,12 @@ fn check_steps(forecast: &Forecast, subject: &Subject, config: &Config, report: 
     }
 }
 
-fn stickiness(subject: &Subject, config: &Config) -> Option<Problem> {
-    let (rollout, is_dynamic) = (
-        &subject.rollout,
-        subject.rollout.canary.dynamic_stable_scale,
-    );
+fn stickiness(plan: &RolloutPlan, config: &Config) -> Option<Problem> {
+    let (rollout, is_dynamic) = (&plan.rollout, plan.rollout.canary.dynamic_stable_scale);
     let delay = if is_dynamic {
         0
     } else {
-        i64::from(subject.controller.scale_down_delay())
+        i64::from(plan.controller.scale_down_delay())
     };
     // A delay of 0 keeps the old pods for good.
     let seconds = config

@@ -1,13 +1,13 @@
 //! What a plan takes for granted, because manifests cannot tell.
 
 use crate::{
-    forecast::{Forecast, Subject},
+    forecast::{Forecast, RolloutPlan},
     lower,
     model::{json::Json, words},
 };
 
-pub fn of(forecast: &Forecast, subject: &Subject) -> Vec<String> {
-    let (rollout, canary) = (&subject.rollout, &subject.rollout.canary);
+pub fn of(forecast: &Forecast, plan: &RolloutPlan) -> Vec<String> {
+    let (rollout, canary) = (&plan.rollout, &plan.rollout.canary);
     let replicas = words::count(rollout.replicas as usize, "replica");
     let replicas = match forecast.autoscaler(rollout.key()) {
         _ if forecast.assumptions.replicas.is_some() => Some(format!("{replicas}, as given")),
@@ -32,12 +32,12 @@ pub fn of(forecast: &Forecast, subject: &Subject) -> Vec<String> {
         canary.ping_pong.as_ref().map(|_| {
             format!(
                 "{} is stable at the start (--stable)",
-                subject.promote[0].state.side
+                plan.promote[0].state.side
             )
         }),
         match lower::is_moved_by_git(rollout) {
             true => Some("Git moves the traffic, which `rollcast route` shows".into()),
-            false => subject
+            false => plan
                 .routers
                 .is_empty()
                 .then(|| "with no router, traffic follows the ready pods".into()),

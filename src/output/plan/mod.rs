@@ -19,8 +19,8 @@ pub use view::markdown;
 
 use super::{JSON_VERSION, change};
 use crate::{
-    check::{Finding, Study},
-    forecast::{Frame, Subject},
+    check::{CheckedApp, Finding},
+    forecast::{Frame, RolloutPlan},
     lower,
     model::{Effect, FrameName, Kind, Rule, Scenario, Severity},
     timeline::Revision,
@@ -110,10 +110,15 @@ impl Plan {
 }
 
 impl Timeline {
-    pub fn new(study: &Study, subject: &Subject, scenario: Scenario, frames: &[Frame]) -> Timeline {
-        let (rollout, key) = (&subject.rollout, subject.rollout.key());
-        let findings: Vec<_> = study
-            .about(subject)
+    pub fn new(
+        checked: &CheckedApp,
+        plan: &RolloutPlan,
+        scenario: Scenario,
+        frames: &[Frame],
+    ) -> Timeline {
+        let (rollout, key) = (&plan.rollout, plan.rollout.key());
+        let findings: Vec<_> = checked
+            .about(plan)
             .filter(|finding| finding.severity() > Severity::Note)
             .collect();
         // An event comes while its step is still waiting.
@@ -126,18 +131,18 @@ impl Timeline {
                     _ => None,
                 });
         Timeline {
-            app: study.forecast.app.name.clone(),
+            app: checked.forecast.app.name.clone(),
             namespace: key.namespace.clone(),
             name: key.name.clone(),
             scenario: scenario.to_string(),
             max_weight: rollout.max_weight,
             release: None,
-            routers: subject
+            routers: plan
                 .routers
                 .iter()
                 .map(|(title, _)| title.clone())
                 .collect(),
-            not_rendered: subject.unrendered().map(Into::into).collect(),
+            not_rendered: plan.unrendered().map(Into::into).collect(),
             least_seconds: passed
                 .clone()
                 .filter_map(|(_, step)| prose::seconds(step))
@@ -151,7 +156,7 @@ impl Timeline {
                 .map(|frame| frame.moment.peak_pods)
                 .max()
                 .unwrap_or(0),
-            assumptions: assumptions::of(&study.forecast, subject),
+            assumptions: assumptions::of(&checked.forecast, plan),
             // A hold goes stale with a new image, which must leave a rendered tree fresh.
             findings: findings
                 .iter()
@@ -159,14 +164,14 @@ impl Timeline {
                 .map(|finding| Remark::of(finding))
                 .collect(),
             frames: (frames.iter().take(1).chain(frames).zip(frames))
-                .map(|(before, frame)| Moment::new(study, subject, before, frame, &findings))
+                .map(|(before, frame)| Moment::new(checked, plan, before, frame, &findings))
                 .collect(),
         }
     }
 
-    pub fn with_release(self, subject: &Subject) -> Timeline {
+    pub fn with_release(self, plan: &RolloutPlan) -> Timeline {
         Timeline {
-            release: subject.rollout.release(),
+            release: plan.rollout.release(),
             ..self
         }
     }
@@ -214,7 +219,7 @@ impl Change {
 impl Remark {
     fn of(finding: &Finding) -> Remark {
         Remark {
-            rule: finding.rule.entry().id,
+            rule: finding.rule.info().id,
             severity: finding.severity().to_string(),
             message: finding.problem.message.clone(),
             frames: finding.frames.iter().map(ToString::to_string).collect(),
@@ -224,13 +229,13 @@ impl Remark {
 
 impl Moment {
     fn new(
-        study: &Study,
-        subject: &Subject,
+        checked: &CheckedApp,
+        plan: &RolloutPlan,
         before: &Frame,
         frame: &Frame,
         findings: &[&Finding],
     ) -> Moment {
-        let (rollout, name, state) = (&subject.rollout, frame.moment.name, &frame.moment.state);
+        let (rollout, name, state) = (&plan.rollout, frame.moment.name, &frame.moment.state);
         let index = if let FrameName::Step(index) = name {
             Some(index)
         } else {
@@ -244,18 +249,18 @@ impl Moment {
                 finding.frames.contains(&name)
             };
             bears
-                && (finding.rule.entry().effect == Effect::VoidsShare
+                && (finding.rule.info().effect == Effect::VoidsShare
                     || finding.rule == Rule::NginxCanaryCommitted)
         };
         let is_void = findings.iter().any(voids)
-            || starved(subject, state).is_some()
+            || starved(plan, state).is_some()
             || lower::is_moved_by_git(rollout);
         let count = |revision| Count {
             desired: state.pods(revision).desired,
             available: state.pods(revision).available,
         };
         let in_app = |name: &str| {
-            study
+            checked
                 .forecast
                 .app
                 .get(&rollout.key().sibling(Kind::SERVICE, name))
@@ -265,10 +270,10 @@ impl Moment {
         Moment {
             name: name.to_string(),
             step: index.map_or(Value::Null, |index| rollout.field("steps")[index].clone()),
-            does: prose::does(subject, &before.moment.state, &frame.moment),
-            waits_for: prose::waits_for(subject, &frame.moment),
+            does: prose::does(plan, &before.moment.state, &frame.moment),
+            waits_for: prose::waits_for(plan, &frame.moment),
             weight: state.weight(),
-            share: (!is_void).then(|| subject.controller.new_share(state)),
+            share: (!is_void).then(|| plan.controller.new_share(state)),
             pods: Pods {
                 old: count(Revision::Old),
                 new: count(Revision::New),

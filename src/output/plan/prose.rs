@@ -1,18 +1,15 @@
 //! Frames and steps in words.
 
 use crate::{
-    forecast::Subject,
+    forecast::RolloutPlan,
     model::{CanaryScale, Event, FrameName, Step, duration, json::Json, words},
     timeline::{Moment, State},
 };
 
-pub fn does(subject: &Subject, before: &State, moment: &Moment) -> String {
+pub fn does(plan: &RolloutPlan, before: &State, moment: &Moment) -> String {
     match moment.name {
         FrameName::Initial => "at rest".into(),
-        FrameName::Step(index) => step(
-            &subject.rollout.canary.steps[index],
-            subject.rollout.max_weight,
-        ),
+        FrameName::Step(index) => step(&plan.rollout.canary.steps[index], plan.rollout.max_weight),
         FrameName::Full => "mark new stable".into(),
         FrameName::Promoted => "at rest".into(),
         FrameName::Stalled => "stalls".into(),
@@ -122,9 +119,9 @@ pub fn is_manual(step: &Step) -> bool {
         .is_some_and(|pause| pause.duration.is_none())
 }
 
-pub fn waits_for(subject: &Subject, moment: &Moment) -> Option<String> {
+pub fn waits_for(plan: &RolloutPlan, moment: &Moment) -> Option<String> {
     let step = match moment.name {
-        FrameName::Step(index) => &subject.rollout.canary.steps[index],
+        FrameName::Step(index) => &plan.rollout.canary.steps[index],
         FrameName::Round(..) if !is_settled(moment) => return Some("pods".into()),
         FrameName::Round(..) => {
             return moment.state.is_delayed().then(|| "scale-down delay".into());

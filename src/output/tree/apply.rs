@@ -1,4 +1,4 @@
-//! Writes a survey's changes. Every new text is on disk, beside its file, before the first file is replaced.
+//! Writes the changes to a tree. Every new text is on disk, beside its file, before the first file is replaced.
 
 use std::{
     collections::BTreeSet,
@@ -10,18 +10,11 @@ use std::{
 use rayon::prelude::*;
 use tempfile::TempPath;
 
-use super::survey::Survey;
+use super::{compare::TreeDiff, temporary};
 use crate::{
     model::{Problem, Result},
     read::display,
 };
-
-const TEMPORARY: (&str, &str) = (".rollcast-", ".tmp");
-
-pub(super) fn is_litter(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with(TEMPORARY.0) && name.ends_with(TEMPORARY.1)
-}
 
 fn unwritable(path: &Path, error: &io::Error) -> Problem {
     Problem::new(
@@ -51,12 +44,11 @@ impl Lock {
     }
 }
 
-pub fn apply(out: &Path, survey: &Survey) -> Result<()> {
-    survey
-        .litter
+pub fn apply(out: &Path, tree: &TreeDiff) -> Result<()> {
+    tree.temporary
         .iter()
-        .try_for_each(|litter| remove(out, litter))?;
-    let files: Vec<_> = survey
+        .try_for_each(|file| remove(out, file))?;
+    let files: Vec<_> = tree
         .changes
         .iter()
         .map(|change| (out.join(&change.path), change.new))
@@ -101,8 +93,8 @@ fn stage(files: &[(PathBuf, Option<&str>)], made: &mut Vec<PathBuf>) -> Result<V
         let mut builder = tempfile::Builder::new();
         // Created as any file is, so that it gets ordinary modes.
         let mut staged = builder
-            .prefix(TEMPORARY.0)
-            .suffix(TEMPORARY.1)
+            .prefix(temporary::PREFIX)
+            .suffix(temporary::SUFFIX)
             .make_in(file.with_file_name(""), |path| File::create_new(path))?;
         staged.as_file_mut().write_all(text.as_bytes())?;
         Ok(staged.into_temp_path())

@@ -1,21 +1,22 @@
 //! The rendered tree: files in memory, then the changes that they make to a folder, then a diff or a write.
 
 mod apply;
+mod compare;
 mod marker;
-mod survey;
+mod temporary;
 
 use std::collections::HashMap;
 
 pub use apply::{Lock, apply};
-pub use survey::{Change, Prune, Survey, survey};
+pub use compare::{Change, Prune, TreeDiff, compare};
 
 use super::{
     manifests,
     plan::{self, Plan, Timeline},
 };
 use crate::{
-    check::Study,
-    forecast::{Frame, Subject},
+    check::CheckedApp,
+    forecast::{Frame, RolloutPlan},
     model::{Failure, FrameName, Problem, Result, Scenario},
 };
 
@@ -53,12 +54,12 @@ pub fn distinct(frames: &[Frame]) -> impl Iterator<Item = &Frame> {
 impl Folder {
     /// `scenarios` are those beside `promote`, which every folder has.
     pub fn new(
-        study: &Study,
-        subject: &Subject,
+        checked: &CheckedApp,
+        plan: &RolloutPlan,
         scenarios: &[Scenario],
         layout: Layout,
     ) -> Result<Folder> {
-        let (app, key) = (&study.forecast.app.name, subject.rollout.key());
+        let (app, key) = (&checked.forecast.app.name, plan.rollout.key());
         let parts = app
             .split('/')
             .filter(|_| app != ".")
@@ -77,7 +78,7 @@ impl Folder {
             .iter()
             .chain(scenarios.iter().filter(|one| **one != Scenario::Promote))
         {
-            let frames = study.forecast.frames(subject, scenario)?;
+            let frames = checked.forecast.frames(plan, scenario)?;
             for frame in distinct(&frames) {
                 match (scenario, frame.moment.name) {
                     (Scenario::Promote, name) => folder.add_frame(&name.file_stem(), frame, layout),
@@ -87,7 +88,7 @@ impl Folder {
                     _ => {}
                 }
             }
-            timelines.push(Timeline::new(study, subject, scenario, &frames));
+            timelines.push(Timeline::new(checked, plan, scenario, &frames));
         }
         folder.add("README.md", &plan::markdown(&Plan::new(timelines)));
         Ok(folder)

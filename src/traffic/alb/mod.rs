@@ -10,7 +10,7 @@ use std::{
 
 pub use settings::{Action, Condition, Pattern, Settings, Target};
 
-use super::Served;
+use super::OwnedIngress;
 use crate::model::{
     Key, Object, Place, Problem, Rule,
     ingress::{self, Backend, Path, PathType},
@@ -23,7 +23,7 @@ pub struct Group<'a> {
 }
 
 pub struct Member<'a> {
-    pub served: Served<'a>,
+    pub served: OwnedIngress<'a>,
     pub listeners: Vec<Listener>,
     pub rules: Vec<ListenerRule<'a>>,
     pub default: Option<(Backend<'a>, Rc<Settings>)>,
@@ -44,7 +44,7 @@ pub struct ListenerRule<'a> {
     pub settings: Rc<Settings>,
 }
 
-pub fn groups<'a>(ingresses: impl Iterator<Item = Served<'a>>) -> Vec<Group<'a>> {
+pub fn groups<'a>(ingresses: impl Iterator<Item = OwnedIngress<'a>>) -> Vec<Group<'a>> {
     let mut groups = BTreeMap::<Result<&str, &Key>, Vec<_>>::new();
     for served in ingresses {
         groups
@@ -52,7 +52,7 @@ pub fn groups<'a>(ingresses: impl Iterator<Item = Served<'a>>) -> Vec<Group<'a>>
             .or_default()
             .push(served);
     }
-    let group = |mut members: Vec<Served<'a>>| {
+    let group = |mut members: Vec<OwnedIngress<'a>>| {
         members.sort_by_cached_key(|served| rank(served, &served.ingress.key.name));
         Group {
             members: members.into_iter().map(Member::new).collect(),
@@ -62,7 +62,7 @@ pub fn groups<'a>(ingresses: impl Iterator<Item = Served<'a>>) -> Vec<Group<'a>>
 }
 
 /// Where an Ingress with these settings and this name stands in its group.
-pub fn rank(served: &Served, name: &str) -> (i32, String) {
+pub fn rank(served: &OwnedIngress, name: &str) -> (i32, String) {
     let order = served
         .setting("group.order")
         .and_then(|order| order.parse().ok());
@@ -92,7 +92,7 @@ fn invalid(place: Place, what: impl std::fmt::Display, remedy: &str) -> Problem 
 }
 
 impl<'a> Member<'a> {
-    pub fn new(served: Served<'a>) -> Member<'a> {
+    pub fn new(served: OwnedIngress<'a>) -> Member<'a> {
         let mut flaws = Vec::new();
         let mut known = HashMap::new();
         let mut settings = |backend, flaws: &mut _| {
@@ -184,7 +184,7 @@ impl<'a> Member<'a> {
     /// A setting of a target group. The Service's overrides the Ingress's.
     pub fn target_setting(&self, service: Option<&'a Object>, name: &str) -> Option<&'a str> {
         let of_service = service.and_then(|ingress| {
-            Served {
+            OwnedIngress {
                 ingress,
                 ..self.served
             }
@@ -198,7 +198,7 @@ impl<'a> Member<'a> {
     }
 }
 
-fn listeners(served: Served) -> Option<Vec<Listener>> {
+fn listeners(served: OwnedIngress) -> Option<Vec<Listener>> {
     let Some(text) = served.setting("listen-ports") else {
         let is_https = served
             .setting("certificate-arn")

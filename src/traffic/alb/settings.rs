@@ -13,7 +13,7 @@ use crate::{
         json::Json,
         words,
     },
-    traffic::Served,
+    traffic::OwnedIngress,
 };
 
 /// All that an Ingress says about one backend.
@@ -118,7 +118,7 @@ impl Condition {
 }
 
 impl Settings {
-    pub fn read(served: Served, backend: Backend, flaws: &mut Vec<Problem>) -> Settings {
+    pub fn read(served: OwnedIngress, backend: Backend, flaws: &mut Vec<Problem>) -> Settings {
         let mut settings = Settings {
             action: Action::Missing,
             hosts: Vec::new(),
@@ -208,7 +208,7 @@ const FIELDS: [&str; 6] = [
     "source-ip",
 ];
 
-fn dropped(served: Served, name: &str, field: &str) -> Problem {
+fn dropped(served: OwnedIngress, name: &str, field: &str) -> Problem {
     let message = format!(
         "`{field}` is no condition field, so it is dropped and the rule matches more requests than meant"
     );

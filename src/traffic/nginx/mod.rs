@@ -9,7 +9,7 @@ use std::collections::HashMap;
 pub use locations::Block;
 pub use policy::{Policy, is_accepted};
 
-use super::Served;
+use super::OwnedIngress;
 use crate::model::ingress::{self, Backend, Path, PathType};
 
 /// A Service and its port as spelled, in a namespace.
@@ -21,7 +21,7 @@ pub struct Upstream<'a> {
 
 pub struct Pool<'a> {
     /// The first Ingress to mention the upstream. If that is a canary, its policy is the upstream's.
-    pub defined_by: Served<'a>,
+    pub defined_by: OwnedIngress<'a>,
     pub policy: Option<Policy<'a>>,
     /// The first canary attached; no other is ever used.
     pub canary: Option<Upstream<'a>>,
@@ -34,7 +34,7 @@ pub struct Location<'a> {
     /// None for the controller's own 404.
     pub upstream: Option<Upstream<'a>>,
     /// The Ingress whose annotations apply, and its path unless this is the default `/`.
-    pub served: Option<Served<'a>>,
+    pub served: Option<OwnedIngress<'a>>,
     pub path: Option<Path<'a>>,
 }
 
@@ -46,7 +46,7 @@ pub struct Server<'a> {
 
 /// The configuration of one controller.
 pub struct Config<'a> {
-    pub ingresses: Vec<Served<'a>>,
+    pub ingresses: Vec<OwnedIngress<'a>>,
     pub pools: HashMap<Upstream<'a>, Pool<'a>>,
     /// By host; "" is the catch-all.
     pub servers: HashMap<&'a str, Server<'a>>,
@@ -60,7 +60,7 @@ impl<'a> Upstream<'a> {
         }
     }
 
-    fn default_of(served: Served<'a>) -> Option<Upstream<'a>> {
+    fn default_of(served: OwnedIngress<'a>) -> Option<Upstream<'a>> {
         ingress::default_backend(served.ingress).map(|backend| Upstream {
             namespace: &served.ingress.key.namespace,
             backend,
@@ -73,7 +73,7 @@ fn text_of<'a>(path: &Path<'a>) -> &'a str {
 }
 
 impl<'a> Server<'a> {
-    fn new(served: Option<Served<'a>>) -> Server<'a> {
+    fn new(served: Option<OwnedIngress<'a>>) -> Server<'a> {
         let root = Location {
             text: "/",
             is_exact: false,
@@ -118,7 +118,7 @@ impl<'a> Server<'a> {
 
 impl<'a> Config<'a> {
     /// `ingresses` come oldest first.
-    pub fn new(ingresses: Vec<Served<'a>>) -> Config<'a> {
+    pub fn new(ingresses: Vec<OwnedIngress<'a>>) -> Config<'a> {
         let servers = HashMap::from([("", Server::new(None))]);
         let mut config = Config {
             ingresses: Vec::new(),
@@ -144,7 +144,7 @@ impl<'a> Config<'a> {
         }
     }
 
-    fn add_pools(&mut self, served: Served<'a>) {
+    fn add_pools(&mut self, served: OwnedIngress<'a>) {
         let pool = || Pool {
             defined_by: served,
             policy: Policy::of(served),
@@ -157,7 +157,7 @@ impl<'a> Config<'a> {
         }
     }
 
-    fn add_servers(&mut self, served: Served<'a>) {
+    fn add_servers(&mut self, served: OwnedIngress<'a>) {
         let rules = ingress::rules(&served.ingress.value);
         if rules.is_empty()
             && Upstream::default_of(served).is_some()
@@ -178,7 +178,7 @@ impl<'a> Config<'a> {
         }
     }
 
-    fn add_locations(&mut self, served: Served<'a>) {
+    fn add_locations(&mut self, served: OwnedIngress<'a>) {
         for path in ingress::paths(served.ingress).filter(|path| !path.backend.service.is_empty()) {
             let (upstream, host) = (
                 Upstream::of(&path),
@@ -206,7 +206,7 @@ impl<'a> Config<'a> {
     }
 
     /// A canary attaches to the upstream of the location that it matches, and so splits every path of that upstream.
-    fn attach(&mut self, canaries: &[Served<'a>]) {
+    fn attach(&mut self, canaries: &[OwnedIngress<'a>]) {
         let mut first_use = HashMap::new();
         for (host, server) in &self.servers {
             first_use.extend(

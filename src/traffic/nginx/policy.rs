@@ -1,6 +1,6 @@
 //! The canary annotations, and how they decide one request.
 
-use crate::traffic::{Request, Served};
+use crate::traffic::{OwnedIngress, Request};
 
 #[derive(Clone, Copy)]
 pub struct Policy<'a> {
@@ -27,7 +27,7 @@ pub fn is_accepted(name: &str, value: &str) -> bool {
 
 impl<'a> Policy<'a> {
     /// None for an ordinary Ingress.
-    pub fn of(served: Served<'a>) -> Option<Policy<'a>> {
+    pub fn of(served: OwnedIngress<'a>) -> Option<Policy<'a>> {
         served.setting("canary").filter(|text| is_true(text))?;
         let number = |name| served.setting(name).and_then(|text| text.parse().ok());
         let text = |name| {

@@ -10,7 +10,7 @@ use std::{
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::{Folder, apply::is_litter, marker};
+use super::{Folder, marker, temporary::is_temporary};
 use crate::{
     model::{Failure, Problem, Result},
     read::{decode, display},
@@ -35,15 +35,19 @@ pub enum Prune {
 }
 
 #[derive(Default)]
-pub struct Survey<'a> {
+pub struct TreeDiff<'a> {
     /// By path.
     pub changes: Vec<Change<'a>>,
     pub unchanged: usize,
     /// What a killed run left behind.
-    pub(super) litter: Vec<PathBuf>,
+    pub(super) temporary: Vec<PathBuf>,
 }
 
-pub fn survey<'a>(out: &Path, folders: &'a [Folder], prune: Prune) -> Result<Survey<'a>, Failure> {
+pub fn compare<'a>(
+    out: &Path,
+    folders: &'a [Folder],
+    prune: Prune,
+) -> Result<TreeDiff<'a>, Failure> {
     super::check_paths(folders)?;
     let mut parts = Failure::gather(
         folders
@@ -61,17 +65,17 @@ pub fn survey<'a>(out: &Path, folders: &'a [Folder], prune: Prune) -> Result<Sur
             prune == Prune::RolloutsAndApps || app == "."
         })?);
     }
-    let mut whole = Survey::default();
+    let mut whole = TreeDiff::default();
     for part in parts {
         whole.changes.extend(part.changes);
-        whole.litter.extend(part.litter);
+        whole.temporary.extend(part.temporary);
         whole.unchanged += part.unchanged;
     }
     whole.changes.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(whole)
 }
 
-fn of_folder<'a>(out: &Path, folder: &'a Folder, prune: Prune) -> Result<Survey<'a>, Failure> {
+fn of_folder<'a>(out: &Path, folder: &'a Folder, prune: Prune) -> Result<TreeDiff<'a>, Failure> {
     let mut parents: Vec<_> = folder
         .files
         .iter()
@@ -83,17 +87,17 @@ fn of_folder<'a>(out: &Path, folder: &'a Folder, prune: Prune) -> Result<Survey<
         .into_iter()
         .try_for_each(|parent| expect(&out.join(parent), fs::FileType::is_dir).map(drop))?;
     let wanted = folder.files.iter().map(|(path, _)| path.as_str()).collect();
-    let mut survey = if prune == Prune::Nothing {
+    let mut tree = if prune == Prune::Nothing {
         leftovers(out, &folder.path, &wanted, |app| app == folder.app)?
     } else {
-        Survey::default()
+        TreeDiff::default()
     };
     let olds = Failure::gather(folder.files.iter().map(|(path, _)| generated(out, path)))?;
     for ((path, new), old) in folder.files.iter().zip(olds) {
         if old.as_ref() == Some(new) {
-            survey.unchanged += 1;
+            tree.unchanged += 1;
         } else {
-            survey.changes.push(Change {
+            tree.changes.push(Change {
                 folder: folder.path.clone(),
                 path: path.clone(),
                 old,
@@ -101,7 +105,7 @@ fn of_folder<'a>(out: &Path, folder: &'a Folder, prune: Prune) -> Result<Survey<
             });
         }
     }
-    Ok(survey)
+    Ok(tree)
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Problem {
@@ -156,8 +160,8 @@ fn leftovers<'a>(
     root: &str,
     wanted: &HashSet<&str>,
     is_ours: impl Fn(&str) -> bool,
-) -> Result<Survey<'a>> {
-    let mut survey = Survey::default();
+) -> Result<TreeDiff<'a>> {
+    let mut tree = TreeDiff::default();
     for entry in WalkDir::new(out.join(root))
         .into_iter()
         .filter_entry(|entry| entry.file_name() != ".git")
@@ -176,8 +180,8 @@ fn leftovers<'a>(
         if !entry.file_type().is_file() || wanted.contains(&*path) {
             continue;
         }
-        if is_litter(entry.path()) {
-            survey.litter.push(entry.into_path());
+        if is_temporary(entry.path()) {
+            tree.temporary.push(entry.into_path());
         } else if let Some(app) = owner(entry.path(), &path)
             .map_err(|error| unreadable(entry.path(), &error))?
             .filter(|app| is_ours(app))
@@ -188,7 +192,7 @@ fn leftovers<'a>(
                 app.split('/').count()
             };
             let folder = path.split('/').take(depth).collect::<Vec<_>>().join("/");
-            survey.changes.push(Change {
+            tree.changes.push(Change {
                 folder,
                 old: generated(out, &path)?,
                 path,
@@ -196,7 +200,7 @@ fn leftovers<'a>(
             });
         }
     }
-    Ok(survey)
+    Ok(tree)
 }
 
 /// Only the start is read, as the file may be anything of the user's.

@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use serde_json::Value;
 
 use crate::{
-    forecast::{Forecast, Subject},
+    forecast::{Forecast, RolloutPlan},
     model::{Failure, FrameName, Kind, Object, Problem, Result, Rollout, Rule, annotation, words},
 };
 
@@ -33,7 +33,7 @@ pub enum Traffic {
 }
 
 #[derive(Default)]
-pub struct Order {
+pub struct BuildOptions {
     /// It overrides the annotation of the one selected Rollout.
     pub hold: Option<Hold>,
     /// A hold that lives in Git must name its release.
@@ -42,7 +42,7 @@ pub struct Order {
 }
 
 /// A hold, judged against the release at hand.
-pub struct Standing {
+pub struct ResolvedHold {
     pub point: Point,
     pub traffic: Traffic,
     /// The hold as written, if it was for another release.
@@ -95,9 +95,9 @@ impl FromStr for Traffic {
 }
 
 impl Hold {
-    fn judge(&self, rollout: &Rollout, is_committed: bool) -> Result<Standing> {
-        let standing = |point, stale| {
-            Ok(Standing {
+    fn judge(&self, rollout: &Rollout, is_committed: bool) -> Result<ResolvedHold> {
+        let resolved = |point, stale| {
+            Ok(ResolvedHold {
                 point,
                 traffic: Traffic::Controller,
                 stale,
@@ -119,7 +119,7 @@ impl Hold {
                 return Err(Problem::new(message, format!("write `{point}@{release}`")));
             }
             (Some(stated), Some(release)) if *stated != release => {
-                return standing(
+                return resolved(
                     Point::Frame(FrameName::Initial),
                     Some(format!("{point}@{stated}")),
                 );
@@ -142,13 +142,13 @@ impl Hold {
                     format!("use initial, {range}full or promoted"),
                 ))
             }
-            _ => standing(point, None),
+            _ => resolved(point, None),
         }
     }
 }
 
 /// The hold in a Rollout's annotation.
-pub fn committed(rollout: &Rollout) -> Result<Option<Standing>> {
+pub fn committed(rollout: &Rollout) -> Result<Option<ResolvedHold>> {
     let text = match &rollout.object.annotations()[annotation::STEP] {
         Value::Null => return Ok(None),
         Value::String(text) => text.clone(),
@@ -185,7 +185,7 @@ pub fn is_moved_by_git(rollout: &Rollout) -> bool {
         .is_some_and(|held| held.ends_with(BY_GIT))
 }
 
-impl Standing {
+impl ResolvedHold {
     fn words(&self) -> String {
         format!(
             "{}{}",
@@ -225,11 +225,11 @@ impl Standing {
     }
 }
 
-impl Order {
+impl BuildOptions {
     /// Whether the build itself removes a problem: when Git moves traffic, it is the one writer of the weights.
     pub fn cures(&self, problem: &Problem, forecast: &Forecast) -> bool {
         let is_all_by_git =
-            self.traffic == Traffic::Git && forecast.selected().count() == forecast.subjects.len();
+            self.traffic == Traffic::Git && forecast.selected().count() == forecast.plans.len();
         is_all_by_git && problem.rule == Some(Rule::AlbWeightCommitted)
     }
 
@@ -237,7 +237,7 @@ impl Order {
     pub(super) fn holds<'a>(
         &self,
         forecast: &'a Forecast,
-    ) -> Result<Vec<(&'a Subject, Standing)>, Failure> {
+    ) -> Result<Vec<(&'a RolloutPlan, ResolvedHold)>, Failure> {
         self.names_one(forecast)?;
         let mut problems = Vec::new();
         for left in &forecast.unplanned {
@@ -253,34 +253,34 @@ impl Order {
             }
         }
         Failure::of(problems)?;
-        let each = forecast.subjects.iter().map(|subject| {
-            let standing = self.standing(
-                &subject.rollout,
-                forecast.assumptions.selects(subject.rollout.key()),
+        let each = forecast.plans.iter().map(|plan| {
+            let resolved = self.resolved(
+                &plan.rollout,
+                forecast.assumptions.selects(plan.rollout.key()),
             )?;
-            Ok::<_, Problem>(standing.map(|standing| (subject, standing)))
+            Ok::<_, Problem>(resolved.map(|resolved| (plan, resolved)))
         });
         Ok(Failure::gather(each)?.into_iter().flatten().collect())
     }
 
-    fn standing(&self, rollout: &Rollout, is_selected: bool) -> Result<Option<Standing>> {
+    fn resolved(&self, rollout: &Rollout, is_selected: bool) -> Result<Option<ResolvedHold>> {
         let traffic = if is_selected {
             self.traffic
         } else {
             Traffic::Controller
         };
-        let standing = match self.hold.as_ref().filter(|_| is_selected) {
-            Some(hold) => Some(Standing {
+        let resolved = match self.hold.as_ref().filter(|_| is_selected) {
+            Some(hold) => Some(ResolvedHold {
                 overrides: true,
                 ..hold.judge(rollout, self.is_committed)?
             }),
             None => committed(rollout)?,
         };
-        match standing.map(|standing| Standing {
+        match resolved.map(|resolved| ResolvedHold {
             traffic,
-            ..standing
+            ..resolved
         }) {
-            Some(standing) => Ok((!standing.is_built_into(&rollout.object)?).then_some(standing)),
+            Some(resolved) => Ok((!resolved.is_built_into(&rollout.object)?).then_some(resolved)),
             None if traffic == Traffic::Git => {
                 let message = format!(
                     "Git can move the traffic of {} only to a stated frame",
