@@ -21,6 +21,7 @@ mod forecast;
 mod lower;
 mod model;
 mod output;
+mod pipeline;
 mod read;
 mod router;
 mod timeline;
@@ -39,7 +40,7 @@ pub fn main() -> ExitCode {
 /// # Errors
 /// Where `rollcast plan` would exit 2: the text cannot be read, or a Rollout cannot be planned.
 pub fn plan(manifests: &str, scenario: &str) -> Result<String, Error> {
-    cli::plan_text(manifests, scenario).map_err(Error)
+    pipeline::plan::json_of_text(manifests, scenario).map_err(Error)
 }
 
 /// What went wrong. It displays as the command line prints it, with the line and the remedy.

@@ -10,11 +10,12 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Outcome, Terminal, build::build, input::Input, job::Job};
+use super::{Outcome, Terminal, build::build, input::Input};
 use crate::{
     lower::BuildOptions,
     model::{Failure, FrameName, Problem, Result, words},
     output,
+    pipeline::Job,
     read::Walk,
 };
 

@@ -1,12 +1,13 @@
 //! `rollcast build`.
 
-use super::{Outcome, Terminal, input::Input, job::Job};
+use super::{Outcome, Terminal, input::Input};
 use crate::{
     check::{Aborts, CheckedApp},
     forecast::Forecast,
     lower::{self, BuildOptions, Hold, Point, Traffic},
     model::{Failure, Problem, Rule, words},
     output::manifests,
+    pipeline::Job,
 };
 
 /// Print the whole app in one state that stock controllers accept

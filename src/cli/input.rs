@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::job::Job;
 use crate::{
     model::{Failure, Problem, Result, Side, Version, limits, names, words},
+    pipeline::Job,
     read::{
         self, Source,
         config::{self, AppConfig, Repository},

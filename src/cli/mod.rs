@@ -4,20 +4,16 @@ mod argocd;
 mod build;
 mod check;
 mod input;
-mod job;
 mod nodes;
 mod plan;
 mod render;
 mod route;
-mod terminal;
 
 use std::process::ExitCode;
 
 use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
-pub use plan::plan_text;
-use terminal::Terminal;
 
-use crate::model::Failure;
+use crate::{model::Failure, output::Terminal};
 
 /// See what Argo Rollouts will write at every canary step, with no cluster
 #[derive(Parser)]

@@ -2,19 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::{
-    Outcome, Terminal,
-    input::Input,
-    job::{self, AppRun},
-};
+use super::{Outcome, Terminal, input::Input};
 use crate::{
-    check::CheckedApp,
-    model::{Failure, Problem, Result, Scenario},
+    model::Scenario,
     output::{
-        self, Paint,
-        plan::{self, Plan, Timeline},
+        self,
+        plan::{self, Plan},
     },
-    read::{self, config::AppConfig},
+    pipeline::plan::timelines,
+    read,
 };
 
 /// Show the timeline: traffic, pods and gates at every step
@@ -69,50 +65,4 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         (None, Format::Html) => plan::page(&plan),
     };
     Ok(text.into())
-}
-
-fn timelines(
-    checked: &CheckedApp,
-    run: &mut AppRun,
-    scenarios: &[Scenario],
-    with_changes: bool,
-) -> Result<Vec<Timeline>, Failure> {
-    let plans = run.scenarios(checked, scenarios);
-    let runs: Vec<_> = plans
-        .iter()
-        .flat_map(|(plan, scenarios)| scenarios.iter().map(|scenario| (*plan, *scenario)))
-        .collect();
-    job::across(&runs, |&(plan, scenario)| {
-        let timeline = Timeline::new(
-            checked,
-            plan,
-            scenario,
-            &checked.forecast.frames(plan, scenario)?,
-        )
-        .with_release(plan);
-        Ok(if with_changes {
-            timeline.with_changes()
-        } else {
-            timeline
-        })
-    })
-}
-
-/// The library's `plan`.
-pub fn plan_text(manifests: &str, scenario: &str) -> Result<String, Failure> {
-    let scenario = scenario
-        .parse()
-        .map_err(|valid| Problem::new(format!("there is no scenario `{scenario}`"), valid))?;
-    let (app, config) = (read::app_in(manifests)?, AppConfig::default());
-    if app.all(&crate::model::Kind::ROLLOUT).next().is_none() {
-        return Err(job::no_rollout(app));
-    }
-    let mut run = AppRun::new(&config, None, Paint(false));
-    let checked = run.preview(app)?;
-    Ok(output::json(&Plan::new(timelines(
-        &checked,
-        &mut run,
-        &[scenario],
-        false,
-    )?)))
 }

@@ -2,11 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{
-    Done, Outcome, Terminal,
-    input::Input,
-    job::{self, Job},
-};
+use super::{Done, Outcome, Terminal, input::Input};
 use crate::{
     forecast::{Forecast, RolloutPlan},
     model::{Failure, FrameName, Problem, Result, Scenario, words},
@@ -16,6 +12,7 @@ use crate::{
         manifests,
         tree::{self, Folder, Layout, Lock, Prune},
     },
+    pipeline::{self, Job},
     read,
     router::Cluster,
 };
@@ -152,7 +149,7 @@ fn out_of<'a>(job: &'a Job, remedy: &str) -> Result<&'a Path> {
 impl Tree {
     fn folders(&self, job: &Job, terminal: &Terminal) -> Result<Vec<Folder>, Failure> {
         let apps = job.previews(terminal, |checked, run| {
-            job::across(
+            pipeline::across(
                 &run.scenarios(checked, &self.scenario),
                 |(plan, scenarios)| Folder::new(checked, plan, scenarios, self.layout),
             )
@@ -178,7 +175,7 @@ fn print(args: &RenderArgs, job: &Job, terminal: &Terminal) -> Outcome {
                 plan.rollout.key()
             ));
         }
-        job::across(&plans, |(plan, scenarios)| {
+        pipeline::across(&plans, |(plan, scenarios)| {
             let frames = chosen(args, &checked.forecast, plan, scenarios)?;
             Ok(frames
                 .iter()

@@ -11,9 +11,11 @@ pub mod plan;
 pub mod route;
 pub mod rules;
 mod templates;
+mod terminal;
 pub mod tree;
 
 pub use paint::Paint;
+pub use terminal::Terminal;
 
 /// The version of every JSON report. Fields may be added within it.
 const JSON_VERSION: u32 = 1;

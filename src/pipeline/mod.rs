@@ -1,18 +1,17 @@
 //! The passes that commands share: read, split, forecast and check each app, in parallel and in order.
 
+mod app_run;
+pub mod plan;
+
 use std::path::PathBuf;
 
+pub use app_run::AppRun;
 use rayon::prelude::*;
 
-use super::Terminal;
 use crate::{
-    check::{Aborts, CheckedApp},
-    forecast::{Assumptions, Forecast, RolloutPlan},
-    lower,
-    model::{
-        App, Failure, Key, Kind, Problem, Result, Rule, Scenario, Severity, json::Json, words,
-    },
-    output::{Paint, diagnostic},
+    check::CheckedApp,
+    model::{App, Failure, Kind, Problem, Result, json::Json, words},
+    output::{Terminal, diagnostic},
     read::{self, config::AppConfig},
 };
 
@@ -23,16 +22,6 @@ pub struct Job {
     /// The apps are those of `rollcast.yaml`.
     pub is_repository: bool,
     pub out: Option<PathBuf>,
-}
-
-/// One app while a command works on it.
-pub struct AppRun<'a> {
-    pub config: &'a AppConfig,
-    pub assumptions: Assumptions,
-    paint: Paint,
-    /// For stderr.
-    messages: String,
-    rollouts: Vec<Key>,
 }
 
 impl Job {
@@ -144,122 +133,6 @@ pub fn no_rollout(app: App) -> Failure {
             .chain([Problem::new("there is no Rollout in the input", remedy)])
             .collect(),
     )
-}
-
-impl<'a> AppRun<'a> {
-    pub fn new(config: &'a AppConfig, rollout: Option<String>, paint: Paint) -> AppRun<'a> {
-        let assumptions = Assumptions {
-            version: config.controller.unwrap_or_default(),
-            rollout,
-            replicas: config.replicas,
-            stable: config.stable,
-        };
-        AppRun {
-            config,
-            assumptions,
-            paint,
-            messages: String::new(),
-            rollouts: Vec::new(),
-        }
-    }
-
-    fn has_selected(&self) -> bool {
-        self.rollouts
-            .iter()
-            .any(|key| self.assumptions.selects(key))
-    }
-
-    pub fn about(&self, problem: Problem) -> Problem {
-        if matches!(&*self.config.source.name, "" | ".") {
-            problem
-        } else {
-            problem.about(&self.config.source.name)
-        }
-    }
-
-    pub fn note(&mut self, text: &str) {
-        self.messages += &diagnostic::note(&self.about(Problem::new(text, "")).message, self.paint);
-    }
-
-    /// The app as every command sees it: split where a Rollout opts in.
-    pub fn forecast(&self, app: App) -> Forecast {
-        Forecast::new(lower::split(app, |_| true), self.assumptions.clone())
-    }
-
-    /// Tells of each error finding, and of those of the rules `also`.
-    pub fn report(&mut self, checked: &CheckedApp, also: &[Rule]) {
-        for finding in checked
-            .findings
-            .iter()
-            .filter(|finding| finding.severity() == Severity::Error || also.contains(&finding.rule))
-        {
-            let finding = crate::check::Finding {
-                problem: self.about(finding.problem.clone()),
-                ..finding.clone()
-            };
-            self.messages += &diagnostic::finding(&finding, self.paint);
-        }
-    }
-
-    pub fn name_blue_greens(&mut self, forecast: &Forecast, consequence: &str) {
-        let keys = forecast
-            .unplanned
-            .iter()
-            .filter(|left| left.is_blue_green())
-            .map(|left| &left.object.key);
-        for key in keys.filter(|key| forecast.assumptions.selects(key)) {
-            self.note(&format!(
-                "{key} is blue-green, which has no steps or weights, and {consequence}"
-            ));
-        }
-    }
-
-    /// Fails where a selected Rollout's frames cannot be told, and says what is left out of them.
-    pub fn preview(&mut self, app: App) -> Result<CheckedApp, Failure> {
-        let checked = CheckedApp::new(self.forecast(app), Aborts::LeftOut, &self.config.ignore)?;
-        Failure::of(checked.forecast.obstacles())?;
-        self.report(&checked, &[]);
-        let forecast = &checked.forecast;
-        self.name_blue_greens(forecast, "is left out");
-        for plan in forecast.selected() {
-            for router in plan.unrendered() {
-                self.note(&format!(
-                    "{} uses {router}, whose objects are not rendered; only its weights and pods are shown",
-                    plan.rollout.key()
-                ));
-            }
-        }
-        Ok(checked)
-    }
-
-    /// Each selected Rollout with its scenarios, as given or else as the app has them, and `last` as a number.
-    pub fn scenarios<'s>(
-        &mut self,
-        checked: &'s CheckedApp,
-        given: &[Scenario],
-    ) -> Vec<(&'s RolloutPlan, Vec<Scenario>)> {
-        let wanted = [given, &self.config.scenarios, &[Scenario::Promote]]
-            .into_iter()
-            .find(|list| !list.is_empty())
-            .unwrap_or_default();
-        let of = |plan: &'s RolloutPlan| {
-            let mut scenarios = Vec::new();
-            for &scenario in wanted {
-                match plan.resolve(scenario) {
-                    Some(resolved) if !scenarios.contains(&resolved) => scenarios.push(resolved),
-                    Some(_) => {}
-                    // Asked for by a flag, it is an error; a repository's list cannot suit every Rollout.
-                    None if !given.is_empty() => scenarios.push(scenario),
-                    None => self.note(&format!(
-                        "{} has no steps, and so no {scenario}",
-                        plan.rollout.key()
-                    )),
-                }
-            }
-            (plan, scenarios)
-        };
-        checked.forecast.selected().map(of).collect()
-    }
 }
 
 /// `work` on each item, in order, and on several threads if there are many.
