@@ -14,7 +14,7 @@ use crate::{
 
 pub fn check(forecast: &Forecast, report: &mut Report) {
     let app = &forecast.app;
-    let steered = forecast.rollouts().flat_map(|rollout| {
+    let steered = forecast.canaries().flat_map(|rollout| {
         rollout
             .services()
             .map(|(_, name)| (&*rollout.key().namespace, name))

@@ -88,7 +88,7 @@ fn no_pods(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
             ))
         }
         None if matches!(name, FrameName::Step(_))
-            && rollout.canary.dynamic_stable_scale
+            && rollout.is_dynamic()
             && moment.state.old.desired == 0
             && rollout.replicas > 0 =>
         {
@@ -112,7 +112,7 @@ fn overload(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     let [_, canary] = plan.controller.destinations(&moment.state)?;
     let (pods, replicas) = (moment.state.new.available, plan.rollout.replicas);
     let load = canary.share * f64::from(replicas) / f64::from(pods);
-    let steps = &plan.rollout.canary.steps[..=index];
+    let steps = &plan.rollout.steps()[..=index];
     let pinned = steps
         .iter()
         .rposition(|step| step.set_canary_scale.is_some())
@@ -142,7 +142,7 @@ fn unwritten(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
         plan.controller.weight_at(index),
         moment.state.weight().unwrap_or(0),
     );
-    let is_valid = (0..=plan.rollout.max_weight).contains(&wanted) && plan.rollout.replicas > 0;
+    let is_valid = (0..=plan.rollout.max_weight()).contains(&wanted) && plan.rollout.replicas > 0;
     (plan.controller.has_router() && is_valid && wanted != written).then(|| {
         let remedy = match moment.state.new.available {
             0 => "give the canary a pod: with none, the controller writes weight 0",
@@ -161,7 +161,7 @@ fn of_step(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Option<Probl
         return None;
     };
     let (rollout, state) = (&plan.rollout, &moment.state);
-    let (step, place) = (&rollout.canary.steps[index], || rollout.step_place(index));
+    let (step, place) = (&rollout.steps()[index], || rollout.step_place(index));
     let is_empty = state.new.available == 0 && rollout.replicas > 0;
     let taken: i64 = step
         .weighted_templates()
@@ -193,14 +193,14 @@ fn of_step(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Option<Probl
             message,
             "put the first `setWeight` before this step",
         ))
-    } else if taken > 0 && total > i64::from(rollout.max_weight) {
+    } else if taken > 0 && total > i64::from(rollout.max_weight()) {
         let message = format!(
             "the canary and this experiment together have weight {total}, which leaves stable less than none"
         );
         Some(Rule::ExperimentWeights.at(
             place().key("experiment"),
             message,
-            format!("keep the sum at {} or less", rollout.max_weight),
+            format!("keep the sum at {} or less", rollout.max_weight()),
         ))
     } else {
         None
@@ -222,7 +222,7 @@ fn of_end(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     }
     let stay = moment.name == FrameName::Promoted
         && moment.state.old.desired > 0
-        && plan.rollout.canary.scale_down_delay_seconds == Some(0);
+        && plan.rollout.canary()?.scale_down_delay_seconds == Some(0);
     stay.then(|| {
         let message =
             "with a delay of 0 the controller sets no deadline, so the old pods are never scaled down";

@@ -130,7 +130,7 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
             .extend(left.problems.iter().cloned().chain(hold));
     }
     let mut claimed = HashMap::new();
-    for rollout in forecast.rollouts() {
+    for rollout in forecast.canaries() {
         let mut report = report.on([rollout.key()]);
         spec::check_canary(rollout, forecast.quirks(), &mut report);
         steps::check(rollout, forecast.quirks(), &mut report);
@@ -146,7 +146,7 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
         }
         frames::check(plan, aborts, &mut report);
     }
-    let owners = Owners::of(app, forecast.rollouts());
+    let owners = Owners::of(app, forecast.canaries());
     alb::check(forecast, &owners, &mut report);
     nginx::check(forecast, &owners, &mut report);
     bypass::check(forecast, &mut report);

@@ -6,7 +6,7 @@ use super::{Report, Reporter};
 use crate::{
     forecast::Forecast,
     model::{
-        Key, Kind, Object, Problem, Rollout, Rule,
+        CanaryRollout, Key, Kind, Object, Problem, Rule,
         ingress::{self, Path, PathType},
         words,
     },
@@ -34,9 +34,8 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
             }
         }
     }
-    let mut creators: HashMap<Key, &Rollout> = HashMap::new();
-    for plan in &forecast.plans {
-        let rollout = &*plan.rollout;
+    let mut creators: HashMap<Key, &CanaryRollout> = HashMap::new();
+    for (plan, rollout) in forecast.canary_plans() {
         let Some(settings) = router::nginx::Config::of(rollout) else {
             continue;
         };
@@ -132,7 +131,7 @@ fn refused_path(path: Path) -> Option<Problem> {
     })
 }
 
-fn name_taken(rollout: &Rollout, canary: &Key, first: &Rollout) -> Option<Problem> {
+fn name_taken(rollout: &CanaryRollout, canary: &Key, first: &CanaryRollout) -> Option<Problem> {
     (first.key() != rollout.key()).then(|| {
         let message = format!(
             "{} also creates {canary}, and whichever comes second jams",
@@ -147,7 +146,7 @@ fn name_taken(rollout: &Rollout, canary: &Key, first: &Rollout) -> Option<Proble
     })
 }
 
-fn unmanaged(rollout: &Rollout, path: &Path) -> Problem {
+fn unmanaged(rollout: &CanaryRollout, path: &Path) -> Problem {
     let message =
         format!("{path} reaches the stable Service past the canary, so no step moves its traffic");
     let problem = Rule::UnmanagedBackend.at(
@@ -163,7 +162,7 @@ fn unmanaged(rollout: &Rollout, path: &Path) -> Problem {
 
 /// Returns whether the canary's weight takes effect.
 fn check_canary(
-    rollout: &Rollout,
+    rollout: &CanaryRollout,
     canary: &Object,
     config: &Config,
     own: &HashSet<Key>,
@@ -226,7 +225,11 @@ fn check_canary(
     is_sound
 }
 
-fn check_duplicates(config: &Config, creators: &HashMap<Key, &Rollout>, report: &mut Reporter) {
+fn check_duplicates(
+    config: &Config,
+    creators: &HashMap<Key, &CanaryRollout>,
+    report: &mut Reporter,
+) {
     let mut hosts: Vec<_> = config.servers.iter().collect();
     hosts.sort_by_key(|(host, _)| *host);
     for (first, again) in hosts
@@ -260,9 +263,13 @@ const SETTINGS: [&str; 4] = [
     "canary-by-cookie",
 ];
 
-fn check_settings(rollout: &Rollout, settings: &router::nginx::Config, report: &mut Reporter) {
-    if rollout.max_weight < 100 {
-        let most = rollout.max_weight;
+fn check_settings(
+    rollout: &CanaryRollout,
+    settings: &router::nginx::Config,
+    report: &mut Reporter,
+) {
+    if rollout.max_weight() < 100 {
+        let most = rollout.max_weight();
         let message = format!(
             "ingress-nginx raises a total under 100 to 100, so weight {most} sends {most}% and not all"
         );

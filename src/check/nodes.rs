@@ -34,7 +34,7 @@ pub fn check(forecast: &Forecast, report: &mut Report) {
             ));
         }
     }
-    for rollout in forecast.rollouts() {
+    for rollout in forecast.canaries() {
         let Some(config) = Config::of(rollout) else {
             continue;
         };

@@ -38,7 +38,7 @@ pub fn check<'a>(
             report.add(problem.see(first.place(first_field), "named here too"));
         }
     }
-    if let Some(analysis) = &rollout.canary.analysis {
+    if let Some(analysis) = rollout.canary().and_then(|canary| canary.analysis.as_ref()) {
         check_analysis(
             analysis,
             &|| rollout.place("analysis"),
@@ -48,7 +48,7 @@ pub fn check<'a>(
             report,
         );
     }
-    for (index, step) in rollout.canary.steps.iter().enumerate() {
+    for (index, step) in rollout.steps().iter().enumerate() {
         if let Some(analysis) = &step.analysis {
             check_analysis(
                 analysis,

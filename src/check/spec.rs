@@ -6,8 +6,8 @@ use super::Reporter;
 use crate::{
     lower,
     model::{
-        App, Object, Place, Problem, Rollout, Rule, annotation, json::Json, selector::Selector,
-        words,
+        App, CanaryRollout, Object, Place, Problem, Rollout, Rule, annotation, json::Json,
+        selector::Selector, words,
     },
     router::table::{self, Feature},
     timeline::Quirks,
@@ -179,7 +179,7 @@ fn check_template(object: &Object, report: &mut Reporter) {
     }
 }
 
-pub fn check_canary(rollout: &Rollout, quirks: Quirks, report: &mut Reporter) {
+pub fn check_canary(rollout: &CanaryRollout, quirks: Quirks, report: &mut Reporter) {
     let (canary, is_routed) = (&rollout.canary, rollout.canary.traffic_routing.is_some());
     let is_zero = |limit: &Option<Value>| {
         limit
@@ -239,7 +239,7 @@ pub fn check_canary(rollout: &Rollout, quirks: Quirks, report: &mut Reporter) {
             report,
         );
     }
-    if rollout.routing("maxTrafficWeight").is_some() {
+    if rollout.canary.routing("maxTrafficWeight").is_some() {
         check_feature(
             rollout,
             Feature::MaxWeight,
@@ -254,7 +254,7 @@ pub fn check_canary(rollout: &Rollout, quirks: Quirks, report: &mut Reporter) {
 
 /// One router that permits a feature gets it past validation, and the others then pass over it.
 pub fn check_feature(
-    rollout: &Rollout,
+    rollout: &CanaryRollout,
     feature: Feature,
     name: &str,
     place: Place,
@@ -280,7 +280,7 @@ pub fn check_feature(
             remedy(),
         ));
     }
-    let is_harmless = feature == Feature::MaxWeight && rollout.max_weight == 100;
+    let is_harmless = feature == Feature::MaxWeight && rollout.max_weight() == 100;
     for router in routers
         .iter()
         .filter(|router| !router.supports(feature) && !is_harmless)
@@ -293,7 +293,7 @@ pub fn check_feature(
     }
 }
 
-fn check_hold(rollout: &Rollout, report: &mut Reporter) {
+fn check_hold(rollout: &CanaryRollout, report: &mut Reporter) {
     match lower::committed(rollout) {
         Err(problem) => report.add(problem),
         Ok(standing) => report.extend(standing.and_then(|standing| standing.stale).map(|stale| {

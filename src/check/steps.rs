@@ -3,7 +3,8 @@
 use super::{Reporter, spec::check_feature};
 use crate::{
     model::{
-        Completion, FrameName, Place, Problem, Rollout, Rule, Step, duration, json::Json, words,
+        CanaryRollout, Completion, FrameName, Place, Problem, Rule, Step, duration, json::Json,
+        words,
     },
     router::table::Feature,
     timeline::Quirks,
@@ -17,8 +18,8 @@ fn invalid(place: Place, what: impl std::fmt::Display, remedy: impl Into<String>
     )
 }
 
-pub fn check(rollout: &Rollout, quirks: Quirks, report: &mut Reporter) {
-    let steps = &rollout.canary.steps;
+pub fn check(rollout: &CanaryRollout, quirks: Quirks, report: &mut Reporter) {
+    let steps = rollout.steps();
     for (index, step) in steps.iter().enumerate() {
         let place = |field: &str| rollout.step_place(index).field(field);
         let mut problems = Vec::new();
@@ -77,7 +78,7 @@ pub fn check(rollout: &Rollout, quirks: Quirks, report: &mut Reporter) {
 }
 
 fn check_kinds(
-    rollout: &Rollout,
+    rollout: &CanaryRollout,
     step: &Step,
     place: &dyn Fn(&str) -> Place,
     problems: &mut Vec<Problem>,
@@ -108,12 +109,12 @@ fn check_kinds(
     }
     if let Some(weight) = step
         .set_weight
-        .filter(|weight| !(0..=rollout.max_weight).contains(weight))
+        .filter(|weight| !(0..=rollout.max_weight()).contains(weight))
     {
         problems.push(invalid(
             place("setWeight"),
             format!("the weight {weight} is out of range"),
-            format!("use 0 to {}", rollout.max_weight),
+            format!("use 0 to {}", rollout.max_weight()),
         ));
     }
     if step
@@ -150,16 +151,17 @@ fn check_kinds(
 }
 
 fn check_routes(
-    rollout: &Rollout,
+    rollout: &CanaryRollout,
     step: &Step,
     place: &dyn Fn(&str) -> Place,
     problems: &mut Vec<Problem>,
 ) {
     let unlisted = step.routes().filter(|change| {
-        rollout.canary.traffic_routing.is_some() && !rollout.managed_routes.contains(change.name)
+        rollout.canary.traffic_routing.is_some()
+            && !rollout.canary.managed_routes.contains(change.name)
     });
     for change in unlisted {
-        let listed = words::list(&rollout.managed_routes);
+        let listed = words::list(&rollout.canary.managed_routes);
         let remedy = format!(
             "add `- name: {}` to trafficRouting.managedRoutes, which has: {listed}",
             change.name
@@ -182,7 +184,7 @@ fn check_routes(
                 .index(index)
                 .key("headerValue"),
         );
-        if rollout.routing("alb").is_some() && !ways.keys().eq(["exact"]) {
+        if rollout.canary.routing("alb").is_some() && !ways.keys().eq(["exact"]) {
             problems.push(invalid(
                 place,
                 "an ALB takes only `exact` here",
@@ -217,12 +219,12 @@ fn check_routes(
 const SHORTEST_HASH_AND_REVISION: &str = "123456789-2";
 
 fn check_experiment(
-    rollout: &Rollout,
+    rollout: &CanaryRollout,
     step: usize,
     place: &dyn Fn(&str) -> Place,
     problems: &mut Vec<Problem>,
 ) {
-    let templates = rollout.canary.steps[step]
+    let templates = rollout.steps()[step]
         .experiment
         .iter()
         .flat_map(|experiment| experiment.templates.iter().enumerate());

@@ -46,8 +46,9 @@ pub fn rollout(
     canary.insert("abortScaleDownDelaySeconds".into(), 0.into());
     match next {
         Some(next) => {
-            let percent = (f64::from(weight.max(next)) * 100.0 / f64::from(plan.rollout.max_weight))
-                .ceil() as i64;
+            let percent = (f64::from(weight.max(next)) * 100.0
+                / f64::from(plan.rollout.max_weight()))
+            .ceil() as i64;
             canary.insert(
                 "steps".into(),
                 json!([{"setCanaryScale": {"weight": percent}}, {"pause": {}}]),
@@ -85,16 +86,18 @@ fn needs_controller(plan: &RolloutPlan) -> Vec<(Place, String)> {
         "subsets need pod hashes that only a cluster knows",
     );
     need(
-        rollout.canary.dynamic_stable_scale,
+        rollout.is_dynamic(),
         rollout.place("dynamicStableScale"),
         "stable would shrink whatever Git's weight is",
     );
     need(
-        rollout.canary.analysis.is_some(),
+        rollout
+            .canary()
+            .is_some_and(|canary| canary.analysis.is_some()),
         rollout.place("analysis"),
         gate,
     );
-    for (index, step) in rollout.canary.steps.iter().enumerate() {
+    for (index, step) in rollout.steps().iter().enumerate() {
         need(
             step.analysis.is_some() || step.experiment.is_some(),
             rollout.step_place(index),
@@ -116,7 +119,7 @@ fn needs_controller(plan: &RolloutPlan) -> Vec<(Place, String)> {
 
 /// The weight to deploy, and the next one; none once the Rollout is let go.
 fn weights(plan: &RolloutPlan, point: Point) -> Result<(i32, Option<i32>)> {
-    let (steps, most) = (&plan.rollout.canary.steps, plan.rollout.max_weight);
+    let (steps, most) = (plan.rollout.steps(), plan.rollout.max_weight());
     let set = |from: usize| steps[from..].iter().filter_map(|step| step.set_weight);
     let (weight, next) = match point {
         Point::Frame(FrameName::Full) => {
@@ -140,12 +143,13 @@ fn weights(plan: &RolloutPlan, point: Point) -> Result<(i32, Option<i32>)> {
 /// Git cannot know when ping and pong would swap, so they become the stable and the canary Service.
 fn with_fixed_services(plan: &RolloutPlan) -> Object {
     let mut object = plan.rollout.object.clone();
-    if plan
-        .routers
-        .iter()
-        .any(|(_, router)| router.wiring().targets == Targets::PingPong)
+    if let Some(rollout) = plan.canary()
+        && plan
+            .routers
+            .iter()
+            .any(|(_, router)| router.wiring().targets == Targets::PingPong)
     {
-        let (stable, canary) = router::services(&plan.rollout, Some(plan.promote[0].state.side));
+        let (stable, canary) = router::services(rollout, Some(plan.promote[0].state.side));
         let fields = object.edit().map_at(CANARY);
         fields.shift_insert(0, "stableService".into(), stable.into());
         fields.shift_insert(1, "canaryService".into(), canary.into());

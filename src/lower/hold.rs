@@ -88,16 +88,13 @@ fn refuse(plan: &RolloutPlan, name: FrameName, why: &str, remedy: &str) -> Probl
 
 fn refusal(plan: &RolloutPlan, frame: &Moment) -> Option<&'static str> {
     let mut rest = frame.state;
-    if frame.name == FrameName::Full
-        && plan.rollout.canary.dynamic_stable_scale
-        && rest.weight() > Some(0)
-    {
+    if frame.name == FrameName::Full && plan.rollout.is_dynamic() && rest.weight() > Some(0) {
         // The frame is a passing moment. Held, it goes on until the old pods are gone.
         rest.old.available = 0;
     }
     if frame.state.written.is_some_and(|written| {
         written.experiment.is_some_and(|step| {
-            plan.rollout.canary.steps[step]
+            plan.rollout.steps()[step]
                 .weighted_templates()
                 .next()
                 .is_some()
@@ -111,14 +108,14 @@ fn refusal(plan: &RolloutPlan, frame: &Moment) -> Option<&'static str> {
 
 fn steps(plan: &RolloutPlan, frame: &Moment) -> Vec<Held> {
     let (rollout, pause) = (&plan.rollout, || json!({"pause": {}}));
-    let (own, end) = (&rollout.canary.steps, rollout.canary.steps.len());
+    let (own, end) = (rollout.steps(), rollout.steps().len());
     let full = || match frame.state.weight() {
         // With no steps the controller never writes a weight.
-        Some(_) if own.is_empty() => json!({"setCanaryScale": {"weight": rollout.max_weight}}),
+        Some(_) if own.is_empty() => json!({"setCanaryScale": {"weight": rollout.max_weight()}}),
         _ if own.iter().any(|step| step.set_canary_scale.is_some()) => {
-            json!({"setWeight": rollout.max_weight, "setCanaryScale": {"matchTrafficWeight": true}})
+            json!({"setWeight": rollout.max_weight(), "setCanaryScale": {"matchTrafficWeight": true}})
         }
-        _ => json!({"setWeight": rollout.max_weight}),
+        _ => json!({"setWeight": rollout.max_weight()}),
     };
     match frame.name {
         FrameName::Step(index) => match own[..=index].iter().rposition(acts) {
@@ -151,10 +148,7 @@ fn acts(step: &Step) -> bool {
 
 /// The sizes and routes in force at the last resize before step `before`, then each step from there up to `end`.
 fn way_to(plan: &RolloutPlan, before: usize, end: usize) -> Vec<Held> {
-    let (own, written) = (
-        &plan.rollout.canary.steps,
-        plan.rollout.field("steps").items(),
-    );
+    let (own, written) = (plan.rollout.steps(), plan.rollout.field("steps").items());
     let lead = own[..before].iter().rposition(Step::resizes);
     let mut steps = Vec::new();
     if let Some(lead) = lead {
@@ -191,7 +185,7 @@ fn routes_in_force(plan: &RolloutPlan, step: usize) -> impl Iterator<Item = (usi
         .rposition(|moment| moment.state.new.available == 0)
         .map_or(0, |podless| podless + 1);
     let changes = (since..=step).flat_map(|index| {
-        plan.rollout.canary.steps[index]
+        plan.rollout.steps()[index]
             .routes()
             .map(move |change| (index, change))
     });

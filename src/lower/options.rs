@@ -126,7 +126,7 @@ impl Hold {
             }
             (Some(_), Some(_)) => {}
         }
-        let steps = rollout.canary.steps.len();
+        let steps = rollout.steps().len();
         match point {
             // The steps of a built Rollout are no longer those that the hold counts.
             Point::Frame(FrameName::Step(index))

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     model::{
-        App, Key, Kind, Object, Place, Problem, Result, Rollout, Rule, Strategy, annotation,
+        App, CanaryRollout, Key, Kind, Object, Place, Problem, Result, Rollout, Rule, annotation,
         ingress::{self, Path, PathType, USE_ANNOTATION},
         json::Json,
         names, words,
@@ -30,7 +30,11 @@ pub fn split(mut app: App, is_wanted: impl Fn(&Key) -> bool) -> App {
     };
     let (mut replacements, mut flaws) = (HashMap::new(), Vec::new());
     for object in app.all(&Kind::ROLLOUT).filter(opts_in) {
-        let Ok(Strategy::Canary(rollout)) = Rollout::read(object, &app, None) else {
+        let Some(rollout) = Rollout::read(object, &app, None)
+            .ok()
+            .as_ref()
+            .and_then(CanaryRollout::of)
+        else {
             continue;
         };
         let Some(config) = Config::of(&rollout).filter(|config| !config.action_names.is_empty())
@@ -83,7 +87,7 @@ fn moved_paths(members: &[Object]) -> Option<Problem> {
 
 struct Splitter<'a> {
     app: &'a App,
-    rollout: &'a Rollout,
+    rollout: &'a CanaryRollout,
     config: &'a Config,
     actions: Vec<&'a str>,
 }
@@ -264,8 +268,7 @@ impl<'a> Splitter<'a> {
         // Each member gets the header route, behind its own Exact and Prefix paths only.
         let sets_routes = self
             .rollout
-            .canary
-            .steps
+            .steps()
             .iter()
             .any(|step| step.routes().any(|change| change.sets));
         let overtaken = runs.windows(2).find(|pair| {

@@ -2,6 +2,8 @@
 
 pub mod annotation;
 mod app;
+mod blue_green;
+mod canary;
 pub mod duration;
 mod frame;
 pub mod ingress;
@@ -19,11 +21,13 @@ mod version;
 pub mod words;
 
 pub use app::App;
+pub use blue_green::BlueGreen;
+pub use canary::{Canary, CanaryRollout, Side};
 pub use frame::{Event, FrameName, Scenario, StepRef};
 pub use object::{Key, Kind, Object};
 pub use place::{Document, Outline, Place, Segment, Span};
 pub use problem::{Failure, Problem, Result};
-pub use rollout::{Rollout, Side, Strategy, short_hash};
+pub use rollout::{Rollout, Strategy, short_hash};
 pub use rule::{Effect, Rule, Severity};
 pub use step::{CanaryScale, Completion, HeaderRoute, MirrorRoute, Step, StringMatch};
 pub use version::Version;

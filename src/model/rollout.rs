@@ -1,170 +1,64 @@
 //! The fields of a Rollout that decide what the controller does.
 
-use std::{fmt, str::FromStr};
+use std::sync::Arc;
 
-use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{
-    App, Key, Kind, Object, Place, Result, Rule, Step,
-    json::{Json, without_nulls},
-    limits,
-    step::ExperimentTemplate,
+    App, BlueGreen, Canary, Key, Kind, Object, Place, Result, Rule, Step, blue_green, canary,
+    json::Json, limits, step::ExperimentTemplate,
 };
 
-/// Which of pingPong's two Services is the stable one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Side {
-    #[default]
-    Ping,
-    Pong,
-}
-
-impl Side {
-    pub fn other(self) -> Side {
-        if self == Side::Ping {
-            Side::Pong
-        } else {
-            Side::Ping
-        }
-    }
-}
-
-impl fmt::Display for Side {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(if *self == Side::Ping { "ping" } else { "pong" })
-    }
-}
-
-impl FromStr for Side {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Side, String> {
-        let side = [Side::Ping, Side::Pong]
-            .into_iter()
-            .find(|side| side.to_string() == text);
-        side.ok_or_else(|| "the stable side is ping or pong".into())
-    }
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Canary {
-    pub stable_service: String,
-    pub canary_service: String,
-    pub ping_pong: Option<PingPong>,
-    pub steps: Vec<Step>,
-    /// Each router reads its own entry.
-    pub traffic_routing: Option<Map<String, Value>>,
-    pub dynamic_stable_scale: bool,
-    pub min_pods_per_replica_set: Option<i32>,
-    pub max_surge: Option<Value>,
-    pub max_unavailable: Option<Value>,
-    pub scale_down_delay_seconds: Option<i32>,
-    pub scale_down_delay_revision_limit: Option<i32>,
-    pub abort_scale_down_delay_seconds: Option<i32>,
-    pub replica_progress_threshold: Option<Threshold>,
-    pub analysis: Option<Value>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct PingPong {
-    pub ping_service: String,
-    pub pong_service: String,
-}
-
-impl PingPong {
-    pub fn service(&self, side: Side) -> &str {
-        if side == Side::Ping {
-            &self.ping_service
-        } else {
-            &self.pong_service
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Threshold {
-    #[serde(rename = "type")]
-    pub unit: String,
-    pub value: i32,
-}
-
-/// A canary Rollout.
 #[derive(Clone, Debug)]
 pub struct Rollout {
     pub object: Object,
-    pub canary: Canary,
+    pub strategy: Strategy,
     /// The controller writes 1 where the manifest has none.
     pub replicas: i32,
-    /// The weight that stands for all traffic.
-    pub max_weight: i32,
-    pub managed_routes: Vec<String>,
     pub paused: bool,
     /// The object that `workloadRef` names, if the app has it.
     workload: Option<Object>,
 }
 
+#[derive(Clone, Debug)]
 pub enum Strategy {
-    Canary(Box<Rollout>),
-    BlueGreen,
+    Canary(Arc<Canary>),
+    BlueGreen(Arc<BlueGreen>),
 }
 
-const CANARY: &str = "spec.strategy.canary";
+impl Strategy {
+    fn read(rollout: &Object) -> Result<Strategy> {
+        if !rollout.value.at(canary::PATH).is_null() {
+            Ok(Strategy::Canary(Canary::read(rollout)?.into()))
+        } else if !rollout.value.at(blue_green::PATH).is_null() {
+            Ok(Strategy::BlueGreen(BlueGreen::read(rollout)?.into()))
+        } else {
+            let message = "the Rollout has no strategy";
+            let remedy = "add `canary` or `blueGreen` under spec.strategy";
+            Err(Rule::InvalidSpec.at(rollout.place("spec.strategy"), message, remedy))
+        }
+    }
+
+    fn path(&self) -> &'static str {
+        match self {
+            Strategy::Canary(_) => canary::PATH,
+            Strategy::BlueGreen(_) => blue_green::PATH,
+        }
+    }
+}
 
 impl Rollout {
     /// `replicas` stands in for the manifest's, where an autoscaler decides.
-    pub fn read(object: &Object, app: &App, replicas: Option<u32>) -> Result<Strategy> {
-        let spec = &object.value["spec"];
-        let strategy = &spec["strategy"];
-        if strategy["canary"].is_null() {
-            if !strategy["blueGreen"].is_null() {
-                return Ok(Strategy::BlueGreen);
-            }
-            let message = "the Rollout has no strategy";
-            let remedy = "add `canary` or `blueGreen` under spec.strategy";
-            return Err(Rule::InvalidSpec.at(object.place("spec.strategy"), message, remedy));
-        }
-        let steps = strategy["canary"]["steps"].items().len();
-        limits::STEPS
-            .check(steps)
-            .map_err(|limit| limit.at(object.place(CANARY).field("steps")))?;
-        let canary: Canary =
-            Place::read(|| object.place(CANARY), &without_nulls(&strategy["canary"]))?;
-        let routing = &strategy["canary"]["trafficRouting"];
-        let total_place = || {
-            object
-                .place(CANARY)
-                .field("trafficRouting.maxTrafficWeight")
-        };
-        let max_weight =
-            Place::read::<Option<i32>>(total_place, &routing["maxTrafficWeight"])?.unwrap_or(100);
-        if max_weight <= 0 {
-            let message = "maxTrafficWeight is not positive, and the controller divides by it";
-            return Err(Rule::InvalidSpec.at(
-                total_place(),
-                message,
-                "remove it, or set it to 100 or more",
-            ));
-        }
-        Ok(Strategy::Canary(Box::new(Rollout {
-            canary,
+    pub fn read(object: &Object, app: &App, replicas: Option<u32>) -> Result<Arc<Rollout>> {
+        let workload = Rollout::workload_of(object).and_then(|key| app.get(&key));
+        Ok(Arc::new(Rollout {
+            strategy: Strategy::read(object)?,
             replicas: read_replicas(object, replicas)?,
-            max_weight,
-            managed_routes: routing["managedRoutes"]
-                .items()
-                .iter()
-                .map(|r| r["name"].text().into())
-                .collect(),
-            paused: spec["paused"] == true,
-            workload: Rollout::workload_of(object)
-                .and_then(|key| app.get(&key))
-                .cloned(),
+            paused: object.value["spec"]["paused"] == true,
+            workload: workload.cloned(),
             object: object.clone(),
-        })))
+        }))
     }
 
     pub fn key(&self) -> &Key {
@@ -175,47 +69,73 @@ impl Rollout {
         &self.object.key.name
     }
 
-    /// The place of a field of `spec.strategy.canary`.
+    pub fn canary(&self) -> Option<&Canary> {
+        match &self.strategy {
+            Strategy::Canary(canary) => Some(canary),
+            Strategy::BlueGreen(_) => None,
+        }
+    }
+
+    pub fn blue_green(&self) -> Option<&BlueGreen> {
+        match &self.strategy {
+            Strategy::Canary(_) => None,
+            Strategy::BlueGreen(blue_green) => Some(blue_green),
+        }
+    }
+
+    /// A blue-green Rollout has none.
+    pub fn steps(&self) -> &[Step] {
+        self.canary().map_or(&[], |canary| &canary.steps)
+    }
+
+    /// The weight that stands for all traffic.
+    pub fn max_weight(&self) -> i32 {
+        self.canary().map_or(100, |canary| canary.max_weight)
+    }
+
+    /// Whether stable shrinks as the canary grows: `dynamicStableScale`.
+    pub fn is_dynamic(&self) -> bool {
+        self.canary()
+            .is_some_and(|canary| canary.dynamic_stable_scale)
+    }
+
+    /// The place of a field of the strategy.
     pub fn place(&self, path: &str) -> Place {
-        self.object.place(CANARY).field(path)
+        self.object.place(self.strategy.path()).field(path)
     }
 
     pub fn step_place(&self, index: usize) -> Place {
         self.place("steps").index(index)
     }
 
-    /// A field of `spec.strategy.canary`, as written.
+    /// A field of the strategy, as written.
     pub fn field(&self, path: &str) -> &Value {
-        self.object.value.at(CANARY).at(path)
-    }
-
-    /// An entry of `trafficRouting`.
-    pub fn routing(&self, key: &str) -> Option<&Value> {
-        self.canary.traffic_routing.as_ref()?.get(key)
+        self.object.value.at(self.strategy.path()).at(path)
     }
 
     /// Each Service whose selector the controller sets, after the field that names it.
     pub fn services(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        let Canary {
-            stable_service,
-            canary_service,
-            ping_pong,
-            ..
-        } = &self.canary;
-        let sides = ping_pong.iter().flat_map(|sides| {
+        let named: [(_, &str); 2] = match &self.strategy {
+            Strategy::Canary(canary) => [
+                ("stableService", &canary.stable_service),
+                ("canaryService", &canary.canary_service),
+            ],
+            Strategy::BlueGreen(blue_green) => [
+                ("activeService", &blue_green.active_service),
+                ("previewService", &blue_green.preview_service),
+            ],
+        };
+        let ping_pong = self.canary().and_then(|canary| canary.ping_pong.as_ref());
+        let sides = ping_pong.into_iter().flat_map(|sides| {
             [
-                ("pingPong.pingService", &sides.ping_service),
-                ("pingPong.pongService", &sides.pong_service),
+                ("pingPong.pingService", sides.ping_service.as_str()),
+                ("pingPong.pongService", sides.pong_service.as_str()),
             ]
         });
-        let all = [
-            ("stableService", stable_service),
-            ("canaryService", canary_service),
-        ]
-        .into_iter()
-        .chain(sides);
-        all.filter(|(_, name)| !name.is_empty())
-            .map(|(field, name)| (field, name.as_str()))
+        named
+            .into_iter()
+            .chain(sides)
+            .filter(|(_, name)| !name.is_empty())
     }
 
     /// The object that a Rollout's `workloadRef` names.

@@ -9,15 +9,13 @@ pub mod table;
 mod traefik;
 mod unrendered;
 
-use std::sync::Arc;
-
 pub use cluster::Cluster;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{
     model::{
-        App, Failure, Key, Object, Place, Problem, Result, Rollout, Rule, Side,
+        App, CanaryRollout, Failure, Key, Object, Place, Problem, Result, Rule, Side,
         ingress::Port,
         json::{Json, without_nulls},
         words,
@@ -45,7 +43,7 @@ pub trait Router: Send + Sync {
 
 /// What a router is opened with.
 pub struct Setup<'a> {
-    pub rollout: &'a Arc<Rollout>,
+    pub rollout: &'a CanaryRollout,
     pub app: &'a App,
     pub quirks: Quirks,
     /// The keys that lead from `trafficRouting` to this router's settings.
@@ -124,7 +122,7 @@ impl Setup<'_> {
 }
 
 /// The stable and the canary Service, for a router that prefers pingPong's when there are such.
-pub fn services(rollout: &Rollout, side: Option<Side>) -> (&str, &str) {
+pub fn services(rollout: &CanaryRollout, side: Option<Side>) -> (&str, &str) {
     match rollout.canary.ping_pong.as_ref().zip(side) {
         Some((sides, side)) => (sides.service(side), sides.service(side.other())),
         None => (
@@ -135,7 +133,7 @@ pub fn services(rollout: &Rollout, side: Option<Side>) -> (&str, &str) {
 }
 
 /// The Service and the weight of each destination of a running experiment.
-fn experiment_weights(rollout: &Rollout, step: Option<usize>) -> Vec<(String, i32)> {
+fn experiment_weights(rollout: &CanaryRollout, step: Option<usize>) -> Vec<(String, i32)> {
     let Some(step) = step else { return Vec::new() };
     // With no port there is no Service, and the controller writes an empty name.
     let has_service = rollout.container_ports().next().is_some() || rollout.template().is_null();
@@ -146,7 +144,7 @@ fn experiment_weights(rollout: &Rollout, step: Option<usize>) -> Vec<(String, i3
             String::new()
         }
     };
-    rollout.canary.steps[step]
+    rollout.steps()[step]
         .weighted_templates()
         .map(|(_, template, weight)| (name(template), weight))
         .collect()

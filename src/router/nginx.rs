@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::{Cluster, Opened, Router, Setup, no_backend, no_port, table::Weights};
 use crate::{
     model::{
-        App, Failure, Key, Kind, Object, Place, Problem, Rollout, Rule,
+        App, CanaryRollout, Failure, Key, Kind, Object, Place, Problem, Rule,
         ingress::{self, CLASS_ANNOTATION, Port},
         json::{Json, without_nulls},
         names,
@@ -34,8 +34,8 @@ pub struct Annotation<'a> {
 }
 
 impl Config {
-    pub fn of(rollout: &Rollout) -> Option<Config> {
-        Config::deserialize(rollout.routing("nginx")?).ok()
+    pub fn of(rollout: &CanaryRollout) -> Option<Config> {
+        Config::deserialize(rollout.canary.routing("nginx")?).ok()
     }
 
     pub fn prefix(&self) -> &str {
@@ -47,7 +47,7 @@ impl Config {
     }
 
     /// Each stable Ingress, and its canary.
-    pub fn ingresses<'a>(&'a self, rollout: &'a Rollout) -> impl Iterator<Item = (Key, Key)> {
+    pub fn ingresses<'a>(&'a self, rollout: &'a CanaryRollout) -> impl Iterator<Item = (Key, Key)> {
         let names = self
             .stable_ingresses
             .iter()
@@ -58,7 +58,10 @@ impl Config {
     }
 
     /// In the order written, so that a later one overrides.
-    pub fn annotations<'a>(&'a self, rollout: &'a Rollout) -> impl Iterator<Item = Annotation<'a>> {
+    pub fn annotations<'a>(
+        &'a self,
+        rollout: &'a CanaryRollout,
+    ) -> impl Iterator<Item = Annotation<'a>> {
         let annotation = |field: &str, written: &str, key, value: &'a String| Annotation {
             key,
             value,
@@ -131,7 +134,7 @@ pub fn open(setup: &Setup) -> Opened {
         .or_else(|| canaries.iter().find_map(|canary| committed(setup, canary)))
         .or_else(|| config.annotations(rollout).find_map(refused_annotation));
     // ingress-nginx raises a lower total to 100.
-    let total = rollout.max_weight.max(100);
+    let total = rollout.max_weight().max(100);
     let wiring = Wiring {
         targets: Targets::Services,
         total,
@@ -174,7 +177,7 @@ fn missing_ports(stable: &Object, setup: &Setup) -> Vec<Problem> {
         .collect()
 }
 
-fn canary_of(stable: &Object, rollout: &Rollout, config: &Config) -> Object {
+fn canary_of(stable: &Object, rollout: &CanaryRollout, config: &Config) -> Object {
     let prefix = config.prefix();
     let mut annotations = Map::new();
     if let Some(class) = stable
@@ -190,10 +193,10 @@ fn canary_of(stable: &Object, rollout: &Rollout, config: &Config) -> Object {
     );
     annotations.insert(format!("{prefix}/canary"), "true".into());
     annotations.insert(format!("{prefix}/canary-weight"), "0".into());
-    if rollout.routing("maxTrafficWeight").is_some() {
+    if rollout.canary.routing("maxTrafficWeight").is_some() {
         annotations.insert(
             format!("{prefix}/canary-weight-total"),
-            rollout.max_weight.to_string().into(),
+            rollout.max_weight().to_string().into(),
         );
     }
     let mut metadata = Map::from_iter([(
@@ -213,7 +216,7 @@ fn canary_of(stable: &Object, rollout: &Rollout, config: &Config) -> Object {
 }
 
 /// Whole rules are copied, with their paths to other Services.
-fn canary_spec(stable: &Object, rollout: &Rollout) -> Value {
+fn canary_spec(stable: &Object, rollout: &CanaryRollout) -> Value {
     let (from, to) = super::services(rollout, None);
     let copied = ["ingressClassName", "tls"].map(|field| {
         (

@@ -1,12 +1,10 @@
 //! Every router, in the order in which the controller calls them, and what each supports.
 
-use std::sync::Arc;
-
 use serde_json::Value;
 
 use super::{Opened, Router, Setup, alb, gateway, istio, nginx, traefik, unrendered};
 use crate::{
-    model::{App, Failure, Rollout, json::Json},
+    model::{App, CanaryRollout, Failure, json::Json},
     timeline::Quirks,
 };
 
@@ -112,19 +110,23 @@ pub struct Chosen<'a> {
     config: &'a Value,
 }
 
-pub fn chosen(rollout: &Rollout) -> Vec<Chosen<'_>> {
+pub fn chosen(rollout: &CanaryRollout) -> Vec<Chosen<'_>> {
     let known = ROUTERS.iter().filter_map(|kind| {
         let (first, rest) = kind.path.split_first()?;
         let config = rest
             .iter()
-            .try_fold(rollout.routing(first)?, |value, key| value.get(key))?;
+            .try_fold(rollout.canary.routing(first)?, |value, key| value.get(key))?;
         Some(Chosen {
             kind,
             path: kind.path.to_vec(),
             config,
         })
     });
-    let plugins = rollout.routing(PLUGINS).into_iter().flat_map(Json::entries);
+    let plugins = rollout
+        .canary
+        .routing(PLUGINS)
+        .into_iter()
+        .flat_map(Json::entries);
     let plugins = plugins.map(|(name, config)| Chosen {
         kind: &OTHER_PLUGIN,
         path: vec![PLUGINS, name],
@@ -163,7 +165,7 @@ impl Chosen<'_> {
 
     pub fn open(
         &self,
-        rollout: &Arc<Rollout>,
+        rollout: &CanaryRollout,
         app: &App,
         quirks: Quirks,
     ) -> Result<Box<dyn Router>, Failure> {

@@ -18,7 +18,7 @@ pub fn open(setup: &Setup) -> Opened {
         canary if canary.ping_pong.is_some() => Targets::PingPong,
         _ => Targets::Subsets,
     };
-    let total = if is_plugin { rollout.max_weight } else { 100 };
+    let total = if is_plugin { rollout.max_weight() } else { 100 };
     Ok(Box::new(Unrendered(Wiring {
         targets,
         total,

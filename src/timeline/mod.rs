@@ -11,14 +11,12 @@ mod stall;
 mod state;
 mod weight;
 
-use std::sync::Arc;
-
 pub use quirks::Quirks;
 pub use run::Moment;
 pub use stall::Stall;
 pub use state::{Revision, Selects, State};
 
-use crate::model::{CanaryScale, Problem, Rollout, Side, Step};
+use crate::model::{CanaryRollout, CanaryScale, Problem, Side, Step};
 
 /// What the timeline needs to know of a router.
 #[derive(Clone, Debug)]
@@ -77,7 +75,7 @@ pub enum Op {
 
 /// The controller of one Rollout.
 pub struct Controller {
-    rollout: Arc<Rollout>,
+    rollout: CanaryRollout,
     quirks: Quirks,
     routers: Vec<Wiring>,
     /// For each step, the last `setWeight` and the last `setCanaryScale` at or before it.
@@ -87,8 +85,8 @@ pub struct Controller {
 }
 
 impl Controller {
-    pub fn new(rollout: Arc<Rollout>, quirks: Quirks, routers: Vec<Wiring>) -> Controller {
-        let steps = &rollout.canary.steps;
+    pub fn new(rollout: CanaryRollout, quirks: Quirks, routers: Vec<Wiring>) -> Controller {
+        let steps = rollout.steps();
         let in_force = steps.iter().scan((0, None), |last, step| {
             *last = (
                 step.set_weight.unwrap_or(last.0),
@@ -128,7 +126,7 @@ impl Controller {
     }
 
     fn steps(&self) -> &[Step] {
-        &self.rollout.canary.steps
+        self.rollout.steps()
     }
 
     /// The step that is being carried out; none on the hold that follows it.
@@ -142,6 +140,6 @@ impl Controller {
     }
 
     fn is_dynamic(&self) -> bool {
-        self.rollout.canary.dynamic_stable_scale
+        self.rollout.is_dynamic()
     }
 }

@@ -18,7 +18,8 @@ pub(super) struct Counts {
 
 /// The pods that a weight stands for, rounded up.
 pub(super) fn share_of(rollout: &Rollout, weight: i32) -> i32 {
-    (f64::from(weight) * f64::from(rollout.replicas) / f64::from(rollout.max_weight)).ceil() as i32
+    (f64::from(weight) * f64::from(rollout.replicas) / f64::from(rollout.max_weight())).ceil()
+        as i32
 }
 
 impl Controller {
@@ -143,7 +144,7 @@ impl Controller {
             .filter(|_| !is_whole && keeps_scale && self.is_routed());
         let pinned = scale.and_then(|scale| scale.replicas);
         let weight = match scale {
-            _ if is_whole => self.rollout.max_weight,
+            _ if is_whole => self.rollout.max_weight(),
             Some(scale) => scale.weight.filter(|_| pinned.is_none()).unwrap_or(0),
             None => self.target_weight(state),
         };
@@ -158,7 +159,7 @@ impl Controller {
                 stable: self.rollout.replicas,
             };
         }
-        let mut stable = pods(self.rollout.max_weight.wrapping_sub(weight));
+        let mut stable = pods(self.rollout.max_weight().wrapping_sub(weight));
         if let Some(written) = written {
             stable = stable.max(pods(written.stable_weight));
             if state.aborted {

@@ -39,7 +39,7 @@ impl Controller {
     /// The share of requests that reach the new revision. With no router it is the ratio of the pods.
     pub fn new_share(&self, state: &State) -> f64 {
         let of_new = |selects| match selects {
-            Selects::Only(Revision::New) => 1.0,
+            Selects::Only(revision) if revision == state.newest() => 1.0,
             Selects::Any if state.new.available > 0 => {
                 f64::from(state.new.available)
                     / (f64::from(state.old.available) + f64::from(state.new.available))

@@ -47,7 +47,7 @@ impl Controller {
                 remedy: "",
                 cause: None,
             }
-        } else if weight > 0 && rollout.max_weight > 100 && !self.quirks.guard_uses_max_weight {
+        } else if weight > 0 && rollout.max_weight() > 100 && !self.quirks.guard_uses_max_weight {
             let reason = format!(
                 "this controller blocks low weights when the maximum is above 100, so the weight stays {weight}"
             );

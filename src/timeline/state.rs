@@ -165,23 +165,18 @@ impl State {
         &self,
         rollout: &'a Rollout,
     ) -> impl Iterator<Item = (&'a str, Selects)> + use<'a> {
-        let (canary, selectors) = (&rollout.canary, self.selectors);
-        let roles = [
-            (&canary.stable_service, selectors.stable),
-            (&canary.canary_service, selectors.canary),
-        ];
-        let sides = canary.ping_pong.iter();
-        let sides = sides.flat_map(move |both| {
-            [
-                (&both.ping_service, selectors.ping),
-                (&both.pong_service, selectors.pong),
-            ]
-        });
-        roles
-            .into_iter()
-            .chain(sides)
-            .filter(|(name, _)| !name.is_empty())
-            .map(|(name, pods)| (name.as_str(), pods))
+        let selectors = self.selectors;
+        rollout.services().map(move |(field, name)| match field {
+            "stableService" => (name, selectors.stable),
+            "canaryService" => (name, selectors.canary),
+            "pingPong.pingService" => (name, selectors.ping),
+            _ => (name, selectors.pong),
+        })
+    }
+
+    /// The revision whose share of the traffic a plan tells.
+    pub fn newest(&self) -> Revision {
+        Revision::New
     }
 
     /// The pods that a selection reaches, counted by `count`.

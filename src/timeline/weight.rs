@@ -83,7 +83,7 @@ impl Controller {
                 return Err(PassFailed);
             }
             call(set_weight);
-            let rest = self.rollout.max_weight.wrapping_sub(weight);
+            let rest = self.rollout.max_weight().wrapping_sub(weight);
             let stable_weight = self
                 .experiment_weights(experiment)
                 .fold(rest, |rest, (_, taken)| rest.wrapping_sub(taken));
@@ -177,7 +177,7 @@ impl Controller {
         };
         let uncovered = self
             .rollout
-            .max_weight
+            .max_weight()
             .saturating_sub(self.weight_of_pods(state.stable_pods().available));
         match state.weight() {
             None => uncovered.max(0).max(target),
@@ -214,13 +214,13 @@ impl Controller {
     fn step_weight(&self, state: &State) -> i32 {
         self.in_force
             .get(state.step)
-            .map_or(self.rollout.max_weight, |(weight, _)| *weight)
+            .map_or(self.rollout.max_weight(), |(weight, _)| *weight)
     }
 
     /// Products wrap, as the controller's 32-bit ones do.
     fn weight_of_pods(&self, pods: i32) -> i32 {
         self.rollout
-            .max_weight
+            .max_weight()
             .wrapping_mul(pods)
             .checked_div(self.rollout.replicas)
             .unwrap_or(0)
@@ -229,13 +229,13 @@ impl Controller {
     /// The stable guard: no router is written while stable lacks the pods for the rest of the traffic.
     fn stable_can_take(&self, state: &State, weight: i32) -> bool {
         let total = if self.quirks.guard_uses_max_weight {
-            self.rollout.max_weight
+            self.rollout.max_weight()
         } else {
             100
         };
         let needed = self
             .rollout
-            .max_weight
+            .max_weight()
             .wrapping_sub(weight)
             .wrapping_mul(self.rollout.replicas)
             / total;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::{alb, nginx};
 use crate::{
-    model::{App, Key, Kind, Object, Place, Rollout, ingress, json::Json},
+    model::{App, CanaryRollout, Key, Kind, Object, Place, ingress, json::Json},
     router,
 };
 
@@ -44,7 +44,7 @@ impl<'a> OwnedIngress<'a> {
 }
 
 impl Owners {
-    pub fn of<'a>(app: &App, rollouts: impl Iterator<Item = &'a Rollout>) -> Owners {
+    pub fn of<'a>(app: &App, rollouts: impl Iterator<Item = &'a CanaryRollout>) -> Owners {
         let mut named = Vec::new();
         for rollout in rollouts {
             if let Some(config) = router::alb::Config::of(rollout) {

@@ -16,7 +16,7 @@ pub fn starved(plan: &RolloutPlan, state: &State) -> Option<Starved> {
         .destinations(state)
         .filter(|_| plan.rollout.replicas > 0)?;
     let is_empty = |selects| state.reached(selects, |pods| pods.available) == 0;
-    if is_empty(stable.selects) && plan.rollout.routing("nginx").is_some() {
+    if is_empty(stable.selects) && plan.rollout.canary()?.routing("nginx").is_some() {
         Some(Starved::NginxStable)
     } else if is_empty(stable.selects) && stable.share > 0.0 {
         Some(Starved::Stable)

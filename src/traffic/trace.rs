@@ -31,14 +31,13 @@ pub fn trace<'a>(
 ) -> Result<Vec<Trace<'a>>> {
     let tracer = Tracer {
         forecast,
-        owners: Owners::of(&forecast.app, forecast.rollouts()),
+        owners: Owners::of(&forecast.app, forecast.canaries()),
         request,
     };
     let at_rest = tracer.answer(None, &[], &|_| true).ok().flatten();
     let is_near = |plan: &&RolloutPlan| {
         plan.rollout
-            .canary
-            .steps
+            .steps()
             .iter()
             .any(|step| step.routes().next().is_some())
             || at_rest
@@ -160,7 +159,7 @@ impl RolloutPlan {
             .map(|(_, selects)| selects);
         let of_experiment = || {
             let step = state.written?.experiment?;
-            let mut templates = rollout.canary.steps[step].weighted_templates();
+            let mut templates = rollout.steps()[step].weighted_templates();
             let (_, template, _) = templates
                 .find(|(_, one, _)| rollout.experiment_service(step, one) == *service.name)?;
             Some(Selects::Only(Revision::of_template(&template.spec_ref)))

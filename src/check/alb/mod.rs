@@ -10,7 +10,7 @@ use super::Report;
 use crate::{
     forecast::Forecast,
     model::{
-        Key, Kind, Object, Problem, Rollout, Rule,
+        CanaryRollout, Key, Kind, Object, Problem, Rule,
         ingress::{self, USE_ANNOTATION},
     },
     router::alb::Config,
@@ -18,19 +18,19 @@ use crate::{
 };
 
 /// The Rollout that writes each action of each Ingress.
-struct Writers<'a>(HashMap<Key, HashMap<String, &'a Rollout>>);
+struct Writers<'a>(HashMap<Key, HashMap<String, &'a CanaryRollout>>);
 
 impl<'a> Writers<'a> {
     fn of(forecast: &'a Forecast, report: &mut Report) -> Writers<'a> {
-        let mut writers = HashMap::<_, HashMap<_, &Rollout>>::new();
-        for rollout in forecast.rollouts() {
+        let mut writers = HashMap::<_, HashMap<_, &CanaryRollout>>::new();
+        for rollout in forecast.canaries() {
             let Some(config) = Config::of(rollout) else {
                 continue;
             };
             let names = config
                 .actions(rollout)
                 .into_iter()
-                .chain(rollout.managed_routes.iter().map(String::as_str));
+                .chain(rollout.canary.managed_routes.iter().map(String::as_str));
             for name in names.filter(|name| !name.is_empty()) {
                 for ingress in config.ingresses(rollout) {
                     let first = *writers
@@ -58,7 +58,7 @@ impl<'a> Writers<'a> {
         Writers(writers)
     }
 
-    fn get(&self, ingress: &Key, action: &str) -> Option<&'a Rollout> {
+    fn get(&self, ingress: &Key, action: &str) -> Option<&'a CanaryRollout> {
         self.0.get(ingress)?.get(action).copied()
     }
 
@@ -102,8 +102,8 @@ pub fn check(forecast: &Forecast, owners: &Owners, report: &mut Report) {
             }
         }
     }
-    for plan in &forecast.plans {
-        if let Some(config) = Config::of(&plan.rollout) {
+    for (plan, canary) in forecast.canary_plans() {
+        if let Some(config) = Config::of(canary) {
             rollout::check(
                 forecast,
                 plan,

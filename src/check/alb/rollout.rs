@@ -10,7 +10,7 @@ use crate::{
     check::Reporter,
     forecast::{Forecast, RolloutPlan},
     model::{
-        FrameName, Key, Kind, Object, Problem, Rollout, Rule, Scenario, annotation,
+        CanaryRollout, FrameName, Key, Kind, Object, Problem, Rule, Scenario, annotation,
         ingress::{self, Backend, Path, PathType, USE_ANNOTATION},
         words,
     },
@@ -31,7 +31,8 @@ pub fn check(
     bypasses: &HashMap<Key, Vec<Bypass>>,
     report: &mut Reporter,
 ) {
-    let (rollout, actions) = (&*plan.rollout, config.actions(&plan.rollout));
+    let Some(rollout) = plan.canary() else { return };
+    let actions = config.actions(rollout);
     let mut ignored = HashSet::new();
     for member in config
         .ingresses(rollout)
@@ -84,7 +85,7 @@ pub fn check(
     }
 }
 
-fn action_ignored(member: &Member, action: &str, rollout: &Rollout) -> Option<Problem> {
+fn action_ignored(member: &Member, action: &str, rollout: &CanaryRollout) -> Option<Problem> {
     let uses = || {
         member
             .backends()
@@ -108,7 +109,7 @@ fn action_ignored(member: &Member, action: &str, rollout: &Rollout) -> Option<Pr
     ))
 }
 
-fn committed(served: OwnedIngress, action: &str, rollout: &Rollout) -> Option<Problem> {
+fn committed(served: OwnedIngress, action: &str, rollout: &CanaryRollout) -> Option<Problem> {
     let name = format!("actions.{action}");
     served.setting(&name)?;
     let settings = Settings::read(
@@ -154,7 +155,7 @@ fn committed(served: OwnedIngress, action: &str, rollout: &Rollout) -> Option<Pr
 fn unmanaged(
     &(member, backend, path): &Bypass,
     service: &str,
-    rollout: &Rollout,
+    rollout: &CanaryRollout,
     config: &Config,
 ) -> Problem {
     let ingress = &member.served.ingress.key;
@@ -195,12 +196,12 @@ fn unmanaged(
 
 /// The controller puts the route's `/*` first in every rule, and the load balancer then sorts each rule's paths.
 fn check_header_routes(
-    rollout: &Rollout,
+    rollout: &CanaryRollout,
     written: &Object,
     actions: &[&str],
     report: &mut Reporter,
 ) {
-    let steps = rollout.canary.steps.iter().enumerate();
+    let steps = rollout.steps().iter().enumerate();
     let mut routes =
         steps.filter_map(|(index, step)| Some((index, step.set_header_route.as_ref()?)));
     // A route whose path the Ingress already has gets no other.
@@ -274,10 +275,9 @@ fn check_header_routes(
 
 /// What only some frames have: the rules of header routes, and the targets of experiments.
 fn check_steps(forecast: &Forecast, plan: &RolloutPlan, config: &Config, report: &mut Reporter) {
-    let rollout = &plan.rollout;
+    let Some(rollout) = plan.canary() else { return };
     for (index, step) in rollout
-        .canary
-        .steps
+        .steps()
         .iter()
         .enumerate()
         .filter(|(_, step)| step.weighted_templates().next().is_some())
@@ -320,8 +320,7 @@ fn check_steps(forecast: &Forecast, plan: &RolloutPlan, config: &Config, report:
         }
     }
     if rollout
-        .canary
-        .steps
+        .steps()
         .iter()
         .all(|step| step.set_header_route.is_none())
     {
@@ -331,7 +330,7 @@ fn check_steps(forecast: &Forecast, plan: &RolloutPlan, config: &Config, report:
         let FrameName::Step(index) = frame.moment.name else {
             continue;
         };
-        let Some(route) = &rollout.canary.steps[index].set_header_route else {
+        let Some(route) = &rollout.steps()[index].set_header_route else {
             continue;
         };
         for ingress in config
@@ -356,7 +355,8 @@ fn check_steps(forecast: &Forecast, plan: &RolloutPlan, config: &Config, report:
 }
 
 fn stickiness(plan: &RolloutPlan, config: &Config) -> Option<Problem> {
-    let (rollout, is_dynamic) = (&plan.rollout, plan.rollout.canary.dynamic_stable_scale);
+    let rollout = plan.canary()?;
+    let is_dynamic = rollout.is_dynamic();
     let delay = if is_dynamic {
         0
     } else {

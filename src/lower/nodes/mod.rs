@@ -195,7 +195,7 @@ pub struct TargetTypes {
 impl TargetTypes {
     pub fn of(forecast: &Forecast) -> TargetTypes {
         let (owners, kind) = (
-            Owners::of(&forecast.app, forecast.rollouts()),
+            Owners::of(&forecast.app, forecast.canaries()),
             Kind::INGRESS,
         );
         let mut types = TargetTypes {

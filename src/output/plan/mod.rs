@@ -127,7 +127,7 @@ impl Timeline {
                 .windows(2)
                 .filter_map(|pair| match (pair[0].moment.name, pair[1].moment.name) {
                     (_, FrameName::Round(..)) => None,
-                    (FrameName::Step(index), _) => Some((index, &rollout.canary.steps[index])),
+                    (FrameName::Step(index), _) => Some((index, &rollout.steps()[index])),
                     _ => None,
                 });
         Timeline {
@@ -135,7 +135,7 @@ impl Timeline {
             namespace: key.namespace.clone(),
             name: key.name.clone(),
             scenario: scenario.to_string(),
-            max_weight: rollout.max_weight,
+            max_weight: rollout.max_weight(),
             release: None,
             routers: plan
                 .routers

@@ -9,7 +9,7 @@ use crate::{
 pub fn does(plan: &RolloutPlan, before: &State, moment: &Moment) -> String {
     match moment.name {
         FrameName::Initial => "at rest".into(),
-        FrameName::Step(index) => step(&plan.rollout.canary.steps[index], plan.rollout.max_weight),
+        FrameName::Step(index) => step(&plan.rollout.steps()[index], plan.rollout.max_weight()),
         FrameName::Full => "mark new stable".into(),
         FrameName::Promoted => "at rest".into(),
         FrameName::Stalled => "stalls".into(),
@@ -121,7 +121,7 @@ pub fn is_manual(step: &Step) -> bool {
 
 pub fn waits_for(plan: &RolloutPlan, moment: &Moment) -> Option<String> {
     let step = match moment.name {
-        FrameName::Step(index) => &plan.rollout.canary.steps[index],
+        FrameName::Step(index) => &plan.rollout.steps()[index],
         FrameName::Round(..) if !is_settled(moment) => return Some("pods".into()),
         FrameName::Round(..) => {
             return moment.state.is_delayed().then(|| "scale-down delay".into());

@@ -2,7 +2,7 @@
 
 use super::{Config, MANAGED, managed_record};
 use crate::{
-    model::{Object, Place, Problem, Rollout, Rule, ingress, json::Json, names},
+    model::{CanaryRollout, Object, Place, Problem, Rule, ingress, json::Json, names},
     router::Setup,
 };
 
@@ -56,7 +56,7 @@ fn refused_key(
     })
 }
 
-fn fails_on(ingress: &Object, rollout: &Rollout, actions: &[&str]) -> Option<Problem> {
+fn fails_on(ingress: &Object, rollout: &CanaryRollout, actions: &[&str]) -> Option<Problem> {
     if managed_record(ingress).is_err() {
         let message = "the controller cannot parse its own record here, so every write fails";
         return Some(Rule::RouterJams.at(
@@ -74,7 +74,7 @@ fn fails_on(ingress: &Object, rollout: &Rollout, actions: &[&str]) -> Option<Pro
         )
     };
     // Without managed routes, the controller looks no further than the path that it needs.
-    let has_routes = !rollout.managed_routes.is_empty();
+    let has_routes = !rollout.canary.managed_routes.is_empty();
     let mut visited = ingress::paths(ingress)
         .take_while(|path| has_routes || !actions.contains(&path.backend.service));
     let resource = visited.find(|path| path.value["backend"].get("resource").is_some());
@@ -96,8 +96,8 @@ fn fails_on(ingress: &Object, rollout: &Rollout, actions: &[&str]) -> Option<Pro
 }
 
 /// What fails only at a route step, or only in some clusters.
-pub fn risks(rollout: &Rollout, config: &Config, ingress: &Object) -> Vec<Problem> {
-    let steps = rollout.canary.steps.iter().enumerate();
+pub fn risks(rollout: &CanaryRollout, config: &Config, ingress: &Object) -> Vec<Problem> {
+    let steps = rollout.steps().iter().enumerate();
     let routes = steps.filter_map(|(index, step)| Some((index, step.set_header_route.as_ref()?)));
     let routes = routes.filter(|(_, route)| !route.matches.is_empty());
     let place = |index| rollout.step_place(index).field("setHeaderRoute.name");
@@ -106,7 +106,8 @@ pub fn risks(rollout: &Rollout, config: &Config, ingress: &Object) -> Vec<Proble
             refused_key(config, "conditions", &route.name, || place(index))
         })
         .collect();
-    if !rollout.managed_routes.is_empty() && ingress.annotations().entries().next().is_none() {
+    if !rollout.canary.managed_routes.is_empty() && ingress.annotations().entries().next().is_none()
+    {
         let message =
             "with managedRoutes, the controller panics on an Ingress that has no annotation at all";
         let remedy = "give the Ingress any annotation; server-side apply adds none by itself";

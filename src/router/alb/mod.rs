@@ -3,7 +3,7 @@
 mod action;
 mod jam;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 pub use action::weights;
 use serde::Deserialize;
@@ -12,7 +12,7 @@ use serde_json::json;
 use super::{Cluster, Opened, Router, Setup, experiment_weights, no_backend, services};
 use crate::{
     model::{
-        App, Failure, HeaderRoute, Key, Kind, Object, Place, Problem, Rollout, Rule, Side,
+        App, CanaryRollout, Failure, HeaderRoute, Key, Kind, Object, Place, Problem, Rule, Side,
         ingress::{self, USE_ANNOTATION},
         words,
     },
@@ -44,8 +44,8 @@ struct Stickiness {
 }
 
 impl Config {
-    pub fn of(rollout: &Rollout) -> Option<Config> {
-        Config::deserialize(rollout.routing("alb")?).ok()
+    pub fn of(rollout: &CanaryRollout) -> Option<Config> {
+        Config::deserialize(rollout.canary.routing("alb")?).ok()
     }
 
     pub fn prefix(&self) -> &str {
@@ -61,7 +61,7 @@ impl Config {
         format!("{}/{kind}.{name}", self.prefix())
     }
 
-    pub fn ingresses<'a>(&'a self, rollout: &'a Rollout) -> impl Iterator<Item = Key> {
+    pub fn ingresses<'a>(&'a self, rollout: &'a CanaryRollout) -> impl Iterator<Item = Key> {
         let names = self
             .ingresses
             .iter()
@@ -71,7 +71,7 @@ impl Config {
     }
 
     /// The backends whose actions carry the weights, where a path uses them.
-    pub fn actions<'a>(&'a self, rollout: &'a Rollout) -> Vec<&'a str> {
+    pub fn actions<'a>(&'a self, rollout: &'a CanaryRollout) -> Vec<&'a str> {
         let mut actions: Vec<_> = self.action_names.iter().map(String::as_str).collect();
         if !self.root_service.is_empty() && !actions.contains(&self.root_service.as_str()) {
             actions.push(&self.root_service);
@@ -92,7 +92,7 @@ impl Config {
 }
 
 struct Alb {
-    rollout: Arc<Rollout>,
+    rollout: CanaryRollout,
     config: Config,
     /// Each Ingress, and the keys of the actions that carry the weights on it.
     ingresses: Vec<(Key, Vec<String>)>,
@@ -161,7 +161,7 @@ fn weighted_on(
     ingress: &Object,
     named_at: &Place,
     config: &Config,
-    rollout: &Rollout,
+    rollout: &CanaryRollout,
 ) -> Result<(Key, Vec<String>), Problem> {
     let actions = config.actions(rollout);
     let used = actions
@@ -215,16 +215,17 @@ impl Router for Alb {
                 });
             }
             Op::SetRoutes { step, side } => {
-                let Some(route) = &self.rollout.canary.steps[step].set_header_route else {
+                let Some(route) = &self.rollout.steps()[step].set_header_route else {
                     return;
                 };
                 self.patch_each(cluster, |ingress, _| {
                     edited(ingress, |ingress| self.set_route(ingress, route, side))
                 });
             }
-            Op::RemoveManagedRoutes if !self.rollout.managed_routes.is_empty() => {
+            Op::RemoveManagedRoutes if !self.rollout.canary.managed_routes.is_empty() => {
                 let remove_all = |ingress: &mut Object| {
                     self.rollout
+                        .canary
                         .managed_routes
                         .iter()
                         .for_each(|name| self.remove_route(ingress, name));
@@ -332,7 +333,7 @@ impl Alb {
                 }
             }
         }
-        let managed = &self.rollout.managed_routes;
+        let managed = &self.rollout.canary.managed_routes;
         for paths in ingress::path_lists(ingress.edit()) {
             paths.sort_by_key(|path| {
                 managed

@@ -53,7 +53,7 @@ impl Gateway {
 
     pub(super) fn step_flaws(&self) -> impl Iterator<Item = Problem> {
         let routes = &self.config.routes;
-        self.rollout.canary.steps.iter().enumerate().filter_map(move |(index, step)| {
+        self.rollout.steps().iter().enumerate().filter_map(move |(index, step)| {
             let place = || self.rollout.step_place(index);
             let has_http = routes.iter().any(|route| route.key.kind == HTTP_ROUTE);
             if step.set_header_route.is_some() && !routes.iter().any(|route| route.takes_header_routes) {

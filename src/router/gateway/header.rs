@@ -26,6 +26,7 @@ impl Gateway {
         self.is_canary_only(rule)
             || self
                 .rollout
+                .canary
                 .managed_routes
                 .iter()
                 .any(|route| is_named(rule, route))

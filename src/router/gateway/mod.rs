@@ -4,8 +4,6 @@ mod config;
 mod flaws;
 mod header;
 
-use std::sync::Arc;
-
 pub use config::HTTP_ROUTE;
 use config::{Config, Route};
 use serde_json::{Value, json};
@@ -14,12 +12,12 @@ use super::{
     Cluster, Opened, Router, Setup, experiment_weights, no_backend, services, table::Weights,
 };
 use crate::{
-    model::{App, Failure, Key, Object, Problem, Rollout, Rule, json::Json},
+    model::{App, CanaryRollout, Failure, Key, Object, Problem, Rule, json::Json},
     timeline::{Gate, Op, Targets, Wiring},
 };
 
 struct Gateway {
-    rollout: Arc<Rollout>,
+    rollout: CanaryRollout,
     config: Config,
 }
 
@@ -175,7 +173,7 @@ impl Router for Gateway {
                     weight, experiment, ..
                 } => self.set_weights(object, route, weight, experiment),
                 Op::SetRoutes { step, .. } if route.takes_header_routes => {
-                    if let Some(header) = &self.rollout.canary.steps[step].set_header_route {
+                    if let Some(header) = &self.rollout.steps()[step].set_header_route {
                         self.set_header_route(object, header);
                     }
                 }

@@ -93,7 +93,7 @@ fn shadowed(object: &Object, selection: &Selection) -> Option<Problem> {
 }
 
 fn route_steps(istio: &Istio, object: &Object, selection: &Selection) -> Option<Problem> {
-    let steps = &istio.rollout.canary.steps;
+    let steps = istio.rollout.steps();
     let first = steps
         .iter()
         .position(|step| step.routes().any(|change| change.sets))?;

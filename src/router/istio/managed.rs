@@ -23,6 +23,7 @@ fn stated<const N: usize>(fields: [(&str, Value); N]) -> Value {
 impl Istio {
     pub(super) fn is_managed(&self, route: &Value) -> bool {
         self.rollout
+            .canary
             .managed_routes
             .iter()
             .any(|name| route["name"] == **name)
@@ -84,7 +85,7 @@ impl Istio {
 
     /// Managed routes go first, in the order of `managedRoutes`.
     pub(super) fn order_routes(&self, object: &mut Object) {
-        let managed = &self.rollout.managed_routes;
+        let managed = &self.rollout.canary.managed_routes;
         if let Some(routes) = http(object) {
             routes.sort_by_key(|route| {
                 managed

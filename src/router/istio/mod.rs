@@ -5,15 +5,13 @@ mod managed;
 mod select;
 mod weigh;
 
-use std::sync::Arc;
-
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::select::{PROTOCOLS, Selection};
 use super::{Cluster, Opened, Router, Setup, services, table::Weights};
 use crate::{
-    model::{App, Failure, Key, Kind, Object, Problem, Rollout, Side, json::Json},
+    model::{App, CanaryRollout, Failure, Key, Kind, Object, Problem, Side, json::Json},
     timeline::{Gate, Op, Quirks, Revision, Targets, Wiring},
 };
 
@@ -40,7 +38,7 @@ struct Subsets {
 }
 
 struct Istio {
-    rollout: Arc<Rollout>,
+    rollout: CanaryRollout,
     quirks: Quirks,
     virtual_services: Vec<(Key, Selection)>,
     /// The DestinationRule as written, and the subsets to use in it.
@@ -82,7 +80,7 @@ pub fn open(setup: &Setup) -> Opened {
     Ok(Box::new(istio))
 }
 
-fn virtual_service_key(rollout: &Rollout, name: &str, quirks: Quirks) -> Key {
+fn virtual_service_key(rollout: &CanaryRollout, name: &str, quirks: Quirks) -> Key {
     let parts = if quirks.namespace_is_last_part {
         name.strip_suffix(".cluster.local")
             .unwrap_or(name)
@@ -206,7 +204,7 @@ impl Router for Istio {
                 (names.stable_subset_name.clone(), stable),
             ];
             wanted.extend(experiment.into_iter().flat_map(|step| {
-                self.rollout.canary.steps[step]
+                self.rollout.steps()[step]
                     .weighted_templates()
                     .map(move |(_, template, _)| {
                         (
@@ -228,7 +226,7 @@ impl Router for Istio {
                     experiment,
                 } => self.set_weight(object, selection, weight, side, experiment),
                 Op::SetRoutes { step, side } => {
-                    self.set_routes(object, selection, &self.rollout.canary.steps[step], side)
+                    self.set_routes(object, selection, &self.rollout.steps()[step], side)
                 }
                 // The controller stops at the first VirtualService that has no http routes.
                 Op::RemoveManagedRoutes if object.value.at("spec.http").is_null() => return,

@@ -191,7 +191,7 @@ impl Istio {
             .items()
             .iter()
             .position(|route| !names.insert(route["name"].text()));
-        match again.filter(|_| !self.rollout.managed_routes.is_empty()) {
+        match again.filter(|_| !self.rollout.canary.managed_routes.is_empty()) {
             None => Ok(()),
             Some(index) => Err(Rule::RouterJams.at(
                 object.place("spec.http").index(index),

@@ -7,8 +7,8 @@ use std::{
 
 use crate::{
     model::{
-        App, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout, Scenario, Side,
-        StepRef, Strategy, Version, json::Json,
+        App, CanaryRollout, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout,
+        Scenario, Side, StepRef, Version, json::Json,
     },
     router::{Cluster, Router, table},
     timeline::{Call, Controller, Moment, Op, Quirks, Revision},
@@ -48,6 +48,7 @@ pub struct Forecast {
     pub unplanned: Vec<Unplanned>,
     /// Every routing object, with every Rollout at rest.
     pub rest: Cluster,
+    canaries: Vec<CanaryRollout>,
     /// What scales each Rollout that has an autoscaler.
     autoscalers: HashMap<Key, Key>,
 }
@@ -62,6 +63,7 @@ pub struct Unplanned {
 /// A canary Rollout, and its way to promotion.
 pub struct RolloutPlan {
     pub rollout: Arc<Rollout>,
+    canary: Option<CanaryRollout>,
     pub controller: Controller,
     /// Each with its title.
     pub routers: Vec<(String, Box<dyn Router>)>,
@@ -100,7 +102,10 @@ impl Forecast {
                 let rollout = autoscaler.key.sibling(Kind::ROLLOUT, target["name"].text());
                 (target["kind"] == "Rollout").then(|| (rollout, autoscaler.key.clone()))
             });
+        let planned = plans.iter().map(|plan| &plan.rollout);
+        let readable = planned.chain(unplanned.iter().flat_map(|left| &left.rollout));
         Forecast {
+            canaries: readable.filter_map(CanaryRollout::of).collect(),
             autoscalers: autoscalers.collect(),
             app,
             assumptions,
@@ -159,15 +164,14 @@ impl Forecast {
     }
 
     /// Every canary Rollout that could be read, with frames or not.
-    pub fn rollouts(&self) -> impl Iterator<Item = &Rollout> {
-        let unplanned = self
-            .unplanned
-            .iter()
-            .filter_map(|left| left.rollout.as_deref());
+    pub fn canaries(&self) -> impl Iterator<Item = &CanaryRollout> {
+        self.canaries.iter()
+    }
+
+    pub fn canary_plans(&self) -> impl Iterator<Item = (&RolloutPlan, &CanaryRollout)> {
         self.plans
             .iter()
-            .map(|plan| &*plan.rollout)
-            .chain(unplanned)
+            .filter_map(|plan| Some((plan, plan.canary()?)))
     }
 
     /// Every object of a kind as the cluster holds it: those of `frame`, else at rest, else as written.
@@ -241,19 +245,16 @@ impl RolloutPlan {
             })
         };
         let is_meant = assumptions.selects(&object.key);
-        let rollout: Arc<Rollout> =
-            match Rollout::read(object, app, assumptions.replicas.filter(|_| is_meant)) {
-                Ok(Strategy::Canary(rollout)) => rollout.into(),
-                Ok(Strategy::BlueGreen) => return Err(left(None, Vec::new())),
-                Err(problem) => return Err(left(None, vec![problem])),
-            };
+        let rollout = Rollout::read(object, app, assumptions.replicas.filter(|_| is_meant))
+            .map_err(|problem| left(None, vec![problem]))?;
+        let canary = CanaryRollout::of(&rollout).ok_or_else(|| left(None, Vec::new()))?;
         let side = assumptions.stable.filter(|_| is_meant).unwrap_or_default();
-        RolloutPlan::new(rollout.clone(), app, Quirks::of(assumptions.version), side)
+        RolloutPlan::new(canary, app, Quirks::of(assumptions.version), side)
             .map_err(|failure| left(Some(rollout), failure.0))
     }
 
     pub fn new(
-        rollout: Arc<Rollout>,
+        rollout: CanaryRollout,
         app: &App,
         quirks: Quirks,
         stable: Side,
@@ -278,12 +279,17 @@ impl RolloutPlan {
             .flat_map(|(_, router)| router.keys())
             .collect();
         Ok(RolloutPlan {
-            rollout,
+            rollout: rollout.rollout.clone(),
+            canary: Some(rollout),
             controller,
             routers,
             keys,
             promote,
         })
+    }
+
+    pub fn canary(&self) -> Option<&CanaryRollout> {
+        self.canary.as_ref()
     }
 
     /// Brings this Rollout's objects in `cluster` to `initial`.
@@ -311,15 +317,14 @@ impl RolloutPlan {
     /// The first step that sets a weight.
     pub fn step_at(&self, weight: i32) -> Option<FrameName> {
         self.rollout
-            .canary
-            .steps
+            .steps()
             .iter()
             .position(|step| step.set_weight == Some(weight))
             .map(FrameName::Step)
     }
 
     pub fn check_weight(&self, weight: i32) -> Result<()> {
-        let (key, most) = (self.rollout.key(), self.rollout.max_weight);
+        let (key, most) = (self.rollout.key(), self.rollout.max_weight());
         match (0..=most).contains(&weight) {
             true => Ok(()),
             false => Err(Problem::new(
@@ -365,7 +370,7 @@ impl RolloutPlan {
             return Some(scenario);
         };
         Some(Scenario::From(
-            StepRef::Index(self.rollout.canary.steps.len().checked_sub(1)?),
+            StepRef::Index(self.rollout.steps().len().checked_sub(1)?),
             events,
         ))
     }
@@ -374,7 +379,7 @@ impl RolloutPlan {
         let (step, events) = match self.resolve(scenario) {
             Some(Scenario::Promote) => return Ok(self.promote.clone()),
             Some(Scenario::From(StepRef::Index(step), events))
-                if step < self.rollout.canary.steps.len() =>
+                if step < self.rollout.steps().len() =>
             {
                 (step, events)
             }
@@ -399,7 +404,7 @@ impl RolloutPlan {
     }
 
     fn no_such_step(&self, scenario: Scenario) -> Problem {
-        let remedy = match self.rollout.canary.steps.len() {
+        let remedy = match self.rollout.steps().len() {
             0 => "it has no steps, so its one scenario is promote".into(),
             count => format!("use a step from 0 to {}, or `last`", count - 1),
         };

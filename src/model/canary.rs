@@ -1,0 +1,158 @@
+//! The canary strategy: `spec.strategy.canary`.
+
+use std::{fmt, ops::Deref, str::FromStr, sync::Arc};
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::{
+    Object, Place, Result, Rollout, Rule, Step, Strategy,
+    json::{Json, without_nulls},
+    limits,
+};
+
+pub(super) const PATH: &str = "spec.strategy.canary";
+
+/// Which of pingPong's two Services is the stable one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Side {
+    #[default]
+    Ping,
+    Pong,
+}
+
+impl Side {
+    pub fn other(self) -> Side {
+        if self == Side::Ping {
+            Side::Pong
+        } else {
+            Side::Ping
+        }
+    }
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if *self == Side::Ping { "ping" } else { "pong" })
+    }
+}
+
+impl FromStr for Side {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Side, String> {
+        let side = [Side::Ping, Side::Pong]
+            .into_iter()
+            .find(|side| side.to_string() == text);
+        side.ok_or_else(|| "the stable side is ping or pong".into())
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Canary {
+    pub stable_service: String,
+    pub canary_service: String,
+    pub ping_pong: Option<PingPong>,
+    pub steps: Vec<Step>,
+    /// Each router reads its own entry.
+    pub traffic_routing: Option<Map<String, Value>>,
+    pub dynamic_stable_scale: bool,
+    pub min_pods_per_replica_set: Option<i32>,
+    pub max_surge: Option<Value>,
+    pub max_unavailable: Option<Value>,
+    pub scale_down_delay_seconds: Option<i32>,
+    pub scale_down_delay_revision_limit: Option<i32>,
+    pub abort_scale_down_delay_seconds: Option<i32>,
+    pub replica_progress_threshold: Option<Threshold>,
+    pub analysis: Option<Value>,
+    /// The weight that stands for all traffic.
+    #[serde(skip)]
+    pub max_weight: i32,
+    #[serde(skip)]
+    pub managed_routes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PingPong {
+    pub ping_service: String,
+    pub pong_service: String,
+}
+
+impl PingPong {
+    pub fn service(&self, side: Side) -> &str {
+        if side == Side::Ping {
+            &self.ping_service
+        } else {
+            &self.pong_service
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Threshold {
+    #[serde(rename = "type")]
+    pub unit: String,
+    pub value: i32,
+}
+
+impl Canary {
+    pub(super) fn read(rollout: &Object) -> Result<Canary> {
+        let written = rollout.value.at(PATH);
+        let place = || rollout.place(PATH);
+        limits::STEPS
+            .check(written["steps"].items().len())
+            .map_err(|limit| limit.at(place().field("steps")))?;
+        let canary: Canary = Place::read(place, &without_nulls(written))?;
+
+        let routing = &written["trafficRouting"];
+        let max_place = || place().field("trafficRouting.maxTrafficWeight");
+        let max_weight: Option<i32> = Place::read(max_place, &routing["maxTrafficWeight"])?;
+        let max_weight = max_weight.unwrap_or(100);
+        if max_weight <= 0 {
+            let message = "maxTrafficWeight is not positive, and the controller divides by it";
+            let remedy = "remove it, or set it to 100 or more";
+            return Err(Rule::InvalidSpec.at(max_place(), message, remedy));
+        }
+        let routes = routing["managedRoutes"].items().iter();
+        Ok(Canary {
+            max_weight,
+            managed_routes: routes.map(|route| route["name"].text().into()).collect(),
+            ..canary
+        })
+    }
+
+    /// An entry of `trafficRouting`.
+    pub fn routing(&self, key: &str) -> Option<&Value> {
+        self.traffic_routing.as_ref()?.get(key)
+    }
+}
+
+/// A Rollout that is known to be a canary, for routers, holds and all else that needs steps.
+#[derive(Clone, Debug)]
+pub struct CanaryRollout {
+    pub rollout: Arc<Rollout>,
+    pub canary: Arc<Canary>,
+}
+
+impl CanaryRollout {
+    pub fn of(rollout: &Arc<Rollout>) -> Option<CanaryRollout> {
+        match &rollout.strategy {
+            Strategy::Canary(canary) => Some(CanaryRollout {
+                rollout: rollout.clone(),
+                canary: canary.clone(),
+            }),
+            Strategy::BlueGreen(_) => None,
+        }
+    }
+}
+
+impl Deref for CanaryRollout {
+    type Target = Rollout;
+
+    fn deref(&self) -> &Rollout {
+        &self.rollout
+    }
+}
