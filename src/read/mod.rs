@@ -1,6 +1,7 @@
 //! The input end: files, directories, stdin, charts and overlays become an [`App`].
 
 pub mod config;
+pub mod git;
 mod objects;
 #[cfg(test)]
 mod tests;
