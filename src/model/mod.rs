@@ -13,10 +13,12 @@ pub mod names;
 mod object;
 mod place;
 mod problem;
+mod quantity;
 mod rollout;
 mod rule;
 pub mod selector;
 mod step;
+pub mod template;
 mod version;
 pub mod words;
 
