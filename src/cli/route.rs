@@ -81,12 +81,9 @@ fn most_relevant(apps: Vec<Result<Vec<Route>>>) -> Result<Route, Failure> {
     }
     routes.retain(|route| Some(route.relevance) == best);
     if routes.len() > 1 && routes[0].relevance.reaches_rollout {
-        let names = routes.iter().map(|route| {
-            if route.app == "." {
-                route.rollout.clone()
-            } else {
-                format!("{} in {}", route.rollout, route.app)
-            }
+        let names = routes.iter().map(|route| match route.app.given() {
+            Some(app) => format!("{} in {app}", route.rollout),
+            None => route.rollout.clone(),
         });
         return Err(Problem::new(
             "the request reaches several Rollouts",

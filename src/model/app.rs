@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{Key, Kind, Object, Place, Problem, Result, Rule, words};
+use super::{AppName, Key, Kind, Object, Place, Problem, Result, Rule, words};
 
 pub struct App {
-    /// Its name in `rollcast.yaml`, or "." for paths on the command line.
-    pub name: String,
+    pub name: AppName,
     /// In the order read.
     pub objects: Vec<Object>,
     /// What was wrong with the text, but did not keep it from being read.
@@ -18,7 +17,7 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(name: String, objects: Vec<Object>, flaws: Vec<Problem>) -> App {
+    pub fn new(name: AppName, objects: Vec<Object>, flaws: Vec<Problem>) -> App {
         let (mut by_key, mut by_kind) = (
             HashMap::with_capacity(objects.len()),
             HashMap::<_, Vec<_>>::new(),

@@ -2,6 +2,7 @@
 
 pub mod annotation;
 mod app;
+mod app_name;
 mod blue_green;
 mod canary;
 pub mod duration;
@@ -23,6 +24,7 @@ mod version;
 pub mod words;
 
 pub use app::App;
+pub use app_name::AppName;
 pub use blue_green::BlueGreen;
 pub use canary::{Canary, CanaryRollout, Side};
 pub use frame::{Event, FrameName, Scenario, StepRef};

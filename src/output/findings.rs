@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use super::{JSON_VERSION, Paint, diagnostic, paint};
 use crate::{
     check::Finding,
-    model::{Place, Rule, Severity, words},
+    model::{AppName, Place, Rule, Severity, words},
     yaml::locate,
 };
 
 /// A finding, and its app.
-pub type Found = (String, Finding);
+pub type Found = (AppName, Finding);
 
 #[derive(Default, Serialize)]
 struct Position<'a> {
@@ -82,7 +82,7 @@ pub fn text(found: &[Found], apps: usize, paint: Paint) -> String {
         1 => diagnostic::finding(finding, paint),
         _ => diagnostic::finding(
             &Finding {
-                problem: finding.problem.clone().about(app),
+                problem: finding.problem.clone().about(app.as_str()),
                 ..finding.clone()
             },
             paint,
@@ -99,7 +99,7 @@ struct FindingJson<'a> {
     remedy: &'a str,
     #[serde(flatten)]
     position: Position<'a>,
-    app: &'a str,
+    app: &'a AppName,
     frames: Vec<String>,
     related: Vec<Related<'a>>,
 }

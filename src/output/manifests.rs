@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    model::{Key, Object},
+    model::{AppName, Key, Object},
     read::SKIP_MARKER,
     router::Cluster,
     yaml,
@@ -24,12 +24,8 @@ pub fn written<'a>(objects: impl Iterator<Item = &'a Object>, comment: &str) -> 
 }
 
 /// One frame for stdout, where a comment on each object says whose it is.
-pub fn frame(app: &str, rollout: &Key, name: &str, objects: &Cluster) -> String {
-    let app = if app == "." {
-        String::new()
-    } else {
-        format!("{app}: ")
-    };
+pub fn frame(app: &AppName, rollout: &Key, name: &str, objects: &Cluster) -> String {
+    let app = app.prefix();
     let words = format!("{app}{}/{} {name}", rollout.namespace, rollout.name);
     // Escaped, because YAML ends a comment at more characters than the newline.
     written(objects.objects(), &format!("# {}\n", words.escape_debug()))

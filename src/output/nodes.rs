@@ -11,6 +11,7 @@ use super::{
 use crate::{
     lower::nodes::Runbook,
     model::{
+        AppName,
         selector::{Requirement, Test},
         words,
     },
@@ -19,7 +20,7 @@ use crate::{
 
 #[derive(Serialize)]
 pub struct RunbookReport {
-    app: String,
+    app: AppName,
     object: String,
     namespace: String,
     file: String,
@@ -44,7 +45,7 @@ pub struct RunbookReport {
 }
 
 impl RunbookReport {
-    pub fn new(app: &str, runbook: Runbook) -> RunbookReport {
+    pub fn new(app: &AppName, runbook: Runbook) -> RunbookReport {
         let Runbook {
             site,
             text,
@@ -58,7 +59,7 @@ impl RunbookReport {
         let (place, census) = (site.object.annotation_place(site.key), census.as_ref());
         let (purposes, commands) = commands.into_iter().unzip();
         RunbookReport {
-            app: app.into(),
+            app: app.clone(),
             object: site.object.key.to_string(),
             namespace: site.object.key.namespace.to_string(),
             file: locate(&place).file.into(),

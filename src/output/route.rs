@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     forecast::{Frame, RolloutPlan},
-    model::{Place, words},
+    model::{AppName, Place, words},
     traffic::{Answer, Outcome, Relevance, Request, Trace},
     yaml::locate,
 };
@@ -16,7 +16,7 @@ use crate::{
 #[derive(Serialize)]
 pub struct Route {
     version: u32,
-    pub app: String,
+    pub app: AppName,
     pub rollout: String,
     frames: Vec<Stop>,
     /// Ranks this against the routes through other Rollouts.
@@ -150,7 +150,7 @@ impl Verdict {
 }
 
 impl Route {
-    pub fn new(app: &str, trace: &Trace) -> Route {
+    pub fn new(app: &AppName, trace: &Trace) -> Route {
         let (plan, key) = (trace.plan, trace.plan.rollout.key());
         let stop = |(frame, answer): &(Frame, Answer)| Stop {
             name: frame.moment.name.to_string(),
@@ -158,7 +158,7 @@ impl Route {
         };
         Route {
             version: JSON_VERSION,
-            app: app.into(),
+            app: app.clone(),
             rollout: format!("{}/{}", key.namespace, key.name),
             frames: trace.stops.iter().map(stop).collect(),
             relevance: trace.relevance,

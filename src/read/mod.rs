@@ -74,7 +74,7 @@ pub fn app(source: &Source) -> Result<App, Failure> {
         flaws.push(no_objects(source, skipped));
         return Err(Failure(flaws));
     }
-    Ok(App::new(source.name.clone(), objects, flaws))
+    Ok(App::new(source.name.as_str().into(), objects, flaws))
 }
 
 /// The app in a text that another program holds.

@@ -22,7 +22,7 @@ use crate::{
     check::{CheckedApp, Finding},
     forecast::{Frame, RolloutPlan},
     lower,
-    model::{Effect, FrameName, Kind, Rule, Scenario, Severity},
+    model::{AppName, Effect, FrameName, Kind, Rule, Scenario, Severity},
     timeline::Revision,
     traffic::starved,
     yaml,
@@ -38,7 +38,7 @@ pub struct Plan {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Timeline {
-    app: String,
+    app: AppName,
     namespace: Arc<str>,
     name: Arc<str>,
     scenario: String,

@@ -38,11 +38,7 @@ pub fn bar(share: Option<f64>, cells: usize) -> (String, String) {
 }
 
 fn one(view: &View, paint: Paint) -> String {
-    let app = if view.app == "." {
-        String::new()
-    } else {
-        format!("{}: ", view.app)
-    };
+    let app = view.app.prefix();
     let title = fit(
         &format!("{app}{}/{}", view.namespace, view.name),
         WIDTH - 2 - view.scenario.len(),

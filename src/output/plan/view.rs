@@ -4,13 +4,13 @@ use serde::Serialize;
 
 use super::{Change, Count, Plan, Timeline};
 use crate::{
-    model::{duration, words},
+    model::{AppName, duration, words},
     output::templates,
 };
 
 #[derive(Serialize)]
 pub struct View<'a> {
-    pub app: &'a str,
+    pub app: &'a AppName,
     pub namespace: &'a str,
     pub name: &'a str,
     pub scenario: &'a str,

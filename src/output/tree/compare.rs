@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use super::{Folder, marker, temporary::is_temporary};
 use crate::{
-    model::{Failure, Problem, Result},
+    model::{AppName, Failure, Problem, Result},
     read::{decode, display},
 };
 
@@ -62,7 +62,7 @@ pub fn compare<'a>(
             .map(|(path, _)| path.as_str())
             .collect();
         parts.push(leftovers(out, "", &wanted, |app| {
-            prune == Prune::RolloutsAndApps || app == "."
+            prune == Prune::RolloutsAndApps || *app == AppName::Unnamed
         })?);
     }
     let mut whole = TreeDiff::default();
@@ -88,7 +88,7 @@ fn of_folder<'a>(out: &Path, folder: &'a Folder, prune: Prune) -> Result<TreeDif
         .try_for_each(|parent| expect(&out.join(parent), fs::FileType::is_dir).map(drop))?;
     let wanted = folder.files.iter().map(|(path, _)| path.as_str()).collect();
     let mut tree = if prune == Prune::Nothing {
-        leftovers(out, &folder.path, &wanted, |app| app == folder.app)?
+        leftovers(out, &folder.path, &wanted, |app| *app == folder.app)?
     } else {
         TreeDiff::default()
     };
@@ -159,7 +159,7 @@ fn leftovers<'a>(
     out: &Path,
     root: &str,
     wanted: &HashSet<&str>,
-    is_ours: impl Fn(&str) -> bool,
+    is_ours: impl Fn(&AppName) -> bool,
 ) -> Result<TreeDiff<'a>> {
     let mut tree = TreeDiff::default();
     for entry in WalkDir::new(out.join(root))
@@ -186,11 +186,7 @@ fn leftovers<'a>(
             .map_err(|error| unreadable(entry.path(), &error))?
             .filter(|app| is_ours(app))
         {
-            let depth = 2 + if app == "." {
-                0
-            } else {
-                app.split('/').count()
-            };
+            let depth = 2 + app.parts().count();
             let folder = path.split('/').take(depth).collect::<Vec<_>>().join("/");
             tree.changes.push(Change {
                 folder,
@@ -204,7 +200,7 @@ fn leftovers<'a>(
 }
 
 /// Only the start is read, as the file may be anything of the user's.
-fn owner(file: &Path, path: &str) -> io::Result<Option<String>> {
+fn owner(file: &Path, path: &str) -> io::Result<Option<AppName>> {
     let mut start = Vec::new();
     if path.ends_with(".yaml") || path.ends_with(".md") {
         fs::File::open(file)?

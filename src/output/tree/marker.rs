@@ -5,7 +5,10 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::{model::short_hash, read::SKIP_MARKER};
+use crate::{
+    model::{AppName, short_hash},
+    read::SKIP_MARKER,
+};
 
 const LONGEST_NAME: usize = 255;
 const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
@@ -30,11 +33,10 @@ fn opening(path: &str) -> String {
     )
 }
 
-pub fn line(path: &str, app: &str) -> String {
-    let app = if app == "." {
-        String::new()
-    } else {
-        format!(" for app {}", utf8_percent_encode(app, UNSAFE_IN_PATH))
+pub fn line(path: &str, app: &AppName) -> String {
+    let app = match app {
+        AppName::Unnamed => String::new(),
+        AppName::Named(name) => format!(" for app {}", utf8_percent_encode(name, UNSAFE_IN_PATH)),
     };
     let end = if path.ends_with(".md") { " -->\n" } else { "" };
     format!(
@@ -44,18 +46,15 @@ pub fn line(path: &str, app: &str) -> String {
 }
 
 /// The app for which rollcast wrote this text at this path. None if it did not.
-pub fn owner(path: &str, text: &str) -> Option<String> {
+pub fn owner(path: &str, text: &str) -> Option<AppName> {
     let (app, _) = text
         .lines()
         .next()?
         .strip_prefix(&opening(path))?
         .split_once(';')?;
-    match app {
-        "" => Some(".".into()),
-        app => Some(
-            percent_decode_str(app.strip_prefix(" for app ")?)
-                .decode_utf8_lossy()
-                .into(),
-        ),
+    if app.is_empty() {
+        return Some(AppName::Unnamed);
     }
+    let name = percent_decode_str(app.strip_prefix(" for app ")?).decode_utf8_lossy();
+    Some(AppName::Named(name.into()))
 }

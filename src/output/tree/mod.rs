@@ -17,7 +17,7 @@ use super::{
 use crate::{
     check::CheckedApp,
     forecast::{Frame, RolloutPlan},
-    model::{Failure, FrameName, Problem, Result, Scenario},
+    model::{AppName, Failure, FrameName, Problem, Result, Scenario},
 };
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -33,7 +33,7 @@ pub enum Layout {
 pub struct Folder {
     /// From the output folder, as every path here is.
     pub path: String,
-    app: String,
+    app: AppName,
     pub files: Vec<(String, String)>,
 }
 
@@ -60,10 +60,7 @@ impl Folder {
         layout: Layout,
     ) -> Result<Folder> {
         let (app, key) = (&checked.forecast.app.name, plan.rollout.key());
-        let parts = app
-            .split('/')
-            .filter(|_| app != ".")
-            .chain([&*key.namespace, &*key.name]);
+        let parts = app.parts().chain([&*key.namespace, &*key.name]);
         let path = parts
             .map(|part| marker::safe_name(part, ""))
             .collect::<Vec<_>>()
