@@ -46,7 +46,7 @@ pub struct Input {
     )]
     pub app: Vec<String>,
 
-    /// The version of Argo Rollouts: 1.8, 1.9 or 1.10 [default: 1.10]
+    /// The version of Argo Rollouts: 1.8, 1.9 or 1.10, or a tag such as v1.9.1 [default: 1.10]
     #[arg(long, value_name = "VERSION", help_heading = "Assumptions")]
     pub controller: Option<Version>,
     /// The number of replicas, where an autoscaler decides it

@@ -2,6 +2,8 @@
 
 use std::{fmt, str::FromStr};
 
+use super::words;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Version {
     V1_8,
@@ -28,15 +30,20 @@ impl fmt::Display for Version {
 impl FromStr for Version {
     type Err = String;
 
+    /// `1.9`, or as an image is tagged: `1.9.1`, `v1.9.1`. The patches of a release act alike.
     fn from_str(text: &str) -> Result<Self, String> {
+        let number = text.strip_prefix('v').unwrap_or(text);
+        let release = match number.rsplit_once('.') {
+            Some((release, patch)) if release.contains('.') && is_number(patch) => release,
+            _ => number,
+        };
         let known = Version::ALL
             .into_iter()
-            .find(|version| version.to_string() == text);
-        known.ok_or_else(|| {
-            format!(
-                "the controller versions are {}",
-                super::words::list(Version::ALL)
-            )
-        })
+            .find(|version| version.to_string() == release);
+        known.ok_or_else(|| format!("the controller versions are {}", words::list(Version::ALL)))
     }
+}
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -77,6 +77,17 @@ fn controller_1_8_jumps_to_a_full_stable_beside_the_canary() {
 }
 
 #[test]
+fn the_controller_may_be_named_as_its_image_is_tagged() {
+    let plan = |version| rollcast("plan examples/nginx --controller").arg(version);
+    for (tag, release) in [("1.8.3", "1.8"), ("v1.9.1", "1.9"), ("v1.10", "1.10")] {
+        plan(tag).output().has(&format!("controller {release};"));
+    }
+    for wrong in ["1.1.0", "1.8.", "1.8.x", "1.8.3.1", "v1"] {
+        plan(wrong).refusal().has("the controller versions are");
+    }
+}
+
+#[test]
 fn a_stall_is_a_result() {
     let app = read("fixtures/mistakes/abort-stalls-on-min-pods/bad.yaml");
     let frames = frames(&app, "--scenario abort@last");
