@@ -1,6 +1,7 @@
 //! How one set of manifests differs from another: first what it means, then the lines.
 
-use serde::Serialize;
+use std::collections::{HashMap, HashSet, VecDeque};
+
 use serde_json::Value;
 use similar::TextDiff;
 
@@ -9,84 +10,113 @@ use crate::{
     router::table,
 };
 
-#[derive(Clone, PartialEq, Serialize)]
-pub struct Meaning {
-    pub object: String,
-    pub change: String,
+/// An object that differs between two sets of manifests.
+#[derive(Clone, Copy)]
+pub enum Edit<'a> {
+    Added(&'a Value),
+    Changed { old: &'a Value, new: &'a Value },
+    Removed(&'a Value),
+}
+
+/// What became of each object: those of `new` in their order, and then those that are gone.
+pub fn edits<'a>(old: &[&'a Value], new: &[&'a Value]) -> Vec<Edit<'a>> {
+    let before: HashMap<_, _> = old.iter().map(|old| (identity(old), *old)).collect();
+    let after: HashSet<_> = new.iter().map(|new| identity(new)).collect();
+    let mut edits = Vec::new();
+    for &new in new {
+        match before.get(&identity(new)) {
+            None => edits.push(Edit::Added(new)),
+            // Frames share the objects that they do not edit.
+            Some(&old) if std::ptr::eq(old, new) || old == new => {}
+            Some(&old) => edits.push(Edit::Changed { old, new }),
+        }
+    }
+    let gone = old.iter().filter(|old| !after.contains(&identity(old)));
+    edits.extend(gone.map(|old| Edit::Removed(old)));
+    edits
 }
 
 fn identity(object: &Value) -> [&str; 3] {
     ["kind", "metadata.name", "metadata.namespace"].map(|field| object.at(field).text())
 }
 
-/// The object among `all` that is this one in another state.
-pub fn counterpart<'a>(object: &Value, all: &[&'a Value]) -> Option<&'a Value> {
-    all.iter()
-        .copied()
-        .find(|other| identity(other) == identity(object))
-}
+impl<'a> Edit<'a> {
+    pub fn before(self) -> Option<&'a Value> {
+        match self {
+            Edit::Added(_) => None,
+            Edit::Changed { old, .. } | Edit::Removed(old) => Some(old),
+        }
+    }
 
-pub fn title(object: &Value) -> String {
-    identity(object)[..2].join("/")
-}
+    pub fn after(self) -> Option<&'a Value> {
+        match self {
+            Edit::Added(new) | Edit::Changed { new, .. } => Some(new),
+            Edit::Removed(_) => None,
+        }
+    }
 
-pub fn meanings(old: &[&Value], new: &[&Value]) -> Vec<Meaning> {
-    let meaning = |object: &Value, change| Meaning {
-        object: title(object),
-        change,
-    };
-    let kept = new.iter().flat_map(|object| {
-        let changes = match counterpart(object, old) {
-            Some(before) if std::ptr::eq(before, *object) => Vec::new(),
-            Some(before) => changes(before, object),
-            None => {
-                let weights = table::weights(object)
-                    .into_iter()
-                    .map(|(label, weight)| format!(", {label} {weight}"));
-                vec![format!("added{}", weights.take(4).collect::<String>())]
+    /// `Kind/name`.
+    pub fn title(self) -> String {
+        let (Edit::Added(object) | Edit::Changed { new: object, .. } | Edit::Removed(object)) =
+            self;
+        let [kind, name, _] = identity(object);
+        format!("{kind}/{name}")
+    }
+
+    /// Each weight that moved, and then the parts of the object that differ beside them.
+    pub fn summary(self) -> Vec<String> {
+        match self {
+            Edit::Added(new) => {
+                let weights = table::weights(new).into_iter().take(4);
+                let weights = weights.map(|(label, weight)| format!(", {label} {weight}"));
+                vec![format!("added{}", weights.collect::<String>())]
             }
-        };
-        changes.into_iter().map(|change| meaning(object, change))
-    });
-    let gone = old
-        .iter()
-        .filter(|object| counterpart(object, new).is_none());
-    kept.chain(gone.map(|object| meaning(object, "removed".into())))
-        .collect()
+            Edit::Changed { old, new } => {
+                let mut summary = moved_weights(old, new);
+                let others = if summary.is_empty() {
+                    changed_parts(old, new)
+                } else {
+                    changed_parts(&without_weights(old), &without_weights(new))
+                };
+                summary.extend(others);
+                summary
+            }
+            Edit::Removed(_) => vec!["removed".into()],
+        }
+    }
 }
 
-fn changes(old: &Value, new: &Value) -> Vec<String> {
-    let (mut before, mut moved) = (table::weights(old), Vec::new());
+fn moved_weights(old: &Value, new: &Value) -> Vec<String> {
+    // Several routes may weight one Service, and they are paired in order.
+    let mut before = HashMap::<_, VecDeque<_>>::new();
+    for (label, weight) in table::weights(old) {
+        before.entry(label).or_default().push_back(weight);
+    }
+    let mut said = HashSet::new();
+    let mut moved = Vec::new();
     for (label, weight) in table::weights(new) {
-        // Several routes may weight one Service, and they are paired in order.
-        let was = before
-            .iter()
-            .position(|(known, _)| *known == label)
-            .map(|at| before.remove(at).1);
+        let was = before.get_mut(&label).and_then(VecDeque::pop_front);
         let change = format!("{label} {} -> {weight}", was.as_deref().unwrap_or("none"));
-        if was != Some(weight) && !moved.contains(&change) {
+        if was != Some(weight) && said.insert(change.clone()) {
             moved.push(change);
         }
     }
-    let (old_rest, new_rest) = (without_weights(old), without_weights(new));
-    let fields = [
+    moved
+}
+
+fn changed_parts(old: &Value, new: &Value) -> Option<String> {
+    const PARTS: [&str; 4] = [
         "apiVersion",
         "metadata.labels",
         "metadata.annotations",
         "spec",
     ];
-    let (old, new) = if moved.is_empty() {
-        (old, new)
-    } else {
-        (&old_rest, &new_rest)
-    };
-    let others: Vec<_> = fields
+    let changed: Vec<_> = PARTS
         .into_iter()
-        .filter(|field| old.at(field) != new.at(field))
-        .map(|field| field.trim_start_matches("metadata."))
+        .filter(|part| old.at(part) != new.at(part))
+        .map(|part| part.trim_start_matches("metadata."))
         .collect();
-    moved.extend((!others.is_empty()).then(|| format!("{} changed", words::list(others))));
-    moved
+    (!changed.is_empty()).then(|| format!("{} changed", words::list(changed)))
 }
 
 /// A copy without its weights, to tell whether anything else changed beside them.

@@ -4,8 +4,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{
-    JSON_VERSION, Paint,
-    change::{self, Meaning},
+    JSON_VERSION, Paint, change,
     paint::{BOLD, PLAIN, columns},
     templates::{fenced, markdown as escaped},
     tree::{Change, TreeDiff},
@@ -33,6 +32,12 @@ struct File<'a> {
     frame: &'a str,
     summary: Vec<Meaning>,
     diff: String,
+}
+
+#[derive(Serialize)]
+struct Meaning {
+    object: String,
+    change: String,
 }
 
 fn status(change: &Change) -> &'static str {
@@ -72,7 +77,13 @@ impl<'a> File<'a> {
                 .map(|parsed| &parsed.value)
                 .collect::<Vec<_>>()
         });
-        let mut summary = change::meanings(&before, &after);
+        let mut summary = Vec::new();
+        for edit in change::edits(&before, &after) {
+            summary.extend(edit.summary().into_iter().map(|change| Meaning {
+                object: edit.title(),
+                change,
+            }));
+        }
         if summary.is_empty() {
             summary.push(Meaning {
                 object: if path.ends_with(".md") {

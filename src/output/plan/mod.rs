@@ -1,6 +1,7 @@
 //! A plan: the data of `plan --format json`, from which every other view of it is made.
 
 mod assumptions;
+mod diff;
 mod page;
 mod prose;
 mod table;
@@ -17,7 +18,7 @@ pub use table::{bar, table};
 pub use template::template;
 pub use view::markdown;
 
-use super::{JSON_VERSION, change};
+use super::JSON_VERSION;
 use crate::{
     check::{CheckedApp, Finding},
     forecast::{Frame, RolloutPlan},
@@ -25,7 +26,6 @@ use crate::{
     model::{AppName, Effect, FrameName, Kind, Rule, Scenario, Severity},
     timeline::Revision,
     traffic::starved,
-    yaml,
 };
 
 #[derive(Serialize)]
@@ -61,6 +61,9 @@ struct Remark {
     severity: String,
     message: String,
     frames: Vec<String>,
+    /// With its place and remedy, which the page shows.
+    #[serde(skip)]
+    finding: Finding,
 }
 
 #[derive(Serialize)]
@@ -78,7 +81,7 @@ struct Moment {
     stalled: Option<String>,
     objects: Vec<Arc<Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    changes: Option<Vec<Change>>,
+    changes: Option<Vec<diff::ObjectDiff>>,
 }
 
 #[derive(Serialize)]
@@ -91,13 +94,6 @@ struct Pods {
 struct Count {
     desired: i32,
     available: i32,
-}
-
-#[derive(Serialize)]
-struct Change {
-    object: String,
-    summary: Vec<String>,
-    diff: String,
 }
 
 impl Plan {
@@ -175,45 +171,6 @@ impl Timeline {
             ..self
         }
     }
-
-    /// Adds what each frame changes in the manifests.
-    pub fn with_changes(mut self) -> Timeline {
-        let mut before = self
-            .frames
-            .first()
-            .map(|first| first.objects.clone())
-            .unwrap_or_default();
-        for frame in &mut self.frames {
-            let old: Vec<_> = before.iter().map(Arc::as_ref).collect();
-            frame.changes = Some(
-                frame
-                    .objects
-                    .iter()
-                    .filter_map(|object| Change::of(object, &old))
-                    .collect(),
-            );
-            before.clone_from(&frame.objects);
-        }
-        self
-    }
-}
-
-impl Change {
-    fn of(object: &Value, before: &[&Value]) -> Option<Change> {
-        let old = change::counterpart(object, before);
-        (old != Some(object)).then(|| Change {
-            object: change::title(object),
-            summary: change::meanings(old.as_slice(), &[object])
-                .into_iter()
-                .map(|meaning| meaning.change)
-                .collect(),
-            diff: change::hunks(
-                &old.map(yaml::write).unwrap_or_default(),
-                &yaml::write(object),
-                1,
-            ),
-        })
-    }
 }
 
 impl Remark {
@@ -223,6 +180,7 @@ impl Remark {
             severity: finding.severity().to_string(),
             message: finding.problem.message.clone(),
             frames: finding.frames.iter().map(ToString::to_string).collect(),
+            finding: finding.clone(),
         }
     }
 }

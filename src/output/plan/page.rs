@@ -87,7 +87,9 @@ fn section(timeline: &Timeline) -> Section<'_> {
 }
 
 fn manifest(object: &Value, before: &[&Value]) -> Manifest {
-    let old = change::counterpart(object, before);
+    let edit = change::edits(before, &[object]).into_iter().next();
+    let edit = edit.filter(|edit| edit.after().is_some());
+    let old = edit.map_or(Some(object), change::Edit::before);
     let (old_text, new_text) = (
         old.map(yaml::write).unwrap_or_default(),
         yaml::write(object),
@@ -101,12 +103,9 @@ fn manifest(object: &Value, before: &[&Value]) -> Manifest {
         };
         (element, line.value().trim_end_matches('\n').into())
     });
-    let summary = change::meanings(old.as_slice(), &[object])
-        .into_iter()
-        .map(|meaning| meaning.change);
     Manifest {
-        object: change::title(object),
-        summary: summary.collect(),
+        object: change::Edit::Added(object).title(),
+        summary: edit.map(change::Edit::summary).unwrap_or_default(),
         lines: lines.collect(),
     }
 }

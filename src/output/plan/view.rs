@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Change, Count, Plan, Timeline};
+use super::{Count, Plan, Timeline, diff::ObjectDiff};
 use crate::{
-    model::{AppName, duration, words},
+    model::{AppName, Severity, duration, words},
     output::templates,
 };
 
@@ -17,7 +17,7 @@ pub struct View<'a> {
     pub rows: Vec<Row<'a>>,
     /// What stands below the table, each after its label.
     pub facts: Vec<(&'static str, String)>,
-    pub changes: Vec<(&'a str, &'a Change)>,
+    pub changes: Vec<(&'a str, &'a ObjectDiff)>,
 }
 
 #[derive(Serialize)]
@@ -97,7 +97,7 @@ fn facts(timeline: &Timeline) -> Vec<(&'static str, String)> {
     });
     let findings = timeline.findings.iter().map(|finding| {
         (
-            if finding.severity == "error" {
+            if finding.finding.severity() == Severity::Error {
                 "Error"
             } else {
                 "Warning"

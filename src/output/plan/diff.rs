@@ -1,0 +1,51 @@
+//! What each frame changes in the manifests.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Timeline;
+use crate::{
+    output::change::{self, Edit},
+    yaml,
+};
+
+/// How one object differs from the frame before.
+#[derive(Serialize)]
+pub struct ObjectDiff {
+    pub object: String,
+    pub summary: Vec<String>,
+    pub diff: String,
+}
+
+impl Timeline {
+    /// Adds what each frame changes in the manifests.
+    pub fn with_changes(mut self) -> Timeline {
+        for index in 0..self.frames.len() {
+            let changes = self.edits(index).into_iter().map(ObjectDiff::of).collect();
+            self.frames[index].changes = Some(changes);
+        }
+        self
+    }
+
+    /// The objects that the frame at `index` changes. The first frame changes none.
+    pub(super) fn edits(&self, index: usize) -> Vec<Edit<'_>> {
+        let objects = |index: usize| -> Vec<&Value> {
+            self.frames[index].objects.iter().map(Arc::as_ref).collect()
+        };
+        change::edits(&objects(index.saturating_sub(1)), &objects(index))
+    }
+}
+
+impl ObjectDiff {
+    fn of(edit: Edit) -> ObjectDiff {
+        let old = edit.before().map(yaml::write).unwrap_or_default();
+        let new = edit.after().map(yaml::write).unwrap_or_default();
+        ObjectDiff {
+            object: edit.title(),
+            summary: edit.summary(),
+            diff: change::hunks(&old, &new, 1),
+        }
+    }
+}
