@@ -38,9 +38,9 @@ pub fn check<'a>(
             report.add(problem.see(first.place(first_field), "named here too"));
         }
     }
-    if let Some(analysis) = rollout.canary().and_then(|canary| canary.analysis.as_ref()) {
+    if rollout.canary().is_some() {
         check_analysis(
-            analysis,
+            rollout.field("analysis"),
             &|| rollout.place("analysis"),
             false,
             rollout,
@@ -49,9 +49,9 @@ pub fn check<'a>(
         );
     }
     for (index, step) in rollout.steps().iter().enumerate() {
-        if let Some(analysis) = &step.analysis {
+        if step.analysis.is_some() {
             check_analysis(
-                analysis,
+                &rollout.field("steps")[index]["analysis"],
                 &|| rollout.step_place(index).key("analysis"),
                 true,
                 rollout,

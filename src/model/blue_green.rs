@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::{
     Object, Place, Result,
+    analysis::Analysis,
     json::{Json, without_nulls},
 };
 
@@ -22,8 +23,8 @@ pub struct BlueGreen {
     pub scale_down_delay_seconds: Option<i32>,
     pub scale_down_delay_revision_limit: Option<i32>,
     pub abort_scale_down_delay_seconds: Option<i32>,
-    pub pre_promotion_analysis: Option<Value>,
-    pub post_promotion_analysis: Option<Value>,
+    pub pre_promotion_analysis: Option<Analysis>,
+    pub post_promotion_analysis: Option<Analysis>,
 }
 
 impl BlueGreen {

@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{
-    Object, Place, Result, Rollout, Rule, Step, Strategy,
+    FrameName, Object, Place, Result, Rollout, Rule, Step, Strategy,
+    analysis::Analysis,
     json::{Json, without_nulls},
     limits,
 };
@@ -65,7 +66,7 @@ pub struct Canary {
     pub scale_down_delay_revision_limit: Option<i32>,
     pub abort_scale_down_delay_seconds: Option<i32>,
     pub replica_progress_threshold: Option<Threshold>,
-    pub analysis: Option<Value>,
+    pub analysis: Option<Analysis>,
     /// The weight that stands for all traffic.
     #[serde(skip)]
     pub max_weight: i32,
@@ -122,6 +123,16 @@ impl Canary {
             managed_routes: routes.map(|route| route["name"].text().into()).collect(),
             ..canary
         })
+    }
+
+    /// The frame at which the background analysis starts. None if it never does.
+    pub fn background_start(&self) -> Option<FrameName> {
+        let starting_step = self.analysis.as_ref()?.starting_step.unwrap_or(0);
+        match usize::try_from(starting_step).unwrap_or(0) {
+            _ if self.steps.is_empty() => Some(FrameName::Full),
+            index if index < self.steps.len() => Some(FrameName::Step(index)),
+            index => (index == self.steps.len()).then_some(FrameName::Full),
+        }
     }
 
     /// An entry of `trafficRouting`.

@@ -1,5 +1,7 @@
 //! Durations as the controller reads them: whole seconds, or Go's `1h30m`.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 const UNITS: [(&str, f64); 8] = [
@@ -16,29 +18,37 @@ const UNITS: [(&str, f64); 8] = [
 /// The seconds of a pause, or None where the controller refuses the value.
 pub fn seconds(value: &Value) -> Option<u64> {
     let seconds = match value {
-        Value::String(text) => text
-            .parse::<i32>()
-            .ok()
-            .map(i64::from)
-            .or_else(|| go_seconds(text))?,
+        Value::String(text) => match text.parse::<i32>() {
+            Ok(seconds) => seconds.into(),
+            Err(_) => nanoseconds(text)? / 1_000_000_000,
+        },
         other => other.as_i64()?,
     };
     i32::try_from(seconds).ok()?.try_into().ok()
 }
 
-/// Go's `time.ParseDuration`, cut to whole seconds.
-fn go_seconds(text: &str) -> Option<i64> {
-    let sign = if text.starts_with('-') { -1.0 } else { 1.0 };
+/// An interval or a delay, which needs a unit. A negative one is over at once.
+pub fn parse(text: &str) -> Option<Duration> {
+    let nanoseconds = nanoseconds(text)?.try_into().unwrap_or(0);
+    Some(Duration::from_nanos(nanoseconds))
+}
+
+/// Go's `time.ParseDuration`.
+fn nanoseconds(text: &str) -> Option<i64> {
+    let sign = if text.starts_with('-') { -1 } else { 1 };
     let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
+    if rest == "0" {
+        return Some(0);
+    }
     let numeric = |c: char| c.is_ascii_digit() || c == '.';
-    let mut nanoseconds = 0.0;
+    let mut sum = 0.0;
     loop {
         let (number, after) = rest.split_at(rest.find(|c| !numeric(c))?);
         let (unit, after) = after.split_at(after.find(numeric).unwrap_or(after.len()));
         let (_, scale) = UNITS.iter().find(|(name, _)| *name == unit)?;
-        nanoseconds += (number.parse::<f64>().ok()? * scale).round();
+        sum += (number.parse::<f64>().ok()? * scale).round();
         if after.is_empty() {
-            return Some((sign * nanoseconds / 1e9) as i64);
+            return (sum < i64::MAX as f64).then(|| sign * sum as i64);
         }
         rest = after;
     }

@@ -27,6 +27,10 @@ impl Event {
 pub enum FrameName {
     Initial,
     Step(usize),
+    /// Blue-green, before the active Service switches.
+    Preview,
+    /// Blue-green, once the active Service has switched.
+    Active,
     Full,
     Promoted,
     Stalled,
@@ -49,6 +53,8 @@ impl fmt::Display for FrameName {
         match self {
             FrameName::Initial => f.write_str("initial"),
             FrameName::Step(index) => write!(f, "step-{index}"),
+            FrameName::Preview => f.write_str("preview"),
+            FrameName::Active => f.write_str("active"),
             FrameName::Full => f.write_str("full"),
             FrameName::Promoted => f.write_str("promoted"),
             FrameName::Stalled => f.write_str("stalled"),

@@ -1,5 +1,6 @@
 //! The words of the domain: objects, Rollouts, frames and problems. Nothing here reads or writes.
 
+pub mod analysis;
 pub mod annotation;
 mod app;
 mod app_name;
@@ -7,6 +8,7 @@ mod blue_green;
 mod canary;
 pub mod duration;
 mod frame;
+mod gate;
 pub mod ingress;
 pub mod json;
 pub mod limits;
@@ -28,6 +30,7 @@ pub use app_name::AppName;
 pub use blue_green::BlueGreen;
 pub use canary::{Canary, CanaryRollout, Side};
 pub use frame::{Event, FrameName, Scenario, StepRef};
+pub use gate::{Gate, GateKind};
 pub use object::{Key, Kind, Object};
 pub use place::{Document, Outline, Place, Segment, Span};
 pub use problem::{Failure, Problem, Result};

@@ -3,6 +3,8 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::analysis::{Analysis, Argument, MetricPattern, TemplateRef};
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Step {
@@ -10,7 +12,7 @@ pub struct Step {
     pub set_canary_scale: Option<CanaryScale>,
     pub pause: Option<Box<Pause>>,
     pub experiment: Option<Box<Experiment>>,
-    pub analysis: Option<Box<Value>>,
+    pub analysis: Option<Box<Analysis>>,
     pub set_header_route: Option<Box<HeaderRoute>>,
     pub set_mirror_route: Option<Box<MirrorRoute>>,
     pub plugin: Option<Box<Value>>,
@@ -37,10 +39,38 @@ impl CanaryScale {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Experiment {
     pub templates: Vec<ExperimentTemplate>,
     pub duration: Option<Value>,
+    pub analyses: Vec<ExperimentAnalysis>,
+    pub dry_run: Vec<MetricPattern>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ExperimentAnalysis {
+    pub name: String,
+    pub template_name: String,
+    pub cluster_scope: bool,
+    pub args: Vec<Argument>,
+    pub required_for_completion: bool,
+}
+
+impl Experiment {
+    /// An entry of `analyses` in the form that all other analyses have.
+    pub fn analysis(&self, entry: &ExperimentAnalysis) -> Analysis {
+        let template = TemplateRef {
+            template_name: entry.template_name.clone(),
+            cluster_scope: entry.cluster_scope,
+        };
+        Analysis {
+            templates: vec![template],
+            args: entry.args.clone(),
+            dry_run: self.dry_run.clone(),
+            ..Analysis::default()
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -2,6 +2,7 @@
 
 mod assumptions;
 mod diff;
+mod gates;
 mod page;
 mod prose;
 mod table;
@@ -10,6 +11,7 @@ mod view;
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use gates::Gates;
 pub use page::page;
 pub use prose::does;
 use serde::Serialize;
@@ -47,8 +49,8 @@ pub struct Timeline {
     routers: Vec<String>,
     /// The routers whose objects the frames lack.
     not_rendered: Vec<String>,
-    least_seconds: u64,
-    manual_gates: Vec<String>,
+    #[serde(flatten)]
+    gates: Gates,
     peak_pods: i64,
     assumptions: Vec<String>,
     findings: Vec<Remark>,
@@ -117,15 +119,16 @@ impl Timeline {
             .about(plan)
             .filter(|finding| finding.severity() > Severity::Note)
             .collect();
-        // An event comes while its step is still waiting.
-        let passed =
-            frames
-                .windows(2)
-                .filter_map(|pair| match (pair[0].moment.name, pair[1].moment.name) {
-                    (_, FrameName::Round(..)) => None,
-                    (FrameName::Step(index), _) => Some((index, &rollout.steps()[index])),
-                    _ => None,
-                });
+        let gates = rollout.gates(&checked.forecast.app);
+        let mut moments: Vec<_> = (frames.iter().take(1).chain(frames).zip(frames))
+            .map(|(before, frame)| Moment::new(checked, plan, before, frame, &findings))
+            .collect();
+        let mut stops = Vec::new();
+        for (moment, frame) in moments.iter_mut().zip(frames) {
+            let name = frame.moment.name;
+            moment.waits_for = gates::waits_for(&gates, name).or(moment.waits_for.take());
+            stops.push((name, moment.share));
+        }
         Timeline {
             app: checked.forecast.app.name.clone(),
             namespace: key.namespace.clone(),
@@ -139,14 +142,7 @@ impl Timeline {
                 .map(|(title, _)| title.clone())
                 .collect(),
             not_rendered: plan.unrendered().map(Into::into).collect(),
-            least_seconds: passed
-                .clone()
-                .filter_map(|(_, step)| prose::seconds(step))
-                .sum(),
-            manual_gates: passed
-                .filter(|(_, step)| prose::is_manual(step))
-                .map(|(index, _)| FrameName::Step(index).to_string())
-                .collect(),
+            gates: Gates::new(&gates, &stops),
             peak_pods: frames
                 .iter()
                 .map(|frame| frame.moment.peak_pods)
@@ -159,9 +155,7 @@ impl Timeline {
                 .filter(|finding| finding.rule != Rule::StaleHold)
                 .map(|finding| Remark::of(finding))
                 .collect(),
-            frames: (frames.iter().take(1).chain(frames).zip(frames))
-                .map(|(before, frame)| Moment::new(checked, plan, before, frame, &findings))
-                .collect(),
+            frames: moments,
         }
     }
 
@@ -229,7 +223,7 @@ impl Moment {
             name: name.to_string(),
             step: index.map_or(Value::Null, |index| rollout.field("steps")[index].clone()),
             does: prose::does(plan, &before.moment.state, &frame.moment),
-            waits_for: prose::waits_for(plan, &frame.moment),
+            waits_for: prose::waits_for(&frame.moment),
             weight: state.weight(),
             share: (!is_void).then(|| plan.controller.new_share(state)),
             pods: Pods {

@@ -2,7 +2,7 @@
 
 use crate::{
     forecast::RolloutPlan,
-    model::{CanaryScale, Event, FrameName, Step, duration, json::Json, words},
+    model::{CanaryScale, Event, FrameName, Step, json::Json, words},
     timeline::{Moment, State},
 };
 
@@ -10,6 +10,8 @@ pub fn does(plan: &RolloutPlan, before: &State, moment: &Moment) -> String {
     match moment.name {
         FrameName::Initial => "at rest".into(),
         FrameName::Step(index) => step(&plan.rollout.steps()[index], plan.rollout.max_weight()),
+        FrameName::Preview => "preview".into(),
+        FrameName::Active => "switch".into(),
         FrameName::Full => "mark new stable".into(),
         FrameName::Promoted => "at rest".into(),
         FrameName::Stalled => "stalls".into(),
@@ -99,46 +101,11 @@ fn step(step: &Step, most: i32) -> String {
     )
 }
 
-/// How long a step takes at least.
-pub fn seconds(step: &Step) -> Option<u64> {
-    let of_pause = step
-        .pause
-        .as_ref()
-        .and_then(|pause| pause.duration.as_ref());
-    duration::seconds(
-        of_pause.or(step
-            .experiment
-            .as_ref()
-            .and_then(|experiment| experiment.duration.as_ref()))?,
-    )
-}
-
-pub fn is_manual(step: &Step) -> bool {
-    step.pause
-        .as_ref()
-        .is_some_and(|pause| pause.duration.is_none())
-}
-
-pub fn waits_for(plan: &RolloutPlan, moment: &Moment) -> Option<String> {
-    let step = match moment.name {
-        FrameName::Step(index) => &plan.rollout.steps()[index],
-        FrameName::Round(..) if !is_settled(moment) => return Some("pods".into()),
-        FrameName::Round(..) => {
-            return moment.state.is_delayed().then(|| "scale-down delay".into());
-        }
-        _ => return None,
-    };
-    let analysis = step.analysis.as_ref().map(|analysis| {
-        words::list(
-            analysis["templates"]
-                .items()
-                .iter()
-                .map(|one| one["templateName"].text()),
-        )
-    });
-    (is_manual(step).then(|| "a person".into()))
-        .or(seconds(step).map(duration::spell))
-        .or(analysis)
-        .or(step.experiment.as_ref().map(|_| "its analyses".into()))
-        .or(step.plugin.as_ref().map(|_| "the plugin".into()))
+/// What a round waits for. The gates say what the other frames wait for.
+pub fn waits_for(moment: &Moment) -> Option<String> {
+    match moment.name {
+        FrameName::Round(..) if !is_settled(moment) => Some("pods".into()),
+        FrameName::Round(..) => moment.state.is_delayed().then(|| "scale-down delay".into()),
+        _ => None,
+    }
 }

@@ -121,7 +121,7 @@ fn lines(view: &View, cells: usize, most: usize, paint: Paint) -> Vec<String> {
             row.old.clone(),
             row.new.clone(),
             paint.text(
-                if row.waits == "a person" { CYAN } else { PLAIN },
+                if row.awaits_person { CYAN } else { PLAIN },
                 &fit(row.waits, most),
             ),
         ]

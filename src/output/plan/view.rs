@@ -30,6 +30,7 @@ pub struct Row<'a> {
     pub old: String,
     pub new: String,
     pub waits: &'a str,
+    pub awaits_person: bool,
     /// A finding is about this frame, or it stalls.
     pub is_marked: bool,
 }
@@ -49,6 +50,7 @@ impl<'a> View<'a> {
             old: pods(frame.pods.old),
             new: pods(frame.pods.new),
             waits: frame.waits_for.as_deref().unwrap_or_default(),
+            awaits_person: timeline.gates.awaits_person(&frame.name),
             is_marked: marked.contains(&frame.name)
                 || frame.share.is_none()
                 || frame.stalled.is_some(),
@@ -114,8 +116,8 @@ fn facts(timeline: &Timeline) -> Vec<(&'static str, String)> {
         (routers, most) => format!("{}, with weights out of {most}", words::list(routers)),
     };
     let figures = [
-        ends.then(|| ("Least time", duration::spell(timeline.least_seconds))),
-        ends.then(|| ("Manual gates", words::list(&timeline.manual_gates))),
+        ends.then(|| ("Least time", duration::spell(timeline.gates.least_seconds))),
+        ends.then(|| ("Manual gates", words::list(&timeline.gates.manual_gates))),
         Some(("Peak pods", timeline.peak_pods.to_string())),
         Some(("Router", router)),
         timeline.not_rendered.first().map(|_| {

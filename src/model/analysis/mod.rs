@@ -1,0 +1,47 @@
+//! Analyses: what a Rollout asks for, the templates that it names, and the run made of both.
+
+mod arguments;
+mod metric;
+mod run;
+mod schedule;
+mod template;
+
+use serde::Deserialize;
+
+pub use arguments::{Argument, Arguments, FieldError, field_of, tags};
+pub use metric::{Metric, MetricSpec, Provider};
+pub use run::AnalysisRun;
+pub use schedule::{Abort, Schedule};
+pub use template::{Template, TemplateRef};
+
+/// An analysis as a Rollout writes it: in a step, in the background, or around a promotion.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Analysis {
+    pub templates: Vec<TemplateRef>,
+    pub args: Vec<Argument>,
+    pub dry_run: Vec<MetricPattern>,
+    pub measurement_retention: Vec<MetricPattern>,
+    /// Only a background analysis has one.
+    pub starting_step: Option<i32>,
+}
+
+/// An entry of `dryRun` or `measurementRetention`.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, rename_all = "camelCase")]
+pub struct MetricPattern {
+    /// A regular expression that may match any part of a metric's name.
+    pub metric_name: String,
+}
+
+impl MetricPattern {
+    /// The controller takes a pattern that does not compile to match nothing.
+    pub fn matcher(&self) -> impl Fn(&str) -> bool + use<> {
+        let pattern = fancy_regex::Regex::new(&self.metric_name).ok();
+        move |name| {
+            pattern
+                .as_ref()
+                .is_some_and(|pattern| pattern.is_match(name).unwrap_or(false))
+        }
+    }
+}

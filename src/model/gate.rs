@@ -1,0 +1,248 @@
+//! Gates: all that can stop or delay a Rollout on its way to promotion.
+
+use std::{fmt, time::Duration};
+
+use serde::{Serialize, Serializer};
+
+use super::{
+    App, BlueGreen, Canary, FrameName, Place, Rollout, Strategy,
+    analysis::{Analysis, AnalysisRun},
+    duration,
+    json::Json,
+    step::Experiment,
+    words,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GateKind {
+    /// A pause that ends by itself.
+    Pause,
+    /// A pause that ends when someone promotes.
+    Person,
+    Analysis,
+    /// An analysis that runs beside the steps, and holds none of them up.
+    Background,
+    Experiment,
+    Plugin,
+}
+
+impl fmt::Display for GateKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            GateKind::Pause => "pause",
+            GateKind::Person => "person",
+            GateKind::Analysis => "analysis",
+            GateKind::Background => "background",
+            GateKind::Experiment => "experiment",
+            GateKind::Plugin => "plugin",
+        })
+    }
+}
+
+impl Serialize for GateKind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Gate {
+    pub kind: GateKind,
+    /// The frame at which the gate begins.
+    pub frame: FrameName,
+    /// The field of the Rollout that makes the gate.
+    pub place: Place,
+    /// How long the gate holds the rollout at least.
+    pub least_time: Duration,
+    /// What it measures: one run for an analysis, and any number for an experiment.
+    pub runs: Vec<AnalysisRun>,
+    /// The name of a step's plugin.
+    plugin: Option<String>,
+}
+
+impl Rollout {
+    /// The gates in the order in which they begin.
+    pub fn gates(&self, app: &App) -> Vec<Gate> {
+        let reader = Reader { rollout: self, app };
+        match &self.strategy {
+            Strategy::Canary(canary) => reader.canary(canary),
+            Strategy::BlueGreen(blue_green) => reader.blue_green(blue_green),
+        }
+    }
+}
+
+impl Gate {
+    fn new(kind: GateKind, frame: FrameName, place: Place) -> Gate {
+        Gate {
+            kind,
+            frame,
+            place,
+            least_time: Duration::ZERO,
+            runs: Vec::new(),
+            plugin: None,
+        }
+    }
+
+    fn pause(seconds: u64, frame: FrameName, place: Place) -> Gate {
+        Gate {
+            least_time: Duration::from_secs(seconds),
+            ..Gate::new(GateKind::Pause, frame, place)
+        }
+    }
+
+    /// The templates that the Rollout names here.
+    pub fn templates(&self) -> impl Iterator<Item = &str> {
+        let named = self.runs.iter().flat_map(|run| &run.analysis.templates);
+        named.map(|template| template.template_name.as_str())
+    }
+
+    /// How soon after it begins the gate can stop a bad release. None if it lets every release by.
+    pub fn earliest_stop(&self) -> Option<Duration> {
+        match self.kind {
+            GateKind::Person | GateKind::Plugin => Some(Duration::ZERO),
+            _ => self
+                .runs
+                .iter()
+                .filter_map(AnalysisRun::earliest_abort)
+                .min(),
+        }
+    }
+
+    /// What the rollout waits for at the gate's frame, in a few words.
+    pub fn waits_for(&self) -> Option<String> {
+        let time = duration::spell(self.least_time.as_secs());
+        Some(match self.kind {
+            GateKind::Background => return None,
+            GateKind::Pause => time,
+            GateKind::Person => "a person".into(),
+            GateKind::Analysis => words::list(self.templates()),
+            GateKind::Experiment if self.least_time.is_zero() => "its analyses".into(),
+            GateKind::Experiment => time,
+            GateKind::Plugin => "the plugin".into(),
+        })
+    }
+
+    /// What the gate does: a line for its wait, or for each metric that it measures.
+    pub fn lines(&self) -> Vec<String> {
+        let time = duration::spell(self.least_time.as_secs());
+        let wait = match self.kind {
+            GateKind::Pause => Some(format!("waits {time}")),
+            GateKind::Person => Some("waits until someone promotes".into()),
+            GateKind::Experiment if self.least_time.is_zero() => Some("runs an experiment".into()),
+            GateKind::Experiment => Some(format!("runs an experiment for {time}")),
+            GateKind::Plugin => self.plugin.as_ref().map(|name| format!("waits for {name}")),
+            GateKind::Analysis | GateKind::Background => None,
+        };
+        let metrics = self.runs.iter().flat_map(AnalysisRun::lines);
+        wait.into_iter().chain(metrics).collect()
+    }
+}
+
+struct Reader<'a> {
+    rollout: &'a Rollout,
+    app: &'a App,
+}
+
+impl Reader<'_> {
+    fn canary(&self, canary: &Canary) -> Vec<Gate> {
+        let mut gates: Vec<_> = self.background(canary).into_iter().collect();
+        gates.extend((0..canary.steps.len()).filter_map(|index| self.step(index)));
+        gates.sort_by_key(|gate| gate.frame);
+        gates
+    }
+
+    fn background(&self, canary: &Canary) -> Option<Gate> {
+        let analysis = canary.analysis.as_ref().filter(|one| has_templates(one))?;
+        let frame = canary.background_start()?;
+        Some(Gate {
+            runs: vec![AnalysisRun::new(analysis.clone(), self.rollout, self.app)],
+            ..Gate::new(GateKind::Background, frame, self.rollout.place("analysis"))
+        })
+    }
+
+    /// Of a step's several kinds, the first in the controller's order decides what ends it.
+    fn step(&self, index: usize) -> Option<Gate> {
+        let step = &self.rollout.steps()[index];
+        let frame = FrameName::Step(index);
+        let place = |field| self.rollout.step_place(index).key(field);
+        if let Some(pause) = &step.pause {
+            let Some(written) = &pause.duration else {
+                return Some(Gate::new(GateKind::Person, frame, place("pause")));
+            };
+            let seconds = duration::seconds(written).unwrap_or(0);
+            Some(Gate::pause(seconds, frame, place("pause")))
+        } else if step.resizes() {
+            None
+        } else if let Some(experiment) = &step.experiment {
+            Some(self.experiment(experiment, frame, place("experiment")))
+        } else if let Some(analysis) = &step.analysis {
+            Some(self.analysis(analysis, frame, place("analysis")))
+        } else if step.routes().next().is_some() {
+            None
+        } else {
+            Some(Gate {
+                plugin: Some(step.plugin.as_ref()?["name"].text().into()),
+                ..Gate::new(GateKind::Plugin, frame, place("plugin"))
+            })
+        }
+    }
+
+    fn analysis(&self, analysis: &Analysis, frame: FrameName, place: Place) -> Gate {
+        let run = AnalysisRun::new(analysis.clone(), self.rollout, self.app);
+        Gate {
+            least_time: run.least_time(),
+            runs: vec![run],
+            ..Gate::new(GateKind::Analysis, frame, place)
+        }
+    }
+
+    /// The required analyses end an experiment, however long or short its `duration` is.
+    fn experiment(&self, experiment: &Experiment, frame: FrameName, place: Place) -> Gate {
+        let mut runs = Vec::new();
+        let mut required_time = None;
+        for entry in &experiment.analyses {
+            let run = AnalysisRun::new(experiment.analysis(entry), self.rollout, self.app);
+            if entry.required_for_completion {
+                required_time = required_time.max(Some(run.least_time()));
+            }
+            runs.push(run);
+        }
+        let stated = experiment.duration.as_ref().map(Json::text);
+        let least_time = required_time.or_else(|| duration::parse(stated?));
+        Gate {
+            least_time: least_time.unwrap_or_default(),
+            runs,
+            ..Gate::new(GateKind::Experiment, frame, place)
+        }
+    }
+
+    /// The pause begins only when the analysis before promotion has passed.
+    fn blue_green(&self, blue_green: &BlueGreen) -> Vec<Gate> {
+        let analysis = |analysis: &Option<Analysis>, frame, field| {
+            let analysis = analysis.as_ref().filter(|one| has_templates(one))?;
+            Some(self.analysis(analysis, frame, self.rollout.place(field)))
+        };
+        let pause = if blue_green.auto_promotion_enabled == Some(false) {
+            let place = self.rollout.place("autoPromotionEnabled");
+            Some(Gate::new(GateKind::Person, FrameName::Preview, place))
+        } else if let Ok(seconds @ 1..) = u64::try_from(blue_green.auto_promotion_seconds) {
+            let place = self.rollout.place("autoPromotionSeconds");
+            Some(Gate::pause(seconds, FrameName::Preview, place))
+        } else {
+            None
+        };
+        let before = &blue_green.pre_promotion_analysis;
+        let after = &blue_green.post_promotion_analysis;
+        let gates = [
+            analysis(before, FrameName::Preview, "prePromotionAnalysis"),
+            pause,
+            analysis(after, FrameName::Active, "postPromotionAnalysis"),
+        ];
+        gates.into_iter().flatten().collect()
+    }
+}
+
+/// With no template the controller starts no run.
+fn has_templates(analysis: &Analysis) -> bool {
+    !analysis.templates.is_empty()
+}
