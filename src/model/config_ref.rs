@@ -1,0 +1,74 @@
+//! The ConfigMaps and Secrets that a pod reads.
+
+use serde_json::Value;
+
+use super::{Kind, Segment, json::Json};
+
+/// A place in a pod's spec that names a ConfigMap or a Secret.
+#[derive(Clone, Debug)]
+pub struct ConfigRef<'a> {
+    pub kind: Kind,
+    pub name: &'a str,
+    /// The pod starts without it.
+    pub is_optional: bool,
+    /// The field that holds the name, from the pod's `spec`.
+    pub path: Vec<Segment>,
+}
+
+/// Where a name may stand: the way to its map, with `*` for each item of a list, and its key.
+#[rustfmt::skip]
+const FIELDS: [(Kind, &str, &str); 12] = [
+    (Kind::CONFIG_MAP, "containers.*.env.*.valueFrom.configMapKeyRef", "name"),
+    (Kind::CONFIG_MAP, "containers.*.envFrom.*.configMapRef", "name"),
+    (Kind::CONFIG_MAP, "initContainers.*.env.*.valueFrom.configMapKeyRef", "name"),
+    (Kind::CONFIG_MAP, "initContainers.*.envFrom.*.configMapRef", "name"),
+    (Kind::CONFIG_MAP, "volumes.*.configMap", "name"),
+    (Kind::CONFIG_MAP, "volumes.*.projected.sources.*.configMap", "name"),
+    (Kind::SECRET, "containers.*.env.*.valueFrom.secretKeyRef", "name"),
+    (Kind::SECRET, "containers.*.envFrom.*.secretRef", "name"),
+    (Kind::SECRET, "initContainers.*.env.*.valueFrom.secretKeyRef", "name"),
+    (Kind::SECRET, "initContainers.*.envFrom.*.secretRef", "name"),
+    (Kind::SECRET, "volumes.*.secret", "secretName"),
+    (Kind::SECRET, "volumes.*.projected.sources.*.secret", "name"),
+];
+
+impl<'a> ConfigRef<'a> {
+    /// Every reference in a pod template.
+    pub fn all(template: &'a Value) -> Vec<ConfigRef<'a>> {
+        let mut references = Vec::new();
+        for (kind, way, key) in FIELDS {
+            for (mut path, source) in follow(&template["spec"], way) {
+                let Some(name) = source[key].as_str() else {
+                    continue;
+                };
+                path.push(Segment::Key(key.into()));
+                references.push(ConfigRef {
+                    kind: kind.clone(),
+                    name,
+                    is_optional: source["optional"] == true,
+                    path,
+                });
+            }
+        }
+        references
+    }
+}
+
+/// The values at the end of a dotted way, each with its path.
+fn follow<'a>(root: &'a Value, way: &str) -> Vec<(Vec<Segment>, &'a Value)> {
+    let mut found = vec![(Vec::new(), root)];
+    for step in way.split('.') {
+        let mut deeper = Vec::new();
+        for (path, value) in found {
+            let below = |segment| [&path[..], &[segment]].concat();
+            if step == "*" {
+                let items = value.items().iter().enumerate();
+                deeper.extend(items.map(|(index, item)| (below(Segment::Index(index)), item)));
+            } else if let Some(inner) = value.get(step) {
+                deeper.push((below(Segment::Key(step.into())), inner));
+            }
+        }
+        found = deeper;
+    }
+    found
+}
