@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::{Aborts, Reporter};
 use crate::{
     forecast::RolloutPlan,
+    forecast::{Starved, starved},
     model::{Event, FrameName, Place, Problem, Rule, words},
     timeline::{Moment, Stall, State},
-    traffic::{Starved, starved},
 };
 
 /// How many times the load of a pod at rest a canary pod may take.
@@ -62,9 +62,9 @@ fn no_pods(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
         )
     };
     match starved(plan, &moment.state) {
-        Some(Starved::NginxStable) => {
+        Some(Starved::StableAtAnyWeight(balancer)) => {
             let message = format!(
-                "at {name} the stable Service has no pods, and ingress-nginx then answers every request with 503"
+                "at {name} the stable Service has no pods, and {balancer} then answers every request with 503"
             );
             Some(dynamic(Rule::StableEmpty.at(
                 place(plan, name),

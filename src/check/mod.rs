@@ -1,43 +1,25 @@
 //! What will go wrong, at which step, and how to mend it. The rules are listed in `model::Rule`; a check names a
 //! field, and `output` finds its line.
 
-mod alb;
 mod bypass;
 mod frames;
 mod ignore;
 mod manifests;
-mod nginx;
-mod nodes;
 mod references;
 mod schema;
 mod spec;
 mod steps;
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
 
+pub use crate::model::Finding;
 use crate::{
     forecast::{Forecast, RolloutPlan},
     lower,
-    model::{Effect, Failure, FrameName, Key, Kind, Problem, Result, Rule, Severity, annotation},
+    model::{Failure, Key, Kind, Problem, Report, Reporter, Result, Rule, annotation},
+    router::table,
     timeline::Gate,
-    traffic::Owners,
 };
-
-#[derive(Clone)]
-pub struct Finding {
-    pub rule: Rule,
-    pub problem: Problem,
-    /// The Rollouts that it bears on.
-    pub rollouts: Vec<Key>,
-    /// The frames that it is about; with none, it is about all alike.
-    pub frames: Vec<FrameName>,
-}
-
-impl Finding {
-    pub fn severity(&self) -> Severity {
-        self.rule.info().severity
-    }
-}
 
 /// A forecast, and all that is wrong with it.
 pub struct CheckedApp {
@@ -67,7 +49,7 @@ impl CheckedApp {
         let mut findings = run(&forecast, aborts).findings;
         let blockers = findings
             .iter()
-            .filter(|finding| finding.rule.info().effect == Effect::StopsBuild);
+            .filter(|finding| finding.rule.info().effect.stops_build());
         let blockers = blockers.map(|finding| finding.problem.clone()).collect();
         let is_selected = |finding: &Finding| {
             finding.rollouts.is_empty()
@@ -139,88 +121,16 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
     for plan in &forecast.plans {
         let mut report = report.on([plan.rollout.key()]);
         for (_, router) in &plan.routers {
-            report.extend(router.flaws(app));
+            if let Some(router) = router.rendered() {
+                report.extend(router.flaws(app));
+            }
             if let Gate::Jammed(problem) = router.wiring().gate {
                 report.add(problem);
             }
         }
         frames::check(plan, aborts, &mut report);
     }
-    let owners = Owners::of(app, forecast.canaries());
-    alb::check(forecast, &owners, &mut report);
-    nginx::check(forecast, &owners, &mut report);
+    table::check(&forecast.installed(), &mut report);
     bypass::check(forecast, &mut report);
-    nodes::check(forecast, &mut report);
     report
-}
-
-/// Findings so far. One that is met again gains frames and Rollouts, and is not repeated.
-#[derive(Default)]
-struct Report {
-    findings: Vec<Finding>,
-    seen: HashMap<(Rule, String), usize>,
-}
-
-/// A report, while it is given findings about certain Rollouts.
-struct Reporter<'a> {
-    report: &'a mut Report,
-    rollouts: Vec<&'a Key>,
-}
-
-impl Report {
-    fn on<'a>(&'a mut self, rollouts: impl IntoIterator<Item = &'a Key>) -> Reporter<'a> {
-        Reporter {
-            report: self,
-            rollouts: rollouts.into_iter().collect(),
-        }
-    }
-}
-
-impl Reporter<'_> {
-    fn add(&mut self, problem: Problem) {
-        self.add_in([], problem);
-    }
-
-    fn extend(&mut self, problems: impl IntoIterator<Item = Problem>) {
-        problems.into_iter().for_each(|problem| self.add(problem));
-    }
-
-    fn add_in(&mut self, frames: impl IntoIterator<Item = FrameName>, problem: Problem) {
-        let (Some(rule), Some(place)) = (problem.rule, &problem.place) else {
-            return;
-        };
-        // The schema and the reader word a wrong type differently.
-        let words = if rule == Rule::WrongType {
-            ""
-        } else {
-            &problem.message
-        };
-        let identity = format!(
-            "{:p} {:?} {:?} {words}",
-            Arc::as_ptr(&place.document),
-            place.path,
-            place.span
-        );
-        let findings = &mut self.report.findings;
-        let index = *self
-            .report
-            .seen
-            .entry((rule, identity))
-            .or_insert(findings.len());
-        if index == findings.len() {
-            findings.push(Finding {
-                rule,
-                problem,
-                rollouts: Vec::new(),
-                frames: Vec::new(),
-            });
-        }
-        let finding = &mut findings[index];
-        finding.frames.extend(frames);
-        finding
-            .rollouts
-            .extend(self.rollouts.iter().copied().cloned());
-        finding.rollouts.sort();
-        finding.rollouts.dedup();
-    }
 }

@@ -9,7 +9,7 @@ use crate::{
         App, CanaryRollout, Object, Place, Problem, Rollout, Rule, annotation, json::Json,
         selector::Selector, words,
     },
-    router::table::{self, Feature},
+    router::{Feature, table},
     timeline::Quirks,
 };
 

@@ -6,7 +6,7 @@ use crate::{
         CanaryRollout, Completion, FrameName, Place, Problem, Rule, Step, duration, json::Json,
         words,
     },
-    router::table::Feature,
+    router::Feature,
     timeline::Quirks,
 };
 
@@ -184,13 +184,7 @@ fn check_routes(
                 .index(index)
                 .key("headerValue"),
         );
-        if rollout.canary.routing("alb").is_some() && !ways.keys().eq(["exact"]) {
-            problems.push(invalid(
-                place,
-                "an ALB takes only `exact` here",
-                "use `exact`, in which `*` and `?` are wildcards",
-            ));
-        } else if ways.len() != 1 {
+        if ways.len() != 1 {
             problems.push(invalid(
                 place,
                 "this header has no one way to match",

@@ -5,9 +5,10 @@ use crate::{
     check::{Aborts, CheckedApp},
     forecast::Forecast,
     lower::{self, BuildOptions, Hold, Point, Traffic},
-    model::{Failure, Problem, Rule, words},
+    model::{Effect, Failure, Problem, words},
     output::manifests,
     pipeline::Job,
+    router::table,
 };
 
 /// Print the whole app in one state that stock controllers accept
@@ -63,7 +64,7 @@ pub fn build(job: &Job, options: &BuildOptions, terminal: &Terminal) -> Outcome 
     }
     let apps = job.each(terminal, |app, run| {
         // Git deploys all actions on the one Ingress.
-        let app = lower::split(app, |key| {
+        let app = table::prepare(app, &|key| {
             options.traffic == Traffic::Controller || !run.assumptions.selects(key)
         });
         let checked = CheckedApp::new(
@@ -79,7 +80,7 @@ pub fn build(job: &Job, options: &BuildOptions, terminal: &Terminal) -> Outcome 
                 .cloned(),
         )?;
         let objects = lower::build(&checked.forecast, options)?;
-        run.report(&checked, &[Rule::AlbSplitMovesPaths]);
+        run.report(&checked, Some(Effect::ToldByBuild));
         lower::stale_holds(&objects).for_each(|note| run.note(&note));
         Ok(manifests::app(&objects))
     })?;

@@ -13,7 +13,7 @@ use crate::{
 Examples:
   rollcast check manifests/
   rollcast check --strict --format github
-  rollcast check --explain alb-action-ignored")]
+  rollcast check --explain unmanaged-backend")]
 pub struct Args {
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]

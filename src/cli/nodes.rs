@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::{Outcome, Terminal, input::Input};
 use crate::{
-    lower::nodes::runbooks,
     model::{App, Failure, Kind, Problem},
     output::nodes::{self, RunbookReport},
     read::{self, Source},
+    router::table::nodes::runbooks,
 };
 
 const NODE: Kind = Kind::new("", "Node");
@@ -37,7 +37,8 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     let nodes: Option<Vec<_>> = listing.as_ref().map(|listing| listing.all(&NODE).collect());
     let apps = args.input.job(None)?.each(terminal, |app, run| {
         let forecast = run.forecast(app);
-        let runbooks = runbooks(&forecast, &args.exclude_zone, nodes.as_deref())?;
+        let installed = forecast.installed();
+        let runbooks = runbooks(&installed, &args.exclude_zone, nodes.as_deref())?;
         Ok(runbooks
             .into_iter()
             .map(|runbook| RunbookReport::new(&forecast.app.name, runbook))

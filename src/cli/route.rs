@@ -4,9 +4,10 @@ use std::net::IpAddr;
 
 use super::{Outcome, Terminal, input::Input};
 use crate::{
+    forecast,
     model::{Failure, Problem, Result, Scenario, words},
     output::{self, route::Route},
-    traffic::{self, Request},
+    traffic::Request,
 };
 
 /// Show where one request goes in each frame, and by which rule
@@ -49,7 +50,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     )?;
     request.source_ip = args.source_ip;
     let apps = args.input.job(None)?.previews(terminal, |checked, run| {
-        let traces = traffic::trace(&checked.forecast, &request, args.scenario)
+        let traces = forecast::trace(&checked.forecast, &request, args.scenario)
             .map_err(|problem| run.about(problem));
         Ok(traces.map(|traces| {
             traces

@@ -1,5 +1,12 @@
 //! An app's Rollouts run through the timeline and their routers, which gives frames.
 
+mod installed;
+mod starved;
+mod trace;
+
+pub use starved::{Starved, starved};
+pub use trace::{Relevance, Trace, trace};
+
 use std::{
     collections::{HashMap, HashSet},
     sync::Arc,
@@ -10,7 +17,7 @@ use crate::{
         App, CanaryRollout, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout,
         Scenario, Side, StepRef, Version, json::Json,
     },
-    router::{Cluster, Router, table},
+    router::{Cluster, OpenRouter, table},
     timeline::{Call, Controller, Moment, Op, Quirks, Revision},
 };
 
@@ -66,7 +73,7 @@ pub struct RolloutPlan {
     canary: Option<CanaryRollout>,
     pub controller: Controller,
     /// Each with its title.
-    pub routers: Vec<(String, Box<dyn Router>)>,
+    pub routers: Vec<(String, OpenRouter)>,
     /// The objects that its routers create or edit.
     pub keys: Vec<Key>,
     /// From `initial` to `promoted` or `stalled`.
@@ -172,33 +179,6 @@ impl Forecast {
         self.plans
             .iter()
             .filter_map(|plan| Some((plan, plan.canary()?)))
-    }
-
-    /// Every object of a kind as the cluster holds it: those of `frame`, else at rest, else as written.
-    /// The app's own come first, as they are older than any that the controller creates.
-    pub fn live<'a>(
-        &'a self,
-        kind: &'a Kind,
-        frame: Option<&'a Cluster>,
-    ) -> impl Iterator<Item = &'a Object> {
-        let created = self
-            .rest
-            .objects()
-            .filter(move |object| object.key.kind == *kind && self.app.get(&object.key).is_none());
-        let in_frame = move |key| frame.and_then(|frame| frame.get(key));
-        let live = move |object: &'a Object| {
-            in_frame(&object.key)
-                .or(self.rest.get(&object.key))
-                .unwrap_or(object)
-        };
-        let only_in_frame = frame.into_iter().flat_map(Cluster::objects);
-        let only_in_frame = only_in_frame
-            .filter(move |object| object.key.kind == *kind && self.rest.get(&object.key).is_none());
-        self.app
-            .all(kind)
-            .chain(created)
-            .map(live)
-            .chain(only_in_frame)
     }
 
     /// The frames of a scenario, from `initial`.
@@ -360,7 +340,7 @@ impl RolloutPlan {
     pub fn unrendered(&self) -> impl Iterator<Item = &str> {
         self.routers
             .iter()
-            .filter(|(_, router)| router.keys().is_empty())
+            .filter(|(_, router)| matches!(router, OpenRouter::Unrendered(_)))
             .map(|(title, _)| title.as_str())
     }
 

@@ -32,7 +32,11 @@ pub fn rollout(
     let routed = plan.with_manifest(&object, forecast)?;
     routing.deploy(&forecast.app, &routed.keys);
     routed.write_weight(weight, routing);
-    for (_, router) in &routed.routers {
+    for router in routed
+        .routers
+        .iter()
+        .filter_map(|(_, router)| router.rendered())
+    {
         router.keys().iter().for_each(|key| {
             routing
                 .get_mut(key)

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 
 use super::Point;
 use crate::{
+    forecast::starved,
     forecast::{Forecast, RolloutPlan},
     model::{FrameName, Object, Problem, Result, Step, json::Json},
     timeline::Moment,
-    traffic::starved,
 };
 
 /// A step of the hold, and the index of the Rollout's own step that it stands for.

@@ -1,10 +1,8 @@
-//! The two extensions and the holds, lowered to manifests that stock controllers accept: app in, app out.
+//! The holds and the routers' extensions, lowered to manifests that stock controllers accept: app in, app out.
 
 mod git;
 mod hold;
-pub mod nodes;
 mod options;
-mod split;
 #[cfg(test)]
 mod tests;
 
@@ -13,12 +11,11 @@ use std::collections::HashMap;
 pub use options::{
     BuildOptions, Hold, Point, Traffic, committed, is_moved_by_git, nothing_to_hold,
 };
-pub use split::split;
 
 use crate::{
     forecast::Forecast,
-    model::{Failure, Kind, Object, Problem, Result, annotation, json::Json},
-    router::Cluster,
+    model::{Failure, Object, Result, annotation},
+    router::{Cluster, table},
 };
 
 /// Every object of the app, in the one state that is ordered.
@@ -48,9 +45,7 @@ pub fn build(forecast: &Forecast, options: &BuildOptions) -> Result<Vec<Object>,
         .iter()
         .map(lowered)
         .chain(created.cloned());
-    Failure::gather(
-        objects.map(|object| without_action_names(&object).and_then(|()| nodes::lower(object))),
-    )
+    Failure::gather(objects.map(table::lower))
 }
 
 /// Each hold that a build did not follow, in words.
@@ -62,23 +57,4 @@ pub fn stale_holds(built: &[Object]) -> impl Iterator<Item = String> {
             object.key
         ))
     })
-}
-
-fn without_action_names(object: &Object) -> Result<()> {
-    const FIELD: &str = "spec.strategy.canary.trafficRouting.alb.actionNames";
-    if object.key.kind != Kind::ROLLOUT || object.value.at(FIELD).is_null() {
-        return Ok(());
-    }
-    let remedy = match object.value.at(FIELD).items() {
-        [] => "list the actions, or remove the field".into(),
-        _ => format!(
-            "annotate the Rollout `{}: \"true\"` for the controller to move traffic, or build with `--traffic git`",
-            annotation::SPLIT_INGRESS
-        ),
-    };
-    Err(Problem::new(
-        "the API server refuses `actionNames`, so it cannot be deployed as it is",
-        remedy,
-    )
-    .at(object.place(FIELD)))
 }

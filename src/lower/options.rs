@@ -6,7 +6,9 @@ use serde_json::Value;
 
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{Failure, FrameName, Kind, Object, Problem, Result, Rollout, Rule, annotation, words},
+    model::{
+        Effect, Failure, FrameName, Kind, Object, Problem, Result, Rollout, Rule, annotation, words,
+    },
 };
 
 const BY_GIT: &str = ", traffic git";
@@ -230,7 +232,8 @@ impl BuildOptions {
     pub fn cures(&self, problem: &Problem, forecast: &Forecast) -> bool {
         let is_all_by_git =
             self.traffic == Traffic::Git && forecast.selected().count() == forecast.plans.len();
-        is_all_by_git && problem.rule == Some(Rule::AlbWeightCommitted)
+        let effect = problem.rule.map(|rule| rule.info().effect);
+        is_all_by_git && effect == Some(Effect::StopsControllerBuild)
     }
 
     /// Each Rollout that is still to be held.

@@ -31,6 +31,10 @@ pub enum Effect {
     VoidsShare,
     /// The cluster would take it and then jam, or lose an object, so `build` refuses it.
     StopsBuild,
+    /// The same, unless Git moves the traffic, and so is the one writer of the weights.
+    StopsControllerBuild,
+    /// It is no error, and `build` tells of it all the same.
+    ToldByBuild,
 }
 
 pub struct RuleInfo {
@@ -62,6 +66,12 @@ macro_rules! rules {
             }
         }
     };
+}
+
+impl Effect {
+    pub fn stops_build(self) -> bool {
+        matches!(self, Effect::StopsBuild | Effect::StopsControllerBuild)
+    }
 }
 
 impl FromStr for Rule {
@@ -217,7 +227,7 @@ rules! {
     AlbActionCommitted "alb-action-committed" Warning Reported
         "Git and the controller both write the action, and overwrite each other's weights."
         "Remove the annotation, or set `ignoreDifferences` and `RespectIgnoreDifferences=true`.";
-    AlbWeightCommitted "alb-weight-committed" Warning StopsBuild
+    AlbWeightCommitted "alb-weight-committed" Warning StopsControllerBuild
         "Git gives the canary a weight in an action that the controller writes, so each sync undoes an abort."
         "Remove the annotation, or let Git move traffic with `build --traffic git`.";
     AlbActionShared "alb-action-shared" Error StopsBuild
@@ -232,7 +242,7 @@ rules! {
     AlbSplitRefused "alb-split-refused" Error StopsBuild
         "The Ingress cannot be split into members that route every request as it does."
         "Remove the cause that the finding names, or deploy with `--traffic git`.";
-    AlbSplitMovesPaths "alb-split-moves-paths" Note Reported
+    AlbSplitMovesPaths "alb-split-moves-paths" Note ToldByBuild
         "Paths that the split moves to another Ingress get new target groups, which start with no healthy target."
         "Deploy the first split, and any change of it, at rest and at a quiet time.";
     AlbInvalidIngress "alb-invalid-ingress" Error VoidsShare

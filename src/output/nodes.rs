@@ -9,12 +9,12 @@ use super::{
     paint::{BOLD, DIM, GREEN, PLAIN, YELLOW},
 };
 use crate::{
-    lower::nodes::Runbook,
     model::{
         AppName,
         selector::{Requirement, Test},
         words,
     },
+    router::table::nodes::Runbook,
     yaml::{self, locate},
 };
 

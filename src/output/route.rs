@@ -7,9 +7,9 @@ use super::{
     paint::{BOLD, DIM, GREEN, PLAIN, RED, YELLOW, columns},
 };
 use crate::{
-    forecast::{Frame, RolloutPlan},
+    forecast::{Frame, Relevance, RolloutPlan, Trace},
     model::{AppName, Place, words},
-    traffic::{Answer, Outcome, Relevance, Request, Trace},
+    traffic::{Answer, Outcome, Request},
     yaml::locate,
 };
 

@@ -1,7 +1,7 @@
 //! The rule table in words: `check --explain`, and the docs page that is made from it.
 
 use super::{Paint, paint};
-use crate::model::{Effect, Rule, Severity};
+use crate::model::{Rule, Severity};
 
 const REFUSED: &str = "`build` refuses it.";
 
@@ -11,7 +11,7 @@ pub fn explain(rule: Rule, paint: Paint) -> String {
         paint::style_of(entry.severity),
         &format!("{}[{}]", entry.severity, entry.id),
     );
-    let harm = if entry.effect == Effect::StopsBuild {
+    let harm = if entry.effect.stops_build() {
         format!("{} {REFUSED}", entry.harm)
     } else {
         entry.harm.into()
@@ -31,7 +31,7 @@ pub fn page() -> String {
             .map(|rule| rule.info())
             .filter(|entry| entry.severity == severity);
         let rows = entries.map(|entry| {
-            let refused = if entry.effect == Effect::StopsBuild {
+            let refused = if entry.effect.stops_build() {
                 format!(" {REFUSED}")
             } else {
                 String::new()

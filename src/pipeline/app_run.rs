@@ -3,10 +3,10 @@
 use crate::{
     check::{Aborts, CheckedApp},
     forecast::{Assumptions, Forecast, RolloutPlan},
-    lower,
-    model::{App, Failure, Key, Problem, Result, Rule, Scenario, Severity},
+    model::{App, Effect, Failure, Key, Problem, Result, Scenario, Severity},
     output::{Paint, diagnostic},
     read::config::AppConfig,
+    router::table,
 };
 
 pub struct AppRun<'a> {
@@ -55,16 +55,14 @@ impl<'a> AppRun<'a> {
 
     /// The app as every command sees it: split where a Rollout opts in.
     pub fn forecast(&self, app: App) -> Forecast {
-        Forecast::new(lower::split(app, |_| true), self.assumptions.clone())
+        Forecast::new(table::prepare(app, &|_| true), self.assumptions.clone())
     }
 
-    /// Tells of each error finding, and of those of the rules `also`.
-    pub fn report(&mut self, checked: &CheckedApp, also: &[Rule]) {
-        for finding in checked
-            .findings
-            .iter()
-            .filter(|finding| finding.severity() == Severity::Error || also.contains(&finding.rule))
-        {
+    /// Tells of each error finding, and of those whose effect is `also`.
+    pub fn report(&mut self, checked: &CheckedApp, also: Option<Effect>) {
+        for finding in checked.findings.iter().filter(|finding| {
+            finding.severity() == Severity::Error || also == Some(finding.rule.info().effect)
+        }) {
             let finding = crate::check::Finding {
                 problem: self.about(finding.problem.clone()),
                 ..finding.clone()
@@ -90,7 +88,7 @@ impl<'a> AppRun<'a> {
     pub fn preview(&mut self, app: App) -> Result<CheckedApp, Failure> {
         let checked = CheckedApp::new(self.forecast(app), Aborts::LeftOut, &self.config.ignore)?;
         Failure::of(checked.forecast.obstacles())?;
-        self.report(&checked, &[]);
+        self.report(&checked, None);
         let forecast = &checked.forecast;
         self.name_blue_greens(forecast, "is left out");
         for plan in forecast.selected() {

@@ -1,28 +1,32 @@
-//! The routers. Each replays the controller's calls on its own objects; [`table`] says what each supports.
+//! A folder for each router, with what the controller writes, how the balancer matches, and its checks.
+//! The folders import this module's own files, and [`table`] alone imports the folders.
 
-pub mod alb;
+mod alb;
 mod cluster;
-pub mod gateway;
+mod gateway;
+mod installed;
 mod istio;
-pub mod nginx;
+mod kind;
+mod nginx;
+mod problems;
+mod setup;
 pub mod table;
 mod traefik;
 mod unrendered;
 
 pub use cluster::Cluster;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+pub use installed::{Installed, Planned};
+pub use kind::Feature;
+use kind::{RouterKind, Weights};
+use problems::{no_backend, no_port, weight_committed};
+use setup::Setup;
 
 use crate::{
-    model::{
-        App, CanaryRollout, Failure, Key, Object, Place, Problem, Result, Rule, Side,
-        ingress::Port,
-        json::{Json, without_nulls},
-        words,
-    },
-    timeline::{Op, Quirks, Wiring},
+    model::{App, CanaryRollout, Failure, Key, Object, Problem, Side},
+    timeline::{Op, Wiring},
 };
 
+/// The controller's side of a router, for one Rollout.
 pub trait Router: Send + Sync {
     /// The objects that it creates or edits.
     fn keys(&self) -> Vec<Key>;
@@ -39,84 +43,48 @@ pub trait Router: Send + Sync {
 
     /// Takes off what marks an object as the controller's, for Git to deploy it.
     fn disown(&self, _object: &mut Object) {}
+
+    /// The balancer's name, if it fails every request while the stable Service has no pods.
+    fn needs_stable_pods(&self) -> Option<&'static str> {
+        None
+    }
 }
 
-/// What a router is opened with.
-pub struct Setup<'a> {
-    pub rollout: &'a CanaryRollout,
-    pub app: &'a App,
-    pub quirks: Quirks,
-    /// The keys that lead from `trafficRouting` to this router's settings.
-    path: &'a [&'a str],
-    config: &'a Value,
+/// A router whose settings the controller accepts.
+pub enum OpenRouter {
+    Rendered(Box<dyn Router>),
+    /// Its objects are not modelled. The controller's weights and pods are the same with it.
+    Unrendered(Wiring),
 }
 
-type Opened = Result<Box<dyn Router>, Failure>;
+type Opened = Result<OpenRouter, Failure>;
 
-impl Setup<'_> {
-    /// The place of a field of this router's settings.
-    fn place(&self, field: &str) -> Place {
-        self.path
-            .iter()
-            .fold(self.rollout.place("trafficRouting"), |place, key| {
-                place.key(key)
-            })
-            .field(field)
+impl OpenRouter {
+    fn new(router: impl Router + 'static) -> OpenRouter {
+        OpenRouter::Rendered(Box::new(router))
     }
 
-    fn config<T: DeserializeOwned>(&self) -> Result<T> {
-        Place::read(|| self.place(""), &without_nulls(self.config))
+    pub fn rendered(&self) -> Option<&dyn Router> {
+        match self {
+            OpenRouter::Rendered(router) => Some(&**router),
+            OpenRouter::Unrendered(_) => None,
+        }
     }
 
-    fn resolve(&self, key: &Key, place: &Place) -> Result<&Object> {
-        self.app
-            .resolve(key, &self.rollout.object, || place.clone())
+    pub fn wiring(&self) -> Wiring {
+        match self {
+            OpenRouter::Rendered(router) => router.wiring(),
+            OpenRouter::Unrendered(wiring) => wiring.clone(),
+        }
     }
 
-    /// Fails unless the Rollout names its stable and canary Services.
-    fn need_services(&self) -> Result<(), Failure> {
-        let canary = &self.rollout.canary;
-        let fields = [
-            ("stableService", &canary.stable_service),
-            ("canaryService", &canary.canary_service),
-        ];
-        Failure::of(
-            fields
-                .into_iter()
-                .filter(|(_, name)| name.is_empty())
-                .map(|(field, _)| {
-                    let message = format!("this router needs `{field}`, and the Rollout has none");
-                    Rule::InvalidSpec.at(
-                        self.place(""),
-                        message,
-                        format!("name the Service in spec.strategy.canary.{field}"),
-                    )
-                }),
-        )
+    pub fn keys(&self) -> Vec<Key> {
+        self.rendered().map(Router::keys).unwrap_or_default()
     }
 
-    /// The entries of a setting that has a singular and a plural form, each with its place.
-    fn one_or_many<T>(
-        &self,
-        fields: [&str; 2],
-        one: Option<T>,
-        many: Vec<T>,
-    ) -> Result<Vec<(T, Place)>> {
-        let [singular, plural] = fields;
-        let invalid = |message| {
-            Rule::InvalidSpec.at(self.place(plural), message, "set exactly one of the two")
-        };
-        match (one, many.is_empty()) {
-            (Some(one), true) => Ok(vec![(one, self.place(singular))]),
-            (None, false) => Ok(many
-                .into_iter()
-                .enumerate()
-                .map(|(i, one)| (one, self.place(plural).index(i)))
-                .collect()),
-            (Some(_), false) => Err(invalid(format!("both `{singular}` and `{plural}` are set"))),
-            (None, true) => Err(invalid(format!(
-                "neither `{singular}` nor `{plural}` is set"
-            ))),
+    pub fn apply(&self, op: Op, cluster: &mut Cluster) {
+        if let Some(router) = self.rendered() {
+            router.apply(op, cluster);
         }
     }
 }
@@ -148,56 +116,4 @@ fn experiment_weights(rollout: &CanaryRollout, step: Option<usize>) -> Vec<(Stri
         .weighted_templates()
         .map(|(_, template, weight)| (name(template), weight))
         .collect()
-}
-
-/// `object` has no route to `wanted`, only to those `found`.
-fn no_backend<'a>(
-    rule: Rule,
-    place: Place,
-    object: &Object,
-    wanted: &str,
-    found: impl Iterator<Item = &'a str>,
-) -> Problem {
-    let found: std::collections::BTreeSet<_> = found.filter(|name| !name.is_empty()).collect();
-    let message = format!(
-        "{} has no route to `{wanted}`, which the controller looks for",
-        object.key
-    );
-    let remedy = format!(
-        "add one, or correct the name; it routes to: {}",
-        words::list(found)
-    );
-    rule.at(place, message, remedy)
-        .see(object.place("spec"), "the routes are here")
-}
-
-/// A route names a port that the Service lacks.
-fn no_port(place: Place, port: Port, service: &Object) -> Problem {
-    let ports = words::list(
-        service
-            .value
-            .at("spec.ports")
-            .items()
-            .iter()
-            .map(|port| &port["port"]),
-    );
-    let message = format!(
-        "{} has no port {port}, so it serves none of this route's requests",
-        service.key
-    );
-    let remedy =
-        format!("give the stable and the canary Service the same ports; this one has: {ports}");
-    Rule::PortMissing
-        .at(place, message, remedy)
-        .see(service.place("spec.ports"), "its ports")
-}
-
-/// Advice for routers whose weights stand in an object that Git also holds.
-fn weight_committed(object: &Object, field: &str) -> Problem {
-    let message = format!(
-        "the controller rewrites the weights in {}, and a sync in mid-rollout puts Git's back",
-        object.key
-    );
-    let remedy = "give the Application `ignoreDifferences` for the weights, and `RespectIgnoreDifferences=true`";
-    Rule::WeightCommitted.at(object.place(field), message, remedy)
 }

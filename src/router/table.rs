@@ -2,96 +2,33 @@
 
 use serde_json::Value;
 
-use super::{Opened, Router, Setup, alb, gateway, istio, nginx, traefik, unrendered};
-use crate::{
-    model::{App, CanaryRollout, Failure, json::Json},
-    timeline::Quirks,
+pub use super::alb::nodes;
+use super::{
+    Feature::{self, ExperimentWeights, HeaderRoutes, MaxWeight, MirrorRoutes, PingPong},
+    Installed, Opened, RouterKind, Setup, Weights, alb, gateway, istio, nginx, traefik,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Feature {
-    HeaderRoutes,
-    MirrorRoutes,
-    ExperimentWeights,
-    PingPong,
-    MaxWeight,
-}
-
-use Feature::{ExperimentWeights, HeaderRoutes, MaxWeight, MirrorRoutes, PingPong};
-
-/// Each weight in an object: a few words that say which, and its value.
-pub type Weights = Vec<(String, String)>;
-
-pub struct RouterKind {
-    /// The keys that lead from `trafficRouting` to its settings.
-    path: &'static [&'static str],
-    title: &'static str,
-    features: &'static [Feature],
-    open: fn(&Setup) -> Opened,
-    /// Reads the weights back from an object that it wrote, for the summary of a diff.
-    weights: fn(&Value) -> Weights,
-}
-
-const fn unrendered(
-    path: &'static [&'static str],
-    title: &'static str,
-    features: &'static [Feature],
-) -> RouterKind {
-    RouterKind {
-        path,
-        title,
-        features,
-        open: unrendered::open,
-        weights: |_| Vec::new(),
-    }
-}
+use crate::{
+    model::{App, CanaryRollout, Key, Object, Report, Result, json::Json},
+    timeline::Quirks,
+    traffic::{Balancer, Deployed, IngressController},
+};
 
 const PLUGINS: &str = "plugins";
 
-static ROUTERS: [RouterKind; 9] = [
-    RouterKind {
-        path: &["istio"],
-        title: "Istio",
-        features: &[HeaderRoutes, MirrorRoutes, ExperimentWeights, PingPong],
-        open: istio::open,
-        weights: istio::weights,
-    },
-    RouterKind {
-        path: &["nginx"],
-        title: "nginx",
-        features: &[MaxWeight],
-        open: nginx::open,
-        weights: nginx::weights,
-    },
-    RouterKind {
-        path: &["alb"],
-        title: "ALB",
-        features: &[HeaderRoutes, ExperimentWeights, PingPong],
-        open: alb::open,
-        weights: alb::weights,
-    },
-    unrendered(&["smi"], "SMI", &[ExperimentWeights]),
-    unrendered(&["ambassador"], "Ambassador", &[]),
-    unrendered(&["appMesh"], "App Mesh", &[]),
-    RouterKind {
-        path: &["traefik"],
-        title: "Traefik",
-        features: &[],
-        open: traefik::open,
-        weights: traefik::weights,
-    },
-    unrendered(&["apisix"], "APISIX", &[HeaderRoutes]),
-    RouterKind {
-        path: &[PLUGINS, "argoproj-labs/gatewayAPI"],
-        title: "Gateway API",
-        features: &[HeaderRoutes, ExperimentWeights],
-        open: gateway::open,
-        weights: gateway::weights,
-    },
+static ROUTERS: &[RouterKind] = &[
+    istio::ROUTER,
+    nginx::ROUTER,
+    alb::ROUTER,
+    RouterKind::unrendered(&["smi"], "SMI", &[ExperimentWeights]),
+    RouterKind::unrendered(&["ambassador"], "Ambassador", &[]),
+    RouterKind::unrendered(&["appMesh"], "App Mesh", &[]),
+    traefik::ROUTER,
+    RouterKind::unrendered(&["apisix"], "APISIX", &[HeaderRoutes]),
+    gateway::ROUTER,
 ];
 
 /// Nothing is known of these, so they get the benefit of the doubt.
-static OTHER_PLUGIN: RouterKind = unrendered(
+static OTHER_PLUGIN: RouterKind = RouterKind::unrendered(
     &[PLUGINS],
     "",
     &[
@@ -163,12 +100,7 @@ impl Chosen<'_> {
         }
     }
 
-    pub fn open(
-        &self,
-        rollout: &CanaryRollout,
-        app: &App,
-        quirks: Quirks,
-    ) -> Result<Box<dyn Router>, Failure> {
+    pub fn open(&self, rollout: &CanaryRollout, app: &App, quirks: Quirks) -> Opened {
         (self.kind.open)(&Setup {
             rollout,
             app,
@@ -193,4 +125,39 @@ pub fn weights(object: &Value) -> Weights {
         .iter()
         .flat_map(|kind| (kind.weights)(object))
         .collect()
+}
+
+pub fn ingress_controllers() -> Vec<&'static IngressController> {
+    ROUTERS
+        .iter()
+        .filter_map(|kind| kind.ingress_controller)
+        .collect()
+}
+
+/// Every load balancer that the objects make.
+pub fn balancers(deployed: &Deployed) -> Vec<Box<dyn Balancer + '_>> {
+    ROUTERS
+        .iter()
+        .flat_map(|kind| (kind.balancers)(deployed))
+        .collect()
+}
+
+pub fn check(installed: &Installed, report: &mut Report) {
+    for kind in ROUTERS {
+        (kind.check)(installed, report);
+    }
+}
+
+/// The app as the routers' extensions rewrite it, for each Rollout that opts in and `is_wanted`.
+pub fn prepare(app: App, is_wanted: &dyn Fn(&Key) -> bool) -> App {
+    ROUTERS
+        .iter()
+        .fold(app, |app, kind| (kind.prepare)(app, is_wanted))
+}
+
+/// The object as stock controllers must get it.
+pub fn lower(object: Object) -> Result<Object> {
+    ROUTERS
+        .iter()
+        .try_fold(object, |object, kind| (kind.lower)(object))
 }

@@ -1,12 +1,7 @@
 //! Routers whose objects are not modelled. The controller's weights and pods are the same with them.
 
-use super::{Cluster, Opened, Router, Setup};
-use crate::{
-    model::Key,
-    timeline::{Gate, Op, Targets, Wiring},
-};
-
-struct Unrendered(Wiring);
+use super::{OpenRouter, Opened, Setup};
+use crate::timeline::{Gate, Targets, Wiring};
 
 pub fn open(setup: &Setup) -> Opened {
     let (rollout, is_plugin) = (setup.rollout, setup.path.len() > 1);
@@ -19,22 +14,9 @@ pub fn open(setup: &Setup) -> Opened {
         _ => Targets::Subsets,
     };
     let total = if is_plugin { rollout.max_weight() } else { 100 };
-    Ok(Box::new(Unrendered(Wiring {
+    Ok(OpenRouter::Unrendered(Wiring {
         targets,
         total,
         gate: Gate::Open,
-    })))
-}
-
-impl Router for Unrendered {
-    /// None, which is how the commands know to say that its objects are left out.
-    fn keys(&self) -> Vec<Key> {
-        Vec::new()
-    }
-
-    fn wiring(&self) -> Wiring {
-        self.0.clone()
-    }
-
-    fn apply(&self, _: Op, _: &mut Cluster) {}
+    }))
 }

@@ -1,17 +1,12 @@
-//! How load balancers turn routing objects into rules, and where they send a request.
+//! What all load balancers share: a request, and an answer to it. Each router's folder has its own matcher.
 
-pub mod alb;
-mod gateway;
-pub mod nginx;
+mod deployed;
 mod owners;
 mod request;
-mod starved;
-mod trace;
 
-pub use owners::{OwnedIngress, Owners};
+pub use deployed::Deployed;
+pub use owners::{IngressController, NamedIngresses, OwnedIngress, Owners};
 pub use request::Request;
-pub use starved::{Starved, starved};
-pub use trace::{Relevance, Trace, trace};
 
 use crate::model::{Key, Place, Problem, Result};
 
@@ -43,13 +38,13 @@ pub struct Miss {
 
 /// How well a balancer knows a host.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
+pub enum Fit {
     Stranger,
     AnyHost,
     Named,
 }
 
-trait Balancer {
+pub trait Balancer {
     fn is_made_from(&self, key: &Key) -> bool;
     fn fit(&self, host: &str) -> Fit;
     /// `has_pods` tells whether a Service has endpoints.
@@ -57,7 +52,7 @@ trait Balancer {
 }
 
 impl Answer {
-    fn new(outcome: Outcome, rule: impl Into<String>, place: Option<Place>) -> Answer {
+    pub fn new(outcome: Outcome, rule: impl Into<String>, place: Option<Place>) -> Answer {
         Answer {
             outcome,
             rule: rule.into(),
@@ -70,7 +65,7 @@ impl Answer {
 
 impl Outcome {
     /// Shares by weight, or `status` if no weight is above 0.
-    fn by_weight(weights: Vec<(Key, i64)>, status: u16) -> Outcome {
+    pub fn by_weight(weights: Vec<(Key, i64)>, status: u16) -> Outcome {
         let total: f64 = weights
             .iter()
             .map(|(_, weight)| (*weight).max(0) as f64)
@@ -88,7 +83,7 @@ impl Outcome {
 }
 
 /// Whether a regular expression matches anywhere in `text`.
-fn regex_matches(pattern: &str, text: &str, place: impl FnOnce() -> Place) -> Result<bool> {
+pub fn regex_matches(pattern: &str, text: &str, place: impl FnOnce() -> Place) -> Result<bool> {
     let matches = fancy_regex::Regex::new(pattern).and_then(|regex| regex.is_match(text));
     matches.map_err(|error| {
         let message = format!("this regular expression cannot be evaluated: {error}");
@@ -97,7 +92,7 @@ fn regex_matches(pattern: &str, text: &str, place: impl FnOnce() -> Place) -> Re
 }
 
 /// Ranks rules that did not match: fewer failed tests first, then more of the path in common.
-fn nearness(failed: usize, pattern: &str, path: &str) -> impl Ord + use<> {
+pub fn nearness(failed: usize, pattern: &str, path: &str) -> impl Ord + use<> {
     (
         failed,
         std::cmp::Reverse(

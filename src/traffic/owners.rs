@@ -1,25 +1,39 @@
 //! Which controller serves an Ingress. Manifests seldom say, so the Rollouts and the class names are the evidence.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use super::{alb, nginx};
-use crate::{
-    model::{App, CanaryRollout, Key, Kind, Object, Place, ingress, json::Json},
-    router,
+use crate::model::{
+    App, CanaryRollout, Key, Kind, Object, Place, Problem, Rule, ingress, json::Json,
 };
 
 const INGRESS_CLASS: Kind = Kind::new("networking.k8s.io", "IngressClass");
 
-#[derive(Clone, Copy, PartialEq)]
-enum Family {
-    Alb,
-    Nginx,
+/// How to know the Ingresses of one controller.
+pub struct IngressController {
+    /// Its usual class, and its key in `trafficRouting`.
+    pub name: &'static str,
+    /// `spec.controller` of its IngressClass.
+    pub id: &'static str,
+    /// The usual prefix of its annotations.
+    pub prefix: &'static str,
+    pub named_by: fn(&CanaryRollout) -> Option<NamedIngresses>,
 }
 
-/// A controller, and the prefix of the annotations that it reads.
-type Owner = (Family, String);
+/// The Ingresses that a Rollout gives to a controller, and the prefix that it writes annotations with.
+pub struct NamedIngresses {
+    pub keys: Vec<Key>,
+    pub prefix: String,
+}
 
+#[derive(Clone)]
+struct Owner {
+    controller: &'static str,
+    prefix: String,
+}
+
+#[derive(Clone)]
 pub struct Owners {
+    controllers: Vec<&'static IngressController>,
     named: HashMap<Key, Owner>,
     /// None for a class of some other controller.
     classes: HashMap<String, Option<Owner>>,
@@ -44,105 +58,107 @@ impl<'a> OwnedIngress<'a> {
 }
 
 impl Owners {
-    pub fn of<'a>(app: &App, rollouts: impl Iterator<Item = &'a CanaryRollout>) -> Owners {
-        let mut named = Vec::new();
-        for rollout in rollouts {
-            if let Some(config) = router::alb::Config::of(rollout) {
-                named.extend(
-                    config
-                        .ingresses(rollout)
-                        .map(|key| (key, (Family::Alb, config.prefix().to_owned()))),
-                );
-            }
-            if let Some(config) = router::nginx::Config::of(rollout) {
-                let keys = config
-                    .ingresses(rollout)
-                    .flat_map(|(stable, canary)| [stable, canary]);
-                named.extend(keys.map(|key| (key, (Family::Nginx, config.prefix().to_owned()))));
-            }
-        }
-        let mut classes = HashMap::new();
-        for class in app.all(&INGRESS_CLASS) {
-            let owner = match class.value.at("spec.controller").text() {
-                "ingress.k8s.aws/alb" => Some((Family::Alb, router::alb::PREFIX.into())),
-                "k8s.io/ingress-nginx" => Some((Family::Nginx, router::nginx::PREFIX.into())),
-                _ => None,
-            };
-            classes.insert(class.key.name.to_string(), owner);
-        }
-        for (key, owner) in &named {
-            let class = app.get(key).map(ingress::class);
-            if let Some(class) =
-                class.filter(|class| by_name(class).is_none_or(|(family, _)| family == owner.0))
-            {
-                classes.insert(class.into(), Some(owner.clone()));
-            }
-        }
-        Owners {
-            named: named.into_iter().collect(),
-            classes,
-        }
-    }
-
-    fn owner(&self, ingress: &Object) -> Option<(Family, &str)> {
-        let class = ingress::class(ingress);
-        let annotated = || {
-            let mut keys = ingress.annotations().entries().filter(|_| class.is_empty());
-            keys.find_map(|(key, _)| by_name(key.split_once(".ingress.kubernetes.io/")?.0))
+    pub fn of<'a>(
+        app: &App,
+        rollouts: impl Iterator<Item = &'a CanaryRollout>,
+        controllers: Vec<&'static IngressController>,
+    ) -> Owners {
+        let mut owners = Owners {
+            controllers,
+            named: HashMap::new(),
+            classes: HashMap::new(),
         };
-        match (self.named.get(&ingress.key), self.classes.get(class)) {
-            (Some((family, prefix)), _) => Some((*family, prefix)),
-            (None, Some(owner)) => annotated().or(owner
-                .as_ref()
-                .map(|(family, prefix)| (*family, prefix.as_str()))),
-            (None, None) => by_name(class).or_else(annotated),
+        for class in app.all(&INGRESS_CLASS) {
+            let id = class.value.at("spec.controller").text();
+            let controller = owners.controllers.iter().find(|one| one.id == id);
+            let owner = controller.map(|controller| Owner {
+                controller: controller.name,
+                prefix: controller.prefix.into(),
+            });
+            owners.classes.insert(class.key.name.to_string(), owner);
+        }
+        for rollout in rollouts {
+            for controller in owners.controllers.clone() {
+                if let Some(named) = (controller.named_by)(rollout) {
+                    owners.add(controller, named, app);
+                }
+            }
+        }
+        owners
+    }
+
+    /// The controller gets these Ingresses, and all others of their classes.
+    fn add(&mut self, controller: &IngressController, named: NamedIngresses, app: &App) {
+        let owner = Owner {
+            controller: controller.name,
+            prefix: named.prefix,
+        };
+        for key in named.keys {
+            if let Some(class) = app.get(&key).map(ingress::class)
+                && self
+                    .by_name(class)
+                    .is_none_or(|known| known.name == controller.name)
+            {
+                self.classes.insert(class.into(), Some(owner.clone()));
+            }
+            self.named.insert(key, owner.clone());
         }
     }
 
-    fn served<'a>(
-        &'a self,
-        wanted: Family,
-        ingresses: impl Iterator<Item = &'a Object>,
-    ) -> impl Iterator<Item = OwnedIngress<'a>> {
-        ingresses.filter_map(move |ingress| {
-            self.owner(ingress)
-                .filter(|(family, _)| *family == wanted)
-                .map(|(_, prefix)| OwnedIngress { ingress, prefix })
-        })
+    /// The controller that a class such as `NAME` or `NAME-internal` stands for.
+    fn by_name(&self, class: &str) -> Option<&'static IngressController> {
+        let named = |word| self.controllers.iter().find(|one| one.name == word);
+        class.split(['-', '.']).find_map(named).copied()
     }
 
-    pub fn on_alb<'a>(
-        &'a self,
-        ingresses: impl Iterator<Item = &'a Object>,
-    ) -> impl Iterator<Item = OwnedIngress<'a>> {
-        self.served(Family::Alb, ingresses)
-    }
-
-    pub fn albs<'a>(&'a self, ingresses: impl Iterator<Item = &'a Object>) -> Vec<alb::Group<'a>> {
-        alb::groups(self.on_alb(ingresses))
-    }
-
-    /// One for each class. `ingresses` come oldest first.
-    pub fn nginxes<'a>(
-        &'a self,
-        ingresses: impl Iterator<Item = &'a Object>,
-    ) -> Vec<nginx::Config<'a>> {
-        let mut classes = BTreeMap::<_, Vec<_>>::new();
-        for served in self.served(Family::Nginx, ingresses) {
-            classes
-                .entry(ingress::class(served.ingress))
-                .or_default()
-                .push(served);
+    /// With no class, the prefix of an annotation tells.
+    fn by_annotations(&self, ingress: &Object) -> Option<&'static IngressController> {
+        if !ingress::class(ingress).is_empty() {
+            return None;
         }
-        classes.into_values().map(nginx::Config::new).collect()
+        let mut annotations = ingress.annotations().entries();
+        annotations.find_map(|(key, _)| self.by_name(key.split_once(".ingress.kubernetes.io/")?.0))
     }
-}
 
-/// The controller that a name such as `alb` or `nginx-internal` stands for.
-fn by_name(class: &str) -> Option<(Family, &'static str)> {
-    class.split(['-', '.']).find_map(|word| match word {
-        "alb" => Some((Family::Alb, router::alb::PREFIX)),
-        "nginx" => Some((Family::Nginx, router::nginx::PREFIX)),
-        _ => None,
-    })
+    /// The controller's name, and the prefix that it reads.
+    fn owner(&self, ingress: &Object) -> Option<(&str, &str)> {
+        if let Some(owner) = self.named.get(&ingress.key) {
+            return Some((owner.controller, &owner.prefix));
+        }
+        let class = ingress::class(ingress);
+        let guessed = match (self.by_annotations(ingress), self.classes.get(class)) {
+            (Some(controller), _) => controller,
+            (None, Some(owner)) => {
+                return owner
+                    .as_ref()
+                    .map(|owner| (owner.controller, &*owner.prefix));
+            }
+            (None, None) => self.by_name(class)?,
+        };
+        Some((guessed.name, guessed.prefix))
+    }
+
+    pub(super) fn owned_by<'a>(
+        &'a self,
+        controller: &IngressController,
+        ingress: &'a Object,
+    ) -> Option<OwnedIngress<'a>> {
+        let (name, prefix) = self.owner(ingress)?;
+        (name == controller.name).then_some(OwnedIngress { ingress, prefix })
+    }
+
+    /// A Rollout gives this Ingress to the controller `own`, and its class is another's.
+    pub fn wrong_class(&self, object: &Object, own: &IngressController) -> Option<Problem> {
+        let class = ingress::class(object);
+        if class == own.name || self.controllers.iter().all(|other| other.name != class) {
+            return None;
+        }
+        let message = format!(
+            "this Ingress has the class `{class}`, whose controller does not read the weights \
+             that the {} router writes",
+            own.name
+        );
+        let remedy = format!("use `trafficRouting.{class}`, or change the class");
+        Some(Rule::RouterIgnores.at(object.place("spec.ingressClassName"), message, remedy))
+    }
 }

@@ -23,11 +23,11 @@ pub use view::markdown;
 use super::JSON_VERSION;
 use crate::{
     check::{CheckedApp, Finding},
+    forecast::starved,
     forecast::{Frame, RolloutPlan},
     lower,
     model::{AppName, Effect, FrameName, Kind, Rule, Scenario, Severity},
     timeline::Revision,
-    traffic::starved,
 };
 
 #[derive(Serialize)]

@@ -17,7 +17,7 @@ const KINDS: [(&str, Kind); 4] = [
     ("tlsRoute", Kind::new(GROUP, "TLSRoute")),
 ];
 
-pub struct Config {
+pub struct PluginConfig {
     pub routes: Vec<Route>,
     /// The label that a route has while its weight is not 0.
     pub label: Option<(String, String)>,
@@ -43,8 +43,8 @@ fn field<'a>(settings: &'a Value, name: &str) -> &'a Value {
         .map_or(&Value::Null, |(_, value)| value)
 }
 
-impl Config {
-    pub fn read(setup: &Setup) -> Result<Config> {
+impl PluginConfig {
+    pub fn read(setup: &Setup) -> Result<PluginConfig> {
         let text = |name, default| {
             Some(field(setup.config, name).text())
                 .filter(|text| !text.is_empty())
@@ -112,7 +112,7 @@ impl Config {
             key.into(),
             text("inProgressLabelValue", "in-progress").into(),
         );
-        Ok(Config {
+        Ok(PluginConfig {
             routes,
             label: Some(label).filter(|_| *field(setup.config, "disableInProgressLabel") != true),
         })

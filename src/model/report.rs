@@ -1,0 +1,92 @@
+//! Findings, and the report that checks add them to.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::{FrameName, Key, Problem, Rule, Severity};
+
+#[derive(Clone)]
+pub struct Finding {
+    pub rule: Rule,
+    pub problem: Problem,
+    /// The Rollouts that it bears on.
+    pub rollouts: Vec<Key>,
+    /// The frames that it is about; with none, it is about all alike.
+    pub frames: Vec<FrameName>,
+}
+
+impl Finding {
+    pub fn severity(&self) -> Severity {
+        self.rule.info().severity
+    }
+}
+
+/// Findings so far. One that is met again gains frames and Rollouts, and is not repeated.
+#[derive(Default)]
+pub struct Report {
+    pub findings: Vec<Finding>,
+    seen: HashMap<(Rule, String), usize>,
+}
+
+/// A report, while it is given findings about certain Rollouts.
+pub struct Reporter<'a> {
+    report: &'a mut Report,
+    rollouts: Vec<&'a Key>,
+}
+
+impl Report {
+    pub fn on<'a>(&'a mut self, rollouts: impl IntoIterator<Item = &'a Key>) -> Reporter<'a> {
+        Reporter {
+            report: self,
+            rollouts: rollouts.into_iter().collect(),
+        }
+    }
+}
+
+impl Reporter<'_> {
+    pub fn add(&mut self, problem: Problem) {
+        self.add_in([], problem);
+    }
+
+    pub fn extend(&mut self, problems: impl IntoIterator<Item = Problem>) {
+        problems.into_iter().for_each(|problem| self.add(problem));
+    }
+
+    pub fn add_in(&mut self, frames: impl IntoIterator<Item = FrameName>, problem: Problem) {
+        let (Some(rule), Some(place)) = (problem.rule, &problem.place) else {
+            return;
+        };
+        // The schema and the reader word a wrong type differently.
+        let words = if rule == Rule::WrongType {
+            ""
+        } else {
+            &problem.message
+        };
+        let identity = format!(
+            "{:p} {:?} {:?} {words}",
+            Arc::as_ptr(&place.document),
+            place.path,
+            place.span
+        );
+        let findings = &mut self.report.findings;
+        let index = *self
+            .report
+            .seen
+            .entry((rule, identity))
+            .or_insert(findings.len());
+        if index == findings.len() {
+            findings.push(Finding {
+                rule,
+                problem,
+                rollouts: Vec::new(),
+                frames: Vec::new(),
+            });
+        }
+        let finding = &mut findings[index];
+        finding.frames.extend(frames);
+        finding
+            .rollouts
+            .extend(self.rollouts.iter().copied().cloned());
+        finding.rollouts.sort();
+        finding.rollouts.dedup();
+    }
+}

@@ -1,0 +1,304 @@
+//! The AWS Load Balancer Controller: Ingresses become groups, and their paths become listener rules.
+
+mod answer;
+mod settings;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    rc::Rc,
+};
+
+pub use settings::{Action, Condition, Pattern, Settings, Target};
+
+use super::config::INGRESS_CONTROLLER;
+use crate::model::{
+    Key, Object, Place, Problem, Rule,
+    ingress::{self, Backend, Path, PathType},
+};
+use crate::traffic::{Balancer, Deployed, OwnedIngress};
+
+/// One load balancer.
+pub struct Group<'a> {
+    /// In the order of their rules.
+    pub members: Vec<Member<'a>>,
+}
+
+pub struct Member<'a> {
+    pub served: OwnedIngress<'a>,
+    pub listeners: Vec<Listener>,
+    pub rules: Vec<ListenerRule<'a>>,
+    pub default: Option<(Backend<'a>, Rc<Settings>)>,
+    pub flaws: Vec<Problem>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Listener {
+    pub port: u16,
+    pub is_https: bool,
+}
+
+pub struct ListenerRule<'a> {
+    pub path: Path<'a>,
+    /// The path's own host and path, and those of its conditions: any one may match.
+    pub hosts: Vec<Pattern>,
+    pub paths: Vec<Pattern>,
+    pub settings: Rc<Settings>,
+}
+
+pub fn all(deployed: &Deployed) -> Vec<Box<dyn Balancer + '_>> {
+    groups(deployed)
+        .into_iter()
+        .map(|group| Box::new(group) as _)
+        .collect()
+}
+
+pub fn groups<'a>(deployed: &'a Deployed) -> Vec<Group<'a>> {
+    let mut groups = BTreeMap::<Result<&str, &Key>, Vec<_>>::new();
+    for served in deployed.ingresses_of(&INGRESS_CONTROLLER) {
+        groups
+            .entry(served.setting("group.name").ok_or(&served.ingress.key))
+            .or_default()
+            .push(served);
+    }
+    let group = |mut members: Vec<OwnedIngress<'a>>| {
+        members.sort_by_cached_key(|served| rank(served, &served.ingress.key.name));
+        Group {
+            members: members.into_iter().map(Member::new).collect(),
+        }
+    };
+    groups.into_values().map(group).collect()
+}
+
+/// Where an Ingress with these settings and this name stands in its group.
+pub fn rank(served: &OwnedIngress, name: &str) -> (i32, String) {
+    let order = served
+        .setting("group.order")
+        .and_then(|order| order.parse().ok());
+    (
+        order.unwrap_or(0),
+        format!("{}/{name}", served.ingress.key.namespace),
+    )
+}
+
+/// The paths by priority. Only those of one entry of `rules` are sorted.
+pub fn ordered_paths(ingress: &Object) -> Vec<Path<'_>> {
+    let mut paths: Vec<_> = ingress::paths(ingress).collect();
+    paths.sort_by_key(|path| match path.kind {
+        PathType::Exact => (path.rule, 0, 0),
+        PathType::Prefix => (path.rule, 1, usize::MAX - path.text.len()),
+        PathType::ImplementationSpecific => (path.rule, 2, 0),
+    });
+    paths
+}
+
+fn invalid(place: Place, what: impl std::fmt::Display, remedy: &str) -> Problem {
+    Rule::AlbInvalidIngress.at(
+        place,
+        format!("{what}, so the whole IngressGroup stops updating"),
+        remedy,
+    )
+}
+
+impl<'a> Member<'a> {
+    pub fn new(served: OwnedIngress<'a>) -> Member<'a> {
+        let mut flaws = Vec::new();
+        let mut known = HashMap::new();
+        let mut settings = |backend, flaws: &mut _| {
+            Rc::clone(
+                known
+                    .entry(backend)
+                    .or_insert_with(|| Rc::new(Settings::read(served, backend, flaws))),
+            )
+        };
+        let is_regex = served.setting("use-regex-path-match") == Some("true");
+        let rule = |path: Path<'a>| {
+            let rule = ListenerRule::new(path, settings(path.backend, &mut flaws), is_regex);
+            flaws.extend(rule.flaw());
+            rule
+        };
+        let rules = ordered_paths(served.ingress)
+            .into_iter()
+            .map(rule)
+            .collect();
+        let default = ingress::default_backend(served.ingress)
+            .map(|backend| (backend, settings(backend, &mut flaws)));
+        let listeners = listeners(served).unwrap_or_else(|| {
+            let remedy = r#"write it like [{"HTTP": 80}, {"HTTPS": 443}]"#;
+            flaws.push(invalid(
+                served.setting_place("listen-ports"),
+                "`listen-ports` cannot be read",
+                remedy,
+            ));
+            Vec::new()
+        });
+        if served.setting("group.order").is_some_and(|order| {
+            !order
+                .parse()
+                .is_ok_and(|order| (-1000..=1000).contains(&order))
+        }) {
+            flaws.push(invalid(
+                served.setting_place("group.order"),
+                "`group.order` is not valid",
+                "use a whole number from -1000 to 1000",
+            ));
+        }
+        if served
+            .setting("target-type")
+            .is_some_and(|kind| !["instance", "ip"].contains(&kind))
+        {
+            flaws.push(invalid(
+                served.setting_place("target-type"),
+                "`target-type` is not valid",
+                "write `ip` or `instance`",
+            ));
+        }
+        Member {
+            served,
+            listeners,
+            rules,
+            default,
+            flaws,
+        }
+    }
+
+    /// Each backend that a path or the default uses, with its settings and its path.
+    pub fn backends(&self) -> impl Iterator<Item = (Backend<'a>, &Settings, Option<Path<'a>>)> {
+        let of_paths = self
+            .rules
+            .iter()
+            .map(|rule| (rule.path.backend, &*rule.settings, Some(rule.path)));
+        of_paths.chain(
+            self.default
+                .iter()
+                .map(|(backend, settings)| (*backend, &**settings, None)),
+        )
+    }
+
+    /// Each Service that a backend forwards to, with that backend and its path.
+    pub fn targets(&self) -> impl Iterator<Item = (&Target, Backend<'a>, Option<Path<'a>>)> {
+        self.backends().flat_map(|(backend, settings, path)| {
+            let targets = if let Action::Forward { targets, .. } = &settings.action {
+                &targets[..]
+            } else {
+                &[]
+            };
+            targets
+                .iter()
+                .filter(|target| !target.service.is_empty())
+                .map(move |target| (target, backend, path))
+        })
+    }
+
+    /// A setting of a target group. The Service's overrides the Ingress's.
+    pub fn target_setting(&self, service: Option<&'a Object>, name: &str) -> Option<&'a str> {
+        let of_service = service.and_then(|ingress| {
+            OwnedIngress {
+                ingress,
+                ..self.served
+            }
+            .setting(name)
+        });
+        of_service.or(self.served.setting(name))
+    }
+
+    pub fn target_type(&self, service: Option<&'a Object>) -> Option<&'a str> {
+        self.target_setting(service, "target-type")
+    }
+}
+
+fn listeners(served: OwnedIngress) -> Option<Vec<Listener>> {
+    let Some(text) = served.setting("listen-ports") else {
+        let is_https = served
+            .setting("certificate-arn")
+            .is_some_and(|arn| !arn.is_empty());
+        return Some(vec![Listener {
+            port: if is_https { 443 } else { 80 },
+            is_https,
+        }]);
+    };
+    let entries: Vec<BTreeMap<String, u16>> = serde_json::from_str(text).ok()?;
+    let listener = |(protocol, port): (String, u16)| {
+        (port > 0 && ["HTTP", "HTTPS"].contains(&&*protocol)).then_some(Listener {
+            port,
+            is_https: protocol == "HTTPS",
+        })
+    };
+    entries
+        .into_iter()
+        .flatten()
+        .map(listener)
+        .collect::<Option<Vec<_>>>()
+        .filter(|all| !all.is_empty())
+}
+
+impl<'a> ListenerRule<'a> {
+    fn new(path: Path<'a>, settings: Rc<Settings>, is_regex: bool) -> ListenerRule<'a> {
+        let glob = |text: &str| Pattern::Glob(text.into());
+        let mut hosts: Vec<_> = Some(path.host)
+            .filter(|host| !host.is_empty())
+            .map(glob)
+            .into_iter()
+            .collect();
+        let mut paths = match (path.kind, path.text) {
+            (_, "") => Vec::new(),
+            (PathType::Prefix, "/") => vec![glob("/*")],
+            (PathType::Prefix, text) => {
+                let stem = text.strip_suffix('/').unwrap_or(text);
+                vec![glob(stem), Pattern::Glob(format!("{stem}/*"))]
+            }
+            (PathType::ImplementationSpecific, text) if is_regex => {
+                vec![Pattern::Regex(text.chars().skip(1).collect())]
+            }
+            (_, text) => vec![glob(text)],
+        };
+        hosts.extend(settings.hosts.iter().cloned());
+        paths.extend(settings.paths.iter().cloned());
+        if hosts.is_empty() && paths.is_empty() && settings.conditions.is_empty() {
+            paths.push(glob("/*"));
+        }
+        ListenerRule {
+            path,
+            hosts,
+            paths,
+            settings,
+        }
+    }
+
+    fn flaw(&self) -> Option<Problem> {
+        let path = &self.path;
+        let mixes = |patterns: &[Pattern]| {
+            patterns.iter().any(Pattern::is_regex) && !patterns.iter().all(Pattern::is_regex)
+        };
+        if path.kind != PathType::ImplementationSpecific && path.text.contains(['*', '?']) {
+            let what = "an Exact or Prefix path has a wildcard";
+            Some(invalid(
+                path.place().field("path"),
+                what,
+                "drop the wildcard, or use `pathType: ImplementationSpecific`",
+            ))
+        } else if mixes(&self.hosts) || mixes(&self.paths) {
+            let what = "this path and its conditions mix `values` with `regexValues`";
+            Some(invalid(
+                path.place(),
+                what,
+                "use one form for the hosts, and one for the paths",
+            ))
+        } else if path.value["backend"].get("resource").is_some() {
+            Some(invalid(
+                path.place().field("backend.resource"),
+                "an ALB takes no `resource` backend",
+                "name a Service or an action",
+            ))
+        } else {
+            None
+        }
+    }
+
+    /// Every value of every condition, as AWS counts them.
+    pub fn values(&self) -> impl Iterator<Item = &Pattern> + Clone {
+        self.hosts
+            .iter()
+            .chain(&self.paths)
+            .chain(self.settings.conditions.iter().flat_map(Condition::values))
+    }
+}

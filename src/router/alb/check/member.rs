@@ -1,0 +1,287 @@
+//! One Ingress by itself: its targets, and AWS's fixed limits.
+
+use super::Writers;
+use crate::{
+    model::{
+        App, Kind, Object, Place, Problem, Reporter, Rule,
+        ingress::{self, Backend, Path, USE_ANNOTATION},
+        json::Json,
+        words,
+    },
+    router::alb::balancer::{Action, Condition, ListenerRule, Member, Target},
+    traffic::OwnedIngress,
+};
+
+pub const MOST_TARGETS: usize = 5;
+
+pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporter) {
+    report.extend(member.flaws.iter().cloned());
+    for rule in &member.rules {
+        report.extend(over_limit(rule, || condition_place(member, rule)));
+    }
+    report.extend(misspelt_conditions(member));
+    let ingress = member.served.ingress;
+    for (backend, settings, path) in member.backends() {
+        let writer = writers
+            .get(&ingress.key, backend.service)
+            .filter(|_| backend.port == USE_ANNOTATION);
+        // Where the action's settings are written: in the Rollout, the annotation or the backend.
+        let place = |field: &str| match writer {
+            Some(rollout) => rollout.place("trafficRouting.alb").field(field),
+            None if backend.port == USE_ANNOTATION => member
+                .served
+                .setting_place(&format!("actions.{}", backend.service)),
+            None => backend_place(member, path),
+        };
+        match &settings.action {
+            Action::Missing if writer.is_none() => report.extend(missing(member, backend, path)),
+            Action::Forward { targets, is_sticky } => {
+                let service =
+                    |target: &Target| app.get(&ingress.key.sibling(Kind::SERVICE, &target.service));
+                for (target, service) in targets
+                    .iter()
+                    .filter_map(|target| Some((target, service(target)?)))
+                {
+                    report.extend(
+                        port_missing(target, service, || place("servicePort"))
+                            .or_else(|| unreachable(member, service)),
+                    );
+                }
+                let has_sticky_group = || {
+                    targets
+                        .iter()
+                        .any(|target| is_sticky_group(member, service(target)))
+                };
+                if targets.len() > 1 && !is_sticky && has_sticky_group() {
+                    let message = "the target groups are sticky and this weighted action is not, so AWS refuses it";
+                    let remedy = if writer.is_some() {
+                        "add `stickinessConfig: {enabled: true, durationSeconds: …}`"
+                    } else {
+                        "enable `targetGroupStickinessConfig`"
+                    };
+                    let problem =
+                        Rule::AlbStickinessMissing.at(place("stickinessConfig"), message, remedy);
+                    report.add(problem.see(
+                        member.served.setting_place("target-group-attributes"),
+                        "stickiness is set here or on a Service",
+                    ));
+                }
+                if targets.len() > MOST_TARGETS
+                    || targets.iter().any(|target| {
+                        target
+                            .weight
+                            .is_some_and(|weight| !(0..=999).contains(&weight))
+                    })
+                {
+                    let message = "AWS takes at most 5 target groups in an action, with weights from 0 to 999";
+                    report.add(Rule::AlbLimit.at(
+                        place(""),
+                        message,
+                        "use fewer groups, or smaller weights",
+                    ));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Conditions for no backend do nothing, which matters when they were meant for one that has none.
+fn misspelt_conditions(member: &Member) -> Vec<Problem> {
+    // As written, since the split leaves such conditions out.
+    let ingress = &Object {
+        value: member.served.ingress.origin.value.clone(),
+        ..member.served.ingress.clone()
+    };
+    let served = OwnedIngress {
+        ingress,
+        ..member.served
+    };
+    let keys = served.ingress.annotations().entries().map(|(key, _)| key);
+    let named = keys.filter_map(|key| {
+        key.strip_prefix(served.prefix)?
+            .strip_prefix("/conditions.")
+    });
+    let backends = || ingress::paths(ingress).map(|path| path.backend.service);
+    let problems = named
+        .filter(|name| backends().all(|backend| backend != *name))
+        .filter_map(|name| {
+            let meant = words::nearest(
+                name,
+                backends()
+                    .filter(|backend| served.setting(&format!("conditions.{backend}")).is_none()),
+            )?;
+            let message =
+                format!("no path has the backend `{name}`, so these conditions narrow nothing");
+            Some(Rule::AlbConditionDropped.at(
+                served.setting_place(&format!("conditions.{name}")),
+                message,
+                format!("did you mean `conditions.{meant}`?"),
+            ))
+        });
+    problems.collect()
+}
+
+pub fn backend_place(member: &Member, path: Option<Path>) -> Place {
+    path.map_or_else(
+        || ingress::default_place(member.served.ingress),
+        |path| path.port_place(),
+    )
+}
+
+fn condition_place(member: &Member, rule: &ListenerRule) -> Place {
+    let name = format!("conditions.{}", rule.path.backend.service);
+    if member.served.setting(&name).is_some() {
+        member.served.setting_place(&name)
+    } else {
+        rule.path.place()
+    }
+}
+
+fn missing(member: &Member, backend: Backend, path: Option<Path>) -> Option<Problem> {
+    let name = format!("actions.{}", backend.service);
+    member.served.setting(&name).is_none().then(|| {
+        let message =
+            format!("nothing in this app writes `{name}`, so the load balancer answers here with 503");
+        Rule::AlbActionMissing.at(
+            backend_place(member, path),
+            message,
+            "add the annotation, name it in a Rollout's `rootService` or `actionNames`, or give the backend a real port",
+        )
+    })
+}
+
+fn port_missing(
+    target: &Target,
+    service: &Object,
+    place: impl FnOnce() -> Place,
+) -> Option<Problem> {
+    let ports = service.value.at("spec.ports").items();
+    (!target.port().is_on(service)).then(|| {
+        let message = format!(
+            "{} has no port {}, so the whole IngressGroup stops updating",
+            service.key,
+            target.port()
+        );
+        let remedy = format!(
+            "use the Service's `port`, not its `targetPort`: {}",
+            words::list(ports.iter().map(|port| &port["port"]))
+        );
+        Rule::AlbPortMissing
+            .at(place(), message, remedy)
+            .see(service.place("spec.ports"), "its ports")
+    })
+}
+
+fn unreachable(member: &Member, service: &Object) -> Option<Problem> {
+    if matches!(
+        service.value.at("spec.type").text(),
+        "NodePort" | "LoadBalancer"
+    ) {
+        return None;
+    }
+    let (remedy, place) = (
+        "set `alb.ingress.kubernetes.io/target-type: ip`, or make the Services `NodePort`",
+        || member.served.setting_place("target-type"),
+    );
+    match member.target_type(Some(service)) {
+        Some("instance") => {
+            let message = format!(
+                "instance targets need a node port and {} has none, so the whole IngressGroup stops updating",
+                service.key
+            );
+            Some(
+                Rule::AlbNeedsNodePort
+                    .at(service.place("spec.type"), message, remedy)
+                    .see(place(), "the target type"),
+            )
+        }
+        // A flag of the controller or an IngressClassParams may change the default.
+        None => {
+            let message = "no target type is stated, and the default, `instance`, cannot reach this Ingress's ClusterIP Services";
+            Some(Rule::AlbTargetTypeUnstated.at(place(), message, remedy))
+        }
+        Some(_) => None,
+    }
+}
+
+fn is_sticky_group(member: &Member, service: Option<&Object>) -> bool {
+    let stickiness = |service| {
+        let attributes = member
+            .target_setting(service, "target-group-attributes")?
+            .split(',');
+        attributes
+            .filter_map(|pair| pair.split_once('='))
+            .find(|(key, _)| key.trim() == "stickiness.enabled")
+            .map(|(_, value)| value.trim())
+    };
+    stickiness(service).or_else(|| stickiness(None)) == Some("true")
+}
+
+pub fn over_limit(rule: &ListenerRule, place: impl FnOnce() -> Place) -> Option<Problem> {
+    let (values, conditions) = (rule.values(), &rule.settings.conditions);
+    let wildcards: usize = values
+        .clone()
+        .filter(|value| !value.is_regex())
+        .map(|value| value.text().matches(['*', '?']).count())
+        .sum();
+    let repeats = |is_kind: fn(&&Condition) -> bool| conditions.iter().filter(is_kind).count() > 1;
+    let is_bad_header = |condition: &Condition| matches!(condition, Condition::Header(name, _) if !(1..=40).contains(&name.len()) || name.eq_ignore_ascii_case("host"));
+    let is_bad_source = |condition: &Condition| matches!(condition, Condition::SourceIp(blocks) if blocks.iter().any(|block| block.text().parse::<ipnet::IpNet>().is_err()));
+    let (what, remedy) = match values.clone().count() {
+        count @ 6.. => (
+            format!("{count} values, its host and paths included, and AWS allows 5"),
+            "spread the values over several paths; a Prefix path counts twice",
+        ),
+        _ if wildcards > 6 => (
+            format!("{wildcards} wildcards, and AWS allows 6"),
+            "use fewer",
+        ),
+        _ if values.clone().any(|value| value.text().len() > 128) => (
+            "a value of over 128 characters, which AWS refuses".into(),
+            "shorten it",
+        ),
+        _ if conditions.iter().any(is_bad_header) => (
+            "a header name that AWS refuses".into(),
+            "use 1 to 40 characters, and `host-header` for the host",
+        ),
+        _ if conditions.iter().any(is_bad_source) => (
+            "a source that is not a CIDR block, which AWS refuses".into(),
+            "write it like 10.0.0.1/32",
+        ),
+        _ if repeats(|one| matches!(one, Condition::Method(_)))
+            || repeats(|one| matches!(one, Condition::SourceIp(_))) =>
+        {
+            (
+                "two conditions on the method or the source, and AWS allows one".into(),
+                "merge their values",
+            )
+        }
+        _ => return None,
+    };
+    Some(Rule::AlbLimit.at(
+        place(),
+        format!("the rule for {} has {what}", rule.path),
+        remedy,
+    ))
+}
+
+pub fn check_defaults(members: &[Member], report: &mut Reporter) {
+    let mut firsts = std::collections::BTreeMap::new();
+    for member in members.iter().filter(|member| member.default.is_some()) {
+        let ingress = member.served.ingress;
+        let mut earlier = member
+            .listeners
+            .iter()
+            .map(|listener| *firsts.entry(listener).or_insert(ingress));
+        if let Some(first) = earlier.find(|first| first.key != ingress.key) {
+            let message = "two members give one listener a default backend, so the whole IngressGroup stops updating";
+            let problem = Rule::AlbInvalidIngress.at(
+                ingress::default_place(ingress),
+                message,
+                "keep one of the two",
+            );
+            report.add(problem.see(ingress::default_place(first), "the other one"));
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! `trafficRouting.alb`.
+
+use serde::Deserialize;
+
+use crate::{
+    model::{CanaryRollout, Key, Kind},
+    traffic::{IngressController, NamedIngresses},
+};
+
+const PREFIX: &str = "alb.ingress.kubernetes.io";
+/// The controller's record of which Rollout wrote which annotations.
+pub const MANAGED: &str = "rollouts.argoproj.io/managed-alb-annotations";
+
+pub static INGRESS_CONTROLLER: IngressController = IngressController {
+    name: "alb",
+    id: "ingress.k8s.aws/alb",
+    prefix: PREFIX,
+    named_by: |rollout| {
+        let config = AlbConfig::of(rollout)?;
+        Some(NamedIngresses {
+            keys: config.ingresses(rollout).collect(),
+            prefix: config.prefix().into(),
+        })
+    },
+};
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct AlbConfig {
+    pub ingress: String,
+    pub ingresses: Vec<String>,
+    pub service_port: i32,
+    pub root_service: String,
+    annotation_prefix: String,
+    stickiness_config: Stickiness,
+    /// Not a field of the stock controller: see `split`.
+    pub action_names: Vec<String>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Stickiness {
+    enabled: bool,
+    duration_seconds: i64,
+}
+
+impl AlbConfig {
+    pub fn of(rollout: &CanaryRollout) -> Option<AlbConfig> {
+        AlbConfig::deserialize(rollout.canary.routing("alb")?).ok()
+    }
+
+    pub fn prefix(&self) -> &str {
+        if self.annotation_prefix.is_empty() {
+            PREFIX
+        } else {
+            &self.annotation_prefix
+        }
+    }
+
+    /// The key of `actions.<name>`, `conditions.<name>` or `transforms.<name>`.
+    pub fn annotation(&self, kind: &str, name: &str) -> String {
+        format!("{}/{kind}.{name}", self.prefix())
+    }
+
+    pub fn ingresses<'a>(&'a self, rollout: &'a CanaryRollout) -> impl Iterator<Item = Key> {
+        let names = self
+            .ingresses
+            .iter()
+            .chain([&self.ingress])
+            .filter(|name| !name.is_empty());
+        names.map(|name| rollout.key().sibling(Kind::INGRESS, name))
+    }
+
+    /// The backends whose actions carry the weights, where a path uses them.
+    pub fn actions<'a>(&'a self, rollout: &'a CanaryRollout) -> Vec<&'a str> {
+        let mut actions: Vec<_> = self.action_names.iter().map(String::as_str).collect();
+        if !self.root_service.is_empty() && !actions.contains(&self.root_service.as_str()) {
+            actions.push(&self.root_service);
+        }
+        if actions.is_empty() {
+            vec![&rollout.canary.stable_service]
+        } else {
+            actions
+        }
+    }
+
+    /// For how many seconds a client sticks to a target group.
+    pub fn stickiness(&self) -> Option<i64> {
+        self.stickiness_config
+            .enabled
+            .then_some(self.stickiness_config.duration_seconds)
+    }
+}

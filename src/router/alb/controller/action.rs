@@ -1,0 +1,113 @@
+//! The JSON that the controller writes into annotations, byte for byte.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::AlbConfig;
+use crate::{
+    model::{HeaderRoute, json::Json},
+    router::Weights,
+};
+
+/// Compact JSON with the escapes that Go adds.
+pub fn go_json(value: &impl Serialize) -> String {
+    let text = serde_json::to_string(value).expect("maps with string keys always have a JSON form");
+    let escaped = ['<', '>', '&', '\u{2028}', '\u{2029}'];
+    let escape = |text: String, c: char| text.replace(c, &format!("\\u{:04x}", u32::from(c)));
+    escaped.into_iter().fold(text, |text, c| {
+        if text.contains(c) {
+            escape(text, c)
+        } else {
+            text
+        }
+    })
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+struct Action<'a> {
+    r#type: &'a str,
+    forward_config: ForwardConfig<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+struct ForwardConfig<'a> {
+    target_groups: Vec<TargetGroup<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target_group_stickiness_config: Option<Value>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+struct TargetGroup<'a> {
+    #[serde(skip_serializing_if = "str::is_empty")]
+    service_name: &'a str,
+    service_port: &'a str,
+    weight: i32,
+}
+
+/// An action that forwards to Services by weight.
+pub fn forward(groups: &[(&str, i32)], config: &AlbConfig) -> String {
+    let service_port = &config.service_port.to_string();
+    let forward_config = ForwardConfig {
+        target_groups: groups
+            .iter()
+            .map(|&(service_name, weight)| TargetGroup {
+                service_name,
+                service_port,
+                weight,
+            })
+            .collect(),
+        target_group_stickiness_config: config
+            .stickiness()
+            .map(|s| json!({"Enabled": true, "DurationSeconds": s})),
+    };
+    go_json(&Action {
+        r#type: "forward",
+        forward_config,
+    })
+}
+
+/// One condition for each header name, in order of first use.
+pub fn conditions(route: &HeaderRoute) -> String {
+    let mut headers: Vec<(&str, Vec<&str>)> = Vec::new();
+    for test in &route.matches {
+        match headers
+            .iter_mut()
+            .find(|(name, _)| *name == test.header_name)
+        {
+            Some((_, values)) => values.push(&test.header_value.exact),
+            None => headers.push((&test.header_name, vec![&test.header_value.exact])),
+        }
+    }
+    let condition = |(name, values)| json!({"field": "http-header", "httpHeaderConfig": {"httpHeaderName": name, "values": values}});
+    go_json(&headers.into_iter().map(condition).collect::<Value>())
+}
+
+/// The canary is the first target group of each action that splits.
+pub fn weights(object: &Value) -> Weights {
+    let actions = object
+        .at("metadata.annotations")
+        .entries()
+        .filter_map(|(key, text)| {
+            let (_, name) = key.split_once("/actions.")?;
+            let action: Value = serde_json::from_str(text.as_str()?).ok()?;
+            let [canary, _, ..] = action.at("ForwardConfig.TargetGroups").items() else {
+                return None;
+            };
+            Some((name, canary["Weight"].to_string()))
+        });
+    let actions: Vec<_> = actions.collect();
+    let label = |name| {
+        if actions.len() == 1 {
+            "canary weight".into()
+        } else {
+            format!("{name}: canary weight")
+        }
+    };
+    actions
+        .iter()
+        .map(|(name, weight)| (label(name), weight.clone()))
+        .collect()
+}

@@ -1,0 +1,160 @@
+//! What the controller deletes from, or cannot do with, Istio objects that it accepts.
+
+use super::controller::{
+    Istio, Subsets, host,
+    select::{PROTOCOLS, Selection},
+    weigh::Role,
+    weight,
+};
+use crate::{
+    model::{App, Object, Problem, Rule, Side, json::Json, words},
+    router::weight_committed,
+};
+
+pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
+    let mut flaws = Vec::new();
+    for (object, selection) in istio
+        .virtual_services
+        .iter()
+        .filter_map(|(key, one)| Some((app.get(key)?, one)))
+    {
+        flaws.push(weight_committed(object, "spec"));
+        deleted_routes(istio, object, selection, &mut flaws);
+        flaws.extend(shadowed(object, selection));
+        flaws.extend(route_steps(istio, object, selection));
+    }
+    if let Some((rule, names)) = &istio.subsets {
+        subsets(rule, names, &mut flaws);
+    }
+    flaws
+}
+
+fn deleted_routes(istio: &Istio, object: &Object, selection: &Selection, flaws: &mut Vec<Problem>) {
+    for protocol in PROTOCOLS {
+        let routes = object.value["spec"][protocol].items();
+        for route in selection.pick(protocol, routes) {
+            for (index, to) in routes[route]["route"].items().iter().enumerate() {
+                if istio.role(to, Side::Ping) == Role::Foreign && weight(to) != 0 {
+                    let place = object
+                        .place("spec")
+                        .key(protocol)
+                        .index(route)
+                        .key("route")
+                        .index(index);
+                    let message = format!(
+                        "the controller deletes the destination `{}` when it first writes a weight",
+                        host(to)
+                    );
+                    flaws.push(Rule::RouteDeleted.at(
+                        place,
+                        message,
+                        "move it to a route that the Rollout does not select",
+                    ));
+                }
+            }
+        }
+    }
+    for (index, _) in object
+        .value
+        .at("spec.http")
+        .items()
+        .iter()
+        .enumerate()
+        .filter(|(_, route)| istio.is_managed(route))
+    {
+        let message = "the controller deletes this route between updates, because managedRoutes lists its name";
+        flaws.push(Rule::RouteDeleted.at(
+            object.place("spec.http").index(index),
+            message,
+            "rename one of the two",
+        ));
+    }
+}
+
+/// Istio takes the first route that matches, and one with no `match` matches all.
+fn shadowed(object: &Object, selection: &Selection) -> Option<Problem> {
+    let (routes, place) = (object.value.at("spec.http").items(), |index| {
+        object.place("spec.http").index(index)
+    });
+    let widest = routes
+        .iter()
+        .position(|route| route["match"].items().is_empty())?;
+    let hidden = selection
+        .pick("http", routes)
+        .into_iter()
+        .find(|index| *index > widest)?;
+    let message = "no request reaches this route, so its weights move nothing";
+    let problem = Rule::RouteShadowed.at(
+        place(hidden),
+        message,
+        "put it before the route that has no `match`",
+    );
+    Some(problem.see(place(widest), "this comes first, and takes them all"))
+}
+
+fn route_steps(istio: &Istio, object: &Object, selection: &Selection) -> Option<Problem> {
+    let steps = istio.rollout.steps();
+    let first = steps
+        .iter()
+        .position(|step| step.routes().any(|change| change.sets))?;
+    let (place, routes) = (
+        istio.rollout.step_place(first),
+        object.value.at("spec.http").items(),
+    );
+    if routes.is_empty() {
+        let message = format!(
+            "{} has no http routes, so the controller fails on this step for good",
+            object.key
+        );
+        return Some(Rule::RouterJams.at(
+            place,
+            message,
+            "remove the step, or give the VirtualService an http route",
+        ));
+    }
+    let mirrors = steps.iter().any(|step| step.set_mirror_route.is_some());
+    (selection.routes.is_empty()
+        && (mirrors || routes.iter().all(|route| !route["name"].text().is_empty())))
+    .then(|| {
+        let message = format!(
+            "once this route is added, the controller stops weighting the own route of {}",
+            object.key
+        );
+        Rule::WeightNotWritten.at(
+            place,
+            message,
+            "name that route, and list it in the virtualService's `routes`",
+        )
+    })
+}
+
+fn subsets(rule: &Object, names: &Subsets, flaws: &mut Vec<Problem>) {
+    let found = || {
+        rule.value
+            .at("spec.subsets")
+            .items()
+            .iter()
+            .map(|subset| subset["name"].text())
+    };
+    let wanted = [names.stable_subset_name.as_str(), &names.canary_subset_name];
+    for name in wanted
+        .into_iter()
+        .filter(|name| found().all(|found| found != *name))
+    {
+        let message = format!(
+            "{} has no subset `{name}`, so requests that are sent to it fail",
+            rule.key
+        );
+        let remedy = format!("add it; the subsets are: {}", words::list(found()));
+        flaws.push(Rule::IstioSubsetMissing.at(rule.place("spec.subsets"), message, remedy));
+    }
+    for (index, name) in found()
+        .enumerate()
+        .filter(|(_, name)| !wanted.contains(name))
+    {
+        let message =
+            format!("the controller deletes the subset `{name}`, and routes to it then fail");
+        let remedy = "move it to a DestinationRule that the Rollout does not name";
+        flaws.push(Rule::RouteDeleted.at(rule.place("spec.subsets").index(index), message, remedy));
+    }
+}

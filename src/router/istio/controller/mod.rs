@@ -1,0 +1,259 @@
+//! Istio: the controller edits VirtualServices, and ties a DestinationRule's subsets to revisions.
+
+mod managed;
+pub mod select;
+pub mod weigh;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use self::select::{PROTOCOLS, Selection};
+use crate::router::{Cluster, OpenRouter, Opened, Router, Setup, Weights, services};
+use crate::{
+    model::{App, CanaryRollout, Failure, Key, Kind, Object, Problem, Side, json::Json},
+    timeline::{Gate, Op, Quirks, Revision, Targets, Wiring},
+};
+
+const VIRTUAL_SERVICE: Kind = Kind::new("networking.istio.io", "VirtualService");
+const DESTINATION_RULE: Kind = Kind::new("networking.istio.io", "DestinationRule");
+const HASH_LABEL: &str = "rollouts-pod-template-hash";
+const MANAGED_BY: &str = "argo-rollouts.argoproj.io/managed-by-rollouts";
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct IstioConfig {
+    virtual_service: Option<Selection>,
+    virtual_services: Vec<Selection>,
+    destination_rule: Option<Subsets>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Subsets {
+    name: String,
+    pub stable_subset_name: String,
+    pub canary_subset_name: String,
+    additional_subset_names: Vec<String>,
+}
+
+pub struct Istio {
+    pub rollout: CanaryRollout,
+    quirks: Quirks,
+    pub virtual_services: Vec<(Key, Selection)>,
+    /// The DestinationRule as written, and the subsets to use in it.
+    pub subsets: Option<(Object, Subsets)>,
+}
+
+pub fn open(setup: &Setup) -> Opened {
+    let (rollout, quirks, config) = (setup.rollout, setup.quirks, setup.config::<IstioConfig>()?);
+    if config.destination_rule.is_none() && rollout.canary.ping_pong.is_none() {
+        setup.need_services()?;
+    }
+    let named = setup.one_or_many(
+        ["virtualService", "virtualServices"],
+        config.virtual_service,
+        config.virtual_services,
+    )?;
+    let subsets = config.destination_rule.map(|mut subsets| {
+        subsets
+            .additional_subset_names
+            .retain(|_| quirks.has_additional_subsets);
+        let key = rollout.key().sibling(DESTINATION_RULE, &subsets.name);
+        setup
+            .resolve(&key, &setup.place("destinationRule.name"))
+            .map(|rule| (rule.clone(), subsets))
+    });
+    let mut istio = Istio {
+        rollout: rollout.clone(),
+        quirks,
+        virtual_services: Vec::new(),
+        subsets: subsets.transpose()?,
+    };
+    istio.virtual_services = Failure::gather(named.into_iter().map(|(selection, place)| {
+        let key = virtual_service_key(rollout, &selection.name, quirks);
+        let object = setup.resolve(&key, &place.clone().field("name"))?;
+        istio
+            .validate(object, &selection, &place)
+            .map(|()| (key, selection))
+    }))?;
+    Ok(OpenRouter::new(istio))
+}
+
+fn virtual_service_key(rollout: &CanaryRollout, name: &str, quirks: Quirks) -> Key {
+    let parts = if quirks.namespace_is_last_part {
+        name.strip_suffix(".cluster.local")
+            .unwrap_or(name)
+            .rsplit_once('.')
+    } else {
+        name.split_once('.')
+            .map(|(name, rest)| (name, rest.split('.').next().unwrap_or(rest)))
+    };
+    match parts {
+        Some((name, namespace)) => Key {
+            kind: VIRTUAL_SERVICE,
+            namespace: namespace.into(),
+            name: name.into(),
+        },
+        None => rollout.key().sibling(VIRTUAL_SERVICE, name),
+    }
+}
+
+/// A destination's host, up to the first dot.
+pub fn host(destination: &Value) -> &str {
+    destination
+        .at("destination.host")
+        .text()
+        .split('.')
+        .next()
+        .unwrap_or_default()
+}
+
+fn subset(destination: &Value) -> &str {
+    destination.at("destination.subset").text()
+}
+
+pub fn weight(destination: &Value) -> i64 {
+    destination["weight"].as_i64().unwrap_or(0)
+}
+
+impl Istio {
+    fn names_services(&self) -> bool {
+        !(self.rollout.canary.stable_service.is_empty()
+            && self.rollout.canary.canary_service.is_empty())
+    }
+
+    /// The stable and the canary host. pingPong's are used only where the Rollout names no others.
+    fn hosts(&self, side: Side) -> (&str, &str) {
+        services(&self.rollout, Some(side).filter(|_| !self.names_services()))
+    }
+
+    fn update_subsets(
+        &self,
+        rule: &mut Object,
+        names: &Subsets,
+        mut wanted: Vec<(String, Revision)>,
+    ) {
+        let mut subsets = Vec::new();
+        let tie = |subset: &mut Value, revision| {
+            subset
+                .map_at("labels")
+                .insert(HASH_LABEL.into(), format!("HASH-{revision}").into());
+        };
+        // Every other subset is dropped.
+        for mut subset in rule.value.at("spec.subsets").items().iter().cloned() {
+            if let Some(index) = wanted.iter().position(|(name, _)| subset["name"] == **name) {
+                tie(&mut subset, wanted.remove(index).1);
+                subsets.push(subset);
+            }
+        }
+        for (name, revision) in wanted {
+            if ![&names.stable_subset_name, &names.canary_subset_name].contains(&&name) {
+                let mut subset = json!({"name": name});
+                tie(&mut subset, revision);
+                subsets.push(subset);
+            }
+        }
+        rule.annotate(MANAGED_BY, self.rollout.name());
+        if rule.value.at("spec.subsets").items() != subsets {
+            rule.edit()
+                .map_at("spec")
+                .insert("subsets".into(), subsets.into());
+        }
+    }
+}
+
+impl Router for Istio {
+    fn keys(&self) -> Vec<Key> {
+        let virtual_services = self.virtual_services.iter().map(|(key, _)| key);
+        virtual_services
+            .chain(self.subsets.iter().map(|(rule, _)| &rule.key))
+            .cloned()
+            .collect()
+    }
+
+    fn wiring(&self) -> Wiring {
+        let targets = match (&self.subsets, self.names_services()) {
+            (Some(_), _) => Targets::Subsets,
+            (None, true) => Targets::Services,
+            (None, false) => Targets::PingPong,
+        };
+        Wiring {
+            targets,
+            total: 100,
+            gate: if self.names_services() {
+                Gate::Open
+            } else {
+                Gate::WaitsForPods
+            },
+        }
+    }
+
+    fn apply(&self, op: Op, cluster: &mut Cluster) {
+        if let Op::UpdateHash {
+            canary,
+            stable,
+            experiment,
+        } = op
+        {
+            let Some((rule, names)) = &self.subsets else {
+                return;
+            };
+            let mut wanted = vec![
+                (names.canary_subset_name.clone(), canary),
+                (names.stable_subset_name.clone(), stable),
+            ];
+            wanted.extend(experiment.into_iter().flat_map(|step| {
+                self.rollout.steps()[step]
+                    .weighted_templates()
+                    .map(move |(_, template, _)| {
+                        (
+                            self.rollout.experiment_service(step, template),
+                            Revision::of_template(&template.spec_ref),
+                        )
+                    })
+            }));
+            return self.update_subsets(cluster.get_or(rule), names, wanted);
+        }
+        for (key, selection) in &self.virtual_services {
+            let Some(object) = cluster.get_mut(key) else {
+                continue;
+            };
+            match op {
+                Op::SetWeight {
+                    weight,
+                    side,
+                    experiment,
+                } => self.set_weight(object, selection, weight, side, experiment),
+                Op::SetRoutes { step, side } => {
+                    self.set_routes(object, selection, &self.rollout.steps()[step], side)
+                }
+                // The controller stops at the first VirtualService that has no http routes.
+                Op::RemoveManagedRoutes if object.value.at("spec.http").is_null() => return,
+                Op::RemoveManagedRoutes => self.remove_routes(object),
+                Op::UpdateHash { .. } => {}
+            }
+        }
+    }
+
+    fn flaws(&self, app: &App) -> Vec<Problem> {
+        super::check::flaws(self, app)
+    }
+}
+
+pub fn weights(object: &Value) -> Weights {
+    let routes = PROTOCOLS
+        .iter()
+        .flat_map(|protocol| object["spec"][protocol].items());
+    let splits = routes
+        .map(|route| route["route"].items())
+        .filter(|destinations| destinations.len() > 1);
+    let name = |to| {
+        Some(subset(to))
+            .filter(|subset| !subset.is_empty())
+            .unwrap_or(host(to))
+    };
+    splits
+        .flatten()
+        .map(|to| (format!("{} weight", name(to)), weight(to).to_string()))
+        .collect()
+}

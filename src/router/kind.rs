@@ -1,0 +1,63 @@
+//! All that rollcast knows of one router: a row of the table.
+
+use serde_json::Value;
+
+use super::{Installed, Opened, Setup, unrendered};
+use crate::{
+    model::{App, Key, Object, Report, Result},
+    traffic::{Balancer, Deployed, IngressController},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Feature {
+    HeaderRoutes,
+    MirrorRoutes,
+    ExperimentWeights,
+    PingPong,
+    MaxWeight,
+}
+
+/// Each weight in an object: a few words that say which, and its value.
+pub type Weights = Vec<(String, String)>;
+
+pub struct RouterKind {
+    /// The keys that lead from `trafficRouting` to its settings.
+    pub path: &'static [&'static str],
+    pub title: &'static str,
+    pub features: &'static [Feature],
+    pub open: fn(&Setup) -> Opened,
+    /// Reads the weights back from an object that it wrote, for the summary of a diff.
+    pub weights: fn(&Value) -> Weights,
+    /// Set if its balancer reads Ingresses, which several controllers share.
+    pub ingress_controller: Option<&'static IngressController>,
+    /// The load balancers that an app's objects make, whether a Rollout names them or not.
+    pub balancers: fn(&Deployed) -> Vec<Box<dyn Balancer + '_>>,
+    /// The checks that take the whole app to see.
+    pub check: fn(&Installed, &mut Report),
+    /// Rewrites the app before its forecast, for each Rollout that opts in and is wanted.
+    pub prepare: fn(App, &dyn Fn(&Key) -> bool) -> App,
+    /// Turns an object that uses one of rollcast's extensions into one for stock controllers.
+    pub lower: fn(Object) -> Result<Object>,
+}
+
+impl RouterKind {
+    /// A router of which only the features are known. The others start from this, and add to it.
+    pub const fn unrendered(
+        path: &'static [&'static str],
+        title: &'static str,
+        features: &'static [Feature],
+    ) -> RouterKind {
+        RouterKind {
+            path,
+            title,
+            features,
+            open: unrendered::open,
+            weights: |_| Vec::new(),
+            ingress_controller: None,
+            balancers: |_| Vec::new(),
+            check: |_, _| {},
+            prepare: |app, _| app,
+            lower: Ok,
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! ingress-nginx: for each stable Ingress the controller creates a canary Ingress, and moves its weight.
+
+use serde_json::{Map, Value, json};
+
+use super::config::{Annotation, NginxConfig, canary_name};
+use crate::router::{Cluster, OpenRouter, Opened, Router, Setup, Weights, no_backend, no_port};
+use crate::{
+    model::{
+        App, CanaryRollout, Failure, Key, Kind, Object, Problem, Rule,
+        ingress::{self, CLASS_ANNOTATION, Port},
+        json::{Json, without_nulls},
+        names,
+    },
+    timeline::{Gate, Op, Targets, Wiring},
+};
+
+struct Nginx {
+    /// Each at weight 0.
+    canaries: Vec<Object>,
+    weight_key: String,
+    wiring: Wiring,
+    missing_ports: Vec<Problem>,
+}
+
+pub fn open(setup: &Setup) -> Opened {
+    let (rollout, config) = (setup.rollout, setup.config::<NginxConfig>()?);
+    setup.need_services()?;
+    let one = Some(&config.stable_ingress).filter(|name| !name.is_empty());
+    let named = setup.one_or_many(
+        ["stableIngress", "stableIngresses"],
+        one,
+        config.stable_ingresses.iter().collect(),
+    )?;
+    let stables = Failure::gather(named.iter().map(|(name, place)| {
+        let stable = setup.resolve(&rollout.key().sibling(Kind::INGRESS, name), place)?;
+        let (wanted, services) = (&rollout.canary.stable_service, || {
+            ingress::paths(stable).map(|path| path.backend.service)
+        });
+        match services().any(|service| service == wanted) {
+            true => Ok(stable),
+            false => Err(no_backend(
+                Rule::MissingBackend,
+                place.clone(),
+                stable,
+                wanted,
+                services(),
+            )),
+        }
+    }))?;
+    let canaries: Vec<_> = stables
+        .iter()
+        .map(|stable| canary_of(stable, rollout, &config))
+        .collect();
+    let jam = (stables.iter().find_map(|stable| panics_on(stable)))
+        .or_else(|| canaries.iter().find_map(|canary| committed(setup, canary)))
+        .or_else(|| config.annotations(rollout).find_map(refused_annotation));
+    // ingress-nginx raises a lower total to 100.
+    let total = rollout.max_weight().max(100);
+    let wiring = Wiring {
+        targets: Targets::Services,
+        total,
+        gate: jam.map_or(Gate::Open, Gate::Jammed),
+    };
+    let missing_ports = stables
+        .iter()
+        .flat_map(|stable| missing_ports(stable, setup))
+        .collect();
+    Ok(OpenRouter::new(Nginx {
+        canaries,
+        weight_key: format!("{}/canary-weight", config.prefix()),
+        wiring,
+        missing_ports,
+    }))
+}
+
+/// The canary Ingress keeps each path's port, which ingress-nginx also looks for among the `targetPort`s.
+fn missing_ports(stable: &Object, setup: &Setup) -> Vec<Problem> {
+    let (from, to) = crate::router::services(setup.rollout, None);
+    let services = [from, to].map(|name| setup.app.get(&stable.key.sibling(Kind::SERVICE, name)));
+    let paths = ingress::paths(stable).filter(|path| path.backend.service == from);
+    let pairs = paths.flat_map(|path| {
+        services
+            .into_iter()
+            .flatten()
+            .map(move |service| (path, service))
+    });
+    let lacking = pairs.filter(|(path, service)| {
+        let mut targets = service
+            .value
+            .at("spec.ports")
+            .items()
+            .iter()
+            .map(|port| Port::of(&port["targetPort"]));
+        !path.backend.port.is_on(service) && targets.all(|target| target != path.backend.port)
+    });
+    lacking
+        .map(|(path, service)| no_port(path.port_place(), path.backend.port, service))
+        .collect()
+}
+
+fn canary_of(stable: &Object, rollout: &CanaryRollout, config: &NginxConfig) -> Object {
+    let prefix = config.prefix();
+    let mut annotations = Map::new();
+    if let Some(class) = stable
+        .annotation(CLASS_ANNOTATION)
+        .filter(|class| !class.is_empty())
+    {
+        annotations.insert(CLASS_ANNOTATION.into(), class.into());
+    }
+    annotations.extend(
+        config
+            .annotations(rollout)
+            .map(|annotation| (annotation.key, annotation.value.into())),
+    );
+    annotations.insert(format!("{prefix}/canary"), "true".into());
+    annotations.insert(format!("{prefix}/canary-weight"), "0".into());
+    if rollout.canary.routing("maxTrafficWeight").is_some() {
+        annotations.insert(
+            format!("{prefix}/canary-weight-total"),
+            rollout.max_weight().to_string().into(),
+        );
+    }
+    let mut metadata = Map::from_iter([(
+        "name".into(),
+        canary_name(rollout.name(), &stable.key.name).into(),
+    )]);
+    if stable.origin.has_namespace {
+        metadata.insert("namespace".into(), stable.key.namespace.as_ref().into());
+    }
+    metadata.insert("annotations".into(), annotations.into());
+    let mut canary = json!({"apiVersion": stable.value["apiVersion"], "kind": "Ingress"});
+    canary.map_at("").extend([
+        ("metadata".into(), metadata.into()),
+        ("spec".into(), canary_spec(stable, rollout)),
+    ]);
+    stable.derive(canary)
+}
+
+/// Whole rules are copied, with their paths to other Services.
+fn canary_spec(stable: &Object, rollout: &CanaryRollout) -> Value {
+    let (from, to) = crate::router::services(rollout, None);
+    let copied = ["ingressClassName", "tls"].map(|field| {
+        (
+            field.to_owned(),
+            without_nulls(&stable.value["spec"][field]),
+        )
+    });
+    let mut spec: Map<_, _> = copied
+        .into_iter()
+        .filter(|(_, value)| !value.is_null() && *value != json!([]))
+        .collect();
+    let rules = ingress::rules(&stable.value).iter();
+    let rules = rules.filter(|rule| {
+        ingress::paths_of(rule)
+            .iter()
+            .any(|path| ingress::service_of(path) == from)
+    });
+    let rules = rules.map(without_nulls).map(|mut rule| {
+        for path in rule["http"]
+            .items_mut("paths")
+            .iter_mut()
+            .filter(|path| ingress::service_of(path) == from)
+        {
+            ingress::set_service(path, to);
+        }
+        rule
+    });
+    spec.insert("rules".into(), rules.collect());
+    spec.into()
+}
+
+fn panics_on(stable: &Object) -> Option<Problem> {
+    let jam = |place, what: &str| {
+        let message = format!(
+            "the controller panics on {what} whenever it builds the canary Ingress, so the rollout never moves"
+        );
+        Rule::RouterJams.at(
+            place,
+            message,
+            "move it to an Ingress that the Rollout does not name",
+        )
+    };
+    let bare = ingress::rules(&stable.value)
+        .iter()
+        .position(|rule| rule["http"].is_null());
+    let bare = bare.map(|rule| {
+        jam(
+            stable.place("spec.rules").index(rule),
+            "a rule without `http`",
+        )
+    });
+    let resource =
+        || ingress::paths(stable).find(|path| path.value["backend"].get("resource").is_some());
+    bare.or_else(|| {
+        resource().map(|path| {
+            jam(
+                path.place().field("backend.resource"),
+                "a `resource` backend",
+            )
+        })
+    })
+}
+
+fn committed(setup: &Setup, canary: &Object) -> Option<Problem> {
+    let (existing, uid) = (
+        setup.app.get(&canary.key)?,
+        setup.rollout.object.value.at("metadata.uid"),
+    );
+    let owners = existing.value.at("metadata.ownerReferences").items();
+    // Only manifests saved from a cluster can carry the Rollout's own uid.
+    if uid.is_string() && owners.iter().any(|owner| owner["uid"] == *uid) {
+        return None;
+    }
+    let message = format!(
+        "the controller creates {} itself, and never adopts this copy, so the rollout jams",
+        canary.key
+    );
+    let remedy =
+        "remove it from Git; to deploy weights from Git, use `rollcast build --traffic git`";
+    let problem = Rule::NginxCanaryCommitted.at(existing.place("metadata.name"), message, remedy);
+    Some(problem.see(setup.place(""), "this makes the controller create it"))
+}
+
+fn refused_annotation(annotation: Annotation) -> Option<Problem> {
+    let Annotation { key, place, .. } = annotation;
+    (!names::is_annotation_key(&key)).then(|| {
+        let message =
+            format!("this becomes the key `{key}`, so the API server refuses the canary Ingress");
+        Rule::RouterJams.at(
+            place,
+            message,
+            "use a valid key; one with a prefix of its own goes in `canaryIngressAnnotations`",
+        )
+    })
+}
+
+impl Router for Nginx {
+    fn keys(&self) -> Vec<Key> {
+        self.canaries
+            .iter()
+            .map(|canary| canary.key.clone())
+            .collect()
+    }
+
+    fn wiring(&self) -> Wiring {
+        self.wiring.clone()
+    }
+
+    fn apply(&self, op: Op, cluster: &mut Cluster) {
+        let Op::SetWeight { weight, .. } = op else {
+            return;
+        };
+        for canary in &self.canaries {
+            let live = cluster.get_or(canary);
+            // One that was saved from a cluster keeps its other annotations, and nothing else.
+            if !std::sync::Arc::ptr_eq(&live.origin, &canary.origin) {
+                let saved = std::mem::replace(live, canary.clone());
+                for (key, value) in saved.annotations().entries() {
+                    live.edit()
+                        .map_at("metadata.annotations")
+                        .entry(key)
+                        .or_insert(value.clone());
+                }
+            }
+            live.annotate(&self.weight_key, &weight.to_string());
+        }
+    }
+
+    fn needs_stable_pods(&self) -> Option<&'static str> {
+        Some("ingress-nginx")
+    }
+
+    fn flaws(&self, _: &App) -> Vec<Problem> {
+        self.missing_ports.clone()
+    }
+}
+
+pub fn weights(object: &Value) -> Weights {
+    let weights = object
+        .at("metadata.annotations")
+        .entries()
+        .filter(|(key, _)| key.ends_with("/canary-weight"));
+    weights
+        .map(|(_, weight)| ("canary weight".into(), weight.text().into()))
+        .collect()
+}

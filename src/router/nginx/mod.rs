@@ -1,0 +1,17 @@
+//! ingress-nginx.
+
+mod balancer;
+mod check;
+mod config;
+mod controller;
+
+use super::{Feature, RouterKind};
+
+pub const ROUTER: RouterKind = RouterKind {
+    open: controller::open,
+    weights: controller::weights,
+    ingress_controller: Some(&config::INGRESS_CONTROLLER),
+    balancers: balancer::all,
+    check: check::check,
+    ..RouterKind::unrendered(&["nginx"], "nginx", &[Feature::MaxWeight])
+};

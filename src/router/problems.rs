@@ -1,0 +1,55 @@
+//! Problems that several routers word alike.
+
+use crate::model::{Object, Place, Problem, Rule, ingress::Port, json::Json, words};
+
+/// `object` has no route to `wanted`, only to those `found`.
+pub fn no_backend<'a>(
+    rule: Rule,
+    place: Place,
+    object: &Object,
+    wanted: &str,
+    found: impl Iterator<Item = &'a str>,
+) -> Problem {
+    let found: std::collections::BTreeSet<_> = found.filter(|name| !name.is_empty()).collect();
+    let message = format!(
+        "{} has no route to `{wanted}`, which the controller looks for",
+        object.key
+    );
+    let remedy = format!(
+        "add one, or correct the name; it routes to: {}",
+        words::list(found)
+    );
+    rule.at(place, message, remedy)
+        .see(object.place("spec"), "the routes are here")
+}
+
+/// A route names a port that the Service lacks.
+pub fn no_port(place: Place, port: Port, service: &Object) -> Problem {
+    let ports = words::list(
+        service
+            .value
+            .at("spec.ports")
+            .items()
+            .iter()
+            .map(|port| &port["port"]),
+    );
+    let message = format!(
+        "{} has no port {port}, so it serves none of this route's requests",
+        service.key
+    );
+    let remedy =
+        format!("give the stable and the canary Service the same ports; this one has: {ports}");
+    Rule::PortMissing
+        .at(place, message, remedy)
+        .see(service.place("spec.ports"), "its ports")
+}
+
+/// Advice for routers whose weights stand in an object that Git also holds.
+pub fn weight_committed(object: &Object, field: &str) -> Problem {
+    let message = format!(
+        "the controller rewrites the weights in {}, and a sync in mid-rollout puts Git's back",
+        object.key
+    );
+    let remedy = "give the Application `ignoreDifferences` for the weights, and `RespectIgnoreDifferences=true`";
+    Rule::WeightCommitted.at(object.place(field), message, remedy)
+}

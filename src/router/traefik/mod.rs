@@ -1,0 +1,11 @@
+//! Traefik.
+
+mod controller;
+
+use super::RouterKind;
+
+pub const ROUTER: RouterKind = RouterKind {
+    open: controller::open,
+    weights: controller::weights,
+    ..RouterKind::unrendered(&["traefik"], "Traefik", &[])
+};
