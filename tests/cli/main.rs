@@ -14,6 +14,7 @@ mod nodes;
 mod page;
 mod plan;
 mod recordings;
+mod released;
 mod render;
 mod repository;
 mod route;
