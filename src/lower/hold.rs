@@ -35,10 +35,9 @@ pub fn rollout(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Result<
             .get("startingStep")
             .and_then(Value::as_u64)
             .unwrap_or(0);
-        let before = steps
-            .iter()
-            .filter(|(index, _)| frame.name == FrameName::Initial || (*index as u64) < start);
-        match before.count() {
+        let is_unwatched =
+            |(index, _): &&Held| frame.name == FrameName::Initial || (*index as u64) < start;
+        match steps.iter().take_while(is_unwatched).count() {
             0 => analysis.shift_remove("startingStep"),
             count => analysis.insert("startingStep".into(), count.into()),
         };
@@ -118,11 +117,15 @@ fn steps(plan: &RolloutPlan, frame: &Moment) -> Vec<Held> {
         _ => json!({"setWeight": rollout.max_weight()}),
     };
     match frame.name {
-        FrameName::Step(index) => match own[..=index].iter().rposition(acts) {
+        FrameName::Step(index) => {
             // A pause shares the steps of the frame before it, so that its commit restarts nothing.
-            Some(last) => [way_to(plan, last, last + 1), vec![(index, pause())]].concat(),
-            None => vec![(0, json!({"setWeight": 0})), (index, pause())],
-        },
+            let mut steps = match own[..=index].iter().rposition(acts) {
+                Some(last) => way_to(plan, last, last + 1),
+                None => vec![(0, json!({"setWeight": 0}))],
+            };
+            steps.push((end_of_wait(plan, index), pause()));
+            steps
+        }
         FrameName::Full => [way_to(plan, end, end), vec![(end, full()), (end, pause())]].concat(),
         FrameName::Promoted => {
             let mut steps = way_to(plan, end, end);
@@ -135,6 +138,20 @@ fn steps(plan: &RolloutPlan, frame: &Moment) -> Vec<Held> {
         }
         _ => vec![(0, json!({"setWeight": 0})), (0, pause())],
     }
+}
+
+/// The last step at which the Rollout keeps the traffic of `step`. A hold's pause stands for that
+/// step, so a background analysis that would start at this weight watches the hold too.
+fn end_of_wait(plan: &RolloutPlan, step: usize) -> usize {
+    let steps = plan.rollout.steps();
+    let weight = plan.controller.weight_at(step);
+    let moves_on = |later: &usize| match weight {
+        // Pods that a later step starts are not there to be watched.
+        0 => steps[*later].resizes(),
+        _ => plan.controller.weight_at(*later) != weight,
+    };
+    let next = (step + 1..steps.len()).find(moves_on);
+    next.unwrap_or(steps.len()) - 1
 }
 
 /// Whether a step does more than wait.

@@ -132,6 +132,21 @@ fn a_background_analysis_starts_at_the_same_weight() {
 }
 
 #[test]
+fn a_hold_is_watched_if_its_weight_would_be() {
+    // The example waits at weight 10 in steps 0 and 1, at 30 in 2 and 3, and at 60 in 4 and 5.
+    for start in 0..=6 {
+        let analysis = json!({"startingStep": start, "templates": [{"templateName": "a"}]});
+        let app = example("nginx").canary("analysis", analysis);
+        for (hold, last_at_weight) in [(0, 1), (1, 1), (2, 3), (3, 3), (4, 5), (5, 5)] {
+            let held = canary(&build(&app, &format!("--step {hold}")).output());
+            let pause = items(&held["steps"]).len() as u64 - 1;
+            let is_watched = held["analysis"]["startingStep"].as_u64().unwrap_or(0) <= pause;
+            assert_eq!(is_watched, start <= last_at_weight, "{hold} from {start}");
+        }
+    }
+}
+
+#[test]
 fn a_hold_in_git_holds_its_own_release_and_no_other() {
     let hold = format!("promoted@{}", release(&example("nginx")));
     let app = example("nginx").annotate("Rollout", "rollcast/step", &hold);
