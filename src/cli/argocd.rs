@@ -111,7 +111,7 @@ fn generate(options: Options, terminal: &Terminal) -> Outcome {
     let build_options = BuildOptions {
         hold: parameters.one("step")?,
         is_committed: true,
-        traffic: parameters.one("traffic")?.unwrap_or_default(),
+        traffic: parameters.one("traffic")?,
     };
     build(&parameters.job(options)?, &build_options, terminal)
 }

@@ -30,9 +30,9 @@ pub struct Args {
         allow_negative_numbers = true
     )]
     weight: Option<i32>,
-    /// Who moves traffic: the controller, or Git, which deploys the frame's routing objects
-    #[arg(long, value_name = "controller|git", default_value = "controller")]
-    traffic: Traffic,
+    /// Who moves traffic: the controller, or Git, which deploys the frame's routing objects [default: controller]
+    #[arg(long, value_name = "controller|git")]
+    traffic: Option<Traffic>,
     #[command(flatten)]
     input: Input,
 }
@@ -65,7 +65,7 @@ pub fn build(job: &Job, options: &BuildOptions, terminal: &Terminal) -> Outcome 
     let apps = job.each(terminal, |app, run| {
         // Git deploys all actions on the one Ingress.
         let app = table::prepare(app, &|key| {
-            options.traffic == Traffic::Controller || !run.assumptions.selects(key)
+            !options.is_by_git() || !run.assumptions.selects(key)
         });
         let checked = CheckedApp::new(
             Forecast::new(app, run.assumptions.clone()),

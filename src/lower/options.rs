@@ -40,7 +40,8 @@ pub struct BuildOptions {
     pub hold: Option<Hold>,
     /// A hold that lives in Git must name its release.
     pub is_committed: bool,
-    pub traffic: Traffic,
+    /// None if nobody said.
+    pub traffic: Option<Traffic>,
 }
 
 /// A hold, judged against the release at hand.
@@ -215,23 +216,35 @@ impl ResolvedHold {
         let Some(held) = rollout.annotation(annotation::HELD) else {
             return Ok(false);
         };
-        if held == self.words() || held.split(',').next() == Some(&self.words()) {
+        // The annotation of a hold does not say who moves traffic, and a flag does.
+        let is_same_annotation =
+            !self.overrides && held.strip_suffix(BY_GIT) == Some(&self.words());
+        if held == self.words() || is_same_annotation {
             return Ok(true);
         }
-        let message = format!(
-            "{} was already built for {held}, and its own steps are gone",
-            rollout.key
-        );
-        Err(Problem::new(message, "build from the source manifests")
-            .at(rollout.annotation_place(annotation::HELD)))
+        Err(already_built(rollout, held))
     }
 }
 
+fn already_built(rollout: &Object, held: &str) -> Problem {
+    let gone = if held.ends_with(BY_GIT) {
+        "its router and its own steps are gone"
+    } else {
+        "its own steps are gone"
+    };
+    let message = format!("{} was already built for {held}, and {gone}", rollout.key);
+    Problem::new(message, "build from the source manifests")
+        .at(rollout.annotation_place(annotation::HELD))
+}
+
 impl BuildOptions {
+    pub fn is_by_git(&self) -> bool {
+        self.traffic == Some(Traffic::Git)
+    }
+
     /// Whether the build itself removes a problem: when Git moves traffic, it is the one writer of the weights.
     pub fn cures(&self, problem: &Problem, forecast: &Forecast) -> bool {
-        let is_all_by_git =
-            self.traffic == Traffic::Git && forecast.selected().count() == forecast.plans.len();
+        let is_all_by_git = self.is_by_git() && forecast.selected().count() == forecast.plans.len();
         let effect = problem.rule.map(|rule| rule.info().effect);
         is_all_by_git && effect == Some(Effect::StopsControllerBuild)
     }
@@ -245,7 +258,7 @@ impl BuildOptions {
         let mut problems = Vec::new();
         for left in &forecast.unplanned {
             let is_ordered = forecast.assumptions.selects(&left.object.key)
-                && (self.hold.is_some() || self.traffic == Traffic::Git);
+                && (self.hold.is_some() || self.is_by_git());
             if is_ordered || left.object.annotations().get(annotation::STEP).is_some() {
                 problems.extend(
                     left.problems
@@ -267,11 +280,14 @@ impl BuildOptions {
     }
 
     fn resolved(&self, rollout: &Rollout, is_selected: bool) -> Result<Option<ResolvedHold>> {
-        let traffic = if is_selected {
-            self.traffic
-        } else {
-            Traffic::Controller
-        };
+        let asked = self.traffic.filter(|_| is_selected);
+        if let Some(held) = rollout.object.annotation(annotation::HELD)
+            && held.ends_with(BY_GIT)
+            && asked == Some(Traffic::Controller)
+        {
+            return Err(already_built(&rollout.object, held));
+        }
+        let traffic = asked.unwrap_or_default();
         let resolved = match self.hold.as_ref().filter(|_| is_selected) {
             Some(hold) => Some(ResolvedHold {
                 overrides: true,

@@ -310,3 +310,24 @@ fn git_moves_traffic_through_the_other_routers() {
         assert_eq!(rules_in(&built, ""), [].into(), "{case}");
     }
 }
+
+#[test]
+fn what_was_built_for_git_cannot_be_given_back_to_the_controller() {
+    let source = read("fixtures/recordings/gateway-basic/input/app.yaml");
+    let hold = format!("step-0@{}", release(&source));
+    let annotated = source.annotate("Rollout", "rollcast/step", &hold);
+    for built in [
+        build(&source, "--step 0 --traffic git").output(),
+        build(&annotated, "--traffic git").output(),
+    ] {
+        for options in [
+            "--step 0 --traffic controller",
+            "--step 0",
+            "--traffic controller",
+        ] {
+            let refusal = build(&built, options).refusal();
+            refusal.has("its router and its own steps are gone");
+        }
+        assert_eq!(build(&built, "").output(), built);
+    }
+}
