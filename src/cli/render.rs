@@ -1,6 +1,9 @@
 //! `rollcast render` and `rollcast diff`, which differ only in their last pass.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use super::{Done, Outcome, Terminal, input::Input};
 use crate::{
@@ -216,8 +219,11 @@ fn chosen(
         Some((_, step)) => step,
         None => args.step,
     };
-    let (mut found, mut names) = (Vec::new(), Vec::new());
-    for &scenario in scenarios {
+    let mut found = Vec::new();
+    let mut names = BTreeSet::new();
+    // `--scenario` adds frames to those of the way to promotion.
+    let promote = wanted.map(|_| Scenario::Promote);
+    for scenario in scenarios.iter().copied().chain(promote) {
         let frames = forecast.frames(plan, scenario)?;
         if let Some(frame) = frames
             .iter()

@@ -344,25 +344,22 @@ impl RolloutPlan {
             .map(|(title, _)| title.as_str())
     }
 
-    /// The scenario with `last` as a number. None for a Rollout that has no steps, and so no last one.
+    /// The scenario with `last` as a number. None if the Rollout has no such step.
     pub fn resolve(&self, scenario: Scenario) -> Option<Scenario> {
-        let Scenario::From(StepRef::Last, events) = scenario else {
+        let Scenario::From(step, events) = scenario else {
             return Some(scenario);
         };
-        Some(Scenario::From(
-            StepRef::Index(self.rollout.steps().len().checked_sub(1)?),
-            events,
-        ))
+        let last = self.rollout.steps().len().checked_sub(1)?;
+        match step {
+            StepRef::Last => Some(Scenario::From(StepRef::Index(last), events)),
+            StepRef::Index(index) => (index <= last).then_some(scenario),
+        }
     }
 
     fn moments(&self, scenario: Scenario) -> Result<Vec<Moment>> {
         let (step, events) = match self.resolve(scenario) {
             Some(Scenario::Promote) => return Ok(self.promote.clone()),
-            Some(Scenario::From(StepRef::Index(step), events))
-                if step < self.rollout.steps().len() =>
-            {
-                (step, events)
-            }
+            Some(Scenario::From(StepRef::Index(step), events)) => (step, events),
             _ => return Err(self.no_such_step(scenario)),
         };
         // A rollout that stalls before the step never meets the events.

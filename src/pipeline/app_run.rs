@@ -3,7 +3,7 @@
 use crate::{
     check::{Aborts, CheckedApp},
     forecast::{Assumptions, Forecast, RolloutPlan},
-    model::{App, Effect, Failure, Key, Problem, Result, Scenario, Severity},
+    model::{App, Effect, Failure, Key, Problem, Result, Scenario, Severity, words},
     output::{Paint, diagnostic},
     read::config::AppConfig,
     router::table,
@@ -121,8 +121,9 @@ impl<'a> AppRun<'a> {
                     // Asked for by a flag, it is an error; a repository's list cannot suit every Rollout.
                     None if !given.is_empty() => scenarios.push(scenario),
                     None => self.note(&format!(
-                        "{} has no steps, and so no {scenario}",
-                        plan.rollout.key()
+                        "{} has {}, and so no {scenario}",
+                        plan.rollout.key(),
+                        words::count(plan.rollout.steps().len(), "step")
                     )),
                 }
             }

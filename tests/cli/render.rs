@@ -186,3 +186,29 @@ fn a_blue_green_rollout_is_named_and_the_others_go_on() {
     ran.stderr.has("Rollout/checkout is blue-green");
     ran.stdout.has("storefront-storefront-canary");
 }
+
+#[test]
+fn a_scenario_adds_frames_to_print_and_hides_none() {
+    for frame in ["--step promoted", "--step 4", "--weight 60"] {
+        let render = format!("render examples/nginx {frame}");
+        let with_scenario = rollcast(&render).arg("--scenario=abort@0").output();
+        assert_eq!(with_scenario, rollcast(&render).output());
+    }
+}
+
+#[test]
+fn a_rollout_too_short_for_the_repositorys_scenario_gets_a_note() {
+    let sandbox = Sandbox::new();
+    sandbox.write("long.yaml", example("nginx"));
+    sandbox.write("short.yaml", example("gateway"));
+    let apps = "apps: [{name: long, path: long.yaml}, {name: short, path: short.yaml}]";
+    let config = format!("scenarios: [abort@5]\nout: tree\n{apps}\n");
+    sandbox.write("rollcast.yaml", config);
+    for command in ["plan", "render", "render --all", "diff"] {
+        let ran = sandbox.rollcast(command).exits(0);
+        ran.stderr.has("accounts has 5 steps, and so no abort@5");
+    }
+    sandbox.rollcast("plan").output().has("storefront abort@5");
+    let asked = sandbox.rollcast("plan --scenario abort@5");
+    asked.refusal().has("has no step for abort@5");
+}
