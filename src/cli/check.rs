@@ -3,8 +3,11 @@
 use super::{Done, Outcome, Terminal, input::Input};
 use crate::{
     check::{Aborts, CheckedApp},
-    model::{Failure, Problem, Rule, Severity},
-    output::{findings, rules},
+    model::{Failure, Kind, Problem, Rule, Severity},
+    output::{
+        findings::{self, Report},
+        rules,
+    },
 };
 
 /// Find what will go wrong, at which step, and how to mend it
@@ -53,27 +56,37 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         } = CheckedApp::new(run.forecast(app), Aborts::Simulated, &ignored)?;
         run.name_blue_greens(&forecast, "only its fields are checked");
         findings::sort(&mut findings);
-        Ok(findings
-            .into_iter()
-            .map(|finding| (forecast.app.name.clone(), finding))
-            .collect::<Vec<_>>())
+        let rollouts = forecast.app.all(&Kind::ROLLOUT);
+        let name = &forecast.app.name;
+        Ok(Report {
+            apps: 1,
+            rollouts: rollouts
+                .filter(|rollout| forecast.assumptions.selects(&rollout.key))
+                .count(),
+            found: findings
+                .into_iter()
+                .map(|finding| (name.clone(), finding))
+                .collect(),
+        })
     })?;
-    let (count, mut found) = (apps.len(), Vec::new());
-    if let Err(failure) = Failure::gather(
-        apps.into_iter()
-            .map(|app| app.map(|findings| found.extend(findings))),
-    ) {
+    let mut report = Report::default();
+    let added = apps.into_iter().map(|app| app.map(|app| report.add(app)));
+    if let Err(failure) = Failure::gather(added) {
         // Stdout is only for a whole result, and the other apps' findings must not be lost.
-        if !found.is_empty() {
-            terminal.tell(&(findings::text(&found, count, terminal.err) + "\n"));
+        if !report.found.is_empty() {
+            terminal.tell(&(findings::text(&report, terminal.err) + "\n"));
         }
         return Err(failure);
     }
+    if report.rollouts == 0 {
+        terminal.tell(&findings::no_rollout(terminal.err));
+    }
+    let found = &report.found;
     let text = match args.format {
-        Format::Text => findings::text(&found, count, terminal.out),
-        Format::Json => findings::json(&found),
-        Format::Github => findings::github(&found),
-        Format::Sarif => findings::sarif(&found),
+        Format::Text => findings::text(&report, terminal.out),
+        Format::Json => findings::json(found),
+        Format::Github => findings::github(found),
+        Format::Sarif => findings::sarif(found),
     };
     let least = if args.strict {
         Severity::Warning

@@ -14,6 +14,11 @@ pub fn problem(problem: &Problem, paint: Paint) -> String {
     render(problem, Severity::Error, None, paint)
 }
 
+/// Something that no rule covers, and that does not stop the job.
+pub fn warning(problem: &Problem, paint: Paint) -> String {
+    render(problem, Severity::Warning, None, paint)
+}
+
 pub fn finding(finding: &Finding, paint: Paint) -> String {
     render(
         &finding.problem,

@@ -7,12 +7,28 @@ use serde_json::{Value, json};
 use super::{JSON_VERSION, Paint, diagnostic, paint};
 use crate::{
     check::Finding,
-    model::{AppName, Place, Rule, Severity, words},
+    model::{AppName, Place, Problem, Rule, Severity, words},
     yaml::locate,
 };
 
 /// A finding, and its app.
 pub type Found = (AppName, Finding);
+
+/// What was checked, and what was found in it.
+#[derive(Default)]
+pub struct Report {
+    pub apps: usize,
+    pub rollouts: usize,
+    pub found: Vec<Found>,
+}
+
+impl Report {
+    pub fn add(&mut self, other: Report) {
+        self.apps += other.apps;
+        self.rollouts += other.rollouts;
+        self.found.extend(other.found);
+    }
+}
 
 #[derive(Default, Serialize)]
 struct Position<'a> {
@@ -51,44 +67,47 @@ pub fn sort(findings: &mut [Finding]) {
     });
 }
 
-pub fn text(found: &[Found], apps: usize, paint: Paint) -> String {
-    let count = |severity: Severity| {
-        let count = found
-            .iter()
-            .filter(|(_, finding)| finding.severity() == severity)
-            .count();
-        (count > 0).then(|| {
-            paint.text(
-                paint::style_of(severity),
-                &words::count(count, &severity.to_string()),
-            )
-        })
-    };
-    let counts: Vec<_> = [Severity::Error, Severity::Warning, Severity::Note]
-        .into_iter()
-        .filter_map(count)
-        .collect();
-    let total = if counts.is_empty() {
-        paint.text(paint::GREEN, "No findings")
-    } else {
-        counts.join(", ")
-    };
-    let scope = if apps > 1 {
-        format!(" in {apps} apps")
-    } else {
-        String::new()
-    };
-    let each = found.iter().map(|(app, finding)| match apps {
-        1 => diagnostic::finding(finding, paint),
-        _ => diagnostic::finding(
-            &Finding {
-                problem: finding.problem.clone().about(app.as_str()),
-                ..finding.clone()
-            },
-            paint,
-        ),
-    });
-    format!("{}{total}{scope}.\n", each.collect::<String>())
+pub fn text(report: &Report, paint: Paint) -> String {
+    let mut text = String::new();
+    for (app, finding) in &report.found {
+        let mut finding = finding.clone();
+        if report.apps > 1 {
+            finding.problem = finding.problem.about(app.as_str());
+        }
+        text += &diagnostic::finding(&finding, paint);
+    }
+    text += &tally(report, paint);
+    text += &format!(" in {}", words::count(report.rollouts, "Rollout"));
+    if report.apps > 1 {
+        text += &format!(" of {} apps", report.apps);
+    }
+    text + ".\n"
+}
+
+fn tally(report: &Report, paint: Paint) -> String {
+    let mut counts = Vec::new();
+    for severity in [Severity::Error, Severity::Warning, Severity::Note] {
+        let findings = report.found.iter().map(|(_, finding)| finding);
+        let count = findings.filter(|one| one.severity() == severity).count();
+        if count > 0 {
+            let count = words::count(count, &severity.to_string());
+            counts.push(paint.text(paint::style_of(severity), &count));
+        }
+    }
+    match (counts.is_empty(), report.rollouts) {
+        (true, 0) => "Nothing to report".into(),
+        (true, _) => paint.text(paint::GREEN, "No findings"),
+        (false, _) => counts.join(", "),
+    }
+}
+
+/// A clean report of the wrong folder must not pass for a clean Rollout.
+pub fn no_rollout(paint: Paint) -> String {
+    let problem = Problem::new(
+        "there is no Rollout in the input, so no step was checked",
+        "name the folder, chart or overlay that holds the Rollout",
+    );
+    diagnostic::warning(&problem, paint)
 }
 
 #[derive(Serialize)]
@@ -113,7 +132,7 @@ struct Related<'a> {
 
 pub fn json(found: &[Found]) -> String {
     #[derive(Serialize)]
-    struct Report<'a> {
+    struct ReportJson<'a> {
         version: u32,
         findings: Vec<FindingJson<'a>>,
     }
@@ -135,7 +154,7 @@ pub fn json(found: &[Found]) -> String {
             })
             .collect(),
     });
-    super::json(&Report {
+    super::json(&ReportJson {
         version: JSON_VERSION,
         findings: findings.collect(),
     })

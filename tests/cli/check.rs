@@ -533,3 +533,16 @@ fn ci_formats_carry_the_place_and_keep_text_as_text() {
         (&json!("a%2Cb%20c.yaml"), &line)
     );
 }
+
+#[test]
+fn it_says_how_many_rollouts_it_checked() {
+    let one = rollcast("check examples/nginx").exits(0);
+    assert_eq!(one.stdout, "No findings in 1 Rollout.\n");
+    assert_eq!(one.stderr, "");
+    for format in ["text", "json", "github", "sarif"] {
+        let check = format!("check examples/nginx/services.yaml --format {format}");
+        let none = rollcast(&check).exits(0);
+        none.stdout.lacks("No findings");
+        none.stderr.has("warning: there is no Rollout in the input");
+    }
+}
