@@ -18,3 +18,10 @@ spec:
         - {name: step, string: step-2@5b091d91}
   syncPolicy:
     automated: {prune: true, selfHeal: true}
+  # nginx needs no more. Where Git holds the weights too, as in an HTTPRoute, add these lines. Do not add
+  # RespectIgnoreDifferences=true for a field inside a list: no later edit of the route would land.
+  #   syncOptions: [ApplyOutOfSyncOnly=true]
+  # ignoreDifferences:
+  #   - group: gateway.networking.k8s.io
+  #     kind: HTTPRoute
+  #     jqPathExpressions: [".spec.rules[].backendRefs[].weight"]

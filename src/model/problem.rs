@@ -77,6 +77,13 @@ impl Rule {
         problem.0.rule = Some(self);
         problem
     }
+
+    /// A breach that the rule's own remedy mends, so that the advice is written once.
+    pub fn breach(self, place: Place, message: impl Into<String>) -> Problem {
+        let mut remedy = self.info().remedy.trim_end_matches('.').to_owned();
+        remedy[..1].make_ascii_lowercase();
+        self.at(place, message, remedy)
+    }
 }
 
 /// Every problem that kept a job from being done.

@@ -172,7 +172,7 @@ rules! {
         "Change the field that the finding names.";
     WeightCommitted "weight-committed" Note Reported
         "Git and the controller both write this object's weights, so a sync in mid-rollout resets them."
-        "Set `ignoreDifferences` for the weights, and `RespectIgnoreDifferences=true`.";
+        "Set `ignoreDifferences` for the weights, with `ApplyOutOfSyncOnly=true` and not `RespectIgnoreDifferences=true`.";
     UnmanagedBackend "unmanaged-backend" Warning Reported
         "A path reaches the Rollout's pods past the weights, and takes no part in the canary."
         "List its Ingress in the Rollout or its action in `actionNames`, or give its rule the canary Service too.";
@@ -226,7 +226,7 @@ rules! {
         "Set the backend's port to the name `use-annotation`.";
     AlbActionCommitted "alb-action-committed" Warning Reported
         "Git and the controller both write the action, and overwrite each other's weights."
-        "Remove the annotation, or set `ignoreDifferences` and `RespectIgnoreDifferences=true`.";
+        "Remove it, or set `ignoreDifferences` for it with `RespectIgnoreDifferences=true`.";
     AlbWeightCommitted "alb-weight-committed" Warning StopsControllerBuild
         "Git gives the canary a weight in an action that the controller writes, so each sync undoes an abort."
         "Remove the annotation, or let Git move traffic with `build --traffic git`.";

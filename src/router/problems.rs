@@ -50,6 +50,5 @@ pub fn weight_committed(object: &Object, field: &str) -> Problem {
         "the controller rewrites the weights in {}, and a sync in mid-rollout puts Git's back",
         object.key
     );
-    let remedy = "give the Application `ignoreDifferences` for the weights, and `RespectIgnoreDifferences=true`";
-    Rule::WeightCommitted.at(object.place(field), message, remedy)
+    Rule::WeightCommitted.breach(object.place(field), message)
 }

@@ -89,3 +89,11 @@ fn the_example_application_holds_its_app() {
         .output();
     built.has("rollcast/held: step-2").lacks("stale-hold");
 }
+
+#[test]
+fn weights_in_a_list_are_protected_by_the_option_that_lets_edits_land() {
+    for app in ["gateway", "istio"] {
+        let check = rollcast(&format!("check examples/{app} --format json")).json();
+        text(&check["findings"][0]["remedy"]).has("with `ApplyOutOfSyncOnly=true` and not");
+    }
+}

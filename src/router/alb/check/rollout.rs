@@ -148,11 +148,7 @@ fn committed(served: OwnedIngress, action: &str, rollout: &CanaryRollout) -> Opt
     } else {
         let message =
             "Git and the controller both write this action, so each sync resets the weights";
-        Rule::AlbActionCommitted.at(
-            served.setting_place(&name),
-            message,
-            "remove it, or set `ignoreDifferences` for it with `RespectIgnoreDifferences=true`",
-        )
+        Rule::AlbActionCommitted.breach(served.setting_place(&name), message)
     };
     Some(problem.see(rollout.place("trafficRouting.alb"), "the other writer"))
 }
