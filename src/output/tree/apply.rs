@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     fs::{self, File},
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -89,20 +89,11 @@ fn stage(files: &[(PathBuf, Option<&str>)], made: &mut Vec<PathBuf>) -> Result<V
         fs::create_dir(folder).map_err(|error| unwritable(folder, &error))?;
         made.push(folder.into());
     }
-    let one = |file: &Path, text: &str| {
-        let mut builder = tempfile::Builder::new();
-        // Created as any file is, so that it gets ordinary modes.
-        let mut staged = builder
-            .prefix(temporary::PREFIX)
-            .suffix(temporary::SUFFIX)
-            .make_in(file.with_file_name(""), |path| File::create_new(path))?;
-        staged.as_file_mut().write_all(text.as_bytes())?;
-        Ok(staged.into_temp_path())
-    };
     files
         .par_iter()
         .map(|(file, text)| {
-            one(file, text.unwrap_or_default()).map_err(|error| unwritable(file, &error))
+            temporary::beside(file, text.unwrap_or_default())
+                .map_err(|error| unwritable(file, &error))
         })
         .collect()
 }

@@ -10,7 +10,7 @@ use std::{
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::{Folder, marker, temporary::is_temporary};
+use super::{Folder, marker, temporary};
 use crate::{
     model::{AppName, Failure, Problem, Result},
     read::{decode, display},
@@ -180,7 +180,7 @@ fn leftovers<'a>(
         if !entry.file_type().is_file() || wanted.contains(&*path) {
             continue;
         }
-        if is_temporary(entry.path()) {
+        if is_left_by_a_killed_run(entry.path())? {
             tree.temporary.push(entry.into_path());
         } else if let Some(app) = owner(entry.path(), &path)
             .map_err(|error| unreadable(entry.path(), &error))?
@@ -199,13 +199,26 @@ fn leftovers<'a>(
     Ok(tree)
 }
 
-/// Only the start is read, as the file may be anything of the user's.
 fn owner(file: &Path, path: &str) -> io::Result<Option<AppName>> {
-    let mut start = Vec::new();
-    if path.ends_with(".yaml") || path.ends_with(".md") {
-        fs::File::open(file)?
-            .take(16 << 10)
-            .read_to_end(&mut start)?;
+    if !path.ends_with(".yaml") && !path.ends_with(".md") {
+        return Ok(None);
     }
-    Ok(marker::owner(path, &decode(&start).0))
+    Ok(marker::owner(path, &start_of(file)?))
+}
+
+/// `.rollcast-backup.tmp` has the form of a temporary file's name, so the text decides too.
+fn is_left_by_a_killed_run(file: &Path) -> Result<bool> {
+    if !temporary::has_name(file) {
+        return Ok(false);
+    }
+    let start = start_of(file).map_err(|error| unreadable(file, &error))?;
+    Ok(marker::could_open(&start))
+}
+
+/// Only the start is read, as the file may be anything of the user's.
+fn start_of(file: &Path) -> io::Result<String> {
+    let mut start = Vec::new();
+    let mut limited = fs::File::open(file)?.take(16 << 10);
+    limited.read_to_end(&mut start)?;
+    Ok(decode(&start).0)
 }
