@@ -3,7 +3,7 @@
   name: rollcast render
   description: Bring the rendered tree up to date
   language: rust
-  entry: rollcast render --prune
+  entry: rollcast render --prune --hook
   pass_filenames: false
   always_run: true
 - id: rollcast-check

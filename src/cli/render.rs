@@ -42,6 +42,9 @@ pub struct RenderArgs {
     /// Print each frame whose objects differ from the one before
     #[arg(long, group = "stdout")]
     all: bool,
+    /// For a pre-commit hook: exit 1 if a file changed, or if Git does not track it yet
+    #[arg(long, conflicts_with = "stdout")]
+    hook: bool,
     #[command(flatten)]
     tree: Tree,
 }
@@ -108,7 +111,24 @@ pub fn render(args: RenderArgs, terminal: &Terminal) -> Outcome {
         read::display(out),
         tally(&tree_diff)
     ));
-    Ok(Done::default())
+    let is_failing = args.hook && (!tree_diff.changes.is_empty() || is_untracked(out, &folders));
+    if is_failing {
+        let out = read::display(out);
+        terminal.tell(&format!(
+            "Review {out}, run `git add {out}`, and commit again.\n"
+        ));
+    }
+    Ok(Done {
+        stdout: Vec::new(),
+        is_failing,
+    })
+}
+
+/// pre-commit sees a hook's edits only in the files that Git already tracks.
+fn is_untracked(out: &Path, folders: &[Folder]) -> bool {
+    let untracked = read::git::untracked(out);
+    let mut files = folders.iter().flat_map(|folder| &folder.files);
+    files.any(|(path, _)| untracked.contains(path))
 }
 
 pub fn diff(args: DiffArgs, terminal: &Terminal) -> Outcome {

@@ -1,9 +1,10 @@
 //! What Git knows about the input, asked of the real program. No shell takes part.
 //!
-//! Only commands that read objects and refs are run. None of them looks at the working tree or the
-//! index, so the repository's hooks, filters and monitors never start, and nothing is fetched.
+//! Only commands that read are run, and none reads a file of the working tree. So the repository's
+//! hooks, filters and monitors never start, and nothing is fetched.
 
 use std::{
+    collections::HashSet,
     fs,
     io::{self, BufRead, BufReader, Read, Seek, Write},
     path::{Component, Path, PathBuf},
@@ -149,6 +150,13 @@ impl Checkout {
     fn ask(&self, arguments: &[&str]) -> Result<String, String> {
         ask(&self.top, arguments)
     }
+}
+
+/// The files below `folder` that are neither tracked nor ignored. Outside a checkout there are none.
+pub fn untracked(folder: &Path) -> HashSet<String> {
+    let command = "-c core.fsmonitor=false ls-files -z --others --exclude-standard";
+    let listing = ask(folder, &Vec::from_iter(command.split(' '))).unwrap_or_default();
+    listing.split_terminator('\0').map(Into::into).collect()
 }
 
 const DEEPEN: &str = "fetch the history of both branches: `fetch-depth: 0` on GitHub, \

@@ -72,9 +72,25 @@ fn the_pre_commit_hooks_render_and_check() {
         "out: rendered\napps: [{name: shop, path: app.yaml}]\n",
     );
     let hooks = shipped(".pre-commit-hooks.yaml");
-    sandbox.shell(text(&hooks[0]["entry"])).exits(0);
+    sandbox.shell(text(&hooks[0]["entry"])).exits(1);
     sandbox.rollcast("diff").exits(0);
     sandbox.shell(text(&hooks[1]["entry"])).exits(1);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn the_render_hook_fails_until_git_tracks_the_tree() {
+    let sandbox = Sandbox::with_app(&example("nginx"));
+    let config = "out: rendered\napps: [{name: shop, path: app.yaml}]\n";
+    sandbox.write("rollcast.yaml", config);
+    sandbox.shell("git init -q && git add .").output();
+    let hooks = shipped(".pre-commit-hooks.yaml");
+    let hook = || sandbox.shell(text(&hooks[0]["entry"]));
+    hook().exits(1).stderr.has("git add rendered");
+    hook().exits(1).stderr.has("git add rendered");
+    sandbox.shell("git add rendered").output();
+    sandbox.write("rendered/notes.md", "not generated");
+    hook().exits(0);
 }
 
 #[test]
