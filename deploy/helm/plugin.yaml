@@ -1,4 +1,5 @@
 # Makes `--post-renderer rollcast` work in Helm 4: `helm plugin install` this folder, with rollcast on the PATH.
+# Helm does not pass its namespace on: add `--post-renderer-args=--namespace=NAME`.
 apiVersion: v1
 type: postrenderer/v1
 name: rollcast

@@ -172,3 +172,35 @@ fn it_is_a_helm_post_renderer() {
     );
     assert_eq!(documents(&built).len(), 4);
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_post_renderer_is_given_the_namespace_as_the_manual_says() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "chart/Chart.yaml",
+        "{apiVersion: v2, name: c, version: 1.0.0}",
+    );
+    let app = example("nginx").edit(
+        "  name: storefront\n  namespace: shop\nspec:\n  replicas",
+        "  name: storefront\nspec:\n  replicas",
+    );
+    sandbox.write("chart/templates/app.yaml", app);
+    let helm = |words| program("helm", words).env("HELM_DATA_HOME", sandbox.path("helm"));
+    let mut template =
+        helm("template shop -n shop --post-renderer rollcast").arg(sandbox.path("chart"));
+    if helm("version --short").output().starts_with("v3") {
+        template = template.args(["--post-renderer-args=build", "--post-renderer-args=-"]);
+    } else {
+        helm("plugin install deploy/helm").output();
+    }
+    let arguments = [
+        "--post-renderer-args=--namespace=shop",
+        "--post-renderer-args=--step=2",
+    ];
+    read("docs/ci.md").has(&arguments.join(" "));
+    template
+        .args(arguments)
+        .output()
+        .has("rollcast/held: step-2");
+}
