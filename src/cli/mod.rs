@@ -8,6 +8,7 @@ mod nodes;
 mod plan;
 mod render;
 mod route;
+mod template;
 
 use std::process::ExitCode;
 
@@ -54,6 +55,8 @@ enum Command {
     Build(build::Args),
     Nodes(nodes::Args),
     Argocd(argocd::Args),
+    #[command(hide = true)]
+    FillTemplate,
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  rollcast completions bash > ~/.local/share/bash-completion/completions/rollcast"
@@ -111,6 +114,7 @@ pub fn main() -> ExitCode {
         Command::Build(args) => build::run(args, &terminal),
         Command::Nodes(args) => nodes::run(args, &terminal),
         Command::Argocd(args) => argocd::run(args, &terminal),
+        Command::FillTemplate => template::serve(),
         Command::Completions { shell } => Ok(completions(shell).into()),
     };
     match outcome.and_then(|done| Ok(terminal.print(&done.stdout).map(|()| done.is_failing)?)) {

@@ -58,7 +58,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     })?;
     let plan = Plan::new(apps.into_iter().flatten().collect());
     let text = match (template, args.format) {
-        (Some((file, source)), _) => plan::template(&plan, &file, &source)?,
+        (Some((file, source)), _) => super::template::fill(&plan, file, source, terminal)?,
         (None, Format::Table) => plan::table(&plan, terminal.out),
         (None, Format::Json) => output::json(&plan),
         (None, Format::Markdown) => plan::markdown(&plan),

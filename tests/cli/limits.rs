@@ -118,3 +118,16 @@ fn templates() {
         .refusal()
         .has("64 MiB of output");
 }
+
+#[test]
+fn a_template_whose_values_have_no_end() {
+    let sandbox = Sandbox::with_app(&example("nginx"));
+    let cycle = "{% set n = namespace(s=1) %}{% set n.s = n %}";
+    let deep = "{% set n = namespace(s=1) %}{% for a in range(500) %}{% for b in range(1000) %}\
+                {% set n.s = [n.s] %}{% endfor %}{% endfor %}";
+    for (value, usage) in [(cycle, "n"), (cycle, "n | tojson"), (deep, "n.s ~ ''")] {
+        sandbox.write("template", format!("{value}{{{{ {usage} }}}}"));
+        let plan = sandbox.rollcast("plan app.yaml --template template");
+        plan.refusal().has("used up the stack");
+    }
+}

@@ -3,14 +3,14 @@
 use std::{io::Cursor, sync::Arc};
 
 use minijinja::{ErrorKind, value::Serde};
+use serde_json::Value;
 
-use super::Plan;
 use crate::{
     model::{Document, Place, Problem, Result, Span, limits},
     output::templates,
 };
 
-pub fn template(plan: &Plan, file: &str, source: &str) -> Result<String> {
+pub fn template(plan: &Value, file: &str, source: &str) -> Result<String> {
     let mut environment = templates::environment();
     environment.set_fuel(Some(limits::TEMPLATE_FUEL.most as u64));
     // Pages of it that are never written cost nothing, and a write past its end fails.
