@@ -267,15 +267,18 @@ impl Parameters {
             kustomize_option: options.kustomize_option,
             ..Input::default()
         };
-        let (mut job, walk) = (
-            input.job(None)?,
-            Walk::ArgoCd {
-                recurse: self.one("recurse")?.unwrap_or(false),
-            },
-        );
-        job.apps
-            .iter_mut()
-            .for_each(|config| config.source.walk = walk);
+        let mut job = input.job(None)?;
+        let app = &mut job.apps[0].description;
+        let depth = Path::new(&variable("ARGOCD_APP_SOURCE_PATH").unwrap_or_default())
+            .iter()
+            .filter(|part| *part != ".")
+            .count();
+        app.confined_to = Some(vec!["../".repeat(depth).into()]);
+        app.sources[0].directory.walk = Walk::ArgoCd {
+            recurse: self.one("recurse")?.unwrap_or(false),
+            include: Default::default(),
+            exclude: Default::default(),
+        };
         Ok(job)
     }
 }

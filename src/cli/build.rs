@@ -55,7 +55,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
 
 pub fn build(job: &Job, options: &BuildOptions, terminal: &Terminal) -> Outcome {
     if job.apps.len() > 1 {
-        let names = words::list(job.apps.iter().map(|config| &config.source.name));
+        let names = words::list(job.apps.iter().map(|config| &config.description.name));
         return Err(Problem::new(
             "build prints one app, and there are several",
             format!("pick it with --app: {names}"),

@@ -6,7 +6,7 @@ use crate::{
     model::{Failure, Problem, Result, Side, Version, limits, names, words},
     pipeline::Job,
     read::{
-        self, Source,
+        Description, Exclude, Globs, Reader, Root,
         config::{self, AppConfig, Repository},
     },
 };
@@ -89,109 +89,108 @@ pub struct Input {
 impl Input {
     /// `out` is the output folder, if a flag gives one.
     pub fn job(&self, out: Option<&Path>) -> Result<Job, Failure> {
-        limits::REPLICAS.check(self.replicas.unwrap_or(0) as usize)?;
-        if let Some(namespace) = self
-            .namespace
-            .as_ref()
-            .filter(|name| !names::is_dns_label(name))
-        {
-            let remedy = "use at most 63 lower-case letters, digits and dashes";
-            return Err(Problem::new(
-                format!("`{namespace}` is not the name of a namespace"),
-                remedy,
-            )
-            .into());
-        }
-        let config = match &self.paths[..] {
-            [] => self.repository()?,
-            paths => {
-                let source = Source {
-                    name: ".".into(),
-                    paths: paths.into(),
-                    ..Source::default()
-                };
-                Repository {
-                    out: None,
-                    apps: vec![AppConfig {
-                        source,
-                        ..AppConfig::default()
-                    }],
-                }
-            }
+        self.job_from(Path::new(""), out)
+    }
+
+    /// The job as if `folder` were the working directory.
+    pub fn job_from(&self, folder: &Path, out: Option<&Path>) -> Result<Job, Failure> {
+        self.check()?;
+        let mut root = Root {
+            folder: folder.into(),
+            out: None,
         };
-        let (mut entries, out) = (config.apps, out.map(Into::into).or(config.out));
-        // Resolved once here, and not in each walk.
-        let (exclude, existing_out) = (
-            read::globs(&self.exclude)?,
-            out.as_ref().and_then(|out| out.canonicalize().ok()),
-        );
-        for entry in &mut entries {
-            self.override_in(entry);
-            entry.source.exclude.push(exclude.clone());
-            entry.source.out.clone_from(&existing_out);
+        let mut repository = match &self.paths[..] {
+            [] => self.repository(&root)?,
+            paths => Repository {
+                out: None,
+                apps: vec![Description::of_paths(paths).into()],
+            },
+        };
+        let out = out.map(Into::into).or(repository.out);
+        root.out = out
+            .as_ref()
+            .and_then(|out| root.at(out).canonicalize().ok());
+        let exclude = Exclude::Globs {
+            start: PathBuf::new(),
+            globs: Globs::new(&self.exclude)?,
+        };
+        for app in &mut repository.apps {
+            self.override_in(app, &exclude);
         }
         Ok(Job {
-            apps: entries,
+            root,
+            apps: self.picked(repository.apps)?,
             rollout: self.rollout.clone(),
             is_repository: self.paths.is_empty(),
             out,
         })
     }
 
-    fn repository(&self) -> Result<Repository, Failure> {
-        let file = self.config.as_deref().unwrap_or(Path::new(config::FILE));
-        if self.config.is_none() && !file.exists() {
-            let remedy = format!(
-                "name the manifests' files or folder, or - for stdin, or list your apps in {}",
-                config::FILE
-            );
-            return Err(Problem::new(
-                format!("there is no PATH, and no {} here", config::FILE),
-                remedy,
-            )
-            .into());
+    fn check(&self) -> Result<()> {
+        limits::REPLICAS.check(self.replicas.unwrap_or(0) as usize)?;
+        match &self.namespace {
+            Some(namespace) if !names::is_dns_label(namespace) => {
+                let message = format!("`{namespace}` is not the name of a namespace");
+                Err(Problem::new(
+                    message,
+                    "use at most 63 lower-case letters, digits and dashes",
+                ))
+            }
+            _ => Ok(()),
         }
-        let mut config = config::read(file)?;
-        let names = || config.apps.iter().map(|entry| &entry.source.name);
+    }
+
+    fn repository(&self, root: &Root) -> Result<Repository, Failure> {
+        let file = self.config.as_deref().unwrap_or(Path::new(config::FILE));
+        if self.config.is_none() && !root.at(file).exists() {
+            let message = format!("there is no PATH, and no {} here", config::FILE);
+            let remedy = "name the manifests' files or folder, or - for stdin";
+            return Err(Problem::new(message, remedy).into());
+        }
+        config::read(root, file)
+    }
+
+    /// The apps that `--app` picks.
+    fn picked(&self, mut apps: Vec<AppConfig>) -> Result<Vec<AppConfig>> {
+        let names = || apps.iter().map(|app| app.description.name.as_str());
         for pattern in &self.app {
-            let glob = read::globs(std::slice::from_ref(pattern))?;
-            if !names().any(|name| glob.is_match(name)) {
+            let glob = Globs::new(std::slice::from_ref(pattern))?;
+            if !names().any(|name| glob.matches(name)) {
+                let message = format!("no app is named like `{pattern}`");
                 return Err(Problem::new(
-                    format!("no app is named like `{pattern}`"),
+                    message,
                     format!("the apps are: {}", words::list(names())),
-                )
-                .into());
+                ));
             }
         }
-        let globs = read::globs(&self.app)?;
-        config
-            .apps
-            .retain(|entry| globs.is_empty() || globs.is_match(&entry.source.name));
-        Ok(config)
+        let globs = Globs::new(&self.app)?;
+        apps.retain(|app| globs.is_empty() || globs.matches(app.description.name.as_str()));
+        Ok(apps)
     }
 
     /// A flag wins over `rollcast.yaml`, and adds to its lists.
-    fn override_in(&self, entry: &mut AppConfig) {
-        let (source, given) = (
-            &mut entry.source,
-            |flag: &Option<String>, file: &mut Option<String>| *file = flag.clone().or(file.take()),
-        );
-        given(&self.namespace, &mut source.namespace);
-        given(&self.release, &mut source.tools.release);
-        given(&self.kube_version, &mut source.tools.kube_version);
-        source.raw |= self.raw;
-        source.tools.values.extend_from_slice(&self.values);
-        source.tools.set.extend_from_slice(&self.set);
-        source
-            .tools
-            .api_versions
-            .extend_from_slice(&self.api_versions);
-        source
-            .tools
-            .kustomize_options
-            .extend_from_slice(&self.kustomize_option);
-        entry.controller = self.controller.or(entry.controller);
-        entry.replicas = self.replicas.or(entry.replicas);
-        entry.stable = self.stable.or(entry.stable);
+    fn override_in(&self, app: &mut AppConfig, exclude: &Exclude) {
+        fn replace<T: Clone>(own: &mut Option<T>, flag: &Option<T>) {
+            *own = flag.clone().or(own.take());
+        }
+        replace(&mut app.controller, &self.controller);
+        replace(&mut app.replicas, &self.replicas);
+        replace(&mut app.stable, &self.stable);
+        replace(&mut app.description.namespace, &self.namespace);
+        for source in &mut app.description.sources {
+            if self.raw && source.reader != Reader::Stdin {
+                source.reader = Reader::Files;
+            }
+            replace(&mut source.helm.release, &self.release);
+            replace(&mut source.kube_version, &self.kube_version);
+            source.directory.exclude.push(exclude.clone());
+            source.helm.values.extend_from_slice(&self.values);
+            source.helm.set.extend_from_slice(&self.set);
+            source.api_versions.extend_from_slice(&self.api_versions);
+            source
+                .kustomize
+                .options
+                .extend_from_slice(&self.kustomize_option);
+        }
     }
 }

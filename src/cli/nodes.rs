@@ -6,7 +6,7 @@ use super::{Outcome, Terminal, input::Input};
 use crate::{
     model::{App, Failure, Kind, Problem},
     output::nodes::{self, RunbookReport},
-    read::{self, Source},
+    read,
     router::table::nodes::runbooks,
 };
 
@@ -63,10 +63,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
 }
 
 fn read_nodes(file: &Path) -> Result<App, Failure> {
-    let listing = read::app(&Source {
-        paths: vec![file.into()],
-        ..Source::default()
-    })?;
+    let listing = read::app_at(file)?;
     if listing.all(&NODE).next().is_none() {
         return Err(Problem::new(
             format!("{} has no Node", read::display(file)),

@@ -9,16 +9,12 @@ use super::{BuildOptions, Hold, Point, build};
 use crate::{
     forecast::{Assumptions, Forecast, RolloutPlan},
     model::{Event, Failure, FrameName, Version, json::Json},
-    read::{self, Source},
+    read,
     timeline::{Moment, Op, State},
 };
 
 fn forecast(path: &Path, assumptions: Assumptions) -> Forecast {
-    let source = Source {
-        paths: vec![path.into()],
-        ..Source::default()
-    };
-    Forecast::new(read::app(&source).unwrap(), assumptions)
+    Forecast::new(read::app_at(path).unwrap(), assumptions)
 }
 
 fn hold(forecast: &Forecast, plan: &RolloutPlan, frame: FrameName) -> Result<RolloutPlan, Failure> {

@@ -20,6 +20,11 @@ pub const OBJECTS: Limit = Limit {
     name: "200,000 objects",
     remedy: "list the input as several apps in rollcast.yaml",
 };
+pub const FILES: Limit = Limit {
+    most: 200_000,
+    name: "200,000 files in a chart, a kustomization or the search of a glob",
+    remedy: "look for links that lead to one folder many times",
+};
 pub const DEPTH: Limit = Limit {
     most: 128,
     name: "YAML depth 128",

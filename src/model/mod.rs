@@ -35,7 +35,7 @@ pub use config_ref::ConfigRef;
 pub use frame::{Event, FrameName, Scenario, StepRef};
 pub use gate::{Gate, GateKind};
 pub use object::{Key, Kind, Object};
-pub use place::{Document, Outline, Place, Segment, Span};
+pub use place::{Document, MadeBy, Outline, Place, Segment, Span, holds_secret};
 pub use problem::{Failure, Problem, Result};
 pub use report::{Finding, Report, Reporter};
 pub use rollout::{Rollout, Strategy, short_hash};

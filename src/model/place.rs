@@ -5,6 +5,8 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use serde_json::Value;
+
 /// One YAML document or JSON value of a file.
 #[derive(Debug, Default)]
 pub struct Document {
@@ -13,10 +15,26 @@ pub struct Document {
     pub text: String,
     pub first_line: usize,
     pub is_json: bool,
-    /// Printed by Helm or Kustomize, so that its lines are not those of `file`.
-    pub is_built: bool,
+    pub made_by: MadeBy,
+    /// A stray `---` may have cut it from a Secret in the same file.
+    pub is_beside_secret: bool,
     /// Filled when the first place in this document is reported.
     pub outline: OnceLock<Outline>,
+}
+
+/// Who wrote a document's text. Only a person's lines are those of its `file`.
+#[derive(Debug, Default)]
+pub enum MadeBy {
+    #[default]
+    Person,
+    /// With the text of the template, where that is at hand.
+    Helm(Option<Arc<str>>),
+    Kustomize {
+        /// The manifests and patches that it read, overlays first.
+        sources: Arc<[(Arc<Document>, Value)]>,
+        /// What it printed. Filled when the first place in this document is reported.
+        built: OnceLock<Value>,
+    },
 }
 
 impl Document {
@@ -28,16 +46,32 @@ impl Document {
         }
     }
 
-    /// Whether the text may hold a Secret's data, and so must never be quoted. It need not parse.
-    pub fn is_secret(&self) -> bool {
-        let before =
-            |at: usize| self.text[..at].trim_end_matches([' ', '\t', '\n', '"', '\'', ':', '=']);
-        self.text.contains("stringData")
-            || self
-                .text
-                .match_indices("Secret")
-                .any(|(at, _)| before(at).ends_with("kind"))
+    /// A whole file, whatever it holds.
+    pub fn whole(file: &str, text: String) -> Arc<Document> {
+        Arc::new(Document {
+            text,
+            first_line: 1,
+            ..Document::of(file)
+        })
     }
+
+    pub fn is_built(&self) -> bool {
+        !matches!(self.made_by, MadeBy::Person)
+    }
+
+    /// Whether the text may hold a Secret's data, and so must never be quoted.
+    pub fn is_secret(&self) -> bool {
+        self.is_beside_secret || holds_secret(&self.text)
+    }
+}
+
+/// Whether a text has a Secret in it, or makes one. It need not parse.
+pub fn holds_secret(text: &str) -> bool {
+    let before = |at: usize| text[..at].trim_end_matches([' ', '\t', '\n', '"', '\'', ':', '=']);
+    let mut mentions = text.match_indices("Secret");
+    text.contains("stringData")
+        || text.contains("secretGenerator")
+        || mentions.any(|(at, _)| before(at).ends_with("kind"))
 }
 
 /// A run of bytes in a document, and the line it starts on, from 0.

@@ -20,6 +20,9 @@ pub struct Detail {
     pub rule: Option<Rule>,
     /// What another program said.
     pub quote: Option<String>,
+    /// Nothing is wrong with the app, but rollcast cannot build it here. One that was discovered is
+    /// then skipped.
+    pub is_skip: bool,
 }
 
 impl Problem {
@@ -32,6 +35,7 @@ impl Problem {
             related: Vec::new(),
             rule: None,
             quote: None,
+            is_skip: false,
         }))
     }
 
@@ -47,6 +51,11 @@ impl Problem {
 
     pub fn quoting(mut self, text: impl Into<String>) -> Problem {
         self.0.quote = Some(text.into());
+        self
+    }
+
+    pub fn skipping(mut self) -> Problem {
+        self.0.is_skip = true;
         self
     }
 

@@ -5,8 +5,8 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer,
 use super::{Paint, paint};
 use crate::{
     check::Finding,
-    model::{Document, Place, Problem, Severity, words::printable},
-    yaml::{Spot, locate},
+    model::{Place, Problem, Severity, words::printable},
+    yaml::locate,
 };
 
 /// Something that kept a job from being done.
@@ -56,23 +56,12 @@ fn render(problem: &Problem, severity: Severity, id: Option<&str>, paint: Paint)
         .related
         .iter()
         .map(|(place, label)| (place, AnnotationKind::Context, label.as_str()));
-    group = group.elements(
-        own.chain(related)
-            .map(|(place, kind, label)| excerpt(place, kind, label)),
-    );
+    for (place, kind, label) in own.chain(related) {
+        group = group.elements(excerpt(place, kind, label));
+    }
     if let Some(quote) = &problem.quote {
         let lines: Vec<_> = quote.lines().map(printable).collect();
-        let is_secret = Document {
-            text: quote.clone(),
-            ..Document::default()
-        }
-        .is_secret();
-        let said = if is_secret {
-            "its message shows a Secret; run it yourself to read it".into()
-        } else {
-            lines.join("\n")
-        };
-        group = group.element(Level::NOTE.with_name("it says").message(said));
+        group = group.element(Level::NOTE.with_name("it says").message(lines.join("\n")));
     }
     let report = [group.element(Level::HELP.message(printable(&problem.remedy)))];
     let renderer = if paint.0 {
@@ -83,32 +72,37 @@ fn render(problem: &Problem, severity: Severity, id: Option<&str>, paint: Paint)
     renderer.term_width(paint::WIDTH).render(&report) + "\n\n"
 }
 
-fn excerpt<'a>(place: &'a Place, kind: AnnotationKind, label: &'a str) -> Element<'a> {
-    let Spot {
-        file,
-        line,
-        column,
-        text,
-        marked,
-    } = locate(place);
-    let path = match (&place.object, place.document.is_built) {
-        (Some(object), true) => format!("{file} ({object}, as built)"),
-        (None, true) => format!("{file} (as built)"),
-        (_, false) => file.into(),
+fn excerpt<'a>(place: &'a Place, kind: AnnotationKind, label: &'a str) -> Vec<Element<'a>> {
+    let spot = locate(place);
+    let file = printable(spot.file);
+    let is_secret = spot.document.is_secret();
+    let Some(line) = spot.line else {
+        let object = place.object.as_deref().map(printable);
+        let object = object.map(|object| object + ", ").unwrap_or_default();
+        let origin = Origin::path(format!("{file} ({object}as built)"));
+        let shown = [printable(spot.text.trim()), label.into()].join("  ");
+        let built = Level::NOTE
+            .with_name("built")
+            .message(shown.trim_end().to_owned());
+        let built = (!is_secret).then(|| built.into());
+        return [origin.into()].into_iter().chain(built).collect();
     };
-    if place.document.is_secret() {
-        return Origin::path(printable(&path))
-            .line(line)
-            .char_column(column)
-            .into();
+    if is_secret {
+        return vec![
+            Origin::path(file)
+                .line(line)
+                .char_column(spot.column)
+                .into(),
+        ];
     }
-    let annotation = kind
-        .span(marked)
-        .label(Some(label).filter(|label| !label.is_empty()));
-    Snippet::source(text)
-        .path(printable(&path))
+    let label = Some(label).filter(|label| !label.is_empty());
+    let snippet = Snippet::source(spot.text)
+        .path(file)
         .line_start(line)
-        .fold(false)
-        .annotation(annotation)
-        .into()
+        .fold(false);
+    vec![
+        snippet
+            .annotation(kind.span(spot.marked).label(label))
+            .into(),
+    ]
 }

@@ -33,8 +33,9 @@ impl Report {
 #[derive(Default, Serialize)]
 struct Position<'a> {
     file: &'a str,
-    line: usize,
-    column: usize,
+    /// None in built input whose line is not known.
+    line: Option<usize>,
+    column: Option<usize>,
     object: Option<&'a str>,
 }
 
@@ -43,7 +44,7 @@ fn position(place: &Place) -> Position<'_> {
     Position {
         file: spot.file,
         line: spot.line,
-        column: spot.column,
+        column: spot.line.map(|_| spot.column),
         object: place.object.as_deref(),
     }
 }
@@ -181,8 +182,12 @@ pub fn github(found: &[Found]) -> String {
             finding.severity().to_string()
         };
         let text = data(&format!("{}\nhelp: {}", problem.message, problem.remedy));
+        let at = line
+            .zip(column)
+            .map(|(line, column)| format!(",line={line},col={column}"));
+        let at = at.unwrap_or_default();
         format!(
-            "::{level} file={},line={line},col={column},title={}::{text}\n",
+            "::{level} file={}{at},title={}::{text}\n",
             property(file),
             finding.rule.info().id
         )
@@ -200,10 +205,11 @@ pub fn sarif(found: &[Found]) -> String {
     // In a SARIF message, braces are placeholders and brackets are links.
     let message = |text: &str| json!({"text": text.replace('{', "{{").replace('}', "}}").replace('[', "\\[").replace(']', "\\]")});
     let physical = |at: Position| {
-        json!({
-            "artifactLocation": {"uri": utf8_percent_encode(at.file, NOT_IN_URI).to_string()},
-            "region": {"startLine": at.line, "startColumn": at.column},
-        })
+        let mut location = json!({"artifactLocation": {"uri": utf8_percent_encode(at.file, NOT_IN_URI).to_string()}});
+        if at.line.is_some() {
+            location["region"] = json!({"startLine": at.line, "startColumn": at.column});
+        }
+        location
     };
     let rules = Rule::ALL.iter().map(|rule| rule.info()).map(|rule| {
         json!({

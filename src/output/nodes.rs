@@ -24,7 +24,7 @@ pub struct RunbookReport {
     object: String,
     namespace: String,
     file: String,
-    line: usize,
+    line: Option<usize>,
     annotation: &'static str,
     selector: String,
     meaning: Vec<String>,
@@ -100,10 +100,11 @@ impl RunbookReport {
     fn text(&self, paint: Paint) -> String {
         let fact =
             |style, label: &str, text: &str| paint.labelled(style, &format!("  {label:10}"), text);
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         let mut text = format!(
             "{}  {}\n\n",
             paint.text(BOLD, &self.object),
-            paint.text(DIM, &format!("{}:{}", self.file, self.line))
+            paint.text(DIM, &format!("{}{line}", self.file))
         );
         text += &fact(DIM, "Selector", &self.selector);
         if self.ignored {

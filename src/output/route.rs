@@ -46,8 +46,6 @@ struct Cited {
     rule: String,
     file: Option<String>,
     line: Option<usize>,
-    #[serde(skip)]
-    is_built: bool,
 }
 
 #[derive(PartialEq, Serialize)]
@@ -73,19 +71,16 @@ impl Cited {
         Cited {
             rule: rule.into(),
             file: spot.as_ref().map(|spot| spot.file.into()),
-            line: spot.map(|spot| spot.line),
-            is_built: place.is_some_and(|place| place.document.is_built),
+            line: spot.and_then(|spot| spot.line),
         }
     }
 
     fn words(&self) -> String {
-        let built = if self.is_built { ", as built" } else { "" };
-        self.file
-            .iter()
-            .zip(self.line)
-            .fold(self.rule.clone(), |rule, (file, line)| {
-                format!("{rule} ({file}:{line}{built})")
-            })
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => format!("{} ({file}:{line})", self.rule),
+            (Some(file), None) => format!("{} ({file}, as built)", self.rule),
+            (None, _) => self.rule.clone(),
+        }
     }
 }
 

@@ -42,10 +42,9 @@ impl<'a> AppRun<'a> {
     }
 
     pub fn about(&self, problem: Problem) -> Problem {
-        if matches!(&*self.config.source.name, "" | ".") {
-            problem
-        } else {
-            problem.about(&self.config.source.name)
+        match self.config.description.name.given() {
+            Some(name) => problem.about(name),
+            None => problem,
         }
     }
 

@@ -12,11 +12,13 @@ use crate::{
     check::CheckedApp,
     model::{App, Failure, Kind, Problem, Result, json::Json, words},
     output::{Terminal, diagnostic},
-    read::{self, config::AppConfig},
+    read::{self, Built, Root, config::AppConfig},
 };
 
 #[derive(Default)]
 pub struct Job {
+    /// Where the apps' paths start.
+    pub root: Root,
     pub apps: Vec<AppConfig>,
     pub rollout: Option<String>,
     /// The apps are those of `rollcast.yaml`.
@@ -34,20 +36,22 @@ impl Job {
         Failure::gather(self.attempt(terminal, work)?)
     }
 
-    pub fn attempt<T: Send>(
-        &self,
+    pub fn attempt<'s, T: Send>(
+        &'s self,
         terminal: &Terminal,
         work: impl Fn(App, &mut AppRun) -> Result<T, Failure> + Sync,
     ) -> Result<Vec<Result<T, Failure>>> {
-        let one = |config| {
+        let one = |config: &'s AppConfig| {
             let mut run = AppRun::new(config, self.rollout.clone(), terminal.err);
-            let result = read::app(&config.source).and_then(|app| {
-                run.rollouts = app
-                    .all(&Kind::ROLLOUT)
-                    .map(|object| object.key.clone())
-                    .collect();
-                work(app, &mut run)
-            });
+            let result =
+                read::build(&self.root, &config.description).and_then(|Built { app, notes }| {
+                    notes.iter().for_each(|note| run.note(note));
+                    run.rollouts = app
+                        .all(&Kind::ROLLOUT)
+                        .map(|object| object.key.clone())
+                        .collect();
+                    work(app, &mut run)
+                });
             let named = |failure: Failure| {
                 Failure(
                     failure

@@ -1,12 +1,16 @@
 //! The input end: files, directories, stdin, charts and overlays become an [`App`].
 
 pub mod config;
+mod description;
+mod file;
 pub mod git;
+mod globs;
 mod objects;
+mod root;
 #[cfg(test)]
 mod tests;
 mod text;
-mod tools;
+pub mod tools;
 mod walk;
 
 use std::{
@@ -14,168 +18,172 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use globset::GlobSet;
+pub use description::{Description, Exclude, Helm, KustomizeEdits, Reader, Source, Walk};
+use file::Contents;
+pub use file::SKIP_MARKER;
+pub use globs::Globs;
 use objects::{Manifests, Medium};
 use rayon::prelude::*;
+pub use root::Root;
 pub use text::{decode, display, file as text_of};
-pub use tools::Tools;
-pub use walk::{Walk, globs};
+use tools::Tool;
 
-use crate::model::{App, Failure, Problem, Result, limits, words};
+use crate::model::{App, AppName, Failure, Problem, Result, limits, words};
 
-/// Argo CD leaves out any file that holds this, and so does rollcast.
-pub const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
-
-/// Where one app's manifests come from.
-#[derive(Clone, Default)]
-pub struct Source {
-    pub name: String,
-    pub paths: Vec<PathBuf>,
-    /// For objects that state none.
-    pub namespace: Option<String>,
-    pub exclude: Vec<GlobSet>,
-    /// Read a chart or kustomization as plain files.
-    pub raw: bool,
-    /// The output folder, which is not input, with its links resolved.
-    pub out: Option<PathBuf>,
-    pub walk: Walk,
-    pub tools: Tools,
+/// An app, and what the user should know about how it was read.
+pub struct Built {
+    pub app: App,
+    pub notes: Vec<String>,
 }
 
-enum Input {
+/// What gives some of an app's objects.
+struct Input<'a> {
+    source: &'a Source,
+    path: PathBuf,
+    by: By,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum By {
     Stdin,
-    File(PathBuf),
-    Built(tools::Tool, PathBuf),
+    Name,
+    Walk,
+    Tool(Tool),
 }
 
-pub fn app(source: &Source) -> Result<App, Failure> {
-    let inputs = inputs(source)?;
+/// The one builder of apps.
+pub fn build(root: &Root, app: &Description) -> Result<Built, Failure> {
+    let inputs = inputs(root, app)?;
+    let read = |input| contents(root, app, input);
     let parts: Vec<_> = match inputs.len() {
-        0..16 => inputs
-            .iter()
-            .map(|input| manifests(input, source))
-            .collect(),
-        _ => inputs
-            .par_iter()
-            .map(|input| manifests(input, source))
-            .collect(),
+        0..16 => inputs.iter().map(read).collect(),
+        _ => inputs.par_iter().map(read).collect(),
     };
-    let (mut objects, mut flaws, mut skipped) = (Vec::new(), Vec::new(), 0);
-    for part in Failure::gather(parts)? {
-        let Some(part) = part else {
-            skipped += 1;
-            continue;
-        };
-        objects.extend(part.objects);
-        flaws.extend(part.flaws);
+    let mut whole = Manifests::default();
+    let mut notes = Vec::new();
+    let mut passed_over = 0;
+    for (input, part) in inputs.iter().zip(Failure::gather(parts)?) {
+        let path = || display(&input.path);
+        match part {
+            Contents::Manifests(part) => {
+                whole.objects.extend(part.objects);
+                whole.flaws.extend(part.flaws);
+                continue;
+            }
+            Contents::Rendered if input.by == By::Walk => {}
+            Contents::Rendered => {
+                notes.push(format!("{} is left out: rollcast rendered it", path()))
+            }
+            Contents::Marked => {
+                notes.push(format!("{} is left out: it holds `{SKIP_MARKER}`", path()))
+            }
+        }
+        passed_over += 1;
     }
-    limits::OBJECTS.check(objects.len())?;
-    if objects.is_empty() {
-        flaws.push(no_objects(source, skipped));
-        return Err(Failure(flaws));
+    limits::OBJECTS.check(whole.objects.len())?;
+    // To Argo CD an app may be empty, as when a value switches its chart off.
+    if whole.objects.is_empty() && app.confined_to.is_none() {
+        whole.flaws.push(no_objects(app, passed_over));
+        return Err(Failure(whole.flaws));
     }
-    Ok(App::new(source.name.as_str().into(), objects, flaws))
+    let app = App::new(app.name.clone(), whole.objects, whole.flaws);
+    Ok(Built { app, notes })
+}
+
+/// The objects in a file or folder that a flag names, or in stdin for `-`.
+pub fn app_at(path: &Path) -> Result<App, Failure> {
+    build(&Root::default(), &Description::of_paths(&[path])).map(|built| built.app)
 }
 
 /// The app in a text that another program holds.
 pub fn app_in(manifests: &str) -> Result<App> {
     const NAME: &str = "<manifests>";
-    let read = objects::read(
-        &text::checked(manifests.as_bytes(), NAME)?,
-        &Medium::File(NAME.into()),
-        None,
-    )?;
-    Ok(App::new(".".into(), read.objects, read.flaws))
+    let text = text::checked(manifests.as_bytes(), NAME)?;
+    let read = objects::read(&text, &Medium::File(NAME.into()), None)?;
+    Ok(App::new(AppName::Unnamed, read.objects, read.flaws))
 }
 
-fn inputs(source: &Source) -> Result<Vec<Input>, Failure> {
-    let inputs = Failure::gather(source.paths.iter().map(|path| inputs_at(path, source)))?;
-    let mut inputs: Vec<_> = inputs.into_iter().flatten().collect();
+fn inputs<'a>(root: &Root, app: &'a Description) -> Result<Vec<Input<'a>>, Failure> {
+    let each = app
+        .sources
+        .iter()
+        .map(|source| inputs_of(root, app, source));
+    let mut inputs: Vec<_> = Failure::gather(each)?.into_iter().flatten().collect();
     if inputs.len() > 1 {
-        // A file that is named twice, or reached through a link too, is still one file.
+        // A file that is named twice, or reached through a link too, is still one file. One chart
+        // with two sets of values is two inputs.
         let mut seen = HashSet::new();
-        inputs.retain(|input| match input {
-            Input::Stdin => seen.insert(PathBuf::new()),
-            Input::File(path) | Input::Built(_, path) => {
-                seen.insert(path.canonicalize().unwrap_or(path.clone()))
-            }
+        let mut built = Vec::new();
+        inputs.retain(|input| {
+            let real = root.at(&input.path).canonicalize().ok();
+            let By::Tool(_) = input.by else {
+                return seen.insert(real.unwrap_or(input.path.clone()));
+            };
+            let build = (real, &input.source.helm, &input.source.kustomize);
+            let is_new = !built.contains(&build);
+            built.push(build);
+            is_new
         });
     }
-    let has_chart = inputs
-        .iter()
-        .any(|input| matches!(input, Input::Built(tools::Tool::Helm, _)));
-    if !has_chart && source.tools.has_values() {
+    let has_chart = inputs.iter().any(|input| input.by == By::Tool(Tool::Helm));
+    if !has_chart && app.sources.iter().any(|source| source.helm.has_values()) {
         let message = format!(
             "values are given, and {} is not read as a chart",
-            paths(source)
+            paths(app)
         );
-        return Err(Problem::new(
-            message,
-            "name the folder that holds Chart.yaml, or drop the values",
-        )
-        .into());
+        let remedy = "name the chart's Chart.yaml, or drop the values";
+        return Err(Problem::new(message, remedy).into());
     }
     Ok(inputs)
 }
 
-fn inputs_at(path: &Path, source: &Source) -> Result<Vec<Input>, Failure> {
-    if path == "-" {
-        return Ok(vec![Input::Stdin]);
+fn inputs_of<'a>(
+    root: &Root,
+    app: &Description,
+    source: &'a Source,
+) -> Result<Vec<Input<'a>>, Failure> {
+    let input = |path, by| Input { source, path, by };
+    if source.reader == Reader::Stdin {
+        return Ok(vec![input(source.path.clone(), By::Stdin)]);
     }
-    let is_dir = path
-        .metadata()
-        .map_err(|error| text::unreadable(path, &error))?
-        .is_dir();
-    let tool = tools::Tool::of_file(path).filter(|_| !source.raw);
-    Ok(match (is_dir, tool) {
-        (true, _) => walk::directory(path, source)?,
-        (false, Some(tool)) => vec![Input::Built(tool, path.with_file_name("."))],
-        (false, None) => vec![Input::File(path.into())],
-    })
+    root.confine(app, &source.path)?;
+    let metadata = root.at(&source.path).metadata();
+    let metadata = metadata.map_err(|error| text::unreadable(&source.path, &error))?;
+    if let Some((tool, folder)) = Tool::of_source(root, source) {
+        return Ok(vec![input(folder, By::Tool(tool))]);
+    }
+    if !metadata.is_dir() {
+        return Ok(vec![input(source.path.clone(), By::Name)]);
+    }
+    let files = walk::files(root, app, source)?.into_iter();
+    Ok(files.map(|file| input(file, By::Walk)).collect())
 }
 
-/// None for a file that is marked to be skipped.
-fn manifests(input: &Input, source: &Source) -> Result<Option<Manifests>> {
-    let read =
-        |text: &str, medium| objects::read(text, &medium, source.namespace.as_deref()).map(Some);
-    match input {
-        Input::Stdin => read(&text::stdin()?, Medium::Stdin),
-        Input::Built(tool, folder) => read(
-            &tool.build(folder, source)?,
-            Medium::Built(tool.file_in(folder)),
-        ),
-        Input::File(path) => {
-            let text = text::file(path)?;
-            if text.contains(SKIP_MARKER) {
-                return Ok(None);
-            }
-            let read = read(&text, Medium::File(display(path).into()));
-            read.or_else(|problem| {
-                source
-                    .walk
-                    .forgives(path, &text)
-                    .then(Default::default)
-                    .ok_or(problem)
-            })
-        }
-    }
+fn contents(root: &Root, app: &Description, input: &Input) -> Result<Contents> {
+    let namespace = app.namespace.as_deref();
+    let (text, medium) = match input.by {
+        By::Name => return file::named(root, &input.path, namespace),
+        By::Walk => return file::walked(root, input.source, &input.path, namespace),
+        By::Stdin => (text::stdin()?, Medium::Stdin),
+        By::Tool(tool) => tool.build(root, app, input.source, &input.path)?,
+    };
+    objects::read(&text, &medium, namespace).map(Contents::Manifests)
 }
 
-fn paths(source: &Source) -> String {
-    words::list(source.paths.iter().map(|path| {
-        if path == "-" {
-            "stdin".into()
-        } else {
-            display(path)
-        }
+fn paths(app: &Description) -> String {
+    words::list(app.sources.iter().map(|source| match source.reader {
+        Reader::Stdin => "stdin".into(),
+        _ => display(&source.path),
     }))
 }
 
-fn no_objects(source: &Source, skipped: usize) -> Problem {
-    let remedy = match skipped {
-        0 if source.paths.iter().any(|path| path == "-") => {
-            "check the command that feeds the pipe".into()
-        }
+fn no_objects(app: &Description, passed_over: usize) -> Problem {
+    let is_piped = app
+        .sources
+        .iter()
+        .any(|source| source.reader == Reader::Stdin);
+    let remedy = match passed_over {
+        0 if is_piped => "check the command that feeds the pipe".into(),
         0 => "name .yaml, .yml or .json files with `apiVersion` and `kind`, or their folder".into(),
         count => format!(
             "name the source manifests: {} here had `{SKIP_MARKER}`, as rendered ones do",
@@ -183,7 +191,7 @@ fn no_objects(source: &Source, skipped: usize) -> Problem {
         ),
     };
     Problem::new(
-        format!("there are no Kubernetes objects in {}", paths(source)),
+        format!("there are no Kubernetes objects in {}", paths(app)),
         remedy,
     )
 }

@@ -1,12 +1,15 @@
 //! A text's documents as objects: lists are flattened, and what is no manifest is left out.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+};
 
 use serde_json::Value;
 
-use super::text::{STDIN, display};
+use super::text::STDIN;
 use crate::{
-    model::{Document, Object, Place, Problem, Result, Rule, Segment, json::Json, limits},
+    model::{Document, MadeBy, Object, Place, Problem, Result, Rule, Segment, json::Json, limits},
     yaml,
 };
 
@@ -19,31 +22,44 @@ pub struct Manifests {
 pub enum Medium {
     File(Arc<str>),
     Stdin,
-    /// The output of the tool that this Chart.yaml or kustomization.yaml is for.
-    Built(PathBuf),
+    Chart {
+        file: Arc<str>,
+        /// The name and text of each template, by what helm calls it.
+        templates: HashMap<String, (Arc<str>, Arc<str>)>,
+    },
+    Kustomization {
+        file: Arc<str>,
+        sources: Arc<[(Arc<Document>, Value)]>,
+    },
 }
 
 impl Medium {
     fn describe(&self, text: &str) -> Document {
-        let comments = || {
-            text.lines()
-                .take_while(|line| line.is_empty() || line.starts_with('#'))
-        };
-        let template = || comments().find_map(|line| line.strip_prefix("# Source: "));
-        let (file, is_built) = match self {
-            Medium::File(name) => (name.clone(), false),
-            Medium::Stdin => {
-                template().map_or((STDIN.into(), false), |template| (template.into(), true))
+        let mut comments = text
+            .lines()
+            .take_while(|line| line.is_empty() || line.starts_with('#'));
+        let template = comments.find_map(|line| line.strip_prefix("# Source: "));
+        let (file, made_by) = match (self, template) {
+            (Medium::File(name), _) => (name.clone(), MadeBy::Person),
+            (Medium::Stdin, None) => (STDIN.into(), MadeBy::Person),
+            (Medium::Stdin, Some(template)) => (template.into(), MadeBy::Helm(None)),
+            (Medium::Chart { file, templates }, _) => {
+                match template.and_then(|name| templates.get(name)) {
+                    Some((name, text)) => (name.clone(), MadeBy::Helm(Some(text.clone()))),
+                    None => (file.clone(), MadeBy::Helm(None)),
+                }
             }
-            // Helm starts the path with the chart's name, which need not be its folder's.
-            Medium::Built(file) => match template().and_then(|template| template.split_once('/')) {
-                Some((_, in_chart)) => (display(&file.with_file_name(in_chart)).into(), true),
-                None => (display(file).into(), true),
-            },
+            (Medium::Kustomization { file, sources }, _) => {
+                let made_by = MadeBy::Kustomize {
+                    sources: sources.clone(),
+                    built: OnceLock::new(),
+                };
+                (file.clone(), made_by)
+            }
         };
         Document {
             file,
-            is_built,
+            made_by,
             ..Document::default()
         }
     }
@@ -51,33 +67,40 @@ impl Medium {
 
 pub fn read(text: &str, medium: &Medium, namespace: Option<&str>) -> Result<Manifests> {
     let mut manifests = Manifests::default();
-    for parsed in yaml::read(text, |text| medium.describe(text))? {
-        if is_manifest(&parsed.value) {
+    let documents = yaml::read(text, |text| medium.describe(text))?;
+    let has_manifest = documents.iter().any(|parsed| is_manifest(&parsed.value));
+    for parsed in documents {
+        let value = &parsed.value;
+        let flaw =
+            |message, remedy| Rule::HalfFormed.at(Place::root(&parsed.document), message, remedy);
+        let is_whole_manifest = |item: &Value| item["apiVersion"].is_string() && is_manifest(item);
+        if is_manifest(value) {
             manifests.flaws.extend(parsed.flaws);
             manifests.add(&parsed.document, Vec::new(), parsed.value, namespace)?;
-        } else if parsed
-            .value
-            .items()
-            .iter()
-            .any(|item| item["apiVersion"].is_string() && is_manifest(item))
-        {
+        } else if value.items().iter().any(is_whole_manifest) {
             let message = "these manifests stand in a bare list, which kubectl refuses";
             let remedy = "part them with `---` lines, or make them the `items` of a `kind: List`";
-            manifests.flaws.push(Rule::HalfFormed.at(
-                Place::root(&parsed.document),
-                message,
-                remedy,
-            ));
+            manifests.flaws.push(flaw(message, remedy));
+        } else if has_manifest && !value.is_null() && !is_kustomize_setting(value) {
+            let message = "this document has no `kind`, and kubectl refuses it beside manifests";
+            let remedy = "remove the stray `---` that cuts it from its manifest, or move it to a file of its own";
+            manifests.flaws.push(flaw(message, remedy));
         }
     }
     Ok(manifests)
 }
 
+/// Other programs' settings have an `apiVersion` too, but no `metadata` or `spec`.
 fn is_manifest(value: &Value) -> bool {
-    let is_kustomize_setting = value["apiVersion"]
+    let has = |key| value.get(key).is_some();
+    let lacks_only_kind = has("apiVersion") && (has("metadata") || has("spec"));
+    (has("kind") || lacks_only_kind) && !is_kustomize_setting(value)
+}
+
+fn is_kustomize_setting(value: &Value) -> bool {
+    value["apiVersion"]
         .text()
-        .starts_with("kustomize.config.k8s.io/");
-    (value.get("apiVersion").is_some() || value.get("kind").is_some()) && !is_kustomize_setting
+        .starts_with("kustomize.config.k8s.io/")
 }
 
 impl Manifests {
@@ -88,9 +111,10 @@ impl Manifests {
         mut value: Value,
         namespace: Option<&str>,
     ) -> Result<()> {
-        let is_list = value["kind"] == "List"
-            || value["kind"].text().ends_with("List") && value["items"].is_array();
-        if is_list && (value["items"].is_array() || value["items"].is_null()) {
+        let items = value.get("items");
+        let holds_items = items.is_some_and(|items| items.is_array() || items.is_null());
+        let is_list = value["kind"].text().ends_with("List") && holds_items;
+        if is_list || value["kind"] == "List" && items.is_none() {
             let items = value.items_mut("items");
             limits::OBJECTS
                 .check(self.objects.len() + items.len())

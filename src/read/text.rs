@@ -3,8 +3,7 @@
 use std::{
     fs::File,
     io::{self, Read},
-    path::{Component, Path, PathBuf},
-    sync::Arc,
+    path::{Component, MAIN_SEPARATOR, Path, PathBuf},
 };
 
 use crate::model::{Document, Place, Problem, Result, Span, limits};
@@ -12,17 +11,19 @@ use crate::model::{Document, Place, Problem, Result, Span, limits};
 pub const STDIN: &str = "<stdin>";
 
 pub fn file(path: &Path) -> Result<String> {
-    let bytes = File::open(path)
-        .and_then(within_limit)
-        .map_err(|error| unreadable(path, &error))?;
+    named(path, path)
+}
+
+/// The text of the file `on_disk`, which messages call `path`.
+pub fn named(on_disk: &Path, path: &Path) -> Result<String> {
+    let bytes = File::open(on_disk).and_then(within_limit);
+    let bytes = bytes.map_err(|error| unreadable(path, &error))?;
     checked(&bytes, &display(path))
 }
 
 pub fn stdin() -> Result<String> {
-    checked(
-        &within_limit(io::stdin()).map_err(|error| unreadable(Path::new(STDIN), &error))?,
-        STDIN,
-    )
+    let bytes = within_limit(io::stdin()).map_err(|error| unreadable(Path::new(STDIN), &error))?;
+    checked(&bytes, STDIN)
 }
 
 fn within_limit(reader: impl Read) -> io::Result<Vec<u8>> {
@@ -36,14 +37,11 @@ fn within_limit(reader: impl Read) -> io::Result<Vec<u8>> {
 /// The text, and whether some bytes were not text.
 pub fn decode(bytes: &[u8]) -> (String, bool) {
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
-    (
-        if text.contains('\r') {
-            text.replace("\r\n", "\n").replace('\r', "\n")
-        } else {
-            text.into()
-        },
-        is_damaged,
-    )
+    let text = match text.contains('\r') {
+        true => text.replace("\r\n", "\n").replace('\r', "\n"),
+        false => text.into(),
+    };
+    (text, is_damaged)
 }
 
 pub fn checked(bytes: &[u8], name: &str) -> Result<String> {
@@ -57,12 +55,7 @@ pub fn checked(bytes: &[u8], name: &str) -> Result<String> {
             start,
             end: start,
         };
-        let document = Arc::new(Document {
-            file: name.into(),
-            text,
-            first_line: 1,
-            ..Document::default()
-        });
+        let document = Document::whole(name, text);
         let problem = Problem::new("this is not UTF-8 text", "save the file as UTF-8");
         return Err(problem.at(Place::text(&document, span)));
     }
@@ -80,7 +73,8 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Problem {
     Problem::new(format!("cannot read {}: {error}", display(path)), remedy)
 }
 
-/// A path as reports name it: from the working directory where it lies below that, and with no `./`.
+/// A path as reports name it: from the working directory where it lies below that, with no `./`,
+/// and with `/` between its parts on every system.
 pub fn display(path: &Path) -> String {
     let here = path
         .is_absolute()
@@ -96,6 +90,6 @@ pub fn display(path: &Path) -> String {
     if path.as_os_str().is_empty() {
         ".".into()
     } else {
-        path.display().to_string()
+        path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
     }
 }

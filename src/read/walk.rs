@@ -1,138 +1,172 @@
 //! Which files of a directory are input.
 
-use std::path::Path;
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
-use globset::{Glob, GlobSet};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Input, Source, display, text::unreadable, tools::Tool};
+use super::{
+    Description, Exclude, Reader, Root, Source, Walk, display, root::clean, text::unreadable,
+    tools::Tool,
+};
 use crate::model::{Failure, Problem, Result};
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Walk {
-    #[default]
-    Whole,
-    /// As Argo CD reads a directory app: links to folders are not followed.
-    ArgoCd { recurse: bool },
-}
-
-impl Walk {
-    /// Whether a file that does not parse is passed over, as Argo CD does with YAML that is no manifest.
-    pub(super) fn forgives(self, path: &Path, text: &str) -> bool {
-        let is_yaml = path
-            .extension()
-            .is_some_and(|extension| extension != "json");
-        self != Walk::Whole && is_yaml && !(text.contains("apiVersion:") && text.contains("kind:"))
-    }
-}
-
-pub fn globs(patterns: &[String]) -> Result<GlobSet> {
-    let globs = patterns
-        .iter()
-        .map(|pattern| Glob::new(pattern.trim_start_matches("./").trim_end_matches('/')));
-    let set = globs.collect::<Result<Vec<_>, _>>().and_then(GlobSet::new);
-    set.map_err(|error| {
-        Problem::new(
-            error.to_string(),
-            "write a glob such as `tests/*` or `*.secret.yaml`",
-        )
-    })
-}
-
-pub fn directory(root: &Path, source: &Source) -> Result<Vec<Input>, Failure> {
-    let depth = if source.walk == (Walk::ArgoCd { recurse: false }) {
-        1
-    } else {
-        usize::MAX
+pub fn files(root: &Root, app: &Description, source: &Source) -> Result<Vec<PathBuf>, Failure> {
+    let start = root.at(&source.path);
+    let walker = Walker {
+        root,
+        app,
+        source,
+        start: &start,
     };
-    let walk = WalkDir::new(root)
-        .min_depth(1)
-        .max_depth(depth)
-        .follow_links(source.walk == Walk::Whole);
+    let walk = match source.directory.walk {
+        Walk::Whole => WalkDir::new(&start).follow_links(true),
+        Walk::ArgoCd { recurse: true, .. } => WalkDir::new(&start),
+        Walk::ArgoCd { recurse: false, .. } => WalkDir::new(&start).max_depth(1),
+    };
+    // Links can lead to one folder by ever more ways, and it is walked once.
+    let mut walked = HashSet::new();
+    let is_wanted = |entry: &DirEntry| {
+        if entry.file_name() == ".git" || walker.is_excluded(entry.path()) {
+            return false;
+        }
+        if !entry.file_type().is_dir() {
+            return true;
+        }
+        let real = entry.path().canonicalize().unwrap_or(entry.path().into());
+        root.out.as_ref() != Some(&real) && walked.insert(real)
+    };
     let entries = walk
+        .min_depth(1)
         .sort_by_file_name()
         .into_iter()
-        .filter_entry(|entry| !is_left_out(entry, root, source));
-    let (mut inputs, mut problems) = (Vec::new(), Vec::new());
-    for entry in entries {
-        let entry = match entry {
-            Ok(entry) => entry,
-            Err(error) => {
-                problems.extend(walk_error(&error, root, source));
-                continue;
-            }
-        };
-        let path = entry.path();
-        match Tool::of_file(path) {
-            _ if entry.file_type().is_dir() => {}
-            Some(_) if source.raw => {}
-            Some(tool) if entry.depth() == 1 => return Ok(vec![Input::Built(tool, root.into())]),
-            Some(tool) => problems.push(nested(tool, path)),
-            None if is_manifest_file(path) => inputs.push(Input::File(entry.into_path())),
-            None if source.walk != Walk::Whole
-                && path.extension().is_some_and(|end| end == "jsonnet") =>
-            {
-                let message = format!(
-                    "{} is Jsonnet, and its objects would be pruned",
-                    display(path)
-                );
-                problems.push(Problem::new(
-                    message,
-                    "render it to YAML, or deploy it as an app of its own",
-                ));
-            }
-            None => {}
-        }
-    }
-    Failure::of(problems).map(|()| inputs)
+        .filter_entry(is_wanted);
+    let files = entries.map(|entry| match entry {
+        Ok(entry) => walker.input(&entry),
+        Err(error) => walker.tolerate(&error).map(|()| None),
+    });
+    Ok(Failure::gather(files)?.into_iter().flatten().collect())
 }
 
-fn is_manifest_file(path: &Path) -> bool {
+pub fn has_manifest_extension(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     ["yaml", "yml", "json"]
         .iter()
         .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-fn is_left_out(entry: &DirEntry, root: &Path, source: &Source) -> bool {
-    let is_out = |out: &Path| entry.path().canonicalize().is_ok_and(|own| own == out);
-    entry.file_name() == ".git"
-        || is_excluded(entry.path(), root, source)
-        || (entry.file_type().is_dir() && source.out.as_deref().is_some_and(is_out))
-}
-
-/// A glob may name the path as typed, the path below the folder, or the bare name.
-fn is_excluded(path: &Path, root: &Path, source: &Source) -> bool {
-    let name = path.file_name().unwrap_or_default();
-    source
-        .exclude
+/// Editors and operating systems keep their own files under such names.
+pub fn is_hidden(below: &Path) -> bool {
+    below
         .iter()
-        .filter(|globs| !globs.is_empty())
-        .any(|globs| {
-            globs.is_match(display(path))
-                || globs.is_match(name)
-                || path
-                    .strip_prefix(root)
-                    .is_ok_and(|below| globs.is_match(below))
-        })
+        .any(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// A loop loses nothing, and neither does a dangling link that is not named as a manifest.
-fn walk_error(error: &walkdir::Error, root: &Path, source: &Source) -> Option<Problem> {
-    let (path, cause) = (error.path().unwrap_or(root), error.io_error()?);
-    let is_harmless = path.is_symlink() && !path.exists() && !is_manifest_file(path);
-    (!is_harmless && !is_excluded(path, root, source)).then(|| unreadable(path, cause))
+struct Walker<'a> {
+    root: &'a Root,
+    app: &'a Description,
+    source: &'a Source,
+    /// The source's folder on disk.
+    start: &'a Path,
+}
+
+impl Walker<'_> {
+    fn below<'p>(&self, on_disk: &'p Path) -> &'p Path {
+        on_disk.strip_prefix(self.start).unwrap_or(on_disk)
+    }
+
+    fn input(&self, entry: &DirEntry) -> Result<Option<PathBuf>> {
+        let below = self.below(entry.path());
+        let path = self.source.path.join(below);
+        let is_input = match &self.source.directory.walk {
+            Walk::Whole => entry.file_type().is_file() && self.is_manifest(&path)?,
+            Walk::ArgoCd {
+                include, exclude, ..
+            } => {
+                let is_chosen =
+                    (include.is_empty() || include.matches(below)) && !exclude.matches(below);
+                is_chosen && is_manifest_to_argo_cd(entry, &path)?
+            }
+        };
+        if is_input || entry.path_is_symlink() && entry.file_type().is_dir() {
+            self.root.confine(self.app, &path)?;
+        }
+        Ok(is_input.then_some(path))
+    }
+
+    fn is_manifest(&self, path: &Path) -> Result<bool> {
+        match Tool::of_file(path) {
+            None => Ok(has_manifest_extension(path)),
+            Some(_) if self.source.reader == Reader::Files => Ok(false),
+            Some(tool) => Err(nested(tool, path)),
+        }
+    }
+
+    fn is_excluded(&self, on_disk: &Path) -> bool {
+        let below = self.below(on_disk);
+        let path = || self.source.path.join(below);
+        self.source
+            .directory
+            .exclude
+            .iter()
+            .any(|exclude| match exclude {
+                Exclude::Folder(folder) => clean(&path()) == *folder,
+                Exclude::Globs { globs, .. } if globs.is_empty() => false,
+                Exclude::Globs { start, globs } => {
+                    let path = path();
+                    globs.matches(below)
+                        || globs.matches(below.file_name().unwrap_or_default())
+                        || globs.matches(display(path.strip_prefix(start).unwrap_or(&path)))
+                }
+            })
+    }
+
+    /// A loop loses nothing, and neither does a dangling link that is not named as a manifest.
+    fn tolerate(&self, error: &walkdir::Error) -> Result<()> {
+        let on_disk = error.path().unwrap_or(self.start);
+        let below = self.below(on_disk);
+        let is_dangling = on_disk.is_symlink() && !on_disk.exists();
+        let is_harmless = is_dangling && (is_hidden(below) || !has_manifest_extension(below));
+        match error.io_error() {
+            Some(cause) if !is_harmless && !self.is_excluded(on_disk) => {
+                Err(unreadable(&self.source.path.join(below), cause))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Argo CD follows a link only to a file, and knows its extensions only in lower case.
+fn is_manifest_to_argo_cd(entry: &DirEntry, path: &Path) -> Result<bool> {
+    let is_file = match entry.path().metadata() {
+        Ok(metadata) => metadata.is_file(),
+        // A sidecar may lack the link's target. It is read, and fails, lest its objects be pruned.
+        Err(_) => !is_hidden(Path::new(entry.file_name())),
+    };
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("yaml" | "yml" | "json") => Ok(is_file),
+        Some("jsonnet") if is_file => {
+            let message = format!("{} is Jsonnet, which rollcast does not run", display(path));
+            Err(Problem::new(
+                message,
+                "render it to YAML, or deploy it as an app of its own",
+            )
+            .skipping())
+        }
+        _ => Ok(false),
+    }
 }
 
 fn nested(tool: Tool, file: &Path) -> Problem {
     let folder = display(file.parent().unwrap_or(file));
-    Problem::new(
-        format!(
-            "{} must be built by {tool}, and lies inside a folder of plain manifests",
-            display(file)
-        ),
-        format!(
-            "name {folder} as the PATH or as an app in rollcast.yaml, --exclude it, or read its files with --raw"
-        ),
-    )
+    let file = display(file);
+    let message =
+        format!("{file} must be built by {tool}, and lies inside a folder of plain manifests");
+    let remedy = format!(
+        "name {folder} as the PATH or as an app in rollcast.yaml, --exclude it, or read its files \
+         with --raw"
+    );
+    Problem::new(message, remedy)
 }

@@ -4,32 +4,80 @@ use std::ops::Range;
 
 use granit_parser::{Event, Parser};
 
-use crate::model::{Outline, Place, Segment, Span};
+use super::{read, trace};
+use crate::model::{Document, MadeBy, Outline, Place, Segment, Span};
 
 /// A place, ready to show.
 pub struct Spot<'a> {
     pub file: &'a str,
-    /// From 1. In built input, it counts within the built document.
-    pub line: usize,
+    /// From 1. None in built input whose line in `file` is not known.
+    pub line: Option<usize>,
     /// From 1, in characters.
     pub column: usize,
-    /// The line, and the part of it that is meant.
+    /// The line, and the part of it that is meant. With no `line`, it is as a tool printed it.
     pub text: &'a str,
     pub marked: Range<usize>,
+    /// What the text is from, or was built into.
+    pub document: &'a Document,
 }
 
 pub fn locate(place: &Place) -> Spot<'_> {
     let document = &place.document;
-    let span = place.span.unwrap_or_else(|| {
-        let mut node = document.outline.get_or_init(|| outline(&document.text));
-        for segment in &place.path {
-            let Some(child) = node.children.get(segment) else {
-                break;
-            };
-            node = child;
+    let span = place.span.unwrap_or_else(|| span_at(document, &place.path));
+    let own = spot(document, span);
+    let traced = match &document.made_by {
+        MadeBy::Person => return own,
+        MadeBy::Helm(None) => None,
+        MadeBy::Helm(Some(template)) => in_template(template, document, &own, span),
+        MadeBy::Kustomize { sources, built } => {
+            let built = built.get_or_init(|| {
+                let parsed = read(&document.text, |_| Document::default())
+                    .into_iter()
+                    .flatten()
+                    .next();
+                parsed.map(|parsed| parsed.value).unwrap_or_default()
+            });
+            let source = trace::in_sources(sources, built, &place.path);
+            source.map(|(source, path)| spot(source, span_at(source, &path)))
         }
-        node.span
-    });
+    };
+    traced.unwrap_or(Spot { line: None, ..own })
+}
+
+fn in_template<'a>(
+    template: &'a str,
+    document: &Document,
+    built: &Spot<'a>,
+    span: Span,
+) -> Option<Spot<'a>> {
+    let line = trace::in_template(template, &document.text, span.line)?;
+    let text = template.lines().nth(line)?;
+    let marked = if text == built.text {
+        built.marked.clone()
+    } else {
+        text.len() - text.trim_start_matches([' ', '-']).len()..text.trim_end().len()
+    };
+    Some(Spot {
+        line: Some(line + 1),
+        column: text[..marked.start].chars().count() + 1,
+        text,
+        marked,
+        ..*built
+    })
+}
+
+fn span_at(document: &Document, path: &[Segment]) -> Span {
+    let mut node = document.outline.get_or_init(|| outline(&document.text));
+    for segment in path {
+        let Some(child) = node.children.get(segment) else {
+            break;
+        };
+        node = child;
+    }
+    node.span
+}
+
+fn spot(document: &Document, span: Span) -> Spot<'_> {
     let text = &document.text;
     // An error at the very end belongs to the last line.
     let at = text.floor_char_boundary(span.start.min(text.trim_end_matches('\n').len()));
@@ -42,15 +90,11 @@ pub fn locate(place: &Place) -> Spot<'_> {
         .map_or(text.len(), |newline| at + newline);
     Spot {
         file: &document.file,
-        line: span.line.saturating_sub(passed)
-            + if document.is_built {
-                1
-            } else {
-                document.first_line
-            },
+        line: Some(span.line.saturating_sub(passed) + document.first_line),
         column: text[start..at].chars().count() + 1,
         text: &text[start..end],
         marked: at - start..text.floor_char_boundary(span.end.clamp(at, end)) - start,
+        document,
     }
 }
 

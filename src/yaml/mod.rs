@@ -4,8 +4,9 @@ mod locate;
 mod parse;
 mod scalar;
 mod stream;
+mod trace;
 mod write;
 
-pub use locate::{Spot, locate};
-pub use stream::read;
+pub use locate::locate;
+pub use stream::{Parsed, read};
 pub use write::write;

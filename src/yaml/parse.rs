@@ -1,6 +1,7 @@
 //! One YAML document to a value, by kubectl's rules and within the limits.
 
 use std::{
+    cell::OnceCell,
     collections::HashMap,
     sync::{
         Arc,
@@ -41,18 +42,19 @@ struct Builder<'a> {
     nodes: Vec<(Node, Span)>,
     anchors: HashMap<usize, Node>,
     flaws: Vec<Problem>,
+    is_secret: OnceCell<bool>,
 }
 
 /// The document's value, and the keys that it gives twice.
 pub fn parse(document: &Arc<Document>, alias_bytes: &AtomicUsize) -> Result<(Value, Vec<Problem>)> {
-    let (open, nodes, flaws) = (Vec::new(), Vec::with_capacity(64), Vec::new());
     let mut builder = Builder {
         document,
         alias_bytes,
-        open,
-        nodes,
+        open: Vec::new(),
+        nodes: Vec::with_capacity(64),
         anchors: HashMap::new(),
-        flaws,
+        flaws: Vec::new(),
+        is_secret: OnceCell::new(),
     };
     for event in Parser::new_from_str(&document.text) {
         let (event, span) = event.map_err(|error| syntax_error(document, &error))?;
@@ -197,10 +199,12 @@ impl Builder<'_> {
                 serde_json::map::Entry::Vacant(entry) => drop(entry.insert(node.value)),
                 serde_json::map::Entry::Occupied(mut entry) => {
                     if !merged.remove(entry.key()) {
-                        let message = format!(
-                            "`{}` is given twice here, and only the last counts",
-                            entry.key()
-                        );
+                        let key = match *self.is_secret.get_or_init(|| self.document.is_secret()) {
+                            true => "a key".into(),
+                            false => format!("`{}`", entry.key()),
+                        };
+                        let message =
+                            format!("{key} is given twice here, and only the last counts");
                         self.flaws.push(Rule::DuplicateKey.at(
                             place(span),
                             message,
@@ -307,14 +311,15 @@ fn syntax_error(document: &Arc<Document>, error: &ScanError) -> Problem {
         "indent with spaces: YAML takes no tabs"
     } else if has("\u{a0}") {
         "replace the no-break spaces here and on the line before with plain ones"
+    } else if document.first_line > 1 && document.text.starts_with(' ') {
+        "this document begins indented: look for a stray `---` above it"
     } else {
         "check the indent and the quotes here and on the line before"
     };
-    // The parser's words can quote the text.
-    let cause = if document.is_secret() {
-        String::new()
-    } else {
-        format!(": {cause}")
+    // The parser quotes the character that it did not expect.
+    let cause = match cause.split_once(": `") {
+        Some((cause, _)) if document.is_secret() => cause,
+        _ => &cause,
     };
-    Problem::new(format!("this is not valid YAML{cause}"), remedy).at(place)
+    Problem::new(format!("this is not valid YAML: {cause}"), remedy).at(place)
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::{parse::parse, scalar};
-use crate::model::{Document, Place, Problem, Result, Span, limits};
+use crate::model::{Document, Place, Problem, Result, Span, holds_secret, limits};
 
 pub struct Parsed {
     pub document: Arc<Document>,
@@ -17,11 +17,15 @@ pub struct Parsed {
 
 /// Reads YAML documents or JSON values. `describe` says where a document's text came from.
 pub fn read(text: &str, describe: impl Fn(&str) -> Document) -> Result<Vec<Parsed>> {
+    let has_secret = holds_secret(text);
     let document = |text: &str, first_line, is_json| {
+        let has = |key| text.lines().any(|line| line.starts_with(key));
+        let is_whole = || has("apiVersion:") && has("kind:");
         Arc::new(Document {
             text: text.into(),
             first_line,
             is_json,
+            is_beside_secret: has_secret && !is_whole(),
             ..describe(text)
         })
     };

@@ -25,7 +25,7 @@ fn every_way_to_save_an_app_gives_one_result() {
         utf16(u16::to_be_bytes),
         app.trim_end().into(),
         app.replace('\n', "  \n").into(),
-        format!("---\n# A comment\n---\nreplicaCount: 3\n--- # more\n{app}---\n").into(),
+        format!("---\n# A comment\n--- # more\n{app}---\n").into(),
         stream(&objects).into(),
         stream(&objects).replace("---\n", "").into(),
         json!({"apiVersion": "v1", "kind": "List", "items": objects})
@@ -42,6 +42,7 @@ fn every_way_to_save_an_app_gives_one_result() {
 fn a_walk_reads_manifests_and_nothing_else() {
     let sandbox = Sandbox::new();
     sandbox.write("app/rollout.yaml", read("examples/nginx/rollout.yaml"));
+    sandbox.write("app/analysis.yaml", read("examples/nginx/analysis.yaml"));
     sandbox.write("app/net/ingress.yml", read("examples/nginx/ingress.yaml"));
     sandbox.write(
         "app/services.json",

@@ -13,6 +13,7 @@ mod limits;
 mod nodes;
 mod page;
 mod plan;
+mod reading;
 mod recordings;
 mod released;
 mod render;

@@ -116,7 +116,10 @@ fn only_the_whole_repository_prunes_an_app() {
     let sandbox = repository();
     sandbox.rollcast("render").output();
     std::fs::remove_dir_all(sandbox.path("apps/istio")).unwrap();
-    sandbox.rollcast("render --prune --app apps/alb").refusal();
+    sandbox
+        .rollcast("render --prune --app apps/alb")
+        .refusal()
+        .has("cannot be used with");
     sandbox
         .rollcast("render apps/alb --out rendered --prune")
         .output();

@@ -1,0 +1,172 @@
+//! The one description of an app. Flags, `rollcast.yaml`, the plugin and Applications all make it.
+//!
+//! Its paths start from a [`Root`](super::Root), so that equal descriptions of two revisions
+//! build the same objects from the same files.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Globs;
+use crate::model::AppName;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Description {
+    pub name: AppName,
+    /// For objects that state none.
+    pub namespace: Option<String>,
+    pub sources: Vec<Source>,
+    /// The folders that no path or link may leave. None where the user chose the paths.
+    pub confined_to: Option<Vec<PathBuf>>,
+    /// An app that needs the network is skipped.
+    pub is_offline: bool,
+}
+
+impl Description {
+    /// The app that PATHs on a command line name.
+    pub fn of_paths(paths: &[impl AsRef<Path>]) -> Description {
+        let source = |path: &Path| Source {
+            reader: if path == "-" {
+                Reader::Stdin
+            } else {
+                Reader::Detected
+            },
+            ..Source::at(path)
+        };
+        Description {
+            sources: paths.iter().map(|path| source(path.as_ref())).collect(),
+            ..Description::default()
+        }
+    }
+}
+
+/// A file or folder, with the options of each way to read it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Source {
+    pub path: PathBuf,
+    pub reader: Reader,
+    pub directory: Directory,
+    pub helm: Helm,
+    pub kustomize: Kustomize,
+    /// What a chart sees of the cluster, whether helm or kustomize renders it.
+    pub kube_version: Option<String>,
+    pub api_versions: Vec<String>,
+}
+
+impl Source {
+    pub fn at(path: impl Into<PathBuf>) -> Source {
+        Source {
+            path: path.into(),
+            ..Source::default()
+        }
+    }
+
+    /// Argo CD cuts `1.31.2-eks-1` and `1.31+` to their numbers.
+    pub(super) fn kube_numbers(&self) -> Option<&str> {
+        self.kube_version.as_ref()?.split(['-', '+']).next()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Reader {
+    /// Kustomize if there is a kustomization, else Helm if there is a chart, else the files.
+    #[default]
+    Detected,
+    Stdin,
+    /// The files as they are, even those of a chart or kustomization.
+    Files,
+    Helm,
+    Kustomize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Directory {
+    pub walk: Walk,
+    pub exclude: Vec<Exclude>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Walk {
+    #[default]
+    Whole,
+    /// As Argo CD reads a directory. Its globs match a file's path below the folder.
+    ArgoCd {
+        recurse: bool,
+        include: Globs,
+        exclude: Globs,
+    },
+}
+
+/// Files and folders to leave out of a walk.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Exclude {
+    /// A glob may name the path from `start`, the path below the walked folder, or the bare name.
+    Globs { start: PathBuf, globs: Globs },
+    /// A folder that is another app.
+    Folder(PathBuf),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Helm {
+    /// With none, the chart's name.
+    pub release: Option<String>,
+    /// In place of the app's.
+    pub namespace: Option<String>,
+    pub values: Vec<PathBuf>,
+    /// YAML, which wins over the files.
+    pub inline_values: Option<String>,
+    /// Each is `KEY=VALUE`, as helm takes it.
+    pub set: Vec<String>,
+    pub set_string: Vec<String>,
+    pub set_file: Vec<(String, PathBuf)>,
+    pub skip_crds: bool,
+    pub skip_tests: bool,
+    pub skip_schema_validation: bool,
+}
+
+impl Helm {
+    pub fn has_values(&self) -> bool {
+        let has_settings = !(self.set.is_empty() && self.set_string.is_empty());
+        let has_files = !(self.values.is_empty() && self.set_file.is_empty());
+        has_settings || has_files || self.inline_values.is_some()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Kustomize {
+    /// For `kustomize build`.
+    pub options: Vec<String>,
+    pub edits: KustomizeEdits,
+}
+
+/// What an Application changes in a kustomization before the build, under Argo CD's names.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct KustomizeEdits {
+    pub name_prefix: String,
+    pub name_suffix: String,
+    pub namespace: String,
+    pub images: Vec<String>,
+    pub replicas: Vec<Replicas>,
+    pub common_labels: BTreeMap<String, String>,
+    pub force_common_labels: bool,
+    pub label_without_selector: bool,
+    pub label_include_templates: bool,
+    pub common_annotations: BTreeMap<String, String>,
+    pub force_common_annotations: bool,
+    pub common_annotations_envsubst: bool,
+    pub patches: Vec<Value>,
+    pub components: Vec<String>,
+    pub ignore_missing_components: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Replicas {
+    pub name: String,
+    /// A number, or its digits.
+    pub count: Value,
+}

@@ -1,0 +1,138 @@
+//! What a kustomization reads, as far as its text tells.
+
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
+
+use serde_json::Value;
+
+use crate::{model::json::Json, read::Root};
+
+pub const FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/// The fields that name paths. What changes an object comes before what holds it.
+const PATH_FIELDS: [&str; 20] = [
+    "patches.path",
+    "patchesStrategicMerge",
+    "patchesJson6902.path",
+    "replacements.path",
+    "transformers",
+    "components",
+    "resources",
+    "bases",
+    "generators",
+    "validators",
+    "configurations",
+    "crds",
+    "openapi.path",
+    "configMapGenerator.files",
+    "configMapGenerator.envs",
+    "configMapGenerator.env",
+    "secretGenerator.files",
+    "secretGenerator.envs",
+    "helmCharts.valuesFile",
+    "helmCharts.additionalValuesFiles",
+];
+
+pub fn file_in(root: &Root, folder: &Path) -> Option<PathBuf> {
+    let mut files = FILES.iter().map(|name| folder.join(name));
+    files.find(|file| root.at(file).is_file())
+}
+
+/// All that a kustomization names, through its bases and components, overlays first.
+#[derive(Default)]
+pub struct Includes {
+    /// The folder of each kustomization, with its own first.
+    pub folders: Vec<PathBuf>,
+    /// The kustomizations and the files that they name, even those that do not exist.
+    pub files: Vec<PathBuf>,
+    /// The folders of the charts that it renders.
+    pub charts: Vec<PathBuf>,
+    /// The URLs of what it downloads.
+    pub remote: Vec<String>,
+    seen: HashSet<PathBuf>,
+}
+
+impl Includes {
+    pub fn of(root: &Root, folder: &Path) -> Includes {
+        let mut includes = Includes::default();
+        includes.add(root, folder.into());
+        includes
+    }
+
+    /// Adds what the fields of a kustomization in `folder` name.
+    pub fn add_fields(&mut self, root: &Root, folder: &Path, kustomization: &Value) {
+        for field in PATH_FIELDS {
+            for entry in strings_at(kustomization, field) {
+                let entry = match entry.split_once('=') {
+                    Some((_key, file)) if field.ends_with(".files") => file,
+                    _ => entry,
+                };
+                // A patch or a transformer may stand in place of its path.
+                if entry.contains('\n') || entry.contains(": ") {
+                    continue;
+                }
+                let path = root.resolve(folder, entry);
+                if is_url(entry) && !root.at(&path).exists() {
+                    self.remote.push(entry.into());
+                } else {
+                    self.add(root, path);
+                }
+            }
+        }
+        let home = kustomization["helmGlobals"]["chartHome"].as_str();
+        let home = root.resolve(folder, home.unwrap_or("charts"));
+        for chart in kustomization["helmCharts"].items() {
+            let name = chart["name"].text();
+            let folder = match (chart["repo"].as_str(), chart["version"].as_str()) {
+                (Some(_), Some(version)) => home.join(format!("{name}-{version}")).join(name),
+                _ => home.join(name),
+            };
+            if !root.at(&folder).exists() {
+                self.remote.extend(chart["repo"].as_str().map(Into::into));
+            }
+            self.charts.push(folder);
+        }
+    }
+
+    fn add(&mut self, root: &Root, path: PathBuf) {
+        let real = root.at(&path).canonicalize().unwrap_or(path.clone());
+        if !self.seen.insert(real) {
+            return;
+        }
+        let Some(file) = file_in(root, &path) else {
+            return self.files.push(path);
+        };
+        // Kustomize itself says what is wrong with a file that does not parse.
+        let kustomization = root.value(&file).unwrap_or_default();
+        self.files.push(file);
+        self.folders.push(path.clone());
+        self.add_fields(root, &path, &kustomization);
+    }
+}
+
+/// The strings at a dotted path, through any lists on the way.
+fn strings_at<'a>(value: &'a Value, path: &str) -> Vec<&'a str> {
+    match value {
+        Value::Array(items) => items
+            .iter()
+            .flat_map(|item| strings_at(item, path))
+            .collect(),
+        Value::String(text) if path.is_empty() => vec![text],
+        Value::Object(_) if !path.is_empty() => {
+            let (key, rest) = path.split_once('.').unwrap_or((path, ""));
+            strings_at(&value[key], rest)
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn is_url(entry: &str) -> bool {
+    let first = entry
+        .split('/')
+        .next()
+        .unwrap_or(entry)
+        .to_ascii_lowercase();
+    first.contains([':', '@']) || first == "github.com"
+}
