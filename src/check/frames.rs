@@ -7,7 +7,7 @@ use crate::{
     forecast::RolloutPlan,
     forecast::{Starved, starved},
     model::{Event, FrameName, Place, Problem, Rule, words},
-    timeline::{Moment, Stall, State},
+    timeline::{Moment, Revision, Stall, State},
 };
 
 /// How many times the load of a pod at rest a canary pod may take.
@@ -89,7 +89,7 @@ fn no_pods(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
         }
         None if matches!(name, FrameName::Step(_))
             && rollout.is_dynamic()
-            && moment.state.old.desired == 0
+            && moment.state.pods(Revision::Old).desired == 0
             && rollout.replicas > 0 =>
         {
             let message = format!(
@@ -110,7 +110,10 @@ fn overload(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
         return None;
     };
     let [_, canary] = plan.controller.destinations(&moment.state)?;
-    let (pods, replicas) = (moment.state.new.available, plan.rollout.replicas);
+    let (pods, replicas) = (
+        moment.state.pods(Revision::New).available,
+        plan.rollout.replicas,
+    );
     let load = canary.share * f64::from(replicas) / f64::from(pods);
     let steps = &plan.rollout.steps()[..=index];
     let pinned = steps
@@ -144,7 +147,7 @@ fn unwritten(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     );
     let is_valid = (0..=plan.rollout.max_weight()).contains(&wanted) && plan.rollout.replicas > 0;
     (plan.controller.has_router() && is_valid && wanted != written).then(|| {
-        let remedy = match moment.state.new.available {
+        let remedy = match moment.state.pods(Revision::New).available {
             0 => "give the canary a pod: with none, the controller writes weight 0",
             _ => "remove `maxTrafficWeight`, or run controller 1.9 or later",
         };
@@ -162,7 +165,7 @@ fn of_step(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Option<Probl
     };
     let (rollout, state) = (&plan.rollout, &moment.state);
     let (step, place) = (&rollout.steps()[index], || rollout.step_place(index));
-    let is_empty = state.new.available == 0 && rollout.replicas > 0;
+    let is_empty = state.pods(Revision::New).available == 0 && rollout.replicas > 0;
     let taken: i64 = step
         .weighted_templates()
         .map(|(.., weight)| i64::from(weight))
@@ -182,7 +185,7 @@ fn of_step(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Option<Probl
             "start canary pods first, with `setCanaryScale` or `setWeight`",
         ))
     } else if is_empty
-        && before.state.new.available > 0
+        && before.state.pods(Revision::New).available > 0
         && step
             .set_canary_scale
             .is_some_and(|scale| scale.match_traffic_weight)
@@ -221,7 +224,7 @@ fn of_end(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
         ));
     }
     let stay = moment.name == FrameName::Promoted
-        && moment.state.old.desired > 0
+        && moment.state.pods(Revision::Old).desired > 0
         && plan.rollout.canary()?.scale_down_delay_seconds == Some(0);
     stay.then(|| {
         let message =
@@ -240,7 +243,7 @@ fn check_aborts(plan: &RolloutPlan, report: &mut Reporter) {
         };
         let (mut visited, mut known) = (Vec::new(), None);
         let rounds = plan.controller.after(&moment.state, Event::Abort, |state| {
-            visited.push(*state);
+            visited.push(state.clone());
             known = futures.get(state).cloned();
             known.is_some()
         });

@@ -105,11 +105,16 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
         spec::check(object, app, &mut report.on([&object.key]));
     }
     for left in &forecast.unplanned {
-        let is_held = left.is_blue_green() && left.object.annotation(annotation::STEP).is_some();
-        let hold = is_held.then(|| lower::nothing_to_hold(&left.object));
         report
             .on([&left.object.key])
-            .extend(left.problems.iter().cloned().chain(hold));
+            .extend(left.problems.iter().cloned());
+    }
+    for plan in forecast.plans.iter().filter(|plan| plan.canary().is_none()) {
+        let object = &plan.rollout.object;
+        let hold = object
+            .annotation(annotation::STEP)
+            .map(|_| lower::nothing_to_hold(object));
+        report.on([&object.key]).extend(hold);
     }
     let mut claimed = HashMap::new();
     for rollout in forecast.canaries() {

@@ -1,6 +1,6 @@
 //! `rollcast check`.
 
-use super::{Done, Outcome, Terminal, input::Input};
+use super::{Done, Outcome, Terminal, input::Input, start::StartFlags};
 use crate::{
     check::{Aborts, CheckedApp},
     model::{Failure, Kind, Problem, Rule, Severity},
@@ -31,6 +31,8 @@ pub struct Args {
     #[arg(long, value_name = "RULE")]
     explain: Option<String>,
     #[command(flatten)]
+    start: StartFlags,
+    #[command(flatten)]
     input: Input,
 }
 
@@ -47,14 +49,13 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     if let Some(id) = &args.explain {
         return explain(id, terminal);
     }
-    let apps = args.input.job(None)?.attempt(terminal, |app, run| {
+    let apps = args.start.job(args.input)?.attempt(terminal, |app, run| {
         let ignored = [&args.ignore[..], &run.config.ignore].concat();
         let CheckedApp {
             mut findings,
             forecast,
             ..
-        } = CheckedApp::new(run.forecast(app), Aborts::Simulated, &ignored)?;
-        run.name_blue_greens(&forecast, "only its fields are checked");
+        } = CheckedApp::new(run.forecast_from_start(app)?, Aborts::Simulated, &ignored)?;
         findings::sort(&mut findings);
         let rollouts = forecast.app.all(&Kind::ROLLOUT);
         let name = &forecast.app.name;

@@ -123,6 +123,7 @@ impl Input {
             rollout: self.rollout.clone(),
             is_repository: self.paths.is_empty(),
             out,
+            start: None,
         })
     }
 

@@ -8,6 +8,7 @@ mod nodes;
 mod plan;
 mod render;
 mod route;
+mod start;
 mod template;
 
 use std::process::ExitCode;

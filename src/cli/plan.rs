@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Outcome, Terminal, input::Input};
+use super::{Outcome, Terminal, input::Input, start::StartFlags};
 use crate::{
     model::Scenario,
     output::{
@@ -21,7 +21,8 @@ Examples:
   rollcast plan manifests/ --scenario abort@last --controller 1.8
   rollcast plan manifests/ --format html > plan.html")]
 pub struct Args {
-    /// promote, abort@N, promote-full@N, rollback@N or abort+promote-full@N, where N is a step or `last`
+    /// promote, abort@N, promote-full@N, rollback@N, update@N, crash@N, abort+promote-full@N, crash+abort@N or retry@now,
+    /// where N is a step, `last`, `now`, `preview` or `active`
     #[arg(long, value_delimiter = ',')]
     scenario: Vec<Scenario>,
     /// How to print the plan
@@ -33,6 +34,8 @@ pub struct Args {
     /// Add what each frame changes in the manifests
     #[arg(long)]
     diff: bool,
+    #[command(flatten)]
+    start: StartFlags,
     #[command(flatten)]
     input: Input,
 }
@@ -53,9 +56,12 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         .as_deref()
         .map(|file| read::text_of(file).map(|text| (read::display(file), text)))
         .transpose()?;
-    let apps = args.input.job(None)?.previews(terminal, |checked, run| {
-        timelines(checked, run, &args.scenario, args.diff)
-    })?;
+    let apps = args
+        .start
+        .job(args.input)?
+        .previews(terminal, |checked, run| {
+            timelines(checked, run, &args.scenario, args.diff)
+        })?;
     let plan = Plan::new(apps.into_iter().flatten().collect());
     let text = match (template, args.format) {
         (Some((file, source)), _) => super::template::fill(&plan, file, source, terminal)?,

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::{Outcome, Terminal, input::Input};
+use super::{Outcome, Terminal, input::Input, start::StartFlags};
 use crate::{
     forecast,
     model::{Failure, Problem, Result, Scenario, words},
@@ -31,12 +31,15 @@ pub struct Args {
     /// The client's address
     #[arg(long, value_name = "ADDRESS")]
     source_ip: Option<IpAddr>,
-    /// promote, abort@N, promote-full@N, rollback@N or abort+promote-full@N, where N is a step or `last`
+    /// promote, abort@N, promote-full@N, rollback@N, update@N, crash@N, abort+promote-full@N, crash+abort@N or retry@now,
+    /// where N is a step, `last`, `now`, `preview` or `active`
     #[arg(long, default_value = "promote")]
     scenario: Scenario,
     /// How to print the answer
     #[arg(long, value_enum, default_value_t)]
     format: super::TextOrJson,
+    #[command(flatten)]
+    start: StartFlags,
     #[command(flatten)]
     input: Input,
 }
@@ -49,16 +52,19 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         &args.cookie,
     )?;
     request.source_ip = args.source_ip;
-    let apps = args.input.job(None)?.previews(terminal, |checked, run| {
-        let traces = forecast::trace(&checked.forecast, &request, args.scenario)
-            .map_err(|problem| run.about(problem));
-        Ok(traces.map(|traces| {
-            traces
-                .iter()
-                .map(|trace| Route::new(&checked.forecast.app.name, trace))
-                .collect()
-        }))
-    })?;
+    let apps = args
+        .start
+        .job(args.input)?
+        .previews(terminal, |checked, run| {
+            let traces = forecast::trace(&checked.forecast, &request, args.scenario)
+                .map_err(|problem| run.about(problem));
+            Ok(traces.map(|traces| {
+                traces
+                    .iter()
+                    .map(|trace| Route::new(&checked.forecast.app.name, trace))
+                    .collect()
+            }))
+        })?;
     let route = most_relevant(apps)?;
     Ok(args
         .format

@@ -10,7 +10,7 @@ use crate::{
     forecast::starved,
     forecast::{Forecast, RolloutPlan},
     model::{FrameName, Object, Problem, Result, Step, json::Json},
-    timeline::Moment,
+    timeline::{Moment, Revision},
 };
 
 /// A step of the hold, and the index of the Rollout's own step that it stands for.
@@ -86,10 +86,10 @@ fn refuse(plan: &RolloutPlan, name: FrameName, why: &str, remedy: &str) -> Probl
 }
 
 fn refusal(plan: &RolloutPlan, frame: &Moment) -> Option<&'static str> {
-    let mut rest = frame.state;
+    let mut rest = frame.state.clone();
     if frame.name == FrameName::Full && plan.rollout.is_dynamic() && rest.weight() > Some(0) {
         // The frame is a passing moment. Held, it goes on until the old pods are gone.
-        rest.old.available = 0;
+        rest.lose_pods(Revision::Old);
     }
     if frame.state.written.is_some_and(|written| {
         written.experiment.is_some_and(|step| {
@@ -199,7 +199,7 @@ fn routes_in_force(plan: &RolloutPlan, step: usize) -> impl Iterator<Item = (usi
     let frames = &plan.promote[1..=step + 1];
     let since = frames
         .iter()
-        .rposition(|moment| moment.state.new.available == 0)
+        .rposition(|moment| moment.state.pods(Revision::New).available == 0)
         .map_or(0, |podless| podless + 1);
     let changes = (since..=step).flat_map(|index| {
         plan.rollout.steps()[index]
@@ -242,11 +242,11 @@ fn verify(plan: &RolloutPlan, at: usize, held: &Object, forecast: &Forecast) -> 
     let from = if before.name == FrameName::Full {
         held_at_full(plan, before, forecast)
     } else {
-        Some(before.state)
+        None
     };
     let rest = held
         .controller
-        .commit(&from.unwrap_or(before.state), frame.name);
+        .commit(from.as_ref().unwrap_or(&before.state), frame.name);
     let (wanted, reached) = (&frame.state, &rest.state);
     let floor = controller
         .new_share(&before.state)
@@ -260,7 +260,7 @@ fn verify(plan: &RolloutPlan, at: usize, held: &Object, forecast: &Forecast) -> 
         .fold(floor, f64::min);
     if rest.stall.is_some()
         || reached.weight() != wanted.weight()
-        || reached.new.desired != wanted.new.desired
+        || reached.pods(Revision::New).desired != wanted.pods(Revision::New).desired
     {
         Err(unsafe_because(
             "restarted steps would not bring the controller to that frame",

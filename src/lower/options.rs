@@ -173,11 +173,8 @@ pub fn committed(rollout: &Rollout) -> Result<Option<ResolvedHold>> {
 
 pub fn nothing_to_hold(blue_green: &Object) -> Problem {
     let message = format!("{} is blue-green, and has no step to hold", blue_green.key);
-    Rule::InvalidAnnotation.at(
-        blue_green.place("spec.strategy"),
-        message,
-        "remove the hold",
-    )
+    let remedy = "remove the hold; `autoPromotionEnabled: false` holds it before the switch";
+    Rule::InvalidAnnotation.at(blue_green.place("spec.strategy"), message, remedy)
 }
 
 /// Whether `build` made this Rollout for Git to move its traffic.
@@ -260,12 +257,7 @@ impl BuildOptions {
             let is_ordered = forecast.assumptions.selects(&left.object.key)
                 && (self.hold.is_some() || self.is_by_git());
             if is_ordered || left.object.annotations().get(annotation::STEP).is_some() {
-                problems.extend(
-                    left.problems
-                        .iter()
-                        .cloned()
-                        .chain(left.is_blue_green().then(|| nothing_to_hold(&left.object))),
-                );
+                problems.extend(left.problems.iter().cloned());
             }
         }
         Failure::of(problems)?;
@@ -280,6 +272,11 @@ impl BuildOptions {
     }
 
     fn resolved(&self, rollout: &Rollout, is_selected: bool) -> Result<Option<ResolvedHold>> {
+        let is_ordered = is_selected && (self.hold.is_some() || self.is_by_git());
+        let is_held = is_ordered || rollout.object.annotations().get(annotation::STEP).is_some();
+        if is_held && rollout.canary().is_none() {
+            return Err(nothing_to_hold(&rollout.object));
+        }
         let asked = self.traffic.filter(|_| is_selected);
         if let Some(held) = rollout.object.annotation(annotation::HELD)
             && held.ends_with(BY_GIT)

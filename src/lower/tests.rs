@@ -10,7 +10,7 @@ use crate::{
     forecast::{Assumptions, Forecast, RolloutPlan},
     model::{Event, Failure, FrameName, Version, json::Json},
     read,
-    timeline::{Moment, Op, State},
+    timeline::{Moment, Op, Revision, State},
 };
 
 fn forecast(path: &Path, assumptions: Assumptions) -> Forecast {
@@ -41,7 +41,7 @@ fn hold(forecast: &Forecast, plan: &RolloutPlan, frame: FrameName) -> Result<Rol
 /// Commits each hold that `build` accepts after the one before, and returns how many there were.
 fn walk(forecast: &Forecast, case: &str) -> usize {
     let plan = forecast.selected().next().unwrap();
-    let (controller, mut state, mut commits) = (&plan.controller, plan.promote[0].state, 0);
+    let (controller, mut state, mut commits) = (&plan.controller, plan.promote[0].state.clone(), 0);
     let (mut before, mut live_steps) = (&plan.promote[0], Value::Null);
     for frame in &plan.promote {
         let held = match hold(forecast, plan, frame.name) {
@@ -72,7 +72,7 @@ fn walk(forecast: &Forecast, case: &str) -> usize {
         let outcome = |state: &State| {
             (
                 state.weight().unwrap_or(0),
-                state.new.available,
+                state.pods(Revision::New).available,
                 state.is_promoted(),
             )
         };
@@ -205,7 +205,11 @@ fn commits_move_the_weight_as_they_did_in_a_cluster() {
 
     let (weights, rest) = observe("nginx-dynamic-stable", "W80 P", None, "W0 P");
     assert_eq!(
-        (weights, rest.state.old.available, rest.state.new.available),
+        (
+            weights,
+            rest.state.pods(Revision::Old).available,
+            rest.state.pods(Revision::New).available
+        ),
         (vec![0], 10, 0)
     );
 

@@ -49,6 +49,11 @@ impl Problem {
         self
     }
 
+    pub fn with_remedy(mut self, remedy: impl Into<String>) -> Problem {
+        self.0.remedy = remedy.into();
+        self
+    }
+
     pub fn quoting(mut self, text: impl Into<String>) -> Problem {
         self.0.quote = Some(text.into());
         self

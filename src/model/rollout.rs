@@ -6,8 +6,8 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{
-    App, BlueGreen, Canary, Key, Kind, Object, Place, Result, Rule, Step, blue_green, canary,
-    json::Json, limits, step::ExperimentTemplate,
+    App, BlueGreen, Canary, Key, Kind, Object, Place, Result, Rule, ServiceRole, Step, blue_green,
+    canary, json::Json, limits, step::ExperimentTemplate,
 };
 
 #[derive(Clone, Debug)]
@@ -37,6 +37,14 @@ impl Strategy {
             let message = "the Rollout has no strategy";
             let remedy = "add `canary` or `blueGreen` under spec.strategy";
             Err(Rule::InvalidSpec.at(rollout.place("spec.strategy"), message, remedy))
+        }
+    }
+
+    /// The key under `spec.strategy`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Strategy::Canary(_) => "canary",
+            Strategy::BlueGreen(_) => "blueGreen",
         }
     }
 
@@ -113,29 +121,29 @@ impl Rollout {
         self.object.value.at(self.strategy.path()).at(path)
     }
 
+    /// The Service in a role, if the Rollout names one.
+    pub fn service(&self, role: ServiceRole) -> Option<&str> {
+        let name = match role {
+            ServiceRole::Stable => &self.canary()?.stable_service,
+            ServiceRole::Canary => &self.canary()?.canary_service,
+            ServiceRole::Ping => &self.canary()?.ping_pong.as_ref()?.ping_service,
+            ServiceRole::Pong => &self.canary()?.ping_pong.as_ref()?.pong_service,
+            ServiceRole::Active => &self.blue_green()?.active_service,
+            ServiceRole::Preview => &self.blue_green()?.preview_service,
+        };
+        Some(name.as_str()).filter(|name| !name.is_empty())
+    }
+
     /// Each Service whose selector the controller sets, after the field that names it.
     pub fn services(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        let named: [(_, &str); 2] = match &self.strategy {
-            Strategy::Canary(canary) => [
-                ("stableService", &canary.stable_service),
-                ("canaryService", &canary.canary_service),
-            ],
-            Strategy::BlueGreen(blue_green) => [
-                ("activeService", &blue_green.active_service),
-                ("previewService", &blue_green.preview_service),
-            ],
-        };
-        let ping_pong = self.canary().and_then(|canary| canary.ping_pong.as_ref());
-        let sides = ping_pong.into_iter().flat_map(|sides| {
-            [
-                ("pingPong.pingService", sides.ping_service.as_str()),
-                ("pingPong.pongService", sides.pong_service.as_str()),
-            ]
-        });
-        named
-            .into_iter()
-            .chain(sides)
-            .filter(|(_, name)| !name.is_empty())
+        let roles = ServiceRole::ALL.into_iter();
+        roles.filter_map(|role| Some((role.field(), self.service(role)?)))
+    }
+
+    /// How many revisions back a rollback still skips the steps.
+    pub fn rollback_window(&self) -> usize {
+        let revisions = self.object.value.at("spec.rollbackWindow.revisions");
+        revisions.as_u64().unwrap_or(0) as usize
     }
 
     /// The object that a Rollout's `workloadRef` names.

@@ -200,3 +200,30 @@ pub struct RouteChange<'a> {
     pub name: &'a String,
     pub sets: bool,
 }
+
+/// Whether two lists of steps have the same hash, so that an edit between them restarts nothing.
+pub fn same_steps(one: &Value, other: &Value) -> bool {
+    /// Go leaves empty fields out. A step's own kinds are pointers, so `pause: {}` stays.
+    fn prune(value: &mut Value, is_step: bool) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| prune(item, is_step)),
+            Value::Object(fields) => fields.retain(|_, field| {
+                prune(field, false);
+                match field {
+                    Value::Null | Value::Bool(false) => false,
+                    Value::String(text) => !text.is_empty(),
+                    Value::Array(items) => !items.is_empty(),
+                    Value::Object(fields) => is_step || !fields.is_empty(),
+                    _ => true,
+                }
+            }),
+            _ => {}
+        }
+    }
+    let [one, other] = [one, other].map(|steps| {
+        let mut steps = Value::from(steps.as_array().cloned().unwrap_or_default());
+        prune(&mut steps, true);
+        steps
+    });
+    one == other
+}

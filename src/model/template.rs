@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{json::Json, quantity};
+use super::{Object, json::Json, quantity};
 
 /// The label by which the controller tells the pods of its revisions apart.
 pub const HASH_LABEL: &str = "rollouts-pod-template-hash";
@@ -25,6 +25,49 @@ pub fn normalised(template: &Value) -> Value {
     }
     normalise("", &mut template);
     template
+}
+
+/// The template that a ReplicaSet was made from: its own, less what the controller added for
+/// `canaryMetadata` and its kin, and for `antiAffinity`.
+pub fn of_replica_set(replica_set: &Object) -> Value {
+    let mut template = replica_set.value.at("spec.template").clone();
+    let added = replica_set.annotation("rollout.argoproj.io/ephemeral-metadata");
+    let added: Value = added
+        .and_then(|json| serde_json::from_str(json).ok())
+        .unwrap_or_default();
+    for field in ["labels", "annotations"] {
+        for (key, _) in added[field].entries() {
+            template.remove_entry(&format!("metadata.{field}"), key);
+        }
+    }
+    const ANTI_AFFINITY: &str = "spec.affinity.podAntiAffinity";
+    for (mode, terms) in template.at(ANTI_AFFINITY).clone().entries() {
+        let own: Vec<_> = terms
+            .items()
+            .iter()
+            .filter(|term| !is_injected(term))
+            .cloned()
+            .collect();
+        if own.is_empty() {
+            template.remove_entry(ANTI_AFFINITY, mode);
+        } else {
+            template
+                .map_at(ANTI_AFFINITY)
+                .insert(mode.clone(), own.into());
+        }
+    }
+    if template.at("spec.affinity").entries().next().is_none() {
+        template.remove_entry("spec", "affinity");
+    }
+    template
+}
+
+fn is_injected(term: &Value) -> bool {
+    let term = term.get("podAffinityTerm").unwrap_or(term);
+    let expressions = term.at("labelSelector.matchExpressions").items();
+    expressions
+        .iter()
+        .any(|expression| expression["key"] == HASH_LABEL)
 }
 
 /// `field` is the key under which the value, or the list that holds it, stands.

@@ -1,9 +1,10 @@
 //! One app while a command works on it: its passes, and what it has to say on stderr.
 
+use super::Start;
 use crate::{
     check::{Aborts, CheckedApp},
-    forecast::{Assumptions, Forecast, RolloutPlan},
-    model::{App, Effect, Failure, Key, Problem, Result, Scenario, Severity, words},
+    forecast::{Assumptions, Forecast, RolloutPlan, is_dumped},
+    model::{App, Effect, Failure, Key, Kind, Problem, Result, Scenario, Severity},
     output::{Paint, diagnostic},
     read::config::AppConfig,
     router::table,
@@ -12,6 +13,7 @@ use crate::{
 pub struct AppRun<'a> {
     pub config: &'a AppConfig,
     pub assumptions: Assumptions,
+    pub(super) start: Option<&'a Start>,
     paint: Paint,
     /// For stderr.
     pub(super) messages: String,
@@ -29,6 +31,7 @@ impl<'a> AppRun<'a> {
         AppRun {
             config,
             assumptions,
+            start: None,
             paint,
             messages: String::new(),
             rollouts: Vec::new(),
@@ -70,26 +73,19 @@ impl<'a> AppRun<'a> {
         }
     }
 
-    pub fn name_blue_greens(&mut self, forecast: &Forecast, consequence: &str) {
-        let keys = forecast
-            .unplanned
-            .iter()
-            .filter(|left| left.is_blue_green())
-            .map(|left| &left.object.key);
-        for key in keys.filter(|key| forecast.assumptions.selects(key)) {
-            self.note(&format!(
-                "{key} is blue-green, which has no steps or weights, and {consequence}"
-            ));
-        }
-    }
-
     /// Fails where a selected Rollout's frames cannot be told, and says what is left out of them.
     pub fn preview(&mut self, app: App) -> Result<CheckedApp, Failure> {
-        let checked = CheckedApp::new(self.forecast(app), Aborts::LeftOut, &self.config.ignore)?;
+        if self.start.is_none() && app.all(&Kind::ROLLOUT).any(is_dumped) {
+            self.note("this is a dump of a cluster, and its status is not read; pass it with --live to plan from where it stands");
+        }
+        let checked = CheckedApp::new(
+            self.forecast_from_start(app)?,
+            Aborts::LeftOut,
+            &self.config.ignore,
+        )?;
         Failure::of(checked.forecast.obstacles())?;
         self.report(&checked, None);
         let forecast = &checked.forecast;
-        self.name_blue_greens(forecast, "is left out");
         for plan in forecast.selected() {
             for router in plan.unrendered() {
                 self.note(&format!(
@@ -111,19 +107,21 @@ impl<'a> AppRun<'a> {
             .into_iter()
             .find(|list| !list.is_empty())
             .unwrap_or_default();
+        let suits_any = |scenario| {
+            checked
+                .forecast
+                .selected()
+                .any(|plan| plan.resolve(scenario).is_ok())
+        };
         let of = |plan: &'s RolloutPlan| {
             let mut scenarios = Vec::new();
             for &scenario in wanted {
                 match plan.resolve(scenario) {
-                    Some(resolved) if !scenarios.contains(&resolved) => scenarios.push(resolved),
-                    Some(_) => {}
-                    // Asked for by a flag, it is an error; a repository's list cannot suit every Rollout.
-                    None if !given.is_empty() => scenarios.push(scenario),
-                    None => self.note(&format!(
-                        "{} has {}, and so no {scenario}",
-                        plan.rollout.key(),
-                        words::count(plan.rollout.steps().len(), "step")
-                    )),
+                    Ok(resolved) if !scenarios.contains(&resolved) => scenarios.push(resolved),
+                    Ok(_) => {}
+                    // A flag that suits no Rollout is an error; one list cannot suit them all.
+                    Err(_) if !given.is_empty() && !suits_any(scenario) => scenarios.push(scenario),
+                    Err(problem) => self.note(&format!("{}: {}", problem.message, problem.remedy)),
                 }
             }
             (plan, scenarios)

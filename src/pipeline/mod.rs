@@ -2,11 +2,13 @@
 
 mod app_run;
 pub mod plan;
+mod start;
 
 use std::path::PathBuf;
 
 pub use app_run::AppRun;
 use rayon::prelude::*;
+pub use start::Start;
 
 use crate::{
     check::CheckedApp,
@@ -24,6 +26,7 @@ pub struct Job {
     /// The apps are those of `rollcast.yaml`.
     pub is_repository: bool,
     pub out: Option<PathBuf>,
+    pub start: Option<Start>,
 }
 
 impl Job {
@@ -43,6 +46,7 @@ impl Job {
     ) -> Result<Vec<Result<T, Failure>>> {
         let one = |config: &'s AppConfig| {
             let mut run = AppRun::new(config, self.rollout.clone(), terminal.err);
+            run.start = self.start.as_ref();
             let result =
                 read::build(&self.root, &config.description).and_then(|Built { app, notes }| {
                     notes.iter().for_each(|note| run.note(note));

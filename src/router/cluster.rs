@@ -62,6 +62,10 @@ impl Cluster {
     pub fn objects(&self) -> impl Iterator<Item = &Object> + Clone {
         self.0.values()
     }
+
+    pub fn objects_mut(&mut self) -> impl Iterator<Item = &mut Object> {
+        self.0.values_mut()
+    }
 }
 
 fn as_held(mut object: Object) -> Object {

@@ -25,6 +25,8 @@ pub struct RouterKind {
     pub path: &'static [&'static str],
     pub title: &'static str,
     pub features: &'static [Feature],
+    /// What `kubectl get` must name for a dump to hold its objects, beside Ingresses.
+    pub resources: &'static [&'static str],
     pub open: fn(&Setup) -> Opened,
     /// Reads the weights back from an object that it wrote, for the summary of a diff.
     pub weights: fn(&Value) -> Weights,
@@ -51,6 +53,7 @@ impl RouterKind {
             path,
             title,
             features,
+            resources: &[],
             open: unrendered::open,
             weights: |_| Vec::new(),
             ingress_controller: None,

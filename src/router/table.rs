@@ -83,6 +83,10 @@ impl Chosen<'_> {
         }
     }
 
+    pub fn resources(&self) -> &'static [&'static str] {
+        self.kind.resources
+    }
+
     pub fn is_plugin(&self) -> bool {
         self.path[0] == PLUGINS
     }

@@ -1,22 +1,33 @@
 //! The Rollouts controller as a pure state machine. It knows routers only by their [`Wiring`], and tells them
 //! what to write as [`Call`]s.
 
-mod basic;
-mod pass;
-mod pods;
+mod blue_green;
+mod canary;
+mod course;
+mod edit;
+mod observe;
 mod quirks;
+mod revision;
 mod run;
+mod scale;
 mod share;
 mod stall;
 mod state;
-mod weight;
 
+use std::sync::Arc;
+
+use blue_green::BlueGreenPass;
+use canary::{CanaryPass, PassFailed, StepTable};
+pub use course::Update;
+pub use edit::Edit;
+pub use observe::KnownRevision;
 pub use quirks::Quirks;
+pub use revision::{Revision, Selects};
 pub use run::Moment;
 pub use stall::Stall;
-pub use state::{Revision, Selects, State};
+pub use state::{ReplicaSet, State};
 
-use crate::model::{CanaryRollout, CanaryScale, Problem, Side, Step};
+use crate::model::{BlueGreen, CanaryScale, Problem, Rollout, Side, Strategy};
 
 /// What the timeline needs to know of a router.
 #[derive(Clone, Debug)]
@@ -75,36 +86,16 @@ pub enum Op {
 
 /// The controller of one Rollout.
 pub struct Controller {
-    rollout: CanaryRollout,
+    rollout: Arc<Rollout>,
     quirks: Quirks,
     routers: Vec<Wiring>,
-    /// For each step, the last `setWeight` and the last `setCanaryScale` at or before it.
-    in_force: Vec<(i32, Option<CanaryScale>)>,
-    /// The weights at which a dynamic abort can stop, from the last step back; each needs fewer pods.
-    way_back: Vec<i32>,
+    steps: StepTable,
 }
 
 impl Controller {
-    pub fn new(rollout: CanaryRollout, quirks: Quirks, routers: Vec<Wiring>) -> Controller {
-        let steps = rollout.steps();
-        let in_force = steps.iter().scan((0, None), |last, step| {
-            *last = (
-                step.set_weight.unwrap_or(last.0),
-                step.set_canary_scale.or(last.1),
-            );
-            Some(*last)
-        });
-        let mut way_back = Vec::new();
-        for weight in steps.iter().rev().filter_map(|step| step.set_weight) {
-            if way_back.last().is_none_or(|&last| {
-                pods::share_of(&rollout, weight) < pods::share_of(&rollout, last)
-            }) {
-                way_back.push(weight);
-            }
-        }
+    pub fn new(rollout: Arc<Rollout>, quirks: Quirks, routers: Vec<Wiring>) -> Controller {
         Controller {
-            in_force: in_force.collect(),
-            way_back,
+            steps: StepTable::new(&rollout),
             rollout,
             quirks,
             routers,
@@ -113,33 +104,62 @@ impl Controller {
 
     /// The weight that the steps ask for at a step.
     pub fn weight_at(&self, step: usize) -> i32 {
-        self.in_force[step].0
+        self.steps.weight(step).unwrap_or(self.rollout.max_weight())
     }
 
     /// The `setCanaryScale` that fixes the canary's size at a step.
     pub fn scale_at(&self, step: usize) -> Option<CanaryScale> {
-        self.in_force.get(step)?.1.filter(|scale| scale.pins_size())
+        self.steps.scale(step)
     }
 
     pub fn has_router(&self) -> bool {
         !self.routers.is_empty()
     }
 
-    fn steps(&self) -> &[Step] {
-        self.rollout.steps()
+    /// One pass, from `found` to `state`, which begins as a copy of it. The holds before `released`
+    /// are lifted.
+    fn reconcile(
+        &self,
+        found: &State,
+        state: &mut State,
+        released: usize,
+        calls: &mut Vec<Call>,
+    ) -> Result<(), PassFailed> {
+        if found.is_promoted() && found.progress.aborted {
+            // There is nothing left to abort.
+            state.progress.aborted = false;
+            return Ok(());
+        }
+        match &self.rollout.strategy {
+            Strategy::Canary(canary) => {
+                CanaryPass::new(self, canary, found).reconcile(state, released, calls)
+            }
+            Strategy::BlueGreen(blue_green) => {
+                self.blue_green_pass(blue_green, found, released)
+                    .reconcile(state);
+                Ok(())
+            }
+        }
     }
 
-    /// The step that is being carried out; none on the hold that follows it.
-    fn current_step(&self, state: &State) -> Option<&Step> {
-        self.steps().get(state.step).filter(|_| !state.holding)
+    fn blue_green_pass<'a>(
+        &'a self,
+        blue_green: &'a BlueGreen,
+        found: &'a State,
+        released: usize,
+    ) -> BlueGreenPass<'a> {
+        BlueGreenPass {
+            controller: self,
+            blue_green,
+            found,
+            released,
+        }
     }
 
-    /// Whether pods are sized for a router. `trafficRouting: {}` counts.
-    fn is_routed(&self) -> bool {
-        self.rollout.canary.traffic_routing.is_some()
-    }
-
-    fn is_dynamic(&self) -> bool {
-        self.rollout.is_dynamic()
+    /// The revision and the weight of each destination of a running experiment.
+    fn experiment_weights(&self, step: Option<usize>) -> impl Iterator<Item = (Revision, i32)> {
+        let step = step.and_then(|step| self.rollout.steps().get(step));
+        let templates = step.into_iter().flat_map(|step| step.weighted_templates());
+        templates.map(|(_, template, weight)| (Revision::of_template(&template.spec_ref), weight))
     }
 }

@@ -16,6 +16,11 @@ pub struct Quirks {
     pub promotes_large_canary: bool,
     /// The same holds for the stable pods that start an abort's delay.
     pub delays_beside_large_stable: bool,
+    /// A resize during an abort's delay is noted. Before, the controller only scaled until the delay ended.
+    pub notes_resize_in_abort_delay: bool,
+    /// Blue-green fast-tracks a return to stable, and a rollback window. Before, it fast-tracked any
+    /// ReplicaSet with a scale-down deadline, and no other.
+    pub fast_tracks_every_rollback: bool,
     pub has_progress_threshold: bool,
     /// `minPodsPerReplicaSet` is capped at `replicas`.
     pub caps_min_pods: bool,
@@ -46,6 +51,8 @@ impl Quirks {
             has_additional_subsets: since_1_9,
             abort_ignores_held_canary: since_1_10,
             delays_beside_large_stable: since_1_10,
+            notes_resize_in_abort_delay: since_1_10,
+            fast_tracks_every_rollback: since_1_10,
             caps_min_pods: since_1_10,
             plugins_take_all_features: since_1_10,
             deletes_destinations_in_order: since_1_10,

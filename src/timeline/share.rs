@@ -1,6 +1,7 @@
 //! Who gets the traffic. The router's weight alone does not say: after promotion it is 0, and all goes to new pods.
 
 use super::{Controller, Revision, Selects, State, Targets};
+use crate::model::ServiceRole;
 
 /// One of the router's two destinations.
 #[derive(Clone, Copy)]
@@ -12,11 +13,15 @@ pub struct Destination {
 impl Controller {
     /// The stable and the canary destination of the first router.
     pub fn destinations(&self, state: &State) -> Option<[Destination; 2]> {
-        let (wiring, mut selectors) = (self.routers.first()?, state.selectors);
+        let wiring = self.routers.first()?;
+        let selectors = state.selectors;
         let side = state.written.map_or(state.side, |written| written.side);
         let (stable, canary) = match (wiring.targets, selectors.subsets) {
-            (Targets::Services, _) => (selectors.stable, selectors.canary),
-            (Targets::PingPong, _) => (*selectors.side(side), *selectors.side(side.other())),
+            (Targets::Services, _) => (
+                selectors[ServiceRole::Stable],
+                selectors[ServiceRole::Canary],
+            ),
+            (Targets::PingPong, _) => (selectors[side.into()], selectors[side.other().into()]),
             (Targets::Subsets, Some((stable, canary))) => {
                 (Selects::Only(stable), Selects::Only(canary))
             }
@@ -38,16 +43,17 @@ impl Controller {
 
     /// The share of requests that reach the new revision. With no router it is the ratio of the pods.
     pub fn new_share(&self, state: &State) -> f64 {
+        let ready = state.pods(state.newest()).available;
         let of_new = |selects| match selects {
             Selects::Only(revision) if revision == state.newest() => 1.0,
-            Selects::Any if state.new.available > 0 => {
-                f64::from(state.new.available)
-                    / (f64::from(state.old.available) + f64::from(state.new.available))
+            Selects::Any if ready > 0 => {
+                f64::from(ready) / f64::from(state.reached(Selects::Any, |pods| pods.available))
             }
             _ => 0.0,
         };
         let Some(destinations) = self.destinations(state) else {
-            return of_new(Selects::Any);
+            // A canary has no active Service, so for it that selects any pod.
+            return of_new(state.selectors[ServiceRole::Active]);
         };
         let experiments = self
             .experiment_shares(state)

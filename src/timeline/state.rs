@@ -1,57 +1,13 @@
 //! All that the controller remembers between passes.
 
-use std::fmt;
+use std::ops::{Index, IndexMut};
 
-use crate::model::{Rollout, Side};
-
-/// The two pod templates. "Stable" and "canary" are roles, and they move; these do not.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Revision {
-    #[default]
-    Old,
-    New,
-}
-
-impl Revision {
-    pub fn other(self) -> Revision {
-        if self == Revision::Old {
-            Revision::New
-        } else {
-            Revision::Old
-        }
-    }
-}
-
-impl fmt::Display for Revision {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(if *self == Revision::Old { "old" } else { "new" })
-    }
-}
-
-/// The pods that a Service selects.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Selects {
-    /// The controller has not yet put a hash in the selector.
-    #[default]
-    Any,
-    Only(Revision),
-    /// A revision whose pods are long gone.
-    None,
-}
-
-impl fmt::Display for Selects {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Selects::Any => f.write_str("any"),
-            Selects::Only(revision) => revision.fmt(f),
-            Selects::None => f.write_str("none"),
-        }
-    }
-}
+use super::{Revision, Selects};
+use crate::model::{Rollout, ServiceRole, Side};
 
 /// When a ReplicaSet that is no longer needed may be scaled down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Deadline {
+pub(super) enum Deadline {
     #[default]
     Unset,
     Pending,
@@ -60,9 +16,27 @@ pub enum Deadline {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ReplicaSet {
+    pub revision: Revision,
     pub desired: i32,
     pub available: i32,
+    /// Its pods never turn ready.
+    pub is_crashing: bool,
     pub(super) deadline: Deadline,
+    /// The Rollout's `replicas` when this was last scaled. Another value shows a resize.
+    pub(super) sized_for: i32,
+    /// The controller's revision number, which a rollback raises above all others.
+    pub(super) number: u64,
+}
+
+impl ReplicaSet {
+    pub fn is_settled(self) -> bool {
+        self.available == self.desired
+    }
+
+    /// Whether it has all its pods, and they are `count`.
+    pub(super) fn has_exactly(self, count: i32) -> bool {
+        self.desired == count && self.is_settled()
+    }
 }
 
 /// What was last written to the routers: `status.canary.weights`.
@@ -70,47 +44,77 @@ pub struct ReplicaSet {
 pub struct Written {
     pub weight: i32,
     pub stable_weight: i32,
-    pub(super) canary: Revision,
-    pub(super) stable: Revision,
+    pub canary: Revision,
+    pub stable: Revision,
     pub side: Side,
+    /// The step whose experiment is running.
     pub experiment: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Selectors {
-    pub stable: Selects,
-    pub canary: Selects,
-    pub ping: Selects,
-    pub pong: Selects,
+    services: [Selects; ServiceRole::ALL.len()],
     /// The stable and the canary subset, where a router has them.
     pub subsets: Option<(Revision, Revision)>,
 }
 
-impl Selectors {
-    pub fn side(&mut self, side: Side) -> &mut Selects {
-        if side == Side::Ping {
-            &mut self.ping
-        } else {
-            &mut self.pong
-        }
+impl Index<ServiceRole> for Selectors {
+    type Output = Selects;
+
+    fn index(&self, role: ServiceRole) -> &Selects {
+        &self.services[role as usize]
+    }
+}
+
+impl IndexMut<ServiceRole> for Selectors {
+    fn index_mut(&mut self, role: ServiceRole) -> &mut Selects {
+        &mut self.services[role as usize]
     }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) enum AnalysisRun {
+    #[default]
+    NotStarted,
+    Running,
+    Passed,
+}
+
+/// How far the update has come. A new template starts it over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Progress {
+    pub aborted: bool,
+    pub promote_full: bool,
+    /// An analysis could not decide, and the controller waits for a person.
+    pub inconclusive: bool,
+
+    /// A canary's `status.currentStepIndex`.
+    pub step: usize,
+    /// The step is done, and the controller waits as on a `pause: {}` that follows it.
+    pub holding: bool,
+
+    /// A blue-green preview is ready, and waits to be promoted.
+    pub awaits_promotion: bool,
+    /// It was promoted at its preview size, and grows: `scaleUpPreviewCheckPoint`.
+    pub outgrows_preview: bool,
+    pub analysis_before: AnalysisRun,
+    pub analysis_after: AnalysisRun,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct State {
-    pub old: ReplicaSet,
-    pub new: ReplicaSet,
-    /// The revision of the Rollout's pod template.
+    /// In the order of their creation.
+    pub(super) replica_sets: Vec<ReplicaSet>,
+    /// The revision of the pod template in the spec.
+    pub(super) template: Revision,
+    /// The one that the status names. It lags until the controller has seen an edit.
     pub(super) current: Revision,
     pub stable: Option<Revision>,
-    /// `status.currentStepIndex`.
-    pub(super) step: usize,
-    /// The step is done, and the controller waits as on a `pause: {}` that follows it.
-    pub(super) holding: bool,
-    pub(super) aborted: bool,
-    pub(super) promote_full: bool,
-    /// The template has changed at least once.
-    pub(super) updated: bool,
+    /// The steps were edited, and the controller has not yet seen it.
+    pub(super) steps_changed: bool,
+    /// `spec.paused`, which is taken to come with the update: the Rollout was running before.
+    pub(super) paused: bool,
+    pub(super) progress: Progress,
     pub written: Option<Written>,
     pub(super) selectors: Selectors,
     /// The stable side, with pingPong.
@@ -118,24 +122,38 @@ pub struct State {
 }
 
 impl State {
+    pub fn replica_sets(&self) -> &[ReplicaSet] {
+        &self.replica_sets
+    }
+
+    /// A revision that has no ReplicaSet has no pods.
     pub fn pods(&self, revision: Revision) -> ReplicaSet {
-        if revision == Revision::Old {
-            self.old
-        } else {
-            self.new
-        }
+        let none = ReplicaSet {
+            revision,
+            ..ReplicaSet::default()
+        };
+        self.age(revision)
+            .map_or(none, |age| self.replica_sets[age])
     }
 
+    /// Creates the ReplicaSet if there is none.
     pub(super) fn pods_mut(&mut self, revision: Revision) -> &mut ReplicaSet {
-        if revision == Revision::Old {
-            &mut self.old
-        } else {
-            &mut self.new
-        }
+        let age = self.age(revision).unwrap_or_else(|| {
+            self.replica_sets.push(self.pods(revision));
+            self.replica_sets.len() - 1
+        });
+        &mut self.replica_sets[age]
     }
 
-    pub(super) fn canary_pods(&self) -> ReplicaSet {
-        self.pods(self.current)
+    /// How many ReplicaSets were created before this one.
+    pub(super) fn age(&self, revision: Revision) -> Option<usize> {
+        self.replica_sets
+            .iter()
+            .position(|pods| pods.revision == revision)
+    }
+
+    pub(super) fn template_pods(&self) -> ReplicaSet {
+        self.pods(self.template)
     }
 
     pub(super) fn stable_pods(&self) -> ReplicaSet {
@@ -144,8 +162,59 @@ impl State {
             .unwrap_or_default()
     }
 
+    /// The stable revision, unless it is the template's too.
+    pub(super) fn outgoing(&self) -> Option<Revision> {
+        self.stable.filter(|&stable| stable != self.template)
+    }
+
+    /// The ReplicaSets that are neither stable nor the template's.
+    pub(super) fn leftovers(&self) -> impl Iterator<Item = ReplicaSet> {
+        let is_left = |pods: &ReplicaSet| {
+            pods.revision != self.template && Some(pods.revision) != self.stable
+        };
+        self.replica_sets.iter().copied().filter(is_left)
+    }
+
+    /// The revision of the pod template in the spec.
+    pub fn template(&self) -> Revision {
+        self.template
+    }
+
+    /// The revision whose share of the traffic a plan tells.
+    pub fn newest(&self) -> Revision {
+        if self.template == Revision::Next || self.stable == Some(Revision::Next) {
+            Revision::Next
+        } else {
+            Revision::New
+        }
+    }
+
     pub fn is_promoted(&self) -> bool {
         self.stable == Some(self.current)
+    }
+
+    /// Whether a blue-green Rollout's active Service selects the pods of its template.
+    pub fn is_active(&self) -> bool {
+        self.selectors[ServiceRole::Active] == Selects::Only(self.template)
+    }
+
+    pub fn is_aborted(&self) -> bool {
+        self.progress.aborted
+    }
+
+    /// The index of a canary's current step.
+    pub fn step(&self) -> usize {
+        self.progress.step
+    }
+
+    /// Whether the controller has been told to stop, by `spec.paused` or by an analysis.
+    pub(super) fn is_halted(&self) -> bool {
+        self.paused || self.progress.inconclusive
+    }
+
+    /// Whether the template has changed since the first deployment.
+    pub(super) fn was_updated(&self) -> bool {
+        self.template_pods().number > 1
     }
 
     /// The weight last given to the router.
@@ -153,11 +222,20 @@ impl State {
         self.written.map(|written| written.weight)
     }
 
+    /// Whether every ReplicaSet has the pods that it asks for.
+    pub fn is_settled(&self) -> bool {
+        self.replica_sets.iter().all(|pods| pods.is_settled())
+    }
+
     /// Whether pods wait out a scale-down delay.
     pub fn is_delayed(&self) -> bool {
-        [self.old, self.new]
+        self.replica_sets
             .iter()
             .any(|pods| pods.deadline == Deadline::Pending)
+    }
+
+    pub fn selects(&self, role: ServiceRole) -> Selects {
+        self.selectors[role]
     }
 
     /// What each Service that the Rollout names selects.
@@ -166,43 +244,39 @@ impl State {
         rollout: &'a Rollout,
     ) -> impl Iterator<Item = (&'a str, Selects)> + use<'a> {
         let selectors = self.selectors;
-        rollout.services().map(move |(field, name)| match field {
-            "stableService" => (name, selectors.stable),
-            "canaryService" => (name, selectors.canary),
-            "pingPong.pingService" => (name, selectors.ping),
-            _ => (name, selectors.pong),
-        })
-    }
-
-    /// The revision whose share of the traffic a plan tells.
-    pub fn newest(&self) -> Revision {
-        Revision::New
+        let roles = ServiceRole::ALL.into_iter();
+        roles.filter_map(move |role| Some((rollout.service(role)?, selectors[role])))
     }
 
     /// The pods that a selection reaches, counted by `count`.
     pub fn reached(&self, selects: Selects, count: fn(ReplicaSet) -> i32) -> i32 {
         match selects {
-            Selects::Any => count(self.old).saturating_add(count(self.new)),
+            Selects::Any => {
+                let counts = self.replica_sets.iter().copied().map(count);
+                counts.fold(0, i32::saturating_add)
+            }
             Selects::Only(revision) => count(self.pods(revision)),
             Selects::None => 0,
         }
     }
 
-    /// All that an onlooker can tell apart.
-    pub(super) fn looks(&self) -> impl PartialEq + use<> {
-        let pods = |set: ReplicaSet| {
+    /// Whether an onlooker could not tell the two apart.
+    pub fn looks_like(&self, other: &State) -> bool {
+        let looks = |pods: ReplicaSet| {
             (
-                set.desired,
-                set.available,
-                set.deadline == Deadline::Pending,
+                pods.desired,
+                pods.available,
+                pods.deadline == Deadline::Pending,
             )
         };
-        (
-            self.stable,
-            self.weight(),
-            pods(self.old),
-            pods(self.new),
-            self.selectors,
-        )
+        let mut revisions = self
+            .replica_sets
+            .iter()
+            .chain(&other.replica_sets)
+            .map(|pods| pods.revision);
+        self.stable == other.stable
+            && self.weight() == other.weight()
+            && self.selectors == other.selectors
+            && revisions.all(|revision| looks(self.pods(revision)) == looks(other.pods(revision)))
     }
 }

@@ -458,15 +458,6 @@ fn what_only_looks_wrong_is_no_finding() {
 }
 
 #[test]
-fn a_blue_green_rollout_is_not_passed_over_in_silence() {
-    rollcast("check -")
-        .stdin(blue_green())
-        .exits(0)
-        .stderr
-        .has("Rollout/checkout is blue-green");
-}
-
-#[test]
 fn only_strict_fails_on_a_warning_and_nothing_on_a_note() {
     let overloaded = || rollcast("check fixtures/mistakes/canary-overloaded/bad.yaml");
     overloaded()

@@ -179,12 +179,15 @@ fn a_wrong_name_lists_the_candidates() {
 }
 
 #[test]
-fn a_blue_green_rollout_is_named_and_the_others_go_on() {
+fn a_blue_green_rollout_renders_its_services_beside_a_canary() {
     let ran = rollcast("render - --all")
-        .stdin([blue_green(), example("nginx")].join("---\n"))
+        .stdin([blue_green(), example("nginx")].join(
+            "---
+",
+        ))
         .exits(0);
-    ran.stderr.has("Rollout/checkout is blue-green");
-    ran.stdout.has("storefront-storefront-canary");
+    ran.stdout.has("rollouts-pod-template-hash: HASH-new");
+    ran.stdout.has("canary-weight");
 }
 
 #[test]
@@ -206,7 +209,8 @@ fn a_rollout_too_short_for_the_repositorys_scenario_gets_a_note() {
     sandbox.write("rollcast.yaml", config);
     for command in ["plan", "render", "render --all", "diff"] {
         let ran = sandbox.rollcast(command).exits(0);
-        ran.stderr.has("accounts has 5 steps, and so no abort@5");
+        ran.stderr
+            .has("accounts has no step for abort@5: use a step from 0 to 4");
     }
     sandbox.rollcast("plan").output().has("storefront abort@5");
     let asked = sandbox.rollcast("plan --scenario abort@5");

@@ -27,7 +27,7 @@ use crate::{
     forecast::{Frame, RolloutPlan},
     lower,
     model::{AppName, Effect, FrameName, Kind, Rule, Scenario, Severity},
-    timeline::Revision,
+    timeline::{Revision, State},
 };
 
 #[derive(Serialize)]
@@ -44,6 +44,11 @@ pub struct Timeline {
     namespace: Arc<str>,
     name: Arc<str>,
     scenario: String,
+    /// `canary` or `blueGreen`.
+    strategy: &'static str,
+    /// Why the Rollout waits or is stuck, as a dump tells it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    status: Vec<String>,
     max_weight: i32,
     release: Option<String>,
     routers: Vec<String>,
@@ -86,16 +91,44 @@ struct Moment {
     changes: Option<Vec<diff::ObjectDiff>>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Pods {
     old: Count,
     new: Count,
+    /// These two only while they have pods.
+    #[serde(skip_serializing_if = "Count::is_none")]
+    next: Count,
+    #[serde(skip_serializing_if = "Count::is_none")]
+    other: Count,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Default, Serialize)]
 struct Count {
     desired: i32,
     available: i32,
+}
+
+impl Pods {
+    fn of(state: &State) -> Pods {
+        let mut all = Pods::default();
+        for pods in state.replica_sets() {
+            let count = match pods.revision {
+                Revision::Old => &mut all.old,
+                Revision::New => &mut all.new,
+                Revision::Next => &mut all.next,
+                Revision::Other(_) => &mut all.other,
+            };
+            count.desired = count.desired.saturating_add(pods.desired);
+            count.available = count.available.saturating_add(pods.available);
+        }
+        all
+    }
+}
+
+impl Count {
+    fn is_none(&self) -> bool {
+        self.desired == 0 && self.available == 0
+    }
 }
 
 impl Plan {
@@ -134,6 +167,12 @@ impl Timeline {
             namespace: key.namespace.clone(),
             name: key.name.clone(),
             scenario: scenario.to_string(),
+            strategy: rollout.strategy.name(),
+            status: plan
+                .start
+                .iter()
+                .flat_map(|start| start.status.clone())
+                .collect(),
             max_weight: rollout.max_weight(),
             release: None,
             routers: plan
@@ -187,7 +226,9 @@ impl Moment {
         frame: &Frame,
         findings: &[&Finding],
     ) -> Moment {
-        let (rollout, name, state) = (&plan.rollout, frame.moment.name, &frame.moment.state);
+        let name = frame.moment.name;
+        let state = &frame.moment.state;
+        let rollout = plan.rollout_at(name);
         let index = if let FrameName::Step(index) = name {
             Some(index)
         } else {
@@ -207,10 +248,6 @@ impl Moment {
         let is_void = findings.iter().any(voids)
             || starved(plan, state).is_some()
             || lower::is_moved_by_git(rollout);
-        let count = |revision| Count {
-            desired: state.pods(revision).desired,
-            available: state.pods(revision).available,
-        };
         let in_app = |name: &str| {
             checked
                 .forecast
@@ -226,10 +263,7 @@ impl Moment {
             waits_for: prose::waits_for(&frame.moment),
             weight: state.weight(),
             share: (!is_void).then(|| plan.controller.new_share(state)),
-            pods: Pods {
-                old: count(Revision::Old),
-                new: count(Revision::New),
-            },
+            pods: Pods::of(state),
             services: services
                 .map(|(name, selects)| (name.into(), selects.to_string()))
                 .collect(),

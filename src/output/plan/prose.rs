@@ -1,63 +1,101 @@
 //! Frames and steps in words.
 
+use std::cmp::Ordering;
+
 use crate::{
     forecast::RolloutPlan,
-    model::{CanaryScale, Event, FrameName, Step, json::Json, words},
-    timeline::{Moment, State},
+    model::{CanaryScale, Event, FrameName, Rollout, ServiceRole, Step, json::Json, words},
+    timeline::{Moment, ReplicaSet, State},
 };
 
 pub fn does(plan: &RolloutPlan, before: &State, moment: &Moment) -> String {
+    let state = &moment.state;
+    let rollout = plan.rollout_at(moment.name);
     match moment.name {
-        FrameName::Initial => "at rest".into(),
-        FrameName::Step(index) => step(&plan.rollout.steps()[index], plan.rollout.max_weight()),
-        FrameName::Preview => "preview".into(),
-        FrameName::Active => "switch".into(),
-        FrameName::Full => "mark new stable".into(),
-        FrameName::Promoted => "at rest".into(),
+        FrameName::Initial | FrameName::Promoted => "at rest".into(),
+        FrameName::Now => standing(rollout, state),
+        FrameName::Step(index) => step(&rollout.steps()[index], rollout.max_weight()),
+        FrameName::Preview => format!("preview {}", state.template()),
+        FrameName::Active => format!("switch to {}", state.template()),
+        FrameName::Full => format!("mark {} stable", state.template()),
         FrameName::Stalled => "stalls".into(),
         FrameName::Round(..) if moment.stall.is_some() => "stalls".into(),
-        FrameName::Round(Event::Abort, 0) => "abort".into(),
-        FrameName::Round(Event::PromoteFull, 0) => "promote fully".into(),
-        FrameName::Round(Event::Rollback, 0) => "roll back".into(),
-        FrameName::Round(..) if is_settled(moment) && !moment.state.is_delayed() => {
+        FrameName::Round(event, 0) => happening(event, state),
+        FrameName::Round(..)
+            if state.is_settled() && !state.is_delayed() && is_over(rollout, state) =>
+        {
             "at rest".into()
         }
-        FrameName::Round(..) => moves(before, &moment.state),
+        FrameName::Round(..) => moves(before, state),
+    }
+}
+
+fn happening(event: Event, state: &State) -> String {
+    match event {
+        Event::Sync => "sync".into(),
+        Event::Update => format!("{} arrives", state.template()),
+        Event::Crash => format!("{} crashes", state.template()),
+        Event::Abort => "abort".into(),
+        Event::Retry => "retry".into(),
+        Event::PromoteFull => "promote fully".into(),
+        Event::Rollback => "roll back".into(),
+    }
+}
+
+/// Whether no gate lies ahead.
+fn is_over(rollout: &Rollout, state: &State) -> bool {
+    state.is_aborted() || (state.is_promoted() && (rollout.canary().is_some() || state.is_active()))
+}
+
+/// Where a start finds the Rollout.
+fn standing(rollout: &Rollout, state: &State) -> String {
+    if state.replica_sets().is_empty() {
+        "not deployed".into()
+    } else if state.is_aborted() {
+        "aborted".into()
+    } else if is_over(rollout, state) {
+        "at rest".into()
+    } else if rollout.blue_green().is_some() {
+        if state.is_active() {
+            "switched"
+        } else {
+            "in preview"
+        }
+        .into()
+    } else if state.step() < rollout.steps().len() {
+        format!("at step {}", state.step())
+    } else {
+        "past the last step".into()
     }
 }
 
 /// What the controller did in a round.
 fn moves(before: &State, after: &State) -> String {
-    let (old, new) = (
-        after.old.desired.cmp(&before.old.desired),
-        after.new.desired.cmp(&before.new.desired),
-    );
-    let weight = after.weight().cmp(&before.weight());
-    let all = [
-        (weight.is_gt(), "weight up"),
-        (weight.is_lt(), "weight down"),
-        (after.stable != before.stable, "mark new stable"),
-        (old.is_gt(), "old up"),
-        (new.is_gt(), "new up"),
-        (old.is_lt(), "old down"),
-        (new.is_lt(), "new down"),
-    ];
-    let mut moves = all
-        .into_iter()
-        .filter(|(happens, _)| *happens)
-        .map(|(_, words)| words)
-        .peekable();
-    if moves.peek().is_some() {
-        words::list(moves)
-    } else {
-        "wait".into()
+    let mut moves = Vec::new();
+    match after.weight().cmp(&before.weight()) {
+        Ordering::Greater => moves.push("weight up".into()),
+        Ordering::Less => moves.push("weight down".into()),
+        Ordering::Equal => {}
     }
-}
-
-fn is_settled(moment: &Moment) -> bool {
-    [moment.state.old, moment.state.new]
-        .iter()
-        .all(|pods| pods.available == pods.desired)
+    let active = after.selects(ServiceRole::Active);
+    if active != before.selects(ServiceRole::Active) {
+        moves.push(format!("switch to {active}"));
+    } else if let Some(stable) = after.stable.filter(|_| after.stable != before.stable) {
+        moves.push(format!("mark {stable} stable"));
+    }
+    for (direction, word) in [(Ordering::Greater, "up"), (Ordering::Less, "down")] {
+        for pods in after.replica_sets() {
+            if pods.desired.cmp(&before.pods(pods.revision).desired) == direction {
+                moves.push(format!("{} {word}", pods.revision));
+            }
+        }
+    }
+    moves.dedup();
+    if moves.is_empty() {
+        "wait".into()
+    } else {
+        words::list(moves)
+    }
 }
 
 fn step(step: &Step, most: i32) -> String {
@@ -101,11 +139,20 @@ fn step(step: &Step, most: i32) -> String {
     )
 }
 
-/// What a round waits for. The gates say what the other frames wait for.
+/// What a round or a start waits for. The gates say what the other frames wait for.
 pub fn waits_for(moment: &Moment) -> Option<String> {
-    match moment.name {
-        FrameName::Round(..) if !is_settled(moment) => Some("pods".into()),
-        FrameName::Round(..) => moment.state.is_delayed().then(|| "scale-down delay".into()),
-        _ => None,
-    }
+    let state = &moment.state;
+    let is_starting = |pods: &ReplicaSet| !pods.is_settled() && !pods.is_crashing;
+    let wait = if !matches!(moment.name, FrameName::Now | FrameName::Round(..)) {
+        return None;
+    } else if state.replica_sets().iter().any(is_starting) {
+        "pods"
+    } else if state.is_delayed() {
+        "scale-down delay"
+    } else if !state.is_settled() {
+        "pods that never turn ready"
+    } else {
+        return None;
+    };
+    Some(wait.into())
 }

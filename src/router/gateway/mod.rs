@@ -8,6 +8,11 @@ mod controller;
 use super::{Feature, RouterKind};
 
 pub const ROUTER: RouterKind = RouterKind {
+    resources: &[
+        "httproutes",
+        "grpcroutes",
+        "gateways.gateway.networking.k8s.io",
+    ],
     open: controller::open,
     weights: controller::weights,
     balancers: balancer::all,

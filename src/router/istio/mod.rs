@@ -6,6 +6,7 @@ mod controller;
 use super::{Feature, RouterKind};
 
 pub const ROUTER: RouterKind = RouterKind {
+    resources: &["virtualservices", "destinationrules"],
     open: controller::open,
     weights: controller::weights,
     ..RouterKind::unrendered(

@@ -1,0 +1,47 @@
+//! What `kubectl apply` makes of a routing object that the controller has written to.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::{
+    model::{App, Key, Object, json::Json},
+    router::Cluster,
+};
+
+/// The objects with these keys once the manifests are applied.
+///
+/// All that the controller writes into a spec stands in lists, and a manifest replaces a list whole.
+/// Its labels and annotations stay, and so do the objects that it created.
+pub fn onto(live: &Cluster, manifests: &App, keys: &[Key]) -> Cluster {
+    let mut applied = Cluster::default();
+    applied.deploy(manifests, keys);
+    for before in keys.iter().filter_map(|key| live.get(key)) {
+        match applied.get_mut(&before.key) {
+            Some(after) => keep_foreign_metadata(before, after),
+            None => drop(applied.get_or(before)),
+        }
+    }
+    applied
+}
+
+fn keep_foreign_metadata(before: &Object, after: &mut Object) {
+    let manifest = last_applied(before);
+    for path in ["metadata.labels", "metadata.annotations"] {
+        for (key, value) in before.value.at(path).entries() {
+            if manifest.at(path).get(key).is_none() && after.value.at(path).get(key).is_none() {
+                after.edit().map_at(path).insert(key.clone(), value.clone());
+            }
+        }
+    }
+}
+
+/// The manifest that an object was last applied from. Null for an object of a dump that does not say.
+pub fn last_applied(object: &Object) -> Arc<Value> {
+    let metadata = &object.origin.value["metadata"];
+    if metadata["uid"].is_null() {
+        return object.origin.value.clone();
+    }
+    let json = metadata["annotations"]["kubectl.kubernetes.io/last-applied-configuration"].text();
+    Arc::new(serde_json::from_str(json).unwrap_or_default())
+}

@@ -1,0 +1,208 @@
+//! One Rollout with its controller and its routers, and what they write.
+
+use std::sync::Arc;
+
+use super::{Assumptions, Forecast, Start, Unplanned};
+use crate::{
+    model::{
+        App, CanaryRollout, Event, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout,
+        Side, json::Json, template::HASH_LABEL,
+    },
+    router::{Cluster, OpenRouter, table},
+    timeline::{Call, Controller, Moment, Op, Quirks, Revision, Selects, State},
+};
+
+const MANAGED_BY: &str = "argo-rollouts.argoproj.io/managed-by-rollouts";
+
+/// A Rollout, and its way to promotion.
+pub struct RolloutPlan {
+    pub rollout: Arc<Rollout>,
+    canary: Option<CanaryRollout>,
+    pub controller: Controller,
+    /// Each with its title.
+    pub routers: Vec<(String, OpenRouter)>,
+    /// The objects of its frames: those that its routers create or edit, or a blue-green
+    /// Rollout's Services.
+    pub keys: Vec<Key>,
+    /// From `initial` to `promoted` or `stalled`.
+    pub promote: Vec<Moment>,
+    /// Set by `--base` and `--live`.
+    pub start: Option<Start>,
+}
+
+impl RolloutPlan {
+    pub(super) fn read(
+        object: &Object,
+        app: &App,
+        assumptions: &Assumptions,
+    ) -> Result<RolloutPlan, Box<Unplanned>> {
+        let left = |rollout, problems| {
+            Box::new(Unplanned {
+                object: object.clone(),
+                rollout,
+                problems,
+            })
+        };
+        let is_meant = assumptions.selects(&object.key);
+        let rollout = Rollout::read(object, app, assumptions.replicas.filter(|_| is_meant))
+            .map_err(|problem| left(None, vec![problem]))?;
+        let side = assumptions.stable.filter(|_| is_meant).unwrap_or_default();
+        RolloutPlan::new(rollout.clone(), app, Quirks::of(assumptions.version), side)
+            .map_err(|failure| left(Some(rollout), failure.0))
+    }
+
+    fn new(
+        rollout: Arc<Rollout>,
+        app: &App,
+        quirks: Quirks,
+        stable: Side,
+    ) -> Result<RolloutPlan, Failure> {
+        let canary = CanaryRollout::of(&rollout);
+        let routers = match &canary {
+            Some(canary) => Failure::gather(table::chosen(canary).iter().map(|router| {
+                let open = router.open(canary, app, quirks);
+                open.map(|open| (router.title(), open))
+            }))?,
+            None => Vec::new(),
+        };
+        let keys = match canary {
+            Some(_) => routers
+                .iter()
+                .flat_map(|(_, router)| router.keys())
+                .collect(),
+            None => rollout
+                .services()
+                .map(|(_, name)| rollout.key().sibling(Kind::SERVICE, name))
+                .collect(),
+        };
+        let wirings = routers.iter().map(|(_, router)| router.wiring()).collect();
+        let controller = Controller::new(rollout.clone(), quirks, wirings);
+        let initial = controller.install(stable);
+        let mut promote = controller.promote(&initial.state);
+        promote.insert(0, initial);
+        Ok(RolloutPlan {
+            rollout,
+            canary,
+            controller,
+            routers,
+            keys,
+            promote,
+            start: None,
+        })
+    }
+
+    pub fn canary(&self) -> Option<&CanaryRollout> {
+        self.canary.as_ref()
+    }
+
+    /// Brings this Rollout's objects in `cluster` to `initial`.
+    pub fn install(&self, app: &App, cluster: &mut Cluster) {
+        cluster.deploy(app, &self.keys);
+        self.replay(&self.promote[0].calls, cluster);
+        self.point_services(&self.promote[0].state, cluster);
+    }
+
+    /// Brings the objects from the moment before to this one. For `initial` they are already there.
+    pub(super) fn advance(&self, moment: &Moment, objects: &mut Cluster) {
+        match (moment.name, &self.start) {
+            (FrameName::Initial, _) => return,
+            (FrameName::Now, Some(start)) => {
+                *objects = start.objects_now();
+                return;
+            }
+            (
+                FrameName::Round(Event::Sync, 0),
+                Some(Start {
+                    sync: Some(sync), ..
+                }),
+            ) => objects.clone_from(&sync.objects),
+            _ => {}
+        }
+        self.replay(&moment.calls, objects);
+        self.point_services(&moment.state, objects);
+    }
+
+    fn replay(&self, calls: &[Call], cluster: &mut Cluster) {
+        for call in calls {
+            self.routers[call.router].1.apply(call.op, cluster);
+        }
+    }
+
+    /// Writes the selectors of a blue-green Rollout's Services, which stand in for a router.
+    fn point_services(&self, state: &State, cluster: &mut Cluster) {
+        for (name, selects) in state
+            .services(&self.rollout)
+            .filter(|_| self.canary.is_none())
+        {
+            let key = self.rollout.key().sibling(Kind::SERVICE, name);
+            if let (Selects::Only(revision), Some(service)) = (selects, cluster.get_mut(&key)) {
+                service.annotate(MANAGED_BY, self.rollout.name());
+                service
+                    .edit()
+                    .map_at("spec.selector")
+                    .insert(HASH_LABEL.into(), revision.hash().into());
+            }
+        }
+    }
+
+    /// The same Rollout under the same assumptions, with its manifest edited.
+    pub fn with_manifest(
+        &self,
+        object: &Object,
+        forecast: &Forecast,
+    ) -> Result<RolloutPlan, Failure> {
+        RolloutPlan::read(object, &forecast.app, &forecast.assumptions)
+            .map_err(|left| Failure(left.problems))
+    }
+
+    /// The first step that sets a weight.
+    pub fn step_at(&self, weight: i32) -> Option<FrameName> {
+        self.rollout
+            .steps()
+            .iter()
+            .position(|step| step.set_weight == Some(weight))
+            .map(FrameName::Step)
+    }
+
+    pub fn check_weight(&self, weight: i32) -> Result<()> {
+        let key = self.rollout.key();
+        let most = self.rollout.max_weight();
+        match (0..=most).contains(&weight) {
+            true => Ok(()),
+            false => Err(Problem::new(
+                format!("{key} cannot have weight {weight}"),
+                format!("use 0 to {most}"),
+            )),
+        }
+    }
+
+    pub fn write_weight(&self, weight: i32, cluster: &mut Cluster) {
+        let side = self.promote[0].state.side;
+        for (_, router) in &self.routers {
+            router.apply(
+                Op::UpdateHash {
+                    canary: Revision::New,
+                    stable: Revision::Old,
+                    experiment: None,
+                },
+                cluster,
+            );
+            router.apply(
+                Op::SetWeight {
+                    weight,
+                    side,
+                    experiment: None,
+                },
+                cluster,
+            );
+        }
+    }
+
+    /// The titles of the routers whose objects are not modelled.
+    pub fn unrendered(&self) -> impl Iterator<Item = &str> {
+        self.routers
+            .iter()
+            .filter(|(_, router)| matches!(router, OpenRouter::Unrendered(_)))
+            .map(|(title, _)| title.as_str())
+    }
+}

@@ -1,0 +1,199 @@
+//! A plan that begins somewhere else than at rest before an update, and the sync of manifests onto it.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::{Forecast, RolloutPlan, apply, dump::name_hashes};
+use crate::{
+    model::{App, FrameName, Key, Rollout, json::Json, same_steps, template::same_revision},
+    router::Cluster,
+    timeline::{Edit, KnownRevision, Moment, Revision, State, Update},
+};
+
+/// Where a plan begins, and what follows from there.
+pub struct Start {
+    /// The Rollout as it is at `now`, before any sync.
+    pub rollout: Arc<Rollout>,
+    /// Why it waits or is stuck, if a dump tells.
+    pub status: Vec<String>,
+    pub(super) revisions: Vec<KnownRevision>,
+    /// The routing objects at `now`, with a dump's own hashes.
+    pub(super) objects: Cluster,
+    pub(super) sync: Option<Sync>,
+    /// From `now` on.
+    pub(super) course: Vec<Moment>,
+}
+
+pub(super) struct Sync {
+    update: Update,
+    /// What the same edit does to a rollout of the base that has not yet ended.
+    update_in_flight: Update,
+    /// The routing objects once the manifests are applied, before the controller has seen them.
+    pub objects: Cluster,
+}
+
+impl Start {
+    pub(super) fn objects_now(&self) -> Cluster {
+        name_hashes(self.objects.clone(), &self.revisions)
+    }
+
+    /// Whether a cluster's state was read. If not, it is a base at rest.
+    pub fn is_live(&self) -> bool {
+        !self.status.is_empty()
+    }
+}
+
+impl Forecast {
+    /// The forecast of these manifests when they are synced onto `before`, which is at rest or a dump.
+    /// A Rollout that `before` cannot plan gets no start.
+    pub fn start_from(self, before: &Forecast) -> Forecast {
+        let mut after = self.with_replicas_of(before);
+        for plan in &mut after.plans {
+            let key = plan.rollout.key();
+            let start = match before.plan(key) {
+                Some(earlier) => earlier.start_to_sync_onto(before),
+                None if before.app.get(key).is_some() => continue,
+                None => plan.start_from_nothing(before),
+            };
+            plan.start = Some(plan.synced(start, &after.app));
+        }
+        after
+    }
+
+    pub fn plan(&self, rollout: &Key) -> Option<&RolloutPlan> {
+        let index = self
+            .plans
+            .binary_search_by_key(&rollout, |plan| plan.rollout.key());
+        index.ok().map(|index| &self.plans[index])
+    }
+
+    /// Where Git states no `replicas`, a sync leaves the number that the cluster's autoscaler has set.
+    fn with_replicas_of(self, before: &Forecast) -> Forecast {
+        let mut resized = HashMap::new();
+        for plan in &self.plans {
+            let mut object = plan.rollout.object.clone();
+            let Some(live) = before.plan(&object.key).filter(|live| live.start.is_some()) else {
+                continue;
+            };
+            let stated = [&object.value, &apply::last_applied(&live.rollout.object)];
+            if stated
+                .iter()
+                .all(|manifest| manifest.at("spec.replicas").is_null())
+            {
+                object
+                    .edit()
+                    .map_at("spec")
+                    .insert("replicas".into(), live.rollout.replicas.into());
+                resized.insert(object.key.clone(), vec![object]);
+            }
+        }
+        if resized.is_empty() {
+            return self;
+        }
+        Forecast::new(self.app.replace(resized), self.assumptions)
+    }
+}
+
+impl RolloutPlan {
+    /// What the sync does, if manifests are synced onto a start.
+    pub fn update(&self) -> Option<Update> {
+        Some(self.start.as_ref()?.sync.as_ref()?.update)
+    }
+
+    /// What the same edit does if the base is not at rest, but still on its way through the steps.
+    pub fn update_in_flight(&self) -> Option<Update> {
+        Some(self.start.as_ref()?.sync.as_ref()?.update_in_flight)
+    }
+
+    /// The Rollout as a frame has it: `now` comes before any sync.
+    pub fn rollout_at(&self, frame: FrameName) -> &Rollout {
+        match &self.start {
+            Some(start) if frame == FrameName::Now => &start.rollout,
+            _ => &self.rollout,
+        }
+    }
+
+    fn start_to_sync_onto(&self, forecast: &Forecast) -> Start {
+        match &self.start {
+            Some(live) => Start {
+                rollout: live.rollout.clone(),
+                status: live.status.clone(),
+                revisions: live.revisions.clone(),
+                objects: live.objects.clone(),
+                sync: None,
+                course: live.course[..1].to_vec(),
+            },
+            None => self.start_at(
+                self.promote[0].state.clone(),
+                forecast.rest.only(&self.keys),
+            ),
+        }
+    }
+
+    fn start_from_nothing(&self, before: &Forecast) -> Start {
+        let mut objects = Cluster::default();
+        objects.deploy(&before.app, &self.keys);
+        self.start_at(State::default(), objects)
+    }
+
+    pub(super) fn start_at(&self, state: State, objects: Cluster) -> Start {
+        Start {
+            rollout: self.rollout.clone(),
+            status: Vec::new(),
+            revisions: Vec::new(),
+            objects,
+            sync: None,
+            course: vec![self.controller.now(state)],
+        }
+    }
+
+    fn synced(&self, mut start: Start, manifests: &App) -> Start {
+        let edit = Edit {
+            template: self.revision_in(&mut start),
+            steps_changed: !same_steps(start.rollout.field("steps"), self.rollout.field("steps")),
+        };
+        let mut state = start.course[0].state.clone();
+        let update_in_flight = match (edit.template != state.template(), edit.steps_changed) {
+            (true, _) => Update::Starts,
+            (false, true) => Update::Restarts,
+            (false, false) => Update::None,
+        };
+        state.recast_services(&start.rollout, &self.rollout);
+        let (update, rounds) = self.controller.sync(&state, edit);
+        let ahead = rounds.last().map(|rest| self.controller.ahead(&rest.state));
+        start
+            .course
+            .extend(rounds.into_iter().chain(ahead.into_iter().flatten()));
+        start.sync = Some(Sync {
+            update,
+            update_in_flight,
+            objects: apply::onto(&start.objects_now(), manifests, &self.keys),
+        });
+        start
+    }
+
+    /// The revision of this Rollout's template. One that the cluster still has from the past gets its
+    /// name in the plan.
+    fn revision_in(&self, start: &mut Start) -> Revision {
+        let state = &mut start.course[0].state;
+        let template = self.rollout.template();
+        // A template that `workloadRef` takes from outside the app is not synced with it.
+        let is_kept = template.is_null() || same_revision(start.rollout.template(), template);
+        if is_kept && !state.replica_sets().is_empty() {
+            return state.template();
+        }
+        let name = state.next_name();
+        match start
+            .revisions
+            .iter_mut()
+            .find(|known| same_revision(&known.template, template))
+        {
+            Some(known) if matches!(known.name, Revision::Other(_)) => {
+                state.rename(known.name, name);
+                known.name = name;
+                name
+            }
+            Some(known) => known.name,
+            None => name,
+        }
+    }
+}
