@@ -1,14 +1,21 @@
 //! What will go wrong, at which step, and how to mend it. The rules are listed in `model::Rule`; a check names a
 //! field, and `output` finds its line.
 
+mod analysis;
+mod blue_green;
 mod bypass;
+mod canary;
 mod frames;
 mod ignore;
 mod manifests;
+mod pod;
 mod references;
+mod renamed;
+mod replicas;
 mod schema;
 mod spec;
 mod steps;
+mod sync;
 
 use std::collections::HashMap;
 
@@ -116,13 +123,26 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
             .map(|_| lower::nothing_to_hold(object));
         report.on([&object.key]).extend(hold);
     }
-    let mut claimed = HashMap::new();
     for rollout in forecast.canaries() {
         let mut report = report.on([rollout.key()]);
-        spec::check_canary(rollout, forecast.quirks(), &mut report);
+        canary::check(rollout, forecast.quirks(), &mut report);
         steps::check(rollout, forecast.quirks(), &mut report);
-        references::check(rollout, app, &mut claimed, &mut report);
     }
+    let mut claims = references::Claims::new();
+    let renamed = renamed::Candidates::of(app);
+    for rollout in forecast.rollouts() {
+        let mut report = report.on([rollout.key()]);
+        if let Some(strategy) = rollout.blue_green() {
+            blue_green::check(rollout, strategy, &mut report);
+        }
+        references::check(rollout, app, &mut claims, &mut report);
+        renamed.check(rollout, app, &mut report);
+        analysis::check(rollout, app, &mut report);
+        if !forecast.is_dump {
+            replicas::check(rollout, app, &mut report);
+        }
+    }
+    replicas::check_autoscalers(app, &mut report);
     for plan in &forecast.plans {
         let mut report = report.on([plan.rollout.key()]);
         for (_, router) in &plan.routers {
@@ -137,5 +157,8 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
     }
     table::check(&forecast.installed(), &mut report);
     bypass::check(forecast, &mut report);
+    if !forecast.is_dump {
+        sync::check(forecast, &mut report);
+    }
     report
 }

@@ -8,11 +8,21 @@ use super::Reporter;
 use crate::{
     model::{
         Document, Kind, Object, Place, Rule, Version,
+        analysis::Template,
         json::{Json, type_of},
         words,
     },
     yaml,
 };
+
+/// The kinds that the schema describes whole. Of any other, only labels and annotations are checked.
+const KINDS: [Kind; 5] = [
+    Kind::ROLLOUT,
+    Kind::SERVICE,
+    Kind::INGRESS,
+    Template::KIND,
+    Template::CLUSTER_KIND,
+];
 
 static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
     let mut documents = yaml::read(include_str!("schema.yaml"), |_| Document::default())
@@ -21,15 +31,16 @@ static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
 });
 
 pub fn check(object: &Object, version: Version, report: &mut Reporter) {
-    let (kind, value) = (&object.key.kind, &*object.origin.value);
+    let kind = &object.key.kind;
+    let value = &*object.origin.value;
     let root = &SCHEMA[kind.to_string()];
     let mut walk = Walk {
         root,
         version,
         report,
     };
-    if [Kind::ROLLOUT, Kind::SERVICE, Kind::INGRESS].contains(kind) {
-        walk.run(root, value, "", &|| object.place(""));
+    if KINDS.contains(kind) {
+        walk.run(root, value, &kind.to_string(), &|| object.place(""));
     } else {
         for field in ["labels", "annotations"] {
             walk.run(
@@ -50,20 +61,27 @@ struct Field<'a> {
 }
 
 fn fields(schema: &Value) -> impl Iterator<Item = Field<'_>> + Clone {
-    schema
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(key, schema)| {
-            let (name, since) = key
-                .split_once('@')
-                .map_or((&**key, None), |(name, since)| (name, since.parse().ok()));
-            Field {
-                name: name.trim_end_matches('!'),
-                since,
-                schema,
-            }
-        })
+    let entries = schema.as_object().into_iter().flatten();
+    entries.map(|(key, schema)| {
+        let (name, since) = key.split_once('@').unwrap_or((key, ""));
+        Field {
+            name: name.trim_end_matches('!'),
+            since: since.parse().ok(),
+            schema,
+        }
+    })
+}
+
+/// Most keys stand in the schema with no mark, and are found without a scan.
+fn field_named<'a>(schema: &'a Value, name: &'a str) -> Option<Field<'a>> {
+    match schema.get(name) {
+        Some(schema) if !name.contains(['!', '@']) => Some(Field {
+            name,
+            since: None,
+            schema,
+        }),
+        _ => fields(schema).find(|field| field.name == name),
+    }
 }
 
 struct Walk<'a, 'r> {
@@ -117,36 +135,24 @@ impl Walk<'_, '_> {
         place: &dyn Fn() -> Place,
     ) {
         for (key, entry) in value.entries() {
-            let plain = schema.get(key).filter(|_| !key.contains(['!', '@']));
-            let plain = plain.map(|schema| Field {
-                name: key,
-                since: None,
-                schema,
-            });
-            match plain.or_else(|| fields(schema).find(|field| field.name == key)) {
-                Some(Field {
-                    since: Some(since), ..
-                }) if since > self.version => {
-                    let message = format!(
-                        "controller {} has no field `{key}`, so it is refused or dropped",
-                        self.version
-                    );
-                    self.report.add(Rule::UnknownField.at(
-                        place().key(key),
-                        message,
-                        format!("remove it, or run controller {since} or later"),
-                    ));
-                }
-                Some(field) => self.run(field.schema, entry, key, &|| place().key(key)),
-                None => {
-                    let message =
-                        format!("there is no field `{key}` here, so it is refused or dropped");
-                    self.report.add(Rule::UnknownField.at(
-                        place().key(key),
-                        message,
-                        self.suggestion(schema, key),
-                    ));
-                }
+            let Some(field) = field_named(schema, key) else {
+                let message =
+                    format!("there is no field `{key}` here, so it is refused or dropped");
+                let remedy = self.suggestion(schema, key);
+                self.report
+                    .add(Rule::UnknownField.at(place().key(key), message, remedy));
+                continue;
+            };
+            if let Some(since) = field.since.filter(|since| *since > self.version) {
+                let message = format!(
+                    "controller {} has no field `{key}`, so it is refused or dropped",
+                    self.version
+                );
+                let remedy = format!("remove it, or run controller {since} or later");
+                self.report
+                    .add(Rule::UnknownField.at(place().key(key), message, remedy));
+            } else {
+                self.run(field.schema, entry, key, &|| place().key(key));
             }
         }
         let required = schema

@@ -1,314 +1,160 @@
-//! The controller's validation of a Rollout's spec, steps and references aside.
+//! The controller's validation of the fields that both strategies have.
+
+use std::fmt::Display;
 
 use serde_json::Value;
 
-use super::Reporter;
-use crate::{
-    lower,
-    model::{
-        App, CanaryRollout, Object, Place, Problem, Rollout, Rule, annotation, json::Json,
-        selector::Selector, words,
-    },
-    router::{Feature, table},
-    timeline::Quirks,
+use super::{Reporter, pod};
+use crate::model::{
+    App, Key, Kind, Object, Place, Problem, Rollout, Rule, json::Json, selector::Selector,
 };
 
-pub fn invalid(place: Place, what: impl std::fmt::Display, remedy: impl Into<String>) -> Problem {
-    Rule::InvalidSpec.at(
-        place,
-        format!("{what}, so the controller refuses the Rollout"),
-        remedy,
-    )
+const DEFAULT_DEADLINE: i64 = 600;
+const WORKLOAD_KINDS: [Kind; 3] = [
+    Kind::DEPLOYMENT,
+    Kind::new("apps", "ReplicaSet"),
+    Kind::new("", "PodTemplate"),
+];
+
+pub fn invalid(place: Place, what: impl Display, remedy: impl Into<String>) -> Problem {
+    let message = format!("{what}, so the controller refuses the Rollout");
+    Rule::InvalidSpec.at(place, message, remedy)
 }
 
-/// What holds for either strategy.
-pub fn check(object: &Object, app: &App, report: &mut Reporter) {
-    let spec = &object.value["spec"];
-    let place = |field: &str| object.place("spec").field(field);
+/// It takes the manifest, so that a Rollout that cannot be read is still checked.
+pub fn check(rollout: &Object, app: &App, report: &mut Reporter) {
+    check_numbers(rollout, report);
+    check_strategy(rollout, report);
+    match Rollout::workload_of(rollout) {
+        None => check_template(rollout, rollout, report),
+        Some(key) => match workload(rollout, &key, app) {
+            Ok(workload) => check_template(rollout, workload, report),
+            Err(problem) => report.add(problem),
+        },
+    }
+}
+
+fn check_numbers(rollout: &Object, report: &mut Reporter) {
+    let spec = &rollout.value["spec"];
+    let place = |field| rollout.place("spec").key(field);
     for field in [
         "minReadySeconds",
         "revisionHistoryLimit",
         "progressDeadlineSeconds",
     ] {
         if spec[field].as_i64().is_some_and(|number| number < 0) {
-            report.add(invalid(
-                place(field),
-                format!("`{field}` is negative"),
-                "set it to 0 or more",
-            ));
+            let what = format!("`{field}` is negative");
+            report.add(invalid(place(field), what, "set it to 0 or more"));
         }
     }
-    let deadline = spec["progressDeadlineSeconds"].as_i64().unwrap_or(600);
-    if (0..=spec["minReadySeconds"].as_i64().unwrap_or(0)).contains(&deadline) {
-        let field = if spec["minReadySeconds"].is_null() {
-            "progressDeadlineSeconds"
-        } else {
-            "minReadySeconds"
+    let deadline = spec["progressDeadlineSeconds"]
+        .as_i64()
+        .unwrap_or(DEFAULT_DEADLINE);
+    let min_ready = spec["minReadySeconds"].as_i64();
+    if (0..=min_ready.unwrap_or(0)).contains(&deadline) {
+        let field = match min_ready {
+            Some(_) => "minReadySeconds",
+            None => "progressDeadlineSeconds",
         };
+        let what = format!("the progress deadline, {deadline}s, is not above `minReadySeconds`");
         report.add(invalid(
             place(field),
-            format!("the progress deadline, {deadline}s, is not above `minReadySeconds`"),
+            what,
             "raise `progressDeadlineSeconds`",
         ));
     }
-    if spec["strategy"]["canary"].is_object() && spec["strategy"]["blueGreen"].is_object() {
+}
+
+fn check_strategy(rollout: &Object, report: &mut Reporter) {
+    let strategy = rollout.value.at("spec.strategy");
+    let place = |name| rollout.place("spec.strategy").key(name);
+    if strategy["canary"].is_object() && strategy["blueGreen"].is_object() {
         report.add(invalid(
-            place("strategy.blueGreen"),
+            place("blueGreen"),
             "both strategies are set",
             "remove one",
         ));
     }
-    for strategy in ["canary", "blueGreen"] {
-        let what = anti_affinity_flaw(&spec["strategy"][strategy]["antiAffinity"]);
-        report.extend(what.map(|what| {
-            invalid(
-                place("strategy").key(strategy).key("antiAffinity"),
-                what,
-                "set one mode; a weight is 1 to 100",
-            )
-        }));
-    }
-    match Rollout::workload_of(object) {
-        None => check_template(object, report),
-        Some(key)
-            if !["Deployment", "ReplicaSet", "PodTemplate"].contains(&&*key.kind.to_string()) =>
-        {
-            report.add(invalid(
-                place("workloadRef.kind"),
-                "`workloadRef` names another kind",
-                "name a Deployment, ReplicaSet or PodTemplate",
-            ));
+    for name in ["canary", "blueGreen"] {
+        if let Some(what) = anti_affinity_flaw(&strategy[name]["antiAffinity"]) {
+            let remedy = "set one mode; a weight is 1 to 100";
+            report.add(invalid(place(name).key("antiAffinity"), what, remedy));
         }
-        Some(_)
-            if ["labels", "annotations"].iter().any(|field| {
-                spec["template"]["metadata"][field]
-                    .entries()
-                    .next()
-                    .is_some()
-            }) =>
-        {
-            report.add(invalid(
-                place("template"),
-                "both `template` and `workloadRef` are set",
-                "remove one",
-            ));
-        }
-        Some(key) => report.extend(
-            app.resolve(&key, object, || place("workloadRef.name"))
-                .err(),
-        ),
     }
 }
 
 fn anti_affinity_flaw(setting: &Value) -> Option<&'static str> {
-    let mode = |how| {
-        setting
-            .get(format!("{how}DuringSchedulingIgnoredDuringExecution"))
-            .filter(|mode| !mode.is_null())
-    };
-    match (
-        setting.as_object().map(|_| mode("preferred"))?,
-        mode("required"),
-    ) {
-        (Some(_), Some(_)) | (None, None) => Some("`antiAffinity` does not have exactly one mode"),
-        (Some(preferred), None) => preferred["weight"]
-            .as_i64()
-            .filter(|weight| !(1..=100).contains(weight))
-            .map(|_| "the weight of `antiAffinity` is out of range"),
-        (None, Some(_)) => None,
+    let preferred = &setting["preferredDuringSchedulingIgnoredDuringExecution"];
+    let required = &setting["requiredDuringSchedulingIgnoredDuringExecution"];
+    if setting.is_object() && preferred.is_null() == required.is_null() {
+        return Some("`antiAffinity` does not have exactly one mode");
     }
+    let weight = preferred["weight"].as_i64()?;
+    (!(1..=100).contains(&weight)).then_some("the weight of `antiAffinity` is out of range")
 }
 
-fn check_template(object: &Object, report: &mut Reporter) {
-    let (spec, place) = (&object.value["spec"], |field: &str| {
-        object.place("spec").field(field)
-    });
-    if spec["template"].is_null() {
-        return report.add(invalid(
-            place("template"),
-            "there is no pod template",
-            "add `template` and `selector`, or `workloadRef`",
+/// The object that `workloadRef` names, or why the controller cannot take the template from it.
+fn workload<'a>(rollout: &Object, key: &Key, app: &'a App) -> Result<&'a Object, Problem> {
+    if !WORKLOAD_KINDS.contains(&key.kind) {
+        let what = "`workloadRef` names another kind or API group";
+        let remedy = "name a Deployment or ReplicaSet of `apps/v1`, or a PodTemplate of `v1`";
+        return Err(invalid(
+            rollout.place("spec.workloadRef.kind"),
+            what,
+            remedy,
         ));
     }
-    match Selector::from_fields(&spec["selector"]) {
-        Err(why) => report.add(invalid(
-            place("selector"),
-            format!("the selector is malformed ({why})"),
-            "correct it",
-        )),
-        Ok(selector) if selector.0.is_empty() => report.add(invalid(
-            place("selector"),
+    let metadata = rollout.value.at("spec.template.metadata");
+    let mut marks = metadata["labels"]
+        .entries()
+        .chain(metadata["annotations"].entries());
+    if marks.next().is_some() {
+        let what = "both `template` and `workloadRef` are set";
+        return Err(invalid(rollout.place("spec.template"), what, "remove one"));
+    }
+    app.resolve(key, rollout, || rollout.place("spec.workloadRef.name"))
+}
+
+/// `owner` holds the pod template: the Rollout itself, or its workload.
+fn check_template(rollout: &Object, owner: &Object, report: &mut Reporter) {
+    let path = Rollout::template_path(owner);
+    let template = owner.value.at(path);
+    if template.is_null() {
+        let remedy = "add `template` and `selector`, or `workloadRef`";
+        return report.add(invalid(
+            owner.place(path),
+            "there is no pod template",
+            remedy,
+        ));
+    }
+    let has_selector = !rollout.value.at("spec.selector").is_null();
+    let selects = if has_selector { rollout } else { owner };
+    report.extend(selector_flaw(selects, template, owner.place(path)));
+    pod::check(&template["spec"], &owner.place(path).key("spec"), report);
+}
+
+fn selector_flaw(selects: &Object, template: &Value, template_place: Place) -> Option<Problem> {
+    let place = selects.place("spec.selector");
+    let selector = match Selector::from_fields(selects.value.at("spec.selector")) {
+        Ok(selector) => selector,
+        Err(why) => {
+            let what = format!("the selector is malformed ({why})");
+            return Some(invalid(place, what, "correct it"));
+        }
+    };
+    if selector.0.is_empty() {
+        return Some(invalid(
+            place,
             "there is no selector",
             "add `selector.matchLabels`",
-        )),
-        Ok(selector) => {
-            let labels = spec.at("template.metadata.labels");
-            // A label that is no string is reported as that.
-            let unmet = selector.0.iter().find(|one| {
-                !one.holds(labels) && (labels[&one.key].is_null() || labels[&one.key].is_string())
-            });
-            report.extend(unmet.map(|one| {
-                invalid(
-                    place("selector"),
-                    format!("the pod template does not match `{one}`"),
-                    "give the template that label",
-                )
-                .see(place("template.metadata.labels"), "its labels")
-            }));
-        }
-    }
-    let containers = spec.at("template.spec.containers").items();
-    if containers.is_empty() {
-        report.add(invalid(
-            place("template.spec.containers"),
-            "the pod template has no container",
-            "add one",
         ));
     }
-    for (index, container) in containers.iter().enumerate() {
-        for field in ["name", "image"]
-            .into_iter()
-            .filter(|field| container[field].text().is_empty())
-        {
-            report.add(invalid(
-                place("template.spec.containers").index(index),
-                format!("this container has no `{field}`"),
-                "add it",
-            ));
-        }
-    }
-}
-
-pub fn check_canary(rollout: &CanaryRollout, quirks: Quirks, report: &mut Reporter) {
-    let (canary, is_routed) = (&rollout.canary, rollout.canary.traffic_routing.is_some());
-    let is_zero = |limit: &Option<Value>| {
-        limit
-            .as_ref()
-            .is_some_and(|limit| limit == 0 || limit == "0%" || limit == "0")
-    };
-    let has_delay = canary.scale_down_delay_seconds.is_some();
-    let sides = canary.ping_pong.as_ref();
-    let flaws = [
-        (
-            is_zero(&canary.max_surge) && is_zero(&canary.max_unavailable),
-            "maxSurge",
-            "`maxSurge` and `maxUnavailable` are both 0",
-            "raise one",
-        ),
-        (
-            !canary.stable_service.is_empty() && canary.stable_service == canary.canary_service,
-            "canaryService",
-            "the stable and the canary Service are the same",
-            "give each role a Service of its own",
-        ),
-        (
-            sides.is_some_and(|sides| sides.ping_service == sides.pong_service),
-            "pingPong",
-            "ping and pong are the same Service",
-            "name two Services",
-        ),
-        (
-            has_delay && !is_routed,
-            "scaleDownDelaySeconds",
-            "`scaleDownDelaySeconds` needs `trafficRouting`",
-            "remove it, or add a router",
-        ),
-        (
-            canary.dynamic_stable_scale && !is_routed,
-            "dynamicStableScale",
-            "`dynamicStableScale` needs `trafficRouting`",
-            "remove it, or add a router",
-        ),
-        (
-            canary.dynamic_stable_scale && has_delay,
-            "scaleDownDelaySeconds",
-            "`scaleDownDelaySeconds` and `dynamicStableScale` exclude each other",
-            "remove one",
-        ),
-    ];
-    for (_, field, what, remedy) in flaws.into_iter().filter(|(applies, ..)| *applies) {
-        report.add(invalid(rollout.place(field), what, remedy));
-    }
-    if sides.is_some() && is_routed {
-        check_feature(
-            rollout,
-            Feature::PingPong,
-            "pingPong",
-            rollout.place("pingPong"),
-            quirks,
-            report,
-        );
-    }
-    if rollout.canary.routing("maxTrafficWeight").is_some() {
-        check_feature(
-            rollout,
-            Feature::MaxWeight,
-            "maxTrafficWeight",
-            rollout.place("trafficRouting.maxTrafficWeight"),
-            quirks,
-            report,
-        );
-    }
-    check_hold(rollout, report);
-}
-
-/// One router that permits a feature gets it past validation, and the others then pass over it.
-pub fn check_feature(
-    rollout: &CanaryRollout,
-    feature: Feature,
-    name: &str,
-    place: Place,
-    quirks: Quirks,
-    report: &mut Reporter,
-) {
-    let routers = table::chosen(rollout);
-    let remedy = || {
-        format!(
-            "remove it, or use a router that has it: {}",
-            words::list(table::supporting(feature))
-        )
-    };
-    if !routers.iter().any(|router| router.permits(feature, quirks)) {
-        let with = if routers.is_empty() {
-            "no router".into()
-        } else {
-            words::list(routers.iter().map(|router| router.title()))
-        };
-        return report.add(Rule::RouterCannot.at(
-            place,
-            format!("the controller refuses `{name}` with {with}"),
-            remedy(),
-        ));
-    }
-    let is_harmless = feature == Feature::MaxWeight && rollout.max_weight() == 100;
-    for router in routers
-        .iter()
-        .filter(|router| !router.supports(feature) && !is_harmless)
-    {
-        report.add(Rule::RouterIgnores.at(
-            place.clone(),
-            format!("{} takes no notice of `{name}`", router.title()),
-            remedy(),
-        ));
-    }
-}
-
-fn check_hold(rollout: &CanaryRollout, report: &mut Reporter) {
-    match lower::committed(rollout) {
-        Err(problem) => report.add(problem),
-        Ok(standing) => report.extend(standing.and_then(|standing| standing.stale).map(|stale| {
-            let message = format!(
-                "`{stale}` was written for another release, so `build` holds this one at initial"
-            );
-            let remedy = format!(
-                "to start this release, write its first hold, such as `step-0@{}`",
-                rollout.release().unwrap_or_default()
-            );
-            Rule::StaleHold.at(
-                rollout.object.annotation_place(annotation::STEP),
-                message,
-                remedy,
-            )
-        })),
-    }
+    let labels = template.at("metadata.labels");
+    // A label that is no string is reported as that.
+    let is_readable = |key: &str| labels[key].is_null() || labels[key].is_string();
+    let mut requirements = selector.0.iter();
+    let unmet = requirements.find(|one| !one.holds(labels) && is_readable(&one.key))?;
+    let what = format!("the pod template does not match `{unmet}`");
+    let problem = invalid(place, what, "give the template that label");
+    Some(problem.see(template_place.field("metadata.labels"), "its labels"))
 }

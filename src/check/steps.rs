@@ -1,6 +1,8 @@
 //! Steps that the controller refuses, and steps that do less than they seem to.
 
-use super::{Reporter, spec::check_feature};
+use std::{collections::HashSet, fmt::Display};
+
+use super::{Reporter, canary::check_feature};
 use crate::{
     model::{
         CanaryRollout, Completion, FrameName, Place, Problem, Rule, Step, duration, json::Json,
@@ -10,245 +12,249 @@ use crate::{
     timeline::Quirks,
 };
 
-fn invalid(place: Place, what: impl std::fmt::Display, remedy: impl Into<String>) -> Problem {
-    Rule::InvalidStep.at(
-        place,
-        format!("{what}, so the controller refuses the Rollout"),
-        remedy,
-    )
-}
+/// Nearly every pod template hash has nine or ten characters.
+const SHORTEST_HASH_AND_REVISION: &str = "123456789-2";
+const ONE_WAY: &str = "set exactly one of `exact`, `prefix` and `regex`";
 
 pub fn check(rollout: &CanaryRollout, quirks: Quirks, report: &mut Reporter) {
-    let steps = rollout.steps();
-    for (index, step) in steps.iter().enumerate() {
-        let place = |field: &str| rollout.step_place(index).field(field);
-        let mut problems = Vec::new();
-        check_kinds(rollout, step, &place, &mut problems);
-        check_routes(rollout, step, &place, &mut problems);
-        check_experiment(rollout, index, &place, &mut problems);
-        problems
-            .into_iter()
-            .for_each(|problem| report.add_in([FrameName::Step(index)], problem));
-        for change in step.routes() {
-            let feature = if change.field == "setHeaderRoute" {
-                Feature::HeaderRoutes
-            } else {
-                Feature::MirrorRoutes
-            };
-            check_feature(
-                rollout,
-                feature,
-                change.field,
-                place(change.field),
-                quirks,
-                report,
-            );
-        }
-        if let Some((template, ..)) = step.weighted_templates().next() {
-            check_feature(
-                rollout,
-                Feature::ExperimentWeights,
-                "weight",
-                place("experiment.templates").index(template).key("weight"),
-                quirks,
-                report,
-            );
-        }
+    for (index, step) in rollout.steps().iter().enumerate() {
+        let mut check = StepCheck {
+            rollout,
+            index,
+            step,
+            report,
+        };
+        check.kinds();
+        check.values();
+        check.route_names();
+        check.header_matches();
+        check.mirror_matches();
+        check.experiment();
+        check.experiment_services();
+        check.features(quirks);
     }
+    report.extend(no_step_moves_traffic(rollout));
+}
+
+fn no_step_moves_traffic(rollout: &CanaryRollout) -> Option<Problem> {
     let moves_traffic = |step: &Step| {
         step.set_weight > Some(0) || step.routes().next().is_some() || step.experiment.is_some()
     };
-    let scales = steps.iter().position(|step| {
-        step.set_canary_scale
-            .is_some_and(|scale| scale.weight.is_some())
-    });
-    let has_router = rollout
-        .canary
-        .traffic_routing
-        .as_ref()
-        .is_some_and(|routing| !routing.is_empty());
-    if let Some(index) = scales.filter(|_| has_router && !steps.iter().any(moves_traffic)) {
-        let message = "`setCanaryScale` moves pods only, and no step sets a weight, so all traffic switches at once at the end";
-        report.add(Rule::NoStepMovesTraffic.at(
-            rollout.step_place(index).key("setCanaryScale"),
-            message,
-            "write `setWeight`, which moves both",
-        ));
+    let steps = rollout.steps();
+    if rollout.canary.traffic_routing.as_ref()?.is_empty() || steps.iter().any(moves_traffic) {
+        return None;
     }
+    let scales = |step: &Step| {
+        step.set_canary_scale
+            .is_some_and(|one| one.weight.is_some())
+    };
+    let place = rollout.step_place(steps.iter().position(scales)?);
+    let message = "`setCanaryScale` moves pods only, and no step sets a weight, \
+                   so all traffic switches at once at the end";
+    let remedy = "write `setWeight`, which moves both";
+    Some(Rule::NoStepMovesTraffic.at(place.key("setCanaryScale"), message, remedy))
 }
 
-fn check_kinds(
-    rollout: &CanaryRollout,
-    step: &Step,
-    place: &dyn Fn(&str) -> Place,
-    problems: &mut Vec<Problem>,
-) {
-    let kinds = [
-        ("setWeight", step.set_weight.is_some()),
-        ("pause", step.pause.is_some()),
-        ("analysis", step.analysis.is_some()),
-        ("experiment", step.experiment.is_some()),
-    ];
-    let mut kinds = kinds
-        .into_iter()
-        .filter(|(_, is_set)| *is_set)
-        .map(|(kind, _)| kind);
-    if let (Some(first), Some(second)) = (kinds.next(), kinds.next()) {
-        problems.push(invalid(
-            place(second),
-            format!("this step has both `{first}` and `{second}`"),
-            "put a `-` before the second, to make it a step of its own",
-        ));
+struct StepCheck<'a, 'r> {
+    rollout: &'a CanaryRollout,
+    index: usize,
+    step: &'a Step,
+    report: &'a mut Reporter<'r>,
+}
+
+impl StepCheck<'_, '_> {
+    fn place(&self, path: &str) -> Place {
+        self.rollout.step_place(self.index).field(path)
     }
-    if step.completion() == Completion::Never {
-        problems.push(invalid(
-            place(""),
-            "this step has no kind",
-            "give it one; a pause with no end is written `pause: {}`",
-        ));
+
+    fn add(&mut self, problem: Problem) {
+        self.report.add_in([FrameName::Step(self.index)], problem);
     }
-    if let Some(weight) = step
-        .set_weight
-        .filter(|weight| !(0..=rollout.max_weight()).contains(weight))
-    {
-        problems.push(invalid(
-            place("setWeight"),
-            format!("the weight {weight} is out of range"),
-            format!("use 0 to {}", rollout.max_weight()),
-        ));
+
+    fn refuse(&mut self, place: Place, what: impl Display, remedy: impl Into<String>) {
+        let message = format!("{what}, so the controller refuses the Rollout");
+        self.add(Rule::InvalidStep.at(place, message, remedy));
     }
-    if step
-        .pause
-        .as_ref()
-        .and_then(|pause| pause.duration.as_ref())
-        .is_some_and(|value| duration::seconds(value).is_none())
-    {
-        problems.push(invalid(
-            place("pause.duration"),
-            "this is no duration",
-            "write seconds, or units such as `30s`, `10m` or `24h`; there is no `d`",
-        ));
-    }
-    match step.set_canary_scale {
-        Some(_) if rollout.canary.traffic_routing.is_none() => {
-            problems.push(invalid(
-                place("setCanaryScale"),
-                "`setCanaryScale` needs `trafficRouting`",
-                "use `setWeight`, or add a router",
-            ));
+
+    fn kinds(&mut self) {
+        let step = self.step;
+        let exclusive = [
+            step.set_weight.map(|_| "setWeight"),
+            step.pause.as_ref().map(|_| "pause"),
+            step.analysis.as_ref().map(|_| "analysis"),
+            step.experiment.as_ref().map(|_| "experiment"),
+        ];
+        let mut kinds = exclusive.into_iter().flatten();
+        if let (Some(first), Some(second)) = (kinds.next(), kinds.next()) {
+            let what = format!("this step has both `{first}` and `{second}`");
+            let remedy = "put a `-` before the second, to make it a step of its own";
+            self.refuse(self.place(second), what, remedy);
         }
-        Some(scale) if !scale.pins_size() && !scale.match_traffic_weight => {
+        if step.completion() == Completion::Never {
+            let remedy = "give it one; a pause with no end is written `pause: {}`";
+            self.refuse(self.place(""), "this step has no kind", remedy);
+        }
+    }
+
+    fn values(&mut self) {
+        let most = self.rollout.max_weight();
+        if let Some(weight) = self.step.set_weight
+            && !(0..=most).contains(&weight)
+        {
+            let what = format!("the weight {weight} is out of range");
+            self.refuse(self.place("setWeight"), what, format!("use 0 to {most}"));
+        }
+        let pause = self.step.pause.as_ref();
+        if let Some(written) = pause.and_then(|pause| pause.duration.as_ref())
+            && duration::seconds(written).is_none()
+        {
+            let remedy = "write seconds, or units such as `30s`, `10m` or `24h`; there is no `d`";
+            self.refuse(self.place("pause.duration"), "this is no duration", remedy);
+        }
+        let Some(scale) = self.step.set_canary_scale else {
+            return;
+        };
+        let place = self.place("setCanaryScale");
+        if self.rollout.canary.traffic_routing.is_none() {
+            let what = "`setCanaryScale` needs `trafficRouting`";
+            self.refuse(place, what, "use `setWeight`, or add a router");
+        } else if !scale.pins_size() && !scale.match_traffic_weight {
             let message =
                 "this `setCanaryScale` names no size, so the canary goes on following the weight";
-            problems.push(Rule::ScaleSetsNothing.at(
-                place("setCanaryScale"),
-                message,
-                "give it `replicas`, `weight` or `matchTrafficWeight: true`",
-            ));
+            let remedy = "give it `replicas`, `weight` or `matchTrafficWeight: true`";
+            self.add(Rule::ScaleSetsNothing.at(place, message, remedy));
         }
-        _ => {}
     }
-}
 
-fn check_routes(
-    rollout: &CanaryRollout,
-    step: &Step,
-    place: &dyn Fn(&str) -> Place,
-    problems: &mut Vec<Problem>,
-) {
-    let unlisted = step.routes().filter(|change| {
-        rollout.canary.traffic_routing.is_some()
-            && !rollout.canary.managed_routes.contains(change.name)
-    });
-    for change in unlisted {
-        let listed = words::list(&rollout.canary.managed_routes);
-        let remedy = format!(
-            "add `- name: {}` to trafficRouting.managedRoutes, which has: {listed}",
-            change.name
-        );
-        problems.push(invalid(
-            place(change.field).key("name"),
-            format!("the route `{}` is not in `managedRoutes`", change.name),
-            remedy,
-        ));
-    }
-    let one_way = "set exactly one of `exact`, `prefix` and `regex`";
-    for (index, test) in step
-        .set_header_route
-        .iter()
-        .flat_map(|route| route.matches.iter().enumerate())
-    {
-        let (ways, place) = (
-            test.header_value.ways(),
-            place("setHeaderRoute.match")
-                .index(index)
-                .key("headerValue"),
-        );
-        if ways.len() != 1 {
-            problems.push(invalid(
-                place,
-                "this header has no one way to match",
-                one_way,
-            ));
+    fn route_names(&mut self) {
+        let canary = &self.rollout.canary;
+        for change in self.step.routes() {
+            if canary.traffic_routing.is_none() || canary.managed_routes.contains(change.name) {
+                continue;
+            }
+            let name = change.name;
+            let listed = words::list(&canary.managed_routes);
+            let what = format!("the route `{name}` is not in `managedRoutes`");
+            let remedy = format!(
+                "add `- name: {name}` to trafficRouting.managedRoutes, which has: {listed}"
+            );
+            self.refuse(self.place(change.field).key("name"), what, remedy);
         }
     }
-    for (index, test) in step
-        .set_mirror_route
-        .iter()
-        .flat_map(|route| route.matches.iter().enumerate())
-    {
-        for (field, value) in [("method", &test.method), ("path", &test.path)] {
-            if value.as_ref().is_some_and(|value| value.ways().len() != 1) {
-                problems.push(invalid(
-                    place("setMirrorRoute.match").index(index).key(field),
-                    format!("this {field} has no one way to match"),
-                    one_way,
-                ));
+
+    fn header_matches(&mut self) {
+        let Some(route) = &self.step.set_header_route else {
+            return;
+        };
+        for (index, test) in route.matches.iter().enumerate() {
+            let ways = test.header_value.ways();
+            let place = self
+                .place("setHeaderRoute.match")
+                .index(index)
+                .key("headerValue");
+            if ways.len() != 1 {
+                self.refuse(place, "this header has no one way to match", ONE_WAY);
             }
         }
     }
-}
 
-/// Nearly every pod template hash has nine or ten characters.
-const SHORTEST_HASH_AND_REVISION: &str = "123456789-2";
+    fn mirror_matches(&mut self) {
+        let Some(route) = &self.step.set_mirror_route else {
+            return;
+        };
+        for (index, test) in route.matches.iter().enumerate() {
+            for (field, value) in [("method", &test.method), ("path", &test.path)] {
+                if value.as_ref().is_some_and(|value| value.ways().len() != 1) {
+                    let place = self.place("setMirrorRoute.match").index(index).key(field);
+                    self.refuse(
+                        place,
+                        format!("this {field} has no one way to match"),
+                        ONE_WAY,
+                    );
+                }
+            }
+        }
+    }
 
-fn check_experiment(
-    rollout: &CanaryRollout,
-    step: usize,
-    place: &dyn Fn(&str) -> Place,
-    problems: &mut Vec<Problem>,
-) {
-    let templates = rollout.steps()[step]
-        .experiment
-        .iter()
-        .flat_map(|experiment| experiment.templates.iter().enumerate());
-    for (index, template) in
-        templates.filter(|(_, template)| template.weight.is_some() || template.service.is_some())
-    {
-        let place = place("experiment.templates").index(index);
-        let length = rollout
-            .experiment_service(step, template)
-            .replace("HASH-new-REVISION", SHORTEST_HASH_AND_REVISION)
-            .len();
-        if length > 63 {
-            let message = format!(
-                "this template's Service gets a name of {length} characters or more, and at over 63 the rollout aborts here"
+    /// None of this is validated with the Rollout, so it comes to light only at the step.
+    fn experiment(&mut self) {
+        let Some(experiment) = &self.step.experiment else {
+            return;
+        };
+        let mut names = HashSet::new();
+        for (index, template) in experiment.templates.iter().enumerate() {
+            let place = self.place("experiment.templates").index(index);
+            if !["", "stable", "canary"].contains(&template.spec_ref.as_str()) {
+                let message = "this names no revision, so the experiment never starts";
+                let remedy = "write `stable` or `canary`";
+                self.add(Rule::ExperimentStalls.at(place.key("specRef"), message, remedy));
+            } else if !names.insert(&template.name) {
+                let message = "two templates have this name, so the experiment never starts";
+                self.add(Rule::ExperimentStalls.at(place.key("name"), message, "rename one"));
+            }
+        }
+        let written = experiment.duration.as_ref().map_or("", Json::text);
+        if !written.is_empty() && duration::parse(written).is_none() {
+            let message =
+                format!("`{written}` is no duration, so the experiment's time is never up");
+            let remedy = "write it with a unit, such as `30s`, `10m` or `24h`; there is no `d`";
+            self.add(Rule::ExperimentStalls.at(self.place("experiment.duration"), message, remedy));
+        }
+    }
+
+    fn experiment_services(&mut self) {
+        let rollout = self.rollout;
+        let Some(experiment) = &self.step.experiment else {
+            return;
+        };
+        let has_containers = !rollout.template().at("spec.containers").is_null();
+        let lacks_ports = has_containers && rollout.container_ports().next().is_none();
+        for (index, template) in experiment.templates.iter().enumerate() {
+            if template.weight.is_none() && template.service.is_none() {
+                continue;
+            }
+            let place = self.place("experiment.templates").index(index);
+            let service = rollout.experiment_service(self.index, template);
+            let length = service
+                .replace("HASH-new-REVISION", SHORTEST_HASH_AND_REVISION)
+                .len();
+            if length > 63 {
+                let message = format!(
+                    "this template's Service gets a name of {length} characters or more, \
+                     and at over 63 the rollout aborts here"
+                );
+                let remedy = "shorten the template's name, or set a short `service.name`";
+                self.add(Rule::ExperimentService.at(place.key("name"), message, remedy));
+            } else if template.weight.is_some() && lacks_ports {
+                let message = "the pod template lists no port, \
+                               so this template gets no Service and its weight reaches nothing";
+                let remedy = "add `ports` to the container";
+                self.add(Rule::ExperimentService.at(place.key("weight"), message, remedy));
+            }
+        }
+    }
+
+    fn features(&mut self, quirks: Quirks) {
+        let mut needed = Vec::new();
+        if self.step.set_header_route.is_some() {
+            needed.push((Feature::HeaderRoutes, self.place(""), "setHeaderRoute"));
+        }
+        if self.step.set_mirror_route.is_some() {
+            needed.push((Feature::MirrorRoutes, self.place(""), "setMirrorRoute"));
+        }
+        if let Some((index, ..)) = self.step.weighted_templates().next() {
+            let template = self.place("experiment.templates").index(index);
+            needed.push((Feature::ExperimentWeights, template, "weight"));
+        }
+        for (feature, parent, name) in needed {
+            check_feature(
+                self.rollout,
+                feature,
+                name,
+                parent.key(name),
+                quirks,
+                self.report,
             );
-            problems.push(Rule::ExperimentService.at(
-                place.key("name"),
-                message,
-                "shorten the template's name, or set a short `service.name`",
-            ));
-        } else if template.weight.is_some()
-            && !rollout.template().at("spec.containers").is_null()
-            && rollout.container_ports().next().is_none()
-        {
-            let message = "the pod template lists no port, so this template gets no Service and its weight reaches nothing";
-            problems.push(Rule::ExperimentService.at(
-                place.key("weight"),
-                message,
-                "add `ports` to the container",
-            ));
         }
     }
 }

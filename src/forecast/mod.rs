@@ -16,24 +16,15 @@ pub use start::Start;
 pub use starved::{Starved, starved};
 pub use trace::{Relevance, Trace, trace};
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::{collections::HashSet, sync::Arc};
 
 use crate::{
     model::{
         App, CanaryRollout, Key, Kind, Object, Problem, Result, Rollout, Scenario, Side, Version,
-        json::Json,
     },
     router::Cluster,
     timeline::{Moment, Quirks},
 };
-
-static AUTOSCALERS: [Kind; 2] = [
-    Kind::new("autoscaling", "HorizontalPodAutoscaler"),
-    Kind::new("keda.sh", "ScaledObject"),
-];
 
 /// What manifests cannot tell.
 #[derive(Clone, Debug, Default)]
@@ -67,8 +58,6 @@ pub struct Forecast {
     /// The app is what a cluster holds, and not what Git does.
     pub is_dump: bool,
     canaries: Vec<CanaryRollout>,
-    /// What scales each Rollout that has an autoscaler.
-    autoscalers: HashMap<Key, Key>,
 }
 
 /// A Rollout that has no frames, and why.
@@ -101,19 +90,10 @@ impl Forecast {
                 Err(left) => unplanned.push(*left),
             }
         }
-        let autoscalers = AUTOSCALERS
-            .iter()
-            .flat_map(|kind| app.all(kind))
-            .filter_map(|autoscaler| {
-                let target = autoscaler.value.at("spec.scaleTargetRef");
-                let rollout = autoscaler.key.sibling(Kind::ROLLOUT, target["name"].text());
-                (target["kind"] == "Rollout").then(|| (rollout, autoscaler.key.clone()))
-            });
         let planned = plans.iter().map(|plan| &plan.rollout);
         let readable = planned.chain(unplanned.iter().flat_map(|left| &left.rollout));
         Forecast {
             canaries: readable.filter_map(CanaryRollout::of).collect(),
-            autoscalers: autoscalers.collect(),
             app,
             assumptions,
             plans,
@@ -121,10 +101,6 @@ impl Forecast {
             rest,
             is_dump: false,
         }
-    }
-
-    pub fn autoscaler(&self, rollout: &Key) -> Option<&Key> {
-        self.autoscalers.get(rollout)
     }
 
     pub fn quirks(&self) -> Quirks {
@@ -171,6 +147,12 @@ impl Forecast {
         obstacles
     }
 
+    /// Every Rollout that could be read, with frames or not.
+    pub fn rollouts(&self) -> impl Iterator<Item = &Arc<Rollout>> {
+        let planned = self.plans.iter().map(|plan| &plan.rollout);
+        planned.chain(self.unplanned.iter().flat_map(|left| &left.rollout))
+    }
+
     /// Every canary Rollout that could be read, with frames or not.
     pub fn canaries(&self) -> impl Iterator<Item = &CanaryRollout> {
         self.canaries.iter()
@@ -184,16 +166,25 @@ impl Forecast {
 
     /// The frames of a scenario, from `now` if the plan has a start, and else from `initial`.
     pub fn frames(&self, plan: &RolloutPlan, scenario: Scenario) -> Result<Vec<Frame>> {
+        Ok(self.frames_of(plan, plan.moments(scenario)?))
+    }
+
+    /// The frames from `initial` to the promotion, whatever the start is.
+    pub fn frames_from_rest(&self, plan: &RolloutPlan) -> Vec<Frame> {
+        self.frames_of(plan, plan.promote.clone())
+    }
+
+    fn frames_of(&self, plan: &RolloutPlan, moments: Vec<Moment>) -> Vec<Frame> {
         let mut objects = self.rest.only(&plan.keys);
         let mut frames = Vec::new();
-        for moment in plan.moments(scenario)? {
+        for moment in moments {
             plan.advance(&moment, &mut objects);
             frames.push(Frame {
                 moment,
                 objects: objects.clone(),
             });
         }
-        Ok(frames)
+        frames
     }
 
     /// The objects at `weight`, as if a first step had set it.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{AppName, Key, Kind, Object, Place, Problem, Result, Rule, words};
+use super::{AppName, Autoscaler, Key, Kind, Object, Place, Problem, Result, Rule, words};
 
 pub struct App {
     pub name: AppName,
@@ -10,6 +10,10 @@ pub struct App {
     pub objects: Vec<Object>,
     /// What was wrong with the text, but did not keep it from being read.
     pub flaws: Vec<Problem>,
+    /// The Argo CD Application that the app was found by.
+    pub application: Option<Object>,
+    /// By the object that each scales.
+    autoscalers: HashMap<Key, Autoscaler>,
     by_key: HashMap<Key, usize>,
     by_kind: HashMap<Kind, Vec<usize>>,
     /// The earlier and the later object of each pair with one key.
@@ -18,31 +22,35 @@ pub struct App {
 
 impl App {
     pub fn new(name: AppName, objects: Vec<Object>, flaws: Vec<Problem>) -> App {
-        let (mut by_key, mut by_kind) = (
-            HashMap::with_capacity(objects.len()),
-            HashMap::<_, Vec<_>>::new(),
-        );
+        let mut by_key = HashMap::with_capacity(objects.len());
+        let mut by_kind = HashMap::<_, Vec<_>>::new();
         let mut duplicates = Vec::new();
-        for (index, object) in objects
-            .iter()
-            .enumerate()
-            .filter(|(_, object)| !object.key.name.is_empty())
-        {
-            match by_key.get(&object.key) {
-                Some(&first) => duplicates.push((first, index)),
-                None => {
-                    by_key.insert(object.key.clone(), index);
-                    by_kind
-                        .entry(object.key.kind.clone())
-                        .or_default()
-                        .push(index);
-                }
+        let mut autoscalers = HashMap::new();
+        for (index, object) in objects.iter().enumerate() {
+            if object.key.name.is_empty() {
+                continue;
+            }
+            if let Some(&first) = by_key.get(&object.key) {
+                duplicates.push((first, index));
+                continue;
+            }
+            by_key.insert(object.key.clone(), index);
+            by_kind
+                .entry(object.key.kind.clone())
+                .or_default()
+                .push(index);
+            if let Some(autoscaler) = Autoscaler::read(object) {
+                autoscalers
+                    .entry(autoscaler.target.clone())
+                    .or_insert(autoscaler);
             }
         }
         App {
             name,
             objects,
             flaws,
+            application: None,
+            autoscalers,
             by_key,
             by_kind,
             duplicates,
@@ -59,11 +67,16 @@ impl App {
                 .remove(&object.key)
                 .unwrap_or_else(|| vec![object])
         };
-        App::new(
-            self.name,
-            self.objects.into_iter().flat_map(replaced).collect(),
-            self.flaws,
-        )
+        let objects = self.objects.into_iter().flat_map(replaced).collect();
+        App {
+            application: self.application,
+            ..App::new(self.name, objects, self.flaws)
+        }
+    }
+
+    /// What decides an object's size.
+    pub fn autoscaler(&self, target: &Key) -> Option<&Autoscaler> {
+        self.autoscalers.get(target)
     }
 
     pub fn get(&self, key: &Key) -> Option<&Object> {

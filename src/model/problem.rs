@@ -18,6 +18,8 @@ pub struct Detail {
     pub related: Vec<(Place, String)>,
     /// Set where the manifests break a rule, so that `check` reports a finding and goes on.
     pub rule: Option<Rule>,
+    /// YAML that carries out the remedy.
+    pub block: Option<String>,
     /// What another program said.
     pub quote: Option<String>,
     /// Nothing is wrong with the app, but rollcast cannot build it here. One that was discovered is
@@ -34,6 +36,7 @@ impl Problem {
             place: None,
             related: Vec::new(),
             rule: None,
+            block: None,
             quote: None,
             is_skip: false,
         }))
@@ -52,6 +55,19 @@ impl Problem {
     pub fn with_remedy(mut self, remedy: impl Into<String>) -> Problem {
         self.0.remedy = remedy.into();
         self
+    }
+
+    pub fn pasting(mut self, block: String) -> Problem {
+        self.0.block = Some(block);
+        self
+    }
+
+    /// The remedy, and below it any block to paste.
+    pub fn advice(&self) -> String {
+        match &self.block {
+            Some(block) => format!("{}:\n{block}", self.remedy),
+            None => self.remedy.clone(),
+        }
     }
 
     pub fn quoting(mut self, text: impl Into<String>) -> Problem {

@@ -34,6 +34,12 @@ pub struct Reporter<'a> {
 }
 
 impl Report {
+    /// Takes back findings that a later check knows better. What follows is not merged with the rest.
+    pub fn withdraw(&mut self, is_outdated: impl Fn(&Finding) -> bool) {
+        self.findings.retain(|finding| !is_outdated(finding));
+        self.seen.clear();
+    }
+
     pub fn on<'a>(&'a mut self, rollouts: impl IntoIterator<Item = &'a Key>) -> Reporter<'a> {
         Reporter {
             report: self,
@@ -83,10 +89,10 @@ impl Reporter<'_> {
         }
         let finding = &mut findings[index];
         finding.frames.extend(frames);
-        finding
-            .rollouts
-            .extend(self.rollouts.iter().copied().cloned());
-        finding.rollouts.sort();
-        finding.rollouts.dedup();
+        for &key in &self.rollouts {
+            if let Err(at) = finding.rollouts.binary_search(key) {
+                finding.rollouts.insert(at, key.clone());
+            }
+        }
     }
 }

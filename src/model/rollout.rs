@@ -14,7 +14,7 @@ use super::{
 pub struct Rollout {
     pub object: Object,
     pub strategy: Strategy,
-    /// The controller writes 1 where the manifest has none.
+    /// Where the manifest has none: its autoscaler's minimum, or else 1.
     pub replicas: i32,
     pub paused: bool,
     /// The object that `workloadRef` names, if the app has it.
@@ -62,7 +62,7 @@ impl Rollout {
         let workload = Rollout::workload_of(object).and_then(|key| app.get(&key));
         Ok(Arc::new(Rollout {
             strategy: Strategy::read(object)?,
-            replicas: read_replicas(object, replicas)?,
+            replicas: read_replicas(object, app, replicas)?,
             paused: object.value["spec"]["paused"] == true,
             workload: workload.cloned(),
             object: object.clone(),
@@ -155,15 +155,23 @@ impl Rollout {
         Some(rollout.key.sibling(kind, reference["name"].text()))
     }
 
+    /// The object that holds the pod template: the workload, or else the Rollout itself.
+    pub fn template_owner(&self) -> &Object {
+        self.workload.as_ref().unwrap_or(&self.object)
+    }
+
+    /// Where an object keeps its pod template. Only a PodTemplate has it at the top.
+    pub fn template_path(owner: &Object) -> &'static str {
+        match owner.value.get("template") {
+            Some(_) if owner.key.kind != Kind::ROLLOUT => "template",
+            _ => "spec.template",
+        }
+    }
+
     /// The pod template, through `workloadRef`; null if there is none.
     pub fn template(&self) -> &Value {
-        match &self.workload {
-            Some(workload) => workload
-                .value
-                .get("template")
-                .unwrap_or(workload.value.at("spec.template")),
-            None => self.object.value.at("spec.template"),
-        }
+        let owner = self.template_owner();
+        owner.value.at(Rollout::template_path(owner))
     }
 
     pub fn container_ports(&self) -> impl Iterator<Item = &Value> {
@@ -205,10 +213,14 @@ pub fn short_hash(text: &str) -> String {
         .collect()
 }
 
-fn read_replicas(object: &Object, given: Option<u32>) -> Result<i32> {
+fn read_replicas(object: &Object, app: &App, given: Option<u32>) -> Result<i32> {
     let place = || object.place("spec.replicas");
     let stated = Place::read::<Option<i64>>(place, object.value.at("spec.replicas"))?;
-    let Ok(replicas) = usize::try_from(given.map(i64::from).or(stated).unwrap_or(1)) else {
+    let least = app
+        .autoscaler(&object.key)
+        .map_or(1, |autoscaler| autoscaler.min);
+    let Ok(replicas) = usize::try_from(given.map(i64::from).or(stated).unwrap_or(least.into()))
+    else {
         return Err(Rule::InvalidSpec.at(place(), "replicas is negative", "set it to 0 or more"));
     };
     limits::REPLICAS.check(replicas).map_err(|limit| {

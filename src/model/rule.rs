@@ -114,7 +114,7 @@ rules! {
         "The API server refuses this name, label or annotation key."
         "Use letters, digits and `-`, within the length that the message gives.";
     UnknownField "unknown-field" Error Reported
-        "A Rollout, Service or Ingress has a field that does not exist, or not in this controller version. It is refused or dropped."
+        "A Rollout, analysis template, Service or Ingress has a field that does not exist, or not in this controller version. It is refused or dropped."
         "Correct its spelling or indent, or pass the `--controller` that you run.";
     WrongType "wrong-type" Error Reported
         "A value has a type that its field does not take. YAML reads `true`, `on` and `80` as non-strings."
@@ -165,14 +165,50 @@ rules! {
         "Git sets the pod template hash in a selector, which the controller also writes."
         "Remove `rollouts-pod-template-hash` from the manifest.";
     AnalysisTemplate "analysis-template" Error Reported
-        "An analysis lacks an argument, or a step waits for a metric that never ends."
-        "Pass the argument, or give the metric a `count`.";
+        "The controller refuses the Rollout for an analysis: an argument has no value or two, two metrics share a name, or the rollout would wait for a metric that never ends."
+        "Change the argument or the metric that the finding names.";
+    AnalysisInvalid "analysis-invalid" Error Reported
+        "The Rollout passes validation, and in mid-release its analysis cannot start or ends in Error."
+        "Change the field that the finding names.";
+    AnalysisCannotFail "analysis-cannot-fail" Warning Reported
+        "A metric tolerates as many failures as it takes measurements, or an analysis judges nothing, so a bad release passes."
+        "Set `failureLimit` below `count`, and give the analysis a condition that is no dry run.";
+    AnalysisCannotPass "analysis-cannot-pass" Warning Reported
+        "A metric can never succeed, so a good release stops too. A Prometheus query usually gives a list, which no number equals."
+        "Compare `result[0]`, or change the field that the finding names.";
+    GateSkipped "gate-skipped" Warning Reported
+        "An analysis, experiment or plugin is written where the rollout never runs it or never waits for it."
+        "Give it a step of its own, or lower `startingStep`.";
+    TimerIgnored "timer-ignored" Warning Reported
+        "`autoPromotionSeconds` does nothing beside `autoPromotionEnabled: false`, so the update waits for a person."
+        "Remove one of the two.";
+    ConfigRenamed "config-renamed" Warning Reported
+        "Kustomize renamed a ConfigMap or Secret and not the pod's reference to it, so no new pod can start."
+        "Add a `nameReference` for Rollouts under `configurations` in the kustomization.";
     RouterJams "router-jams" Error StopsBuild
         "The Rollout passes validation, and then every write to the router fails or panics: it never moves."
         "Change the field that the finding names.";
     WeightCommitted "weight-committed" Note Reported
         "Git and the controller both write this object's weights, so a sync in mid-rollout resets them."
         "Set `ignoreDifferences` for the weights, with `ApplyOutOfSyncOnly=true` and not `RespectIgnoreDifferences=true`.";
+    SyncUndoesRollout "sync-undoes-rollout" Warning Reported
+        "The Application's syncs put Git's weights and routes back over those that the controller writes."
+        "Paste the `ignoreDifferences` and the sync option that the finding prints.";
+    SyncNeverLands "sync-never-lands" Warning Reported
+        "With `RespectIgnoreDifferences=true` and an ignored field inside a list, no edit of that list in Git reaches the cluster."
+        "Use `ApplyOutOfSyncOnly=true` instead, and edit the route only at rest.";
+    ReplicasCommitted "replicas-committed" Warning Reported
+        "Git and an autoscaler both set `replicas`, so each sync resizes the Rollout."
+        "Remove `replicas` from the manifest.";
+    AutoscalerTarget "autoscaler-target" Warning Reported
+        "An autoscaler misses the Rollout that it is meant for, or shares it with another."
+        "Give the Rollout one autoscaler, whose target has `apiVersion: argoproj.io/v1alpha1` and `kind: Rollout`.";
+    WorkloadKeepsPods "workload-keeps-pods" Warning Reported
+        "`workloadRef.scaleDown` does not keep the Deployment at 0, and the Deployment's pods take each new template with no step."
+        "Once the Rollout is healthy, commit `replicas: 0` for the Deployment.";
+    WorkloadNotScaledDown "workload-not-scaled-down" Note Reported
+        "The Deployment of a `workloadRef` runs pods of its own, as it should only while you migrate."
+        "Once the Rollout is healthy, commit `replicas: 0` for the Deployment.";
     UnmanagedBackend "unmanaged-backend" Warning Reported
         "A path reaches the Rollout's pods past the weights, and takes no part in the canary."
         "List its Ingress in the Rollout or its action in `actionNames`, or give its rule the canary Service too.";
@@ -215,6 +251,9 @@ rules! {
     OldPodsStay "old-pods-stay" Warning Reported
         "The old pods are never scaled down after promotion."
         "Set `scaleDownDelaySeconds` to 1 or more.";
+    ExperimentStalls "experiment-stalls" Error Reported
+        "An experiment never starts or its time is never up, so the rollout stops at its step."
+        "Change the field that the finding names.";
     ExperimentService "experiment-service" Error Reported
         "An experiment's Service cannot be made or reached: its name is too long, or it lacks the port."
         "Name it with `service.name`, and list the port in the pod template.";

@@ -116,7 +116,7 @@ struct FindingJson<'a> {
     rule: &'static str,
     severity: String,
     message: &'a str,
-    remedy: &'a str,
+    remedy: String,
     #[serde(flatten)]
     position: Position<'a>,
     app: &'a AppName,
@@ -141,7 +141,7 @@ pub fn json(found: &[Found]) -> String {
         rule: finding.rule.info().id,
         severity: finding.severity().to_string(),
         message: &finding.problem.message,
-        remedy: &finding.problem.remedy,
+        remedy: finding.problem.advice(),
         position: position_of(finding),
         app,
         frames: finding.frames.iter().map(ToString::to_string).collect(),
@@ -181,7 +181,7 @@ pub fn github(found: &[Found]) -> String {
         } else {
             finding.severity().to_string()
         };
-        let text = data(&format!("{}\nhelp: {}", problem.message, problem.remedy));
+        let text = data(&format!("{}\nhelp: {}", problem.message, problem.advice()));
         let at = line
             .zip(column)
             .map(|(line, column)| format!(",line={line},col={column}"));
@@ -225,7 +225,7 @@ pub fn sarif(found: &[Found]) -> String {
         json!({
             "ruleId": finding.rule.info().id,
             "level": finding.severity().to_string(),
-            "message": message(&format!("{}. To mend it: {}", finding.problem.message, finding.problem.remedy)),
+            "message": message(&format!("{}. To mend it: {}", finding.problem.message, finding.problem.advice())),
             "locations": [{"physicalLocation": physical(position_of(finding))}],
             "relatedLocations": related.collect::<Value>(),
         })

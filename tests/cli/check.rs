@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::{replicas, support::*, sync, validation};
 
 const MISSPELT: &str = "fixtures/mistakes/field-misspelt/bad.yaml";
 
-fn findings(app: &str, options: &str) -> Vec<Value> {
+pub fn findings(app: &str, options: &str) -> Vec<Value> {
     let ran = rollcast(&format!("check - --format json {options}"))
         .stdin(app)
         .run();
@@ -178,6 +178,7 @@ fn cases() -> Vec<(&'static str, String)> {
         ),
         ("analysis-template", nginx.edit("      count: 5\n", "")),
         ("weight-committed", gateway.clone()),
+        ("workload-not-scaled-down", replicas::migrating()),
         (
             "weight-without-pods",
             nginx.canary(
@@ -362,6 +363,8 @@ fn every_rule_has_a_case_and_a_remedy() {
         assert!(found.contains(rule), "no {rule} among {found:?}");
         covered.insert(rule.into());
     }
+    let tested_apart = [validation::cases(), replicas::cases(), sync::cases()].concat();
+    covered.extend(tested_apart.iter().map(|(rule, ..)| rule.to_string()));
     let sarif = rollcast("check examples/nginx --format sarif").json();
     let rules = items(&sarif["runs"][0]["tool"]["driver"]["rules"]);
     assert_eq!(

@@ -124,7 +124,7 @@ enum Binding {
 pub struct Arguments(HashMap<String, Binding>);
 
 impl Arguments {
-    pub(super) fn merge<'a>(
+    pub fn merge<'a>(
         declared: impl Iterator<Item = &'a Argument>,
         passed: &[Argument],
         rollout: &Rollout,

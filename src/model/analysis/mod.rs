@@ -9,7 +9,7 @@ mod template;
 use serde::Deserialize;
 
 pub use arguments::{Argument, Arguments, FieldError, field_of, tags};
-pub use metric::{Metric, MetricSpec, Provider};
+pub use metric::{Metric, MetricSpec};
 pub use run::AnalysisRun;
 pub use schedule::{Abort, Schedule};
 pub use template::{Template, TemplateRef};

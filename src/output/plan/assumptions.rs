@@ -3,24 +3,12 @@
 use crate::{
     forecast::{Forecast, RolloutPlan},
     lower,
-    model::{json::Json, words},
+    model::{Rollout, json::Json, words},
 };
 
 pub fn of(forecast: &Forecast, plan: &RolloutPlan) -> Vec<String> {
     let (rollout, canary) = (&plan.rollout, plan.rollout.canary());
-    let replicas = words::count(rollout.replicas as usize, "replica");
-    let replicas = match forecast.autoscaler(rollout.key()) {
-        _ if forecast.assumptions.replicas.is_some() => Some(format!("{replicas}, as given")),
-        Some(autoscaler) => Some(format!(
-            "{replicas}, though {autoscaler} decides (--replicas)"
-        )),
-        None => rollout
-            .object
-            .value
-            .at("spec.replicas")
-            .is_null()
-            .then(|| format!("{replicas}, as none is stated (--replicas)")),
-    };
+    let replicas = replicas(forecast, rollout);
     let has_gates = canary.is_some_and(|canary| canary.analysis.is_some())
         || rollout.steps().iter().any(|step| {
             step.analysis.is_some() || step.experiment.is_some() || step.plugin.is_some()
@@ -48,4 +36,21 @@ pub fn of(forecast: &Forecast, plan: &RolloutPlan) -> Vec<String> {
         has_gates.then(|| "every analysis, experiment and plugin step passes".into()),
     ];
     all.into_iter().flatten().collect()
+}
+
+fn replicas(forecast: &Forecast, rollout: &Rollout) -> Option<String> {
+    let is_stated = !rollout.object.value.at("spec.replicas").is_null();
+    let why = match forecast
+        .app
+        .autoscaler(rollout.key())
+        .map(|one| &one.object.key)
+    {
+        _ if forecast.assumptions.replicas.is_some() => "as given".into(),
+        Some(autoscaler) if is_stated => format!("though {autoscaler} decides (--replicas)"),
+        Some(autoscaler) => format!("the minimum of {autoscaler} (--replicas)"),
+        None if is_stated => return None,
+        None => "as none is stated (--replicas)".into(),
+    };
+    let replicas = words::count(rollout.replicas as usize, "replica");
+    Some(format!("{replicas}, {why}"))
 }

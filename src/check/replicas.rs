@@ -1,0 +1,140 @@
+//! Who sets a Rollout's size: Git, an autoscaler, and the Deployment of a `workloadRef`.
+
+use std::collections::HashMap;
+
+use super::Reporter;
+use crate::model::{
+    App, Application, Autoscaler, Key, Kind, Object, Problem, Report, Rollout, Rule, WhyRunning,
+    WorkloadPods, json::Json, words,
+};
+
+pub fn check(rollout: &Rollout, app: &App, report: &mut Reporter) {
+    report.extend(replicas_beside_autoscaler(&rollout.object, app));
+    if let Some(pods) = rollout.workload_pods(app) {
+        report.add(workload_runs(rollout, &pods));
+    }
+}
+
+fn replicas_beside_autoscaler(rollout: &Object, app: &App) -> Option<Problem> {
+    let autoscaler = app.autoscaler(&rollout.key)?;
+    let replicas = rollout.origin.value.at("spec.replicas").as_u64()?;
+    let is_kept = Application::of(rollout, app).is_some_and(|one| one.keeps_replicas(rollout));
+    let is_fixed = [autoscaler.min, autoscaler.max].map(u64::from) == [replicas; 2];
+    if is_kept || is_fixed {
+        return None;
+    }
+    let Autoscaler {
+        object, min, max, ..
+    } = autoscaler;
+    let message = format!(
+        "{} keeps {min} to {max} pods, and each sync sets them back to {replicas}",
+        object.key
+    );
+    let remedy = "remove `replicas`, at a quiet time: the sync that removes it sets 1 \
+                  until the autoscaler acts";
+    let problem = Rule::ReplicasCommitted.at(rollout.place("spec.replicas"), message, remedy);
+    Some(problem.see(object.place("spec.scaleTargetRef"), "the other writer"))
+}
+
+fn workload_runs(rollout: &Rollout, pods: &WorkloadPods) -> Problem {
+    let runs = format!(
+        "{} keeps {} of its own, and a new template reaches them with no step",
+        pods.deployment.key,
+        words::count(pods.count as usize, "pod")
+    );
+    let (rule, message) = match pods.cause {
+        WhyRunning::NoScaleDown => (Rule::WorkloadNotScaledDown, runs),
+        WhyRunning::ReplicasInGit => {
+            let why = "`scaleDown` acts in revision 1 only, and each sync undoes it";
+            (Rule::WorkloadKeepsPods, format!("{why}, so {runs}"))
+        }
+        WhyRunning::NeverSucceeds => {
+            let why = "`onsuccess` never fires beside `postPromotionAnalysis`";
+            (Rule::WorkloadKeepsPods, format!("{why}, so {runs}"))
+        }
+    };
+    let remedy = "once the Rollout is healthy, commit `replicas: 0` for the Deployment";
+    let problem = rule.at(pods.deployment.place("spec.replicas"), message, remedy);
+    problem.see(
+        rollout.object.place("spec.workloadRef.scaleDown"),
+        "its Rollout",
+    )
+}
+
+/// Autoscalers that are meant for a Rollout and miss it, or that share one.
+pub fn check_autoscalers(app: &App, report: &mut Report) {
+    let by_workload: HashMap<Key, &Object> = app
+        .all(&Kind::ROLLOUT)
+        .filter_map(|rollout| Some((Rollout::workload_of(rollout)?, rollout)))
+        .collect();
+    // KEDA makes an HPA for each ScaledObject, and owns it.
+    let is_written = |one: &Autoscaler| one.object.value.at("metadata.ownerReferences").is_null();
+    let mut by_target = HashMap::new();
+    for autoscaler in app
+        .objects
+        .iter()
+        .filter_map(Autoscaler::read)
+        .filter(is_written)
+    {
+        let target = &autoscaler.target;
+        let place = autoscaler.object.place("spec.scaleTargetRef");
+        let (rollout, what) = if let Some(rollout) = by_workload.get(target) {
+            (
+                *rollout,
+                format!("this scales {target}, which only lends its template to a Rollout"),
+            )
+        } else if let Some(rollout) = meant_rollout(target, &autoscaler.object, app) {
+            let version = autoscaler.object.value.at("spec.scaleTargetRef.apiVersion");
+            let version = version
+                .as_str()
+                .map_or("with no `apiVersion`".into(), |one| format!("in `{one}`"));
+            (
+                rollout,
+                format!("there is no {target} {version}, so nothing is scaled"),
+            )
+        } else {
+            let first = by_target
+                .entry(target.clone())
+                .or_insert(autoscaler.object.clone());
+            if target.kind == Kind::ROLLOUT && first.key != autoscaler.object.key {
+                let message = format!(
+                    "{} scales {target} too, and they get in each other's way",
+                    first.key
+                );
+                let problem =
+                    Rule::AutoscalerTarget.at(place, message, "keep one, with all the metrics");
+                report.on([target]).add(problem);
+            }
+            continue;
+        };
+        let remedy = format!(
+            "write `apiVersion: argoproj.io/v1alpha1`, `kind: Rollout` and `name: {}`",
+            rollout.key.name
+        );
+        report
+            .on([&rollout.key])
+            .add(Rule::AutoscalerTarget.at(place, what, remedy));
+    }
+}
+
+/// The Rollout that a target which the app lacks most likely stands for.
+fn meant_rollout<'a>(target: &Key, autoscaler: &Object, app: &'a App) -> Option<&'a Object> {
+    if app.get(target).is_some() {
+        return None;
+    }
+    let named = |name| app.get(&target.sibling(Kind::ROLLOUT, name));
+    // Kustomize gives the autoscaler and the Rollout the same affixes, and the target none.
+    let renamed = || {
+        let is_affixed = autoscaler.key.name.contains(&*target.name);
+        named(&autoscaler.key.name).filter(|_| is_affixed && target.kind == Kind::ROLLOUT)
+    };
+    let only = || {
+        let mut rollouts = app.all(&Kind::ROLLOUT);
+        let first = rollouts.next().filter(|_| rollouts.next().is_none())?;
+        let name = &*first.key.name;
+        let is_like =
+            name.contains(&*target.name) || words::nearest(&target.name, [name]).is_some();
+        named(name).filter(|_| is_like && target.kind == Kind::ROLLOUT)
+    };
+    named(&target.name).or_else(renamed).or_else(only)
+}

@@ -1,0 +1,120 @@
+//! The Argo CD Application that deploys an app: what its syncs ignore, and their options.
+
+use serde_json::Value;
+
+use super::{App, Kind, Object, field_filter::FieldFilter, json::Json};
+
+#[derive(Clone, Copy)]
+pub struct Application<'a> {
+    pub object: &'a Object,
+}
+
+/// What `ignoreDifferences` says about one object.
+#[derive(Default)]
+pub struct Ignored {
+    filters: Vec<FieldFilter>,
+    /// It also ignores by a field manager, or by more of jq than `FieldFilter` reads.
+    pub is_partly_unknown: bool,
+    /// The first entry that is about the object.
+    pub entry: Option<usize>,
+}
+
+impl<'a> Application<'a> {
+    pub const KIND: Kind = Kind::new("argoproj.io", "Application");
+    /// A sync copies the ignored fields from the cluster into what it applies.
+    pub const RESPECT: &'static str = "RespectIgnoreDifferences=true";
+    /// A sync leaves alone the objects that show no difference.
+    pub const ONLY_OUT_OF_SYNC: &'static str = "ApplyOutOfSyncOnly=true";
+
+    /// The Application that the app was found by, or else the only one among the app's own objects
+    /// that may deploy the object.
+    pub fn of(object: &Object, app: &'a App) -> Option<Application<'a>> {
+        if let Some(object) = &app.application {
+            return Some(Application { object });
+        }
+        let may_deploy = |application: &&Object| {
+            let namespace = application.value.at("spec.destination.namespace");
+            let is_elsewhere = object.origin.has_namespace
+                && namespace.is_string()
+                && namespace != &*object.key.namespace;
+            !is_elsewhere && application.value.at("spec.source.chart").is_null()
+        };
+        let mut candidates = app.all(&Application::KIND).filter(may_deploy);
+        let object = candidates.next()?;
+        candidates
+            .next()
+            .is_none()
+            .then_some(Application { object })
+    }
+
+    /// The place of a sync option in its list, if it is set.
+    pub fn option(self, option: &str) -> Option<usize> {
+        let options = self.object.value.at("spec.syncPolicy.syncOptions");
+        options.items().iter().position(|set| set == option)
+    }
+
+    pub fn self_heals(self) -> bool {
+        let automated = self.object.value.at("spec.syncPolicy.automated");
+        automated["selfHeal"] == true && automated["enabled"] != false
+    }
+
+    pub fn ignored(self, object: &Object) -> Ignored {
+        let mut ignored = Ignored::default();
+        let entries = self.object.value.at("spec.ignoreDifferences").items();
+        for (index, entry) in entries.iter().enumerate() {
+            if !self.is_about(entry, object) {
+                continue;
+            }
+            ignored.entry.get_or_insert(index);
+            for pointer in entry["jsonPointers"].items() {
+                ignored.filters.extend(FieldFilter::pointer(pointer.text()));
+            }
+            for expression in entry["jqPathExpressions"].items() {
+                match FieldFilter::jq(expression.text()) {
+                    Some(filter) => ignored.filters.push(filter),
+                    None => ignored.is_partly_unknown = true,
+                }
+            }
+            ignored.is_partly_unknown |= !entry["managedFieldsManagers"].items().is_empty();
+        }
+        ignored
+    }
+
+    /// The group and the kind are globs. A name or a namespace that is left out means all.
+    fn is_about(self, entry: &Value, object: &Object) -> bool {
+        let version = object.value["apiVersion"].text();
+        let group = version.split_once('/').map_or("", |(group, _)| group);
+        let namespace = match self.object.value.at("spec.destination.namespace").as_str() {
+            Some(destination) if !object.origin.has_namespace => destination,
+            _ => &object.key.namespace,
+        };
+        let matches = |field: &str, text: &str| {
+            let glob = globset::Glob::new(entry[field].text());
+            glob.is_ok_and(|glob| glob.compile_matcher().is_match(text))
+        };
+        let allows = |field: &str, text| ["", text].contains(&entry[field].text());
+        allows("name", &object.key.name)
+            && allows("namespace", namespace)
+            && matches("kind", object.value["kind"].text())
+            && matches("group", group)
+    }
+
+    /// Whether a sync leaves the object's `replicas` as the cluster has it.
+    pub fn keeps_replicas(self, object: &Object) -> bool {
+        if self.option(Application::RESPECT).is_none() {
+            return false;
+        }
+        let ignored = self.ignored(object);
+        ignored.is_partly_unknown || ignored.strip(&object.value).at("spec.replicas").is_null()
+    }
+}
+
+impl Ignored {
+    /// What Argo CD compares of a manifest.
+    pub fn strip(&self, manifest: &Value) -> Value {
+        let filters = self.filters.iter();
+        filters.fold(manifest.clone(), |value, filter| {
+            filter.remove_from(&value).unwrap_or(value)
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! The gates of a plan: their times, the frames that they watch, and the exposure.
+
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::{
+    support::*,
+    validation::{in_background, job, template, with_metric},
+};
+
+fn plan(app: &str) -> Value {
+    rollcast("plan - --format json").stdin(app).json()["rollouts"][0].take()
+}
+
+fn gate_of(plan: &Value, kind: &str) -> Value {
+    let mut gates = items(&plan["gates"]).iter();
+    gates
+        .find(|gate| gate["kind"] == kind)
+        .expect("a gate of that kind")
+        .clone()
+}
+
+/// The fields that scripts may rely on, as a row for each gate.
+fn rows(plan: &Value) -> Value {
+    let fields = ["kind", "frame", "share", "leastSeconds", "templates"];
+    let gates = items(&plan["gates"]).iter();
+    gates
+        .map(|gate| json!(fields.map(|field| &gate[field])))
+        .collect()
+}
+
+#[test]
+fn gates_are_listed_in_order_and_make_up_the_least_time() {
+    let background = json!({"templates": [{"templateName": "burn"}], "startingStep": 2});
+    let plan = plan(&example("nginx").canary("analysis", background));
+    let wanted = json!([
+        ["pause", "step-1", 0.1, 600, []],
+        ["background", "step-2", 0.3, 0, ["burn"]],
+        ["analysis", "step-3", 0.3, 240, ["error-rate"]],
+        ["person", "step-5", 0.6, 0, []],
+    ]);
+    assert_eq!(rows(&plan), wanted);
+    assert_eq!(plan["leastSeconds"], 840);
+    assert_eq!(
+        plan["gates"][1]["watches"],
+        json!(["step-2", "step-3", "step-4", "step-5"])
+    );
+}
+
+#[test]
+fn a_metric_says_how_soon_it_can_abort() {
+    let gate = gate_of(&plan(&with_metric(json!({"failureLimit": 2}))), "analysis");
+    let line = "error-rate: every 1m, aborts on the 3rd failure, after 2m at the earliest; \
+                passes after 4m if Prometheus gives result[0] < 0.01";
+    assert_eq!(gate["summary"], json!([line]));
+    assert_eq!(gate["stopSeconds"], 120);
+}
+
+#[test]
+fn passed_arguments_and_nested_templates_count() {
+    let mut slow = job("slow");
+    slow["initialDelay"] = "{{args.wait}}".into();
+    let inner = json!({"args": [{"name": "wait", "value": "1m"}], "metrics": [slow]});
+    let nested = json!([{"templateName": "inner", "clusterScope": true}]);
+    let app = example("nginx")
+        .set("AnalysisTemplate", "/spec/templates", nested)
+        .canary(
+            "steps/3/analysis/args",
+            json!([{"name": "wait", "value": "1h"}]),
+        )
+        + &template("ClusterAnalysisTemplate", "inner", inner);
+    assert_eq!(gate_of(&plan(&app), "analysis")["leastSeconds"], 3600);
+}
+
+#[test]
+fn required_analyses_end_an_experiment_and_else_its_duration_does() {
+    for (is_required, seconds) in [(true, 240), (false, 1800)] {
+        let analysis = json!({"name": "a", "templateName": "error-rate", "requiredForCompletion": is_required});
+        let templates = json!([{"name": "a", "specRef": "canary"}]);
+        let experiment = json!({"duration": "30m", "templates": templates, "analyses": [analysis]});
+        let app = example("nginx").canary("steps/3", json!({"experiment": experiment}));
+        assert_eq!(gate_of(&plan(&app), "experiment")["leastSeconds"], seconds);
+    }
+}
+
+#[test]
+fn exposure_ends_at_the_first_gate_that_can_stop_a_release() {
+    let endless =
+        |limit| in_background(&with_metric(json!({"count": null, "failureLimit": limit})));
+    let cases = [
+        (example("nginx"), json!([0.3, "step-3", "analysis"])),
+        (
+            with_metric(json!({"failureLimit": 5})),
+            json!([0.6, "step-5", "person"]),
+        ),
+        // The pauses end after 10 and 15 minutes, and a failure comes each minute.
+        (endless(9), json!([0.1, "step-1", "background"])),
+        (endless(10), json!([0.3, "step-3", "background"])),
+        (endless(15), json!([0.6, "step-5", "person"])),
+        (
+            endless(15).canary("steps/5/pause/duration", 0.into()),
+            json!([1.0, null, null]),
+        ),
+    ];
+    for (app, wanted) in cases {
+        let exposure = &plan(&app)["exposure"];
+        assert_eq!(
+            json!([exposure["share"], exposure["frame"], exposure["kind"]]),
+            wanted
+        );
+    }
+}
+
+#[test]
+fn a_background_analysis_with_a_count_stops_watching() {
+    let plan = plan(&in_background(&example("nginx")));
+    assert_eq!(
+        gate_of(&plan, "background")["watches"],
+        json!(["step-0", "step-1"])
+    );
+}
+
+/// When a metric whose measurements all agree ends, and whether it has failed: the controller's
+/// assessment, one measurement at a time.
+fn measure(count: i64, failure_limit: i64, success_limit: i64, succeeds: bool) -> (i64, bool) {
+    for taken in 1..count {
+        if succeeds && taken == success_limit {
+            return (taken, false);
+        }
+        if !succeeds && (0..taken).contains(&failure_limit) {
+            return (taken, true);
+        }
+    }
+    (count, !succeeds && failure_limit < count)
+}
+
+proptest! {
+    #![proptest_config(seeded(64))]
+
+    #[test]
+    fn times_agree_with_measuring_one_by_one(
+        failure_limit in -1..4_i64,
+        success_limit in 0..4_i64,
+        spare in 0..3_i64,
+        delay in 0..100_i64,
+    ) {
+        let count = failure_limit.max(0) + success_limit + spare;
+        prop_assume!(count > 0 && (failure_limit >= 0 || success_limit > 0));
+        let app = with_metric(json!({
+            "count": count,
+            "failureLimit": failure_limit,
+            "consecutiveSuccessLimit": success_limit,
+            "initialDelay": format!("{delay}s"),
+        }));
+        let plan: Value = serde_json::from_str(&rollcast::plan(&app, "promote")?)?;
+        let gate = gate_of(&plan["rollouts"][0], "analysis");
+        let time = |taken: i64| delay + 60 * (taken - 1);
+        let (to_pass, _) = measure(count, failure_limit, success_limit, true);
+        let (to_end, has_failed) = measure(count, failure_limit, success_limit, false);
+        prop_assert_eq!(gate["leastSeconds"].as_i64(), Some(time(to_pass)));
+        prop_assert_eq!(gate["stopSeconds"].as_i64(), has_failed.then(|| time(to_end)));
+    }
+}

@@ -1,0 +1,124 @@
+//! Autoscalers, and the pods of a `workloadRef`'s Deployment.
+
+use serde_json::{Value, json};
+
+use crate::{
+    support::*,
+    sync::application,
+    validation::{Case, alarms, assert_found},
+};
+
+const HPA: &str = "HorizontalPodAutoscaler";
+
+fn autoscaler(kind: &str, name: &str, mut spec: Value) -> String {
+    spec["scaleTargetRef"] =
+        json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "name": "storefront"});
+    stream([&json!({
+        "apiVersion": if kind == HPA { "autoscaling/v2" } else { "keda.sh/v1alpha1" },
+        "kind": kind,
+        "metadata": {"name": name, "namespace": "shop"},
+        "spec": spec,
+    })])
+}
+
+fn sizeless() -> String {
+    example("nginx").set("Rollout", "/spec/replicas", Value::Null)
+}
+
+fn scaled() -> String {
+    sizeless()
+        + &autoscaler(
+            HPA,
+            "storefront",
+            json!({"minReplicas": 20, "maxReplicas": 60}),
+        )
+}
+
+/// Ten pods of a Rollout with no router, beside ten of its Deployment.
+fn beside_deployment() -> String {
+    read("fixtures/mistakes/deployment-replicas-in-git/bad.yaml")
+}
+
+pub fn migrating() -> String {
+    beside_deployment().set("Rollout", "/spec/workloadRef/scaleDown", Value::Null)
+}
+
+fn plan(app: &str, options: &str) -> Value {
+    let mut plan = rollcast(&format!("plan - --format json {options}"))
+        .stdin(app)
+        .json();
+    plan["rollouts"][0].take()
+}
+
+pub fn cases() -> Vec<Case> {
+    let target = |field, value: &str| {
+        scaled().set(HPA, &format!("/spec/scaleTargetRef/{field}"), value.into())
+    };
+    let lender = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "kiln"});
+    let by_reference = read("fixtures/mistakes/deployment-replicas-in-git/good.yaml");
+    let on_lender = autoscaler(HPA, "kiln", json!({"maxReplicas": 5}))
+        .set(HPA, "/spec/scaleTargetRef", lender)
+        .set(HPA, "/metadata/namespace", Value::Null);
+    let cases = [
+        (
+            "no Rollout/storefront in `apps/v1`",
+            target("apiVersion", "apps/v1"),
+        ),
+        ("no Deployment/storefront", target("kind", "Deployment")),
+        ("no Rollout/storefrnt", target("name", "storefrnt")),
+        ("only lends its template", by_reference + &on_lender),
+        (
+            "scales Rollout/storefront too",
+            scaled() + &autoscaler("ScaledObject", "queue", json!({})),
+        ),
+    ];
+    cases
+        .map(|(words, app)| ("autoscaler-target", words, app))
+        .into()
+}
+
+#[test]
+fn an_autoscaler_that_misses_its_rollout_is_found() {
+    assert_found(cases());
+    let elsewhere = scaled().set(HPA, "/spec/scaleTargetRef/name", "billing".into());
+    assert!(alarms(&elsewhere.set("Rollout", "/spec/replicas", 10.into())).is_empty());
+}
+
+#[test]
+fn a_plan_takes_the_autoscalers_minimum() {
+    let keda = |spec| sizeless() + &autoscaler("ScaledObject", "storefront", spec);
+    let cases = [
+        (scaled(), "", 20),
+        (scaled(), "--replicas 7", 7),
+        (keda(json!({"minReplicaCount": 4})), "", 4),
+        (keda(json!({"minReplicaCount": 0})), "", 1),
+        (
+            scaled().set(HPA, "/spec/scaleTargetRef/apiVersion", "apps/v1".into()),
+            "",
+            1,
+        ),
+    ];
+    for (app, options, pods) in cases {
+        assert_eq!(
+            plan(&app, options)["frames"][0]["pods"]["old"]["desired"],
+            pods
+        );
+    }
+}
+
+#[test]
+fn replicas_in_git_are_safe_only_where_the_application_keeps_the_clusters() {
+    let app = scaled().set("Rollout", "/spec/replicas", 20.into());
+    let entry =
+        json!({"group": "argoproj.io", "kind": "Rollout", "jsonPointers": ["/spec/replicas"]});
+    let hidden = app.clone() + &application(json!([entry]), &[]);
+    assert_found(vec![("replicas-committed", "back to 20", hidden)]);
+    let kept = app + &application(json!([entry]), &["RespectIgnoreDifferences=true"]);
+    assert!(alarms(&kept).is_empty());
+}
+
+#[test]
+fn scale_down_holds_where_git_gives_the_deployment_no_replicas() {
+    let app = beside_deployment().set("Deployment", "/spec/replicas", Value::Null);
+    assert!(alarms(&app).is_empty());
+}
