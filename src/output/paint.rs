@@ -14,6 +14,7 @@ pub const DIM: Style = Style::new().dimmed();
 pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const RED: Style = AnsiColor::Red.on_default();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub const MAGENTA: Style = AnsiColor::Magenta.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// Whether a stream gets colour.
@@ -125,4 +126,10 @@ pub fn fit(text: &str, most: usize) -> String {
         .map(|(at, _)| at)
         .take_while(|&at| display_width(&text[..at]) < most);
     format!("{}…", &text[..ends.last().unwrap_or(0)])
+}
+
+/// As `fit`, but it keeps the end, where names that begin alike differ.
+pub fn fit_end(text: &str, most: usize) -> String {
+    let reversed = |text: &str| text.chars().rev().collect::<String>();
+    reversed(&fit(&reversed(&printable(text)), most))
 }

@@ -1,75 +1,141 @@
-//! `plan --format html`, also in a real browser.
-
-use std::os::unix::fs::MetadataExt;
-
-use serde_json::{Value, json};
+//! `plan --format html`, also in a real browser, which `reader.js` drives.
 
 use crate::support::*;
 
-const HOSTILE: &str = "</script><img src=x onerror=alert(1)>|`x`";
+const HOSTILE: &str = "</noscript></script><img src=x onerror=alert(1)>|`x`";
+const BROKEN: &str = "fixtures/mistakes/alb-action-ignored/bad.yaml";
 
-fn page() -> String {
-    let hostile = example("alb").annotate("Ingress", "example.com/note", HOSTILE);
-    let app = [
-        example("nginx"),
-        hostile.set("Rollout", "/metadata/name", format!("z{HOSTILE}").into()),
-    ]
-    .join("---\n");
-    rollcast("plan - --format html --scenario promote,abort@last")
-        .stdin(app)
-        .output()
+fn page(apps: &[String], options: &str) -> String {
+    let plan = rollcast(&format!("plan - --format html {options}"));
+    plan.stdin(apps.join("---\n")).output()
+}
+
+fn examples(names: &[&str]) -> String {
+    page(&Vec::from_iter(names.iter().map(|name| example(name))), "")
+}
+
+fn storefront() -> String {
+    page(&[example("nginx")], "--scenario promote,abort@last")
+}
+
+fn hostile() -> String {
+    let app = example("alb")
+        .annotate("Ingress", "example.com/note", HOSTILE)
+        .set("Rollout", "/metadata/name", format!("z{HOSTILE}").into());
+    page(&[example("nginx"), app], "--scenario promote,abort@last")
+}
+
+/// The canary has too few pods at step-2, which is also the manual gate.
+fn overloaded() -> String {
+    let steps = serde_json::json!([
+        {"setCanaryScale": {"replicas": 1}},
+        {"setWeight": 80},
+        {"pause": {}},
+    ]);
+    page(&[example("nginx").canary("steps", steps)], "")
+}
+
+fn visit(name: &str, pages: &[String]) {
+    let sandbox = Sandbox::new();
+    let chromium = program("sh", "-c").arg("command -v chromium").output();
+    let mut reader = program("node", "tests/cli/reader.js")
+        .arg(name)
+        .env("CHROMIUM", chromium.trim())
+        .env("NODE_PATH", project("target/tools/node_modules"));
+    for (index, page) in pages.iter().enumerate() {
+        let file = format!("{index}.html");
+        sandbox.write(&file, page);
+        reader = reader.arg(sandbox.path(&file));
+    }
+    reader.output();
 }
 
 #[test]
 fn it_is_one_file_with_every_frame_in_its_markup() {
-    let page = page();
-    page.has("default-src 'none'")
-        .has("<svg")
-        .has("abort-6")
-        .lacks("<img")
-        .lacks(" hidden>");
+    let page = hostile();
+    page.has("default-src 'none'").has("abort-6").lacks("<img");
     assert_eq!(page.matches("</script>").count(), 1);
-    assert!(
-        page.split(" href=\"")
-            .skip(1)
-            .all(|link| link.starts_with('#') || link.starts_with("data:"))
-    );
+    assert_eq!(page.matches("</noscript>").count(), 2);
+    for link in page.split(" href=\"").skip(1) {
+        let target = link.split('"').next().unwrap();
+        match target.strip_prefix('#') {
+            Some(id) => assert_eq!(page.matches(&format!(" id=\"{id}\"")).count(), 1, "{id}"),
+            None => assert_eq!(target, "data:,"),
+        }
+    }
+}
+
+#[test]
+fn a_finding_has_its_remedy_file_and_line() {
+    let report = rollcast("check --format json").arg(BROKEN).exits(1).json();
+    let finding = &report["findings"][0];
+    let page = rollcast("plan --format html").arg(BROKEN).output();
+    let text_only = page
+        .replace("<code>", "`")
+        .replace("</code>", "`")
+        .replace("&#x2f;", "/");
+    text_only
+        .has(text(&finding["remedy"]))
+        .has(&format!("{BROKEN}:{}", finding["line"]));
+    assert_eq!(text_only.matches(text(&finding["message"])).count(), 1);
 }
 
 #[test]
 #[ignore = "needs Chromium"]
-fn a_reader_steps_through_frames_scenarios_and_rollouts() {
-    let sandbox = Sandbox::new();
-    sandbox.write(
-        "plan.html",
-        format!("{}<script>{}</script>", page(), include_str!("reader.js")),
-    );
-    let is_root = sandbox.path(".").metadata().unwrap().uid() == 0;
-    let quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking \
-                 --disable-component-update --disable-sync";
-    let shown = program("chromium", &format!("--headless --dump-dom {quiet}"))
-        .args(is_root.then_some("--no-sandbox"))
-        .arg(format!(
-            "--user-data-dir={}",
-            sandbox.path("profile").display()
-        ))
-        .arg(sandbox.path("plan.html"))
-        .output();
-    let report = shown
-        .split(['\u{2}', '\u{3}'])
-        .nth(1)
-        .unwrap()
-        .replace("&lt;", "<")
-        .replace("&gt;", ">");
-    let seen: Value = serde_json::from_str(&report).unwrap();
-    assert_eq!(seen["opened"], json!(["initial", "0%"]));
-    assert_eq!(seen["threeRight"], json!(["step-2", "30%"]));
-    text(&seen["added"]).has("canary-weight: \"30\"");
-    text(&seen["removed"]).has("canary-weight: \"10\"");
-    assert_eq!(seen["oneLeft"], json!(["step-1", "10%"]));
-    assert_eq!(seen["clicked"], json!(["full", "100%"]));
-    assert_eq!(seen["endOfAbort"], json!(["abort-6", "0%"]));
-    text(&seen["heading"]).has(HOSTILE);
-    text(&seen["manifest"]).has(HOSTILE);
-    assert_eq!((&seen["images"], &seen["requests"]), (&json!(0), &json!(0)));
+fn a_reader_steps_through_frames_and_scenarios() {
+    visit("frames", &[storefront()]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn focus_follows_the_frame_and_stays_on_a_button() {
+    visit("focus", &[storefront()]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn back_stays_on_the_page_and_a_link_outlasts_a_new_app() {
+    let before = examples(&["nginx", "alb"]);
+    visit("history", &[before, examples(&["nginx", "alb", "gateway"])]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_large_page_opens_on_an_overview_to_search_with_errors_first() {
+    let app = |number| example("nginx").replace("storefront", &format!("app-{number}"));
+    let mut apps = Vec::from_iter((0..200).map(app));
+    apps.push(read(BROKEN).set("Rollout", "/metadata/name", "broken".into()));
+    visit("large", &[page(&apps, "")]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_finding_is_said_once_leads_to_its_frame_and_hides_no_gate() {
+    visit("finding", &[overloaded()]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_phone_shows_the_gates_first_and_a_chart_that_holds_still() {
+    visit("phone", &[storefront()]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn all_text_has_enough_contrast_in_light_and_dark() {
+    let overview = page(&[example("nginx"), read(BROKEN)], "");
+    let broken = page(&[read(BROKEN)], "");
+    visit("contrast", &[overview, broken, overloaded(), storefront()]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn users_text_stays_text_in_the_browser() {
+    visit("text", &[hostile()]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn without_javascript_every_frame_is_listed() {
+    visit("unscripted", &[examples(&["nginx", "alb"])]);
 }

@@ -117,6 +117,40 @@ fn every_table_fits_100_columns() {
 }
 
 #[test]
+fn a_plan_of_many_rollouts_starts_with_a_row_each_and_the_worst_first() {
+    let apps = ["alb", "gateway", "nginx"].map(example).join("---\n");
+    let plan = |apps: &str, format| rollcast("plan - --format").arg(format).stdin(apps).output();
+    plan(&apps, "table").lacks("STRATEGY");
+
+    let broken = read("fixtures/mistakes/alb-action-ignored/bad.yaml");
+    let apps = format!("{apps}---\n{broken}");
+    let table = plan(&apps, "table");
+    let rows = Vec::from_iter(table.lines().take_while(|line| !line.is_empty()));
+    assert_eq!(rows.len(), 5);
+    rows[0].has("ROLLOUT STRATEGY ROUTER STEPS GATES LEAST TIME PEAK FINDINGS");
+    rows[1].has("1 error");
+    rows[3].has("shop/checkout canary ALB 7 3 1h 16");
+    plan(&apps, "markdown").has("| shop/checkout | canary | ALB | 7 | 3 | 1h | 16 |");
+}
+
+#[test]
+fn scenarios_do_not_repeat_the_frames_before_their_event() {
+    for format in ["table", "markdown"] {
+        let scenarios = "abort@2,promote,abort+promote-full@2";
+        let plan = rollcast("plan examples/nginx --scenario").arg(scenarios);
+        let plan = plan.args(["--format", format]).output();
+        for once in ["initial", "set weight 30", "abort-0", "Assumes"] {
+            assert_eq!(plan.matches(once).count(), 1, "{once} in {plan}");
+        }
+        plan.has("as in promote, up to step-2")
+            .has("as in abort@2, up to abort-");
+    }
+    rollcast("plan examples/nginx --scenario abort@2")
+        .output()
+        .has("initial");
+}
+
+#[test]
 fn colour_is_for_terminals() {
     rollcast("plan examples/nginx").output().lacks("\x1b");
     rollcast("plan examples/nginx --color always")

@@ -90,12 +90,6 @@ impl Gates {
             exposure: Exposure::of(&stages, watch.as_ref()),
         }
     }
-
-    /// Whether the rollout waits for a person at a frame.
-    pub fn awaits_person(&self, frame: &str) -> bool {
-        let mut gates = self.list.iter();
-        gates.any(|gate| gate.kind == GateKind::Person && gate.frame == frame)
-    }
 }
 
 /// What the gates at a frame wait for, in a few words.

@@ -2,7 +2,10 @@
 
 mod assumptions;
 mod diff;
+mod facts;
 mod gates;
+mod markdown;
+mod overview;
 mod page;
 mod prose;
 mod table;
@@ -12,13 +15,14 @@ mod view;
 use std::{collections::BTreeMap, sync::Arc};
 
 use gates::Gates;
+pub use markdown::markdown;
 pub use page::page;
 pub use prose::does;
 use serde::Serialize;
 use serde_json::Value;
-pub use table::{bar, table};
+pub use table::table;
 pub use template::template;
-pub use view::markdown;
+pub use view::bar;
 
 use super::JSON_VERSION;
 use crate::{
@@ -54,6 +58,8 @@ pub struct Timeline {
     routers: Vec<String>,
     /// The routers whose objects the frames lack.
     not_rendered: Vec<String>,
+    #[serde(skip)]
+    steps: usize,
     #[serde(flatten)]
     gates: Gates,
     peak_pods: i64,
@@ -181,6 +187,7 @@ impl Timeline {
                 .map(|(title, _)| title.clone())
                 .collect(),
             not_rendered: plan.unrendered().map(Into::into).collect(),
+            steps: rollout.steps().len(),
             gates: Gates::new(&gates, &stops),
             peak_pods: frames
                 .iter()

@@ -1,136 +1,191 @@
 //! The plan for a terminal.
 
+use anstyle::Style;
 use textwrap::core::display_width;
 
 use super::{
     Plan,
-    view::{Row, View},
+    facts::FactKind,
+    overview::{self, Summary},
+    view::{Row, View, bar},
 };
 use crate::{
-    model::words,
+    model::{GateKind, Severity, words},
     output::{
         Paint,
-        paint::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, WIDTH, YELLOW, columns, fit},
+        paint::{
+            BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, WIDTH, columns, fit, fit_end, style_of,
+        },
     },
 };
 
-const BAR: usize = 20;
+/// How much room the bar and each cell of words get.
+#[derive(Clone, Copy)]
+struct Layout {
+    bar: usize,
+    words: usize,
+}
+
+impl Layout {
+    /// The widest first: the bar gives way, and then the words.
+    const ALL: [Layout; 7] = [
+        Layout { bar: 20, words: 40 },
+        Layout { bar: 10, words: 40 },
+        Layout { bar: 10, words: 30 },
+        Layout { bar: 10, words: 24 },
+        Layout { bar: 10, words: 18 },
+        Layout { bar: 4, words: 14 },
+        Layout { bar: 4, words: 9 },
+    ];
+}
 
 pub fn table(plan: &Plan, paint: Paint) -> String {
-    plan.rollouts
-        .iter()
-        .map(|timeline| one(&View::of(timeline), paint))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let rollouts = plan.by_rollout();
+    let mut parts = Vec::new();
+    let summaries = overview::of_many(&rollouts);
+    if !summaries.is_empty() {
+        parts.push(overview(&summaries, paint));
+    }
+    for scenarios in &rollouts {
+        let views = View::all(scenarios);
+        parts.extend(views.iter().map(|view| scenario(view, paint)));
+    }
+    parts.join("\n")
 }
 
-/// The filled and the empty part of a bar. Only none is empty, and only all is full.
-pub fn bar(share: Option<f64>, cells: usize) -> (String, String) {
-    let filled = match share.unwrap_or(0.0) {
-        0.0 => 0,
-        1.0 => cells,
-        share => ((share * cells as f64).round() as usize).clamp(1, cells - 1),
-    };
-    (
-        "█".repeat(filled),
-        if share.is_some() { "░" } else { "·" }.repeat(cells - filled),
-    )
+fn overview(summaries: &[Summary], paint: Paint) -> String {
+    let header = [
+        "STRATEGY",
+        "ROUTER",
+        "STEPS",
+        "GATES",
+        "LEAST TIME",
+        "PEAK",
+        "FINDINGS",
+    ];
+    let mut rows = vec![Vec::from(header.map(|title| paint.text(DIM, title)))];
+    for summary in summaries {
+        let findings = summary.findings().into_iter();
+        let findings = findings.map(|(severity, text)| paint.text(style_of(severity), &text));
+        rows.push(vec![
+            summary.strategy.into(),
+            fit(&summary.router, 11),
+            summary.steps.to_string(),
+            summary.gates.to_string(),
+            summary.least_time.clone().unwrap_or("-".into()),
+            summary.peak_pods.to_string(),
+            findings.take(1).collect(),
+        ]);
+    }
+    let figures = columns(&rows, &[2, 3, 4, 5]);
+
+    // The names get the room that the figures leave.
+    let taken = figures.iter().map(|line| display_width(line)).max();
+    let room = WIDTH.saturating_sub(taken.unwrap_or(0) + 2);
+    let names = summaries.iter().map(|one| fit_end(&one.title, room));
+    let names = [paint.text(DIM, "ROLLOUT")].into_iter().chain(names);
+    let rows: Vec<_> = names.zip(figures).map(|(a, b)| vec![a, b]).collect();
+    columns(&rows, &[]).join("\n") + "\n"
 }
 
-fn one(view: &View, paint: Paint) -> String {
-    let app = view.app.prefix();
-    let title = fit(
-        &format!("{app}{}/{}", view.namespace, view.name),
-        WIDTH - 2 - view.scenario.len(),
-    );
+fn scenario(view: &View, paint: Paint) -> String {
+    let scenario = &view.timeline.scenario;
+    let title = fit(&view.timeline.title(), WIDTH - 2 - scenario.len());
     let mut text = format!(
         "{}  {}\n\n",
         paint.text(BOLD, &title),
-        paint.text(DIM, view.scenario)
+        paint.text(DIM, scenario)
     );
-    // The bar gives way first, and then the words.
-    let layouts = [(BAR, 40), (10, 40), (10, 30), (10, 24), (10, 18)]
-        .into_iter()
-        .map(|(cells, words)| lines(view, cells, words, paint));
-    let fitting = layouts
-        .into_iter()
-        .find(|lines| lines.iter().all(|line| display_width(line) <= WIDTH));
-    for line in fitting.unwrap_or_else(|| lines(view, 4, 9, paint)) {
-        text += &line;
-        text.push('\n');
-    }
-    text.push('\n');
-    for (label, fact) in &view.facts {
-        let style = match *label {
-            "Stalls" | "Error" => RED.bold(),
-            "Warning" => YELLOW.bold(),
-            _ => DIM,
+    text += &frames(view, paint).join("\n");
+    text += "\n\n";
+    for fact in &view.facts {
+        let style = match fact.kind {
+            FactKind::Harm => style_of(Severity::Error),
+            FactKind::Finding(severity) => style_of(severity),
+            FactKind::Gate => CYAN,
+            FactKind::Figure | FactKind::Note => DIM,
         };
-        text += &paint.labelled(style, &format!("  {label:14}"), fact);
+        text += &paint.labelled(style, &format!("  {:14}", fact.label), &fact.text);
     }
-    for (frame, change) in &view.changes {
-        let summary = format!("{}  {}", change.object, change.summary.join(", "));
-        text += &format!(
-            "\n{}{}",
-            paint.labelled(BOLD, &format!("  {frame}  "), &summary),
-            paint.folded_diff(&change.diff)
-        );
+    for (frame, diff) in &view.diffs {
+        let summary = format!("{}  {}", diff.object, diff.summary.join(", "));
+        text.push('\n');
+        text += &paint.labelled(BOLD, &format!("  {frame}  "), &summary);
+        text += &paint.folded_diff(&diff.diff);
     }
     text
 }
 
-fn lines(view: &View, cells: usize, most: usize, paint: Paint) -> Vec<String> {
-    let traffic = if cells < 10 {
-        "TO NEW"
-    } else {
-        "TRAFFIC TO NEW"
-    };
-    let header = [
-        "  FRAME",
-        "STEP",
-        traffic,
-        "WEIGHT",
-        "OLD",
-        "NEW",
-        "WAITS FOR",
-    ]
-    .map(|title| paint.text(DIM, title));
+fn frames(view: &View, paint: Paint) -> Vec<String> {
+    let mut lines = Vec::new();
+    for layout in Layout::ALL {
+        lines = laid_out(view, layout, paint);
+        if lines.iter().all(|line| display_width(line) <= WIDTH) {
+            break;
+        }
+    }
+    if let Some(earlier) = &view.earlier {
+        lines.insert(1, paint.text(DIM, &format!("  … {earlier}")));
+    }
+    lines
+}
+
+fn laid_out(view: &View, layout: Layout, paint: Paint) -> Vec<String> {
     let percent = |row: &Row| row.share.map_or("?".into(), words::percent);
-    let width = view
-        .rows
-        .iter()
-        .map(|row| percent(row).len())
-        .max()
-        .unwrap_or(0);
-    let row = |row: &Row| {
-        let (filled, empty) = bar(row.share, cells);
-        vec![
-            if row.is_marked {
-                paint.text(YELLOW.bold(), &format!("! {}", row.name))
-            } else {
-                format!("  {}", row.name)
-            },
-            fit(row.does, most),
-            format!(
-                "{}{} {:>width$}",
-                paint.text(GREEN, &filled),
-                paint.text(DIM, &empty),
-                percent(row)
-            ),
-            row.weight.clone(),
-            row.old.clone(),
-            row.new.clone(),
-            paint.text(
-                if row.awaits_person { CYAN } else { PLAIN },
-                &fit(row.waits, most),
-            ),
-        ]
+    let percents = view.rows.iter().map(|row| percent(row).len());
+    let percent_width = percents.max().unwrap_or(0);
+
+    let mut rows = vec![header(view, layout, paint)];
+    for row in &view.rows {
+        let name = match row.mark {
+            Some(severity) => paint.text(style_of(severity), &format!("! {}", row.name)),
+            None => format!("  {}", row.name),
+        };
+        let [served, failed, rest] = bar(row.share, row.failing, layout.bar);
+        let traffic = format!(
+            "{}{}{} {:>percent_width$}",
+            paint.text(GREEN, &served),
+            paint.text(RED, &failed),
+            paint.text(DIM, &rest),
+            percent(row)
+        );
+        let mut cells = vec![name, fit(row.does, layout.words), traffic];
+        if view.columns.failing {
+            let failing = (row.failing > 0.0).then(|| words::percent(row.failing));
+            cells.push(paint.text(RED.bold(), &failing.unwrap_or_default()));
+        }
+        if view.columns.weight {
+            cells.push(row.weight.clone());
+        }
+        cells.extend(row.pods.iter().cloned());
+        cells.push(paint.text(gate_style(row), &fit(row.waits, layout.words)));
+        rows.push(cells);
+    }
+    let numbers: Vec<_> = (3..rows[0].len() - 1).collect();
+    columns(&rows, &numbers)
+}
+
+fn header(view: &View, layout: Layout, paint: Paint) -> Vec<String> {
+    let traffic = match layout.bar {
+        ..10 => format!("to {}", view.columns.newest),
+        _ => format!("traffic to {}", view.columns.newest),
     };
-    columns(
-        &[header.into()]
-            .into_iter()
-            .chain(view.rows.iter().map(row))
-            .collect::<Vec<_>>(),
-        &[3, 4, 5],
-    )
+    let mut titles = vec!["  frame", "step", &traffic];
+    titles.extend(view.columns.failing.then_some("failing"));
+    titles.extend(view.columns.weight.then_some("weight"));
+    titles.extend(&view.columns.revisions);
+    titles.push("waits for");
+    let painted = |title: &str| paint.text(DIM, &title.to_uppercase());
+    titles.into_iter().map(painted).collect()
+}
+
+fn gate_style(row: &Row) -> Style {
+    let has = |kind| row.gates.iter().any(|gate| gate.kind == kind);
+    if has(GateKind::Person) {
+        MAGENTA.bold()
+    } else if row.gates.is_empty() || has(GateKind::Pause) {
+        PLAIN
+    } else {
+        CYAN
+    }
 }

@@ -1,84 +1,210 @@
 //! A timeline in the words that the table, the Markdown and the page share.
 
+use std::collections::{HashMap, HashSet};
+
 use serde::Serialize;
 
-use super::{Count, Plan, Timeline, diff::ObjectDiff};
-use crate::{
-    model::{AppName, Severity, duration, words},
-    output::templates,
+use super::{
+    Count, Moment, Plan, Timeline,
+    diff::ObjectDiff,
+    facts::{self, Fact},
+    gates::PlannedGate,
 };
+use crate::model::{Event, FrameName, GateKind, Severity};
 
-#[derive(Serialize)]
+/// One scenario, without what an earlier scenario of its Rollout has said.
 pub struct View<'a> {
-    pub app: &'a AppName,
-    pub namespace: &'a str,
-    pub name: &'a str,
-    pub scenario: &'a str,
+    pub timeline: &'a Timeline,
+    pub columns: Columns,
+    /// Where the frames that are left out can be read: "as in promote, up to step-5".
+    pub earlier: Option<String>,
     pub rows: Vec<Row<'a>>,
-    /// What stands below the table, each after its label.
-    pub facts: Vec<(&'static str, String)>,
-    pub changes: Vec<(&'a str, &'a ObjectDiff)>,
+    pub facts: Vec<Fact>,
+    /// Each after the name of its frame.
+    pub diffs: Vec<(&'a str, &'a ObjectDiff)>,
+}
+
+/// The columns that only some timelines need.
+#[derive(Serialize)]
+pub struct Columns {
+    pub weight: bool,
+    pub failing: bool,
+    /// Those that have pods at some frame.
+    pub revisions: Vec<&'static str>,
+    /// The revision whose share of the traffic is shown.
+    pub newest: &'static str,
 }
 
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Row<'a> {
     pub name: &'a str,
     pub does: &'a str,
     pub share: Option<f64>,
+    pub failing: f64,
     pub weight: String,
-    pub old: String,
-    pub new: String,
+    /// For each of the columns' revisions.
+    pub pods: Vec<String>,
     pub waits: &'a str,
-    pub awaits_person: bool,
-    /// A finding is about this frame, or it stalls.
-    pub is_marked: bool,
+    /// The gates that hold the rollout at this frame.
+    pub gates: Vec<&'a PlannedGate>,
+    /// The worst that a finding or a stall says of this frame.
+    pub mark: Option<Severity>,
+    /// The event of which this is the first round.
+    pub event: Option<&'static str>,
+}
+
+impl Plan {
+    /// The scenarios of each Rollout, with the one that has no event first.
+    pub(super) fn by_rollout(&self) -> Vec<Vec<&Timeline>> {
+        let same_rollout = |a: &Timeline, b: &Timeline| {
+            a.app == b.app && a.namespace == b.namespace && a.name == b.name
+        };
+        let mut rollouts = Vec::new();
+        for scenarios in self.rollouts.chunk_by(same_rollout) {
+            let mut scenarios: Vec<_> = scenarios.iter().collect();
+            scenarios.sort_by_cached_key(|timeline| timeline.first_event().is_some());
+            rollouts.push(scenarios);
+        }
+        rollouts
+    }
+}
+
+impl Timeline {
+    /// `app: namespace/name`.
+    pub(super) fn title(&self) -> String {
+        format!("{}{}/{}", self.app.prefix(), self.namespace, self.name)
+    }
+
+    pub(super) fn is_promoted(&self) -> bool {
+        self.frames.last().and_then(Moment::frame) == Some(FrameName::Promoted)
+    }
+
+    /// The index of the frame at which the scenario leaves the way to promotion.
+    pub(super) fn first_event(&self) -> Option<usize> {
+        self.frames.iter().position(|frame| frame.event().is_some())
+    }
+
+    /// How many frames, from the start, both scenarios have.
+    fn frames_shared_with(&self, other: &Timeline) -> usize {
+        let pairs = self.frames.iter().zip(&other.frames);
+        pairs.take_while(|(a, b)| a.name == b.name).count()
+    }
+}
+
+impl Moment {
+    fn frame(&self) -> Option<FrameName> {
+        self.name.parse().ok()
+    }
+
+    fn event(&self) -> Option<Event> {
+        match self.frame()? {
+            FrameName::Round(event, 0) => Some(event),
+            _ => None,
+        }
+    }
+
+    /// The pods of a revision, by its name in the JSON.
+    pub(super) fn pods_of(&self, revision: &str) -> Count {
+        match revision {
+            "old" => self.pods.old,
+            _ => self.pods.new,
+        }
+    }
 }
 
 impl<'a> View<'a> {
-    pub fn of(timeline: &'a Timeline) -> View<'a> {
-        let marked: std::collections::HashSet<_> = timeline
-            .findings
+    /// A view of each scenario of one Rollout.
+    pub fn all(scenarios: &[&'a Timeline]) -> Vec<View<'a>> {
+        let mut views = Vec::new();
+        let mut said = HashSet::new();
+        for (index, timeline) in scenarios.iter().enumerate() {
+            let mut view = View::after(timeline, &scenarios[..index]);
+            if scenarios.len() > 1 {
+                view.facts
+                    .retain(|fact| fact.is_per_scenario() || said.insert(fact.clone()));
+            }
+            views.push(view);
+        }
+        views
+    }
+
+    fn after(timeline: &'a Timeline, earlier: &[&Timeline]) -> View<'a> {
+        // Of the scenarios that share the most frames, the first has printed them.
+        let nearest = earlier
             .iter()
-            .flat_map(|finding| &finding.frames)
-            .collect();
-        let rows = timeline.frames.iter().map(|frame| Row {
+            .rev()
+            .map(|other| (other, timeline.frames_shared_with(other)))
+            .max_by_key(|(_, shared)| *shared)
+            .filter(|(_, shared)| *shared > 0);
+        let shared = nearest.map_or(0, |(_, shared)| shared);
+        let mut diffs = Vec::new();
+        for frame in &timeline.frames[shared..] {
+            let changes = frame.changes.iter().flatten();
+            diffs.extend(changes.map(|change| (frame.name.as_str(), change)));
+        }
+        let columns = Columns::of(timeline);
+        View {
+            timeline,
+            earlier: nearest.map(|(other, shared)| {
+                let last = &timeline.frames[shared - 1].name;
+                format!("as in {}, up to {last}", other.scenario)
+            }),
+            rows: rows(timeline, &columns).split_off(shared),
+            columns,
+            facts: facts::all(timeline),
+            diffs,
+        }
+    }
+}
+
+impl Columns {
+    pub fn of(timeline: &Timeline) -> Columns {
+        let frames = &timeline.frames;
+        Columns {
+            weight: frames.iter().any(|frame| frame.weight.is_some()),
+            failing: false,
+            revisions: vec!["old", "new"],
+            newest: "new",
+        }
+    }
+}
+
+/// A row for every frame.
+pub fn rows<'a>(timeline: &'a Timeline, columns: &Columns) -> Vec<Row<'a>> {
+    let mut marks = HashMap::<&str, Severity>::new();
+    for remark in &timeline.findings {
+        let severity = remark.finding.severity();
+        for frame in &remark.frames {
+            let worst = marks.entry(frame).or_insert(severity);
+            *worst = severity.max(*worst);
+        }
+    }
+    let mut gates = HashMap::<&str, Vec<_>>::new();
+    for gate in &timeline.gates.list {
+        if gate.kind != GateKind::Background {
+            gates.entry(&gate.frame).or_default().push(gate);
+        }
+    }
+    let row = |frame: &'a Moment| {
+        let stall = frame.stalled.as_ref().map(|_| Severity::Error);
+        let unknown = frame.share.is_none().then_some(Severity::Warning);
+        let revisions = columns.revisions.iter();
+        Row {
             name: &frame.name,
             does: &frame.does,
             share: frame.share,
+            failing: 0.0,
             weight: frame.weight.map_or("-".into(), |weight| weight.to_string()),
-            old: pods(frame.pods.old),
-            new: pods(frame.pods.new),
+            pods: revisions.map(|name| pods(frame.pods_of(name))).collect(),
             waits: frame.waits_for.as_deref().unwrap_or_default(),
-            awaits_person: timeline.gates.awaits_person(&frame.name),
-            is_marked: marked.contains(&frame.name)
-                || frame.share.is_none()
-                || frame.stalled.is_some(),
-        });
-        let changes = timeline.frames.iter().flat_map(|frame| {
-            frame
-                .changes
-                .iter()
-                .flatten()
-                .map(|change| (&*frame.name, change))
-        });
-        let Timeline {
-            app,
-            namespace,
-            name,
-            scenario,
-            ..
-        } = timeline;
-        View {
-            app,
-            namespace,
-            name,
-            scenario,
-            rows: rows.collect(),
-            facts: facts(timeline),
-            changes: changes.collect(),
+            gates: gates.remove(frame.name.as_str()).unwrap_or_default(),
+            mark: stall
+                .or(marks.get(frame.name.as_str()).copied())
+                .or(unknown),
+            event: frame.event().map(Event::name),
         }
-    }
+    };
+    timeline.frames.iter().map(row).collect()
 }
 
 /// "10", or "2→5" while the pods that are ready have not caught up.
@@ -90,63 +216,20 @@ fn pods(Count { desired, available }: Count) -> String {
     }
 }
 
-fn facts(timeline: &Timeline) -> Vec<(&'static str, String)> {
-    let stalls = timeline.frames.iter().filter_map(|frame| {
-        Some((
-            "Stalls",
-            format!("at {}: {}", frame.name, frame.stalled.as_ref()?),
-        ))
-    });
-    let findings = timeline.findings.iter().map(|finding| {
-        (
-            if finding.finding.severity() == Severity::Error {
-                "Error"
-            } else {
-                "Warning"
-            },
-            format!("{} ({})", finding.message, finding.rule),
-        )
-    });
-    let ends = timeline
-        .frames
-        .last()
-        .is_some_and(|last| last.name == "promoted");
-    let router = match (&timeline.routers[..], timeline.max_weight) {
-        (routers, 100) => words::list(routers),
-        (routers, most) => format!("{}, with weights out of {most}", words::list(routers)),
+/// A bar of text cells: the requests that the new revision serves, those that fail, and the rest.
+pub fn bar(share: Option<f64>, failing: f64, cells: usize) -> [String; 3] {
+    // Only none is empty, and only all is full.
+    let length = |part: f64| match part {
+        ..=0.0 => 0,
+        1.0.. => cells,
+        part => ((part * cells as f64).round() as usize).clamp(1, cells - 1),
     };
-    let figures = [
-        ends.then(|| ("Least time", duration::spell(timeline.gates.least_seconds))),
-        ends.then(|| ("Manual gates", words::list(&timeline.gates.manual_gates))),
-        Some(("Peak pods", timeline.peak_pods.to_string())),
-        Some(("Router", router)),
-        timeline.not_rendered.first().map(|_| {
-            (
-                "Left out",
-                format!(
-                    "the objects of {} are not rendered",
-                    words::list(&timeline.not_rendered)
-                ),
-            )
-        }),
-        timeline.release.clone().map(|release| ("Release", release)),
-        Some(("Assumes", timeline.assumptions.join("; "))),
-    ];
-    stalls
-        .chain(findings)
-        .chain(figures.into_iter().flatten())
-        .collect()
-}
-
-pub fn markdown(plan: &Plan) -> String {
-    #[derive(Serialize)]
-    struct Context<'a> {
-        rollouts: Vec<View<'a>>,
-    }
-    templates::render(
-        "plan.md",
-        &Context {
-            rollouts: plan.rollouts.iter().map(View::of).collect(),
-        },
-    )
+    let failed = length(failing);
+    let served = length(share.unwrap_or(0.0)).min(cells - failed);
+    let rest = if share.is_some() { "░" } else { "·" };
+    [
+        "█".repeat(served),
+        "×".repeat(failed),
+        rest.repeat(cells - served - failed),
+    ]
 }

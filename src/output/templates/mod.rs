@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, syntax::SyntaxConfig, value::Serde};
+use minijinja::{
+    AutoEscape, Environment, UndefinedBehavior, Value, syntax::SyntaxConfig, value::Serde,
+};
 use serde::Serialize;
 
 use crate::model::{duration, words};
@@ -12,14 +14,30 @@ static OWN: LazyLock<Environment> = LazyLock::new(|| {
     // Each is compiled when it is first used.
     environment.set_loader(|name| {
         let source = match name {
-            "plan.md" => include_str!("plan.md"),
-            "page.html" => include_str!("page.html"),
-            "chart.html" => include_str!("chart.html"),
-            "page.css" => include_str!("page.css"),
-            "page.js" => include_str!("page.js"),
+            "page.html" => include_str!("page/page.html"),
+            "overview.html" => include_str!("page/overview.html"),
+            "rollout.html" => include_str!("page/rollout.html"),
+            "scenario.html" => include_str!("page/scenario.html"),
+            "chart.html" => include_str!("page/chart.html"),
+            "frame.html" => include_str!("page/frame.html"),
+            "parts.html" => include_str!("page/parts.html"),
             _ => return Ok(None),
         };
         Ok(Some(source))
+    });
+    let style = concat!(
+        include_str!("page/page.css"),
+        include_str!("page/chart.css")
+    );
+    environment.add_global("style", style);
+    environment.add_global("script", include_str!("page/page.js"));
+    environment.add_filter("prose", |text: &str| Value::from_safe_string(prose(text)));
+    environment.add_filter("wrappable", |text: &str| {
+        Value::from_safe_string(
+            html(text)
+                .replace(",\"", ",<wbr>\"")
+                .replace(",{", ",<wbr>{"),
+        )
     });
     environment
 });
@@ -57,10 +75,28 @@ pub fn environment() -> Environment<'static> {
     });
     environment.add_filter("duration", duration::spell);
     environment.add_filter("bar", |share: Option<f64>| {
-        let (filled, rest) = super::plan::bar(share, 10);
-        filled + &rest
+        super::plan::bar(share, 0.0, 10).concat()
     });
     environment
+}
+
+/// The text as the content of an HTML element.
+pub fn html(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
+/// A message as HTML, with what stands between backticks set as code.
+fn prose(text: &str) -> String {
+    let escaped = html(text);
+    let mut rest = escaped.as_str();
+    let mut markup = String::new();
+    while let Some((before, after)) = rest.split_once('`')
+        && let Some((code, after)) = after.split_once('`')
+    {
+        markup.extend([before, "<code>", code, "</code>"]);
+        rest = after;
+    }
+    markup + rest
 }
 
 /// The text as Markdown that shows just that text, also in a table's cell.

@@ -1,0 +1,133 @@
+//! What stands below a timeline's frames, a line each.
+
+use serde::Serialize;
+
+use super::{Remark, Timeline, gates::PlannedGate};
+use crate::model::{GateKind, Severity, duration, words};
+
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct Fact {
+    pub label: &'static str,
+    pub text: String,
+    pub kind: FactKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+pub enum FactKind {
+    /// Harm that this scenario does.
+    Harm,
+    Finding(Severity),
+    Gate,
+    /// A number that sums up this scenario.
+    Figure,
+    Note,
+}
+
+impl Fact {
+    fn new(kind: FactKind, label: &'static str, text: impl Into<String>) -> Fact {
+        Fact {
+            label,
+            text: text.into(),
+            kind,
+        }
+    }
+
+    /// Whether each scenario states it, even if the one before had the same.
+    pub fn is_per_scenario(&self) -> bool {
+        matches!(self.kind, FactKind::Harm | FactKind::Figure)
+    }
+}
+
+/// The worst first.
+pub fn all(timeline: &Timeline) -> Vec<Fact> {
+    let mut facts = harms(timeline);
+    facts.extend(timeline.findings.iter().map(finding));
+    facts.extend(timeline.gates.list.iter().flat_map(gate));
+    facts.extend(exposure(timeline));
+    facts.extend(figures(timeline));
+    facts.extend(notes(timeline));
+    facts
+}
+
+pub fn harms(timeline: &Timeline) -> Vec<Fact> {
+    let mut harms = Vec::new();
+    for frame in &timeline.frames {
+        if let Some(reason) = &frame.stalled {
+            let text = format!("at {}: {reason}", frame.name);
+            harms.push(Fact::new(FactKind::Harm, "Stalls", text));
+        }
+    }
+    harms
+}
+
+fn finding(remark: &Remark) -> Fact {
+    let severity = remark.finding.severity();
+    let label = match severity {
+        Severity::Error => "Error",
+        Severity::Warning => "Warning",
+        Severity::Note => "Note",
+    };
+    let text = format!("{} ({})", remark.message, remark.rule);
+    Fact::new(FactKind::Finding(severity), label, text)
+}
+
+fn gate(gate: &PlannedGate) -> Vec<Fact> {
+    let label = match gate.kind {
+        GateKind::Analysis => "Analysis",
+        GateKind::Background => "Background",
+        GateKind::Experiment => "Experiment",
+        GateKind::Plugin => "Plugin",
+        // The frame's own row says all that there is to say of a pause.
+        GateKind::Pause | GateKind::Person => return Vec::new(),
+    };
+    let frames = span(&gate.watches);
+    let fact = |line| Fact::new(FactKind::Gate, label, format!("{frames}, {line}"));
+    gate.summary.iter().map(fact).collect()
+}
+
+/// "at step-1", or "from step-1 to step-5".
+pub fn span(frames: &[impl AsRef<str>]) -> String {
+    match frames {
+        [] => String::new(),
+        [only] => format!("at {}", only.as_ref()),
+        [first, .., last] => format!("from {} to {}", first.as_ref(), last.as_ref()),
+    }
+}
+
+pub fn exposure(timeline: &Timeline) -> Option<Fact> {
+    let exposure = timeline.gates.exposure.as_ref()?;
+    Some(Fact::new(FactKind::Gate, "Exposure", &exposure.summary))
+}
+
+pub fn figures(timeline: &Timeline) -> Vec<Fact> {
+    let mut figures = Vec::new();
+    let mut add = |label, text| figures.push(Fact::new(FactKind::Figure, label, text));
+    if timeline.is_promoted() {
+        add("Least time", duration::spell(timeline.gates.least_seconds));
+        add("Manual gates", words::list(&timeline.gates.manual_gates));
+    }
+    add("Peak pods", timeline.peak_pods.to_string());
+    figures
+}
+
+pub fn notes(timeline: &Timeline) -> Vec<Fact> {
+    let mut notes = Vec::new();
+    let mut add = |label, text| notes.push(Fact::new(FactKind::Note, label, text));
+    let routers = words::list(&timeline.routers);
+    match timeline.max_weight {
+        100 => add("Router", routers),
+        most => add("Router", format!("{routers}, with weights out of {most}")),
+    }
+    if !timeline.not_rendered.is_empty() {
+        let routers = words::list(&timeline.not_rendered);
+        add(
+            "Left out",
+            format!("the objects of {routers} are not rendered"),
+        );
+    }
+    if let Some(release) = &timeline.release {
+        add("Release", release.clone());
+    }
+    add("Assumes", timeline.assumptions.join("; "));
+    notes
+}

@@ -1,0 +1,88 @@
+//! One row for each Rollout, with which a plan of many begins.
+
+use std::{cmp::Reverse, collections::BTreeSet};
+
+use serde::Serialize;
+
+use super::{Timeline, facts};
+use crate::model::{Severity, duration, words};
+
+/// Up to this many Rollouts are quicker to read than a list of them.
+const FEW: usize = 3;
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub title: String,
+    pub strategy: &'static str,
+    pub router: String,
+    pub steps: usize,
+    pub gates: usize,
+    pub manual_gates: usize,
+    /// None if no scenario reaches the promotion.
+    pub least_time: Option<String>,
+    /// The most of any scenario.
+    pub peak_pods: i64,
+    pub errors: usize,
+    pub warnings: usize,
+    /// Those that its findings break, for the page to search.
+    pub rules: BTreeSet<&'static str>,
+    /// The label of the first harm that a scenario does.
+    pub harm: Option<&'static str>,
+}
+
+/// The rows for a text, which has none for a few Rollouts.
+pub fn of_many(rollouts: &[Vec<&Timeline>]) -> Vec<Summary> {
+    if rollouts.len() <= FEW {
+        return Vec::new();
+    }
+    let mut summaries: Vec<_> = rollouts.iter().map(|one| Summary::of(one)).collect();
+    summaries.sort_by_key(Summary::rank);
+    summaries
+}
+
+impl Summary {
+    pub fn of(scenarios: &[&Timeline]) -> Summary {
+        let first = scenarios[0];
+        let count = |severity| {
+            let findings = first.findings.iter();
+            findings
+                .filter(|remark| remark.finding.severity() == severity)
+                .count()
+        };
+        let mut harms = scenarios.iter().flat_map(|one| facts::harms(one));
+        Summary {
+            title: first.title(),
+            strategy: "canary",
+            router: words::list(&first.routers),
+            steps: first.steps,
+            gates: first.gates.list.len(),
+            manual_gates: first.gates.manual_gates.len(),
+            least_time: first
+                .is_promoted()
+                .then(|| duration::spell(first.gates.least_seconds)),
+            peak_pods: scenarios.iter().map(|one| one.peak_pods).max().unwrap_or(0),
+            errors: count(Severity::Error),
+            warnings: count(Severity::Warning),
+            rules: first.findings.iter().map(|remark| remark.rule).collect(),
+            harm: harms.next().map(|harm| harm.label),
+        }
+    }
+
+    /// Sorts first what a reviewer must see first.
+    pub fn rank(&self) -> impl Ord + use<> {
+        Reverse((self.errors > 0, self.harm.is_some(), self.warnings > 0))
+    }
+
+    /// "1 error", "stalls" and "2 warnings", each with how bad it is.
+    pub fn findings(&self) -> Vec<(Severity, String)> {
+        let count = |count, severity: Severity| {
+            (count > 0).then(|| (severity, words::count(count, &severity.to_string())))
+        };
+        let all = [
+            count(self.errors, Severity::Error),
+            self.harm.map(|harm| (Severity::Error, harm.to_lowercase())),
+            count(self.warnings, Severity::Warning),
+        ];
+        all.into_iter().flatten().collect()
+    }
+}

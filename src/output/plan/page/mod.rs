@@ -1,0 +1,75 @@
+//! The plan as one web page. Its markup, style and script are in `templates/page/`.
+
+mod anchor;
+mod manifest;
+mod scenario;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use self::{anchor::Anchor, scenario::Scenario};
+use super::{Plan, Timeline, overview::Summary};
+use crate::{model::Severity, output::templates};
+
+#[derive(Serialize)]
+struct Page<'a> {
+    rollouts: Vec<Entry<'a>>,
+}
+
+/// A Rollout's row in the overview, and its own part of the page.
+#[derive(Serialize)]
+struct Entry<'a> {
+    heading: Heading<'a>,
+    /// At each frame, for a small chart.
+    shares: Vec<f64>,
+    markup: String,
+}
+
+#[derive(Serialize)]
+struct Heading<'a> {
+    anchor: Anchor,
+    app: Option<&'a str>,
+    namespace: &'a str,
+    name: &'a str,
+    summary: Summary,
+    badges: Vec<(Severity, String)>,
+}
+
+#[derive(Serialize)]
+struct Section<'a> {
+    heading: &'a Heading<'a>,
+    scenarios: Vec<Scenario<'a>>,
+}
+
+pub fn page(plan: &Plan) -> String {
+    let rollouts = plan.by_rollout();
+    let mut rollouts: Vec<_> = rollouts.par_iter().map(|one| Entry::of(one)).collect();
+    rollouts.sort_by_key(|entry| entry.heading.summary.rank());
+    templates::render("page.html", &Page { rollouts })
+}
+
+impl<'a> Entry<'a> {
+    fn of(timelines: &[&'a Timeline]) -> Entry<'a> {
+        let first = timelines[0];
+        let summary = Summary::of(timelines);
+        let heading = Heading {
+            anchor: Anchor::of(first),
+            app: first.app.given(),
+            namespace: &first.namespace,
+            name: &first.name,
+            badges: summary.findings(),
+            summary,
+        };
+        let scenario = |timeline: &&'a Timeline| Scenario::of(timeline, &heading.anchor);
+        let section = Section {
+            heading: &heading,
+            scenarios: timelines.iter().map(scenario).collect(),
+        };
+        let shares = first.frames.iter().map(|frame| frame.share.unwrap_or(0.0));
+        Entry {
+            markup: templates::render("rollout.html", &section),
+            shares: shares.collect(),
+            heading,
+        }
+    }
+}
