@@ -1,74 +1,114 @@
-//! Ingress paths that reach a Rollout's pods through a Service that it does not steer.
+//! Ways into a Rollout's pods on which the steps do not decide the share.
 
-use std::collections::{HashMap, HashSet};
-
-use super::Report;
+use super::Reporter;
 use crate::{
-    forecast::Forecast,
-    model::{
-        Kind, Rule,
-        ingress::{self, USE_ANNOTATION},
-        json::Json,
-    },
+    forecast::{Behind, Forecast, Reply, RolloutPlan},
+    model::{Kind, Problem, Rule},
+    traffic::{Deployed, Example},
 };
 
-pub fn check(forecast: &Forecast, report: &mut Report) {
-    let app = &forecast.app;
-    let steered = forecast.canaries().flat_map(|rollout| {
-        rollout
-            .services()
-            .map(|(_, name)| (&*rollout.key().namespace, name))
-    });
-    let steered: HashSet<_> = steered.collect();
-    // Filed under one of its labels, so that no Rollout is compared with every Service.
-    let mut by_label = HashMap::<_, Vec<_>>::new();
-    for path in app.all(&Kind::INGRESS).flat_map(ingress::paths) {
-        let (namespace, backend) = (&*path.ingress.key.namespace, path.backend);
-        if backend.port == USE_ANNOTATION || steered.contains(&(namespace, backend.service)) {
-            continue;
-        }
-        let Some(service) = app.get(&path.ingress.key.sibling(Kind::SERVICE, backend.service))
-        else {
-            continue;
-        };
-        if let Some(label) = service.value.at("spec.selector").entries().last() {
-            by_label
-                .entry((namespace, label))
-                .or_default()
-                .push((service, path));
-        }
+pub fn check(forecast: &Forecast, plan: &RolloutPlan, deployed: &Deployed, report: &mut Reporter) {
+    let Some(rollout) = plan.canary() else { return };
+    let has_router = plan.controller.has_router();
+    let has_weights = rollout.steps().iter().any(|step| step.set_weight.is_some());
+    // With `trafficRouting: {}`, something else moves the traffic.
+    let follows_pods = rollout.canary.traffic_routing.is_none() && has_weights;
+    if !has_router && !follows_pods {
+        return;
     }
-    for plan in forecast
-        .plans
-        .iter()
-        .filter(|plan| plan.controller.has_router())
-    {
-        let (key, labels) = (
-            plan.rollout.key(),
-            plan.rollout.template().at("metadata.labels"),
-        );
-        for (service, path) in labels
-            .entries()
-            .filter_map(|label| by_label.get(&(&*key.namespace, label)))
-            .flatten()
+    let trial = forecast.trial(plan);
+    let measured = forecast.measured(plan).map(|measured| &measured.request);
+    for example in trial.examples() {
+        if has_router {
+            report.extend(selects_both(example, plan, deployed));
+        }
+        let leads_to_stable = example.services.iter().any(|service| {
+            service.namespace == rollout.key().namespace
+                && *service.name == rollout.canary.stable_service
+        });
+        if !leads_to_stable || report.has(Rule::UnmanagedBackend, &example.place) {
+            continue;
+        }
+        if follows_pods {
+            let reply = trial.at_rest(&example.request);
+            report.extend(reply.and_then(|reply| pinned(example, &reply, plan)));
+        } else if measured != Some(&example.request)
+            && !is_checked_by_router(example, plan, deployed)
+            && plan.unrendered().next().is_none()
+            && !trial.follows_weight(&example.request)
+            && trial
+                .at_rest(&example.request)
+                .is_some_and(|reply| reply.reaches_rollout())
         {
-            if service
-                .value
-                .at("spec.selector")
-                .entries()
-                .all(|(name, value)| labels[name] == *value)
-            {
-                let message = format!(
-                    "{path} reaches old and new pods alike through {}, whatever the weight",
-                    service.key
-                );
-                let remedy = "unless that is meant, route it to a Service that the Rollout names";
-                let problem = Rule::ServiceSelectsBoth.at(path.place(), message, remedy);
-                report.on([key]).add(problem.see(
-                    service.place("spec.selector"),
-                    "it selects the Rollout's pods",
-                ));
-            }
+            report.add(unmanaged(example, plan));
         }
     }
+}
+
+/// A router that writes Ingresses checks all those of its controller itself, and knows how to mend them.
+fn is_checked_by_router(example: &Example, plan: &RolloutPlan, deployed: &Deployed) -> bool {
+    let object = deployed.get(&example.objects[0]);
+    let ingress = object.filter(|object| object.key.kind == Kind::INGRESS);
+    let controller = ingress.and_then(|ingress| deployed.owners.controller_of(ingress));
+    controller.is_some_and(|name| {
+        plan.canary()
+            .is_some_and(|rollout| rollout.canary.routing(name).is_some())
+    })
+}
+
+fn unmanaged(example: &Example, plan: &RolloutPlan) -> Problem {
+    let message = format!(
+        "this rule of {} reaches the Rollout's pods past the weights, so no step moves its traffic",
+        example.objects[0]
+    );
+    let remedy = "name the rule in `trafficRouting`, or remove it";
+    let problem = Rule::UnmanagedBackend.at(example.place.clone(), message, remedy);
+    problem.see(
+        plan.rollout.place("trafficRouting"),
+        "what the controller manages",
+    )
+}
+
+/// With no router, the controller still ties the stable Service to the stable pods.
+fn pinned(example: &Example, reply: &Reply, plan: &RolloutPlan) -> Option<Problem> {
+    let mut weighted = reply
+        .deliveries
+        .iter()
+        .filter(|delivery| delivery.to.share > 0.0);
+    let only = weighted.next().filter(|_| weighted.next().is_none())?;
+    if only.behind == Behind::Others || !example.services.contains(&only.to.service) {
+        return None;
+    }
+    let message = format!(
+        "with no router, {} selects only the stable pods, so no step moves this rule's traffic",
+        only.to.service
+    );
+    let remedy = "remove `stableService`, so that the Service selects old and new pods, or add `trafficRouting`";
+    let problem = Rule::UnmanagedBackend.at(example.place.clone(), message, remedy);
+    Some(problem.see(
+        plan.rollout.place("stableService"),
+        "this ties it to one revision",
+    ))
+}
+
+/// A rule that uses a Service which selects the Rollout's pods, and which the Rollout does not steer.
+fn selects_both(example: &Example, plan: &RolloutPlan, deployed: &Deployed) -> Option<Problem> {
+    if example.objects[1..]
+        .iter()
+        .any(|subsets| plan.keys.contains(subsets))
+    {
+        return None;
+    }
+    let mut services = example.services.iter().filter_map(|key| deployed.get(key));
+    let service = services.find(|service| plan.is_unsteered(service))?;
+    let message = format!(
+        "this rule reaches old and new pods alike through {}, whatever the weight",
+        service.key
+    );
+    let remedy = "unless that is meant, route it to a Service that the Rollout names";
+    let problem = Rule::ServiceSelectsBoth.at(example.place.clone(), message, remedy);
+    Some(problem.see(
+        service.place("spec.selector"),
+        "it selects the Rollout's pods",
+    ))
 }

@@ -1,11 +1,10 @@
-//! Frames that drop requests, and runs that stall: all that takes the timeline to see.
+//! Steps that do not get their pods or their weight, and runs that stall: all that takes the timeline to see.
 
 use std::collections::HashMap;
 
 use super::{Aborts, Reporter};
 use crate::{
     forecast::RolloutPlan,
-    forecast::{Starved, starved},
     model::{Event, FrameName, Place, Problem, Rule, words},
     timeline::{Moment, Revision, Stall, State},
 };
@@ -19,7 +18,7 @@ pub fn check(plan: &RolloutPlan, aborts: Aborts, report: &mut Reporter) {
     for pair in plan.promote.windows(2) {
         let (before, moment) = (&pair[0], &pair[1]);
         let found = [
-            no_pods(plan, moment),
+            drained(plan, moment),
             overload(plan, moment),
             unwritten(plan, moment),
         ];
@@ -52,57 +51,29 @@ fn place(plan: &RolloutPlan, frame: FrameName) -> Place {
     }
 }
 
-fn no_pods(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
-    let (name, rollout) = (moment.name, &plan.rollout);
-    let keep_stable = "keep every weight below the maximum, or turn `dynamicStableScale` off";
-    let dynamic = |problem: Problem| {
-        problem.see(
-            rollout.place("dynamicStableScale"),
-            "this scales stable to 0",
-        )
-    };
-    match starved(plan, &moment.state) {
-        Some(Starved::StableAtAnyWeight(balancer)) => {
-            let message = format!(
-                "at {name} the stable Service has no pods, and {balancer} then answers every request with 503"
-            );
-            Some(dynamic(Rule::StableEmpty.at(
-                place(plan, name),
-                message,
-                keep_stable,
-            )))
-        }
-        Some(side) => {
-            let role = if side == Starved::Stable {
-                "stable"
-            } else {
-                "canary"
-            };
-            let message = format!(
-                "at {name} the {role} Service has a weight and no pods, so its requests are not served"
-            );
-            Some(Rule::WeightWithoutPods.at(
-                place(plan, name),
-                message,
-                "lower its weight in an earlier step, before its pods go",
-            ))
-        }
-        None if matches!(name, FrameName::Step(_))
-            && rollout.is_dynamic()
-            && moment.state.pods(Revision::Old).desired == 0
-            && rollout.replicas > 0 =>
-        {
-            let message = format!(
-                "at {name} the last stable pods go together with their weight, and the balancer hears of the weight later"
-            );
-            Some(dynamic(Rule::StableDrained.at(
-                place(plan, name),
-                message,
-                keep_stable,
-            )))
-        }
-        None => None,
+/// No request fails in the frame itself, but some may on the way to it.
+fn drained(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
+    let name = moment.name;
+    let rollout = &plan.rollout;
+    let state = &moment.state;
+    let is_drained = matches!(name, FrameName::Step(_))
+        && rollout.is_dynamic()
+        && state
+            .stable
+            .is_some_and(|stable| state.pods(stable).desired == 0)
+        && rollout.replicas > 0;
+    if !is_drained || plan.drops_requests(state) {
+        return None;
     }
+    let message = format!(
+        "at {name} the last stable pods go together with their weight, and the balancer hears of the weight later"
+    );
+    let remedy = "keep every weight below the maximum, or turn `dynamicStableScale` off";
+    let problem = Rule::StableDrained.at(place(plan, name), message, remedy);
+    Some(problem.see(
+        rollout.place("dynamicStableScale"),
+        "this scales stable to 0",
+    ))
 }
 
 fn overload(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
@@ -252,22 +223,6 @@ fn check_aborts(plan: &RolloutPlan, report: &mut Reporter) {
         match (stall, stalls.last_mut()) {
             (Some(stall), Some((same, steps))) if same.remedy == stall.remedy => steps.push(step),
             (stall, _) => stalls.extend(stall.map(|stall| (stall, vec![step]))),
-        }
-        let drops = rounds
-            .iter()
-            .find(|round| starved(plan, &round.state).is_some());
-        if let Some(round) = drops.filter(|_| starved(plan, &moment.state).is_none()) {
-            let message = format!(
-                "in abort@{step}, frame {} sends requests to a Service that has no pods",
-                round.name
-            );
-            let remedy = format!(
-                "see `rollcast plan --scenario abort@{step}`, and remove `abortScaleDownDelaySeconds` if it is set"
-            );
-            report.add_in(
-                [moment.name],
-                Rule::WeightWithoutPods.at(plan.rollout.step_place(step), message, remedy),
-            );
         }
     }
     for (

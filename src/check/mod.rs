@@ -16,6 +16,7 @@ mod schema;
 mod spec;
 mod steps;
 mod sync;
+mod traffic;
 
 use std::collections::HashMap;
 
@@ -153,10 +154,15 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
                 report.add(problem);
             }
         }
+        traffic::check(forecast, plan, aborts, &mut report);
         frames::check(plan, aborts, &mut report);
     }
-    table::check(&forecast.installed(), &mut report);
-    bypass::check(forecast, &mut report);
+    let installed = forecast.installed();
+    table::check(&installed, &mut report);
+    for plan in &forecast.plans {
+        let mut report = report.on([plan.rollout.key()]);
+        bypass::check(forecast, plan, installed.deployed, &mut report);
+    }
     if !forecast.is_dump {
         sync::check(forecast, &mut report);
     }

@@ -1,8 +1,8 @@
 //! The app as a cluster holds it, for the routers' checks and balancers.
 
-use super::Forecast;
+use super::{Forecast, network::Network};
 use crate::{
-    router::{Cluster, Installed, Planned, table},
+    router::{Installed, Planned, table},
     traffic::{Deployed, Owners},
 };
 
@@ -15,26 +15,26 @@ impl Forecast {
         });
         Installed {
             app: &self.app,
-            deployed: self.deployed(&Cluster::default()),
+            deployed: self.network().deployed(),
             canaries: self.canaries().collect(),
             planned: planned.collect(),
         }
     }
 
-    /// Every object as `frame` has it, else as it is at rest, else as written.
-    /// The app's own come first, as they are older than any that the controller creates.
-    pub(super) fn deployed(&self, frame: &Cluster) -> Deployed {
+    pub(super) fn network(&self) -> &Network {
+        self.network.get_or_init(|| Network::new(self.deployed()))
+    }
+
+    /// The app's own objects come first, as they are older than any that the controller creates.
+    fn deployed(&self) -> Deployed {
         let owners = Owners::of(&self.app, self.canaries(), table::ingress_controllers());
         let mut deployed = Deployed::new(owners);
-        for object in self
+        let written = self
             .app
             .objects
             .iter()
-            .filter_map(|object| self.app.get(&object.key))
-        {
-            deployed.apply(object);
-        }
-        for object in self.rest.objects().chain(frame.objects()) {
+            .filter_map(|object| self.app.get(&object.key));
+        for object in written.chain(self.rest.objects()) {
             deployed.apply(object);
         }
         deployed

@@ -3,24 +3,32 @@
 mod apply;
 mod dump;
 mod installed;
+mod measured;
+mod network;
 mod plan;
+mod reply;
 mod scenario;
+mod share;
 mod start;
-mod starved;
 mod status;
 mod trace;
 
 pub use dump::is_dumped;
 pub use plan::RolloutPlan;
+pub use reply::{Behind, Delivery, Reply};
+pub use share::{Traffic, without_dust};
 pub use start::Start;
-pub use starved::{Starved, starved};
 pub use trace::{Relevance, Trace, trace};
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::HashSet,
+    sync::{Arc, OnceLock},
+};
 
 use crate::{
     model::{
-        App, CanaryRollout, Key, Kind, Object, Problem, Result, Rollout, Scenario, Side, Version,
+        App, CanaryRollout, FrameName, Key, Kind, Object, Problem, Result, Rollout, Scenario, Side,
+        Version,
     },
     router::Cluster,
     timeline::{Moment, Quirks},
@@ -58,6 +66,7 @@ pub struct Forecast {
     /// The app is what a cluster holds, and not what Git does.
     pub is_dump: bool,
     canaries: Vec<CanaryRollout>,
+    network: OnceLock<network::Network>,
 }
 
 /// A Rollout that has no frames, and why.
@@ -72,6 +81,8 @@ pub struct Unplanned {
 pub struct Frame {
     pub moment: Moment,
     pub objects: Cluster,
+    /// None if the balancer refuses the objects.
+    pub traffic: Option<Traffic>,
 }
 
 impl Forecast {
@@ -100,6 +111,7 @@ impl Forecast {
             unplanned,
             rest,
             is_dump: false,
+            network: OnceLock::new(),
         }
     }
 
@@ -179,7 +191,12 @@ impl Forecast {
         let mut frames = Vec::new();
         for moment in moments {
             plan.advance(&moment, &mut objects);
+            let traffic = match plan.start.as_ref().and_then(|start| start.sync.as_ref()) {
+                Some(sync) if moment.name == FrameName::Now => sync.traffic_before.clone(),
+                _ => self.traffic(plan, &moment.state, &objects),
+            };
             frames.push(Frame {
+                traffic,
                 moment,
                 objects: objects.clone(),
             });

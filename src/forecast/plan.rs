@@ -1,8 +1,8 @@
 //! One Rollout with its controller and its routers, and what they write.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::{Assumptions, Forecast, Start, Unplanned};
+use super::{Assumptions, Forecast, Start, Unplanned, measured::Measured};
 use crate::{
     model::{
         App, CanaryRollout, Event, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout,
@@ -28,6 +28,7 @@ pub struct RolloutPlan {
     pub promote: Vec<Moment>,
     /// Set by `--base` and `--live`.
     pub start: Option<Start>,
+    pub(super) measured: OnceLock<Option<Measured>>,
 }
 
 impl RolloutPlan {
@@ -88,6 +89,7 @@ impl RolloutPlan {
             keys,
             promote,
             start: None,
+            measured: OnceLock::new(),
         })
     }
 
@@ -103,7 +105,7 @@ impl RolloutPlan {
     }
 
     /// Brings the objects from the moment before to this one. For `initial` they are already there.
-    pub(super) fn advance(&self, moment: &Moment, objects: &mut Cluster) {
+    pub fn advance(&self, moment: &Moment, objects: &mut Cluster) {
         match (moment.name, &self.start) {
             (FrameName::Initial, _) => return,
             (FrameName::Now, Some(start)) => {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::{Forecast, RolloutPlan, apply, dump::name_hashes};
+use super::{Forecast, RolloutPlan, Traffic, apply, dump::name_hashes};
 use crate::{
     model::{App, FrameName, Key, Rollout, json::Json, same_steps, template::same_revision},
     router::Cluster,
@@ -29,6 +29,8 @@ pub(super) struct Sync {
     update_in_flight: Update,
     /// The routing objects once the manifests are applied, before the controller has seen them.
     pub objects: Cluster,
+    /// At `now`, through the balancers of the app as it was.
+    pub traffic_before: Option<Traffic>,
 }
 
 impl Start {
@@ -54,7 +56,13 @@ impl Forecast {
                 None if before.app.get(key).is_some() => continue,
                 None => plan.start_from_nothing(before),
             };
-            plan.start = Some(plan.synced(start, &after.app));
+            let traffic = match before.plan(key) {
+                Some(earlier) => {
+                    before.traffic(earlier, &start.course[0].state, &start.objects_now())
+                }
+                None => Some(Traffic::default()),
+            };
+            plan.start = Some(plan.synced(start, traffic, &after.app));
         }
         after
     }
@@ -146,7 +154,7 @@ impl RolloutPlan {
         }
     }
 
-    fn synced(&self, mut start: Start, manifests: &App) -> Start {
+    fn synced(&self, mut start: Start, traffic_before: Option<Traffic>, manifests: &App) -> Start {
         let edit = Edit {
             template: self.revision_in(&mut start),
             steps_changed: !same_steps(start.rollout.field("steps"), self.rollout.field("steps")),
@@ -166,6 +174,7 @@ impl RolloutPlan {
         start.sync = Some(Sync {
             update,
             update_in_flight,
+            traffic_before,
             objects: apply::onto(&start.objects_now(), manifests, &self.keys),
         });
         start

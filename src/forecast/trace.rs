@@ -1,16 +1,14 @@
 //! One request followed through every frame of a Rollout.
 
-use super::{Forecast, Frame, RolloutPlan};
+use super::{Forecast, Frame, Reply, RolloutPlan};
 use crate::{
-    model::{Key, Problem, Result, Scenario, words},
-    router::{Cluster, table},
-    timeline::{Revision, Selects, State},
-    traffic::{Answer, Fit, Outcome, Request},
+    model::{Problem, Result, Scenario, words},
+    traffic::Request,
 };
 
 pub struct Trace<'a> {
     pub plan: &'a RolloutPlan,
-    pub stops: Vec<(Frame, Answer)>,
+    pub stops: Vec<(Frame, Reply)>,
     pub relevance: Relevance,
 }
 
@@ -19,7 +17,7 @@ pub struct Trace<'a> {
 pub struct Relevance {
     /// A rule names the request's host, and does not merely take any.
     pub is_host_known: bool,
-    /// In some frame the request reaches one of the Rollout's Services.
+    /// In some frame the request reaches the Rollout's pods.
     pub reaches_rollout: bool,
 }
 
@@ -29,157 +27,70 @@ pub fn trace<'a>(
     request: &Request,
     scenario: Scenario,
 ) -> Result<Vec<Trace<'a>>> {
-    let tracer = Tracer { forecast, request };
-    let at_rest = tracer
-        .answer(&Cluster::default(), &[], &|_| true)
-        .ok()
-        .flatten();
-    let is_near = |plan: &&RolloutPlan| {
-        plan.rollout
-            .steps()
-            .iter()
-            .any(|step| step.routes().next().is_some())
-            || at_rest
-                .as_ref()
-                .is_none_or(|(answer, _)| plan.is_reached(&answer.outcome))
-    };
     let mut traces = Vec::new();
-    for plan in forecast.selected().filter(is_near) {
-        traces.extend(
-            tracer
-                .follow(plan, scenario)?
-                .filter(|trace| trace.relevance.reaches_rollout),
-        );
+    for plan in forecast
+        .selected()
+        .filter(|plan| may_reach(forecast, plan, request))
+    {
+        let trace = follow(forecast, plan, request, scenario)?;
+        traces.extend(trace.filter(|trace| trace.relevance.reaches_rollout));
     }
     for plan in forecast.selected() {
         if !traces.is_empty() {
             break;
         }
-        traces.extend(tracer.follow(plan, scenario)?);
+        traces.extend(follow(forecast, plan, request, scenario)?);
     }
-    match forecast.selected().next().filter(|_| traces.is_empty()) {
-        Some(plan) => Err(cannot_match(plan)),
-        None => Ok(traces),
+    match forecast.selected().next() {
+        Some(plan) if traces.is_empty() => Err(cannot_match(plan)),
+        _ => Ok(traces),
     }
+}
+
+/// Only a route step can bring a Rollout a request that does not reach it at rest.
+fn may_reach(forecast: &Forecast, plan: &RolloutPlan, request: &Request) -> bool {
+    let mut steps = plan.rollout.steps().iter();
+    let at_rest = || forecast.trial(plan).at_rest(request);
+    steps.any(|step| step.routes().next().is_some())
+        || at_rest().is_none_or(|reply| reply.reaches_rollout())
+}
+
+/// None for a Rollout whose weights are in no rule that a balancer here reads.
+fn follow<'a>(
+    forecast: &Forecast,
+    plan: &'a RolloutPlan,
+    request: &Request,
+    scenario: Scenario,
+) -> Result<Option<Trace<'a>>> {
+    let has_no_rule =
+        plan.controller.has_router() && forecast.trial(plan).examples().next().is_none();
+    if has_no_rule || (!plan.routers.is_empty() && plan.keys.is_empty()) {
+        return Ok(None);
+    }
+    let mut trace = Trace {
+        plan,
+        stops: Vec::new(),
+        relevance: Relevance::default(),
+    };
+    for frame in forecast.frames(plan, scenario)? {
+        let Some(reply) = forecast.reply(plan, &frame, request)? else {
+            return Ok(None);
+        };
+        trace.relevance.reaches_rollout |= reply.reaches_rollout();
+        trace.relevance.is_host_known |= reply.is_host_known;
+        trace.stops.push((frame, reply));
+    }
+    Ok(Some(trace))
 }
 
 fn cannot_match(plan: &RolloutPlan) -> Problem {
-    let routers = match &plan.routers[..] {
-        [] => "no router".into(),
-        routers => words::list(routers.iter().map(|(title, _)| title)),
+    let why = match plan.unrendered().collect::<Vec<_>>() {
+        routers if routers.is_empty() => "no HTTP rule in the app leads to its pods".into(),
+        routers => format!("the objects of {} are not read", words::list(routers)),
     };
-    Problem::new(
-        format!(
-            "route cannot match requests for {}, which uses {routers}",
-            plan.rollout.key()
-        ),
-        "use `rollcast plan` for its shares",
-    )
-}
-
-struct Tracer<'a, 'r> {
-    forecast: &'a Forecast,
-    request: &'r Request,
-}
-
-impl<'a> Tracer<'a, '_> {
-    /// None for a Rollout whose router's objects no balancer here reads.
-    fn follow(&self, plan: &'a RolloutPlan, scenario: Scenario) -> Result<Option<Trace<'a>>> {
-        let deployed = self.forecast.deployed(&Cluster::default());
-        let balancers = table::balancers(&deployed);
-        let is_read = |key| balancers.iter().any(|one| one.is_made_from(key));
-        if plan.controller.has_router() && !plan.keys.iter().any(is_read) {
-            return Ok(None);
-        }
-        let mut trace = Trace {
-            plan,
-            stops: Vec::new(),
-            relevance: Relevance::default(),
-        };
-        for frame in self.forecast.frames(plan, scenario)? {
-            let state = &frame.moment.state;
-            let has_pods = |service: &Key| plan.pods_behind(service, state) != Some(0);
-            let Some((answer, fit)) = self.answer(&frame.objects, &plan.keys, &has_pods)? else {
-                return Ok(None);
-            };
-            trace.relevance.reaches_rollout |= plan.is_reached(&answer.outcome);
-            trace.relevance.is_host_known |= fit == Fit::Named;
-            trace.stops.push((frame, answer));
-        }
-        Ok(Some(trace))
-    }
-
-    /// The balancer that knows the host best answers; of several, the one that is made from `own` objects.
-    fn answer(
-        &self,
-        frame: &Cluster,
-        own: &[Key],
-        has_pods: &dyn Fn(&Key) -> bool,
-    ) -> Result<Option<(Answer, Fit)>> {
-        let deployed = self.forecast.deployed(frame);
-        let balancers = table::balancers(&deployed);
-        let ranked = balancers.iter().map(|one| {
-            (
-                one.fit(&self.request.host),
-                own.iter().any(|key| one.is_made_from(key)),
-                one,
-            )
-        });
-        let ranked: Vec<_> = ranked.collect();
-        let Some(&(fit, _, best)) = ranked
-            .iter()
-            .rev()
-            .max_by_key(|(fit, is_own, _)| (*fit, *is_own))
-        else {
-            return Ok(None);
-        };
-        let mut answer = best.answer(self.request, has_pods)?;
-        if ranked.iter().filter(|(fit, ..)| *fit == Fit::Named).count() > 1 {
-            answer.caveat.get_or_insert(
-                "another load balancer has this host too, and DNS decides between them".into(),
-            );
-        }
-        Ok(Some((answer, fit)))
-    }
-}
-
-impl RolloutPlan {
-    /// What a Service selects, if the Rollout steers it or made it for an experiment.
-    pub fn selection(&self, service: &Key, state: &State) -> Option<Selects> {
-        let rollout = &self.rollout;
-        let named = state
-            .services(rollout)
-            .find(|(name, _)| *name == &*service.name)
-            .map(|(_, selects)| selects);
-        let of_experiment = || {
-            let step = state.written?.experiment?;
-            let mut templates = rollout.steps()[step].weighted_templates();
-            let (_, template, _) = templates
-                .find(|(_, one, _)| rollout.experiment_service(step, one) == *service.name)?;
-            Some(Selects::Only(Revision::of_template(&template.spec_ref)))
-        };
-        named
-            .or_else(of_experiment)
-            .filter(|_| service.namespace == rollout.key().namespace)
-    }
-
-    /// The available pods behind a Service that the Rollout names.
-    pub fn pods_behind(&self, service: &Key, state: &State) -> Option<i32> {
-        let selects = self
-            .selection(service, state)
-            .filter(|_| self.names(service))?;
-        Some(state.reached(selects, |pods| pods.available))
-    }
-
-    fn names(&self, service: &Key) -> bool {
-        service.namespace == self.rollout.key().namespace
-            && self
-                .rollout
-                .services()
-                .any(|(_, name)| *name == *service.name)
-    }
-
-    fn is_reached(&self, outcome: &Outcome) -> bool {
-        matches!(outcome, Outcome::Forward(shares) if shares.iter().any(|(service, _)| self.names(service)))
-    }
+    let message = format!(
+        "route cannot match requests for {}: {why}",
+        plan.rollout.key()
+    );
+    Problem::new(message, "use `rollcast plan` for its shares")
 }

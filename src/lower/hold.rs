@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use super::Point;
 use crate::{
-    forecast::starved,
     forecast::{Forecast, RolloutPlan},
     model::{FrameName, Object, Problem, Result, Step, json::Json},
     timeline::{Moment, Revision},
@@ -101,7 +100,8 @@ fn refusal(plan: &RolloutPlan, frame: &Moment) -> Option<&'static str> {
     }) {
         Some("an experiment's weights last only while it runs")
     } else {
-        starved(plan, &rest).map(|_| "a Service that requests depend on would have no pods")
+        let empty = "a Service that requests depend on would have no pods";
+        plan.drops_requests(&rest).then_some(empty)
     }
 }
 

@@ -1,8 +1,11 @@
 //! Findings, and the report that checks add them to.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
-use super::{FrameName, Key, Problem, Rule, Severity};
+use super::{FrameName, Key, Place, Problem, Rule, Severity};
 
 #[derive(Clone)]
 pub struct Finding {
@@ -25,6 +28,7 @@ impl Finding {
 pub struct Report {
     pub findings: Vec<Finding>,
     seen: HashMap<(Rule, String), usize>,
+    places: HashSet<(Rule, String)>,
 }
 
 /// A report, while it is given findings about certain Rollouts.
@@ -49,6 +53,11 @@ impl Report {
 }
 
 impl Reporter<'_> {
+    /// Whether a rule has already been found broken at a place.
+    pub fn has(&self, rule: Rule, place: &Place) -> bool {
+        self.report.places.contains(&(rule, identity(place)))
+    }
+
     pub fn add(&mut self, problem: Problem) {
         self.add_in([], problem);
     }
@@ -67,12 +76,8 @@ impl Reporter<'_> {
         } else {
             &problem.message
         };
-        let identity = format!(
-            "{:p} {:?} {:?} {words}",
-            Arc::as_ptr(&place.document),
-            place.path,
-            place.span
-        );
+        self.report.places.insert((rule, identity(place)));
+        let identity = format!("{} {words}", identity(place));
         let findings = &mut self.report.findings;
         let index = *self
             .report
@@ -95,4 +100,9 @@ impl Reporter<'_> {
             }
         }
     }
+}
+
+fn identity(place: &Place) -> String {
+    let document = Arc::as_ptr(&place.document);
+    format!("{document:p} {:?} {:?}", place.path, place.span)
 }

@@ -28,8 +28,6 @@ impl fmt::Display for Severity {
 pub enum Effect {
     /// It is reported, and no more.
     Reported,
-    /// The balancer does not send what the weights say, so a plan shows no share.
-    VoidsShare,
     /// The cluster would take it and then jam, or lose an object, so `build` refuses it.
     StopsBuild,
     /// The same, unless Git moves the traffic, and so is the one writer of the weights.
@@ -144,7 +142,7 @@ rules! {
     MissingBackend "missing-backend" Error Reported
         "The routing object has no route to the Service that the controller looks for."
         "Route to the Service that the finding names.";
-    PortMissing "port-missing" Error VoidsShare
+    PortMissing "port-missing" Error Reported
         "An nginx or Gateway API route names a port that the stable or canary Service lacks, so it gets no traffic."
         "Give both Services the port that the route names.";
     TargetPortMissing "target-port-missing" Warning Reported
@@ -216,14 +214,20 @@ rules! {
     RouteShadowed "route-shadowed" Warning Reported
         "An earlier rule takes every request of the rule that carries the weights."
         "Put the Rollout's rule first.";
-    StableEmpty "stable-empty" Error VoidsShare
-        "The stable Service has no pods, and ingress-nginx then answers 503 whatever the weight."
-        "Keep every weight below the maximum, or turn `dynamicStableScale` off.";
+    StableEmpty "stable-empty" Error Reported
+        "A step leaves the stable Service with no pods while requests still depend on it. ingress-nginx then answers 503 whatever the weight."
+        "Keep every weight below the maximum, or turn `dynamicStableScale` off. With no router, remove `stableService`.";
+    RequestsFail "requests-fail" Error Reported
+        "In a frame of the promotion, requests go to a backend that has no ready pod."
+        "Run `rollcast route` to see the backend, and give it pods or no weight.";
+    WeightUnreachable "weight-unreachable" Warning Reported
+        "With no router the share is a ratio of pods, and there are too few for the weight that a step asks for."
+        "Use weights that the pods can give, run more replicas, or add a router.";
     StableDrained "stable-drained" Warning Reported
         "The last stable pods go in the same moment as their weight, and the balancer hears of the weight later."
         "Keep every weight below the maximum, or turn `dynamicStableScale` off.";
     WeightWithoutPods "weight-without-pods" Warning Reported
-        "A frame sends requests to a Service that has no pods."
+        "A frame of an abort sends requests to a Service that has no pods."
         "Lower the weight before the pods go.";
     CanaryOverloaded "canary-overloaded" Warning Reported
         "Each canary pod takes more than twice the load of a pod at rest."
@@ -258,10 +262,10 @@ rules! {
     ExperimentService "experiment-service" Error Reported
         "An experiment's Service cannot be made or reached: its name is too long, or it lacks the port."
         "Name it with `service.name`, and list the port in the pod template.";
-    ExperimentWeights "experiment-weights" Error VoidsShare
+    ExperimentWeights "experiment-weights" Error Reported
         "The canary and the experiment together take more than all traffic."
         "Lower the weights.";
-    AlbActionIgnored "alb-action-ignored" Error VoidsShare
+    AlbActionIgnored "alb-action-ignored" Error Reported
         "The backend has a real port, so the load balancer never reads the action that holds the weights."
         "Set the backend's port to the name `use-annotation`.";
     AlbActionCommitted "alb-action-committed" Warning Reported
@@ -285,22 +289,22 @@ rules! {
     AlbSplitMovesPaths "alb-split-moves-paths" Note ToldByBuild
         "Paths that the split moves to another Ingress get new target groups, which start with no healthy target."
         "Deploy the first split, and any change of it, at rest and at a quiet time.";
-    AlbInvalidIngress "alb-invalid-ingress" Error VoidsShare
+    AlbInvalidIngress "alb-invalid-ingress" Error Reported
         "The load balancer controller cannot build this Ingress, so its whole IngressGroup stops updating."
         "Correct the annotation or path that the finding names.";
     AlbConditionDropped "alb-condition-dropped" Warning Reported
         "A condition with an unknown `field`, or for a misspelt backend, is dropped, so the rule matches more than was meant."
         "Correct the name.";
-    AlbPortMissing "alb-port-missing" Error VoidsShare
+    AlbPortMissing "alb-port-missing" Error Reported
         "A target names a port that its Service lacks, so the whole IngressGroup stops updating."
         "Use the Service's `port`, not its `targetPort`.";
-    AlbNeedsNodePort "alb-needs-node-port" Error VoidsShare
+    AlbNeedsNodePort "alb-needs-node-port" Error Reported
         "Instance targets need a node port, and the Service has none."
         "Set `target-type: ip`, or make the Service a `NodePort`.";
     AlbTargetTypeUnstated "alb-target-type-unstated" Warning Reported
         "No target type is stated, and the default, `instance`, cannot reach a ClusterIP Service."
         "Set `target-type: ip`, or make the Service a `NodePort`.";
-    AlbLimit "alb-limit" Error VoidsShare
+    AlbLimit "alb-limit" Error Reported
         "A rule or action passes a fixed limit, and AWS refuses it."
         "Spread the values over several paths, or use fewer.";
     AlbHeaderRouteElsewhere "alb-header-route-elsewhere" Warning Reported
@@ -312,7 +316,7 @@ rules! {
     AlbSelectorSwitch "alb-selector-switch" Note Reported
         "On promotion the stable Service changes pods under a live target group, which can drop requests."
         "Use `pingPong`, which moves weights and never switches a live Service.";
-    AlbStickinessMissing "alb-stickiness-missing" Error VoidsShare
+    AlbStickinessMissing "alb-stickiness-missing" Error Reported
         "AWS refuses a weighted action without group stickiness when its target groups are sticky."
         "Enable `stickinessConfig`.";
     AlbStickinessOutlastsPods "alb-stickiness-outlasts-pods" Warning Reported
@@ -321,10 +325,10 @@ rules! {
     NginxCanaryCommitted "nginx-canary-committed" Error StopsBuild
         "The controller never adopts a canary Ingress that it did not create, so the rollout jams."
         "Remove the Ingress from Git, or let Git move traffic with `build --traffic git`.";
-    NginxCanaryCancelled "nginx-canary-cancelled" Warning VoidsShare
+    NginxCanaryCancelled "nginx-canary-cancelled" Warning Reported
         "Another Ingress claims the canary's Service or its path first, so ingress-nginx ignores the weight."
         "Give the other Ingress a Service of its own, or remove it.";
-    NginxDuplicateLocation "nginx-duplicate-location" Error VoidsShare
+    NginxDuplicateLocation "nginx-duplicate-location" Error Reported
         "Two paths give one location, and nginx refuses its whole configuration."
         "Move the path to an Ingress of its own.";
     NginxAnnotationDropped "nginx-annotation-dropped" Warning Reported
@@ -339,7 +343,7 @@ rules! {
     NginxTotalFloor "nginx-total-floor" Warning Reported
         "ingress-nginx raises a weight total under 100 to 100, so each weight sends less than was meant."
         "Remove `maxTrafficWeight`, or set it to 100 or more.";
-    IstioSubsetMissing "istio-subset-missing" Error VoidsShare
+    IstioSubsetMissing "istio-subset-missing" Error Reported
         "The DestinationRule lacks the stable or canary subset, so requests to it fail."
         "Add the subset.";
     RouteDeleted "route-deleted" Warning Reported

@@ -1,5 +1,7 @@
 //! Where one request goes in each frame, as text or JSON.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 
 use super::{
@@ -7,9 +9,10 @@ use super::{
     paint::{BOLD, DIM, GREEN, PLAIN, RED, YELLOW, columns},
 };
 use crate::{
-    forecast::{Frame, Relevance, RolloutPlan, Trace},
+    forecast::{Delivery, Frame, Relevance, Reply, Trace, without_dust},
     model::{AppName, Place, words},
-    traffic::{Answer, Outcome, Request},
+    timeline::State,
+    traffic::Request,
     yaml::locate,
 };
 
@@ -37,18 +40,20 @@ struct Verdict {
     rule: Cited,
     backends: Vec<Backend>,
     status: Option<u16>,
+    rewrite: Option<String>,
+    mirrors: Vec<Backend>,
     nearest: Option<Nearest>,
     caveat: Option<String>,
 }
 
-#[derive(PartialEq, Serialize)]
+#[derive(PartialEq, Eq, Hash, Serialize)]
 struct Cited {
     rule: String,
     file: Option<String>,
     line: Option<usize>,
 }
 
-#[derive(PartialEq, Serialize)]
+#[derive(PartialEq, Eq, Hash, Serialize)]
 struct Nearest {
     #[serde(flatten)]
     rule: Cited,
@@ -59,8 +64,9 @@ struct Nearest {
 #[serde(rename_all = "camelCase")]
 struct Backend {
     service: String,
+    subset: Option<String>,
     share: f64,
-    /// What the Service selects, if the Rollout steers it.
+    /// What the Service selects, if those are the Rollout's pods.
     revision: Option<String>,
     has_pods: bool,
 }
@@ -84,72 +90,95 @@ impl Cited {
     }
 }
 
-impl Verdict {
-    fn new(plan: &RolloutPlan, frame: &Frame, answer: &Answer) -> Verdict {
-        let (shares, status) = match &answer.outcome {
-            Outcome::Forward(shares) => (&shares[..], None),
-            Outcome::Status(status) => (&[][..], Some(*status)),
+impl Backend {
+    /// Those that get any request, by name.
+    fn all(deliveries: &[Delivery], state: &State) -> Vec<Backend> {
+        let backend = |Delivery { to, behind }: &Delivery| Backend {
+            service: to.service.name.to_string(),
+            subset: to.subset.as_ref().map(|subset| subset.name.clone()),
+            share: without_dust(to.share),
+            revision: behind.selects().map(|selects| selects.to_string()),
+            has_pods: behind.has_pods(state),
         };
-        let mut backends: Vec<_> = (shares.iter().filter(|(_, share)| *share > 0.0))
-            .map(|(service, share)| Backend {
-                service: service.name.to_string(),
-                share: (share * 1e12).round() / 1e12,
-                revision: plan
-                    .selection(service, &frame.moment.state)
-                    .map(|selects| selects.to_string()),
-                has_pods: plan.pods_behind(service, &frame.moment.state) != Some(0),
-            })
-            .collect();
-        backends.sort_by(|a, b| a.service.cmp(&b.service));
+        let mut backends: Vec<_> = deliveries.iter().map(backend).collect();
+        backends.retain(|backend| backend.share > 0.0);
+        backends.sort_by(|a, b| (&a.service, &a.subset).cmp(&(&b.service, &b.subset)));
+        backends
+    }
+
+    fn words(&self, paint: Paint) -> String {
+        let mut words = format!("{} {}", words::percent(self.share), self.service);
+        if let Some(subset) = &self.subset {
+            words += &format!("/{subset}");
+        }
+        match self.revision.as_deref() {
+            _ if !self.has_pods => paint.text(RED, &format!("{words} (no pods)")),
+            Some("new") => paint.text(GREEN, &format!("{words} (new)")),
+            Some(revision) => paint.text(PLAIN, &format!("{words} ({revision})")),
+            None => paint.text(PLAIN, &words),
+        }
+    }
+}
+
+impl Verdict {
+    fn new(frame: &Frame, reply: &Reply) -> Verdict {
+        let answer = &reply.answer;
         let nearest = answer.nearest.as_ref().map(|miss| Nearest {
             rule: Cited::new(&miss.rule, Some(&miss.place)),
             why: miss.why.clone(),
         });
         Verdict {
             rule: Cited::new(&answer.rule, answer.place.as_ref()),
-            backends,
-            status,
+            backends: Backend::all(&reply.deliveries, &frame.moment.state),
+            status: answer.outcome.status(),
+            rewrite: answer.rewrite.clone(),
+            mirrors: Backend::all(&reply.mirrors, &frame.moment.state),
             nearest,
             caveat: answer.caveat.clone(),
         }
     }
 
     fn destinations(&self, paint: Paint) -> String {
-        let backend = |to: &Backend| {
-            let (style, pods) = match to.revision.as_deref() {
-                _ if !to.has_pods => (RED, " (no pods)".into()),
-                Some(revision) => (
-                    if revision == "new" { GREEN } else { PLAIN },
-                    format!(" ({revision})"),
-                ),
-                None => (PLAIN, String::new()),
-            };
-            paint.text(
-                style,
-                &format!("{} {}{pods}", words::percent(to.share), to.service),
-            )
-        };
-        match self.status {
-            Some(status) => paint.text(
-                if status >= 400 { RED } else { YELLOW },
-                &format!("status {status}"),
-            ),
-            None => self
-                .backends
-                .iter()
-                .map(backend)
-                .collect::<Vec<_>>()
-                .join(", "),
+        if let Some(status) = self.status {
+            let style = if status >= 400 { RED } else { YELLOW };
+            return paint.text(style, &format!("status {status}"));
         }
+        let list = |backends: &[Backend]| {
+            let each: Vec<_> = backends
+                .iter()
+                .map(|backend| backend.words(paint))
+                .collect();
+            each.join(", ")
+        };
+        match &self.mirrors[..] {
+            [] => list(&self.backends),
+            mirrors => format!("{}; copies: {}", list(&self.backends), list(mirrors)),
+        }
+    }
+
+    /// What stands below the table for this verdict's rule.
+    fn footnote(&self, number: usize, paint: Paint) -> String {
+        let mut text = paint.labelled(DIM, &format!("  [{number}] "), &self.rule.words());
+        if let Some(rewrite) = &self.rewrite {
+            text += &paint.labelled(DIM, "      rewritten to: ", rewrite);
+        }
+        if let Some(Nearest { rule, why }) = &self.nearest {
+            let nearest = format!("{}, but {why}", rule.words());
+            text += &paint.labelled(DIM, "      nearest: ", &nearest);
+        }
+        if let Some(caveat) = &self.caveat {
+            text += &paint.labelled(YELLOW, "      caveat: ", caveat);
+        }
+        text
     }
 }
 
 impl Route {
     pub fn new(app: &AppName, trace: &Trace) -> Route {
-        let (plan, key) = (trace.plan, trace.plan.rollout.key());
-        let stop = |(frame, answer): &(Frame, Answer)| Stop {
+        let key = trace.plan.rollout.key();
+        let stop = |(frame, reply): &(Frame, Reply)| Stop {
             name: frame.moment.name.to_string(),
-            verdict: Verdict::new(plan, frame, answer),
+            verdict: Verdict::new(frame, reply),
         };
         Route {
             version: JSON_VERSION,
@@ -162,54 +191,31 @@ impl Route {
 
     /// Equal frames fold into one row, and each rule is spelled out once, below.
     pub fn text(&self, request: &Request, paint: Paint) -> String {
-        let mut rules: Vec<&Verdict> = Vec::new();
-        let mut rows = vec![
-            ["  FRAMES", "GOES TO", "RULE"]
-                .map(|title| paint.text(DIM, title))
-                .into(),
-        ];
+        let mut footnotes = Vec::new();
+        let mut numbers = HashMap::new();
+        let titles = ["  FRAMES", "GOES TO", "RULE"].map(|title| paint.text(DIM, title));
+        let mut rows = vec![titles.into()];
         for run in self.frames.chunk_by(|a, b| a.verdict == b.verdict) {
-            let (first, last, verdict) = (&run[0].name, &run[run.len() - 1].name, &run[0].verdict);
-            let number = rules
-                .iter()
-                .position(|known| {
-                    (&known.rule, &known.nearest) == (&verdict.rule, &verdict.nearest)
-                })
-                .unwrap_or(rules.len());
-            rules.extend((number == rules.len()).then_some(verdict));
-            let frames = if run.len() == 1 {
-                format!("  {first}")
-            } else {
-                format!("  {first} to {last}")
+            let verdict = &run[0].verdict;
+            let number = *numbers
+                .entry((&verdict.rule, &verdict.nearest))
+                .or_insert_with(|| {
+                    footnotes.push(verdict.footnote(footnotes.len() + 1, paint));
+                    footnotes.len()
+                });
+            let frames = match run {
+                [first, .., last] => format!("  {} to {}", first.name, last.name),
+                _ => format!("  {}", run[0].name),
             };
             rows.push(vec![
                 frames,
                 verdict.destinations(paint),
-                format!("[{}]", number + 1),
+                format!("[{number}]"),
             ]);
         }
         let title = paint.text(BOLD, &format!("{} {}", request.method, request.url));
-        let mut text = format!(
-            "{title}  {}\n\n{}\n\n",
-            paint.text(DIM, &self.rollout),
-            columns(&rows, &[]).join("\n")
-        );
-        for (index, verdict) in rules.iter().enumerate() {
-            text += &paint.labelled(DIM, &format!("  [{}] ", index + 1), &verdict.rule.words());
-            if let Some(Nearest { rule, why }) = &verdict.nearest {
-                text += &paint.labelled(
-                    DIM,
-                    "      nearest: ",
-                    &format!("{}, but {why}", rule.words()),
-                );
-            }
-            text.extend(
-                verdict
-                    .caveat
-                    .iter()
-                    .map(|caveat| paint.labelled(YELLOW, "      caveat: ", caveat)),
-            );
-        }
-        text
+        let rollout = paint.text(DIM, &self.rollout);
+        let table = columns(&rows, &[]).join("\n");
+        format!("{title}  {rollout}\n\n{table}\n\n{}", footnotes.concat())
     }
 }

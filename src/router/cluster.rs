@@ -35,6 +35,10 @@ impl Cluster {
         )
     }
 
+    pub fn by_key(&self) -> &BTreeMap<Key, Object> {
+        &self.0
+    }
+
     pub fn get(&self, key: &Key) -> Option<&Object> {
         self.0.get(key)
     }

@@ -11,7 +11,7 @@ pub struct Installed<'a> {
     /// The objects as written.
     pub app: &'a App,
     /// The same objects, with what the controller has written.
-    pub deployed: Deployed,
+    pub deployed: &'a Deployed,
     /// Every canary Rollout that could be read.
     pub canaries: Vec<&'a CanaryRollout>,
     /// Those of them whose routers all opened.

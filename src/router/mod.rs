@@ -22,7 +22,7 @@ use problems::{no_backend, no_port, weight_committed};
 use setup::Setup;
 
 use crate::{
-    model::{App, CanaryRollout, Failure, Key, Object, Problem, Side},
+    model::{App, CanaryRollout, Failure, Key, Object, Place, Problem, Side},
     timeline::{Op, Wiring},
 };
 
@@ -44,10 +44,22 @@ pub trait Router: Send + Sync {
     /// Takes off what marks an object as the controller's, for Git to deploy it.
     fn disown(&self, _object: &mut Object) {}
 
-    /// The balancer's name, if it fails every request while the stable Service has no pods.
-    fn needs_stable_pods(&self) -> Option<&'static str> {
+    /// Whether the balancer fails every request while the stable Service has no pods, whatever the weight.
+    fn needs_stable_pods(&self) -> bool {
+        false
+    }
+
+    /// Why the API server would refuse the objects as the controller has written them.
+    fn refused_write(&self, _cluster: &Cluster) -> Option<RefusedWrite> {
         None
     }
+}
+
+pub struct RefusedWrite {
+    pub place: Place,
+    /// What the object would have, such as "18 rules, and 16 are allowed".
+    pub fault: String,
+    pub remedy: &'static str,
 }
 
 /// A router whose settings the controller accepts.

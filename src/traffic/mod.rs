@@ -1,39 +1,29 @@
 //! What all load balancers share: a request, and an answer to it. Each router's folder has its own matcher.
 
+mod answer;
 mod deployed;
+pub mod other_ingresses;
 mod owners;
+pub mod pattern;
 mod request;
 
+use std::collections::BTreeMap;
+
+pub use answer::{Answer, Destination, Miss, Outcome, Subset, nearness};
 pub use deployed::Deployed;
 pub use owners::{IngressController, NamedIngresses, OwnedIngress, Owners};
 pub use request::Request;
 
-use crate::model::{Key, Place, Problem, Result};
+use crate::model::{Key, Object, Place, Result};
 
-/// What a balancer does with one request.
-pub struct Answer {
-    pub outcome: Outcome,
-    /// The rule that decided, in words, and where it is written.
-    pub rule: String,
-    pub place: Option<Place>,
-    /// Where no rule matched, the one that came nearest.
-    pub nearest: Option<Miss>,
-    /// A setting that may change the answer and is not modelled.
-    pub caveat: Option<String>,
-}
+/// One load balancer. It is built once, from the objects at rest, and then asked about many frames.
+pub trait Balancer: Send + Sync {
+    fn fit(&self, host: &str) -> Fit;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Outcome {
-    /// Each Service, and its share. A share may be 0.
-    Forward(Vec<(Key, f64)>),
-    /// The balancer answers by itself.
-    Status(u16),
-}
+    fn answer(&self, request: &Request, frame: &FrameView) -> Result<Answer>;
 
-pub struct Miss {
-    pub rule: String,
-    pub why: String,
-    pub place: Place,
+    /// A request for each rule, and for each header or cookie that a rule treats apart.
+    fn examples(&self) -> Vec<Example>;
 }
 
 /// How well a balancer knows a host.
@@ -44,63 +34,42 @@ pub enum Fit {
     Named,
 }
 
-pub trait Balancer {
-    fn is_made_from(&self, key: &Key) -> bool;
-    fn fit(&self, host: &str) -> Fit;
-    /// `has_pods` tells whether a Service has endpoints.
-    fn answer(&self, request: &Request, has_pods: &dyn Fn(&Key) -> bool) -> Result<Answer>;
+/// All that differs from frame to frame.
+pub struct FrameView<'f> {
+    /// The objects that the controller writes, as they are in this frame.
+    pub objects: &'f BTreeMap<Key, Object>,
+    /// Whether a Service has endpoints.
+    pub has_pods: &'f dyn Fn(&Key) -> bool,
 }
 
-impl Answer {
-    pub fn new(outcome: Outcome, rule: impl Into<String>, place: Option<Place>) -> Answer {
-        Answer {
-            outcome,
-            rule: rule.into(),
-            place,
-            nearest: None,
-            caveat: None,
-        }
+impl<'f> FrameView<'f> {
+    pub fn current(&self, at_rest: &'f Object) -> &'f Object {
+        self.objects.get(&at_rest.key).unwrap_or(at_rest)
     }
 }
 
-impl Outcome {
-    /// Shares by weight, or `status` if no weight is above 0.
-    pub fn by_weight(weights: Vec<(Key, i64)>, status: u16) -> Outcome {
-        let total: f64 = weights
-            .iter()
-            .map(|(_, weight)| (*weight).max(0) as f64)
-            .sum();
-        if total == 0.0 {
-            return Outcome::Status(status);
-        }
-        Outcome::Forward(
-            weights
-                .into_iter()
-                .map(|(key, weight)| (key, weight.max(0) as f64 / total))
-                .collect(),
-        )
+/// A request that one rule matches. An earlier rule may still take it.
+#[derive(Clone)]
+pub struct Example {
+    pub request: Request,
+    /// Where the rule is written.
+    pub place: Place,
+    /// The object that has the rule, and then those that the rule refers to.
+    pub objects: Vec<Key>,
+    /// The Service of each of its backends, whatever the weight.
+    pub services: Vec<Key>,
+}
+
+/// Whether the name of a listener that the app does not define says that it serves HTTPS, or plain HTTP.
+pub fn serves_https(listener: &str) -> Option<bool> {
+    let has = |names: &[&str]| {
+        listener
+            .split(['-', '.', '_'])
+            .any(|word| names.contains(&word))
+    };
+    if has(&["https", "tls", "ssl", "websecure", "secure", "443", "8443"]) {
+        Some(true)
+    } else {
+        has(&["http", "web", "80", "8080"]).then_some(false)
     }
-}
-
-/// Whether a regular expression matches anywhere in `text`.
-pub fn regex_matches(pattern: &str, text: &str, place: impl FnOnce() -> Place) -> Result<bool> {
-    let matches = fancy_regex::Regex::new(pattern).and_then(|regex| regex.is_match(text));
-    matches.map_err(|error| {
-        let message = format!("this regular expression cannot be evaluated: {error}");
-        Problem::new(message, "correct it, or write it more simply").at(place())
-    })
-}
-
-/// Ranks rules that did not match: fewer failed tests first, then more of the path in common.
-pub fn nearness(failed: usize, pattern: &str, path: &str) -> impl Ord + use<> {
-    (
-        failed,
-        std::cmp::Reverse(
-            pattern
-                .bytes()
-                .zip(path.bytes())
-                .take_while(|(a, b)| a == b)
-                .count(),
-        ),
-    )
 }

@@ -51,6 +51,15 @@ impl<'a> OwnedIngress<'a> {
         self.ingress.annotation(&format!("{}/{name}", self.prefix))
     }
 
+    /// A boolean setting, as Go's `ParseBool` reads it.
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        match self.setting(name)? {
+            "true" | "True" | "TRUE" | "t" | "T" | "1" => Some(true),
+            "false" | "False" | "FALSE" | "f" | "F" | "0" => Some(false),
+            _ => None,
+        }
+    }
+
     pub fn setting_place(&self, name: &str) -> Place {
         self.ingress
             .annotation_place(&format!("{}/{name}", self.prefix))
@@ -136,6 +145,11 @@ impl Owners {
             (None, None) => self.by_name(class)?,
         };
         Some((guessed.name, guessed.prefix))
+    }
+
+    /// The name of the controller that serves an Ingress, if a router models it.
+    pub fn controller_of(&self, ingress: &Object) -> Option<&str> {
+        self.owner(ingress).map(|(name, _)| name)
     }
 
     pub(super) fn owned_by<'a>(

@@ -167,6 +167,10 @@ fn cases() -> Vec<(&'static str, String)> {
             "service-selector",
             nginx.set("Service", "/spec/selector/tier", "web".into()),
         ),
+        (
+            "requests-fail",
+            read("fixtures/traffic/gateway-experiment/app.yaml"),
+        ),
         ("service-shared", twice(&nginx, &second("nginx"))),
         (
             "service-hash-committed",

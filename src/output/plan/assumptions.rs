@@ -25,13 +25,7 @@ pub fn of(forecast: &Forecast, plan: &RolloutPlan) -> Vec<String> {
                     plan.promote[0].state.side
                 )
             }),
-        match lower::is_moved_by_git(rollout) {
-            true => Some("Git moves the traffic, which `rollcast route` shows".into()),
-            false => plan
-                .routers
-                .is_empty()
-                .then(|| "with no router, traffic follows the ready pods".into()),
-        },
+        traffic(forecast, plan).map(Into::into),
         Some("every pod turns ready".into()),
         has_gates.then(|| "every analysis, experiment and plugin step passes".into()),
     ];
@@ -53,4 +47,15 @@ fn replicas(forecast: &Forecast, rollout: &Rollout) -> Option<String> {
     };
     let replicas = words::count(rollout.replicas as usize, "replica");
     Some(format!("{replicas}, {why}"))
+}
+
+fn traffic(forecast: &Forecast, plan: &RolloutPlan) -> Option<&'static str> {
+    match forecast.measured(plan) {
+        Some(_) => lower::is_moved_by_git(&plan.rollout).then_some("Git moves the traffic"),
+        None if plan.canary().is_none() => Some("traffic comes in by the active Service"),
+        None if plan.routers.is_empty() => Some("with no router, traffic follows the ready pods"),
+        None => {
+            Some("traffic follows the weight, as there is no HTTP rule to send a request through")
+        }
+    }
 }

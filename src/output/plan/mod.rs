@@ -27,10 +27,8 @@ pub use view::bar;
 use super::JSON_VERSION;
 use crate::{
     check::{CheckedApp, Finding},
-    forecast::starved,
     forecast::{Frame, RolloutPlan},
-    lower,
-    model::{AppName, Effect, FrameName, Kind, Rule, Scenario, Severity},
+    model::{AppName, FrameName, Kind, Rule, Scenario, Severity},
     timeline::{Revision, State},
 };
 
@@ -64,6 +62,8 @@ pub struct Timeline {
     gates: Gates,
     peak_pods: i64,
     assumptions: Vec<String>,
+    /// The request that the shares are measured with, as `route` takes it.
+    request: Option<String>,
     findings: Vec<Remark>,
     frames: Vec<Moment>,
 }
@@ -87,8 +87,10 @@ struct Moment {
     does: String,
     waits_for: Option<String>,
     weight: Option<i32>,
-    /// Of the requests, those that reach the new revision. None where the balancer does not follow the weight.
+    /// Of the requests, those that reach the new revision. None where the balancer refuses its objects.
     share: Option<f64>,
+    /// Those that get an error, because their backend has no ready pod.
+    failing: Option<f64>,
     pods: Pods,
     services: BTreeMap<String, String>,
     stalled: Option<String>,
@@ -160,7 +162,7 @@ impl Timeline {
             .collect();
         let gates = rollout.gates(&checked.forecast.app);
         let mut moments: Vec<_> = (frames.iter().take(1).chain(frames).zip(frames))
-            .map(|(before, frame)| Moment::new(checked, plan, before, frame, &findings))
+            .map(|(before, frame)| Moment::new(checked, plan, before, frame))
             .collect();
         let mut stops = Vec::new();
         for (moment, frame) in moments.iter_mut().zip(frames) {
@@ -195,6 +197,10 @@ impl Timeline {
                 .max()
                 .unwrap_or(0),
             assumptions: assumptions::of(&checked.forecast, plan),
+            request: checked
+                .forecast
+                .measured(plan)
+                .map(|measured| measured.request.to_string()),
             // A hold goes stale with a new image, which must leave a rendered tree fresh.
             findings: findings
                 .iter()
@@ -226,13 +232,7 @@ impl Remark {
 }
 
 impl Moment {
-    fn new(
-        checked: &CheckedApp,
-        plan: &RolloutPlan,
-        before: &Frame,
-        frame: &Frame,
-        findings: &[&Finding],
-    ) -> Moment {
+    fn new(checked: &CheckedApp, plan: &RolloutPlan, before: &Frame, frame: &Frame) -> Moment {
         let name = frame.moment.name;
         let state = &frame.moment.state;
         let rollout = plan.rollout_at(name);
@@ -241,20 +241,6 @@ impl Moment {
         } else {
             None
         };
-        let voids = |finding: &&Finding| {
-            // A fault of the whole Rollout keeps weights from working, and at weight 0 there is none to work.
-            let bears = if finding.frames.is_empty() {
-                state.weight() > Some(0)
-            } else {
-                finding.frames.contains(&name)
-            };
-            bears
-                && (finding.rule.info().effect == Effect::VoidsShare
-                    || finding.rule == Rule::NginxCanaryCommitted)
-        };
-        let is_void = findings.iter().any(voids)
-            || starved(plan, state).is_some()
-            || lower::is_moved_by_git(rollout);
         let in_app = |name: &str| {
             checked
                 .forecast
@@ -269,7 +255,8 @@ impl Moment {
             does: prose::does(plan, &before.moment.state, &frame.moment),
             waits_for: prose::waits_for(&frame.moment),
             weight: state.weight(),
-            share: (!is_void).then(|| plan.controller.new_share(state)),
+            share: frame.traffic.as_ref().map(|traffic| traffic.share),
+            failing: frame.traffic.as_ref().map(|traffic| traffic.failing),
             pods: Pods::of(state),
             services: services
                 .map(|(name, selects)| (name.into(), selects.to_string()))

@@ -8,6 +8,7 @@ use crate::{
 };
 
 const GROUP: &str = "gateway.networking.k8s.io";
+pub const GATEWAY: Kind = Kind::new(GROUP, "Gateway");
 pub const HTTP_ROUTE: Kind = Kind::new(GROUP, "HTTPRoute");
 const GRPC_ROUTE: Kind = Kind::new(GROUP, "GRPCRoute");
 const KINDS: [(&str, Kind); 4] = [

@@ -17,7 +17,7 @@ use crate::{
 };
 
 pub fn check(installed: &Installed, report: &mut Report) {
-    let configs = balancer::confs(&installed.deployed);
+    let configs = balancer::confs(installed.deployed);
     let mut config_of = HashMap::new();
     let mut users = HashMap::<_, Vec<_>>::new();
     for config in &configs {

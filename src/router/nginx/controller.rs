@@ -2,16 +2,18 @@
 
 use serde_json::{Map, Value, json};
 
+use super::balancer::has_port;
 use super::config::{Annotation, NginxConfig, canary_name};
 use crate::router::{Cluster, OpenRouter, Opened, Router, Setup, Weights, no_backend, no_port};
 use crate::{
     model::{
         App, CanaryRollout, Failure, Key, Kind, Object, Problem, Rule,
-        ingress::{self, CLASS_ANNOTATION, Port},
+        ingress::{self, CLASS_ANNOTATION},
         json::{Json, without_nulls},
         names,
     },
     timeline::{Gate, Op, Targets, Wiring},
+    traffic::OwnedIngress,
 };
 
 struct Nginx {
@@ -20,6 +22,7 @@ struct Nginx {
     weight_key: String,
     wiring: Wiring,
     missing_ports: Vec<Problem>,
+    needs_stable_pods: bool,
 }
 
 pub fn open(setup: &Setup) -> Opened {
@@ -65,37 +68,32 @@ pub fn open(setup: &Setup) -> Opened {
         .iter()
         .flat_map(|stable| missing_ports(stable, setup))
         .collect();
+    let uses_cluster_ip = |ingress| {
+        let prefix = config.prefix();
+        OwnedIngress { ingress, prefix }.flag("service-upstream") == Some(true)
+    };
     Ok(OpenRouter::new(Nginx {
         canaries,
         weight_key: format!("{}/canary-weight", config.prefix()),
         wiring,
         missing_ports,
+        needs_stable_pods: stables.iter().any(|stable| !uses_cluster_ip(stable)),
     }))
 }
 
-/// The canary Ingress keeps each path's port, which ingress-nginx also looks for among the `targetPort`s.
+/// The canary Ingress keeps each path's port, so both Services need it.
 fn missing_ports(stable: &Object, setup: &Setup) -> Vec<Problem> {
     let (from, to) = crate::router::services(setup.rollout, None);
     let services = [from, to].map(|name| setup.app.get(&stable.key.sibling(Kind::SERVICE, name)));
-    let paths = ingress::paths(stable).filter(|path| path.backend.service == from);
-    let pairs = paths.flat_map(|path| {
-        services
-            .into_iter()
-            .flatten()
-            .map(move |service| (path, service))
-    });
-    let lacking = pairs.filter(|(path, service)| {
-        let mut targets = service
-            .value
-            .at("spec.ports")
-            .items()
-            .iter()
-            .map(|port| Port::of(&port["targetPort"]));
-        !path.backend.port.is_on(service) && targets.all(|target| target != path.backend.port)
-    });
-    lacking
-        .map(|(path, service)| no_port(path.port_place(), path.backend.port, service))
-        .collect()
+    let mut problems = Vec::new();
+    for path in ingress::paths(stable).filter(|path| path.backend.service == from) {
+        for service in services.into_iter().flatten() {
+            if !has_port(service, path.backend.port) {
+                problems.push(no_port(path.port_place(), path.backend.port, service));
+            }
+        }
+    }
+    problems
 }
 
 fn canary_of(stable: &Object, rollout: &CanaryRollout, config: &NginxConfig) -> Object {
@@ -266,8 +264,8 @@ impl Router for Nginx {
         }
     }
 
-    fn needs_stable_pods(&self) -> Option<&'static str> {
-        Some("ingress-nginx")
+    fn needs_stable_pods(&self) -> bool {
+        self.needs_stable_pods
     }
 
     fn flaws(&self, _: &App) -> Vec<Problem> {

@@ -1,11 +1,13 @@
 //! The AWS Load Balancer Controller: Ingresses become groups, and their paths become listener rules.
 
 mod answer;
+mod examples;
+mod matching;
 mod settings;
 
 use std::{
     collections::{BTreeMap, HashMap},
-    rc::Rc,
+    sync::Arc,
 };
 
 pub use settings::{Action, Condition, Pattern, Settings, Target};
@@ -27,7 +29,7 @@ pub struct Member<'a> {
     pub served: OwnedIngress<'a>,
     pub listeners: Vec<Listener>,
     pub rules: Vec<ListenerRule<'a>>,
-    pub default: Option<(Backend<'a>, Rc<Settings>)>,
+    pub default: Option<(Backend<'a>, Arc<Settings>)>,
     pub flaws: Vec<Problem>,
 }
 
@@ -42,7 +44,7 @@ pub struct ListenerRule<'a> {
     /// The path's own host and path, and those of its conditions: any one may match.
     pub hosts: Vec<Pattern>,
     pub paths: Vec<Pattern>,
-    pub settings: Rc<Settings>,
+    pub settings: Arc<Settings>,
 }
 
 pub fn all(deployed: &Deployed) -> Vec<Box<dyn Balancer + '_>> {
@@ -104,13 +106,13 @@ impl<'a> Member<'a> {
         let mut flaws = Vec::new();
         let mut known = HashMap::new();
         let mut settings = |backend, flaws: &mut _| {
-            Rc::clone(
+            Arc::clone(
                 known
                     .entry(backend)
-                    .or_insert_with(|| Rc::new(Settings::read(served, backend, flaws))),
+                    .or_insert_with(|| Arc::new(Settings::read(served, backend, flaws))),
             )
         };
-        let is_regex = served.setting("use-regex-path-match") == Some("true");
+        let is_regex = served.flag("use-regex-path-match") == Some(true);
         let rule = |path: Path<'a>| {
             let rule = ListenerRule::new(path, settings(path.backend, &mut flaws), is_regex);
             flaws.extend(rule.flaw());
@@ -232,7 +234,7 @@ fn listeners(served: OwnedIngress) -> Option<Vec<Listener>> {
 }
 
 impl<'a> ListenerRule<'a> {
-    fn new(path: Path<'a>, settings: Rc<Settings>, is_regex: bool) -> ListenerRule<'a> {
+    fn new(path: Path<'a>, settings: Arc<Settings>, is_regex: bool) -> ListenerRule<'a> {
         let glob = |text: &str| Pattern::Glob(text.into());
         let mut hosts: Vec<_> = Some(path.host)
             .filter(|host| !host.is_empty())

@@ -71,7 +71,7 @@ impl<'a> Writers<'a> {
 
 pub fn check(installed: &Installed, report: &mut Report) {
     let writers = Writers::of(installed, report);
-    let groups = balancer::groups(&installed.deployed);
+    let groups = balancer::groups(installed.deployed);
     for rollout in &installed.canaries {
         rollout::check_header_values(rollout, &mut report.on([rollout.key()]));
     }

@@ -1,9 +1,16 @@
 //! How nginx picks a server and a location for a request, and its balancer an upstream.
 
-use super::{Block, Location, NginxConf, Server, Upstream, policy::is_true};
+use super::{Location, NginxConf, Policy, Server, Upstream};
 use crate::{
-    model::{Key, Kind, Place, Result, ingress},
-    traffic::{Answer, Balancer, Fit, Miss, Outcome, Request, nearness, regex_matches},
+    model::{
+        Object, Place, Result,
+        ingress::{self, Port},
+        json::Json,
+    },
+    traffic::{
+        Answer, Balancer, Destination, Example, Fit, FrameView, Miss, Outcome, OwnedIngress,
+        Request, nearness,
+    },
 };
 
 /// These can answer or steer a request too.
@@ -22,121 +29,127 @@ const NOT_MODELLED: [&str; 11] = [
 ];
 
 impl Balancer for NginxConf<'_> {
-    fn is_made_from(&self, key: &Key) -> bool {
-        self.ingresses
-            .iter()
-            .any(|served| served.ingress.key == *key)
-    }
-
     fn fit(&self, host: &str) -> Fit {
-        match self.named_servers(host).next() {
-            Some(_) => Fit::Named,
-            None if self.servers[""]
-                .locations
-                .iter()
-                .any(|location| location.upstream.is_some()) =>
-            {
-                Fit::AnyHost
-            }
-            None => Fit::Stranger,
+        let mut hostless = self.servers[""].locations.iter();
+        if !self.named_servers(host).is_empty() || self.www_redirect(host).is_some() {
+            Fit::Named
+        } else if hostless.any(|location| location.upstream.is_some()) {
+            Fit::AnyHost
+        } else {
+            Fit::Stranger
         }
     }
 
-    fn answer(&self, request: &Request, has_pods: &dyn Fn(&Key) -> bool) -> Result<Answer> {
-        let server = self
-            .named_servers(&request.host)
-            .next()
-            .unwrap_or(&self.servers[""]);
+    fn answer(&self, request: &Request, frame: &FrameView) -> Result<Answer> {
+        if let Some(served) = self.www_redirect(&request.host) {
+            let rule = format!("{} from-to-www-redirect", served.ingress.key);
+            let place = served.setting_place("from-to-www-redirect");
+            return Ok(Answer::new(Outcome::Status(308), rule, Some(place)));
+        }
+        let servers = self.named_servers(&request.host);
+        let server = servers.first().copied().unwrap_or(&self.servers[""]);
         let (location, lacks_slash) = server.locate(&request.normal_path())?;
-        let setting = |name| location.served.and_then(|served| served.setting(name));
-        let has_certificate = self
-            .named_servers(&request.host)
-            .any(|server| server.has_certificate);
-        let wants_https = setting("force-ssl-redirect").is_some_and(is_true)
-            || (has_certificate
-                && !matches!(
-                    setting("ssl-redirect"),
-                    Some("false" | "False" | "FALSE" | "f" | "F" | "0")
-                ));
+        let flag = |name| location.served?.flag(name);
+        let has_certificate = servers.iter().any(|server| server.has_certificate);
+        let wants_https = flag("force-ssl-redirect") == Some(true)
+            || (has_certificate && flag("ssl-redirect") != Some(false));
         let (outcome, how) = match location.upstream {
-            _ if lacks_slash => (Outcome::Status(301), Some("which adds the slash".into())),
-            _ if wants_https && !request.is_https() => (
-                Outcome::Status(308),
-                Some("which redirects to HTTPS".into()),
-            ),
-            None => {
-                return Ok(Answer {
-                    nearest: self.nearest(server, request),
-                    ..Answer::new(Outcome::Status(404), "no rule matches", None)
-                });
+            _ if lacks_slash => (Outcome::Status(301), ", which adds the slash".into()),
+            _ if wants_https && !request.is_https() => {
+                (Outcome::Status(308), ", which redirects to HTTPS".into())
             }
-            Some(primary) => self.balance(primary, request, has_pods),
+            Some(primary) => self.balance(primary, request, frame),
+            None => return Ok(Answer::not_found(self.nearest(server, request))),
         };
-        let rule = [Some(location.words()), how]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(", ");
-        let caveat = NOT_MODELLED
-            .into_iter()
-            .find(|name| setting(name).is_some());
-        let caveat = caveat.map(|name| format!("the Ingress sets `{name}`, which is not modelled"));
-        let nearest = location
-            .path
-            .map_or_else(|| self.nearest(server, request), |_| None);
-        Ok(Answer {
-            caveat,
-            nearest,
-            ..Answer::new(outcome, rule, location.place())
-        })
+        let mut answer = Answer::new(outcome, location.words() + &how, location.place());
+        let is_set = |name: &&str| {
+            location
+                .served
+                .is_some_and(|served| served.setting(name).is_some())
+        };
+        if let Some(name) = NOT_MODELLED.into_iter().find(is_set) {
+            answer.caveat = Some(format!("the Ingress sets `{name}`, which is not modelled"));
+        }
+        if location.path.is_none() {
+            answer.nearest = self.nearest(server, request);
+        }
+        Ok(answer)
+    }
+
+    fn examples(&self) -> Vec<Example> {
+        self.all_examples()
     }
 }
 
 impl<'a> NginxConf<'a> {
-    /// The host's own server, then the wildcard that covers its first label.
-    fn named_servers(&self, host: &str) -> impl Iterator<Item = &Server<'a>> {
-        let wildcard = host
-            .split_once('.')
-            .map(|(_, domain)| format!("*.{domain}"));
-        [Some(host.to_owned()), wildcard]
-            .into_iter()
-            .flatten()
-            .filter_map(|name| self.servers.get(&*name))
-    }
-
+    /// The outcome, and how it came about in words that follow the rule.
     fn balance(
         &self,
         primary: Upstream<'a>,
         request: &Request,
-        has_pods: &dyn Fn(&Key) -> bool,
-    ) -> (Outcome, Option<String>) {
-        let key = |upstream: Upstream| Key {
-            kind: Kind::SERVICE,
-            namespace: upstream.namespace.into(),
-            name: upstream.backend.service.into(),
-        };
-        if !has_pods(&key(primary)) {
-            return (
-                Outcome::Status(503),
-                Some(format!("and {} has no pods", primary.backend.service)),
-            );
+        frame: &FrameView,
+    ) -> (Outcome, String) {
+        let service = primary.service();
+        if let Some(lack) = self.lacks(primary, frame) {
+            let how = format!(", and {} has {lack}", service.name);
+            let has_pods = (frame.has_pods)(&service);
+            let outcome = if has_pods {
+                Outcome::Status(503)
+            } else {
+                Outcome::NoPods(service)
+            };
+            return (outcome, how);
         }
-        let canary = self
-            .canary_of(&primary)
-            .and_then(|(canary, pool)| Some((key(canary), pool.policy?)));
-        let Some((canary, policy)) = canary else {
-            return (Outcome::Forward(vec![(key(primary), 1.0)]), None);
+        let Some((canary, policy)) = self.canary_in(frame, primary) else {
+            return (
+                Outcome::Forward(vec![Destination::new(service, 1.0)]),
+                String::new(),
+            );
         };
-        let (share, why) = match policy.decide(request) {
-            (share, _) if share > 0.0 && !has_pods(&canary) => {
-                (0.0, format!("as {} has no pods", canary.name))
-            }
-            decided => decided,
+        let (mut share, mut how) = policy.decide(request);
+        if share > 0.0
+            && let Some(lack) = self.lacks(canary, frame)
+        {
+            share = 0.0;
+            how = format!("as {} has {lack}", canary.backend.service);
+        }
+        let split = vec![
+            Destination::new(canary.service(), share),
+            Destination::new(service, 1.0 - share),
+        ];
+        (Outcome::Forward(split), format!(", {how}"))
+    }
+
+    /// An upstream's canary, with the weight that it has in this frame.
+    fn canary_in<'f>(
+        &'f self,
+        frame: &FrameView<'f>,
+        primary: Upstream<'a>,
+    ) -> Option<(Upstream<'a>, Policy<'f>)> {
+        let (canary, pool) = self.canary_of(&primary)?;
+        let served = OwnedIngress {
+            ingress: frame.current(pool.defined_by.ingress),
+            prefix: pool.defined_by.prefix,
         };
-        (
-            Outcome::Forward(vec![(canary, share), (key(primary), 1.0 - share)]),
-            Some(why),
-        )
+        Some((canary, Policy::of(served)?))
+    }
+
+    /// Why an upstream has no endpoint.
+    fn lacks(&self, upstream: Upstream<'a>, frame: &FrameView) -> Option<String> {
+        let service = upstream.service();
+        let port = upstream.backend.port;
+        if let Some(object) = self.deployed.get(&service)
+            && object.value["spec"]["type"] != "ExternalName"
+            && !has_port(object, port)
+        {
+            return Some(format!("no port {port}"));
+        }
+        // The Service's ClusterIP is then the one endpoint, with or without pods behind it.
+        let uses_cluster_ip = self
+            .pools
+            .get(&upstream)
+            .is_some_and(|pool| pool.defined_by.flag("service-upstream") == Some(true));
+        (!uses_cluster_ip && !(frame.has_pods)(&service)).then(|| "no pods".into())
     }
 
     fn nearest(&self, server: &Server<'a>, request: &Request) -> Option<Miss> {
@@ -172,44 +185,6 @@ impl<'a> NginxConf<'a> {
     }
 }
 
-impl<'a> Server<'a> {
-    /// The location for a path, and whether nginx only redirects to the same path with a slash.
-    fn locate(&self, path: &str) -> Result<(&Location<'a>, bool)> {
-        let (blocks, is_regex) = self.blocks();
-        let root = &self.locations[0];
-        if is_regex {
-            for Block { text, location, .. } in blocks {
-                let Some(written) = location.path else {
-                    continue;
-                };
-                if regex_matches(&format!("(?i)^{text}"), path, || {
-                    written.place().field("path")
-                })? {
-                    return Ok((location, false));
-                }
-            }
-            return Ok((root, false));
-        }
-        let same = blocks
-            .iter()
-            .filter(|block| block.text == path)
-            .max_by_key(|block| block.is_exact);
-        let with_slash = blocks
-            .iter()
-            .find(|block| block.text.strip_suffix('/') == Some(path));
-        let prefixes = blocks
-            .iter()
-            .filter(|block| !block.is_exact && path.starts_with(&block.text));
-        let block = same
-            .or(with_slash)
-            .or(prefixes.max_by_key(|block| block.text.len()));
-        Ok((
-            block.map_or(root, |block| block.location),
-            same.is_none() && with_slash.is_some(),
-        ))
-    }
-}
-
 impl Location<'_> {
     fn words(&self) -> String {
         match (self.path, self.served) {
@@ -226,4 +201,10 @@ impl Location<'_> {
             .served
             .map(|served| ingress::default_place(served.ingress)))
     }
+}
+
+/// ingress-nginx looks for a backend's port among the `targetPort`s too.
+pub fn has_port(service: &Object, port: Port) -> bool {
+    let mut ports = service.value.at("spec.ports").items().iter();
+    port.is_on(service) || ports.any(|entry| Port::of(&entry["targetPort"]) == port)
 }

@@ -1,82 +1,107 @@
-//! A server's locations as the `location` blocks of nginx.conf.
+//! A server's locations as the `location` blocks of nginx.conf, and which of them takes a path.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+};
 
-use super::{Location, Server, policy::is_true};
+use super::{Location, Server};
+use crate::{model::Result, traffic::pattern::regex_matches};
 
-pub struct Block<'s, 'a> {
+pub struct Block<'a> {
     pub text: String,
     pub is_exact: bool,
-    pub location: &'s Location<'a>,
+    pub location: Location<'a>,
 }
 
 impl Location<'_> {
     /// Whether these annotations, on a path with this text, put the whole host in regex mode.
     fn wants_regex(&self, text: &str) -> bool {
-        self.served.is_some_and(|served| {
-            served.setting("use-regex").is_some_and(is_true)
-                || served
-                    .setting("rewrite-target")
-                    .is_some_and(|target| !target.is_empty() && target != text)
-        })
+        let Some(served) = self.served else {
+            return false;
+        };
+        let target = served.setting("rewrite-target").unwrap_or_default();
+        served.flag("use-regex") == Some(true) || (!target.is_empty() && target != text)
     }
 }
 
 impl<'a> Server<'a> {
-    /// The blocks in order, and whether all are regular expressions.
-    pub fn blocks(&self) -> (Vec<Block<'_, 'a>>, bool) {
-        let mut sorted: Vec<_> = self.locations.iter().collect();
-        sorted.sort_by_key(|location| std::cmp::Reverse((location.text.len(), location.text)));
-        let exact: HashSet<_> = sorted
-            .iter()
-            .filter(|location| location.is_exact)
-            .map(|location| location.text)
-            .collect();
-        let mut blocks = Vec::new();
+    /// Fills `blocks` and `is_regex`, once all locations are there.
+    pub(super) fn write_blocks(&mut self) {
+        let mut sorted = self.locations.clone();
+        sorted.sort_by_key(|location| Reverse((location.text.len(), location.text)));
+        let exact = sorted.iter().filter(|location| location.is_exact);
+        let exact: HashSet<_> = exact.map(|location| location.text).collect();
         for location in sorted {
+            let mut add = |text, is_exact| {
+                self.blocks.push(Block {
+                    text,
+                    is_exact,
+                    location,
+                })
+            };
             let text = location.text;
             if text == "/" || location.is_exact || location.wants_regex(text) {
-                blocks.push(Block {
-                    text: text.into(),
-                    is_exact: location.is_exact,
-                    location,
-                });
+                add(text.into(), location.is_exact);
                 continue;
             }
-            blocks.push(Block {
-                text: format!("{}/", text.strip_suffix('/').unwrap_or(text)),
-                is_exact: false,
-                location,
-            });
+            add(
+                format!("{}/", text.strip_suffix('/').unwrap_or(text)),
+                false,
+            );
             if !exact.contains(text) {
-                blocks.push(Block {
-                    text: text.into(),
-                    is_exact: true,
-                    location,
-                });
+                add(text.into(), true);
             }
         }
-        let is_regex = blocks
+        self.is_regex = self
+            .blocks
             .iter()
             .any(|block| block.location.wants_regex(&block.text));
-        (blocks, is_regex)
     }
 
     /// Each block that repeats an earlier one, after that one. nginx refuses these, except as regular expressions.
-    pub fn duplicates(&self) -> Vec<(&Location<'a>, Block<'_, 'a>)> {
-        if self.locations.len() == 1 {
+    pub fn duplicates(&self) -> Vec<(&Location<'a>, &Block<'a>)> {
+        if self.is_regex || self.locations.len() == 1 {
             return Vec::new();
         }
-        let (blocks, is_regex) = self.blocks();
         let mut seen = HashMap::new();
-        let repeats = blocks.into_iter().filter(|_| !is_regex);
-        repeats
-            .filter_map(|block| {
-                Some((
-                    seen.insert((block.text.clone(), block.is_exact), block.location)?,
-                    block,
-                ))
-            })
-            .collect()
+        let mut duplicates = Vec::new();
+        for block in &self.blocks {
+            if let Some(first) = seen.insert((&block.text, block.is_exact), &block.location) {
+                duplicates.push((first, block));
+            }
+        }
+        duplicates
+    }
+
+    /// The location for a path, and whether nginx only redirects to the same path with a slash.
+    pub(super) fn locate(&self, path: &str) -> Result<(&Location<'a>, bool)> {
+        let root = &self.locations[0];
+        if self.is_regex {
+            for Block { text, location, .. } in &self.blocks {
+                if let Some(written) = location.path
+                    && regex_matches(&format!("(?i)^{text}"), path, || {
+                        written.place().field("path")
+                    })?
+                {
+                    return Ok((location, false));
+                }
+            }
+            return Ok((root, false));
+        }
+        let blocks = || self.blocks.iter();
+        if let Some(same) = blocks()
+            .filter(|block| block.text == path)
+            .max_by_key(|block| block.is_exact)
+        {
+            return Ok((&same.location, false));
+        }
+        if let Some(with_slash) = blocks().find(|block| block.text.strip_suffix('/') == Some(path))
+        {
+            return Ok((&with_slash.location, true));
+        }
+        let prefixes = blocks().filter(|block| !block.is_exact && path.starts_with(&block.text));
+        let longest = prefixes.max_by_key(|block| block.text.len());
+        Ok((longest.map_or(root, |block| &block.location), false))
     }
 }

@@ -1,16 +1,22 @@
 //! ingress-nginx: Ingresses become servers, locations and upstreams, and canaries attach to upstreams.
 
 mod answer;
+mod examples;
+mod hosts;
 mod locations;
 mod policy;
 
 use std::collections::{BTreeMap, HashMap};
 
-pub use locations::Block;
+pub use answer::has_port;
+use locations::Block;
 pub use policy::{Policy, is_accepted};
 
 use super::config::INGRESS_CONTROLLER;
-use crate::model::ingress::{self, Backend, Path, PathType};
+use crate::model::{
+    Key, Kind,
+    ingress::{self, Backend, Path, PathType},
+};
 use crate::traffic::{Balancer, Deployed, OwnedIngress};
 
 /// A Service and its port as spelled, in a namespace.
@@ -41,6 +47,9 @@ pub struct Location<'a> {
 
 pub struct Server<'a> {
     pub locations: Vec<Location<'a>>,
+    blocks: Vec<Block<'a>>,
+    /// Every block is a regular expression.
+    is_regex: bool,
     has_certificate: bool,
     by_text: HashMap<&'a str, Vec<usize>>,
 }
@@ -51,6 +60,9 @@ pub struct NginxConf<'a> {
     pub pools: HashMap<Upstream<'a>, Pool<'a>>,
     /// By host; "" is the catch-all.
     pub servers: HashMap<&'a str, Server<'a>>,
+    /// Each other name of a server, and its host.
+    aliases: Vec<(&'a str, &'a str)>,
+    deployed: &'a Deployed,
 }
 
 pub fn all(deployed: &Deployed) -> Vec<Box<dyn Balancer + '_>> {
@@ -69,7 +81,10 @@ pub fn confs(deployed: &Deployed) -> Vec<NginxConf<'_>> {
             .or_default()
             .push(served);
     }
-    classes.into_values().map(NginxConf::new).collect()
+    classes
+        .into_values()
+        .map(|ingresses| NginxConf::new(ingresses, deployed))
+        .collect()
 }
 
 impl<'a> Upstream<'a> {
@@ -77,6 +92,14 @@ impl<'a> Upstream<'a> {
         Upstream {
             namespace: &path.ingress.key.namespace,
             backend: path.backend,
+        }
+    }
+
+    fn service(&self) -> Key {
+        Key {
+            kind: Kind::SERVICE,
+            namespace: self.namespace.into(),
+            name: self.backend.service.into(),
         }
     }
 
@@ -103,6 +126,8 @@ impl<'a> Server<'a> {
         };
         Server {
             locations: vec![root],
+            blocks: Vec::new(),
+            is_regex: false,
             has_certificate: false,
             by_text: HashMap::from([("/", vec![0])]),
         }
@@ -138,30 +163,30 @@ impl<'a> Server<'a> {
 
 impl<'a> NginxConf<'a> {
     /// `ingresses` come oldest first.
-    pub fn new(ingresses: Vec<OwnedIngress<'a>>) -> NginxConf<'a> {
-        let servers = HashMap::from([("", Server::new(None))]);
-        let mut config = NginxConf {
+    fn new(ingresses: Vec<OwnedIngress<'a>>, deployed: &'a Deployed) -> NginxConf<'a> {
+        let mut conf = NginxConf {
             ingresses: Vec::new(),
             pools: HashMap::new(),
-            servers,
+            servers: HashMap::from([("", Server::new(None))]),
+            aliases: Vec::new(),
+            deployed,
         };
-        let (canaries, ordinary): (Vec<_>, Vec<_>) = ingresses
-            .iter()
-            .partition(|served| Policy::of(**served).is_some());
-        ingresses
-            .iter()
-            .for_each(|served| config.add_pools(*served));
-        ordinary
-            .iter()
-            .for_each(|served| config.add_servers(*served));
-        ingresses
-            .iter()
-            .for_each(|served| config.add_locations(*served));
-        config.attach(&canaries);
-        NginxConf {
-            ingresses,
-            ..config
+        let mut canaries = Vec::new();
+        for &served in &ingresses {
+            conf.add_pools(served);
+            if Policy::of(served).is_some() {
+                canaries.push(served);
+            } else {
+                conf.add_servers(served);
+                conf.add_aliases(served);
+            }
         }
+        for &served in &ingresses {
+            conf.add_locations(served);
+        }
+        conf.attach(&canaries);
+        conf.servers.values_mut().for_each(Server::write_blocks);
+        NginxConf { ingresses, ..conf }
     }
 
     fn add_pools(&mut self, served: OwnedIngress<'a>) {

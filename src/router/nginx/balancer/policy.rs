@@ -1,6 +1,6 @@
 //! The canary annotations, and how they decide one request.
 
-use crate::traffic::{OwnedIngress, Request};
+use crate::traffic::{OwnedIngress, Request, pattern};
 
 #[derive(Clone, Copy)]
 pub struct Policy<'a> {
@@ -10,11 +10,6 @@ pub struct Policy<'a> {
     value: Option<&'a str>,
     pattern: Option<&'a str>,
     cookie: Option<&'a str>,
-}
-
-/// As Go reads a boolean.
-pub fn is_true(text: &str) -> bool {
-    matches!(text, "true" | "True" | "TRUE" | "t" | "T" | "1")
 }
 
 /// Whether a `canary-by-*` annotation keeps this value. Any other is logged and dropped.
@@ -28,7 +23,9 @@ pub fn is_accepted(name: &str, value: &str) -> bool {
 impl<'a> Policy<'a> {
     /// None for an ordinary Ingress.
     pub fn of(served: OwnedIngress<'a>) -> Option<Policy<'a>> {
-        served.setting("canary").filter(|text| is_true(text))?;
+        if served.flag("canary") != Some(true) {
+            return None;
+        }
         let number = |name| served.setting(name).and_then(|text| text.parse().ok());
         let text = |name| {
             served
@@ -46,6 +43,33 @@ impl<'a> Policy<'a> {
         })
     }
 
+    /// The request, with each header or cookie that sends it to one side whatever the weight.
+    pub fn variants(&self, request: &Request) -> Vec<Request> {
+        const WORDS: [&str; 2] = ["always", "never"];
+        let mut headers = Vec::new();
+        if let Some(name) = self.header {
+            let values = match (self.value, self.pattern) {
+                (Some(value), _) => vec![value.to_owned()],
+                (None, Some(pattern)) => Vec::from_iter(pattern::regex_example(pattern)),
+                (None, None) => WORDS.map(String::from).into(),
+            };
+            headers.extend(
+                values
+                    .into_iter()
+                    .map(|value| (name.replace('_', "-"), value)),
+            );
+        }
+        if let Some(name) = self.cookie {
+            headers.extend(WORDS.map(|word| ("Cookie".into(), format!("{name}={word}"))));
+        }
+        let variant = |(name, value): (String, String)| {
+            let mut variant = request.clone();
+            variant.add_header(&name, &value);
+            variant
+        };
+        headers.into_iter().map(variant).collect()
+    }
+
     /// The canary's share of such requests, and what decided it.
     pub fn decide(&self, request: &Request) -> (f64, String) {
         let forced = |word| match word {
@@ -58,12 +82,10 @@ impl<'a> Policy<'a> {
             let to_canary = match (self.value, self.pattern) {
                 (Some(value), _) => (sent == value).then_some(true),
                 // A pattern that does not compile sends the request to the primary.
-                (None, Some(pattern)) => {
-                    match fancy_regex::Regex::new(pattern).and_then(|regex| regex.is_match(sent)) {
-                        Ok(matches) => matches.then_some(true),
-                        Err(_) => Some(false),
-                    }
-                }
+                (None, Some(pattern)) => match pattern::search(pattern, sent) {
+                    Ok(matches) => matches.then_some(true),
+                    Err(_) => Some(false),
+                },
                 (None, None) => forced(sent),
             };
             Some((to_canary?, format!("by header {name}")))

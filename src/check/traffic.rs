@@ -1,0 +1,222 @@
+//! Frames in which requests fail or miss their weight, and objects that the API server would refuse.
+
+use super::{Aborts, Reporter};
+use crate::{
+    forecast::{Forecast, Frame, RolloutPlan, Traffic},
+    model::{Event, FrameName, Place, Problem, Rule, Scenario, json::Json, words},
+    router::{Cluster, RefusedWrite},
+};
+
+pub fn check(forecast: &Forecast, plan: &RolloutPlan, aborts: Aborts, report: &mut Reporter) {
+    let Ok(frames) = forecast.frames(plan, Scenario::Promote) else {
+        return;
+    };
+    let frames = &frames[1..];
+    // A Rollout that is scaled to nothing is meant to serve nothing.
+    if plan.rollout.replicas > 0 {
+        report_runs(frames, report, |frame| failing(plan, frame));
+        report_runs(frames, report, |frame| {
+            unreachable_weight(forecast, plan, frame)
+        });
+    }
+    report_runs(frames, report, |frame| {
+        let name = frame.moment.name;
+        let refused = refused_write(plan, &frame.objects)?;
+        Some(jam(refused, &format!("at {name}"), place(plan, name)))
+    });
+    if !plan.controller.has_router() || plan.rollout.replicas == 0 {
+        return;
+    }
+    report.extend(
+        frames
+            .iter()
+            .find_map(|frame| refused_promotion(plan, frame)),
+    );
+    if aborts == Aborts::Simulated {
+        check_aborts(forecast, plan, frames, report);
+    }
+}
+
+/// Of a run of frames with one fault, the first is told and the others are marked.
+fn report_runs(frames: &[Frame], report: &mut Reporter, fault: impl Fn(&Frame) -> Option<Problem>) {
+    let mut ongoing: Option<Problem> = None;
+    for frame in frames {
+        ongoing = fault(frame).map(|found| {
+            ongoing
+                .filter(|first| first.rule == found.rule)
+                .unwrap_or(found)
+        });
+        if let Some(problem) = &ongoing {
+            report.add_in([frame.moment.name], problem.clone());
+        }
+    }
+}
+
+fn place(plan: &RolloutPlan, frame: FrameName) -> Place {
+    match frame {
+        FrameName::Step(index) => plan.rollout.step_place(index),
+        _ => plan.rollout.place("steps"),
+    }
+}
+
+fn failing(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
+    let traffic = frame.traffic.as_ref()?;
+    let backend = traffic.empty_backend.as_ref()?;
+    let rollout = &plan.rollout;
+    let name = frame.moment.name;
+    let state = &frame.moment.state;
+    let message = format!(
+        "at {name} `{backend}` has no ready pod, so {} of the requests fail",
+        words::percent(traffic.failing)
+    );
+    let is_stable_service = plan
+        .canary()
+        .is_some_and(|rollout| rollout.canary.stable_service == *backend);
+    let is_drained = rollout.is_dynamic()
+        && state
+            .stable
+            .is_some_and(|stable| state.pods(stable).available == 0);
+    let is_pinned = is_stable_service && !plan.controller.has_router();
+    if !is_drained && !is_pinned {
+        let remedy = "give that backend pods or no weight; `rollcast route` shows it in each frame";
+        return Some(Rule::RequestsFail.at(place(plan, name), message, remedy));
+    }
+    let (cause, remedy) = if is_drained {
+        (
+            "dynamicStableScale",
+            "keep every weight below the maximum, or turn `dynamicStableScale` off",
+        )
+    } else {
+        (
+            "stableService",
+            "remove `stableService`, so that the Service selects old and new pods, or add `trafficRouting`",
+        )
+    };
+    let problem = Rule::StableEmpty.at(place(plan, name), message, remedy);
+    Some(problem.see(rollout.place(cause), "this leaves it with no pods"))
+}
+
+/// With no router a weight is a ratio of pods, and few pods have few ratios.
+fn unreachable_weight(forecast: &Forecast, plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
+    let FrameName::Step(index) = frame.moment.name else {
+        return None;
+    };
+    let rollout = plan.canary()?;
+    if rollout.canary.traffic_routing.is_some() || forecast.app.autoscaler(rollout.key()).is_some()
+    {
+        return None;
+    }
+    let weight = rollout.steps()[index]
+        .set_weight
+        .filter(|weight| (1..100).contains(weight))?;
+    let share = frame.traffic.as_ref()?.share;
+    if share != Traffic::assumed(plan, &frame.moment.state).share
+        || !is_far(share * 100.0, weight.into())
+    {
+        return None;
+    }
+    let message = format!(
+        "with {} and no router, weight {weight} sends {} of the traffic to the new revision",
+        words::count(rollout.replicas as usize, "replica"),
+        words::percent(share),
+    );
+    let remedy = "use weights that these pods can give, run more replicas, or add `trafficRouting`";
+    let mut problem =
+        Rule::WeightUnreachable.at(rollout.step_place(index).key("setWeight"), message, remedy);
+    if !rollout.object.value.at("spec.replicas").is_null() {
+        problem = problem.see(
+            rollout.object.place("spec.replicas"),
+            "the pods that share the traffic",
+        );
+    }
+    Some(problem)
+}
+
+/// Rounding to whole pods always costs a few points. More than ten, or more than as much again, is another rollout.
+fn is_far(percent: f64, wanted: f64) -> bool {
+    let off = (percent - wanted).abs().round();
+    off > 10.0 || (off > wanted && off >= 5.0)
+}
+
+fn refused_write(plan: &RolloutPlan, objects: &Cluster) -> Option<RefusedWrite> {
+    let mut routers = plan
+        .routers
+        .iter()
+        .filter_map(|(_, router)| router.rendered());
+    routers.find_map(|router| router.refused_write(objects))
+}
+
+fn jam(refused: RefusedWrite, when: &str, step: Place) -> Problem {
+    let message = format!(
+        "{when} the controller writes {}, so the write is refused and the rollout jams",
+        refused.fault
+    );
+    Rule::RouterJams
+        .at(step, message, refused.remedy)
+        .see(refused.place, "it writes here")
+}
+
+/// A full promotion takes its weight from the canary's pods, which a step can make more than `replicas`.
+fn refused_promotion(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
+    let FrameName::Step(step) = frame.moment.name else {
+        return None;
+    };
+    let state = &frame.moment.state;
+    let is_oversized = state.pods(state.newest()).available > plan.rollout.replicas;
+    if !is_oversized || refused_write(plan, &frame.objects).is_some() {
+        return None;
+    }
+    let mut objects = frame.objects.clone();
+    let refused = plan
+        .controller
+        .after(state, Event::PromoteFull, |_| false)
+        .iter()
+        .find_map(|round| {
+            plan.advance(round, &mut objects);
+            refused_write(plan, &objects)
+        })?;
+    let remedy = "give the canary no more pods than `replicas`";
+    let when = format!("in promote-full@{step}");
+    Some(jam(
+        RefusedWrite { remedy, ..refused },
+        &when,
+        plan.rollout.step_place(step),
+    ))
+}
+
+/// Aborts from different steps soon meet, and each is followed only until then.
+fn check_aborts(forecast: &Forecast, plan: &RolloutPlan, frames: &[Frame], report: &mut Reporter) {
+    let fails = |traffic: &Option<Traffic>| {
+        traffic
+            .as_ref()
+            .is_some_and(|traffic| traffic.failing > 0.0)
+    };
+    let mut seen = std::collections::HashSet::new();
+    for frame in frames.iter().filter(|frame| !fails(&frame.traffic)) {
+        let FrameName::Step(step) = frame.moment.name else {
+            continue;
+        };
+        let rounds = plan
+            .controller
+            .after(&frame.moment.state, Event::Abort, |state| {
+                !seen.insert(state.clone())
+            });
+        let mut objects = frame.objects.clone();
+        let failing = rounds.iter().find(|round| {
+            plan.advance(round, &mut objects);
+            fails(&forecast.traffic(plan, &round.state, &objects))
+        });
+        if let Some(round) = failing {
+            let message = format!(
+                "in abort@{step}, frame {} sends requests to a Service that has no pods",
+                round.name
+            );
+            let remedy = format!(
+                "see `rollcast plan --scenario abort@{step}`, and remove `abortScaleDownDelaySeconds` if it is set"
+            );
+            let problem =
+                Rule::WeightWithoutPods.at(plan.rollout.step_place(step), message, remedy);
+            report.add_in([frame.moment.name], problem);
+        }
+    }
+}

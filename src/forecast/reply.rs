@@ -1,0 +1,208 @@
+//! One request in one frame: the balancer's answer, and the pods at the end of it.
+
+use super::{
+    Forecast, Frame, RolloutPlan,
+    network::{Network, Pick},
+};
+use crate::{
+    model::{Key, Result, Rollout, template::HASH_LABEL},
+    router::Cluster,
+    timeline::{Revision, Selects, State},
+    traffic::{Answer, Destination, Fit, FrameView, Outcome, Request, Subset},
+};
+
+pub struct Reply {
+    pub answer: Answer,
+    /// For each destination of the answer, and then for each mirror, what is behind it.
+    pub deliveries: Vec<Delivery>,
+    pub mirrors: Vec<Delivery>,
+    /// A rule names the request's host, and does not merely take any.
+    pub is_host_known: bool,
+}
+
+pub struct Delivery {
+    pub to: Destination,
+    pub behind: Behind,
+}
+
+/// The pods behind a destination, as one Rollout sees them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Behind {
+    Rollout(Selects),
+    /// The pods of its experiment, which are ready while they have a weight.
+    Experiment(Revision),
+    /// Another workload's, which are taken to be ready.
+    Others,
+}
+
+impl Reply {
+    /// Whether a backend is the Rollout's, whatever its weight.
+    pub fn reaches_rollout(&self) -> bool {
+        let mut all = self.deliveries.iter().chain(&self.mirrors);
+        all.any(|delivery| delivery.behind != Behind::Others)
+            || matches!(self.answer.outcome, Outcome::NoPods(_))
+    }
+}
+
+impl Behind {
+    pub fn selects(self) -> Option<Selects> {
+        match self {
+            Behind::Rollout(selects) => Some(selects),
+            Behind::Experiment(revision) => Some(Selects::Only(revision)),
+            Behind::Others => None,
+        }
+    }
+
+    pub fn has_pods(self, state: &State) -> bool {
+        match self {
+            Behind::Rollout(selects) => state.reached(selects, |pods| pods.available) > 0,
+            Behind::Experiment(_) | Behind::Others => true,
+        }
+    }
+
+    /// The part of what arrives here that ready pods of the newest revision serve.
+    pub fn new_share(self, state: &State) -> f64 {
+        let newest = Selects::Only(state.newest());
+        let ready = |selects| f64::from(state.reached(selects, |pods| pods.available));
+        match self.selects() {
+            _ if !self.has_pods(state) => 0.0,
+            Some(Selects::Any) => ready(newest) / ready(Selects::Any),
+            Some(selects) if selects == newest => 1.0,
+            _ => 0.0,
+        }
+    }
+}
+
+impl Forecast {
+    /// Where a request goes in a frame. None if the app has no load balancer.
+    pub fn reply(
+        &self,
+        plan: &RolloutPlan,
+        frame: &Frame,
+        request: &Request,
+    ) -> Result<Option<Reply>> {
+        self.network()
+            .reply(plan, &frame.moment.state, &frame.objects, request)
+    }
+
+    /// A request for each rule of a frame that has to do with the Rollout.
+    pub fn examples(&self, plan: &RolloutPlan, frame: &Frame) -> Vec<Request> {
+        let network = self.network().with(&frame.objects);
+        let ways = network.ways(plan);
+        ways.iter().map(|way| way.example.request.clone()).collect()
+    }
+}
+
+impl Network {
+    pub fn reply(
+        &self,
+        plan: &RolloutPlan,
+        state: &State,
+        objects: &Cluster,
+        request: &Request,
+    ) -> Result<Option<Reply>> {
+        if !self.can_read(objects) {
+            return self.with(objects).reply(plan, state, objects, request);
+        }
+        let pick = self.pick(plan, &request.host);
+        pick.map(|pick| self.reply_by(pick, plan, state, objects, request))
+            .transpose()
+    }
+
+    pub fn reply_by(
+        &self,
+        pick: Pick,
+        plan: &RolloutPlan,
+        state: &State,
+        objects: &Cluster,
+        request: &Request,
+    ) -> Result<Reply> {
+        let frame = FrameView {
+            objects: objects.by_key(),
+            has_pods: &|service| self.behind_service(plan, state, service).has_pods(state),
+        };
+        let mut answer = self.balancer(pick.balancer).answer(request, &frame)?;
+        if pick.has_rival {
+            let caveat = "another load balancer has this host too, and DNS decides between them";
+            answer.caveat.get_or_insert(caveat.into());
+        }
+        let deliver = |to: &Destination| Delivery {
+            behind: self.behind(plan, state, to),
+            to: to.clone(),
+        };
+        Ok(Reply {
+            deliveries: answer.outcome.destinations().iter().map(deliver).collect(),
+            mirrors: answer.mirrors.iter().map(deliver).collect(),
+            is_host_known: pick.fit == Fit::Named,
+            answer,
+        })
+    }
+
+    fn behind(&self, plan: &RolloutPlan, state: &State, to: &Destination) -> Behind {
+        let behind = self.behind_service(plan, state, &to.service);
+        let Some(subset) = &to.subset else {
+            return behind;
+        };
+        let is_steered = subset
+            .defined_in
+            .as_ref()
+            .is_some_and(|key| plan.keys.contains(key));
+        match behind {
+            Behind::Rollout(selects) => Behind::Rollout(narrow(selects, subset, state)),
+            // The Rollout need not name a Service whose subsets it steers, nor the app have it.
+            Behind::Others if is_steered => Behind::Rollout(narrow(Selects::Any, subset, state)),
+            other => other,
+        }
+    }
+
+    pub fn behind_service(&self, plan: &RolloutPlan, state: &State, service: &Key) -> Behind {
+        let rollout = &plan.rollout;
+        if service.namespace != rollout.key().namespace {
+            return Behind::Others;
+        }
+        let mut steered = state.services(rollout);
+        if let Some((_, selects)) = steered.find(|(name, _)| **name == *service.name) {
+            return Behind::Rollout(selects);
+        }
+        let running = state.written.and_then(|written| written.experiment);
+        if let Some(revision) = running.and_then(|step| experiment_behind(rollout, step, service)) {
+            return Behind::Experiment(revision);
+        }
+        let is_of_experiment = || {
+            (0..rollout.steps().len())
+                .any(|step| experiment_behind(rollout, step, service).is_some())
+        };
+        match self.deployed().get(service) {
+            Some(service) if plan.is_unsteered(service) => Behind::Rollout(Selects::Any),
+            // A router can keep a backend after the experiment has ended, and its Service has gone.
+            None if is_of_experiment() => Behind::Rollout(Selects::None),
+            _ => Behind::Others,
+        }
+    }
+}
+
+/// The revision behind a Service, if the experiment at `step` makes that Service.
+fn experiment_behind(rollout: &Rollout, step: usize, service: &Key) -> Option<Revision> {
+    let mut templates = rollout.steps()[step].weighted_templates();
+    let (_, template, _) = templates
+        .find(|(_, template, _)| rollout.experiment_service(step, template) == *service.name)?;
+    Some(Revision::of_template(&template.spec_ref))
+}
+
+/// The pods that both a Service and a subset select.
+fn narrow(selects: Selects, subset: &Subset, state: &State) -> Selects {
+    let Some(labels) = &subset.labels else {
+        return Selects::None;
+    };
+    let Some(hash) = labels[HASH_LABEL].as_str() else {
+        return selects;
+    };
+    let mut revisions = state.replica_sets().iter().map(|pods| pods.revision);
+    match revisions
+        .find(|revision| revision.hash() == hash)
+        .map(Selects::Only)
+    {
+        Some(only) if selects == Selects::Any || selects == only => only,
+        _ => Selects::None,
+    }
+}

@@ -1,0 +1,118 @@
+//! A frame's share of the traffic, found by sending the Rollout's measured request through its objects.
+
+use super::{Behind, Forecast, Reply, RolloutPlan};
+use crate::{
+    model::ServiceRole,
+    router::Cluster,
+    timeline::{Selects, State},
+    traffic::Outcome,
+};
+
+/// What becomes of a Rollout's requests in one frame. Each part is from 0 to 1.
+#[derive(Clone, Debug, Default)]
+pub struct Traffic {
+    /// The part that reaches ready pods of the newest revision.
+    pub share: f64,
+    /// The part that gets an error, because its backend has no ready pod.
+    pub failing: f64,
+    /// The first such backend: a Service or a subset.
+    pub empty_backend: Option<String>,
+}
+
+impl Forecast {
+    /// None if the balancer refuses these objects, so that what it goes on serving cannot be told.
+    pub fn traffic(&self, plan: &RolloutPlan, state: &State, objects: &Cluster) -> Option<Traffic> {
+        let network = self.network();
+        let Some(measured) = self.measured(plan) else {
+            return Some(Traffic::assumed(plan, state));
+        };
+        let request = &measured.request;
+        let reply = if network.can_read(objects) {
+            network
+                .reply_by(measured.pick, plan, state, objects, request)
+                .ok()?
+        } else {
+            network.reply(plan, state, objects, request).ok()??
+        };
+        Some(Traffic::of(&reply, state))
+    }
+}
+
+impl RolloutPlan {
+    /// Whether requests would fail in a state that is no frame, and so has no objects to send one through.
+    pub fn drops_requests(&self, state: &State) -> bool {
+        let Some([stable, _]) = self.controller.destinations(state) else {
+            return false;
+        };
+        let mut routers = self
+            .routers
+            .iter()
+            .filter_map(|(_, router)| router.rendered());
+        let needs_stable = routers.any(|router| router.needs_stable_pods());
+        let lacks_stable = needs_stable && !Behind::Rollout(stable.selects).has_pods(state);
+        self.rollout.replicas > 0 && (lacks_stable || Traffic::assumed(self, state).failing > 0.0)
+    }
+}
+
+impl Traffic {
+    pub fn of(reply: &Reply, state: &State) -> Traffic {
+        let mut traffic = Traffic::default();
+        if let Outcome::NoPods(service) = &reply.answer.outcome {
+            traffic.fail(1.0, &service.name);
+        }
+        for delivery in &reply.deliveries {
+            let to = &delivery.to;
+            traffic.share += to.share * delivery.behind.new_share(state);
+            if !delivery.behind.has_pods(state) {
+                let subset = to.subset.as_ref().map(|subset| subset.name.as_str());
+                traffic.fail(to.share, subset.unwrap_or(&to.service.name));
+            }
+        }
+        traffic.rounded()
+    }
+
+    /// With no rule to send a request through, traffic is taken to follow the weight, or else the ready pods.
+    pub fn assumed(plan: &RolloutPlan, state: &State) -> Traffic {
+        let mut traffic = Traffic {
+            share: plan.controller.new_share(state),
+            ..Traffic::default()
+        };
+        let destinations = match plan.controller.destinations(state) {
+            Some([stable, canary]) => vec![
+                ("stable", stable.selects, stable.share),
+                ("canary", canary.selects, canary.share),
+            ],
+            // A canary has no active Service, so for it that selects any pod.
+            None => vec![(plan.rollout.name(), state.selects(ServiceRole::Active), 1.0)],
+        };
+        for (name, selects, share) in destinations {
+            if !Behind::Rollout(selects).has_pods(state) {
+                traffic.fail(share, name);
+                if selects == Selects::Only(state.newest()) {
+                    traffic.share -= share;
+                }
+            }
+        }
+        traffic.rounded()
+    }
+
+    fn fail(&mut self, share: f64, backend: &str) {
+        if share > 0.0 {
+            self.failing += share;
+            self.empty_backend.get_or_insert_with(|| backend.into());
+        }
+    }
+
+    fn rounded(self) -> Traffic {
+        Traffic {
+            share: without_dust(self.share),
+            failing: without_dust(self.failing),
+            ..self
+        }
+    }
+}
+
+/// Sums of binary fractions leave dust: 0.7 + 0.3 is not 1.
+pub fn without_dust(share: f64) -> f64 {
+    ((share * 1e12).round() / 1e12).clamp(0.0, 1.0)
+}

@@ -1,0 +1,121 @@
+//! What a balancer does with one request.
+
+use std::cmp::Reverse;
+
+use serde_json::Value;
+
+use crate::model::{Key, Place};
+
+pub struct Answer {
+    pub outcome: Outcome,
+    /// The rule that decided, in words, and where it is written.
+    pub rule: String,
+    pub place: Option<Place>,
+    /// The host and path that the backend sees, if the rule changes them.
+    pub rewrite: Option<String>,
+    /// Who gets a copy of the request, and of what share. Their responses are dropped.
+    pub mirrors: Vec<Destination>,
+    /// Where no rule matched, the one that came nearest.
+    pub nearest: Option<Miss>,
+    /// A setting that may change the answer and is not modelled, or a guess that the answer rests on.
+    pub caveat: Option<String>,
+}
+
+pub enum Outcome {
+    /// The shares add up to 1, and a share may be 0.
+    Forward(Vec<Destination>),
+    /// The balancer answers by itself.
+    Status(u16),
+    /// It answers every request with 503, because this Service has no pods.
+    NoPods(Key),
+}
+
+#[derive(Clone)]
+pub struct Destination {
+    pub service: Key,
+    pub subset: Option<Subset>,
+    pub share: f64,
+}
+
+/// Those of a Service's pods that have certain labels.
+#[derive(Clone)]
+pub struct Subset {
+    pub name: String,
+    /// The object that defines the Service's subsets, if the app has it.
+    pub defined_in: Option<Key>,
+    /// None if that object lacks this subset.
+    pub labels: Option<Value>,
+}
+
+pub struct Miss {
+    pub rule: String,
+    pub why: String,
+    pub place: Place,
+}
+
+impl Answer {
+    pub fn new(outcome: Outcome, rule: impl Into<String>, place: Option<Place>) -> Answer {
+        Answer {
+            outcome,
+            rule: rule.into(),
+            place,
+            rewrite: None,
+            mirrors: Vec::new(),
+            nearest: None,
+            caveat: None,
+        }
+    }
+
+    pub fn not_found(nearest: Option<Miss>) -> Answer {
+        Answer {
+            nearest,
+            ..Answer::new(Outcome::Status(404), "no rule matches", None)
+        }
+    }
+}
+
+impl Destination {
+    pub fn new(service: Key, share: f64) -> Destination {
+        Destination {
+            service,
+            subset: None,
+            share,
+        }
+    }
+}
+
+impl Outcome {
+    /// Turns each `share` from a weight into a share. With no weight above 0, the answer is `status`.
+    pub fn by_weight(mut weighted: Vec<Destination>, status: u16) -> Outcome {
+        let total: f64 = weighted.iter().map(|to| to.share.max(0.0)).sum();
+        if total == 0.0 {
+            return Outcome::Status(status);
+        }
+        for to in &mut weighted {
+            to.share = to.share.max(0.0) / total;
+        }
+        Outcome::Forward(weighted)
+    }
+
+    pub fn destinations(&self) -> &[Destination] {
+        match self {
+            Outcome::Forward(destinations) => destinations,
+            Outcome::Status(_) | Outcome::NoPods(_) => &[],
+        }
+    }
+
+    pub fn status(&self) -> Option<u16> {
+        match self {
+            Outcome::Forward(_) => None,
+            Outcome::Status(status) => Some(*status),
+            Outcome::NoPods(_) => Some(503),
+        }
+    }
+}
+
+/// Ranks rules that did not match: fewer failed tests first, then more of the path in common.
+pub fn nearness(failed: usize, pattern: &str, path: &str) -> impl Ord + use<> {
+    let pairs = pattern.bytes().zip(path.bytes());
+    let in_common = pairs.take_while(|(a, b)| a == b).count();
+    (failed, Reverse(in_common))
+}
