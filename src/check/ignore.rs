@@ -3,38 +3,38 @@
 use std::{collections::HashSet, sync::Arc};
 
 use super::Finding;
-use crate::model::{App, Rule, annotation};
+use crate::model::{App, Place, Rule, annotation};
 
 pub fn by_annotation(app: &App, findings: &mut Vec<Finding>) {
-    let (mut by_key, mut by_place) = (HashSet::new(), HashSet::new());
-    for object in &app.objects {
+    let mut by_key = HashSet::new();
+    let mut by_place = HashSet::new();
+    for object in app.objects.iter().chain(&app.application) {
         let listed = annotation::entries(object.annotation(annotation::IGNORE).unwrap_or_default());
         for rule in listed.filter_map(|id| id.parse::<Rule>().ok()) {
+            let origin = &object.origin;
             by_key.insert((&object.key, rule));
-            // A place names an object of a `List` by the first two steps of its path.
-            by_place.insert((
-                Arc::as_ptr(&object.origin.document),
-                &object.origin.path[..],
-                rule,
-            ));
+            by_place.insert((Arc::as_ptr(&origin.document), &origin.path[..], rule));
         }
     }
-    findings.retain(
-        |Finding {
-             rule,
-             problem,
-             rollouts,
-             ..
-         }| {
-            let is_on_object = problem.place.iter().any(|place| {
-                let mut objects = [0, 2]
-                    .into_iter()
-                    .filter_map(|steps| place.path.get(..steps));
-                objects.any(|path| by_place.contains(&(Arc::as_ptr(&place.document), path, *rule)))
-            });
-            !is_on_object
-                && (rollouts.is_empty()
-                    || rollouts.iter().any(|key| !by_key.contains(&(key, *rule))))
-        },
-    );
+    // An object is a whole document, or else the first two steps of a path into a `List`.
+    let is_on_object = |place: &Place, rule| {
+        let mut paths = [0, 2]
+            .into_iter()
+            .filter_map(|steps| place.path.get(..steps));
+        paths.any(|path| by_place.contains(&(Arc::as_ptr(&place.document), path, rule)))
+    };
+    findings.retain(|finding| {
+        let rule = finding.rule;
+        let by_object = finding
+            .problem
+            .place
+            .iter()
+            .any(|place| is_on_object(place, rule));
+        let by_rollouts = !finding.rollouts.is_empty()
+            && finding
+                .rollouts
+                .iter()
+                .all(|key| by_key.contains(&(key, rule)));
+        !(by_object || by_rollouts)
+    });
 }

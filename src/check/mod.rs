@@ -7,6 +7,7 @@ mod bypass;
 mod canary;
 mod frames;
 mod ignore;
+mod ingress;
 mod manifests;
 mod pod;
 mod references;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Reporter, spec::invalid};
+use super::{Reporter, manifests::DNS_LABEL, spec::invalid};
 use crate::model::{Place, json::Json, names};
 
 pub fn check(pod: &Value, place: &Place, report: &mut Reporter) {
@@ -66,18 +66,16 @@ fn check_name<'a>(
     report: &mut Reporter,
 ) {
     let name = item["name"].text();
+    let is_new = taken.insert(name);
     let (what, remedy) = if name.is_empty() {
         (format!("this {noun} has no `name`"), "add it")
     } else if !names::is_dns_label(name) {
-        let remedy = "use at most 63 lower-case letters, digits and dashes";
-        (format!("`{name}` is no name for a {noun}"), remedy)
-    } else if taken.contains(name) {
+        (format!("`{name}` is no name for a {noun}"), DNS_LABEL)
+    } else if !is_new {
         (format!("two {noun}s are named `{name}`"), "rename one")
     } else {
-        taken.insert(name);
         return;
     };
-    taken.insert(name);
     report.add(invalid(place.key("name"), what, remedy));
 }
 
