@@ -5,6 +5,7 @@ mod dump;
 mod installed;
 mod measured;
 mod network;
+mod peak;
 mod plan;
 mod reply;
 mod scenario;

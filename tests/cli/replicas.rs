@@ -107,6 +107,16 @@ fn a_plan_takes_the_autoscalers_minimum() {
 }
 
 #[test]
+fn a_plan_gives_the_peak_at_the_maximum_too() {
+    let app = scaled().canary("dynamicStableScale", false.into());
+    let plan = plan(&app, "");
+    // Stable stays whole until the canary is whole too.
+    assert_eq!(plan["peakPods"], 40);
+    assert_eq!(plan["autoscaler"]["peakPods"], 120);
+    rollcast("plan -").stdin(app).output().has("40, and 120 at");
+}
+
+#[test]
 fn replicas_in_git_are_safe_only_where_the_application_keeps_the_clusters() {
     let app = scaled().set("Rollout", "/spec/replicas", 20.into());
     let entry =

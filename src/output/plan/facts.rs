@@ -106,7 +106,11 @@ pub fn figures(timeline: &Timeline) -> Vec<Fact> {
         add("Least time", duration::spell(timeline.gates.least_seconds));
         add("Manual gates", words::list(&timeline.gates.manual_gates));
     }
-    add("Peak pods", timeline.peak_pods.to_string());
+    let at_maximum = timeline.autoscaler.as_ref().and_then(|one| one.peak());
+    add(
+        "Peak pods",
+        timeline.peak_pods.to_string() + &at_maximum.unwrap_or_default(),
+    );
     figures
 }
 

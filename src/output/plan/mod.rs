@@ -1,6 +1,7 @@
 //! A plan: the data of `plan --format json`, from which every other view of it is made.
 
 mod assumptions;
+mod autoscaler;
 mod diff;
 mod facts;
 mod gates;
@@ -61,6 +62,7 @@ pub struct Timeline {
     #[serde(flatten)]
     gates: Gates,
     peak_pods: i64,
+    autoscaler: Option<autoscaler::Autoscaled>,
     assumptions: Vec<String>,
     /// The request that the shares are measured with, as `route` takes it.
     request: Option<String>,
@@ -196,6 +198,7 @@ impl Timeline {
                 .map(|frame| frame.moment.peak_pods)
                 .max()
                 .unwrap_or(0),
+            autoscaler: autoscaler::Autoscaled::of(&checked.forecast, plan, scenario),
             assumptions: assumptions::of(&checked.forecast, plan),
             request: checked
                 .forecast
