@@ -14,6 +14,7 @@ mod limits;
 mod nodes;
 mod page;
 mod plan;
+mod policy;
 mod reading;
 mod recordings;
 mod released;
