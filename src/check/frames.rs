@@ -196,7 +196,7 @@ fn of_end(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     }
     let stay = moment.name == FrameName::Promoted
         && moment.state.pods(Revision::Old).desired > 0
-        && plan.rollout.canary()?.scale_down_delay_seconds == Some(0);
+        && plan.controller.scale_down_delay() == 0;
     stay.then(|| {
         let message =
             "with a delay of 0 the controller sets no deadline, so the old pods are never scaled down";

@@ -10,6 +10,7 @@ mod ignore;
 mod ingress;
 mod manifests;
 mod pod;
+mod recovery;
 mod references;
 mod renamed;
 mod replicas;
@@ -56,6 +57,7 @@ impl CheckedApp {
         let unplanned = forecast.unplanned.iter().flat_map(|left| &left.problems);
         Failure::of(unplanned.filter(|problem| problem.rule.is_none()).cloned())?;
         let mut findings = run(&forecast, aborts).findings;
+        findings.retain(|finding| !(forecast.is_dump && finding.rule.is_about_git()));
         let blockers = findings
             .iter()
             .filter(|finding| finding.rule.info().effect.stops_build());
@@ -157,6 +159,10 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
         }
         traffic::check(forecast, plan, aborts, &mut report);
         frames::check(plan, aborts, &mut report);
+        recovery::check_way_back(plan, &mut report);
+        if aborts == Aborts::Simulated {
+            recovery::check_crashes(forecast, plan, &mut report);
+        }
     }
     let installed = forecast.installed();
     table::check(&installed, &mut report);

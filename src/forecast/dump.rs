@@ -20,7 +20,7 @@ const POD: Kind = Kind::new("", "Pod");
 impl Forecast {
     /// The plan of each Rollout in a dump, from where it stands.
     pub fn of_dump(dump: App, assumptions: Assumptions) -> Result<Forecast, Failure> {
-        let mut forecast = Forecast::new(as_manifests(&dump), assumptions);
+        let mut forecast = Forecast::new(as_manifests(&dump), assumptions).with_routes_at_rest();
         forecast.is_dump = true;
         for left in &mut forecast.unplanned {
             for problem in &mut left.problems {
@@ -40,6 +40,18 @@ impl Forecast {
             Ok::<_, Problem>(())
         }))?;
         Ok(forecast)
+    }
+
+    /// Takes the weights, header routes and experiments of the moment out of the app's own objects.
+    fn with_routes_at_rest(self) -> Forecast {
+        let routes = self
+            .rest
+            .objects()
+            .filter(|object| object.key.kind != Kind::SERVICE);
+        let routes = routes
+            .map(|object| (object.key.clone(), vec![object.clone()]))
+            .collect();
+        Forecast::new(self.app.replace(routes), self.assumptions)
     }
 }
 

@@ -13,6 +13,7 @@ mod share;
 mod start;
 mod status;
 mod trace;
+mod way_back;
 
 pub use dump::is_dumped;
 pub use plan::RolloutPlan;
@@ -20,6 +21,7 @@ pub use reply::{Behind, Delivery, Reply};
 pub use share::{Traffic, without_dust};
 pub use start::Start;
 pub use trace::{Relevance, Trace, trace};
+pub use way_back::Revert;
 
 use std::{
     collections::HashSet,

@@ -78,6 +78,7 @@ impl RolloutPlan {
         };
         let wirings = routers.iter().map(|(_, router)| router.wiring()).collect();
         let controller = Controller::new(rollout.clone(), quirks, wirings);
+        controller.check_size()?;
         let initial = controller.install(stable);
         let mut promote = controller.promote(&initial.state);
         promote.insert(0, initial);

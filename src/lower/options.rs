@@ -74,7 +74,7 @@ impl FromStr for Hold {
                 (frame, Some(release))
             });
         match frame.parse() {
-            Ok(FrameName::Stalled | FrameName::Round(..)) | Err(_) => {
+            Ok(FrameName::Now | FrameName::Stalled | FrameName::Round(..)) | Err(_) => {
                 Err("a hold is initial, step-N (or N), full or promoted, and then @RELEASE".into())
             }
             Ok(frame) => Ok(Hold {
@@ -108,6 +108,16 @@ impl Hold {
             })
         };
         let (key, point) = (rollout.key(), self.point);
+        if rollout.canary().is_none() {
+            return Err(nothing_to_hold(&rollout.object));
+        }
+        if matches!(point, Point::Frame(FrameName::Preview | FrameName::Active)) {
+            let message = format!("{key} is a canary, and has no {point}");
+            return Err(Problem::new(
+                message,
+                "use initial, step-N, full or promoted",
+            ));
+        }
         match (&self.release, rollout.release()) {
             (None, _) if !is_committed => {}
             (_, None) => {

@@ -111,7 +111,8 @@ fn successive_holds_reach_their_frames_without_a_dip() {
         }
         for version in ["1.8", "1.9", "1.10"].map(|version| version.parse::<Version>().unwrap()) {
             let input = case.join("input");
-            for plan in forecast(&input, Assumptions::default()).plans {
+            let plans = forecast(&input, Assumptions::default()).plans;
+            for plan in plans.iter().filter(|plan| plan.canary().is_some()) {
                 let rollout = Some(plan.rollout.name().into());
                 let one = forecast(
                     &input,

@@ -45,6 +45,11 @@ pub const REPLICAS: Limit = Limit {
     name: "100,000 replicas",
     remedy: "use fewer replicas",
 };
+pub const ROUNDS: Limit = Limit {
+    most: 250_000,
+    name: "250,000 rounds of replacing pods",
+    remedy: "raise maxSurge or maxUnavailable, or use fewer replicas or steps",
+};
 pub const TEMPLATE_FUEL: Limit = Limit {
     most: 10_000_000,
     name: "a template's fuel, 10 million instructions",

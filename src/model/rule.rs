@@ -73,6 +73,13 @@ impl Effect {
     }
 }
 
+impl Rule {
+    /// Whether the rule is about Git holding what the controller writes. In a dump, the controller wrote it.
+    pub fn is_about_git(self) -> bool {
+        self.info().id.ends_with("-committed")
+    }
+}
+
 impl FromStr for Rule {
     type Err = String;
 
@@ -253,6 +260,15 @@ rules! {
     AbortStalls "abort-stalls" Warning Reported
         "An abort never ends, and leaves traffic on the canary."
         "Remove the cause that the finding names.";
+    CrashKeepsWeight "crash-keeps-weight" Note Reported
+        "If the new pods crash, the controller leaves their weight on them, because stable is too small to take it."
+        "Turn `dynamicStableScale` off, or abort at once when the new pods fail.";
+    RollbackStalls "rollback-stalls" Warning Reported
+        "A revert of a blue-green Rollout never moves the traffic back."
+        "Remove the cause that the finding names.";
+    WayBackClosed "way-back-closed" Note Reported
+        "After a blue-green promotion, a revert does not move the traffic back at once."
+        "Remove the setting that the finding names, if the way back must be quick.";
     OldPodsStay "old-pods-stay" Warning Reported
         "The old pods are never scaled down after promotion."
         "Set `scaleDownDelaySeconds` to 1 or more.";

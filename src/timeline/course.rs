@@ -172,6 +172,14 @@ impl Controller {
         run.state.is_active()
     }
 
+    /// The state once every gate has passed and no delay has run out. None if that is no promotion.
+    pub fn just_promoted(&self, from: &State) -> Option<State> {
+        let mut run = Run::new(self, from.clone());
+        run.released = usize::MAX;
+        run.settle(Delays::Hold);
+        Some(run.state).filter(State::is_promoted)
+    }
+
     /// The rounds after an event. They end early at a state that `is_known`, whose future the caller
     /// has seen.
     pub fn after(

@@ -13,6 +13,8 @@ mod scale;
 mod share;
 mod stall;
 mod state;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
@@ -27,7 +29,7 @@ pub use run::Moment;
 pub use stall::Stall;
 pub use state::{ReplicaSet, State};
 
-use crate::model::{BlueGreen, CanaryScale, Problem, Rollout, Side, Strategy};
+use crate::model::{BlueGreen, CanaryScale, Problem, Rollout, Side, Strategy, limits};
 
 /// What the timeline needs to know of a router.
 #[derive(Clone, Debug)]
@@ -110,6 +112,17 @@ impl Controller {
     /// The `setCanaryScale` that fixes the canary's size at a step.
     pub fn scale_at(&self, step: usize) -> Option<CanaryScale> {
         self.steps.scale(step)
+    }
+
+    /// Refuses a Rollout whose pods are replaced so slowly that a run would take too long.
+    pub fn check_size(&self) -> Result<(), Problem> {
+        let Some(canary) = self.rollout.canary() else {
+            return Ok(());
+        };
+        let rounds = CanaryPass::new(self, canary, &State::default()).rounds_needed();
+        limits::ROUNDS
+            .check(rounds)
+            .map_err(|limit| limit.at(self.rollout.place("steps")))
     }
 
     pub fn has_router(&self) -> bool {

@@ -348,6 +348,15 @@ fn cases() -> Vec<(&'static str, String)> {
             "invalid-annotation",
             blue_green().annotate("Rollout", "rollcast/step", "initial@00000000"),
         ),
+        ("crash-keeps-weight", nginx.clone()),
+        (
+            "way-back-closed",
+            example("blue-green").set(
+                "Rollout",
+                "/spec/strategy/blueGreen/previewReplicaCount",
+                1.into(),
+            ),
+        ),
         (
             "node-selector-ignored",
             alb.annotate("Ingress", nodes_key, "pool=web"),

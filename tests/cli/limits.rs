@@ -131,3 +131,15 @@ fn a_template_whose_values_have_no_end() {
         plan.refusal().has("used up the stack");
     }
 }
+
+#[test]
+fn rounds_of_replacing_pods() {
+    let steps = (0..100).map(|step| json!({"setWeight": if step % 2 == 0 { 1 } else { 99 }}));
+    let canary = json!({"maxSurge": 1, "maxUnavailable": 0, "steps": Value::from_iter(steps)});
+    let app = example("nginx").set("Rollout", "/spec/strategy/canary", canary);
+    let with = |replicas: u32| app.set("Rollout", "/spec/replicas", replicas.into());
+    capped("plan", &with(100)).exits(0);
+    capped("check", &with(100_000))
+        .refusal()
+        .has("the limit of 250,000 rounds");
+}

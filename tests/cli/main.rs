@@ -1,6 +1,7 @@
 //! The real binary, as users run it.
 
 mod argocd;
+mod blue_green;
 mod build;
 mod check;
 mod diff;
@@ -11,6 +12,7 @@ mod gates;
 mod input;
 mod integrations;
 mod limits;
+mod live;
 mod nodes;
 mod page;
 mod plan;
@@ -26,6 +28,5 @@ mod routers;
 mod split;
 mod support;
 mod sync;
-mod timeline;
 mod tools;
 mod validation;

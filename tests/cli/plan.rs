@@ -237,3 +237,27 @@ fn a_template_is_given_the_json_and_nothing_else() {
         .refusal()
         .lacks("storefront");
 }
+
+/// ingress-nginx falls back to stable when the canary has no endpoint. An ALB answers 503.
+#[test]
+fn a_weight_on_dead_pods_shows_what_the_balancer_does() {
+    for (case, failing, words) in [
+        (
+            "nginx-dynamic-interrupted",
+            0.0,
+            "every request to 4 of 10 pods",
+        ),
+        ("alb-dynamic-interrupted", 0.6, "60% of the requests fail"),
+    ] {
+        let input = format!("fixtures/recordings/{case}/input");
+        let plan = rollcast("plan --scenario crash@3 --format json")
+            .arg(&input)
+            .json();
+        let crashed = items(&plan["rollouts"][0]["frames"]).last().unwrap();
+        assert_eq!(crashed["weight"], 60);
+        assert_eq!(crashed["share"], 0.0);
+        assert_eq!(crashed["failing"], failing);
+        let report = rollcast("check --format json").arg(&input).output();
+        report.has("crash-keeps-weight").has(words);
+    }
+}

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use crate::support::*;
 
 /// From the newest. A version has a file of its own only where it differs from the next newer one.
-const VERSIONS: [&str; 3] = ["1.10", "1.9", "1.8"];
+pub const VERSIONS: [&str; 3] = ["1.10", "1.9", "1.8"];
 
 #[test]
 fn controller_1_10_is_matched() {
@@ -48,7 +48,7 @@ fn replay_all(versions: &[&str]) {
     }
 }
 
-fn load(case: &Path, versions: &[&str], path: &str) -> Option<Value> {
+pub fn load(case: &Path, versions: &[&str], path: &str) -> Option<Value> {
     let mut files = versions
         .iter()
         .rev()
@@ -102,9 +102,13 @@ fn compare(plan: Run, recording: &Value, lead: &Value) {
 }
 
 /// What a cluster and a plan both know of a frame.
-fn essence(frame: &Value, recorded: &Value, installed: &[Value]) -> Value {
+pub fn essence(frame: &Value, recorded: &Value, installed: &[Value]) -> Value {
     let mut objects = Map::new();
     for object in installed.iter().chain(items(&frame["objects"])) {
+        // Of Services, a recording has only what they select.
+        if object["kind"] == "Service" {
+            continue;
+        }
         let map = |key| {
             object["metadata"][key]
                 .as_object()
@@ -126,7 +130,7 @@ fn essence(frame: &Value, recorded: &Value, installed: &[Value]) -> Value {
                 Some("flapping" | "none" | "other")
             )
     });
-    let pods = ["old", "new"]
+    let pods = ["old", "new", "next", "other"]
         .map(|side| ["desired", "available"].map(|count| &frame["pods"][side][count]));
     json!({"weight": frame["weight"], "pods": pods, "services": services, "objects": objects})
 }

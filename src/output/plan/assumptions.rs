@@ -1,35 +1,44 @@
 //! What a plan takes for granted, because manifests cannot tell.
 
 use crate::{
-    forecast::{Forecast, RolloutPlan},
+    forecast::{Forecast, RolloutPlan, Start},
     lower,
-    model::{Rollout, json::Json, words},
+    model::{Rollout, ServiceRole, Step, Strategy, json::Json, words},
 };
 
 pub fn of(forecast: &Forecast, plan: &RolloutPlan) -> Vec<String> {
-    let (rollout, canary) = (&plan.rollout, plan.rollout.canary());
-    let replicas = replicas(forecast, rollout);
-    let has_gates = canary.is_some_and(|canary| canary.analysis.is_some())
-        || rollout.steps().iter().any(|step| {
-            step.analysis.is_some() || step.experiment.is_some() || step.plugin.is_some()
-        });
-    let all = [
-        Some(format!("controller {}", forecast.assumptions.version)),
-        (!rollout.object.origin.has_namespace).then(|| "namespace default (--namespace)".into()),
-        replicas,
-        canary
-            .and_then(|canary| canary.ping_pong.as_ref())
-            .map(|_| {
-                format!(
-                    "{} is stable at the start (--stable)",
-                    plan.promote[0].state.side
-                )
-            }),
-        traffic(forecast, plan).map(Into::into),
-        Some("every pod turns ready".into()),
-        has_gates.then(|| "every analysis, experiment and plugin step passes".into()),
-    ];
-    all.into_iter().flatten().collect()
+    let rollout = &plan.rollout;
+    let is_live = plan.start.as_ref().is_some_and(Start::is_live);
+    let mut all = vec![format!("controller {}", forecast.assumptions.version)];
+    if !rollout.object.origin.has_namespace {
+        all.push("namespace default (--namespace)".into());
+    }
+    all.extend(replicas(forecast, rollout));
+    if rollout.service(ServiceRole::Ping).is_some() && !is_live {
+        let side = plan.promote[0].state.side;
+        all.push(format!("{side} is stable at the start (--stable)"));
+    }
+    if is_live && plan.update().is_some() {
+        all.push("the sync is a plain `kubectl apply`".into());
+    }
+    all.extend(traffic(forecast, plan).map(Into::into));
+    all.push("every pod turns ready".into());
+    if can_fail(rollout) {
+        all.push("every analysis, experiment and plugin step passes".into());
+    }
+    all
+}
+
+fn can_fail(rollout: &Rollout) -> bool {
+    let is_test =
+        |step: &Step| step.analysis.is_some() || step.experiment.is_some() || step.plugin.is_some();
+    match &rollout.strategy {
+        Strategy::Canary(canary) => canary.analysis.is_some() || canary.steps.iter().any(is_test),
+        Strategy::BlueGreen(blue_green) => {
+            blue_green.pre_promotion_analysis.is_some()
+                || blue_green.post_promotion_analysis.is_some()
+        }
+    }
 }
 
 fn replicas(forecast: &Forecast, rollout: &Rollout) -> Option<String> {

@@ -44,6 +44,7 @@ pub fn all(timeline: &Timeline) -> Vec<Fact> {
     facts.extend(timeline.findings.iter().map(finding));
     facts.extend(timeline.gates.list.iter().flat_map(gate));
     facts.extend(exposure(timeline));
+    facts.extend(way_back(timeline));
     facts.extend(figures(timeline));
     facts.extend(notes(timeline));
     facts
@@ -97,6 +98,11 @@ pub fn span(frames: &[impl AsRef<str>]) -> String {
 pub fn exposure(timeline: &Timeline) -> Option<Fact> {
     let exposure = timeline.gates.exposure.as_ref()?;
     Some(Fact::new(FactKind::Gate, "Exposure", &exposure.summary))
+}
+
+pub fn way_back(timeline: &Timeline) -> Option<Fact> {
+    let way_back = timeline.way_back.as_ref()?;
+    Some(Fact::new(FactKind::Gate, "Way back", &way_back.summary))
 }
 
 pub fn figures(timeline: &Timeline) -> Vec<Fact> {

@@ -61,6 +61,8 @@ pub struct Timeline {
     steps: usize,
     #[serde(flatten)]
     gates: Gates,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    way_back: Option<WayBack>,
     peak_pods: i64,
     autoscaler: Option<autoscaler::Autoscaled>,
     assumptions: Vec<String>,
@@ -68,6 +70,13 @@ pub struct Timeline {
     request: Option<String>,
     findings: Vec<Remark>,
     frames: Vec<Moment>,
+}
+
+/// How long after a blue-green promotion a revert moves the traffic back at once.
+#[derive(Serialize)]
+struct WayBack {
+    seconds: u64,
+    summary: String,
 }
 
 #[derive(Serialize)]
@@ -193,6 +202,10 @@ impl Timeline {
             not_rendered: plan.unrendered().map(Into::into).collect(),
             steps: rollout.steps().len(),
             gates: Gates::new(&gates, &stops),
+            way_back: plan.way_back().map(|way_back| WayBack {
+                seconds: way_back.seconds(),
+                summary: way_back.to_string(),
+            }),
             peak_pods: frames
                 .iter()
                 .map(|frame| frame.moment.peak_pods)
@@ -256,7 +269,7 @@ impl Moment {
             name: name.to_string(),
             step: index.map_or(Value::Null, |index| rollout.field("steps")[index].clone()),
             does: prose::does(plan, &before.moment.state, &frame.moment),
-            waits_for: prose::waits_for(&frame.moment),
+            waits_for: prose::waits_for(plan, &frame.moment, &checked.forecast.app),
             weight: state.weight(),
             share: frame.traffic.as_ref().map(|traffic| traffic.share),
             failing: frame.traffic.as_ref().map(|traffic| traffic.failing),

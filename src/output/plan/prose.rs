@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
+use super::gates;
 use crate::{
     forecast::RolloutPlan,
-    model::{CanaryScale, Event, FrameName, Rollout, ServiceRole, Step, json::Json, words},
+    model::{App, CanaryScale, Event, FrameName, Rollout, ServiceRole, Step, json::Json, words},
     timeline::{Moment, ReplicaSet, State},
 };
 
@@ -139,11 +140,16 @@ fn step(step: &Step, most: i32) -> String {
     )
 }
 
-/// What a round or a start waits for. The gates say what the other frames wait for.
-pub fn waits_for(moment: &Moment) -> Option<String> {
+/// What a frame waits for, where it has no gate of its own.
+pub fn waits_for(plan: &RolloutPlan, moment: &Moment, app: &App) -> Option<String> {
     let state = &moment.state;
+    let rollout = plan.rollout_at(moment.name);
     let is_starting = |pods: &ReplicaSet| !pods.is_settled() && !pods.is_crashing;
-    let wait = if !matches!(moment.name, FrameName::Now | FrameName::Round(..)) {
+    let is_passing = matches!(
+        moment.name,
+        FrameName::Now | FrameName::Round(..) | FrameName::Active
+    );
+    let wait = if !is_passing {
         return None;
     } else if state.replica_sets().iter().any(is_starting) {
         "pods"
@@ -151,8 +157,15 @@ pub fn waits_for(moment: &Moment) -> Option<String> {
         "scale-down delay"
     } else if !state.is_settled() {
         "pods that never turn ready"
-    } else {
+    } else if is_over(rollout, state) || state.replica_sets().is_empty() {
         return None;
+    } else {
+        let frame = match rollout.blue_green() {
+            Some(_) if state.is_active() => FrameName::Active,
+            Some(_) => FrameName::Preview,
+            None => FrameName::Step(state.step()),
+        };
+        return gates::waits_for(&rollout.gates(app), frame);
     };
     Some(wait.into())
 }

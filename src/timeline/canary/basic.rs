@@ -86,6 +86,22 @@ impl CanaryPass<'_> {
         leaving.count -= excess(leaving, staying);
     }
 
+    /// About how many rounds it takes to move the pods from weight to weight, and then to all of them.
+    pub fn rounds_needed(&self) -> usize {
+        if self.is_routed() {
+            return 0;
+        }
+        let weights = self.canary.steps.iter().filter_map(|step| step.set_weight);
+        let mut percent_moved = 0;
+        let mut before = 0;
+        for weight in weights.chain([100]).map(|weight| weight.clamp(0, 100)) {
+            percent_moved += weight.abs_diff(before) as usize;
+            before = weight;
+        }
+        let pods_a_round = self.most_pods() - self.least_available();
+        percent_moved * self.rollout.replicas as usize / 100 / pods_a_round.max(1) as usize
+    }
+
     fn most_pods(&self) -> i32 {
         self.rollout.replicas + self.surge()
     }

@@ -1,0 +1,116 @@
+//! How long the quick way back from a blue-green promotion stays open.
+
+use std::fmt;
+
+use super::RolloutPlan;
+use crate::{
+    model::{Event, FrameName, duration, words},
+    timeline::{Revision, Stall, State},
+};
+
+/// What a revert of the pod template does, once the new revision is stable.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Revert {
+    /// The traffic goes back at once, for so many seconds.
+    QuickFor(u64),
+    /// The old pods never go, and with no deadline on them a revert is no fast rollback.
+    OldPodsStay,
+    /// The old pods go with the promotion.
+    NoOldPods,
+    /// The old pods are first resized to the preview's size, and then go through the preview.
+    ThroughPreview(i32),
+}
+
+pub struct WayBack {
+    pub revert: Revert,
+    /// Whether an analysis runs after the switch, during which the old pods stay stable.
+    pub has_analysis: bool,
+    /// Why a revert during that analysis never moves the traffic back.
+    pub stall: Option<Stall>,
+    /// Whether such a revert moves it back at once.
+    is_quick_during_analysis: bool,
+}
+
+impl RolloutPlan {
+    /// None for a canary, and for a Rollout that is never promoted.
+    pub fn way_back(&self) -> Option<WayBack> {
+        let blue_green = self.rollout.blue_green()?;
+        let active = self
+            .promote
+            .iter()
+            .find(|moment| moment.name == FrameName::Active)?;
+        let promoted = self.controller.just_promoted(&active.state)?;
+        let roll_back = |from: &State| self.controller.after(from, Event::Rollback, |_| false);
+        let is_quick = |from: &State| {
+            roll_back(from)
+                .first()
+                .is_some_and(|round| round.state.is_active())
+        };
+
+        let revert = match (
+            blue_green.preview_replica_count,
+            self.controller.scale_down_delay(),
+        ) {
+            _ if promoted.pods(Revision::Old).desired < self.rollout.replicas => Revert::NoOldPods,
+            (Some(count), _) if !is_quick(&promoted) && count != self.rollout.replicas => {
+                Revert::ThroughPreview(count)
+            }
+            (_, 0) => Revert::OldPodsStay,
+            (_, seconds) => u64::try_from(seconds).map_or(Revert::NoOldPods, Revert::QuickFor),
+        };
+        let has_analysis = !active.state.is_promoted();
+        let last_round = roll_back(&active.state).pop().filter(|_| has_analysis);
+        Some(WayBack {
+            revert,
+            has_analysis,
+            stall: last_round.and_then(|round| round.stall),
+            is_quick_during_analysis: is_quick(&active.state),
+        })
+    }
+}
+
+impl WayBack {
+    /// For how long after the promotion a revert moves the traffic at once.
+    pub fn seconds(&self) -> u64 {
+        match self.revert {
+            Revert::QuickFor(seconds) => seconds,
+            _ => 0,
+        }
+    }
+}
+
+impl fmt::Display for WayBack {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.has_analysis {
+            f.write_str("during the analysis after the switch an abort switches back at once, if the new pods are all ready")?;
+            if self.stall.is_some() {
+                f.write_str(", and a revert never does")?;
+            } else if !self.is_quick_during_analysis {
+                f.write_str(", and a revert goes through the preview")?;
+            }
+            f.write_str("; ")?;
+        }
+        let since = if self.has_analysis {
+            "that analysis"
+        } else {
+            "the switch"
+        };
+        match self.revert {
+            Revert::QuickFor(seconds) => write!(
+                f,
+                "for {} after {since} a revert switches back at once; then the old pods go, even if the new ones have crashed",
+                duration::spell(seconds)
+            ),
+            Revert::OldPodsStay => write!(
+                f,
+                "after {since} the old pods stay for good, and a revert goes through the preview"
+            ),
+            Revert::NoOldPods => write!(f, "closed after {since}: the old pods go at once"),
+            Revert::ThroughPreview(count) => write!(
+                f,
+                "closed after {since}: a revert first resizes the old revision to {}, and goes through the preview",
+                words::count(count.max(0) as usize, "pod")
+            ),
+        }
+    }
+}

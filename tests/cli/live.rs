@@ -1,0 +1,219 @@
+//! Plans from a dump, against what the real controller did next, and dumps as people really make them.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::{
+    recordings::{VERSIONS, essence, load},
+    support::*,
+};
+
+#[test]
+fn what_the_controller_did_next_is_matched() {
+    for case in entries("fixtures/live") {
+        for path in read(case.join("paths.txt")).split_whitespace() {
+            for newest in 1..=VERSIONS.len() {
+                let recording =
+                    load(&case, &VERSIONS[..newest], path).expect("each listed path has a file");
+                if recording["notRecorded"].is_null() {
+                    compare(
+                        &planned(&case, &recording, VERSIONS[newest - 1]),
+                        &recording,
+                    );
+                }
+            }
+        }
+    }
+}
+
+fn planned(case: &Path, recording: &Value, version: &str) -> Value {
+    let plan = rollcast("plan --format json --live")
+        .arg(case.join("live.yaml"))
+        .args(["--controller", version]);
+    let plan = match text(&recording["path"]).split_once('=') {
+        Some((_, commit)) => plan.arg(case.join(format!("commits/{commit}.yaml"))),
+        None if recording["path"] == "ahead" => plan,
+        None => plan.arg(format!("--scenario={}@now", text(&recording["path"]))),
+    };
+    plan.json()["rollouts"][0].take()
+}
+
+fn compare(plan: &Value, recording: &Value) {
+    let what = format!("{} of {}", recording["path"], recording["hashes"]);
+    if recording["update"].is_string() {
+        assert_eq!(plan["change"]["update"], recording["update"], "{what}");
+    }
+    let frames = items(&plan["frames"]);
+    let recorded = items(&recording["frames"]);
+    for wanted in recorded {
+        let found = match text(&wanted["name"]) {
+            "end" => frames.last(),
+            name => frames.iter().find(|frame| frame["name"] == name),
+        };
+        let found = found.unwrap_or_else(|| panic!("no {} in {what}", wanted["name"]));
+        // The recording holds every routing object, and a frame only those that the controller writes.
+        let unwritten = items(&wanted["objects"]).iter().filter(|object| {
+            object["spec"]["ingressClassName"] == "nginx"
+                && !text(&object["metadata"]["name"]).ends_with("-canary")
+        });
+        let unwritten: Vec<_> = unwritten.cloned().collect();
+        assert_eq!(
+            essence(found, wanted, &unwritten),
+            essence(wanted, wanted, &[]),
+            "{} in {what}",
+            wanted["name"]
+        );
+    }
+    if recording["path"] != "ahead" {
+        let event = text(&recording["path"])
+            .split('=')
+            .next()
+            .unwrap_or_default();
+        let rounds = |frames: &[Value]| {
+            frames
+                .iter()
+                .filter(|frame| text(&frame["name"]).starts_with(&format!("{event}-")))
+                .count()
+        };
+        assert_eq!(rounds(frames), rounds(recorded), "{what}");
+    }
+}
+
+/// The objects of a recorded dump.
+fn dumped(case: &str) -> Vec<Value> {
+    let list = documents(&read(format!("fixtures/live/{case}/live.yaml")));
+    items(&list[0]["items"]).to_vec()
+}
+
+fn plan_of(dump: &[Value], options: &str) -> Run {
+    rollcast(&format!("plan --live - {options}")).stdin(stream(dump))
+}
+
+fn names(plan: &Value) -> Vec<&str> {
+    items(&plan["frames"])
+        .iter()
+        .map(|frame| text(&frame["name"]))
+        .collect()
+}
+
+#[test]
+fn a_dump_says_where_the_rollout_stands_and_why() {
+    let plan = plan_of(&dumped("paused-nginx"), "--format json").json();
+    let plan = &plan["rollouts"][0];
+    assert_eq!(names(plan), ["now", "step-3", "full", "promoted"]);
+    assert_eq!(plan["frames"][0]["does"], "at step 3");
+    assert_eq!(plan["frames"][0]["waitsFor"], "a person");
+    assert_eq!(plan["frames"][0]["share"], 0.6);
+    text(&plan["status"][0])
+        .has("Paused since")
+        .has("CanaryPauseStep");
+}
+
+#[test]
+fn pods_that_cannot_start_stall_the_plan() {
+    let mut dump = dumped("starting-first");
+    let starting = dump
+        .iter()
+        .find(|object| object["kind"] == "ReplicaSet" && object["spec"]["replicas"] == 2);
+    let owner = starting.unwrap()["metadata"]["name"].clone();
+    dump.push(json!({
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {
+            "name": "shop-1",
+            "namespace": "default",
+            "managedFields": [{"manager": "kubelet", "fieldsV1": {"f:status": {}}}],
+            "ownerReferences": [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": owner, "controller": true}],
+        },
+        "status": {"containerStatuses": [{"state": {"waiting": {"reason": "ImagePullBackOff"}}}]},
+    }));
+    let plan = plan_of(&dump, "--format json").json();
+    let plan = &plan["rollouts"][0];
+    assert_eq!(names(plan), ["now", "stalled"]);
+    assert_eq!(plan["status"][1], "1 pod of new: ImagePullBackOff");
+}
+
+#[test]
+fn a_dump_that_lacks_a_kind_gets_the_whole_command() {
+    for (case, kind, resource) in [
+        ("paused-nginx", "ReplicaSet", "replicasets"),
+        ("paused-nginx", "Service", "services"),
+        ("paused-nginx", "Ingress", "ingresses"),
+        ("paused-istio", "VirtualService", "virtualservices"),
+        ("paused-gateway", "HTTPRoute", "httproutes"),
+        ("paused-workload-ref", "Deployment", "deployments"),
+    ] {
+        let mut dump = dumped(case);
+        dump.retain(|object| object["kind"] != kind);
+        let refusal = plan_of(&dump, "").refusal();
+        refusal
+            .has("kubectl get rollouts,replicasets,")
+            .has(resource)
+            .has("-n default -o yaml");
+    }
+    rollcast("plan --live examples/nginx")
+        .refusal()
+        .has("lacks the status");
+}
+
+#[test]
+fn a_dump_is_not_blamed_for_what_the_controller_wrote() {
+    for case in entries("fixtures/live") {
+        let report = rollcast("check --format json --live")
+            .arg(case.join("live.yaml"))
+            .json();
+        for finding in items(&report["findings"]) {
+            assert_eq!(finding["severity"], "note", "{case:?}: {finding}");
+            assert!(
+                !text(&finding["rule"]).ends_with("committed"),
+                "{case:?}: {finding}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_dump_given_as_a_path_is_pointed_to_the_flag() {
+    let ran = rollcast("plan fixtures/live/paused-nginx/live.yaml").exits(0);
+    ran.stderr.has("--live");
+}
+
+#[test]
+fn rollouts_of_one_name_in_two_namespaces_stay_apart() {
+    let mut dump = dumped("paused-nginx");
+    for mut object in dumped("aborted-nginx") {
+        object["metadata"]["namespace"] = "staging".into();
+        dump.push(object);
+    }
+    let plan = plan_of(&dump, "--format json").json();
+    let starts = items(&plan["rollouts"])
+        .iter()
+        .map(|plan| &plan["frames"][0]["does"]);
+    assert_eq!(Vec::from_iter(starts), ["at step 3", "aborted"]);
+}
+
+#[test]
+fn a_sync_keeps_the_size_that_an_autoscaler_set() {
+    let mut dump = dumped("rest-nginx");
+    dump[0]["metadata"]["annotations"] = json!({});
+    let commit = read("fixtures/live/rest-nginx/commits/v2.yaml").replace("  replicas: 10\n", "");
+    let sandbox = Sandbox::new();
+    sandbox.write("app.yaml", commit);
+    sandbox.write("live.yaml", stream(&dump));
+    let plan = sandbox
+        .rollcast("plan app.yaml --live live.yaml --format json")
+        .json();
+    let last = items(&plan["rollouts"][0]["frames"]).last().unwrap();
+    assert_eq!(last["pods"]["new"]["desired"], 10);
+}
+
+#[test]
+fn a_frame_that_is_behind_or_missing_is_refused() {
+    plan_of(&dumped("paused-nginx"), "--scenario abort@1")
+        .refusal()
+        .has("still lies ahead");
+    rollcast("plan examples/nginx --scenario abort@now")
+        .refusal()
+        .has("--live");
+}
