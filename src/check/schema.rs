@@ -1,6 +1,10 @@
 //! Fields that are unknown, misplaced, missing or of the wrong type, by `schema.yaml`.
 
-use std::sync::LazyLock;
+use std::{
+    cell::OnceCell,
+    collections::{HashMap, VecDeque},
+    sync::LazyLock,
+};
 
 use serde_json::Value;
 
@@ -36,6 +40,7 @@ pub fn check(object: &Object, version: Version, report: &mut Reporter) {
     let root = &SCHEMA[kind.to_string()];
     let mut walk = Walk {
         root,
+        homes: OnceCell::new(),
         version,
         report,
     };
@@ -85,7 +90,9 @@ fn field_named<'a>(schema: &'a Value, name: &'a str) -> Option<Field<'a>> {
 }
 
 struct Walk<'a, 'r> {
-    root: &'a Value,
+    root: &'static Value,
+    /// Filled for the first unknown field.
+    homes: OnceCell<HashMap<&'static str, String>>,
     version: Version,
     report: &'a mut Reporter<'r>,
 }
@@ -183,19 +190,27 @@ impl Walk<'_, '_> {
 
     fn suggestion(&self, schema: &Value, key: &str) -> String {
         let names = fields(schema).map(|field| field.name);
-        match (words::nearest(key, names.clone()), home(self.root, key)) {
+        let home = self.homes.get_or_init(|| homes(self.root)).get(key);
+        match (words::nearest(key, names.clone()), home) {
             (None, Some(path)) => format!("move it to {path}"),
             _ => words::choices(key, names),
         }
     }
 }
 
-/// The shortest path at which the schema has a field of this name.
-fn home(schema: &Value, key: &str) -> Option<String> {
-    let paths = fields(schema).filter_map(|field| match field.schema {
-        _ if field.name == key => Some(key.to_owned()),
-        Value::Array(items) => Some(format!("{}[].{}", field.name, home(&items[0], key)?)),
-        inner => Some(format!("{}.{}", field.name, home(inner, key)?)),
-    });
-    paths.min_by_key(|path| path.matches('.').count())
+/// Each field's name, with the shortest path at which the schema has it.
+fn homes(root: &Value) -> HashMap<&str, String> {
+    let mut homes = HashMap::new();
+    let mut queue = VecDeque::from([(root, String::new())]);
+    while let Some((schema, parent)) = queue.pop_front() {
+        for field in fields(schema) {
+            let path = format!("{parent}{}", field.name);
+            queue.push_back(match field.schema {
+                Value::Array(items) => (&items[0], format!("{path}[].")),
+                inner => (inner, format!("{path}.")),
+            });
+            homes.entry(field.name).or_insert(path);
+        }
+    }
+    homes
 }

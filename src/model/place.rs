@@ -20,6 +20,8 @@ pub struct Document {
     pub is_beside_secret: bool,
     /// Filled when the first place in this document is reported.
     pub outline: OnceLock<Outline>,
+    /// Filled by `is_secret`, which every finding in this document asks.
+    pub holds_secret: OnceLock<bool>,
 }
 
 /// Who wrote a document's text. Only a person's lines are those of its `file`.
@@ -61,7 +63,7 @@ impl Document {
 
     /// Whether the text may hold a Secret's data, and so must never be quoted.
     pub fn is_secret(&self) -> bool {
-        self.is_beside_secret || holds_secret(&self.text)
+        self.is_beside_secret || *self.holds_secret.get_or_init(|| holds_secret(&self.text))
     }
 }
 
