@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 use serde::{Serialize, Serializer};
 
 use super::{
-    App, BlueGreen, Canary, FrameName, Place, Rollout, Strategy,
+    App, BlueGreen, Canary, FrameName, Rollout, Strategy,
     analysis::{Analysis, AnalysisRun},
     duration,
     json::Json,
@@ -50,8 +50,6 @@ pub struct Gate {
     pub kind: GateKind,
     /// The frame at which the gate begins.
     pub frame: FrameName,
-    /// The field of the Rollout that makes the gate.
-    pub place: Place,
     /// How long the gate holds the rollout at least.
     pub least_time: Duration,
     /// What it measures: one run for an analysis, and any number for an experiment.
@@ -72,21 +70,20 @@ impl Rollout {
 }
 
 impl Gate {
-    fn new(kind: GateKind, frame: FrameName, place: Place) -> Gate {
+    fn new(kind: GateKind, frame: FrameName) -> Gate {
         Gate {
             kind,
             frame,
-            place,
             least_time: Duration::ZERO,
             runs: Vec::new(),
             plugin: None,
         }
     }
 
-    fn pause(seconds: u64, frame: FrameName, place: Place) -> Gate {
+    fn pause(seconds: u64, frame: FrameName) -> Gate {
         Gate {
             least_time: Duration::from_secs(seconds),
-            ..Gate::new(GateKind::Pause, frame, place)
+            ..Gate::new(GateKind::Pause, frame)
         }
     }
 
@@ -156,7 +153,7 @@ impl Reader<'_> {
         let frame = canary.background_start()?;
         Some(Gate {
             runs: vec![AnalysisRun::new(analysis.clone(), self.rollout, self.app)],
-            ..Gate::new(GateKind::Background, frame, self.rollout.place("analysis"))
+            ..Gate::new(GateKind::Background, frame)
         })
     }
 
@@ -164,40 +161,39 @@ impl Reader<'_> {
     fn step(&self, index: usize) -> Option<Gate> {
         let step = &self.rollout.steps()[index];
         let frame = FrameName::Step(index);
-        let place = |field| self.rollout.step_place(index).key(field);
         if let Some(pause) = &step.pause {
             let Some(written) = &pause.duration else {
-                return Some(Gate::new(GateKind::Person, frame, place("pause")));
+                return Some(Gate::new(GateKind::Person, frame));
             };
             let seconds = duration::seconds(written).unwrap_or(0);
-            Some(Gate::pause(seconds, frame, place("pause")))
+            Some(Gate::pause(seconds, frame))
         } else if step.resizes() {
             None
         } else if let Some(experiment) = &step.experiment {
-            Some(self.experiment(experiment, frame, place("experiment")))
+            Some(self.experiment(experiment, frame))
         } else if let Some(analysis) = &step.analysis {
-            Some(self.analysis(analysis, frame, place("analysis")))
+            Some(self.analysis(analysis, frame))
         } else if step.routes().next().is_some() {
             None
         } else {
             Some(Gate {
                 plugin: Some(step.plugin.as_ref()?["name"].text().into()),
-                ..Gate::new(GateKind::Plugin, frame, place("plugin"))
+                ..Gate::new(GateKind::Plugin, frame)
             })
         }
     }
 
-    fn analysis(&self, analysis: &Analysis, frame: FrameName, place: Place) -> Gate {
+    fn analysis(&self, analysis: &Analysis, frame: FrameName) -> Gate {
         let run = AnalysisRun::new(analysis.clone(), self.rollout, self.app);
         Gate {
             least_time: run.least_time(),
             runs: vec![run],
-            ..Gate::new(GateKind::Analysis, frame, place)
+            ..Gate::new(GateKind::Analysis, frame)
         }
     }
 
     /// The required analyses end an experiment, however long or short its `duration` is.
-    fn experiment(&self, experiment: &Experiment, frame: FrameName, place: Place) -> Gate {
+    fn experiment(&self, experiment: &Experiment, frame: FrameName) -> Gate {
         let mut runs = Vec::new();
         let mut required_time = None;
         for entry in &experiment.analyses {
@@ -212,31 +208,29 @@ impl Reader<'_> {
         Gate {
             least_time: least_time.unwrap_or_default(),
             runs,
-            ..Gate::new(GateKind::Experiment, frame, place)
+            ..Gate::new(GateKind::Experiment, frame)
         }
     }
 
     /// The pause begins only when the analysis before promotion has passed.
     fn blue_green(&self, blue_green: &BlueGreen) -> Vec<Gate> {
-        let analysis = |analysis: &Option<Analysis>, frame, field| {
+        let analysis = |analysis: &Option<Analysis>, frame| {
             let analysis = analysis.as_ref().filter(|one| has_templates(one))?;
-            Some(self.analysis(analysis, frame, self.rollout.place(field)))
+            Some(self.analysis(analysis, frame))
         };
         let pause = if blue_green.auto_promotion_enabled == Some(false) {
-            let place = self.rollout.place("autoPromotionEnabled");
-            Some(Gate::new(GateKind::Person, FrameName::Preview, place))
+            Some(Gate::new(GateKind::Person, FrameName::Preview))
         } else if let Ok(seconds @ 1..) = u64::try_from(blue_green.auto_promotion_seconds) {
-            let place = self.rollout.place("autoPromotionSeconds");
-            Some(Gate::pause(seconds, FrameName::Preview, place))
+            Some(Gate::pause(seconds, FrameName::Preview))
         } else {
             None
         };
         let before = &blue_green.pre_promotion_analysis;
         let after = &blue_green.post_promotion_analysis;
         let gates = [
-            analysis(before, FrameName::Preview, "prePromotionAnalysis"),
+            analysis(before, FrameName::Preview),
             pause,
-            analysis(after, FrameName::Active, "postPromotionAnalysis"),
+            analysis(after, FrameName::Active),
         ];
         gates.into_iter().flatten().collect()
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::model::{FrameName, Gate, GateKind, words};
+use crate::model::{Event, FrameName, Gate, GateKind, words};
 
 /// A frame, and the share of the traffic that the new revision has at it.
 pub type Stop = (FrameName, Option<f64>);
@@ -177,7 +177,9 @@ impl Exposure {
     fn of(stages: &[Stage], watch: Option<&Watch>) -> Option<Exposure> {
         let watched = watch.and_then(Watch::first_stop);
         let mut most = Some(0.0_f64);
-        for stage in stages {
+        // Before a sync, the share may be that of a revision which the sync replaces.
+        let is_sync = |stage: &Stage| matches!(stage.name, FrameName::Round(Event::Sync, _));
+        for stage in &stages[stages.iter().position(is_sync).unwrap_or(0)..] {
             most = most.zip(stage.share).map(|(most, share)| most.max(share));
             let stopper = stage
                 .gates
