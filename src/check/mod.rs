@@ -96,17 +96,13 @@ impl CheckedApp {
 }
 
 fn run(forecast: &Forecast, aborts: Aborts) -> Report {
-    let (app, version, mut report) = (
-        &forecast.app,
-        forecast.assumptions.version,
-        Report::default(),
-    );
-    report.on([]).extend(
-        app.flaws
-            .iter()
-            .cloned()
-            .chain(app.duplicates().map(|(_, problem)| problem)),
-    );
+    let app = &forecast.app;
+    let version = forecast.assumptions.version;
+    let mut report = Report::default();
+    report.on([]).extend(app.flaws.iter().cloned());
+    report
+        .on([])
+        .extend(app.duplicates().map(|(_, problem)| problem));
     for object in &app.objects {
         let mut report = report.on((object.key.kind == Kind::ROLLOUT).then_some(&object.key));
         schema::check(object, version, &mut report);

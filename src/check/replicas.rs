@@ -10,9 +10,11 @@ use crate::model::{
 
 pub fn check(rollout: &Rollout, app: &App, report: &mut Reporter) {
     report.extend(replicas_beside_autoscaler(&rollout.object, app));
-    if let Some(pods) = rollout.workload_pods(app) {
-        report.add(workload_runs(rollout, &pods));
-    }
+    report.extend(
+        rollout
+            .workload_pods
+            .map(|pods| workload_runs(rollout, pods)),
+    );
 }
 
 fn replicas_beside_autoscaler(rollout: &Object, app: &App) -> Option<Problem> {
@@ -36,10 +38,11 @@ fn replicas_beside_autoscaler(rollout: &Object, app: &App) -> Option<Problem> {
     Some(problem.see(object.place("spec.scaleTargetRef"), "the other writer"))
 }
 
-fn workload_runs(rollout: &Rollout, pods: &WorkloadPods) -> Problem {
+fn workload_runs(rollout: &Rollout, pods: WorkloadPods) -> Problem {
+    let deployment = rollout.template_owner();
     let runs = format!(
         "{} keeps {} of its own, and a new template reaches them with no step",
-        pods.deployment.key,
+        deployment.key,
         words::count(pods.count as usize, "pod")
     );
     let (rule, message) = match pods.cause {
@@ -54,7 +57,7 @@ fn workload_runs(rollout: &Rollout, pods: &WorkloadPods) -> Problem {
         }
     };
     let remedy = "once the Rollout is healthy, commit `replicas: 0` for the Deployment";
-    let problem = rule.at(pods.deployment.place("spec.replicas"), message, remedy);
+    let problem = rule.at(deployment.place("spec.replicas"), message, remedy);
     problem.see(
         rollout.object.place("spec.workloadRef.scaleDown"),
         "its Rollout",

@@ -55,21 +55,15 @@ impl Behind {
 
     pub fn has_pods(self, state: &State) -> bool {
         match self {
-            Behind::Rollout(selects) => state.reached(selects, |pods| pods.available) > 0,
+            Behind::Rollout(selects) => state.ready(selects) > 0,
             Behind::Experiment(_) | Behind::Others => true,
         }
     }
 
     /// The part of what arrives here that ready pods of the newest revision serve.
     pub fn new_share(self, state: &State) -> f64 {
-        let newest = Selects::Only(state.newest());
-        let ready = |selects| f64::from(state.reached(selects, |pods| pods.available));
-        match self.selects() {
-            _ if !self.has_pods(state) => 0.0,
-            Some(Selects::Any) => ready(newest) / ready(Selects::Any),
-            Some(selects) if selects == newest => 1.0,
-            _ => 0.0,
-        }
+        let selects = self.selects().filter(|_| self.has_pods(state));
+        selects.map_or(0.0, |selects| state.new_part(selects))
     }
 }
 

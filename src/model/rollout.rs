@@ -6,8 +6,8 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{
-    App, BlueGreen, Canary, Key, Kind, Object, Place, Result, Rule, ServiceRole, Step, blue_green,
-    canary, json::Json, limits, step::ExperimentTemplate,
+    App, BlueGreen, Canary, Key, Kind, Object, Place, Result, Rule, ServiceRole, Step,
+    WorkloadPods, blue_green, canary, json::Json, limits, step::ExperimentTemplate,
 };
 
 #[derive(Clone, Debug)]
@@ -19,6 +19,7 @@ pub struct Rollout {
     pub paused: bool,
     /// The object that `workloadRef` names, if the app has it.
     workload: Option<Object>,
+    pub workload_pods: Option<WorkloadPods>,
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +66,7 @@ impl Rollout {
             replicas: read_replicas(object, app, replicas)?,
             paused: object.value["spec"]["paused"] == true,
             workload: workload.cloned(),
+            workload_pods: workload.and_then(|workload| WorkloadPods::of(object, workload, app)),
             object: object.clone(),
         }))
     }

@@ -41,7 +41,11 @@ pub(super) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(controller: &'a Controller, state: State) -> Run<'a> {
+    pub fn new(controller: &'a Controller, mut state: State) -> Run<'a> {
+        state.workload_pods = controller
+            .rollout
+            .workload_pods
+            .map_or(0, |pods| pods.count);
         Run {
             controller,
             state,
@@ -100,7 +104,8 @@ impl<'a> Run<'a> {
 
     pub fn measure(&mut self) {
         let pods = self.state.reached(Selects::Any, |pods| pods.desired);
-        self.peak_pods = self.peak_pods.max(pods.into());
+        let pods = i64::from(pods) + i64::from(self.state.workload_pods);
+        self.peak_pods = self.peak_pods.max(pods);
         self.least_share = self.least_share.min(self.controller.new_share(&self.state));
     }
 

@@ -10,6 +10,33 @@ pub struct Destination {
     pub share: f64,
 }
 
+impl State {
+    /// The ready pods that a selector reaches.
+    pub fn ready(&self, selects: Selects) -> i32 {
+        let own = self.reached(selects, |pods| pods.available);
+        match selects {
+            Selects::Any => own.saturating_add(self.workload_pods),
+            _ => own,
+        }
+    }
+
+    /// The part of what a selector is sent that goes to the newest revision.
+    pub fn new_part(&self, selects: Selects) -> f64 {
+        let newest = self.newest();
+        let lent = if self.template == newest {
+            self.workload_pods
+        } else {
+            0
+        };
+        let ready = self.pods(newest).available.saturating_add(lent);
+        match selects {
+            Selects::Only(revision) if revision == newest => 1.0,
+            Selects::Any if ready > 0 => f64::from(ready) / f64::from(self.ready(Selects::Any)),
+            _ => 0.0,
+        }
+    }
+}
+
 impl Controller {
     /// The stable and the canary destination of the first router.
     pub fn destinations(&self, state: &State) -> Option<[Destination; 2]> {
@@ -43,17 +70,9 @@ impl Controller {
 
     /// The share of requests that reach the new revision. With no router it is the ratio of the pods.
     pub fn new_share(&self, state: &State) -> f64 {
-        let ready = state.pods(state.newest()).available;
-        let of_new = |selects| match selects {
-            Selects::Only(revision) if revision == state.newest() => 1.0,
-            Selects::Any if ready > 0 => {
-                f64::from(ready) / f64::from(state.reached(Selects::Any, |pods| pods.available))
-            }
-            _ => 0.0,
-        };
         let Some(destinations) = self.destinations(state) else {
             // A canary has no active Service, so for it that selects any pod.
-            return of_new(state.selectors[ServiceRole::Active]);
+            return state.new_part(state.selectors[ServiceRole::Active]);
         };
         let experiments = self
             .experiment_shares(state)
@@ -62,7 +81,9 @@ impl Controller {
             .into_iter()
             .map(|to| (to.selects, to.share))
             .chain(experiments);
-        let share: f64 = all.map(|(selects, share)| of_new(selects) * share).sum();
+        let share: f64 = all
+            .map(|(selects, share)| state.new_part(selects) * share)
+            .sum();
         // Sums of binary fractions leave dust: 0.7 + 0.3 is not 1.
         ((share * 1e12).round() / 1e12).clamp(0.0, 1.0)
     }

@@ -119,6 +119,8 @@ pub struct State {
     pub(super) selectors: Selectors,
     /// The stable side, with pingPong.
     pub side: Side,
+    /// Those of a `workloadRef`'s Deployment. They run the spec's template, and carry no hash.
+    pub(super) workload_pods: i32,
 }
 
 impl State {

@@ -128,6 +128,24 @@ fn replicas_in_git_are_safe_only_where_the_application_keeps_the_clusters() {
 }
 
 #[test]
+fn the_deployments_own_pods_count_in_the_share_and_the_peak() {
+    let alone = plan(
+        &beside_deployment().set("Deployment", "/spec/replicas", 0.into()),
+        "",
+    );
+    let both = plan(&beside_deployment(), "--scenario abort@1");
+    let shares: Vec<_> = items(&both["frames"])
+        .iter()
+        .map(|frame| &frame["share"])
+        .collect();
+    // The Deployment's ten pods take the new template at once, and keep it through an abort.
+    assert_eq!(shares[..2], [0.0, 0.6]);
+    assert_eq!(shares[shares.len() - 1], 0.5);
+    let peak = |plan: &Value| plan["peakPods"].as_i64().expect("a number");
+    assert_eq!(peak(&plan(&beside_deployment(), "")), peak(&alone) + 10);
+}
+
+#[test]
 fn scale_down_holds_where_git_gives_the_deployment_no_replicas() {
     let app = beside_deployment().set("Deployment", "/spec/replicas", Value::Null);
     assert!(alarms(&app).is_empty());
