@@ -54,10 +54,21 @@ impl CheckedApp {
         aborts: Aborts,
         ignored: &[Rule],
     ) -> Result<CheckedApp, Failure> {
+        CheckedApp::with(Vec::new(), forecast, aborts, ignored)
+    }
+
+    /// With the findings of a change, which no forecast shows alone.
+    pub fn with(
+        of_change: Vec<Finding>,
+        forecast: Forecast,
+        aborts: Aborts,
+        ignored: &[Rule],
+    ) -> Result<CheckedApp, Failure> {
         let unplanned = forecast.unplanned.iter().flat_map(|left| &left.problems);
         Failure::of(unplanned.filter(|problem| problem.rule.is_none()).cloned())?;
         let mut findings = run(&forecast, aborts).findings;
         findings.retain(|finding| !(forecast.is_dump && finding.rule.is_about_git()));
+        findings.extend(of_change);
         let blockers = findings
             .iter()
             .filter(|finding| finding.rule.info().effect.stops_build());

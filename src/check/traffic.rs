@@ -5,6 +5,7 @@ use crate::{
     forecast::{Forecast, Frame, RolloutPlan, Traffic},
     model::{Event, FrameName, Place, Problem, Rule, Scenario, json::Json, words},
     router::{Cluster, RefusedWrite},
+    timeline::Update,
 };
 
 pub fn check(forecast: &Forecast, plan: &RolloutPlan, aborts: Aborts, report: &mut Reporter) {
@@ -12,8 +13,8 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, aborts: Aborts, report: &m
         return;
     };
     let frames = &frames[1..];
-    // A Rollout that is scaled to nothing is meant to serve nothing.
-    if plan.rollout.replicas > 0 {
+    // A Rollout that is scaled to nothing is meant to serve nothing, and a new one served nothing.
+    if plan.rollout.replicas > 0 && plan.update() != Some(Update::Creates) {
         report_runs(frames, report, |frame| failing(plan, frame));
         report_runs(frames, report, |frame| {
             unreachable_weight(forecast, plan, frame)

@@ -1,13 +1,17 @@
 //! `rollcast check`.
 
-use super::{Done, Outcome, Terminal, input::Input, start::StartFlags};
+use super::{
+    Done, Outcome, Terminal,
+    input::Input,
+    start::{Apps, StartFlags},
+};
 use crate::{
-    check::{Aborts, CheckedApp},
-    model::{Failure, Kind, Problem, Rule, Severity},
+    model::{Failure, Problem, Rule, Severity},
     output::{
         findings::{self, Report},
         rules,
     },
+    pipeline,
 };
 
 /// Find what will go wrong, at which step, and how to mend it
@@ -15,7 +19,7 @@ use crate::{
 #[command(after_help = "\
 Examples:
   rollcast check manifests/
-  rollcast check --strict --format github
+  rollcast check --base origin/main --strict --format github
   rollcast check --explain unmanaged-backend")]
 pub struct Args {
     /// How to print the findings
@@ -49,28 +53,16 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     if let Some(id) = &args.explain {
         return explain(id, terminal);
     }
-    let apps = args.start.job(args.input)?.attempt(terminal, |app, run| {
-        let ignored = [&args.ignore[..], &run.config.ignore].concat();
-        let CheckedApp {
-            mut findings,
-            forecast,
-            ..
-        } = CheckedApp::new(run.forecast_from_start(app)?, Aborts::Simulated, &ignored)?;
-        findings::sort(&mut findings);
-        let rollouts = forecast.app.all(&Kind::ROLLOUT);
-        let name = &forecast.app.name;
-        Ok(Report {
-            apps: 1,
-            rollouts: rollouts
-                .filter(|rollout| forecast.assumptions.selects(&rollout.key))
-                .count(),
-            found: findings
-                .into_iter()
-                .map(|finding| (name.clone(), finding))
-                .collect(),
-        })
+    let job = args.start.job(args.input, Apps::Changed, terminal)?;
+    let apps = job.attempt(terminal, |app, run| {
+        pipeline::check::report(app, run, &args.ignore)
     })?;
-    let mut report = Report::default();
+    let mut report = Report {
+        unchanged_apps: job
+            .base()
+            .map_or(0, |base| base.comparison().unchanged_apps),
+        ..Report::default()
+    };
     let added = apps.into_iter().map(|app| app.map(|app| report.add(app)));
     if let Err(failure) = Failure::gather(added) {
         // Stdout is only for a whole result, and the other apps' findings must not be lost.
@@ -79,7 +71,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         }
         return Err(failure);
     }
-    if report.rollouts == 0 {
+    if report.rollouts == 0 && report.unchanged_apps == 0 {
         terminal.tell(&findings::no_rollout(terminal.err));
     }
     let found = &report.found;

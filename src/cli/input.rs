@@ -11,7 +11,7 @@ use crate::{
     },
 };
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 pub struct Input {
     /// Files, folders, a chart, a kustomization, or - for stdin; all are one app. With none, the apps of
     /// rollcast.yaml

@@ -1,6 +1,7 @@
 //! The command line: flags are resolved once into a job, a command runs it, and the result is printed.
 
 mod argocd;
+mod base;
 mod build;
 mod check;
 mod input;

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::{Outcome, Terminal, input::Input, start::StartFlags};
+use super::{
+    Outcome, Terminal,
+    input::Input,
+    start::{Apps, StartFlags},
+};
 use crate::{
     model::Scenario,
-    output::{
-        self,
-        plan::{self, Plan},
-    },
-    pipeline::plan::timelines,
+    output::{self, plan},
+    pipeline::{self, plan::Wanted},
     read,
 };
 
@@ -18,6 +19,7 @@ use crate::{
 #[command(after_help = "\
 Examples:
   rollcast plan manifests/
+  rollcast plan --base origin/main --format markdown
   rollcast plan manifests/ --scenario abort@last --controller 1.8
   rollcast plan manifests/ --format html > plan.html")]
 pub struct Args {
@@ -56,16 +58,15 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         .as_deref()
         .map(|file| read::text_of(file).map(|text| (read::display(file), text)))
         .transpose()?;
-    let apps = args
-        .start
-        .job(args.input)?
-        .previews(terminal, |checked, run| {
-            timelines(checked, run, &args.scenario, args.diff)
-        })?;
-    let plan = Plan::new(apps.into_iter().flatten().collect());
+    let wanted = Wanted {
+        scenarios: &args.scenario,
+        diffs: args.diff,
+    };
+    let job = args.start.job(args.input, Apps::Changed, terminal)?;
+    let plan = pipeline::plan::of_job(&job, wanted, terminal)?;
     let text = match (template, args.format) {
         (Some((file, source)), _) => super::template::fill(&plan, file, source, terminal)?,
-        (None, Format::Table) => plan::table(&plan, terminal.out),
+        (None, Format::Table) => plan::table(&plan.without_unchanged(), terminal.out),
         (None, Format::Json) => output::json(&plan),
         (None, Format::Markdown) => plan::markdown(&plan),
         (None, Format::Html) => plan::page(&plan),

@@ -2,7 +2,11 @@
 
 use std::net::IpAddr;
 
-use super::{Outcome, Terminal, input::Input, start::StartFlags};
+use super::{
+    Outcome, Terminal,
+    input::Input,
+    start::{Apps, StartFlags},
+};
 use crate::{
     forecast,
     model::{Failure, Problem, Result, Scenario, words},
@@ -52,19 +56,19 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         &args.cookie,
     )?;
     request.source_ip = args.source_ip;
-    let apps = args
-        .start
-        .job(args.input)?
-        .previews(terminal, |checked, run| {
-            let traces = forecast::trace(&checked.forecast, &request, args.scenario)
-                .map_err(|problem| run.about(problem));
-            Ok(traces.map(|traces| {
-                traces
-                    .iter()
-                    .map(|trace| Route::new(&checked.forecast.app.name, trace))
-                    .collect()
-            }))
-        })?;
+    let apps =
+        args.start
+            .job(args.input, Apps::All, terminal)?
+            .previews(terminal, |checked, run| {
+                let traces = forecast::trace(&checked.forecast, &request, args.scenario)
+                    .map_err(|problem| run.about(problem));
+                Ok(traces.map(|traces| {
+                    traces
+                        .iter()
+                        .map(|trace| Route::new(&checked.forecast.app.name, trace))
+                        .collect()
+                }))
+            })?;
     let route = most_relevant(apps)?;
     Ok(args
         .format

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::input::Input;
+use super::{Terminal, base, input::Input};
 use crate::{
     model::{Failure, Problem},
     pipeline::{Job, Start},
@@ -11,8 +11,8 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct StartFlags {
-    /// Begin at this file or folder, at rest, and sync the input onto it
-    #[arg(long, value_name = "PATH", help_heading = "Start")]
+    /// Say what changes since the merge base with this Git ref, or since this file or folder
+    #[arg(long, value_name = "REF|PATH", help_heading = "Start")]
     base: Option<PathBuf>,
     /// Begin at what `kubectl get rollouts,replicasets,services,ingresses -o yaml` printed, or - for
     /// stdin. With a PATH, --app or --config, sync those manifests onto it
@@ -25,12 +25,28 @@ pub struct StartFlags {
     live: Option<PathBuf>,
 }
 
+/// Which of a repository's apps a command works on, where there is a base.
+#[derive(PartialEq)]
+pub enum Apps {
+    All,
+    Changed,
+}
+
 impl StartFlags {
-    pub fn job(self, mut input: Input) -> Result<Job, Failure> {
+    pub fn job(self, mut input: Input, apps: Apps, terminal: &Terminal) -> Result<Job, Failure> {
+        if let Some(name) = &self.base {
+            let mut job = input.job(None)?;
+            let mut base = base::resolve(name, &input, &job, terminal)?;
+            if job.is_repository && apps == Apps::Changed {
+                base.narrow(&mut job);
+            }
+            job.start = Some(Start::Base(base.into()));
+            return Ok(job);
+        }
         let has_manifests =
             !input.paths.is_empty() || !input.app.is_empty() || input.config.is_some();
         let start = match self.live {
-            None => self.base.map(Start::Base),
+            None => None,
             Some(dump) if !has_manifests => {
                 input.paths = vec![dump];
                 Some(Start::Dump)

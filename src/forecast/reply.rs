@@ -85,6 +85,12 @@ impl Forecast {
         let ways = network.ways(plan);
         ways.iter().map(|way| way.example.request.clone()).collect()
     }
+
+    /// The objects that hold the rules into a Rollout's pods.
+    pub fn routing_objects(&self, plan: &RolloutPlan) -> impl Iterator<Item = &Key> {
+        let ways = self.network().ways(plan).into_iter();
+        ways.flat_map(|way| &way.example.objects)
+    }
 }
 
 impl Network {

@@ -79,18 +79,25 @@ impl Forecast {
         let mut resized = HashMap::new();
         for plan in &self.plans {
             let mut object = plan.rollout.object.clone();
-            let Some(live) = before.plan(&object.key).filter(|live| live.start.is_some()) else {
+            if !object.value.at("spec.replicas").is_null() {
                 continue;
+            }
+            let replicas = match before.plan(&object.key) {
+                Some(live) if live.start.is_some() => {
+                    let applied = apply::last_applied(&live.rollout.object);
+                    applied
+                        .at("spec.replicas")
+                        .is_null()
+                        .then_some(live.rollout.replicas)
+                }
+                // An autoscaler can act only on a Rollout that exists.
+                _ => before.app.get(&object.key).is_none().then_some(1),
             };
-            let stated = [&object.value, &apply::last_applied(&live.rollout.object)];
-            if stated
-                .iter()
-                .all(|manifest| manifest.at("spec.replicas").is_null())
-            {
+            if let Some(replicas) = replicas {
                 object
                     .edit()
                     .map_at("spec")
-                    .insert("replicas".into(), live.rollout.replicas.into());
+                    .insert("replicas".into(), replicas.into());
                 resized.insert(object.key.clone(), vec![object]);
             }
         }

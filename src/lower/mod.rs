@@ -8,6 +8,7 @@ mod tests;
 
 use std::collections::HashMap;
 
+pub use hold::rollout as held;
 pub use options::{
     BuildOptions, Hold, Point, Traffic, committed, is_moved_by_git, nothing_to_hold,
 };

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{AppName, Autoscaler, Key, Kind, Object, Place, Problem, Result, Rule, words};
 
+#[derive(Clone)]
 pub struct App {
     pub name: AppName,
     /// In the order read.

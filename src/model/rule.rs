@@ -374,6 +374,15 @@ rules! {
     StaleHold "stale-hold" Warning Reported
         "The hold was written for another release, so `build` holds this one at `initial`."
         "Write the hold with the release that `plan` prints.";
+    HoldSkipsGates "hold-skips-gates" Warning Reported
+        "The change moves a hold past a pause or an analysis, or lets a new release through an advanced hold. Only `--base` and `--live` can tell."
+        "Commit a hold for each weight in turn. `plan` names the next one.";
+    SelectorChanged "selector-changed" Error Reported
+        "The change edits a Rollout's `spec.selector`, which the API server refuses from Argo Rollouts 1.9 on. Only `--base` and `--live` can tell."
+        "Keep the selector, or add a Rollout with another name and then remove the old one.";
+    TakeoverShrinks "takeover-shrinks" Warning Reported
+        "A new Rollout replaces a Deployment that has more pods than the Rollout starts with. Only `--base` and `--live` can tell."
+        "State `replicas` in the commit that adds the Rollout.";
     NodeSelectorInvalid "node-selector-invalid" Error StopsBuild
         "`target-node-labels` is not a selector, is ambiguous, or can match no node."
         "Correct it. For either of two values write `key in (a,b)`.";

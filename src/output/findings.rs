@@ -19,6 +19,10 @@ pub type Found = (AppName, Finding);
 pub struct Report {
     pub apps: usize,
     pub rollouts: usize,
+    /// Findings that are left out, as the base has them too.
+    pub in_base: usize,
+    /// Apps that are not checked, as their inputs are the same in the base.
+    pub unchanged_apps: usize,
     pub found: Vec<Found>,
 }
 
@@ -26,6 +30,7 @@ impl Report {
     pub fn add(&mut self, other: Report) {
         self.apps += other.apps;
         self.rollouts += other.rollouts;
+        self.in_base += other.in_base;
         self.found.extend(other.found);
     }
 }
@@ -81,6 +86,14 @@ pub fn text(report: &Report, paint: Paint) -> String {
     text += &format!(" in {}", words::count(report.rollouts, "Rollout"));
     if report.apps > 1 {
         text += &format!(" of {} apps", report.apps);
+    }
+    if report.in_base > 0 {
+        let known = words::count(report.in_base, "finding");
+        text += &format!("; not shown: {known} in the base too");
+    }
+    if report.unchanged_apps > 0 {
+        let unchanged = words::count(report.unchanged_apps, "unchanged app");
+        text += &format!("; not checked: {unchanged}");
     }
     text + ".\n"
 }

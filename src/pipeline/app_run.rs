@@ -1,7 +1,10 @@
 //! One app while a command works on it: its passes, and what it has to say on stderr.
 
+use std::collections::HashMap;
+
 use super::Start;
 use crate::{
+    change::{AppChange, HoldInForce},
     check::{Aborts, CheckedApp},
     forecast::{Assumptions, Forecast, RolloutPlan, is_dumped},
     model::{App, Effect, Failure, Key, Kind, Problem, Result, Scenario, Severity},
@@ -14,6 +17,12 @@ pub struct AppRun<'a> {
     pub config: &'a AppConfig,
     pub assumptions: Assumptions,
     pub(super) start: Option<&'a Start>,
+    /// The app in the base or the dump that it is synced onto, and what the sync does.
+    pub(super) before: Option<Forecast>,
+    pub(super) change: AppChange,
+    /// It is built into the same objects as in the base, and so is only counted.
+    pub(super) is_unchanged: bool,
+    pub(super) holds: HashMap<Key, HoldInForce>,
     paint: Paint,
     /// For stderr.
     pub(super) messages: String,
@@ -32,6 +41,10 @@ impl<'a> AppRun<'a> {
             config,
             assumptions,
             start: None,
+            before: None,
+            change: AppChange::default(),
+            is_unchanged: false,
+            holds: HashMap::new(),
             paint,
             messages: String::new(),
             rollouts: Vec::new(),
@@ -57,7 +70,11 @@ impl<'a> AppRun<'a> {
 
     /// The app as every command sees it: split where a Rollout opts in.
     pub fn forecast(&self, app: App) -> Forecast {
-        Forecast::new(table::prepare(app, &|_| true), self.assumptions.clone())
+        Forecast::new(self.prepared(app), self.assumptions.clone())
+    }
+
+    pub(super) fn prepared(&self, app: App) -> App {
+        table::prepare(app, &|_| true)
     }
 
     /// Tells of each error finding, and of those whose effect is `also`.
@@ -78,8 +95,10 @@ impl<'a> AppRun<'a> {
         if self.start.is_none() && app.all(&Kind::ROLLOUT).any(is_dumped) {
             self.note("this is a dump of a cluster, and its status is not read; pass it with --live to plan from where it stands");
         }
-        let checked = CheckedApp::new(
-            self.forecast_from_start(app)?,
+        let forecast = self.forecast_from_start(app)?;
+        let checked = CheckedApp::with(
+            self.findings_of_change(),
+            forecast,
             Aborts::LeftOut,
             &self.config.ignore,
         )?;

@@ -1,12 +1,15 @@
 //! The passes that commands share: read, split, forecast and check each app, in parallel and in order.
 
 mod app_run;
+mod base;
+pub mod check;
 pub mod plan;
 mod start;
 
 use std::path::PathBuf;
 
 pub use app_run::AppRun;
+pub use base::Base;
 use rayon::prelude::*;
 pub use start::Start;
 
@@ -30,6 +33,13 @@ pub struct Job {
 }
 
 impl Job {
+    pub fn base(&self) -> Option<&Base> {
+        match &self.start {
+            Some(Start::Base(base)) => Some(base),
+            _ => None,
+        }
+    }
+
     /// What `work` makes of each app. One that fails hides neither the messages nor the errors of the others.
     pub fn each<T: Send>(
         &self,
@@ -54,6 +64,7 @@ impl Job {
                         .all(&Kind::ROLLOUT)
                         .map(|object| object.key.clone())
                         .collect();
+                    run.read_base(&app);
                     work(app, &mut run)
                 });
             let named = |failure: Failure| {
@@ -75,6 +86,8 @@ impl Job {
         let (results, runs): (Vec<_>, Vec<_>) = visited.into_iter().unzip();
         terminal.tell(&runs.iter().map(|run| &*run.messages).collect::<String>());
         match &self.rollout {
+            // It may be in an app that was not built.
+            Some(_) if self.base().is_some_and(|base| base.skips_unchanged) => Ok(results),
             Some(wanted)
                 if results.iter().all(Result::is_ok) && !runs.iter().any(AppRun::has_selected) =>
             {
@@ -98,6 +111,11 @@ impl Job {
         work: impl Fn(&CheckedApp, &mut AppRun) -> Result<T, Failure> + Sync,
     ) -> Result<Vec<T>, Failure> {
         let results = self.each(terminal, |app, run| match run.has_selected() {
+            _ if run.is_unchanged => {
+                self.base()
+                    .inspect(|base| base.comparison().unchanged_apps += 1);
+                Ok(None)
+            }
             true => run
                 .preview(app)
                 .and_then(|checked| work(&checked, run))
@@ -106,7 +124,7 @@ impl Job {
             false => Err(no_rollout(app)),
         })?;
         let without = results.iter().filter(|result| result.is_none()).count();
-        if without > 0 && self.rollout.is_none() {
+        if without > 0 && self.rollout.is_none() && self.base().is_none() {
             terminal.tell(&diagnostic::note(
                 &format!(
                     "passed over {} with no Rollout",

@@ -1,41 +1,90 @@
 //! From a checked app to the timelines of its plan.
 
-use super::{AppRun, across, no_rollout};
+use super::{AppRun, Job, Start, across, no_rollout};
 use crate::{
-    check::CheckedApp,
-    model::{Failure, Kind, Problem, Result, Scenario},
+    check::{Aborts, CheckedApp},
+    forecast::RolloutPlan,
+    model::{Failure, FrameName, Kind, Problem, Rule, Scenario},
     output::{
-        self, Paint,
-        plan::{Plan, Timeline},
+        self, Paint, Terminal,
+        plan::{Change, Comparison, Plan, Timeline},
     },
     read::{self, config::AppConfig},
+    timeline::Update,
 };
 
-pub fn timelines(
+/// What a plan shows.
+#[derive(Clone, Copy)]
+pub struct Wanted<'a> {
+    pub scenarios: &'a [Scenario],
+    /// What each frame changes in the manifests.
+    pub diffs: bool,
+}
+
+pub fn of_job(job: &Job, wanted: Wanted, terminal: &Terminal) -> Result<Plan, Failure> {
+    let apps = job.previews(terminal, |checked, run| timelines(checked, run, wanted))?;
+    let plan = Plan::new(apps.into_iter().flatten().collect());
+    Ok(match &job.start {
+        Some(Start::Base(base)) => plan.with_comparison(base.comparison().clone()),
+        Some(Start::Live(_)) => plan.with_comparison(Comparison::default()),
+        Some(Start::Dump) | None => plan,
+    })
+}
+
+fn timelines(
     checked: &CheckedApp,
     run: &mut AppRun,
-    scenarios: &[Scenario],
-    with_changes: bool,
+    wanted: Wanted,
 ) -> Result<Vec<Timeline>, Failure> {
-    let plans = run.scenarios(checked, scenarios);
-    let runs: Vec<_> = plans
-        .iter()
-        .flat_map(|(plan, scenarios)| scenarios.iter().map(|scenario| (*plan, *scenario)))
-        .collect();
-    across(&runs, |&(plan, scenario)| {
-        let timeline = Timeline::new(
-            checked,
-            plan,
-            scenario,
-            &checked.forecast.frames(plan, scenario)?,
-        )
-        .with_release(plan);
-        Ok(if with_changes {
+    let mut runs = Vec::new();
+    for (plan, scenarios) in run.scenarios(checked, wanted.scenarios) {
+        runs.extend(scenarios.into_iter().map(|scenario| (plan, scenario)));
+    }
+    let mut timelines = across(&runs, |&(plan, scenario)| {
+        let frames = checked.forecast.frames(plan, scenario)?;
+        let mut timeline = Timeline::new(checked, plan, scenario, &frames).with_release(plan);
+        timeline.hold = run.holds.get(plan.rollout.key()).cloned();
+        timeline.change = change_of(plan, run);
+        Ok(if wanted.diffs {
             timeline.with_changes()
         } else {
             timeline
         })
-    })
+    })?;
+    timelines.extend(deleted(checked, run)?);
+    Ok(timelines)
+}
+
+fn change_of(plan: &RolloutPlan, run: &AppRun) -> Option<Change> {
+    let update = plan.update()?;
+    let effects = run.change.rollouts.get(plan.rollout.key())?;
+    let is_unknown = update != Update::Creates && !run.before.as_ref()?.is_dump;
+    let in_flight = plan.update_in_flight().filter(|_| is_unknown);
+    Some(Change::new(update, in_flight, effects.clone()))
+}
+
+/// A Rollout that is gone has one frame, in which it still runs.
+fn deleted(after: &CheckedApp, run: &mut AppRun) -> Result<Vec<Timeline>, Failure> {
+    let mut gone = std::mem::take(&mut run.change.rollouts);
+    gone.retain(|key, _| after.forecast.app.get(key).is_none());
+    let Some(before) = run.before.take().filter(|_| !gone.is_empty()) else {
+        return Ok(Vec::new());
+    };
+    // What was wrong with it goes with it.
+    let before = CheckedApp::new(before, Aborts::LeftOut, Rule::ALL)?;
+    let mut timelines = Vec::new();
+    for plan in &before.forecast.plans {
+        let Some(effects) = gone.remove(plan.rollout.key()) else {
+            continue;
+        };
+        let mut frames = before.forecast.frames(plan, Scenario::Promote)?;
+        frames.truncate(1);
+        frames[0].moment.name = FrameName::Now;
+        let mut timeline = Timeline::new(&before, plan, Scenario::Promote, &frames);
+        timeline.change = Some(Change::new(Update::Deletes, None, effects));
+        timelines.push(timeline);
+    }
+    Ok(timelines)
 }
 
 /// The library's `plan`.
@@ -49,10 +98,10 @@ pub fn json_of_text(manifests: &str, scenario: &str) -> Result<String, Failure> 
     }
     let mut run = AppRun::new(&config, None, Paint(false));
     let checked = run.preview(app)?;
-    Ok(output::json(&Plan::new(timelines(
-        &checked,
-        &mut run,
-        &[scenario],
-        false,
-    )?)))
+    let wanted = Wanted {
+        scenarios: &[scenario],
+        diffs: false,
+    };
+    let timelines = timelines(&checked, &mut run, wanted)?;
+    Ok(output::json(&Plan::new(timelines)))
 }

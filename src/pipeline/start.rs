@@ -1,16 +1,13 @@
 //! Where a job's plans begin, if not at rest before an update: at a base, or at a cluster's state.
 
-use std::{
-    collections::{HashMap, HashSet},
-    path::PathBuf,
-};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::AppRun;
+use super::{AppRun, Base};
 use crate::{
+    change::{self, AppChange, HoldInForce},
     forecast::{Forecast, RolloutPlan},
     lower::{self, BuildOptions},
-    model::{App, Failure, Kind, Problem, Result, annotation, words},
-    read,
+    model::{App, AppName, Failure, Finding, Key, Kind, Problem, Result, annotation, words},
 };
 
 pub enum Start {
@@ -18,47 +15,103 @@ pub enum Start {
     Dump,
     /// The input is synced onto this dump.
     Live(App),
-    /// The input is synced onto what this path holds, at rest.
-    Base(PathBuf),
+    /// The input is synced onto its base, at rest.
+    Base(Box<Base>),
 }
 
 impl AppRun<'_> {
+    /// Builds the app as the base has it. A broken base must not block the change that mends it.
+    pub(super) fn read_base(&mut self, app: &App) {
+        let Some(Start::Base(base)) = self.start else {
+            return;
+        };
+        let before = match base.build(&app.name) {
+            Ok(before) => before,
+            Err(failure) => return self.cannot_compare(base, &app.name, &failure.0),
+        };
+        let differing = change::differing(&before, app);
+        let rollouts = before.all(&Kind::ROLLOUT).map(|rollout| &rollout.key);
+        self.rollouts
+            .extend(rollouts.filter(|key| app.get(key).is_none()).cloned());
+        if base.skips_unchanged && differing.is_empty() {
+            self.is_unchanged = true;
+        } else if self.rollouts.is_empty() {
+            self.list_others(&app.name, &differing);
+        }
+        let mut assumptions = self.assumptions.clone();
+        if let Some(then) = base.config(&app.name) {
+            assumptions.version = then.controller.unwrap_or_default();
+        }
+        let before = Forecast::new(self.prepared(before), assumptions);
+        let mut unplanned = before.unplanned.iter();
+        if let Some(left) = unplanned.find(|left| self.assumptions.selects(&left.object.key))
+            && !self.is_unchanged
+        {
+            self.cannot_compare(base, &app.name, &left.problems);
+        }
+        self.before = Some(before);
+    }
+
+    fn cannot_compare(&mut self, base: &Base, app: &AppName, problems: &[Problem]) {
+        let why = words::list(problems.iter().take(1).map(|problem| &problem.message));
+        self.note(&format!(
+            "the base is broken ({why}), so what it cannot plan is not compared; \
+             that ends once a change that mends it is merged"
+        ));
+        base.comparison().not_compared.insert(app.clone());
+    }
+
+    fn list_others(&self, app: &AppName, keys: &BTreeSet<Key>) {
+        if let Some(Start::Base(base)) = self.start
+            && self.assumptions.rollout.is_none()
+            && !keys.is_empty()
+        {
+            let names = keys.iter().map(ToString::to_string).collect();
+            base.comparison().other_objects.insert(app.clone(), names);
+        }
+    }
+
+    /// The app's forecast from rest, once it has been compared with what was before.
+    pub(super) fn compared(&mut self, app: App) -> Forecast {
+        let after = self.forecast(app);
+        for plan in after.selected() {
+            if let Some(hold) = HoldInForce::of(plan, &after) {
+                self.holds.insert(plan.rollout.key().clone(), hold);
+            }
+        }
+        if let Some(before) = &self.before {
+            self.change = AppChange::between(before, &after);
+            self.list_others(&after.app.name, &self.change.others);
+        }
+        after
+    }
+
+    pub(super) fn findings_of_change(&self) -> Vec<Finding> {
+        self.change.findings()
+    }
+
     /// The app's forecast from the job's start, if it has one.
     pub fn forecast_from_start(&mut self, app: App) -> Result<Forecast, Failure> {
-        let before = match self.start {
-            None => return Ok(self.forecast(app)),
+        match self.start {
             Some(Start::Dump) => return Forecast::of_dump(app, self.assumptions.clone()),
             Some(Start::Live(dump)) => {
                 let dump = self.part_for(&app, dump)?;
                 let mut assumptions = self.assumptions.clone();
                 assumptions.replicas = None;
-                Forecast::of_dump(dump, assumptions)?
+                let before = Forecast::of_dump(dump, assumptions)?;
+                Failure::of(before.obstacles())?;
+                self.before = Some(before);
             }
-            Some(Start::Base(path)) => self.as_built(read::app_at(path)?)?,
+            Some(Start::Base(_)) | None => {}
+        }
+        let after = self.compared(app);
+        let Some(before) = &self.before else {
+            return Ok(after);
         };
-        if before.is_dump {
-            Failure::of(before.obstacles())?;
-        }
-        Ok(self.as_built(app)?.start_from(&before))
-    }
-
-    /// The app with each hold in force, as `build` emits it.
-    fn as_built(&self, app: App) -> Result<Forecast, Failure> {
-        let forecast = self.forecast(app);
-        let has_hold =
-            |plan: &RolloutPlan| plan.rollout.object.annotation(annotation::STEP).is_some();
-        if !forecast.plans.iter().any(has_hold) {
-            return Ok(forecast);
-        }
-        let built = lower::build(&forecast, &BuildOptions::default())?.into_iter();
-        let held = built.filter(|object| object.annotation(annotation::HELD).is_some());
-        let held: HashMap<_, _> = held
-            .map(|object| (object.key.clone(), vec![object]))
-            .collect();
-        Ok(Forecast::new(
-            forecast.app.replace(held),
-            forecast.assumptions,
-        ))
+        // At rest, a base whose hold cannot be built differs only in its steps.
+        let built = (!before.is_dump).then(|| as_built(before).ok()?).flatten();
+        let after = as_built(&after)?.unwrap_or(after);
+        Ok(after.start_from(built.as_ref().unwrap_or(before)))
     }
 
     /// The namespaces of a dump that an app is deployed to, without the Rollouts of other apps.
@@ -98,4 +151,20 @@ impl AppRun<'_> {
             Vec::new(),
         ))
     }
+}
+
+/// The app with each hold in force, as `build` emits it. None if it has no hold.
+fn as_built(forecast: &Forecast) -> Result<Option<Forecast>, Failure> {
+    let has_hold = |plan: &RolloutPlan| plan.rollout.object.annotation(annotation::STEP).is_some();
+    if !forecast.plans.iter().any(has_hold) {
+        return Ok(None);
+    }
+    let mut held = HashMap::new();
+    for object in lower::build(forecast, &BuildOptions::default())? {
+        if object.annotation(annotation::HELD).is_some() {
+            held.insert(object.key.clone(), vec![object]);
+        }
+    }
+    let app = forecast.app.clone().replace(held);
+    Ok(Some(Forecast::new(app, forecast.assumptions.clone())))
 }

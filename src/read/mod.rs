@@ -5,6 +5,7 @@ mod description;
 mod file;
 pub mod git;
 mod globs;
+mod inputs;
 mod objects;
 mod root;
 #[cfg(test)]
@@ -22,6 +23,7 @@ pub use description::{Description, Exclude, Helm, KustomizeEdits, Reader, Source
 use file::Contents;
 pub use file::SKIP_MARKER;
 pub use globs::Globs;
+pub use inputs::Revisions;
 use objects::{Manifests, Medium};
 use rayon::prelude::*;
 pub use root::Root;
@@ -82,7 +84,7 @@ pub fn build(root: &Root, app: &Description) -> Result<Built, Failure> {
     }
     limits::OBJECTS.check(whole.objects.len())?;
     // To Argo CD an app may be empty, as when a value switches its chart off.
-    if whole.objects.is_empty() && app.confined_to.is_none() {
+    if whole.objects.is_empty() && app.confined_to.is_none() && !app.sources.is_empty() {
         whole.flaws.push(no_objects(app, passed_over));
         return Err(Failure(whole.flaws));
     }

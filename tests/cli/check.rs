@@ -371,6 +371,7 @@ fn cases() -> Vec<(&'static str, String)> {
 #[test]
 fn every_rule_has_a_case_and_a_remedy() {
     let mut covered = rules_of_pairs();
+    covered.extend(crate::change::rules_of_changes());
     for (rule, app) in cases() {
         let found = rules_in(&app, "");
         assert!(found.contains(rule), "no {rule} among {found:?}");

@@ -1,8 +1,10 @@
 //! The real binary, as users run it.
 
 mod argocd;
+mod base;
 mod blue_green;
 mod build;
+mod change;
 mod check;
 mod diff;
 mod docs;

@@ -2,7 +2,7 @@
 
 use crate::{
     check::Reporter,
-    model::{Canary, FrameName, Rollout, Rule},
+    model::{Canary, FrameName, Rollout, Rule, annotation},
 };
 
 pub fn check(rollout: &Rollout, report: &mut Reporter) {
@@ -34,7 +34,9 @@ pub fn check(rollout: &Rollout, report: &mut Reporter) {
 }
 
 fn check_starting_step(rollout: &Rollout, canary: &Canary, report: &mut Reporter) {
-    if canary.analysis.is_none() || canary.steps.is_empty() {
+    // A hold at `initial` keeps the analysis back on purpose.
+    let is_held = rollout.object.annotation(annotation::HELD).is_some();
+    if canary.analysis.is_none() || canary.steps.is_empty() || is_held {
         return;
     }
     let message = match canary.background_start() {

@@ -41,6 +41,7 @@ impl Fact {
 /// The worst first.
 pub fn all(timeline: &Timeline) -> Vec<Fact> {
     let mut facts = harms(timeline);
+    facts.extend(change(timeline));
     facts.extend(timeline.findings.iter().map(finding));
     facts.extend(timeline.gates.list.iter().flat_map(gate));
     facts.extend(exposure(timeline));
@@ -59,6 +60,27 @@ pub fn harms(timeline: &Timeline) -> Vec<Fact> {
         }
     }
     harms
+}
+
+/// What a sync does, and the hold in force.
+pub fn change(timeline: &Timeline) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    if let Some(change) = &timeline.change {
+        facts.push(Fact::new(FactKind::Gate, "Change", change.headline()));
+        // One that breaks a rule is among the findings.
+        for effect in change.effects.iter().filter(|one| one.problem.is_none()) {
+            facts.push(match effect.risk {
+                Some(_) => Fact::new(FactKind::Finding(Severity::Warning), "Risk", &effect.text),
+                None => Fact::new(FactKind::Gate, "Change", &effect.text),
+            });
+        }
+    }
+    if let Some(hold) = &timeline.hold
+        && !facts.iter().any(|fact| fact.text.ends_with(&hold.summary))
+    {
+        facts.push(Fact::new(FactKind::Gate, "Hold", &hold.summary));
+    }
+    facts
 }
 
 fn finding(remark: &Remark) -> Fact {

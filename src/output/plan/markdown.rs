@@ -12,6 +12,9 @@ use crate::{
 };
 
 pub fn markdown(plan: &Plan) -> String {
+    if let Some(comparison) = &plan.comparison {
+        return super::comment::comment(plan, comparison);
+    }
     let rollouts = plan.by_rollout();
     let mut parts = Vec::new();
     let summaries = overview::of_many(&rollouts);
@@ -53,7 +56,7 @@ fn overview(summaries: &[Summary]) -> String {
     text
 }
 
-fn scenario(view: &View) -> String {
+pub(super) fn scenario(view: &View) -> String {
     let title = escaped(&view.timeline.title());
     let mut text = format!("## {title}, {}\n\n", view.timeline.scenario);
     text += &header(&view.columns);

@@ -2,6 +2,8 @@
 
 mod assumptions;
 mod autoscaler;
+mod comment;
+mod comparison;
 mod diff;
 mod facts;
 mod gates;
@@ -15,6 +17,7 @@ mod view;
 
 use std::{collections::BTreeMap, sync::Arc};
 
+pub use comparison::{Change, Comparison};
 use gates::Gates;
 pub use markdown::markdown;
 pub use page::page;
@@ -27,6 +30,7 @@ pub use view::bar;
 
 use super::JSON_VERSION;
 use crate::{
+    change::HoldInForce,
     check::{CheckedApp, Finding},
     forecast::{Frame, RolloutPlan},
     model::{AppName, FrameName, Kind, Rule, Scenario, Severity},
@@ -36,6 +40,9 @@ use crate::{
 #[derive(Serialize)]
 pub struct Plan {
     version: u32,
+    /// Where manifests are compared with a start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    comparison: Option<Comparison>,
     rollouts: Vec<Timeline>,
 }
 
@@ -52,6 +59,9 @@ pub struct Timeline {
     /// Why the Rollout waits or is stuck, as a dump tells it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     status: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    pub hold: Option<HoldInForce>,
     max_weight: i32,
     release: Option<String>,
     routers: Vec<String>,
@@ -154,6 +164,7 @@ impl Plan {
     pub fn new(rollouts: Vec<Timeline>) -> Plan {
         Plan {
             version: JSON_VERSION,
+            comparison: None,
             rollouts,
         }
     }
@@ -193,6 +204,8 @@ impl Timeline {
                 .flat_map(|start| start.status.clone())
                 .collect(),
             max_weight: rollout.max_weight(),
+            change: None,
+            hold: None,
             release: None,
             routers: plan
                 .routers

@@ -41,7 +41,7 @@ impl Layout {
 
 pub fn table(plan: &Plan, paint: Paint) -> String {
     let rollouts = plan.by_rollout();
-    let mut parts = Vec::new();
+    let mut parts = Vec::from_iter(plan.comparison.as_ref().map(|one| one.text(paint)));
     let summaries = overview::of_many(&rollouts);
     if !summaries.is_empty() {
         parts.push(overview(&summaries, paint));

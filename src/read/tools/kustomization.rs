@@ -51,6 +51,8 @@ pub struct Includes {
     pub charts: Vec<PathBuf>,
     /// The URLs of what it downloads.
     pub remote: Vec<String>,
+    /// A kustomization has transformers, generators or validators, whose settings may name more files.
+    pub has_plugin_settings: bool,
     seen: HashSet<PathBuf>,
 }
 
@@ -63,6 +65,8 @@ impl Includes {
 
     /// Adds what the fields of a kustomization in `folder` name.
     pub fn add_fields(&mut self, root: &Root, folder: &Path, kustomization: &Value) {
+        let plugins = ["transformers", "generators", "validators"];
+        self.has_plugin_settings |= plugins.iter().any(|field| !kustomization[field].is_null());
         for field in PATH_FIELDS {
             for entry in strings_at(kustomization, field) {
                 let entry = match entry.split_once('=') {

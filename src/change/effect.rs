@@ -1,0 +1,53 @@
+//! One thing that a change does to a Rollout, and how much a reviewer should mind it.
+
+use serde::Serialize;
+
+use crate::model::Problem;
+
+/// From the riskiest down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Risk {
+    /// The API server refuses the sync.
+    Refused,
+    /// The pods that serve now go, and fewer take their place.
+    LosesPods,
+    /// A release meets fewer gates, or gates that let more by.
+    FewerGates,
+    /// A request goes elsewhere.
+    Reroutes,
+    /// It reaches the stable pods at once, with no step before it.
+    Bypasses,
+}
+
+#[derive(Clone)]
+pub struct Effect {
+    /// A short sentence, with no full stop.
+    pub text: String,
+    pub risk: Option<Risk>,
+    /// What `check` reports for it.
+    pub problem: Option<Problem>,
+}
+
+impl Effect {
+    pub fn plain(text: impl Into<String>) -> Effect {
+        Effect::new(None, text)
+    }
+
+    pub fn new(risk: impl Into<Option<Risk>>, text: impl Into<String>) -> Effect {
+        Effect {
+            text: text.into(),
+            risk: risk.into(),
+            problem: None,
+        }
+    }
+
+    /// An effect that breaks a rule.
+    pub fn breach(risk: Risk, problem: Problem) -> Effect {
+        Effect {
+            text: problem.message.clone(),
+            risk: Some(risk),
+            problem: Some(problem),
+        }
+    }
+}

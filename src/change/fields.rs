@@ -1,0 +1,152 @@
+//! The fields in which two manifests differ.
+
+use std::{
+    collections::{HashMap, HashSet},
+    fmt,
+};
+
+use serde_json::Value;
+
+use crate::model::{json::Json, words};
+
+/// A field that has another value, or is null on one side.
+pub struct Difference<'a> {
+    /// Keys, and for an item of a list its name, or else its index.
+    pub path: Vec<String>,
+    pub before: &'a Value,
+    pub after: &'a Value,
+}
+
+pub fn differences<'a>(before: &'a Value, after: &'a Value) -> Vec<Difference<'a>> {
+    let mut found = Vec::new();
+    descend(&mut Vec::new(), before, after, &mut found);
+    found
+}
+
+fn descend<'a>(
+    path: &mut Vec<String>,
+    before: &'a Value,
+    after: &'a Value,
+    found: &mut Vec<Difference<'a>>,
+) {
+    if before == after {
+        return;
+    }
+    let Some(parts) = paired_parts(before, after) else {
+        let path = path.clone();
+        found.push(Difference {
+            path,
+            before,
+            after,
+        });
+        return;
+    };
+    for (name, before, after) in parts {
+        path.push(name);
+        // An item that comes or goes is one difference, however many fields it has.
+        let is_whole = [before, after].map(Value::is_null) != [false, false]
+            && [before, after].iter().any(|one| one["name"].is_string());
+        if is_whole {
+            let path = path.clone();
+            found.push(Difference {
+                path,
+                before,
+                after,
+            });
+        } else {
+            descend(path, before, after, found);
+        }
+        path.pop();
+    }
+}
+
+type Parts<'a> = Vec<(String, &'a Value)>;
+
+/// None where the values are compared whole.
+fn paired_parts<'a>(
+    before: &'a Value,
+    after: &'a Value,
+) -> Option<Vec<(String, &'a Value, &'a Value)>> {
+    let before = parts(before)?;
+    let after = parts(after)?;
+    let mut left: HashMap<_, _> = before.iter().cloned().collect();
+    let mut pairs = Vec::new();
+    for (name, value) in after {
+        let old = left.remove(&name).unwrap_or(&Value::Null);
+        pairs.push((name, old, value));
+    }
+    let removed = before
+        .into_iter()
+        .filter(|(name, _)| left.contains_key(name));
+    pairs.extend(removed.map(|(name, value)| (name, value, &Value::Null)));
+    Some(pairs)
+}
+
+fn parts(value: &Value) -> Option<Parts<'_>> {
+    match value {
+        Value::Null => Some(Vec::new()),
+        Value::Object(map) if !map.is_empty() => Some(
+            map.iter()
+                .map(|(key, value)| (key.clone(), value))
+                .collect(),
+        ),
+        Value::Array(items) if items.iter().all(Value::is_object) => {
+            let names: HashSet<_> = items
+                .iter()
+                .filter_map(|one| one["name"].as_str())
+                .collect();
+            let name = |index: usize, item: &Value| match names.len() == items.len() {
+                true => item["name"].text().to_owned(),
+                false => index.to_string(),
+            };
+            let items = items.iter().enumerate();
+            Some(
+                items
+                    .map(|(index, item)| (name(index, item), item))
+                    .collect(),
+            )
+        }
+        _ => None,
+    }
+}
+
+impl Difference<'_> {
+    pub fn field(&self) -> String {
+        self.path.join(".")
+    }
+
+    /// The difference under another name than its path.
+    pub fn named(&self, name: &str) -> String {
+        match (shown(self.before), shown(self.after)) {
+            (Some(before), Some(after)) if before != after => format!("{name}: {before} → {after}"),
+            (_, Some(after)) if self.before.is_null() => format!("{name} is set to {after}"),
+            _ => self.without_values(name),
+        }
+    }
+
+    pub fn without_values(&self, name: &str) -> String {
+        match (self.before, self.after) {
+            (Value::Null, _) => format!("{name} is added"),
+            (_, Value::Null) => format!("{name} is removed"),
+            _ => format!("{name} changes"),
+        }
+    }
+}
+
+impl fmt::Display for Difference<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.named(&self.field()))
+    }
+}
+
+/// A value that is short enough to stand in a sentence. A checksum is not.
+fn shown(value: &Value) -> Option<String> {
+    const LONGEST: usize = 60;
+    let text = match value {
+        Value::Null | Value::Object(_) => return None,
+        Value::Array(items) if items.iter().any(Value::is_object) => return None,
+        Value::String(text) if !text.is_empty() => words::one_line(text),
+        other => other.to_string(),
+    };
+    (text.chars().count() <= LONGEST).then_some(text)
+}

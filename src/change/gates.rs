@@ -1,0 +1,191 @@
+//! What a release must pass before it gets a share of the traffic, and what it no longer must.
+
+use std::time::Duration;
+
+use super::{Effect, Risk, Side, Sides};
+use crate::model::{FrameName, Gate, GateKind, Rollout, duration, words};
+
+/// A point on the way to promotion.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Milestone {
+    /// A step sets this part of the full weight.
+    Weight(f64),
+    /// The new revision becomes stable.
+    Promotion,
+}
+
+/// What lies before a milestone.
+#[derive(Clone, Copy, Default)]
+struct Passed {
+    analyses: usize,
+    people: usize,
+    plugins: usize,
+    time: Duration,
+}
+
+/// A Rollout's gates, by the weights that they guard.
+struct Course {
+    /// Each milestone that is higher than all before it.
+    milestones: Vec<(Milestone, Passed)>,
+    /// The weight at which the background analysis begins.
+    background: Option<f64>,
+}
+
+pub fn effects(sides: &Sides) -> Vec<Effect> {
+    let before = Course::of(&sides.before);
+    let after = Course::of(&sides.after);
+    let mut weaker = Vec::new();
+    if let Some(mut text) = fewer(&before, &after, "analysis", |passed| passed.analyses) {
+        if after.background.is_some() {
+            text += ", besides the one in the background";
+        }
+        weaker.push(text);
+    }
+    weaker.extend(fewer(&before, &after, "manual gate", |passed| {
+        passed.people
+    }));
+    weaker.extend(fewer(&before, &after, "plugin step", |passed| {
+        passed.plugins
+    }));
+    let mut effects: Vec<_> = weaker
+        .into_iter()
+        .map(|text| Effect::new(Risk::FewerGates, text))
+        .collect();
+    effects.extend(sooner(&before, &after));
+    effects.extend(background(before.background, after.background));
+    effects
+}
+
+/// The last milestone that has lost all gates of a kind, or else the first that has lost some.
+fn fewer(
+    before: &Course,
+    after: &Course,
+    noun: &str,
+    count: fn(&Passed) -> usize,
+) -> Option<String> {
+    let mut losses = Vec::new();
+    for (milestone, passed) in &after.milestones {
+        let was = count(&before.passed_before(*milestone));
+        if count(passed) < was {
+            losses.push((*milestone, count(passed), was));
+        }
+    }
+    // Reaching all traffic says more than the promotion that follows it.
+    let unguarded = losses.iter().filter(|(_, left, _)| *left == 0);
+    let highest = unguarded
+        .clone()
+        .rfind(|(milestone, ..)| *milestone != Milestone::Promotion);
+    if let Some((milestone, ..)) = highest.or(unguarded.clone().next()) {
+        return Some(format!(
+            "{milestone} is now reached with no {noun} before it"
+        ));
+    }
+    let (milestone, left, was) = losses.first()?;
+    Some(format!(
+        "{milestone} is now reached with {left} {noun} of {was} before it"
+    ))
+}
+
+fn sooner(before: &Course, after: &Course) -> Option<Effect> {
+    let (milestone, is, was) = after.milestones.iter().find_map(|(milestone, passed)| {
+        let was = before.passed_before(*milestone).time;
+        (passed.time < was).then_some((milestone, passed.time, was))
+    })?;
+    let was = duration::spell(was.as_secs());
+    let text = match is.as_secs() {
+        0 => format!("{milestone} can now be reached at once, and took {was}"),
+        is => format!(
+            "{milestone} can now be reached in {}, and took {was}",
+            duration::spell(is)
+        ),
+    };
+    Some(Effect::new(Risk::FewerGates, text))
+}
+
+fn background(before: Option<f64>, after: Option<f64>) -> Option<Effect> {
+    Some(match (before, after) {
+        (Some(_), None) => Effect::new(Risk::FewerGates, "the background analysis is removed"),
+        (None, Some(start)) => Effect::plain(format!(
+            "a background analysis is added, from {}",
+            words::percent(start)
+        )),
+        (Some(was), Some(is)) if was != is => {
+            let risk = (is > was).then_some(Risk::FewerGates);
+            let [was, is] = [was, is].map(words::percent);
+            Effect::new(
+                risk,
+                format!("the background analysis begins at {is}, and began at {was}"),
+            )
+        }
+        _ => return None,
+    })
+}
+
+impl Course {
+    fn of(side: &Side) -> Course {
+        let mut course = Course {
+            milestones: Vec::new(),
+            background: None,
+        };
+        let mut gates = side.gates.iter().peekable();
+        let mut passed = Passed::default();
+        let mut highest = 0.0;
+        for (frame, weight) in weights(side.rollout) {
+            if weight > highest {
+                highest = weight;
+                course.milestones.push((Milestone::Weight(weight), passed));
+            }
+            while let Some(gate) = gates.next_if(|gate| gate.frame <= frame) {
+                if gate.kind == GateKind::Background {
+                    course.background = Some(highest);
+                }
+                passed.add(gate);
+            }
+        }
+        course.milestones.push((Milestone::Promotion, passed));
+        course
+    }
+
+    /// What a release passes before it gets at least this far.
+    fn passed_before(&self, milestone: Milestone) -> Passed {
+        let reached = self.milestones.partition_point(|(own, _)| *own < milestone);
+        self.milestones[reached].1
+    }
+}
+
+/// The frames that set a weight or may hold a gate, each with the part of the full weight it sets.
+fn weights(rollout: &Rollout) -> Vec<(FrameName, f64)> {
+    if rollout.canary().is_none() {
+        return vec![(FrameName::Preview, 0.0), (FrameName::Active, 1.0)];
+    }
+    let full = f64::from(rollout.max_weight());
+    let steps = rollout.steps().iter().enumerate();
+    let steps = steps.map(|(index, step)| {
+        let weight = f64::from(step.set_weight.unwrap_or(0));
+        (FrameName::Step(index), weight / full)
+    });
+    steps.chain([(FrameName::Full, 1.0)]).collect()
+}
+
+impl Passed {
+    fn add(&mut self, gate: &Gate) {
+        self.time = self.time.saturating_add(gate.least_time);
+        match gate.kind {
+            GateKind::Person => self.people += 1,
+            GateKind::Plugin => self.plugins += 1,
+            GateKind::Analysis | GateKind::Experiment if !gate.runs.is_empty() => {
+                self.analyses += 1
+            }
+            _ => {}
+        }
+    }
+}
+
+impl std::fmt::Display for Milestone {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Milestone::Weight(part) => f.write_str(&words::percent(*part)),
+            Milestone::Promotion => f.write_str("promotion"),
+        }
+    }
+}

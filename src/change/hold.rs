@@ -1,0 +1,174 @@
+//! Holds in Git: the one in force, the next to commit, and the gates that a move skips.
+
+use serde::Serialize;
+
+use super::{Effect, Risk, Side, Sides};
+use crate::{
+    forecast::{Forecast, RolloutPlan},
+    lower::{self, Point},
+    model::{
+        FrameName, Gate, GateKind, Object, Rollout, Rule, annotation, json::Json, template, words,
+    },
+};
+
+/// Where `build` holds a Rollout.
+#[derive(Clone, Serialize)]
+pub struct HoldInForce {
+    /// `initial`, if the hold is stale.
+    pub frame: String,
+    /// The hold was written for another release.
+    pub stale: bool,
+    /// The hold to commit next. None after `promoted`.
+    pub next: Option<String>,
+    /// All that in a sentence.
+    pub summary: String,
+}
+
+impl HoldInForce {
+    pub fn of(plan: &RolloutPlan, forecast: &Forecast) -> Option<HoldInForce> {
+        let hold = lower::committed(&plan.rollout).ok()??;
+        let frame = frame_of(hold.point)?;
+        let next = next_frame(plan, frame, forecast).zip(plan.rollout.release());
+        let next = next.map(|(frame, release)| format!("{frame}@{release}"));
+        let mut summary = match (&hold.stale, frame) {
+            (Some(stale), _) => format!("{stale} is stale, so this release waits at 0%"),
+            (None, FrameName::Promoted) => {
+                "in force at promoted, so this release goes to 100% with no pause".into()
+            }
+            (None, frame) => format!("in force at {frame}"),
+        };
+        if let Some(next) = &next {
+            summary += &format!("; the next hold to commit is {next}");
+        }
+        Some(HoldInForce {
+            frame: frame.to_string(),
+            stale: hold.stale.is_some(),
+            next,
+            summary,
+        })
+    }
+}
+
+fn frame_of(point: Point) -> Option<FrameName> {
+    match point {
+        Point::Frame(frame) => Some(frame),
+        Point::Weight(_) => None,
+    }
+}
+
+/// The next frame that moves traffic or pods, and that `build` can hold.
+fn next_frame(plan: &RolloutPlan, held: FrameName, forecast: &Forecast) -> Option<FrameName> {
+    // The steps of a built Rollout are no longer those that a hold counts.
+    if plan.rollout.object.annotation(annotation::HELD).is_some() {
+        return None;
+    }
+    let steps = plan.rollout.steps().iter().enumerate();
+    let moves = steps.filter(|(_, step)| step.resizes() || step.routes().next().is_some());
+    let frames = moves.map(|(index, _)| FrameName::Step(index));
+    let mut frames = frames.chain([FrameName::Full, FrameName::Promoted]);
+    frames.find(|&frame| frame > held && lower::held(plan, Point::Frame(frame), forecast).is_ok())
+}
+
+/// The frame at which a Rollout is held, whether it is a source or was built.
+fn held_at(rollout: &Rollout) -> Option<FrameName> {
+    match rollout.object.annotation(annotation::HELD) {
+        Some(built) => built.split(',').next()?.parse().ok(),
+        None => frame_of(lower::committed(rollout).ok()??.point),
+    }
+}
+
+pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
+    let after = &sides.after;
+    let was = held_at(sides.before.rollout);
+    let is_same_release =
+        template::same_revision(sides.before.rollout.template(), after.rollout.template());
+    let Some(is) = held_at(after.rollout) else {
+        let removed =
+            |was| format!("the hold at {was} is removed, so the controller runs the steps");
+        return was.map(removed).map(Effect::plain).into_iter().collect();
+    };
+    if is_same_release && was == Some(is) {
+        return Vec::new();
+    }
+    let in_force = HoldInForce::of(after.plan, after.forecast);
+    if let Some(stale) = in_force.filter(|hold| hold.stale) {
+        return vec![Effect::plain(format!("the hold {}", stale.summary))];
+    }
+    let (text, skipped) = match was {
+        _ if !is_same_release => (
+            format!("the new release is held at {is}"),
+            skipped(after, None, is),
+        ),
+        Some(was) => (
+            format!("the hold moves: {was} → {is}"),
+            skipped(after, Some(was), is),
+        ),
+        None => (format!("a hold at {is} is added"), Vec::new()),
+    };
+    let mut effects = vec![Effect::plain(text)];
+    if !skipped.is_empty() {
+        effects.push(warning(after, is, &skipped));
+    }
+    effects
+}
+
+fn warning(side: &Side, held: FrameName, skipped: &[&Gate]) -> Effect {
+    let gates = words::list(skipped.iter().map(|gate| match gate.kind {
+        GateKind::Background => "the background analysis".into(),
+        GateKind::Person => format!("the manual gate at {}", gate.frame),
+        GateKind::Analysis => format!(
+            "the analysis {} at {}",
+            words::list(gate.templates()),
+            gate.frame
+        ),
+        kind => format!("the {kind} at {}", gate.frame),
+    }));
+    let message = if held >= FrameName::Full && skipped.len() == side.gates.len() {
+        format!("the hold takes this release to 100% past every gate: {gates}")
+    } else {
+        format!("the hold at {held} skips {gates}")
+    };
+    let remedy = "commit a hold for each weight in turn; `rollcast plan` names the next one";
+    let place = side.rollout.object.annotation_place(annotation::STEP);
+    Effect::breach(
+        Risk::FewerGates,
+        Rule::HoldSkipsGates.at(place, message, remedy),
+    )
+}
+
+/// The gates between two holds that neither of them runs. A new release comes `from` no hold.
+fn skipped<'a>(side: &'a Side, from: Option<FrameName>, to: FrameName) -> Vec<&'a Gate> {
+    let Ok(built) = lower::held(side.plan, Point::Frame(to), side.forecast) else {
+        return Vec::new();
+    };
+    // A hold stands in for the pauses that follow it, until the next step that resizes.
+    let resizes_between = |after: FrameName, until: FrameName| {
+        let mut steps = side.rollout.steps().iter().enumerate();
+        let is_between = |index| after < FrameName::Step(index) && FrameName::Step(index) <= until;
+        until >= FrameName::Full || steps.any(|(index, step)| step.resizes() && is_between(index))
+    };
+    let is_skipped = |gate: &&Gate| match gate.kind {
+        GateKind::Pause | GateKind::Person => {
+            from.is_none_or(|from| resizes_between(from, gate.frame))
+                && resizes_between(gate.frame, to)
+        }
+        // It watches any hold that pauses, and `promoted` does not.
+        GateKind::Background => to == FrameName::Promoted,
+        kind => !keeps(&built, side.rollout, gate.frame, &kind.to_string()),
+    };
+    let between = side
+        .gates
+        .iter()
+        .filter(|gate| from < Some(gate.frame) && gate.frame <= to);
+    between.filter(is_skipped).collect()
+}
+
+/// Whether a built Rollout still has this field of one of the source's steps.
+fn keeps(built: &Object, source: &Rollout, frame: FrameName, field: &str) -> bool {
+    let FrameName::Step(index) = frame else {
+        return true;
+    };
+    let wanted = &source.field("steps")[index][field];
+    let mut steps = built.value.at("spec.strategy.canary.steps").items().iter();
+    steps.any(|step| step[field] == *wanted)
+}

@@ -1,0 +1,72 @@
+//! A Rollout that is new, or gone.
+
+use super::{Effect, Risk, Side};
+use crate::{
+    forecast::Forecast,
+    model::{Kind, Object, Rollout, Rule, json::Json, words},
+};
+
+const DEPLOYMENT: Kind = Kind::new("apps", "Deployment");
+
+pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
+    let rollout = after.rollout;
+    // An autoscaler can act only on a Rollout that exists.
+    let pods = rollout
+        .object
+        .value
+        .at("spec.replicas")
+        .as_u64()
+        .unwrap_or(1) as usize;
+    let size = words::count(pods, "pod");
+    let first = format!("the Rollout starts with {size}, and its first revision meets no gate");
+    let mut effects = vec![Effect::plain(first)];
+    let namesake = rollout.key().sibling(DEPLOYMENT, rollout.name());
+    let workload = Rollout::workload_of(&rollout.object).unwrap_or(namesake);
+    if let Some(deployment) = before.app.get(&workload) {
+        effects.push(takeover(
+            deployment,
+            size_of(deployment, before),
+            after,
+            pods,
+        ));
+    }
+    effects
+}
+
+/// What becomes of the Deployment that ran the pods until now.
+fn takeover(deployment: &Object, running: usize, after: &Side, pods: usize) -> Effect {
+    let rollout = &after.rollout.object;
+    let key = &deployment.key;
+    let scales_down = matches!(
+        rollout.value.at("spec.workloadRef.scaleDown").text(),
+        "progressively" | "onsuccess"
+    );
+    let old_pods = format!("the {} of {key}", words::count(running, "pod"));
+    let fate = match after.app().get(key) {
+        None => "go when it is pruned",
+        Some(_) if scales_down => "are scaled away",
+        Some(kept) if kept.value.at("spec.replicas") == 0 => "are scaled away at once",
+        Some(_) => return Effect::plain(format!("{old_pods} keep running beside it")),
+    };
+    if pods >= running {
+        return Effect::plain(format!("{old_pods} {fate}"));
+    }
+    let message = format!("{old_pods} {fate}, and the Rollout has only {pods} to take their place");
+    let remedy = format!("write `replicas: {running}` in this commit; an autoscaler acts too late");
+    let problem = Rule::TakeoverShrinks.at(rollout.place("spec.replicas"), message, remedy);
+    Effect::breach(Risk::LosesPods, problem)
+}
+
+/// The fewest pods that a Deployment is known to run.
+fn size_of(deployment: &Object, forecast: &Forecast) -> usize {
+    let autoscaler = forecast.app.autoscaler(&deployment.key);
+    let least = autoscaler.map(|autoscaler| u64::from(autoscaler.min));
+    let stated = deployment.value.at("spec.replicas").as_u64();
+    least.max(stated).unwrap_or(1) as usize
+}
+
+pub fn deleted(before: &Side) -> Vec<Effect> {
+    let pods = words::count(before.rollout.replicas as usize, "pod");
+    let text = format!("the Rollout leaves the app: once it is pruned, it takes {pods} with it");
+    vec![Effect::new(Risk::LosesPods, text)]
+}

@@ -1,0 +1,196 @@
+//! What a change does, in words: pure comparisons of an app before and after it. Each file has one
+//! kind of sentence.
+
+mod config;
+mod effect;
+mod fields;
+mod gates;
+mod hold;
+mod lifetime;
+mod metrics;
+mod objects;
+mod requests;
+mod revision;
+mod spec;
+mod steps;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+pub use effect::{Effect, Risk};
+pub use hold::HoldInForce;
+
+use crate::{
+    forecast::{Forecast, RolloutPlan},
+    model::{App, Finding, Gate, Key, Kind, Rollout, annotation, json::Json},
+};
+
+/// What a change does to one app.
+#[derive(Default)]
+pub struct AppChange {
+    /// For each Rollout that both sides can plan, or that only one side has. Why a revision is new
+    /// comes first, and then the riskiest.
+    pub rollouts: BTreeMap<Key, Vec<Effect>>,
+    /// The objects that differ and belong to no Rollout.
+    pub others: BTreeSet<Key>,
+}
+
+/// A Rollout on one side of a change.
+struct Side<'a> {
+    forecast: &'a Forecast,
+    plan: &'a RolloutPlan,
+    rollout: &'a Rollout,
+    gates: Vec<Gate>,
+}
+
+/// A Rollout that both sides have.
+struct Sides<'a> {
+    before: Side<'a>,
+    after: Side<'a>,
+    /// `before` is a dump: it has fields that no manifest states, and may lack objects that exist.
+    is_live: bool,
+}
+
+impl AppChange {
+    /// Both sides have their own steps, and not those that `build` makes of a hold.
+    pub fn between(before: &Forecast, after: &Forecast) -> AppChange {
+        let mut rollouts = BTreeMap::new();
+        let mut told = HashSet::new();
+        let mut others = differing(&before.app, &after.app);
+        others.retain(|key| key.kind != Kind::ROLLOUT);
+        for plan in after.selected() {
+            let key = plan.rollout.key();
+            let side = Side::new(after, plan);
+            told.extend(side.objects());
+            let effects = match before.plan(key) {
+                Some(earlier) => {
+                    Sides::new(Side::new(before, earlier), side).effects(!others.is_empty())
+                }
+                None if before.app.get(key).is_some() => continue,
+                None => lifetime::created(before, &side),
+            };
+            rollouts.insert(key.clone(), effects);
+        }
+        if before.is_dump {
+            let others = BTreeSet::new();
+            return AppChange { rollouts, others };
+        }
+        for plan in before.selected() {
+            let key = plan.rollout.key();
+            let side = Side::new(before, plan);
+            told.extend(side.objects());
+            if after.app.get(key).is_none() {
+                rollouts.insert(key.clone(), lifetime::deleted(&side));
+            }
+        }
+        others.retain(|key| !told.contains(key));
+        AppChange { rollouts, others }
+    }
+
+    /// What `check` reports of the change itself.
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (key, effects) in &self.rollouts {
+            for problem in effects.iter().filter_map(|effect| effect.problem.as_ref()) {
+                findings.extend(problem.rule.map(|rule| Finding {
+                    rule,
+                    problem: problem.clone(),
+                    rollouts: vec![key.clone()],
+                    frames: Vec::new(),
+                }));
+            }
+        }
+        findings
+    }
+}
+
+/// The objects that only one app has, or that are not the same in both.
+pub fn differing(before: &App, after: &App) -> BTreeSet<Key> {
+    let mut keys = BTreeSet::new();
+    for (app, other) in [(before, after), (after, before)] {
+        for object in app.objects.iter().filter(|one| !one.key.name.is_empty()) {
+            if !other
+                .get(&object.key)
+                .is_some_and(|one| one.same_as(object))
+            {
+                keys.insert(object.key.clone());
+            }
+        }
+    }
+    keys
+}
+
+impl<'a> Side<'a> {
+    fn new(forecast: &'a Forecast, plan: &'a RolloutPlan) -> Side<'a> {
+        Side {
+            forecast,
+            plan,
+            rollout: &plan.rollout,
+            gates: plan.rollout.gates(&forecast.app),
+        }
+    }
+
+    fn app(&self) -> &'a App {
+        &self.forecast.app
+    }
+
+    /// The objects whose edits are told as this Rollout's.
+    fn objects(&self) -> Vec<Key> {
+        let mut keys = config::sources(self);
+        keys.extend(objects::around(self));
+        keys.extend(Rollout::workload_of(&self.rollout.object));
+        let runs = self.gates.iter().flat_map(|gate| &gate.runs);
+        let templates = runs.flat_map(|run| &run.templates);
+        keys.extend(templates.map(|template| template.object.key.clone()));
+        keys
+    }
+
+    /// Whether its steps are those of a hold.
+    fn is_built(&self) -> bool {
+        self.rollout.object.annotation(annotation::HELD).is_some()
+    }
+}
+
+impl<'a> Sides<'a> {
+    fn new(before: Side<'a>, after: Side<'a>) -> Sides<'a> {
+        Sides {
+            is_live: before.forecast.is_dump,
+            before,
+            after,
+        }
+    }
+
+    fn has_one_strategy(&self) -> bool {
+        self.before.rollout.canary().is_some() == self.after.rollout.canary().is_some()
+    }
+
+    /// Whether the Rollout itself differs in more than its pods.
+    fn may_route_otherwise(&self) -> bool {
+        let differs = |path| {
+            self.before.rollout.object.value.at(path) != self.after.rollout.object.value.at(path)
+        };
+        differs("spec.strategy") || differs("spec.template.metadata.labels")
+    }
+
+    fn effects(&self, do_objects_differ: bool) -> Vec<Effect> {
+        let mut rest = hold::effects(self);
+        // A cluster has the steps of the last hold, which say nothing of the source's.
+        if self.before.is_built() == self.after.is_built() {
+            rest.extend(gates::effects(self));
+            rest.extend(metrics::effects(self));
+            rest.extend(steps::effects(self));
+        }
+        if do_objects_differ || self.may_route_otherwise() {
+            rest.extend(requests::effects(self));
+        }
+        rest.extend(spec::effects(self));
+        rest.extend(config::effects(self));
+        rest.extend(objects::effects(self));
+        rest.sort_by_key(|effect| (effect.risk.is_none(), effect.risk));
+
+        let mut effects = revision::effects(self);
+        effects.extend(rest);
+        let mut said = HashSet::new();
+        effects.retain(|effect| said.insert(effect.text.clone()));
+        effects
+    }
+}

@@ -1,0 +1,130 @@
+//! The Services, routing objects and autoscaler around a Rollout. No step guards an edit of them.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::{Effect, Risk, Side, Sides, fields::differences};
+use crate::model::{Key, Kind, Object, json::Json, template::HASH_LABEL, words};
+
+pub fn effects(sides: &Sides) -> Vec<Effect> {
+    let mut effects = Vec::new();
+    for key in &around(&sides.before) | &around(&sides.after) {
+        let before = sides.before.app().get(&key);
+        let after = sides.after.app().get(&key);
+        match (before, after) {
+            (Some(before), Some(after)) if key.kind == Kind::SERVICE => {
+                effects.extend(service(before, after));
+            }
+            // A dump has what controllers wrote, and may lack what nobody asked for.
+            _ if sides.is_live => {}
+            (Some(before), Some(after)) => effects.extend(edited(before, after)),
+            (Some(_), None) => effects.push(Effect::plain(format!("{key} is removed"))),
+            (None, Some(_)) => effects.push(Effect::plain(format!("{key} is added"))),
+            (None, None) => {}
+        }
+    }
+    effects
+}
+
+pub fn around(side: &Side) -> BTreeSet<Key> {
+    let rollout = side.rollout;
+    let labels = rollout.template().at("metadata.labels");
+    let selects_pods = |service: &&Object| {
+        let mut selector = selector(service).into_iter().peekable();
+        service.key.namespace == rollout.key().namespace
+            && selector.peek().is_some()
+            && selector.all(|(label, value)| labels[label] == *value)
+    };
+    let selecting = side.app().all(&Kind::SERVICE).filter(selects_pods);
+    let mut keys: BTreeSet<_> = selecting.map(|service| service.key.clone()).collect();
+    let named = rollout.services();
+    keys.extend(named.map(|(_, name)| rollout.key().sibling(Kind::SERVICE, name)));
+    keys.extend(side.plan.keys.iter().cloned());
+    keys.extend(side.forecast.routing_objects(side.plan).cloned());
+    let autoscaler = side.app().autoscaler(rollout.key());
+    keys.extend(autoscaler.map(|autoscaler| autoscaler.object.key.clone()));
+    keys
+}
+
+fn selector(service: &Object) -> Vec<(&String, &Value)> {
+    let entries = service.value.at("spec.selector").entries();
+    let mut own: Vec<_> = entries.filter(|(label, _)| *label != HASH_LABEL).collect();
+    own.sort_by_key(|(label, _)| *label);
+    own
+}
+
+fn service(before: &Object, after: &Object) -> Vec<Effect> {
+    let parts: [(&str, fn(&Object) -> String); 3] = [
+        ("ports", ports),
+        ("selector", |service| {
+            let pairs = selector(service).into_iter();
+            words::list(pairs.map(|(label, value)| format!("{label}={}", value.text())))
+        }),
+        ("type", |service| {
+            service
+                .value
+                .at("spec.type")
+                .as_str()
+                .unwrap_or("ClusterIP")
+                .into()
+        }),
+    ];
+    let mut effects = Vec::new();
+    for (part, describe) in parts {
+        let [was, is] = [before, after].map(describe);
+        if was != is {
+            let text = format!("{} changes its {part} at once: {was} → {is}", after.key);
+            effects.push(Effect::new(Risk::Bypasses, text));
+        }
+    }
+    effects
+}
+
+/// "http 80:8080", with the API server's defaults filled in.
+fn ports(service: &Object) -> String {
+    let port = |port: &Value| {
+        let number = &port["port"];
+        let target = match &port["targetPort"] {
+            Value::Null => number.to_string(),
+            Value::String(name) => name.clone(),
+            other => other.to_string(),
+        };
+        let protocol = match port["protocol"].text() {
+            "" | "TCP" => String::new(),
+            other => format!("/{other}"),
+        };
+        let text = format!("{} {number}:{target}{protocol}", port["name"].text());
+        text.trim_start().to_owned()
+    };
+    let mut ports: Vec<_> = service
+        .value
+        .at("spec.ports")
+        .items()
+        .iter()
+        .map(port)
+        .collect();
+    ports.sort();
+    if ports.is_empty() {
+        "none".into()
+    } else {
+        ports.join(", ")
+    }
+}
+
+/// Labels are left out: a chart's version is among them, and they steer nothing here.
+fn edited(before: &Object, after: &Object) -> Option<Effect> {
+    const MOST: usize = 3;
+    let [was, is] = [before, after]
+        .map(|object| json!({"annotations": object.annotations(), "spec": object.value["spec"]}));
+    let found = differences(&was, &is);
+    let edits = found.iter().take(MOST);
+    let mut edits: Vec<_> = edits
+        .map(|one| one.named(&one.path[1..].join(".")))
+        .collect();
+    if found.len() > MOST {
+        edits.push(format!("and {} more", found.len() - MOST));
+    }
+    let text = format!("{} changes at once ({})", after.key, edits.join("; "));
+    (!found.is_empty()).then(|| Effect::plain(text))
+}

@@ -1,0 +1,277 @@
+//! Requests that go elsewhere: examples from the rules of both sides, sent through the frames of both.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::{Effect, Risk, Side, Sides};
+use crate::{
+    forecast::{Behind, Frame, Traffic},
+    model::{FrameName, Scenario, same_steps, words},
+    traffic::Request,
+};
+
+/// Each costs a match in every frame, so a Rollout with thousands of rules gets a sample.
+const MOST_REQUESTS: usize = 500;
+
+/// Where a request ends up, whatever the Services on its way are called.
+#[derive(Clone, PartialEq)]
+enum Arrival {
+    Status(u16),
+    Pods {
+        /// The part that reaches the new revision. None if no backend is the Rollout's.
+        new: Option<f64>,
+        /// That part is what the frame's weight, or else its pods, ask for.
+        follows_weight: bool,
+        /// The Services of other workloads that get some.
+        others: BTreeSet<String>,
+        rewrite: Option<String>,
+    },
+}
+
+const NOT_FOUND: Arrival = Arrival::Status(404);
+
+/// A frame of each side at which the rollout is as far along.
+struct Pair<'a> {
+    before: &'a Frame,
+    after: &'a Frame,
+}
+
+pub fn effects(sides: &Sides) -> Vec<Effect> {
+    let frames = |side: &Side| {
+        side.forecast
+            .frames(side.plan, Scenario::Promote)
+            .unwrap_or_default()
+    };
+    let before = frames(&sides.before);
+    let after = frames(&sides.after);
+    let pairs = pairs(sides, &before, &after);
+    let mut requests = examples(sides, &before, &after);
+    let count = requests.len();
+    requests.truncate(MOST_REQUESTS);
+
+    // Requests that fare alike share a sentence.
+    let mut groups: Vec<(Effect, Vec<&Request>)> = Vec::new();
+    for request in &requests {
+        let Some(effect) = pairs
+            .iter()
+            .find_map(|pair| difference(sides, pair, request))
+        else {
+            continue;
+        };
+        match groups
+            .iter_mut()
+            .find(|(known, _)| known.text == effect.text)
+        {
+            Some((_, alike)) => alike.push(request),
+            None => groups.push((effect, vec![request])),
+        }
+    }
+    let mut effects: Vec<_> = groups
+        .into_iter()
+        .map(|(effect, alike)| about(&alike, effect))
+        .collect();
+
+    let is_migration = !sides.is_live && sides.before.plan.keys != sides.after.plan.keys;
+    if is_migration && shares(&before) == shares(&after) {
+        effects.push(Effect::plain("the weights are the same at every step"));
+        if effects.len() == 1 && count > 0 {
+            let requests = words::count(requests.len(), "example request");
+            effects.push(Effect::plain(format!(
+                "no request goes elsewhere, of {requests}"
+            )));
+        }
+    }
+    if count > MOST_REQUESTS {
+        let text = format!("only {MOST_REQUESTS} of {count} example requests were compared");
+        effects.push(Effect::plain(text));
+    }
+    effects
+}
+
+fn shares(frames: &[Frame]) -> Vec<Option<f64>> {
+    frames
+        .iter()
+        .map(|frame| Some(frame.traffic.as_ref()?.share))
+        .collect()
+}
+
+fn about(requests: &[&Request], effect: Effect) -> Effect {
+    let more = match requests.len() - 1 {
+        0 => String::new(),
+        more => format!(" (and {more} more)"),
+    };
+    let text = format!("the request {}{more} {}", requests[0], effect.text);
+    Effect::new(effect.risk, text)
+}
+
+/// Those that only one side has come first.
+fn examples(sides: &Sides, before: &[Frame], after: &[Frame]) -> Vec<Request> {
+    let of = |side: &Side, frames: &[Frame]| -> Vec<Request> {
+        // Only these frames can have a rule that the one before lacks.
+        let adds_rules = |(index, frame): &(usize, &Frame)| match frame.moment.name {
+            _ if *index <= 1 => true,
+            FrameName::Step(step) => side.rollout.steps()[step].routes().next().is_some(),
+            _ => false,
+        };
+        let frames = frames.iter().enumerate().filter(adds_rules);
+        frames
+            .flat_map(|(_, frame)| side.forecast.examples(side.plan, frame))
+            .collect()
+    };
+    let before = of(&sides.before, before);
+    let after = of(&sides.after, after);
+    let [in_before, in_after] = [&before, &after].map(HashSet::<&Request>::from_iter);
+    let mut seen = HashSet::new();
+    let all = before.iter().chain(&after);
+    let mut requests: Vec<_> = all
+        .filter(|request| seen.insert(*request))
+        .cloned()
+        .collect();
+    requests.sort_by_key(|request| in_before.contains(request) && in_after.contains(request));
+    requests
+}
+
+fn pairs<'a>(sides: &Sides, before: &'a [Frame], after: &'a [Frame]) -> Vec<Pair<'a>> {
+    let [old_steps, steps] = [&sides.before, &sides.after].map(|side| side.rollout.field("steps"));
+    let has_same_frames = sides.has_one_strategy() && same_steps(old_steps, steps);
+    let is_step = |frame: &&Frame| matches!(frame.moment.name, FrameName::Step(_));
+    let mut pairs = Vec::new();
+    for (index, frame) in after.iter().enumerate() {
+        let name = frame.moment.name;
+        let weight = asked_share(&sides.after, frame);
+        let distance = |one: &&Frame| (asked_share(&sides.before, one) - weight).abs();
+        let partner = match name {
+            // A dump with nothing ahead is at rest.
+            FrameName::Initial if before.len() == 1 => before.first(),
+            FrameName::Step(_) if !has_same_frames => {
+                // Of the steps at one weight, the last has every route that they set.
+                let next = after.get(index + 1).filter(is_step);
+                if next.is_some_and(|next| asked_share(&sides.after, next) == weight) {
+                    continue;
+                }
+                let steps = before.iter().rev().filter(is_step);
+                steps.min_by(|one, other| distance(one).total_cmp(&distance(other)))
+            }
+            _ => before.iter().find(|one| one.moment.name == name),
+        };
+        pairs.extend(partner.map(|before| Pair {
+            before,
+            after: frame,
+        }));
+    }
+    pairs
+}
+
+fn asked_share(side: &Side, frame: &Frame) -> f64 {
+    Traffic::assumed(side.plan, &frame.moment.state).share
+}
+
+/// None if the balancer refuses the frame's objects, which is a finding of its own.
+fn arrival(side: &Side, frame: &Frame, request: &Request) -> Option<Arrival> {
+    let Some(reply) = side.forecast.reply(side.plan, frame, request).ok()? else {
+        // A dump may have been made without its routing objects.
+        return (!side.forecast.is_dump).then_some(NOT_FOUND);
+    };
+    if let Some(status) = reply.answer.outcome.status() {
+        return Some(Arrival::Status(status));
+    }
+    let share = Traffic::of(&reply, &frame.moment.state).share;
+    let served = reply.deliveries.iter().filter(|one| one.to.share > 0.0);
+    let (others, own): (Vec<_>, Vec<_>) = served.partition(|one| one.behind == Behind::Others);
+    Some(Arrival::Pods {
+        new: (!own.is_empty()).then_some(share),
+        follows_weight: (share - asked_share(side, frame)).abs() < 1e-6,
+        others: others
+            .iter()
+            .map(|one| one.to.service.name.to_string())
+            .collect(),
+        rewrite: reply.answer.rewrite.clone(),
+    })
+}
+
+/// What is said of a request that goes elsewhere in this pair of frames.
+fn difference(sides: &Sides, pair: &Pair, request: &Request) -> Option<Effect> {
+    let before = arrival(&sides.before, pair.before, request)?;
+    let after = arrival(&sides.after, pair.after, request)?;
+    if sides.is_live && after == NOT_FOUND && !is_synced(sides, pair.before, request) {
+        return None;
+    }
+    // A rule of a shared Ingress that never leads here is not this Rollout's to report.
+    before.share().or(after.share())?;
+    let frame = pair.after.moment.name;
+    let at = match frame {
+        FrameName::Initial => String::new(),
+        frame => format!(" at {frame}"),
+    };
+    if before.target() != after.target() {
+        let [was, is] = [&before, &after].map(Arrival::target);
+        return Some(match before {
+            NOT_FOUND => Effect::plain(format!("is new, and goes to {is}{at}")),
+            _ => Effect::new(
+                Risk::Reroutes,
+                format!("now goes to {is}{at}, and went to {was}"),
+            ),
+        });
+    }
+    let (was, old_follows) = before.share()?;
+    let (is, follows) = after.share()?;
+    if was == is || (old_follows && follows) {
+        return None;
+    }
+    let percent = words::percent(is);
+    let text = match (was, is) {
+        (_, 0.0) => format!("no longer reaches the new revision{at}"),
+        (1.0, _) => format!("no longer reaches the new revision every time: {percent} do{at}"),
+        (0.0, _) => format!("is no longer kept from the new revision: {percent} reach it{at}"),
+        _ => format!(
+            "reaches the new revision {percent} of the time{at}, not {}",
+            words::percent(was)
+        ),
+    };
+    Some(Effect::new(Risk::Reroutes, text))
+}
+
+/// Whether the rule that a request matches in a dump is the app's own, and not another app's.
+fn is_synced(sides: &Sides, frame: &Frame, request: &Request) -> bool {
+    let before = &sides.before;
+    let reply = before
+        .forecast
+        .reply(before.plan, frame, request)
+        .ok()
+        .flatten();
+    let holder = reply.and_then(|reply| reply.answer.place?.object);
+    let mut own = sides.after.app().objects.iter();
+    holder.is_some_and(|holder| own.any(|object| object.key.to_string() == holder))
+}
+
+impl Arrival {
+    /// Who answers, whichever revision it is.
+    fn target(&self) -> String {
+        match self {
+            &NOT_FOUND => "no rule".into(),
+            Arrival::Status(status) => format!("the balancer's own {status}"),
+            Arrival::Pods {
+                new,
+                others,
+                rewrite,
+                ..
+            } => {
+                let own = new.map(|_| "this Rollout".to_owned());
+                let others = others.iter().map(|name| format!("Service/{name}"));
+                let backends: Vec<_> = own.into_iter().chain(others).collect();
+                let rewrite = rewrite.as_ref().map(|url| format!(" as {url}"));
+                backends.join(" and ") + &rewrite.unwrap_or_default()
+            }
+        }
+    }
+
+    fn share(&self) -> Option<(f64, bool)> {
+        match self {
+            Arrival::Status(_) => None,
+            Arrival::Pods {
+                new,
+                follows_weight,
+                ..
+            } => Some(((*new)?, *follows_weight)),
+        }
+    }
+}

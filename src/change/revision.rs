@@ -1,0 +1,103 @@
+//! Why the controller takes the pod template for another revision.
+
+use serde_json::Value;
+
+use super::{
+    Effect, Sides,
+    fields::{Difference, differences},
+};
+use crate::model::{json::Json, template};
+
+/// More reasons than these tell a reviewer nothing new.
+const MOST: usize = 6;
+
+pub fn effects(sides: &Sides) -> Vec<Effect> {
+    let before = template::normalised(sides.before.rollout.template());
+    let after = template::normalised(sides.after.rollout.template());
+    if before == after {
+        return Vec::new();
+    }
+    let mut found = differences(&before, &after);
+    found.sort_by_key(|one| one.path.last().is_none_or(|field| field != "image"));
+    let mut reasons: Vec<_> = found.iter().take(MOST).map(reason).collect();
+    match found.len() {
+        0 => reasons.push("a list in the pod template has another order".into()),
+        1..=MOST => {}
+        all => reasons.push(format!("and {} more in the pod template", all - MOST)),
+    }
+    reasons.into_iter().map(Effect::plain).collect()
+}
+
+fn reason(difference: &Difference) -> String {
+    let path: Vec<_> = difference.path.iter().map(String::as_str).collect();
+    match path[..] {
+        [
+            "spec",
+            "containers" | "initContainers",
+            container,
+            ref rest @ ..,
+        ] => in_container(container, rest, difference),
+        ["metadata", "labels", key] => difference.named(&format!("pod label {key}")),
+        ["metadata", "annotations", key] => difference.named(&format!("pod annotation {key}")),
+        ["spec", ref rest @ ..] => difference.named(&format!("pod {}", rest.join("."))),
+        _ => difference.named(&format!("pod template {}", difference.field())),
+    }
+}
+
+fn in_container(container: &str, path: &[&str], difference: &Difference) -> String {
+    match path {
+        [] => difference.named(&format!("container {container}")),
+        ["image"] => image(container, difference.before, difference.after),
+        ["env", variable, ..] => {
+            let name = format!("env {variable} of {container}");
+            if looks_secret(variable) {
+                difference.without_values(&name)
+            } else {
+                difference.named(&name)
+            }
+        }
+        _ => difference.named(&format!("{} of {container}", path.join("."))),
+    }
+}
+
+/// A chart may put a value from CI into the pod itself, and a comment is read by many.
+fn looks_secret(variable: &str) -> bool {
+    let variable = variable.to_uppercase();
+    let words = [
+        "PASS",
+        "PWD",
+        "SECRET",
+        "TOKEN",
+        "KEY",
+        "CREDENTIAL",
+        "AUTH",
+        "DSN",
+        "URL",
+        "URI",
+    ];
+    words.iter().any(|word| variable.contains(word))
+}
+
+/// Only the tags, if the repository is the same.
+fn image(container: &str, before: &Value, after: &Value) -> String {
+    let (old_repository, old_version) = split_image(before.text());
+    let (repository, version) = split_image(after.text());
+    if old_repository == repository && old_version != version {
+        format!("image {container}: {old_version} → {version}")
+    } else {
+        format!("image {container}: {} → {}", before.text(), after.text())
+    }
+}
+
+/// The repository, and the tag with the start of any digest.
+fn split_image(image: &str) -> (&str, String) {
+    let (name, digest) = image.split_once('@').unwrap_or((image, ""));
+    let tagged = name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
+    let digest: String = digest.chars().take("sha256:".len() + 12).collect();
+    match (tagged, digest.is_empty()) {
+        (Some((repository, tag)), true) => (repository, tag.into()),
+        (Some((repository, tag)), false) => (repository, format!("{tag}@{digest}")),
+        (None, true) => (name, "no tag".into()),
+        (None, false) => (name, digest),
+    }
+}

@@ -1,0 +1,125 @@
+//! A Rollout's size, selector and other settings.
+
+use serde_json::Value;
+
+use super::{Effect, Risk, Side, Sides, fields::differences};
+use crate::model::{
+    Rollout, Rule, Version,
+    json::{Json, without_nulls},
+    words,
+};
+
+/// The fields of `spec` that have sentences of their own.
+const TOLD_ELSEWHERE: [&str; 5] = ["template", "replicas", "selector", "strategy", "restartAt"];
+const GATES: [&str; 4] = [
+    "steps",
+    "analysis",
+    "prePromotionAnalysis",
+    "postPromotionAnalysis",
+];
+
+pub fn effects(sides: &Sides) -> Vec<Effect> {
+    let mut effects = Vec::new();
+    effects.extend(selector(sides));
+    effects.extend(size(sides));
+    effects.extend(restart(sides));
+    effects.extend(settings(sides));
+    effects
+}
+
+fn selector(sides: &Sides) -> Option<Effect> {
+    let rollout = sides.after.rollout;
+    let [was, is] = [sides.before.rollout, rollout].map(|one| one.object.value.at("spec.selector"));
+    if was.is_null() || is.is_null() || without_nulls(was) == without_nulls(is) {
+        return None;
+    }
+    let message = if sides.after.forecast.assumptions.version >= Version::V1_9 {
+        "spec.selector changes, which the API server refuses, so the sync fails"
+    } else {
+        "spec.selector changes, so the controller may lose its stable pods and skip every step"
+    };
+    let remedy = "keep the selector, or add a Rollout with another name and then remove this one";
+    let problem = Rule::SelectorChanged.at(rollout.object.place("spec.selector"), message, remedy);
+    Some(Effect::breach(Risk::Refused, problem))
+}
+
+fn size(sides: &Sides) -> Option<Effect> {
+    let stated = |side: &Side| side.rollout.object.value.at("spec.replicas").as_i64();
+    let text = match (stated(&sides.before), stated(&sides.after)) {
+        // An autoscaler or the controller wrote it, and a sync leaves it alone.
+        (_, None) if sides.is_live => return None,
+        (Some(was @ 2..), None) => {
+            format!("replicas is removed, so a sync cuts the stable pods from {was} to 1")
+        }
+        (None, Some(is)) if is != i64::from(sides.before.rollout.replicas) => {
+            format!("replicas is set to {is}, which resizes the stable pods at once")
+        }
+        (Some(was), Some(is)) if was != is => {
+            format!("replicas: {was} → {is}, which resizes the stable pods at once")
+        }
+        _ => return None,
+    };
+    Some(Effect::new(Risk::Bypasses, text))
+}
+
+fn restart(sides: &Sides) -> Option<Effect> {
+    let time = |side: &Side| {
+        side.rollout
+            .object
+            .value
+            .at("spec.restartAt")
+            .text()
+            .to_owned()
+    };
+    let is = time(&sides.after);
+    let text = format!("restartAt restarts every pod that is older than {is}");
+    (!is.is_empty() && is != time(&sides.before)).then(|| Effect::new(Risk::Bypasses, text))
+}
+
+fn settings(sides: &Sides) -> Vec<Effect> {
+    let mut texts = Vec::new();
+    let mut before = other_fields(sides.before.rollout);
+    let mut after = other_fields(sides.after.rollout);
+    let [was, is] = [&sides.before, &sides.after].map(strategy);
+    if was != is {
+        texts.push(format!("strategy: {was} → {is}"));
+        // The settings of the two have nothing in common.
+        for fields in [&mut before, &mut after] {
+            fields.map_at("").shift_remove("trafficRouting");
+        }
+    }
+    if sides.has_one_strategy() {
+        let found = differences(&before, &after);
+        // `kubectl argo rollouts` sets fields that a sync leaves alone.
+        let found = found
+            .iter()
+            .filter(|one| !(sides.is_live && one.after.is_null()));
+        texts.extend(found.map(ToString::to_string));
+    }
+    texts.into_iter().map(Effect::plain).collect()
+}
+
+fn strategy(side: &Side) -> String {
+    let routers: Vec<_> = side.plan.routers.iter().map(|(title, _)| title).collect();
+    match side.rollout.canary() {
+        None => "blue-green".into(),
+        Some(_) if routers.is_empty() => "canary with no router".into(),
+        Some(_) => format!("canary on {}", words::list(routers)),
+    }
+}
+
+/// The fields of the spec and of its strategy, side by side.
+fn other_fields(rollout: &Rollout) -> Value {
+    let spec = &rollout.object.value["spec"];
+    let own = spec
+        .entries()
+        .filter(|(field, _)| !TOLD_ELSEWHERE.contains(&field.as_str()));
+    let strategy = spec["strategy"]
+        .entries()
+        .flat_map(|(_, settings)| settings.entries());
+    let strategy = strategy.filter(|(field, _)| !GATES.contains(&field.as_str()));
+    let fields = own
+        .chain(strategy)
+        .map(|(field, value)| (field.clone(), without_nulls(value)));
+    Value::Object(fields.collect())
+}

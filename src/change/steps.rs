@@ -1,0 +1,80 @@
+//! The steps that a change adds, removes or edits.
+
+use serde_json::Value;
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::{Effect, Sides};
+use crate::model::{
+    Rollout, duration,
+    json::{Json, without_nulls},
+    words,
+};
+
+pub fn effects(sides: &Sides) -> Vec<Effect> {
+    let before = described(sides.before.rollout);
+    let after = described(sides.after.rollout);
+    let mut effects = Vec::new();
+    for edit in capture_diff_slices(Algorithm::Myers, &before, &after) {
+        let (tag, old, new) = edit.as_tag_tuple();
+        let was = words::list(&before[old.clone()]);
+        let is = words::list(&after[new.clone()]);
+        effects.push(Effect::plain(match tag {
+            DiffTag::Equal => continue,
+            DiffTag::Delete => format!("removes {}: {was}", numbers(old)),
+            DiffTag::Insert => format!("adds {}: {is}", numbers(new)),
+            DiffTag::Replace => format!("{}: {was} → {is}", numbers(new)),
+        }));
+    }
+    effects
+}
+
+fn numbers(steps: std::ops::Range<usize>) -> String {
+    match steps.len() {
+        1 => format!("step {}", steps.start),
+        _ => format!("steps {} to {}", steps.start, steps.end - 1),
+    }
+}
+
+fn described(rollout: &Rollout) -> Vec<String> {
+    let describe = |step: &Value| {
+        let step = without_nulls(step);
+        let mut kinds: Vec<_> = step
+            .entries()
+            .map(|(kind, value)| part(kind, value))
+            .collect();
+        kinds.sort();
+        kinds.join(" and ")
+    };
+    rollout
+        .field("steps")
+        .items()
+        .iter()
+        .map(describe)
+        .collect()
+}
+
+fn part(kind: &str, settings: &Value) -> String {
+    match kind {
+        "setWeight" => format!("weight {settings}"),
+        "pause" => match duration::seconds(&settings["duration"]) {
+            Some(seconds) => format!("pause {}", duration::spell(seconds)),
+            None => "pause for a person".into(),
+        },
+        "analysis" => {
+            let templates = settings["templates"].items().iter();
+            let names: Vec<_> = templates.map(|one| one["templateName"].text()).collect();
+            format!("analysis {}", names.join(" + "))
+        }
+        "experiment" => match settings["duration"].as_str() {
+            Some(time) => format!("experiment of {time}"),
+            None => "experiment".into(),
+        },
+        "setCanaryScale" => {
+            let sizes = settings
+                .entries()
+                .map(|(key, value)| format!("{key} {value}"));
+            format!("scale to {}", words::list(sizes))
+        }
+        _ => format!("{kind} {}", settings["name"].text()),
+    }
+}

@@ -1,0 +1,179 @@
+//! `--base`: the same flags, resolved in a commit's files or at another path.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::{Terminal, input::Input};
+use crate::{
+    model::{Failure, Problem, Result},
+    output::diagnostic,
+    pipeline::{Base, Job},
+    read::{self, Globs, Helm, Root, config, git::Checkout, tools::Tool},
+};
+
+/// An existing path wins over a ref.
+pub fn resolve(
+    name: &Path,
+    input: &Input,
+    job: &Job,
+    terminal: &Terminal,
+) -> Result<Base, Failure> {
+    if name.exists() {
+        let earlier = match job.is_repository {
+            true => in_folder(name, &at_root(input), job, terminal)?,
+            false => in_place_of_input(name, input)?,
+        };
+        return Ok(Base::new(read::display(name), earlier, job, None));
+    }
+    let reference = name.to_string_lossy();
+    let checkout =
+        checkout_of(input).map_err(|problem| problem.about(&format!("--base {reference}")))?;
+    let commit = checkout.merge_base(&reference)?;
+    let files = tempfile::tempdir().map_err(cannot_copy)?;
+    checkout.export(&commit, files.path())?;
+    let copy = Copy::new(&checkout, files.path())?;
+    let earlier = in_folder(&copy.working_directory, &copy.input(input), job, terminal)?;
+    let name = match reference.starts_with(commit.short()) {
+        true => commit.short().into(),
+        false => format!("{reference} at {}", commit.short()),
+    };
+    Ok(Base::new(name, earlier, job, Some(files)))
+}
+
+fn cannot_copy(error: std::io::Error) -> Problem {
+    let message = format!("cannot make a temporary copy of the base: {error}");
+    Problem::new(message, "set TMPDIR to a folder that can be written")
+}
+
+/// The checkout that the input is in, which need not be that of the working directory.
+fn checkout_of(input: &Input) -> Result<Checkout> {
+    if input.paths.iter().any(|path| path == "-") {
+        let message = "it is no path, and manifests from stdin have no Git history";
+        return Err(Problem::new(
+            message,
+            "give --base a file with the earlier manifests",
+        ));
+    }
+    let first = input.paths.first().or(input.config.as_ref());
+    let mut folders = first.into_iter().flat_map(|path| path.ancestors());
+    Checkout::around(folders.find(|path| path.is_dir()).unwrap_or(Path::new(".")))
+}
+
+fn in_place_of_input(path: &Path, input: &Input) -> Result<Job, Failure> {
+    let mut input = input.clone();
+    input.paths = vec![path.into()];
+    let mut earlier = input.job(None)?;
+    // The base of a chart may be its rendered manifests, which take no values.
+    let sources = earlier
+        .apps
+        .iter_mut()
+        .flat_map(|app| &mut app.description.sources);
+    for source in sources {
+        if !matches!(
+            Tool::of_source(&earlier.root, source),
+            Some((Tool::Helm, _))
+        ) {
+            source.helm = Helm::default();
+        }
+    }
+    Ok(earlier)
+}
+
+/// The same input, as it is named from the repository's root.
+fn at_root(input: &Input) -> Input {
+    let mut input = input.clone();
+    input.paths.fill(".".into());
+    input.config = input.config.and_then(|file| Some(file.file_name()?.into()));
+    input
+}
+
+/// The job as if `folder` were the working directory.
+fn in_folder(folder: &Path, input: &Input, job: &Job, terminal: &Terminal) -> Result<Job, Failure> {
+    // An app that `--app` names may be new.
+    let mut every_app = input.clone();
+    let picked = Globs::new(&std::mem::take(&mut every_app.app))?;
+    let lacks_config = job.root.at(config::FILE).exists() && !folder.join(config::FILE).exists();
+    let why = match every_app.job_from(folder, None) {
+        _ if lacks_config && input.paths.is_empty() => format!("it has no {}", config::FILE),
+        Ok(earlier) if earlier.is_repository != job.is_repository => "its layout differs".into(),
+        Ok(mut earlier) => {
+            let is_picked = |name: &str| picked.is_empty() || picked.matches(name);
+            earlier
+                .apps
+                .retain(|app| is_picked(app.description.name.as_str()));
+            return Ok(earlier);
+        }
+        Err(failure) => failure
+            .0
+            .iter()
+            .take(1)
+            .map(|problem| &*problem.message)
+            .collect(),
+    };
+    let note =
+        format!("the base's apps are taken to be the same as now, as they cannot be listed: {why}");
+    terminal.tell(&diagnostic::note(&note, terminal.err));
+    let root = Root {
+        folder: folder.into(),
+        ..Root::default()
+    };
+    Ok(Job {
+        root,
+        apps: job.apps.clone(),
+        ..Job::default()
+    })
+}
+
+/// A commit's files in a temporary folder.
+struct Copy<'a> {
+    checkout: &'a Checkout,
+    folder: &'a Path,
+    /// What stands for the working directory. It is the top, if that is outside the checkout.
+    working_directory: PathBuf,
+}
+
+impl<'a> Copy<'a> {
+    fn new(checkout: &'a Checkout, folder: &'a Path) -> Result<Copy<'a>> {
+        let mut copy = Copy {
+            checkout,
+            folder,
+            working_directory: folder.into(),
+        };
+        if let Some(own) = copy.of(Path::new(".")) {
+            fs::create_dir_all(&own).map_err(cannot_copy)?;
+            copy.working_directory = own;
+        }
+        Ok(copy)
+    }
+
+    /// None for a path outside the checkout.
+    fn of(&self, path: &Path) -> Option<PathBuf> {
+        let real = path.canonicalize().ok()?;
+        Some(
+            self.folder
+                .join(real.strip_prefix(&self.checkout.top).ok()?),
+        )
+    }
+
+    /// The input with each path leading into the copy. A file outside the checkout has no history,
+    /// and so is the same on both sides.
+    fn input(&self, input: &Input) -> Input {
+        let mut input = input.clone();
+        let is_inside = self.of(Path::new(".")).is_some();
+        for path in input
+            .paths
+            .iter_mut()
+            .chain(&mut input.values)
+            .chain(&mut input.config)
+        {
+            match self.of(path) {
+                Some(_) if is_inside && path.is_relative() => {}
+                Some(own) => *path = own,
+                None => *path = path.canonicalize().unwrap_or(path.clone()),
+            }
+        }
+        input
+    }
+}

@@ -1,0 +1,124 @@
+//! The pull request comment: the verdict, a row for each Rollout that changes, and folded timelines.
+
+use super::{Comparison, Plan, Timeline, markdown, overview::Summary, view::View};
+use crate::{
+    change::Effect,
+    model::words,
+    output::{paint::fit, templates::markdown as escaped},
+    timeline::Update,
+};
+
+/// GitHub refuses a comment of more characters. Bytes are counted here, which are never fewer.
+const LIMIT: usize = 65_536;
+/// Kept for the lines that say what was left out.
+const RESERVE: usize = 300;
+const SENTENCES_IN_ROW: usize = 8;
+const LONGEST_SENTENCE: usize = 400;
+
+pub fn comment(plan: &Plan, comparison: &Comparison) -> String {
+    let mut rollouts = plan.by_rollout();
+    rollouts.retain(|scenarios| !scenarios[0].is_unchanged());
+    let footer = footer(&rollouts, comparison);
+    let room = LIMIT - RESERVE - footer.len();
+
+    // An underlined heading, so that the first line is the verdict and no more.
+    let mut text = format!("{}\n---\n", comparison.verdict);
+    if !rollouts.is_empty() {
+        text += "\n| Rollout | This change | Why, and what else |\n|---|---|---|\n";
+    }
+    let rows = append(&mut text, rollouts.iter().map(|one| row(one)), room);
+    let timelines = append(
+        &mut text,
+        rollouts[..rows].iter().map(|one| folded(one)),
+        room,
+    );
+    if timelines < rollouts.len() {
+        let left_out = match rollouts.len() - rows {
+            0 => words::count(rollouts.len() - timelines, "timeline"),
+            more => words::count(more, "more Rollout"),
+        };
+        text += &format!("\nThere is no room here for {left_out}. `--format html` shows all.\n");
+    }
+    text + &footer
+}
+
+/// Appends parts while they fit, and returns how many did.
+fn append(text: &mut String, parts: impl Iterator<Item = String>, room: usize) -> usize {
+    let mut count = 0;
+    for part in parts {
+        if text.len() + part.len() > room {
+            break;
+        }
+        *text += &part;
+        count += 1;
+    }
+    count
+}
+
+fn short(text: &str) -> String {
+    escaped(&fit(text, LONGEST_SENTENCE))
+}
+
+fn row(scenarios: &[&Timeline]) -> String {
+    let summary = Summary::of(scenarios);
+    let change = scenarios[0].change.as_ref();
+    let mut does = vec![
+        change
+            .map_or("is not compared", |one| one.headline())
+            .to_owned(),
+    ];
+    does.extend(summary.findings().into_iter().map(|(_, text)| text));
+
+    let effects = change.map_or(&[][..], |change| &change.effects);
+    let mut sentences: Vec<_> = effects
+        .iter()
+        .take(SENTENCES_IN_ROW)
+        .map(sentence)
+        .collect();
+    if effects.len() > SENTENCES_IN_ROW {
+        sentences.push(format!(
+            "and {} more, below",
+            effects.len() - SENTENCES_IN_ROW
+        ));
+    }
+    let title = short(&summary.title);
+    format!(
+        "| {title} | {} | {} |\n",
+        does.join("<br>"),
+        sentences.join("<br>")
+    )
+}
+
+fn sentence(effect: &Effect) -> String {
+    let text = short(&effect.text);
+    match effect.risk {
+        Some(_) => format!("⚠ **{}**", text.trim()),
+        None => text,
+    }
+}
+
+fn folded(scenarios: &[&Timeline]) -> String {
+    // Markdown is not read in a summary, and nobody is mentioned from inside code.
+    let title = words::printable(&scenarios[0].title());
+    let title = title.replace('&', "&amp;").replace('<', "&lt;");
+    let timelines: Vec<_> = View::all(scenarios)
+        .iter()
+        .map(markdown::scenario)
+        .collect();
+    let timelines = timelines.join("\n");
+    format!("\n<details><summary><code>{title}</code></summary>\n\n{timelines}\n</details>\n")
+}
+
+fn footer(rollouts: &[Vec<&Timeline>], comparison: &Comparison) -> String {
+    let mut sentences = comparison.remarks();
+    if let Some(base) = &comparison.base {
+        let mut changes = rollouts.iter().filter_map(|one| one[0].change.as_ref());
+        let mut sentence = format!("Compared with {base}, taken to be at rest.");
+        if changes.any(|change| change.in_flight == Some(Update::Starts)) {
+            sentence += " A new revision takes the place of any that is still in flight.";
+        }
+        sentences.push(sentence);
+    }
+    let paragraph = |text: &String| format!("\n{}\n", escaped(&fit(text, 4 * LONGEST_SENTENCE)));
+    sentences.iter().map(paragraph).collect()
+}

@@ -1,0 +1,264 @@
+//! What a plan says about a change: `change` for each Rollout, and the verdict on them all.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Serialize, Serializer};
+
+use super::{Plan, Timeline, overview::Summary};
+use crate::{
+    change::{Effect, Risk},
+    model::{AppName, words},
+    output::{
+        Paint,
+        paint::{BOLD, PLAIN},
+    },
+    timeline::Update,
+};
+
+/// What a change does to one Rollout.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Change {
+    #[serde(serialize_with = "as_text")]
+    pub update: Update,
+    /// Why a revision is new, and then all else that differs in effect, the riskiest first.
+    #[serde(rename = "summary", serialize_with = "as_sentences")]
+    pub effects: Vec<Effect>,
+    /// The riskiest first.
+    pub risks: Vec<Risk>,
+    /// What the edit does to a rollout that has not ended. None where a dump tells whether one has.
+    #[serde(serialize_with = "as_optional_text")]
+    pub in_flight: Option<Update>,
+}
+
+fn as_text<S: Serializer>(update: &Update, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(update)
+}
+
+fn as_optional_text<S: Serializer>(
+    update: &Option<Update>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    update
+        .map(|update| update.to_string())
+        .serialize(serializer)
+}
+
+fn as_sentences<S: Serializer>(effects: &[Effect], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(effects.iter().map(|effect| &effect.text))
+}
+
+impl Change {
+    pub fn new(update: Update, in_flight: Option<Update>, mut effects: Vec<Effect>) -> Change {
+        if in_flight == Some(Update::Restarts) {
+            effects.push(Effect::plain(
+                "if a canary is in flight, this restarts it at step 0, and relaunches it if aborted",
+            ));
+        }
+        let mut risks: Vec<_> = effects.iter().filter_map(|effect| effect.risk).collect();
+        risks.sort();
+        risks.dedup();
+        Change {
+            update,
+            effects,
+            risks,
+            in_flight,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.update == Update::None && self.effects.is_empty()
+    }
+
+    /// What the sync does, in a few words.
+    pub fn headline(&self) -> &'static str {
+        match self.update {
+            _ if self.risks.contains(&Risk::Refused) => "is refused",
+            Update::None if self.is_empty() => "changes nothing",
+            Update::None => "starts no rollout",
+            Update::Starts => "starts a rollout",
+            Update::SkipsSteps => "skips the steps",
+            Update::Restarts => "restarts the rollout",
+            Update::Creates => "creates the Rollout",
+            Update::Deletes => "deletes the Rollout",
+        }
+    }
+}
+
+/// What a change does to all the apps.
+#[derive(Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Comparison {
+    /// The base as it was named, with its commit. None for a dump.
+    pub base: Option<String>,
+    pub verdict: String,
+    /// They are the same on both sides, and are not listed.
+    pub unchanged_apps: usize,
+    /// The base of these cannot be built or planned, so their plans begin at rest.
+    pub not_compared: BTreeSet<AppName>,
+    /// By app, the objects that differ and belong to no Rollout.
+    pub other_objects: BTreeMap<AppName, Vec<String>>,
+}
+
+impl Plan {
+    /// Puts the riskiest Rollouts first, and gives the verdict.
+    pub fn with_comparison(mut self, mut comparison: Comparison) -> Plan {
+        self.rollouts.sort_by_cached_key(rank);
+        let rollouts = self.by_rollout();
+        let changes: Vec<_> = rollouts
+            .iter()
+            .filter_map(|one| one[0].change.as_ref())
+            .collect();
+        comparison.verdict = verdict(&changes, &comparison);
+        self.comparison = Some(comparison);
+        self
+    }
+
+    /// Leaves out the Rollouts that a change from a base does not touch, unless there is only one.
+    pub fn without_unchanged(mut self) -> Plan {
+        let has_base = self
+            .comparison
+            .as_ref()
+            .is_some_and(|one| one.base.is_some());
+        if has_base && self.by_rollout().len() > 1 {
+            self.rollouts.retain(|timeline| !timeline.is_unchanged());
+        }
+        self
+    }
+}
+
+impl Timeline {
+    pub(super) fn is_unchanged(&self) -> bool {
+        self.change.as_ref().is_some_and(Change::is_empty)
+    }
+}
+
+/// The updates, as a verdict lists them and as rows of the same risk are sorted.
+const UPDATES: [Update; 6] = [
+    Update::Starts,
+    Update::SkipsSteps,
+    Update::Restarts,
+    Update::Deletes,
+    Update::Creates,
+    Update::None,
+];
+
+/// It is the same for each scenario of a Rollout, so that they stay together.
+fn rank(timeline: &Timeline) -> impl Ord + use<> {
+    let change = timeline.change.as_ref();
+    let risk = change.and_then(|change| change.risks.first().copied());
+    let update = change.map(|change| UPDATES.iter().position(|one| *one == change.update));
+    let has_no_error = Summary::of(&[timeline]).errors == 0;
+    (
+        timeline.is_unchanged(),
+        risk.is_none(),
+        risk,
+        has_no_error,
+        update,
+    )
+}
+
+/// "Starts 8 rollouts, 1 with fewer gates; 16 unchanged apps".
+fn verdict(changes: &[&Change], comparison: &Comparison) -> String {
+    let (unchanged, changed): (Vec<&Change>, _) = changes.iter().partition(|one| one.is_empty());
+    let mut parts = Vec::new();
+    for update in UPDATES {
+        let group: Vec<_> = changed.iter().filter(|one| one.update == update).collect();
+        if group.is_empty() {
+            continue;
+        }
+        let mut risks = BTreeMap::<Risk, usize>::new();
+        for risk in group.iter().filter_map(|change| change.risks.first()) {
+            *risks.entry(*risk).or_default() += 1;
+        }
+        let mut part = does(update, group.len());
+        for (risk, count) in risks.into_iter().filter(|_| update != Update::Deletes) {
+            part += &match group.len() {
+                1 => format!(" {}", with(risk)),
+                _ => format!(", {count} {}", with(risk)),
+            };
+        }
+        parts.push(part);
+    }
+    match comparison.not_compared.len() {
+        0 if parts.is_empty() => parts.push("changes no Rollout".into()),
+        0 => {}
+        apps => parts.push(format!("cannot compare {}", words::count(apps, "app"))),
+    }
+    let counts = [
+        (unchanged.len(), "unchanged Rollout"),
+        (comparison.unchanged_apps, "unchanged app"),
+    ];
+    let counts = counts.into_iter().filter(|(count, _)| *count > 0);
+    parts.extend(counts.map(|(count, noun)| words::count(count, noun)));
+    let mut verdict = parts.join("; ");
+    verdict[..1].make_ascii_uppercase();
+    verdict
+}
+
+fn does(update: Update, count: usize) -> String {
+    let rollouts = words::count(count, "rollout");
+    let objects = words::count(count, "Rollout");
+    match update {
+        Update::Starts => format!("starts {rollouts}"),
+        Update::SkipsSteps => format!("skips the steps of {rollouts}"),
+        Update::Restarts => format!("restarts {rollouts}"),
+        Update::Deletes => format!("deletes {objects}"),
+        Update::Creates => format!("creates {objects}"),
+        Update::None => format!("changes {objects} in place"),
+    }
+}
+
+fn with(risk: Risk) -> &'static str {
+    match risk {
+        Risk::Refused => "with a new selector",
+        Risk::LosesPods => "with fewer pods",
+        Risk::FewerGates => "with fewer gates",
+        Risk::Reroutes => "with requests that go elsewhere",
+        Risk::Bypasses => "with an edit that no step guards",
+    }
+}
+
+impl Comparison {
+    /// The head of a plan in a terminal.
+    pub(super) fn text(&self, paint: Paint) -> String {
+        let mut text = paint.text(BOLD, &self.verdict) + "\n";
+        let base = self
+            .base
+            .iter()
+            .map(|base| format!("Compared with {base}, taken to be at rest."));
+        for remark in base.chain(self.remarks()) {
+            text += &paint.labelled(PLAIN, "", &remark);
+        }
+        text
+    }
+
+    /// What stands below the verdict, a sentence each.
+    pub(super) fn remarks(&self) -> Vec<String> {
+        let mut remarks = Vec::new();
+        if !self.not_compared.is_empty() {
+            let apps = self
+                .not_compared
+                .iter()
+                .map(|app| app.given().unwrap_or("the app"));
+            let apps = words::list(apps);
+            remarks.push(format!(
+                "Not compared, as the base is broken there: {apps}."
+            ));
+        }
+        if !self.other_objects.is_empty() {
+            let objects = self
+                .other_objects
+                .iter()
+                .map(|(app, objects)| match app.given() {
+                    Some(app) => format!("{app} ({})", words::list(objects)),
+                    None => words::list(objects),
+                });
+            remarks.push(format!(
+                "Also changed, and part of no Rollout in its app: {}.",
+                words::list(objects)
+            ));
+        }
+        remarks
+    }
+}

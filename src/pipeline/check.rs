@@ -1,0 +1,75 @@
+//! The findings of one app, less those that its base has too.
+
+use std::collections::HashMap;
+
+use super::{AppRun, Start};
+use crate::{
+    check::{Aborts, CheckedApp},
+    model::{App, Failure, Finding, Rule},
+    output::findings::{self, Report},
+};
+
+pub fn report(app: App, run: &mut AppRun, ignored: &[Rule]) -> Result<Report, Failure> {
+    let forecast = match run.start {
+        // The manifests are judged for every release to come, and not for this sync alone.
+        Some(Start::Base(_)) => run.compared(app),
+        _ => run.forecast_from_start(app)?,
+    };
+    let now = [ignored, &run.config.ignore].concat();
+    let checked = CheckedApp::with(run.findings_of_change(), forecast, Aborts::Simulated, &now)?;
+    let mut found = checked.findings;
+    let count = found.len();
+    if let (Some(Start::Base(base)), Some(before)) = (run.start, run.before.take()) {
+        // A rule that the change stops ignoring brings its findings.
+        let own = base
+            .config(&checked.forecast.app.name)
+            .map(|app| &app.ignore[..]);
+        let then = [ignored, own.unwrap_or_default()].concat();
+        if let Ok(before) = CheckedApp::new(before, Aborts::Simulated, &then) {
+            drop_known(&mut found, &before.findings);
+        }
+    }
+    findings::sort(&mut found);
+    let forecast = &checked.forecast;
+    let unplanned = forecast.unplanned.iter();
+    let unplanned = unplanned.filter(|left| forecast.assumptions.selects(&left.object.key));
+    Ok(Report {
+        apps: 1,
+        rollouts: forecast.selected().count() + unplanned.count(),
+        in_base: count - found.len(),
+        unchanged_apps: 0,
+        found: found
+            .into_iter()
+            .map(|one| (forecast.app.name.clone(), one))
+            .collect(),
+    })
+}
+
+/// Each known finding excuses one, so that a second copy of an old mistake is still new.
+fn drop_known(findings: &mut Vec<Finding>, known: &[Finding]) {
+    let mut excuses = HashMap::<_, usize>::new();
+    for finding in known {
+        *excuses.entry(identity(finding)).or_default() += 1;
+    }
+    findings.retain(|finding| match excuses.get_mut(&identity(finding)) {
+        Some(left @ 1..) => {
+            *left -= 1;
+            false
+        }
+        _ => true,
+    });
+}
+
+/// With no line and no number, as both move when a step or a comment is added.
+fn identity(finding: &Finding) -> (Rule, Option<String>, String) {
+    let problem = &finding.problem;
+    let object = problem
+        .place
+        .as_ref()
+        .and_then(|place| place.object.clone());
+    (
+        finding.rule,
+        object,
+        problem.message.replace(|c: char| c.is_ascii_digit(), ""),
+    )
+}

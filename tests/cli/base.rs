@@ -1,0 +1,365 @@
+//! `--base REF`: the base comes from Git, and only the apps whose inputs differ are built.
+
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use serde_json::Value;
+
+use crate::support::*;
+
+const GIT: &str = "git -c user.name=a -c user.email=a@example.com -c commit.gpgsign=false";
+
+impl Sandbox {
+    /// Commits every file, to `main` if there is no repository yet.
+    pub fn commit(&self) {
+        let start = "test -d .git || git init -q -b main";
+        self.shell(&format!("{start} && git add -A && {GIT} commit -qm edit"))
+            .output();
+    }
+
+    fn edit(&self, path: &str, from: &str, to: &str) {
+        self.write(path, self.read(path).edit(from, to));
+    }
+}
+
+/// The plain apps `a`, `b` and `c`, committed.
+fn repository() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("rollcast.yaml", "apps: [{glob: apps/*}]\n");
+    for name in ["a", "b", "c"] {
+        sandbox.write(&format!("apps/{name}/app.yaml"), example("nginx"));
+    }
+    sandbox.commit();
+    sandbox
+}
+
+/// Each listed Rollout as `APP UPDATE`.
+fn updates(plan: &Value) -> BTreeSet<String> {
+    let update = |entry: &Value| {
+        let app = text(&entry["app"]).rsplit('/').next().unwrap_or_default();
+        format!("{app} {}", text(&entry["change"]["update"]))
+    };
+    items(&plan["rollouts"]).iter().map(update).collect()
+}
+
+fn set<const N: usize>(updates: [&str; N]) -> BTreeSet<String> {
+    updates.map(String::from).into()
+}
+
+#[test]
+#[ignore = "needs git and helm"]
+fn the_comment_tells_which_rollouts_a_shared_values_file_starts() {
+    let sandbox = Sandbox::copy_of("examples/repository");
+    let app = |name: &str, values: &str| {
+        format!(
+            "  - {{name: {name}, path: charts/billing, namespace: {name}, values: [{values}]}}\n"
+        )
+    };
+    let apps = [
+        app("eu", "shared.yaml"),
+        app("us", "shared.yaml"),
+        app("pinned", "shared.yaml, pinned.yaml"),
+        app("dev", ""),
+    ];
+    sandbox.write("rollcast.yaml", format!("apps:\n{}", apps.concat()));
+    sandbox.write("shared.yaml", "tag: 1.4.0\n");
+    sandbox.write("pinned.yaml", "tag: 1.0.0\n");
+    sandbox.commit();
+    sandbox.edit("shared.yaml", "1.4.0", "1.5.0");
+    let comment = sandbox
+        .rollcast("plan --base main --format markdown")
+        .output();
+    assert_eq!(
+        comment.lines().next(),
+        Some("Starts 2 rollouts; 2 unchanged apps")
+    );
+    comment
+        .has("| eu: eu/billing | starts a rollout | image app: 1.4.0 → 1.5.0 |")
+        .has("| us: us/billing | starts a rollout | image app: 1.4.0 → 1.5.0 |")
+        .lacks("pinned");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn the_base_is_the_merge_base_and_the_checkout_is_left_as_it_was() {
+    let sandbox = repository();
+    sandbox.shell("git branch topic").output();
+    sandbox.edit("apps/a/app.yaml", "2.4.0", "9.0.0");
+    sandbox.commit();
+    sandbox
+        .shell("git switch -q topic && git rm -qr apps/c")
+        .output();
+    sandbox.edit("apps/b/app.yaml", "2.4.0", "2.5.0");
+    sandbox.write("apps/untracked/app.yaml", example("nginx"));
+    let state = || {
+        sandbox
+            .shell("find . -type f | sort | xargs cksum")
+            .output()
+    };
+    let before = state();
+    let plan = sandbox.rollcast("plan --base main --format json").json();
+    assert_eq!(
+        updates(&plan),
+        set(["b starts", "c deletes", "untracked creates"])
+    );
+    assert_eq!(plan["comparison"]["unchangedApps"], 1);
+    assert_eq!(state(), before);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn no_difference_is_an_empty_plan() {
+    let sandbox = repository();
+    let plan = sandbox.rollcast("plan --base main --format json").json();
+    assert_eq!(updates(&plan), set([]));
+    let table = sandbox
+        .rollcast("plan --base main --rollout storefront")
+        .output();
+    table.has("Changes no Rollout; 3 unchanged apps");
+    sandbox.rollcast("check --strict --base main").exits(0);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_path_is_found_in_the_base_from_wherever_it_is_named() {
+    let sandbox = repository();
+    sandbox.edit("apps/a/app.yaml", "2.4.0", "2.5.0");
+    sandbox.write("apps/new/app.yaml", example("nginx"));
+    let plan = |path: &str| sandbox.rollcast("plan --base main --format json").arg(path);
+    let absolute = sandbox.path("apps/a").display().to_string();
+    for run in [
+        plan("apps/a"),
+        plan("../a/app.yaml").dir(sandbox.path("apps/b")),
+        plan(&absolute),
+        plan(&absolute).dir("/"),
+    ] {
+        assert_eq!(updates(&run.json()), set([". starts"]));
+    }
+    assert_eq!(
+        updates(&plan(".").dir(sandbox.path("apps/new")).json()),
+        set([". creates"])
+    );
+}
+
+#[test]
+#[ignore = "needs git"]
+fn route_follows_a_request_from_the_base() {
+    let sandbox = repository();
+    sandbox.edit("apps/a/app.yaml", "2.4.0", "2.5.0");
+    let route = sandbox.rollcast("route https://shop.example.com/ --base main --app *a");
+    route.output().has("now").has("sync-0").has("promoted");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_base_that_cannot_be_found_says_how_to_get_it() {
+    let sandbox = repository();
+    sandbox
+        .rollcast("plan --base nope")
+        .refusal()
+        .has("no path and no Git ref");
+    sandbox
+        .rollcast("plan --base=--output=written")
+        .refusal()
+        .has("no path and no Git ref");
+    sandbox
+        .rollcast("plan - --base main")
+        .refusal()
+        .has("stdin");
+    Sandbox::with_app(&example("nginx"))
+        .rollcast("plan app.yaml --base main")
+        .refusal()
+        .has("git finds no repository");
+
+    sandbox.shell("git switch -qc topic").output();
+    sandbox.edit("apps/a/app.yaml", "2.4.0", "2.5.0");
+    sandbox.commit();
+    let clone = Sandbox::new();
+    let script = "git clone -q --depth 1 --no-single-branch \"file://$0\" .";
+    clone.shell(script).arg(sandbox.path("")).output();
+    clone
+        .rollcast("plan --base main")
+        .refusal()
+        .has("name `origin/main`");
+    clone
+        .rollcast("plan --base origin/main")
+        .refusal()
+        .has("shallow")
+        .has("git fetch --unshallow");
+    clone.shell("git fetch -q --unshallow").output();
+    clone
+        .rollcast("plan --base origin/main")
+        .output()
+        .has("Starts 1 rollout");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn nothing_that_the_repository_configures_is_run() {
+    let sandbox = repository();
+    sandbox.write(".gitattributes", "* filter=mark diff=mark\n");
+    sandbox.commit();
+    sandbox.edit("apps/a/app.yaml", "2.4.0", "2.5.0");
+    for key in [
+        "filter.mark.clean",
+        "filter.mark.smudge",
+        "diff.mark.textconv",
+        "core.fsmonitor",
+    ] {
+        sandbox
+            .shell(&format!("git config {key} 'touch ran; cat'"))
+            .output();
+    }
+    sandbox
+        .rollcast("plan --base main")
+        .output()
+        .has("Starts 1 rollout");
+    assert!(!sandbox.path("ran").exists());
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_base_whose_list_of_apps_is_broken_blocks_nothing() {
+    let sandbox = repository();
+    sandbox.edit("rollcast.yaml", "apps:", "aps:");
+    sandbox.commit();
+    sandbox.edit("rollcast.yaml", "aps:", "apps:");
+    sandbox
+        .rollcast("check --base main")
+        .exits(0)
+        .stderr
+        .has("cannot be listed");
+    sandbox.edit("apps/a/app.yaml", "2.4.0", "2.5.0");
+    sandbox
+        .rollcast("plan --base main")
+        .output()
+        .has("Starts 1 rollout; 2 unchanged apps");
+}
+
+/// Files that end up in a pod template through each kind of input, with `VALUE` to edit.
+const SHARED: [(&str, &str); 9] = [
+    (
+        "k/base/rollout.yaml",
+        "apiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: web}\nspec:\n  strategy: {canary: {}}\n  template: {metadata: {annotations: {base: VALUE}}}\n",
+    ),
+    (
+        "k/component/patch.yaml",
+        "- {op: add, path: /spec/template/metadata/annotations/component, value: VALUE}",
+    ),
+    (
+        "k/one/patch.yaml",
+        "- {op: add, path: /spec/template/metadata/annotations/own, value: VALUE}",
+    ),
+    (
+        "k/two/named-by-transformer.yaml",
+        "- {op: add, path: /spec/template/metadata/annotations/own, value: VALUE}",
+    ),
+    (
+        "lib/templates/_note.tpl",
+        "{{ define \"note\" }}VALUE{{ end }}",
+    ),
+    ("chart/values.yaml", "own: VALUE\n"),
+    ("values/shared.yaml", "shared: VALUE\n"),
+    (
+        "linked/rollout.yaml",
+        "apiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: web}\nspec:\n  strategy: {canary: {}}\n  template: {metadata: {annotations: {own: VALUE}}}\n",
+    ),
+    ("unread.yaml", "note: VALUE\n"),
+];
+
+const WIRING: [(&str, &str); 9] = [
+    ("k/base/kustomization.yaml", "resources: [rollout.yaml]"),
+    (
+        "k/component/kustomization.yaml",
+        "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\npatches: [{path: patch.yaml, target: {kind: Rollout}}]",
+    ),
+    (
+        "k/one/kustomization.yaml",
+        "resources: [../base]\ncomponents: [../component]\npatches: [{path: patch.yaml, target: {kind: Rollout}}]",
+    ),
+    (
+        "k/two/kustomization.yaml",
+        "resources: [../base]\ntransformers: [transformer.yaml]",
+    ),
+    (
+        "k/two/transformer.yaml",
+        "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: own}\npath: named-by-transformer.yaml\ntarget: {kind: Rollout}",
+    ),
+    (
+        "lib/Chart.yaml",
+        "{apiVersion: v2, name: lib, version: 1.0.0, type: library}",
+    ),
+    (
+        "chart/Chart.yaml",
+        "{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: lib, version: 1.0.0, repository: 'file://../lib'}]}",
+    ),
+    (
+        "chart/templates/rollout.yaml",
+        "apiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: web}\nspec:\n  strategy: {canary: {}}\n  template: {metadata: {annotations: {all: '{{ include \"note\" . }} {{ .Values.own }} {{ .Values.shared }}'}}}\n",
+    ),
+    (
+        "rollcast.yaml",
+        "apps:\n  - {name: one, path: k/one}\n  - {name: two, path: k/two}\n  - {name: bare, path: chart}\n  - {name: valued, path: chart, values: [values/shared.yaml]}\n  - {name: plain, path: plain}\n",
+    ),
+];
+
+fn wired() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (path, text) in SHARED.iter().chain(&WIRING) {
+        sandbox.write(path, text);
+    }
+    sandbox
+        .shell("mkdir plain && ln -s ../linked/rollout.yaml plain/")
+        .output();
+    sandbox.commit();
+    sandbox
+}
+
+/// Each app with its release, from a build of everything.
+fn releases(sandbox: &Sandbox) -> BTreeSet<(String, String)> {
+    let plan = sandbox.rollcast("plan --format json").json();
+    let release = |entry: &Value| (text(&entry["app"]).into(), text(&entry["release"]).into());
+    items(&plan["rollouts"]).iter().map(release).collect()
+}
+
+#[test]
+#[ignore = "needs git, helm and kustomize"]
+fn an_edit_reaches_the_same_apps_as_a_build_of_everything() {
+    let sandbox = wired();
+    let before = releases(&sandbox);
+    let holds_for = |edited: &[usize]| {
+        sandbox.shell("git checkout -q .").output();
+        for &index in edited {
+            sandbox.edit(SHARED[index].0, "VALUE", "EDITED");
+        }
+        let differing = &releases(&sandbox) - &before;
+        let expected = differing.iter().map(|(app, _)| format!("{app} starts"));
+        let plan = sandbox.rollcast("plan --base main --format json").json();
+        assert_eq!(updates(&plan), expected.collect(), "{edited:?}");
+    };
+    // Alone, no other edit can hide one that is missed.
+    (0..SHARED.len()).for_each(|index| holds_for(&[index]));
+    let some = proptest::sample::subsequence(Vec::from_iter(0..SHARED.len()), 2..4);
+    proptest!(seeded(4), |(edited in some)| holds_for(&edited));
+}
+
+#[test]
+#[ignore = "needs git and kustomize"]
+fn kustomize_runs_only_for_the_app_that_changed() {
+    let sandbox = wired();
+    sandbox.edit("k/one/patch.yaml", "VALUE", "EDITED");
+    let tools = Sandbox::new();
+    let real = sandbox.shell("command -v kustomize").output();
+    let log = tools.path("log").display().to_string();
+    for tool in ["helm", "kustomize"] {
+        let script = format!("echo \"$@\" >> '{log}'\nexec '{}' \"$@\"", real.trim());
+        tools.write_script(tool, &script);
+    }
+    let plan = sandbox.shell("PATH=\"$0:$PATH\" rollcast plan --base main");
+    plan.arg(tools.path(""))
+        .output()
+        .has("Starts 1 rollout; 4 unchanged apps");
+    let runs = tools.read("log");
+    assert_eq!(runs.lines().filter(|run| run.contains("k/one")).count(), 2);
+    assert_eq!(runs.lines().count(), 2, "{runs}");
+}

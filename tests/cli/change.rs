@@ -1,0 +1,459 @@
+//! `--base PATH`: what a change does to a Rollout, in words.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const CONFIG: &str = "---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings, namespace: shop}
+data: {LEVEL: info, OTHER: one}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: database, namespace: shop}
+stringData: {password: first-fake, unread: one}
+";
+
+fn sides(before: &str, after: &str) -> Sandbox {
+    let sandbox = Sandbox::with_app(after);
+    sandbox.write("base.yaml", before);
+    sandbox
+}
+
+fn entry(before: &str, after: &str) -> Value {
+    let sandbox = sides(before, after);
+    let plan = sandbox.rollcast("plan app.yaml --base base.yaml --format json");
+    plan.json()["rollouts"][0].take()
+}
+
+fn change(before: &str, after: &str) -> Value {
+    entry(before, after)["change"].take()
+}
+
+fn summary(before: &str, after: &str) -> String {
+    let change = change(before, after);
+    Vec::from_iter(items(&change["summary"]).iter().map(text)).join("\n")
+}
+
+fn fixture(name: &str) -> String {
+    read(format!("fixtures/changes/{name}.yaml"))
+}
+
+/// The example, with pods that read `CONFIG`.
+fn configured() -> String {
+    let container = "/spec/template/spec/containers/0";
+    let secret = json!({"secretKeyRef": {"name": "database", "key": "password"}});
+    (example("nginx") + CONFIG)
+        .set(
+            "Rollout",
+            &format!("{container}/envFrom"),
+            json!([{"configMapRef": {"name": "settings"}}]),
+        )
+        .set(
+            "Rollout",
+            &format!("{container}/env"),
+            json!([{"name": "DB", "valueFrom": secret}]),
+        )
+}
+
+fn held(app: &str, frame: &str) -> String {
+    let plan = rollcast("plan - --format json").stdin(app).json();
+    let hold = format!("{frame}@{}", text(&plan["rollouts"][0]["release"]));
+    app.annotate("Rollout", "rollcast/step", &hold)
+}
+
+fn rules_brought(before: &str, after: &str) -> BTreeSet<String> {
+    let sandbox = sides(before, after);
+    let ran = sandbox
+        .rollcast("check app.yaml --base base.yaml --format json")
+        .run();
+    let rule = |finding: &Value| text(&finding["rule"]).to_owned();
+    items(&ran.json()["findings"]).iter().map(rule).collect()
+}
+
+/// The rules that only a change can break, each seen to be broken.
+pub fn rules_of_changes() -> BTreeSet<String> {
+    let app = example("nginx");
+    let promoted = fixture("hold/promoted");
+    let cases = [
+        (
+            "selector-changed",
+            app.clone(),
+            app.replace("app: storefront", "app: shop"),
+        ),
+        (
+            "takeover-shrinks",
+            fixture("first-install/before"),
+            fixture("first-install/after"),
+        ),
+        (
+            "hold-skips-gates",
+            promoted.edit("pay:2.0.0", "pay:1.0.0"),
+            promoted,
+        ),
+    ];
+    let seen = |(rule, before, after): (&str, String, String)| {
+        let found = rules_brought(&before, &after);
+        assert!(found.contains(rule), "no {rule} among {found:?}");
+        rule.to_owned()
+    };
+    cases.into_iter().map(seen).collect()
+}
+
+#[test]
+fn a_new_image_starts_a_rollout_of_either_strategy() {
+    for (app, old, new) in [
+        (example("nginx"), "2.4.0", "2.5.0"),
+        (fixture("blue-green"), "1.0.0", "1.1.0"),
+    ] {
+        let change = change(&app, &app.edit(old, new));
+        assert_eq!(change["update"], "starts");
+        assert_eq!(
+            change["summary"],
+            json!([format!("image app: {old} → {new}")])
+        );
+    }
+}
+
+#[test]
+fn a_default_that_is_written_out_changes_nothing() {
+    let app = example("nginx");
+    let spelt = app
+        .edit("containerPort: 8080", "containerPort: 8080, protocol: TCP")
+        .edit("targetPort: http", "targetPort: http, protocol: TCP");
+    let change = change(&app, &spelt);
+    assert_eq!(change["update"], "none");
+    assert_eq!(change["summary"], json!([]));
+}
+
+#[test]
+fn each_edit_has_its_sentence_and_its_risk() {
+    let app = example("nginx");
+    let analysis =
+        "        - analysis:\n            templates:\n              - templateName: error-rate\n";
+    let gates = Some("fewer-gates");
+    for (from, to, sentence, risk) in [
+        (
+            analysis,
+            "",
+            "100% is now reached with no analysis before it",
+            gates,
+        ),
+        (analysis, "", "removes step 3: analysis error-rate", gates),
+        (
+            "        - pause: {}\n",
+            "",
+            "100% is now reached with no manual gate",
+            gates,
+        ),
+        (
+            "duration: 10m",
+            "duration: 1m",
+            "30% can now be reached in 1m, and took 10m",
+            gates,
+        ),
+        (
+            "duration: 10m",
+            "duration: 1h",
+            "step 1: pause 10m → pause 1h",
+            None,
+        ),
+        (
+            "duration: 10m",
+            "duration: 1h",
+            "restarts it at step 0, and relaunches it if aborted",
+            None,
+        ),
+        (
+            "setWeight: 30",
+            "setWeight: 50",
+            "50% is now reached with no analysis before it",
+            gates,
+        ),
+        (
+            "setWeight: 30",
+            "setWeight: 20",
+            "step 2: weight 30 → weight 20",
+            None,
+        ),
+        (
+            "< 0.01",
+            "< 0.1",
+            "is weaker: successCondition result[0] < 0.01 → result[0] < 0.1",
+            gates,
+        ),
+        ("< 0.01", "< 0.001", "changes: successCondition", None),
+        (
+            "count: 5",
+            "count: 5\n      failureLimit: 3",
+            "is weaker: failureLimit none → 3",
+            gates,
+        ),
+        (
+            "ratio_rate1m",
+            "ratio_rate5m",
+            "changes: prometheus.query",
+            None,
+        ),
+        (
+            "replicas: 10",
+            "replicas: 4",
+            "10 → 4, which resizes the stable pods",
+            Some("bypasses"),
+        ),
+        (
+            "  replicas: 10\n",
+            "",
+            "cuts the stable pods from 10 to 1",
+            Some("bypasses"),
+        ),
+        (
+            "targetPort: http",
+            "targetPort: 9090",
+            "http 80:http → http 80:9090",
+            Some("bypasses"),
+        ),
+        (
+            "dynamicStableScale: true",
+            "dynamicStableScale: false",
+            "dynamicStableScale: true → false",
+            None,
+        ),
+        (
+            "path: /healthz",
+            "path: /ready",
+            "readinessProbe.httpGet.path of app: /healthz → /ready",
+            None,
+        ),
+    ] {
+        let change = change(&app, &app.edit(from, to));
+        change["summary"].to_string().has(sentence);
+        assert_eq!(change["risks"][0].as_str(), risk, "{change:#}");
+    }
+}
+
+#[test]
+fn a_background_analysis_that_goes_or_begins_later_is_a_lost_gate() {
+    let app = fixture("migration/before");
+    summary(&app, &app.canary("analysis", Value::Null)).has("the background analysis is removed");
+    summary(&app, &app.edit("startingStep: 1", "startingStep: 4"))
+        .has("begins at 50%, and began at 10%");
+}
+
+#[test]
+fn a_blue_green_that_promotes_itself_has_lost_its_gate() {
+    let app = fixture("blue-green");
+    let after = app.edit("autoPromotionEnabled: false", "autoPromotionEnabled: true");
+    summary(&app, &after).has("100% is now reached with no manual gate before it");
+}
+
+#[test]
+fn configuration_that_changes_in_place_is_named_by_its_keys() {
+    let before = configured();
+    let after = before
+        .edit("\"info\"", "\"debug\"")
+        .edit("first-fake", "second-fake");
+    summary(&before, &after)
+        .has("ConfigMap/settings changes in place (LEVEL)")
+        .has("Secret/database changes in place (password)");
+    for format in ["table", "json", "markdown", "html"] {
+        let sandbox = sides(&before, &after);
+        let plan = sandbox.rollcast("plan app.yaml --base base.yaml --diff --format");
+        plan.arg(format).output().lacks("-fake");
+    }
+}
+
+#[test]
+fn a_key_that_no_pod_reads_or_that_is_only_respelt_bypasses_nothing() {
+    let before = configured();
+    assert_eq!(
+        summary(
+            &before,
+            &before.set("Secret", "/stringData/unread", "two".into())
+        ),
+        ""
+    );
+    let encoded = before
+        .set("Secret", "/stringData/password", Value::Null)
+        .set("Secret", "/data/password", "Zmlyc3QtZmFrZQ==".into());
+    assert_eq!(summary(&before, &encoded), "");
+}
+
+#[test]
+fn a_migration_names_the_request_that_goes_elsewhere() {
+    let before = fixture("migration/before");
+    let after = fixture("migration/after");
+    summary(&before, &after)
+        .has("X-Canary: always' no longer reaches the new revision")
+        .has("the weights are the same at every step");
+    let by_weight_alone = before.canary(
+        "trafficRouting/nginx/additionalIngressAnnotations",
+        Value::Null,
+    );
+    summary(&by_weight_alone, &after).has("no request goes elsewhere");
+    assert_eq!(change(&by_weight_alone, &after)["risks"], json!([]));
+}
+
+#[test]
+fn a_host_that_is_renamed_loses_its_requests() {
+    let app = example("nginx");
+    summary(&app, &app.replace("shop.example.com", "store.example.com"))
+        .has("now goes to no rule, and went to this Rollout")
+        .has("is new, and goes to this Rollout");
+}
+
+#[test]
+fn a_rollout_that_takes_over_from_a_larger_deployment_loses_pods() {
+    let before = fixture("first-install/before");
+    let after = fixture("first-install/after");
+    let created = entry(&before, &after);
+    assert_eq!(created["change"]["update"], "creates");
+    assert_eq!(created["peakPods"], 1);
+    created["findings"].to_string().lacks("error");
+    summary(&before, &after)
+        .has("the Rollout starts with 1 pod")
+        .has("the 20 pods of Deployment/kiln are scaled away");
+    let sized = after.set("Rollout", "/spec/replicas", 20.into());
+    assert!(!rules_brought(&before, &sized).contains("takeover-shrinks"));
+    assert_eq!(change(&after, &before)["update"], "deletes");
+}
+
+#[test]
+fn a_hold_is_shown_with_no_start_too() {
+    let hold = |app: &str| {
+        rollcast("plan - --format json").stdin(app).json()["rollouts"][0]["hold"].take()
+    };
+    let app = example("nginx");
+    assert_eq!(hold(&app), Value::Null);
+    // The order of docs/build.md, where this example cannot be held at `full`.
+    for (frame, next) in [
+        ("initial", "step-0"),
+        ("step-1", "step-2"),
+        ("step-4", "promoted"),
+    ] {
+        let hold = hold(&held(&app, frame));
+        assert_eq!(hold["frame"], frame);
+        assert_eq!(hold["stale"], false);
+        assert_eq!(hold["next"], format!("{next}@5b091d91"));
+    }
+    assert_eq!(hold(&held(&app, "promoted"))["next"], Value::Null);
+}
+
+#[test]
+fn a_hold_that_moves_names_each_gate_that_it_skips() {
+    let app = example("nginx");
+    let moved = |from, to| summary(&held(&app, from), &held(&app, to));
+    for (from, to) in [
+        ("initial", "step-0"),
+        ("step-0", "step-2"),
+        ("step-2", "step-4"),
+        ("step-4", "promoted"),
+    ] {
+        moved(from, to)
+            .has(&format!("the hold moves: {from} → {to}"))
+            .lacks("skips");
+    }
+    moved("step-0", "promoted")
+        .has("skips the analysis error-rate at step-3, the manual gate at step-5");
+}
+
+#[test]
+fn a_new_image_under_a_promoted_hold_passes_every_gate_and_its_revert_waits() {
+    let promoted = fixture("hold/promoted");
+    let older = promoted.edit("pay:2.0.0", "pay:1.0.0");
+    summary(&older, &promoted).has("to 100% past every gate");
+    let revert = entry(&promoted, &older);
+    assert_eq!(revert["hold"]["stale"], true);
+    assert_eq!(
+        revert["hold"]["next"],
+        format!("step-0@{}", text(&revert["release"]))
+    );
+    revert["change"]["summary"]
+        .to_string()
+        .has("is stale, so this release waits at 0%");
+}
+
+#[test]
+fn check_reports_what_the_change_brings_and_counts_the_rest() {
+    let old = example("nginx").edit("  replicas: 10\n", "  replicas: 10\n  replica: 3\n");
+    let moved = format!(
+        "# A comment moves every line.\n{}",
+        old.edit("2.4.0", "2.5.0")
+    );
+    let sandbox = sides(&old, &moved);
+    sandbox.rollcast("check app.yaml").exits(1);
+    let check = || sandbox.rollcast("check app.yaml --base base.yaml");
+    check().output().has("in the base too").lacks("`replica`");
+    sandbox.write("app.yaml", moved.edit("dynamicStableScale", "dynamicScale"));
+    check()
+        .exits(1)
+        .stdout
+        .has("dynamicScale")
+        .lacks("`replica`");
+}
+
+#[test]
+fn a_broken_base_does_not_block_the_change_that_mends_it() {
+    let app = example("nginx");
+    for broken in [
+        app.edit("replicas: 10", "replicas: [10"),
+        app.edit("stableIngress: storefront", "stableIngress: gone"),
+    ] {
+        let sandbox = sides(&broken, &app);
+        sandbox.rollcast("check app.yaml --base base.yaml").exits(0);
+        let ran = sandbox
+            .rollcast("plan app.yaml --base base.yaml --format markdown")
+            .exits(0);
+        ran.stderr.has("not compared");
+        ran.stdout.has("Cannot compare 1 app").has("step-5");
+    }
+}
+
+#[test]
+fn the_comment_fits_and_keeps_the_riskiest_row() {
+    let fleet = |app: &str| -> String {
+        let copy = |number| app.replace("namespace: shop", &format!("namespace: team-{number}"));
+        Vec::from_iter((0..80).map(copy)).join("---\n")
+    };
+    let app = example("nginx");
+    let after = fleet(&app.edit("2.4.0", "2.5.0"));
+    let (head, tail) = after.rsplit_once("< 0.01").unwrap();
+    let sandbox = sides(&fleet(&app), &format!("{head}< 0.5{tail}"));
+    let comment = sandbox
+        .rollcast("plan app.yaml --base base.yaml --format markdown")
+        .output();
+    assert!(comment.chars().count() <= 65_536);
+    assert_eq!(
+        comment.lines().next(),
+        Some("Starts 80 rollouts, 1 with fewer gates")
+    );
+    let rows = Vec::from_iter(comment.lines().filter(|line| line.starts_with("| team-")));
+    assert_eq!(rows.len(), 80);
+    rows[0].has("team-79/storefront").has("is weaker");
+    comment.has("There is no room here for");
+    assert_eq!(
+        comment.matches("<details>").count(),
+        comment.matches("</details>").count()
+    );
+}
+
+#[test]
+fn a_users_text_stays_text_in_the_comment() {
+    let app = example("nginx");
+    let note = "</details> | [a](b) @team\n# `x`";
+    let after = app.set(
+        "Rollout",
+        "/spec/template/metadata/annotations/note",
+        note.into(),
+    );
+    let sandbox = sides(&app, &after);
+    let comment = sandbox
+        .rollcast("plan app.yaml --base base.yaml --format markdown")
+        .output();
+    comment.has(r"&lt;/details> \| \[a\](b) @&#8203;team \# \`x\`");
+    assert_eq!(comment.matches("</details>").count(), 1);
+}
