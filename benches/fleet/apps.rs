@@ -105,6 +105,27 @@ pub fn write_fleet(root: &Path, count: usize) -> Result<()> {
     Ok(fs::write(root.join("stream.yaml"), stream)?)
 }
 
+/// Kustomize apps in `apps/` that all use the component `shared/`, with their `rollcast.yaml`.
+pub fn write_overlays(root: &Path, count: usize) -> Result<()> {
+    const KUSTOMIZATION: &str = "resources: [app.yaml]\ncomponents: [../../shared]\n";
+    const COMPONENT: &str = "apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - target: {kind: Rollout}
+    patch: '[{op: add, path: /spec/template/spec/priorityClassName, value: normal}]'
+";
+    fs::create_dir_all(root.join("shared"))?;
+    fs::write(root.join("shared/kustomization.yaml"), COMPONENT)?;
+    fs::write(root.join("rollcast.yaml"), "apps:\n  - glob: apps/*\n")?;
+    for app in (0..count).map(App::numbered) {
+        let folder = root.join("apps").join(&app.name);
+        fs::create_dir_all(&folder)?;
+        fs::write(folder.join("app.yaml"), app.whole())?;
+        fs::write(folder.join("kustomization.yaml"), KUSTOMIZATION)?;
+    }
+    Ok(())
+}
+
 pub fn with_steps(count: usize) -> String {
     let steps = (0..count)
         .map(|step| format!("        - setWeight: {}\n", 1 + step % 99))

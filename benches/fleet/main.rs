@@ -3,6 +3,7 @@
 #![expect(clippy::print_stdout, reason = "the tables are the result")]
 
 mod apps;
+mod change;
 mod measure;
 
 use std::{fs, path::Path};
@@ -11,6 +12,8 @@ use anyhow::Result;
 use measure::{Cost, Task, measure};
 
 fn main() -> Result<()> {
+    change::table()?;
+
     let scratch = tempfile::tempdir()?;
     let [one, thousand, ten_thousand] = [1, 1000, 10_000].map(|count| {
         let root = scratch.path().join(count.to_string());

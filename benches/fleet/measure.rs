@@ -28,6 +28,10 @@ pub struct Cost {
 
 /// The tasks take turns, so that a machine whose speed drifts slows them all alike.
 pub fn measure(tasks: &[Task]) -> Result<Vec<Cost>> {
+    measure_in(ROUNDS, tasks)
+}
+
+pub fn measure_in(rounds: usize, tasks: &[Task]) -> Result<Vec<Cost>> {
     let sizes = tasks
         .iter()
         .map(Task::warm_up)
@@ -35,7 +39,7 @@ pub fn measure(tasks: &[Task]) -> Result<Vec<Cost>> {
     // Else the kernel writes the generated files out during the timed runs.
     ensure!(Command::new("sync").status()?.success(), "`sync` failed");
     let mut times = vec![Vec::new(); tasks.len()];
-    for _ in 0..ROUNDS {
+    for _ in 0..rounds {
         for (task, times) in tasks.iter().zip(&mut times) {
             let started = Instant::now();
             task.run(&mut Command::new(task.program))?;
@@ -45,7 +49,7 @@ pub fn measure(tasks: &[Task]) -> Result<Vec<Cost>> {
     let cost = |(mut times, (peak_mib, output_bytes)): (Vec<f64>, _)| {
         times.sort_by(f64::total_cmp);
         Cost {
-            seconds: times[ROUNDS / 2],
+            seconds: times[rounds / 2],
             peak_mib,
             output_bytes,
         }
@@ -85,7 +89,7 @@ impl Task<'_> {
             .stderr(Stdio::null());
         let mut child = command
             .spawn()
-            .context("the benchmark needs helm and GNU time on the PATH")?;
+            .context("the benchmark needs git, helm, kustomize and GNU time on the PATH")?;
         let bytes = io::copy(
             &mut child.stdout.take().context("stdout is piped")?,
             &mut io::sink(),
