@@ -50,6 +50,21 @@ pub const ROUNDS: Limit = Limit {
     name: "250,000 rounds of replacing pods",
     remedy: "raise maxSurge or maxUnavailable, or use fewer replicas or steps",
 };
+pub const APPLICATIONS: Limit = Limit {
+    most: 10_000,
+    name: "10,000 Applications from one ApplicationSet",
+    remedy: "split the set",
+};
+pub const SET_WORK: Limit = Limit {
+    most: 256 << 20,
+    name: "256 MiB read and written for one ApplicationSet",
+    remedy: "split the set, or loop over less",
+};
+pub const SET_VALUE: Limit = Limit {
+    most: 8 << 20,
+    name: "8 MiB a value in an ApplicationSet's template",
+    remedy: "make smaller values",
+};
 pub const TEMPLATE_FUEL: Limit = Limit {
     most: 10_000_000,
     name: "a template's fuel, 10 million instructions",

@@ -61,15 +61,24 @@ impl Selector {
 
     /// Reads `matchLabels` and `matchExpressions`.
     pub fn from_fields(fields: &Value) -> Result<Selector, String> {
-        let labels = fields["matchLabels"].entries();
-        let labels =
-            labels.map(|(key, value)| requirement(key, Test::In([value.text().into()].into())));
-        let expressions = fields["matchExpressions"].items().iter().map(|expression| {
-            let values: BTreeSet<_> = expression["values"]
-                .items()
-                .iter()
-                .map(|v| v.text().to_owned())
-                .collect();
+        let requirements = Selector::of_any_values(fields)?.0.into_iter();
+        let checked = requirements.map(|one| requirement(&one.key, one.test));
+        checked.collect::<Result<_, _>>().map(Selector)
+    }
+
+    /// The same for what need not be labels, such as an ApplicationSet's parameters.
+    pub fn of_any_values(fields: &Value) -> Result<Selector, String> {
+        let mut requirements = Vec::new();
+        for (key, value) in fields["matchLabels"].entries() {
+            let test = Test::In([value.text().into()].into());
+            requirements.push(Requirement {
+                key: key.clone(),
+                test,
+            });
+        }
+        for expression in fields["matchExpressions"].items() {
+            let values = expression["values"].items().iter();
+            let values: BTreeSet<_> = values.map(|value| value.text().to_owned()).collect();
             let test = match (expression["operator"].text(), values.is_empty()) {
                 ("In", false) => Test::In(values),
                 ("NotIn", false) => Test::NotIn(values),
@@ -81,12 +90,10 @@ impl Selector {
                     );
                 }
             };
-            requirement(expression["key"].text(), test)
-        });
-        labels
-            .chain(expressions)
-            .collect::<Result<_, _>>()
-            .map(Selector)
+            let key = expression["key"].text().into();
+            requirements.push(Requirement { key, test });
+        }
+        Ok(Selector(requirements))
     }
 
     /// A key for which no value, and no absence, meets every requirement.

@@ -1,5 +1,6 @@
 //! The input end: files, directories, stdin, charts and overlays become an [`App`].
 
+pub mod application_set;
 pub mod config;
 mod description;
 mod file;
