@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use serde_json::Value;
 use similar::TextDiff;
 
+use super::listener::{self, RuleChange};
 use crate::{
     model::{json::Json, words},
     router::table,
@@ -16,6 +17,13 @@ pub enum Edit<'a> {
     Added(&'a Value),
     Changed { old: &'a Value, new: &'a Value },
     Removed(&'a Value),
+}
+
+/// An edit as a person reads it.
+pub struct Reading {
+    pub headline: String,
+    /// Every rule of an object whose router lists them, changed or not.
+    pub rules: Vec<RuleChange>,
 }
 
 /// What became of each object: those of `new` in their order, and then those that are gone.
@@ -65,23 +73,46 @@ impl<'a> Edit<'a> {
 
     /// Each weight that moved, and then the parts of the object that differ beside them.
     pub fn summary(self) -> Vec<String> {
+        let (mut summary, others) = self.weights_and_others();
+        summary.extend(others);
+        summary
+    }
+
+    pub fn reading(self) -> Reading {
+        let (mut parts, others) = self.weights_and_others();
+        let rules = match self {
+            Edit::Changed { old, new } => listener::compare(&table::rules(old), &table::rules(new)),
+            Edit::Added(_) | Edit::Removed(_) => Vec::new(),
+        };
+        // When ping and pong swap roles, the canary's weight falls though no request moves.
+        if !rules.is_empty() && !parts.is_empty() && !rules.iter().any(RuleChange::moves_weight) {
+            parts = vec!["each Service keeps its weight".into()];
+        }
+        parts.extend(listener::tally(&rules));
+        let parts = (!parts.is_empty()).then(|| parts.join(", "));
+        Reading {
+            headline: Vec::from_iter(parts.into_iter().chain(others)).join("; "),
+            rules,
+        }
+    }
+
+    fn weights_and_others(self) -> (Vec<String>, Option<String>) {
         match self {
             Edit::Added(new) => {
                 let weights = table::weights(new).into_iter().take(4);
                 let weights = weights.map(|(label, weight)| format!(", {label} {weight}"));
-                vec![format!("added{}", weights.collect::<String>())]
+                (vec![format!("added{}", weights.collect::<String>())], None)
             }
             Edit::Changed { old, new } => {
-                let mut summary = moved_weights(old, new);
-                let others = if summary.is_empty() {
+                let moved = moved_weights(old, new);
+                let others = if moved.is_empty() {
                     changed_parts(old, new)
                 } else {
                     changed_parts(&without_weights(old), &without_weights(new))
                 };
-                summary.extend(others);
-                summary
+                (moved, others)
             }
-            Edit::Removed(_) => vec!["removed".into()],
+            Edit::Removed(_) => (vec!["removed".into()], None),
         }
     }
 }

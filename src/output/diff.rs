@@ -2,11 +2,14 @@
 
 use rayon::prelude::*;
 use serde::Serialize;
+use serde_json::Value;
 
 use super::{
-    JSON_VERSION, Paint, change,
+    JSON_VERSION, Paint,
+    change::{self, Reading},
+    listener,
     paint::{BOLD, PLAIN, columns},
-    templates::{fenced, markdown as escaped},
+    templates::{fenced, html, markdown as escaped},
     tree::{Change, TreeDiff},
 };
 use crate::{
@@ -32,6 +35,9 @@ struct File<'a> {
     frame: &'a str,
     summary: Vec<Meaning>,
     diff: String,
+    /// The summary for people, each after its object.
+    #[serde(skip)]
+    readings: Vec<(String, Reading)>,
 }
 
 #[derive(Serialize)]
@@ -50,110 +56,125 @@ fn status(change: &Change) -> &'static str {
 
 impl<'a> File<'a> {
     fn of(change: &'a Change) -> File<'a> {
-        let (path, status) = (&change.path, status(change));
-        let (old, new) = (
-            change.old.as_deref().unwrap_or_default(),
-            change.new.unwrap_or_default(),
-        );
-        let below = path
-            .get(change.folder.len() + 1..)
-            .unwrap_or(path)
-            .trim_end_matches(".yaml");
-        // With a folder for each frame, the last part names an object.
-        let frame = below
-            .rsplit_once('/')
-            .filter(|(_, last)| last.parse::<FrameName>().is_err())
-            .map_or(below, |(frame, _)| frame);
-        let [before, after] = [old, new].map(|text| {
-            if path.ends_with(".md") {
-                Vec::new()
-            } else {
-                yaml::read(text, |_| Document::default()).unwrap_or_default()
-            }
-        });
-        let [before, after] = [&before, &after].map(|parsed| {
-            parsed
-                .iter()
-                .map(|parsed| &parsed.value)
-                .collect::<Vec<_>>()
-        });
-        let mut summary = Vec::new();
-        for edit in change::edits(&before, &after) {
-            summary.extend(edit.summary().into_iter().map(|change| Meaning {
-                object: edit.title(),
-                change,
-            }));
-        }
-        if summary.is_empty() {
-            summary.push(Meaning {
-                object: if path.ends_with(".md") {
-                    "timeline"
-                } else {
-                    "text"
-                }
-                .into(),
-                change: status.into(),
-            });
-        }
-        let side = |letter, absent| {
-            if status == absent {
-                "/dev/null".into()
-            } else {
-                format!("{letter}/{path}")
-            }
-        };
-        let diff = format!(
-            "--- {}\n+++ {}\n{}",
-            side('a', "added"),
-            side('b', "removed"),
-            change::hunks(old, new, 3)
-        );
-        File {
-            path,
-            status,
+        let mut file = File {
+            path: &change.path,
+            status: status(change),
             rollout: &change.folder,
-            frame,
-            summary,
-            diff,
+            frame: frame_of(change),
+            summary: Vec::new(),
+            diff: unified(change),
+            readings: Vec::new(),
+        };
+        let is_timeline = change.path.ends_with(".md");
+        if !is_timeline {
+            file.explain(&objects(change.old.as_deref()), &objects(change.new));
         }
+        if file.summary.is_empty() {
+            file.explain_as(if is_timeline { "timeline" } else { "text" });
+        }
+        file
+    }
+
+    fn explain(&mut self, old: &[Value], new: &[Value]) {
+        for edit in change::edits(&Vec::from_iter(old), &Vec::from_iter(new)) {
+            let summary = edit.summary();
+            if !summary.is_empty() {
+                self.readings.push((edit.title(), edit.reading()));
+            }
+            for change in summary {
+                let object = edit.title();
+                self.summary.push(Meaning { object, change });
+            }
+        }
+    }
+
+    /// For a file in which no object differs.
+    fn explain_as(&mut self, what: &str) {
+        self.summary.push(Meaning {
+            object: what.into(),
+            change: self.status.into(),
+        });
+        let reading = Reading {
+            headline: self.status.into(),
+            rules: Vec::new(),
+        };
+        self.readings.push((what.into(), reading));
     }
 
     /// In the order of the rollout, not of the names.
     fn rank(&self) -> impl Ord + use<'a> {
         let (scenario, frame) = self.frame.rsplit_once('/').unwrap_or(("", self.frame));
-        (
-            self.rollout,
-            frame.parse::<FrameName>().is_err(),
-            scenario,
-            frame.parse::<FrameName>().ok(),
+        let frame = frame.parse::<FrameName>().ok();
+        (self.rollout, frame.is_none(), scenario, frame)
+    }
+
+    fn details(&self) -> String {
+        let readings = self.readings.iter();
+        let rules: String = readings
+            .map(|(_, one)| listener::text(&one.rules))
+            .collect();
+        // No Markdown is read inside the summary element.
+        format!(
+            "\n<details><summary>{}</summary>\n\n{}\n\n</details>\n",
+            html(self.path),
+            fenced(&(rules + &self.diff))
         )
     }
 }
 
+fn frame_of<'a>(change: &'a Change) -> &'a str {
+    let below = change.path.get(change.folder.len() + 1..);
+    let below = below.unwrap_or(&change.path).trim_end_matches(".yaml");
+    match below.rsplit_once('/') {
+        // With a folder for each frame, the last part names an object.
+        Some((frame, last)) if last.parse::<FrameName>().is_err() => frame,
+        _ => below,
+    }
+}
+
+/// A file that someone has broken has none, and shows as changed text.
+fn objects(text: Option<&str>) -> Vec<Value> {
+    let parsed = yaml::read(text.unwrap_or_default(), |_| Document::default());
+    let parsed = parsed.unwrap_or_default().into_iter();
+    parsed.map(|parsed| parsed.value).collect()
+}
+
+fn unified(change: &Change) -> String {
+    let old = change.old.as_deref();
+    let name = |side, text: Option<&str>| match text {
+        Some(_) => format!("{side}/{}", change.path),
+        None => "/dev/null".into(),
+    };
+    format!(
+        "--- {}\n+++ {}\n{}",
+        name('a', old),
+        name('b', change.new),
+        change::hunks(old.unwrap_or_default(), change.new.unwrap_or_default(), 3)
+    )
+}
+
 /// "2 files added, 1 changed".
 pub fn tally(tree: &TreeDiff) -> String {
-    if tree.changes.is_empty() && tree.unchanged == 0 {
-        return "no files".into();
-    }
     let count = |wanted| {
-        tree.changes
-            .iter()
-            .filter(|change| status(change) == wanted)
-            .count()
+        let changes = tree.changes.iter();
+        changes.filter(|change| status(change) == wanted).count()
     };
     let counts = ["added", "changed", "removed"].map(|status| (count(status), status));
-    let counts = counts
-        .into_iter()
-        .chain([(tree.unchanged, "unchanged")])
-        .filter(|(count, _)| *count > 0)
-        .enumerate();
-    words::list(counts.map(|(index, (count, status))| {
-        if index == 0 {
-            format!("{} {status}", words::count(count, "file"))
-        } else {
-            format!("{count} {status}")
+    let mut parts = Vec::new();
+    for (count, status) in counts.into_iter().chain([(tree.unchanged, "unchanged")]) {
+        match count {
+            0 => {}
+            _ if parts.is_empty() => {
+                parts.push(format!("{} {status}", words::count(count, "file")))
+            }
+            _ => parts.push(format!("{count} {status}")),
         }
-    }))
+    }
+    if parts.is_empty() {
+        "no files".into()
+    } else {
+        parts.join(", ")
+    }
 }
 
 impl<'a> Diff<'a> {
@@ -167,29 +188,11 @@ impl<'a> Diff<'a> {
         }
     }
 
-    fn rollouts(&self) -> impl Iterator<Item = &[File<'a>]> {
-        self.changes.chunk_by(|a, b| a.rollout == b.rollout)
-    }
-
     pub fn text(&self, paint: Paint) -> String {
-        let summaries = self.rollouts().map(|files| {
-            let rows = files.iter().flat_map(|file| {
-                file.summary.iter().map(|one| {
-                    [file.frame, &one.object, &one.change]
-                        .map(|cell| paint.text(PLAIN, cell))
-                        .into()
-                })
-            });
-            let lines = columns(&rows.collect::<Vec<_>>(), &[]);
-            format!(
-                "{}\n  {}\n\n",
-                paint.text(BOLD, files[0].rollout),
-                lines.join("\n  ")
-            )
-        });
-        summaries
-            .chain(self.changes.iter().map(|file| paint.diff(&file.diff)))
-            .collect()
+        let rollouts = self.changes.chunk_by(|a, b| a.rollout == b.rollout);
+        let summaries = rollouts.map(|files| summary(files, paint));
+        let diffs = self.changes.iter().map(|file| paint.diff(&file.diff));
+        summaries.chain(diffs).collect()
     }
 
     /// The summary takes what room it needs, and the folded diffs get the rest.
@@ -197,38 +200,43 @@ impl<'a> Diff<'a> {
         if self.changes.is_empty() {
             return format!("### rollcast: no changes\n\nThe rendered tree is fresh: {tally}.\n");
         }
-        let mut text = format!(
-            "### rollcast: {tally}\n\n| Rollout | Frame | Object | Change |\n|---|---|---|---|\n"
-        );
+        let mut text = format!("### rollcast: {tally}\n\n");
+        text += "| Rollout | Frame | Object | Change |\n|---|---|---|---|\n";
         let rows = self.changes.iter().flat_map(|file| {
-            file.summary.iter().map(|one| {
-                format!(
-                    "| {} |\n",
-                    [file.rollout, file.frame, &one.object, &one.change]
-                        .map(escaped)
-                        .join(" | ")
-                )
+            file.readings.iter().map(|(object, reading)| {
+                let cells = [file.rollout, file.frame, object, &reading.headline];
+                format!("| {} |\n", cells.map(escaped).join(" | "))
             })
         });
-        let rows = append_fitting(&mut text, rows);
-        let details = self.changes.iter().map(|file| {
-            // No Markdown is read inside the summary element.
-            let path = file.path.replace('&', "&amp;").replace('<', "&lt;");
-            format!(
-                "\n<details><summary>{path}</summary>\n\n{}\n\n</details>\n",
-                fenced(&file.diff)
-            )
-        });
-        match (rows, append_fitting(&mut text, details)) {
-            (0, 0) => text,
-            (rows, diffs) => {
-                let (rows, diffs) = (words::count(rows, "row"), words::count(diffs, "diff"));
-                format!(
-                    "{text}\nLeft out to fit a comment: {rows} and {diffs}. `rollcast diff` prints them all.\n"
-                )
-            }
+        let lost_rows = append_fitting(&mut text, rows);
+        let lost_diffs = append_fitting(&mut text, self.changes.iter().map(File::details));
+        if lost_rows + lost_diffs > 0 {
+            text += &format!(
+                "\nLeft out to fit a comment: {} and {}. `rollcast diff` prints them all.\n",
+                words::count(lost_rows, "row"),
+                words::count(lost_diffs, "diff")
+            );
+        }
+        text
+    }
+}
+
+/// A line for each object that differs in one Rollout's files, and below it the rules that differ.
+fn summary(files: &[File], paint: Paint) -> String {
+    let mut rows = Vec::new();
+    let mut rules = Vec::new();
+    for file in files {
+        for (object, reading) in &file.readings {
+            let cells = [file.frame, object, &reading.headline];
+            rows.push(cells.map(|cell| paint.text(PLAIN, cell)).into());
+            rules.push(paint.folded_diff(&listener::text(&reading.rules)));
         }
     }
+    let mut text = paint.text(BOLD, files[0].rollout) + "\n";
+    for (line, rules) in columns(&rows, &[]).into_iter().zip(rules) {
+        text += &format!("  {line}\n{rules}");
+    }
+    text + "\n"
 }
 
 /// Appends each part that fits in a comment, with room for a last line. Returns how many did not.

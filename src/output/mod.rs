@@ -4,6 +4,7 @@ mod change;
 pub mod diagnostic;
 pub mod diff;
 pub mod findings;
+mod listener;
 pub mod manifests;
 pub mod nodes;
 mod paint;

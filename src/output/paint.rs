@@ -1,7 +1,10 @@
 //! Colour and columns for a terminal.
 
 use anstyle::{AnsiColor, Style};
-use textwrap::core::display_width;
+use textwrap::{
+    WordSeparator, WordSplitter,
+    core::{Word, display_width},
+};
 
 use crate::model::{Severity, words::printable};
 
@@ -39,7 +42,7 @@ impl Paint {
             .subsequent_indent(&later);
         textwrap::fill(
             &printable(text),
-            options.word_splitter(textwrap::WordSplitter::NoHyphenation),
+            options.word_splitter(WordSplitter::NoHyphenation),
         ) + "\n"
     }
 
@@ -52,22 +55,25 @@ impl Paint {
 
     /// A diff for the eye only: indented, with long lines folded.
     pub fn folded_diff(self, unified: &str) -> String {
-        let line = |line: &str| {
-            let options = textwrap::Options::new(WIDTH)
-                .initial_indent("    ")
-                .subsequent_indent("         ");
-            let text = printable(line);
-            let parts = textwrap::wrap(
-                &text,
-                options.word_splitter(textwrap::WordSplitter::NoHyphenation),
-            );
-            parts
-                .iter()
-                .map(|part| self.text(diff_style(line), part) + "\n")
-                .collect::<String>()
-        };
-        unified.lines().map(line).collect()
+        let options = textwrap::Options::new(WIDTH)
+            .initial_indent("    ")
+            .subsequent_indent("           ")
+            .word_separator(WordSeparator::Custom(words_and_fields))
+            .word_splitter(WordSplitter::NoHyphenation);
+        let mut folded = String::new();
+        for line in unified.lines() {
+            for part in textwrap::wrap(&printable(line), &options) {
+                folded += &self.text(diff_style(line), &part);
+                folded.push('\n');
+            }
+        }
+        folded
     }
+}
+
+/// JSON in an annotation has no spaces, so a line may also be folded after a comma.
+fn words_and_fields(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
+    Box::new(line.split_inclusive([' ', ',']).map(Word::from))
 }
 
 fn diff_style(line: &str) -> Style {
@@ -75,6 +81,7 @@ fn diff_style(line: &str) -> Style {
         [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] => BOLD,
         [b'+', ..] => GREEN,
         [b'-', ..] => RED,
+        [b'!', ..] => YELLOW,
         [b'@', ..] => CYAN,
         _ => PLAIN,
     }

@@ -20,6 +20,14 @@ pub enum Feature {
 /// Each weight in an object: a few words that say which, and its value.
 pub type Weights = Vec<(String, String)>;
 
+/// A rule as its balancer's own console lists it.
+pub struct ListedRule {
+    pub conditions: String,
+    pub action: String,
+    /// Where it forwards to, each with its weight.
+    pub targets: Vec<(String, i64)>,
+}
+
 pub struct RouterKind {
     /// The keys that lead from `trafficRouting` to its settings.
     pub path: &'static [&'static str],
@@ -30,6 +38,8 @@ pub struct RouterKind {
     pub open: fn(&Setup) -> Opened,
     /// Reads the weights back from an object that it wrote, for the summary of a diff.
     pub weights: fn(&Value) -> Weights,
+    /// The rules that an object makes, where its text is too hard to read for a diff.
+    pub rules: fn(&Value) -> Vec<ListedRule>,
     /// Set if its balancer reads Ingresses, which several controllers share.
     pub ingress_controller: Option<&'static IngressController>,
     /// The load balancers that an app's objects make, whether a Rollout names them or not.
@@ -56,6 +66,7 @@ impl RouterKind {
             resources: &[],
             open: unrendered::open,
             weights: |_| Vec::new(),
+            rules: |_| Vec::new(),
             ingress_controller: None,
             balancers: |_| Vec::new(),
             check: |_, _| {},

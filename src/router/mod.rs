@@ -16,7 +16,7 @@ mod unrendered;
 
 pub use cluster::Cluster;
 pub use installed::{Installed, Planned};
-pub use kind::Feature;
+pub use kind::{Feature, ListedRule};
 use kind::{RouterKind, Weights};
 use problems::{no_backend, no_port, weight_committed};
 use setup::Setup;

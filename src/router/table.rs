@@ -5,7 +5,7 @@ use serde_json::Value;
 pub use super::alb::nodes;
 use super::{
     Feature::{self, ExperimentWeights, HeaderRoutes, MaxWeight, MirrorRoutes, PingPong},
-    Installed, Opened, RouterKind, Setup, Weights, alb, gateway, istio, nginx, traefik,
+    Installed, ListedRule, Opened, RouterKind, Setup, Weights, alb, gateway, istio, nginx, traefik,
 };
 use crate::{
     model::{App, CanaryRollout, Key, Object, Report, Result, json::Json},
@@ -128,6 +128,14 @@ pub fn weights(object: &Value) -> Weights {
     ROUTERS
         .iter()
         .flat_map(|kind| (kind.weights)(object))
+        .collect()
+}
+
+/// The rules that an object makes, if its router lists them.
+pub fn rules(object: &Value) -> Vec<ListedRule> {
+    ROUTERS
+        .iter()
+        .flat_map(|kind| (kind.rules)(object))
         .collect()
 }
 

@@ -86,6 +86,23 @@ fn each_router_shows_its_weight_first() {
 }
 
 #[test]
+fn an_alb_change_reads_as_rules_and_weights_before_the_annotation() {
+    let sandbox = edited(
+        &example("alb"),
+        &example("alb").edit("setWeight: 25", "setWeight: 30"),
+    );
+    for format in ["text", "markdown"] {
+        let diff = sandbox.rollcast(DIFF).args(["--format", format]);
+        let shown = diff.exits(1).stdout;
+        let (rules, _) = shown.split_once("ForwardConfig").unwrap();
+        rules
+            .has("! rule 2: if host checkout.example.com and path /*, forward to")
+            .has("! checkout-pong:80 25 -> 30 (30%) ! checkout-ping:80 75 -> 70 (70%)")
+            .lacks("rule 1");
+    }
+}
+
+#[test]
 fn exit_zero_keeps_the_report() {
     let sandbox = edited(
         &example("nginx"),

@@ -68,7 +68,8 @@ fn it_is_one_file_with_every_frame_in_its_markup() {
 #[test]
 fn a_finding_has_its_remedy_file_and_line() {
     let report = rollcast("check --format json").arg(BROKEN).exits(1).json();
-    let finding = &report["findings"][0];
+    let mut findings = items(&report["findings"]).iter();
+    let finding = findings.find(|one| one["severity"] == "error").unwrap();
     let page = rollcast("plan --format html").arg(BROKEN).output();
     let text_only = page
         .replace("<code>", "`")

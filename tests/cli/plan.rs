@@ -169,6 +169,25 @@ fn diff_adds_what_each_frame_changes() {
 }
 
 #[test]
+fn an_alb_reads_as_rules_with_a_weight_for_each_service() {
+    let shown = rollcast("plan examples/alb --diff").output();
+    let (steps, promoted) = shown.split_once("promoted  Ingress").unwrap();
+    steps
+        .has("+ rule 1: if host checkout.example.com and path /* and header X-Tester: true")
+        .has("! checkout-pong:80 25 -> 50 (50%) ! checkout-ping:80 75 -> 50 (50%)");
+    // Ping and pong only swap roles.
+    promoted
+        .has("each Service keeps its weight, 1 rule removed")
+        .lacks(" -> ");
+    for line in shown.lines().filter(|line| line.contains("Service")) {
+        assert_eq!(line.matches('"').count() % 2, 0, "folded in a word: {line}");
+    }
+    rollcast("plan examples/alb --format html")
+        .output()
+        .has("checkout-pong:80</span> <span class=\"number\">25 → <mark>50</mark>");
+}
+
+#[test]
 fn what_is_not_valid_is_answered_with_what_is() {
     rollcast("plan examples/nginx --scenario abort@99")
         .refusal()

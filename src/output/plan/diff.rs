@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Timeline;
 use crate::{
-    output::change::{self, Edit},
+    output::change::{self, Edit, Reading},
     yaml,
 };
 
@@ -15,8 +15,10 @@ use crate::{
 #[derive(Serialize)]
 pub struct ObjectDiff {
     pub object: String,
-    pub summary: Vec<String>,
+    summary: Vec<String>,
     pub diff: String,
+    #[serde(skip)]
+    pub reading: Reading,
 }
 
 impl Timeline {
@@ -46,6 +48,7 @@ impl ObjectDiff {
             object: edit.title(),
             summary: edit.summary(),
             diff: change::hunks(&old, &new, 1),
+            reading: edit.reading(),
         }
     }
 }

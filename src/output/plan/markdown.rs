@@ -8,7 +8,10 @@ use super::{
 };
 use crate::{
     model::words,
-    output::templates::{fenced, markdown as escaped},
+    output::{
+        listener,
+        templates::{fenced, markdown as escaped},
+    },
 };
 
 pub fn markdown(plan: &Plan) -> String {
@@ -122,7 +125,7 @@ fn object_diff(frame: &str, diff: &ObjectDiff) -> String {
     format!(
         "\n**{frame}** {}: {}\n\n{}\n",
         escaped(&diff.object),
-        escaped(&diff.summary.join(", ")),
-        fenced(&diff.diff)
+        escaped(&diff.reading.headline),
+        fenced(&(listener::text(&diff.reading.rules) + &diff.diff))
     )
 }

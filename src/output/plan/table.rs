@@ -12,7 +12,7 @@ use super::{
 use crate::{
     model::{GateKind, Severity, words},
     output::{
-        Paint,
+        Paint, listener,
         paint::{
             BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, WIDTH, columns, fit, fit_end, style_of,
         },
@@ -108,9 +108,10 @@ fn scenario(view: &View, paint: Paint) -> String {
         text += &paint.labelled(style, &format!("  {:14}", fact.label), &fact.text);
     }
     for (frame, diff) in &view.diffs {
-        let summary = format!("{}  {}", diff.object, diff.summary.join(", "));
+        let summary = format!("{}  {}", diff.object, diff.reading.headline);
         text.push('\n');
         text += &paint.labelled(BOLD, &format!("  {frame}  "), &summary);
+        text += &paint.folded_diff(&listener::text(&diff.reading.rules));
         text += &paint.folded_diff(&diff.diff);
     }
     text

@@ -3,6 +3,7 @@
 mod balancer;
 mod check;
 mod config;
+mod console;
 mod controller;
 pub mod nodes;
 mod split;
@@ -12,6 +13,7 @@ use super::{Feature, RouterKind};
 pub const ROUTER: RouterKind = RouterKind {
     open: controller::open,
     weights: controller::weights,
+    rules: console::rules,
     ingress_controller: Some(&config::INGRESS_CONTROLLER),
     balancers: balancer::all,
     check: |installed, report| {

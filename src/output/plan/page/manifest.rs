@@ -3,7 +3,14 @@
 use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
-use crate::{output::change::Edit, yaml};
+use crate::{
+    output::{
+        change::{Edit, Reading},
+        listener::{self, RuleChange, Status},
+    },
+    router::table,
+    yaml,
+};
 
 /// How many unchanged lines stand around a change.
 const CONTEXT: usize = 1;
@@ -11,7 +18,8 @@ const CONTEXT: usize = 1;
 #[derive(Serialize)]
 pub struct Manifest {
     object: String,
-    summary: String,
+    headline: String,
+    rules: Vec<RuleChange>,
     /// Each line after its element: `ins`, `del` or `span`.
     hunks: Vec<Vec<(&'static str, String)>>,
     text: String,
@@ -20,9 +28,11 @@ pub struct Manifest {
 impl Manifest {
     /// An object of the first frame, which has nothing to differ from.
     pub fn at_start(object: &serde_json::Value) -> Manifest {
+        let rules = table::rules(object);
         Manifest {
             object: Edit::Added(object).title(),
-            summary: String::new(),
+            headline: String::new(),
+            rules: listener::compare(&rules, &rules),
             hunks: Vec::new(),
             text: yaml::write(object),
         }
@@ -31,9 +41,15 @@ impl Manifest {
     pub fn of(edit: Edit) -> Manifest {
         let old = edit.before().map(yaml::write).unwrap_or_default();
         let new = edit.after().map(yaml::write).unwrap_or_default();
+        let Reading {
+            headline,
+            mut rules,
+        } = edit.reading();
+        rules.retain(|rule| rule.status != Status::Same);
         Manifest {
             object: edit.title(),
-            summary: edit.summary().join(", "),
+            headline,
+            rules,
             hunks: hunks(&old, &new),
             text: new,
         }
