@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Remark, Timeline, gates::PlannedGate};
+use super::{Moment, Remark, Timeline, gates::PlannedGate};
 use crate::model::{GateKind, Severity, duration, words};
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
@@ -14,6 +14,8 @@ pub struct Fact {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 pub enum FactKind {
+    /// Why a live Rollout waits or is stuck.
+    Status,
     /// Harm that this scenario does.
     Harm,
     Finding(Severity),
@@ -38,9 +40,11 @@ impl Fact {
     }
 }
 
-/// The worst first.
+/// What is so now, and then the worst first.
 pub fn all(timeline: &Timeline) -> Vec<Fact> {
-    let mut facts = harms(timeline);
+    let status = timeline.status.iter();
+    let mut facts = Vec::from_iter(status.map(|text| Fact::new(FactKind::Status, "Now", text)));
+    facts.extend(harms(timeline));
     facts.extend(change(timeline));
     facts.extend(timeline.findings.iter().map(finding));
     facts.extend(timeline.gates.list.iter().flat_map(gate));
@@ -53,6 +57,12 @@ pub fn all(timeline: &Timeline) -> Vec<Fact> {
 
 pub fn harms(timeline: &Timeline) -> Vec<Fact> {
     let mut harms = Vec::new();
+    let fails = |frame: &Moment| frame.failing() > 0.0;
+    for run in timeline.frames.chunk_by(|a, b| fails(a) == fails(b)) {
+        if fails(&run[0]) {
+            harms.push(failing(run));
+        }
+    }
     for frame in &timeline.frames {
         if let Some(reason) = &frame.stalled {
             let text = format!("at {}: {reason}", frame.name);
@@ -83,6 +93,19 @@ pub fn change(timeline: &Timeline) -> Vec<Fact> {
     facts
 }
 
+fn failing(frames: &[Moment]) -> Fact {
+    let most = frames.iter().map(Moment::failing).fold(0.0, f64::max);
+    let varies = frames.iter().any(|frame| frame.failing() < most);
+    let names: Vec<_> = frames.iter().map(|frame| &frame.name).collect();
+    let text = format!(
+        "{}, {}{} of the requests get an error, as their backend has no ready pod",
+        span(&names),
+        if varies { "up to " } else { "" },
+        words::percent(most)
+    );
+    Fact::new(FactKind::Harm, "Failing", text)
+}
+
 fn finding(remark: &Remark) -> Fact {
     let severity = remark.finding.severity();
     let label = match severity {
@@ -109,7 +132,7 @@ fn gate(gate: &PlannedGate) -> Vec<Fact> {
 }
 
 /// "at step-1", or "from step-1 to step-5".
-pub fn span(frames: &[impl AsRef<str>]) -> String {
+fn span(frames: &[impl AsRef<str>]) -> String {
     match frames {
         [] => String::new(),
         [only] => format!("at {}", only.as_ref()),
@@ -147,6 +170,7 @@ pub fn notes(timeline: &Timeline) -> Vec<Fact> {
     let mut add = |label, text| notes.push(Fact::new(FactKind::Note, label, text));
     let routers = words::list(&timeline.routers);
     match timeline.max_weight {
+        _ if timeline.steps.is_none() => add("Strategy", "blue-green".into()),
         100 => add("Router", routers),
         most => add("Router", format!("{routers}, with weights out of {most}")),
     }

@@ -49,9 +49,9 @@ fn overview(summaries: &[Summary]) -> String {
             escaped(&summary.title),
             summary.strategy.into(),
             escaped(&summary.router),
-            summary.steps.to_string(),
+            summary.steps.map_or("-".into(), |steps| steps.to_string()),
             summary.gates.to_string(),
-            summary.least_time.clone().unwrap_or_default(),
+            summary.least_time.clone().unwrap_or("-".into()),
             summary.peak_pods.to_string(),
             findings.join(", "),
         ]);
@@ -105,7 +105,7 @@ fn cells(row: &Row, columns: &Columns) -> Vec<String> {
     let bar = bar(row.share, row.failing, 10).concat();
     let mut cells = vec![
         format!("{}{mark}", row.name),
-        escaped(row.does),
+        escaped(&row.step()),
         format!("{bar} {}", escaped(&share)),
     ];
     if columns.failing {

@@ -67,8 +67,9 @@ pub struct Timeline {
     routers: Vec<String>,
     /// The routers whose objects the frames lack.
     not_rendered: Vec<String>,
+    /// How many. None for blue-green.
     #[serde(skip)]
-    steps: usize,
+    steps: Option<usize>,
     #[serde(flatten)]
     gates: Gates,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -103,6 +104,8 @@ struct Remark {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Moment {
+    #[serde(skip)]
+    frame: FrameName,
     name: String,
     step: Value,
     does: String,
@@ -151,6 +154,16 @@ impl Pods {
             count.available = count.available.saturating_add(pods.available);
         }
         all
+    }
+
+    /// Each after its name in the JSON, the oldest first.
+    fn by_revision(&self) -> [(&'static str, Count); 4] {
+        [
+            ("other", self.other),
+            ("old", self.old),
+            ("new", self.new),
+            ("next", self.next),
+        ]
     }
 }
 
@@ -213,7 +226,7 @@ impl Timeline {
                 .map(|(title, _)| title.clone())
                 .collect(),
             not_rendered: plan.unrendered().map(Into::into).collect(),
-            steps: rollout.steps().len(),
+            steps: rollout.canary().map(|canary| canary.steps.len()),
             gates: Gates::new(&gates, &stops),
             way_back: plan.way_back().map(|way_back| WayBack {
                 seconds: way_back.seconds(),
@@ -279,6 +292,7 @@ impl Moment {
         };
         let services = state.services(rollout).filter(|(name, _)| in_app(name));
         Moment {
+            frame: name,
             name: name.to_string(),
             step: index.map_or(Value::Null, |index| rollout.field("steps")[index].clone()),
             does: prose::does(plan, &before.moment.state, &frame.moment),

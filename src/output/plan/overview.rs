@@ -15,7 +15,7 @@ pub struct Summary {
     pub title: String,
     pub strategy: &'static str,
     pub router: String,
-    pub steps: usize,
+    pub steps: Option<usize>,
     pub gates: usize,
     pub manual_gates: usize,
     /// None if no scenario reaches the promotion.
@@ -52,7 +52,7 @@ impl Summary {
         let mut harms = scenarios.iter().flat_map(|one| facts::harms(one));
         Summary {
             title: first.title(),
-            strategy: "canary",
+            strategy: first.steps.map_or("blue-green", |_| "canary"),
             router: words::list(&first.routers),
             steps: first.steps,
             gates: first.gates.list.len(),

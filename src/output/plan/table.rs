@@ -70,7 +70,7 @@ fn overview(summaries: &[Summary], paint: Paint) -> String {
         rows.push(vec![
             summary.strategy.into(),
             fit(&summary.router, 11),
-            summary.steps.to_string(),
+            summary.steps.map_or("-".into(), |steps| steps.to_string()),
             summary.gates.to_string(),
             summary.least_time.clone().unwrap_or("-".into()),
             summary.peak_pods.to_string(),
@@ -102,6 +102,7 @@ fn scenario(view: &View, paint: Paint) -> String {
         let style = match fact.kind {
             FactKind::Harm => style_of(Severity::Error),
             FactKind::Finding(severity) => style_of(severity),
+            FactKind::Status => BOLD,
             FactKind::Gate => CYAN,
             FactKind::Figure | FactKind::Note => DIM,
         };
@@ -150,7 +151,9 @@ fn laid_out(view: &View, layout: Layout, paint: Paint) -> Vec<String> {
             paint.text(DIM, &rest),
             percent(row)
         );
-        let mut cells = vec![name, fit(row.does, layout.words), traffic];
+        let style = if row.is_now { BOLD } else { PLAIN };
+        let step = paint.text(style, &fit(&row.step(), layout.words));
+        let mut cells = vec![name, step, traffic];
         if view.columns.failing {
             let failing = (row.failing > 0.0).then(|| words::percent(row.failing));
             cells.push(paint.text(RED.bold(), &failing.unwrap_or_default()));

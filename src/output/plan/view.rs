@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::{
-    Count, Moment, Plan, Timeline,
+    Count, Moment, Plan, Pods, Timeline,
     diff::ObjectDiff,
     facts::{self, Fact},
     gates::PlannedGate,
@@ -29,9 +29,9 @@ pub struct View<'a> {
 pub struct Columns {
     pub weight: bool,
     pub failing: bool,
-    /// Those that have pods at some frame.
+    /// `old`, `new`, and each other that has pods at some frame.
     pub revisions: Vec<&'static str>,
-    /// The revision whose share of the traffic is shown.
+    /// Whose share of the traffic is shown: `new`, or `newest` where a third revision comes.
     pub newest: &'static str,
 }
 
@@ -47,10 +47,22 @@ pub struct Row<'a> {
     pub waits: &'a str,
     /// The gates that hold the rollout at this frame.
     pub gates: Vec<&'a PlannedGate>,
-    /// The worst that a finding or a stall says of this frame.
+    /// Set if the frame stalls, fails requests, has no known share, or a finding is about it.
     pub mark: Option<Severity>,
+    pub is_now: bool,
     /// The event of which this is the first round.
     pub event: Option<&'static str>,
+}
+
+impl Row<'_> {
+    /// What the frame does, for a text that has no other way to point at the present.
+    pub fn step(&self) -> String {
+        if self.is_now {
+            format!("you are here: {}", self.does)
+        } else {
+            self.does.into()
+        }
+    }
 }
 
 impl Plan {
@@ -76,39 +88,33 @@ impl Timeline {
     }
 
     pub(super) fn is_promoted(&self) -> bool {
-        self.frames.last().and_then(Moment::frame) == Some(FrameName::Promoted)
+        self.frames.last().map(|last| last.frame) == Some(FrameName::Promoted)
     }
 
     /// The index of the frame at which the scenario leaves the way to promotion.
     pub(super) fn first_event(&self) -> Option<usize> {
-        self.frames.iter().position(|frame| frame.event().is_some())
+        let mut events = self.frames.iter().map(Moment::event);
+        events.position(|event| event.is_some_and(|event| event != Event::Sync))
     }
 
     /// How many frames, from the start, both scenarios have.
     fn frames_shared_with(&self, other: &Timeline) -> usize {
         let pairs = self.frames.iter().zip(&other.frames);
-        pairs.take_while(|(a, b)| a.name == b.name).count()
+        pairs.take_while(|(a, b)| a.frame == b.frame).count()
     }
 }
 
 impl Moment {
-    fn frame(&self) -> Option<FrameName> {
-        self.name.parse().ok()
-    }
-
+    /// The event of which this is the first round.
     fn event(&self) -> Option<Event> {
-        match self.frame()? {
+        match self.frame {
             FrameName::Round(event, 0) => Some(event),
             _ => None,
         }
     }
 
-    /// The pods of a revision, by its name in the JSON.
-    pub(super) fn pods_of(&self, revision: &str) -> Count {
-        match revision {
-            "old" => self.pods.old,
-            _ => self.pods.new,
-        }
+    pub(super) fn failing(&self) -> f64 {
+        self.failing.unwrap_or(0.0)
     }
 }
 
@@ -160,12 +166,29 @@ impl<'a> View<'a> {
 impl Columns {
     pub fn of(timeline: &Timeline) -> Columns {
         let frames = &timeline.frames;
+        let mut used = HashSet::from(["old", "new"]);
+        for (revision, pods) in frames.iter().flat_map(|frame| frame.pods.by_revision()) {
+            if !pods.is_none() {
+                used.insert(revision);
+            }
+        }
+        let all = Pods::default().by_revision().map(|(revision, _)| revision);
         Columns {
             weight: frames.iter().any(|frame| frame.weight.is_some()),
-            failing: false,
-            revisions: vec!["old", "new"],
-            newest: "new",
+            failing: frames.iter().any(|frame| frame.failing() > 0.0),
+            revisions: all.into_iter().filter(|one| used.contains(one)).collect(),
+            newest: if used.contains("next") {
+                "newest"
+            } else {
+                "new"
+            },
         }
+    }
+
+    /// A frame's pods, for each of the revisions.
+    pub fn pods(&self, frame: &Moment) -> impl Iterator<Item = (&'static str, Count)> {
+        let all = frame.pods.by_revision().into_iter();
+        all.filter(|(revision, _)| self.revisions.contains(revision))
     }
 }
 
@@ -188,19 +211,19 @@ pub fn rows<'a>(timeline: &'a Timeline, columns: &Columns) -> Vec<Row<'a>> {
     let row = |frame: &'a Moment| {
         let stall = frame.stalled.as_ref().map(|_| Severity::Error);
         let unknown = frame.share.is_none().then_some(Severity::Warning);
-        let revisions = columns.revisions.iter();
+        let failing = (frame.failing() > 0.0).then_some(Severity::Error);
+        let finding = marks.get(frame.name.as_str()).copied();
         Row {
             name: &frame.name,
             does: &frame.does,
             share: frame.share,
-            failing: 0.0,
+            failing: frame.failing(),
             weight: frame.weight.map_or("-".into(), |weight| weight.to_string()),
-            pods: revisions.map(|name| pods(frame.pods_of(name))).collect(),
+            pods: columns.pods(frame).map(|(_, count)| pods(count)).collect(),
             waits: frame.waits_for.as_deref().unwrap_or_default(),
             gates: gates.remove(frame.name.as_str()).unwrap_or_default(),
-            mark: stall
-                .or(marks.get(frame.name.as_str()).copied())
-                .or(unknown),
+            mark: stall.or(failing).or(finding).or(unknown),
+            is_now: frame.frame == FrameName::Now,
             event: frame.event().map(Event::name),
         }
     };

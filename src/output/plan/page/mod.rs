@@ -38,6 +38,7 @@ struct Heading<'a> {
 #[derive(Serialize)]
 struct Section<'a> {
     heading: &'a Heading<'a>,
+    status: &'a [String],
     scenarios: Vec<Scenario<'a>>,
 }
 
@@ -63,6 +64,7 @@ impl<'a> Entry<'a> {
         let scenario = |timeline: &&'a Timeline| Scenario::of(timeline, &heading.anchor);
         let section = Section {
             heading: &heading,
+            status: &first.status,
             scenarios: timelines.iter().map(scenario).collect(),
         };
         let shares = first.frames.iter().map(|frame| frame.share.unwrap_or(0.0));

@@ -8,7 +8,7 @@ use super::{anchor::Anchor, manifest::Manifest};
 use crate::{
     model::{FrameName, GateKind, Place, Segment, Severity},
     output::plan::{
-        Moment, Remark, Timeline,
+        Count, Remark, Timeline,
         facts::{self, Fact},
         gates::PlannedGate,
         view::{self, Columns, Row},
@@ -40,6 +40,8 @@ struct FindingCard<'a> {
     severity: Severity,
     message: &'a str,
     remedy: &'a str,
+    /// Lines to paste.
+    block: Option<&'a str>,
     place: Option<String>,
     /// The indices of the frames that it is about.
     frames: Vec<usize>,
@@ -57,6 +59,8 @@ struct GateSpan<'a> {
 struct Panel<'a> {
     anchor: Anchor,
     row: Row<'a>,
+    /// The revision whose share the row has.
+    newest: &'static str,
     /// For each of the columns' revisions.
     stacks: Vec<Stack>,
     services: &'a BTreeMap<String, String>,
@@ -113,6 +117,7 @@ impl<'a> Scenario<'a> {
 fn panels<'a>(timeline: &'a Timeline, columns: &Columns, scenario: &Anchor) -> Vec<Panel<'a>> {
     let mut panels = Vec::new();
     let mut last_shown = None;
+    let mut has_next = false;
     for (index, row) in view::rows(timeline, columns).into_iter().enumerate() {
         let frame = &timeline.frames[index];
         let manifests: Vec<_> = if index == 0 {
@@ -125,11 +130,12 @@ fn panels<'a>(timeline: &'a Timeline, columns: &Columns, scenario: &Anchor) -> V
         if !manifests.is_empty() {
             last_shown = Some(index);
         }
-        let revisions = columns.revisions.iter();
+        has_next |= !frame.pods.next.is_none();
         panels.push(Panel {
             anchor: scenario.join(&frame.name),
             row,
-            stacks: revisions.map(|name| Stack::of(frame, name)).collect(),
+            newest: if has_next { "next" } else { "new" },
+            stacks: columns.pods(frame).map(Stack::of).collect(),
             services: &frame.services,
             findings: Vec::new(),
             manifests_at: last_shown.filter(|_| manifests.is_empty()),
@@ -147,8 +153,7 @@ impl Panel<'_> {
 }
 
 impl Stack {
-    fn of(frame: &Moment, revision: &'static str) -> Stack {
-        let pods = frame.pods_of(revision);
+    fn of((revision, pods): (&'static str, Count)) -> Stack {
         Stack {
             revision,
             ready: pods.available,
@@ -185,6 +190,7 @@ impl<'a> FindingCard<'a> {
             severity: remark.finding.severity(),
             message: &problem.message,
             remedy: &problem.remedy,
+            block: problem.block.as_deref(),
             place: problem.place.as_ref().map(file_and_line),
             frames: frames.iter().filter_map(index).collect(),
         }
