@@ -21,7 +21,8 @@ pub enum Edit<'a> {
 
 /// An edit as a person reads it.
 pub struct Reading {
-    pub headline: String,
+    /// The edit's summary, put right by its rules.
+    pub summary: Vec<String>,
     /// Every rule of an object whose router lists them, changed or not.
     pub rules: Vec<RuleChange>,
 }
@@ -89,9 +90,9 @@ impl<'a> Edit<'a> {
             parts = vec!["each Service keeps its weight".into()];
         }
         parts.extend(listener::tally(&rules));
-        let parts = (!parts.is_empty()).then(|| parts.join(", "));
+        parts.extend(others);
         Reading {
-            headline: Vec::from_iter(parts.into_iter().chain(others)).join("; "),
+            summary: parts,
             rules,
         }
     }

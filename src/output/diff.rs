@@ -1,5 +1,7 @@
 //! What a render changes in the tree, as text, Markdown or JSON.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
@@ -95,7 +97,7 @@ impl<'a> File<'a> {
             change: self.status.into(),
         });
         let reading = Reading {
-            headline: self.status.into(),
+            summary: vec![self.status.into()],
             rules: Vec::new(),
         };
         self.readings.push((what.into(), reading));
@@ -204,7 +206,8 @@ impl<'a> Diff<'a> {
         text += "| Rollout | Frame | Object | Change |\n|---|---|---|---|\n";
         let rows = self.changes.iter().flat_map(|file| {
             file.readings.iter().map(|(object, reading)| {
-                let cells = [file.rollout, file.frame, object, &reading.headline];
+                let summary = reading.summary.join(", ");
+                let cells = [file.rollout, file.frame, object, &summary];
                 format!("| {} |\n", cells.map(escaped).join(" | "))
             })
         });
@@ -221,20 +224,23 @@ impl<'a> Diff<'a> {
     }
 }
 
-/// A line for each object that differs in one Rollout's files, and below it the rules that differ.
+/// A line for each change in one Rollout's files, and below an object's lines its rules that differ.
 fn summary(files: &[File], paint: Paint) -> String {
     let mut rows = Vec::new();
-    let mut rules = Vec::new();
+    let mut rules_after = HashMap::new();
     for file in files {
         for (object, reading) in &file.readings {
-            let cells = [file.frame, object, &reading.headline];
-            rows.push(cells.map(|cell| paint.text(PLAIN, cell)).into());
-            rules.push(paint.folded_diff(&listener::text(&reading.rules)));
+            for change in &reading.summary {
+                let cells = [file.frame, object, change];
+                rows.push(cells.map(|cell| paint.text(PLAIN, cell)).into());
+            }
+            rules_after.insert(rows.len(), listener::text(&reading.rules));
         }
     }
     let mut text = paint.text(BOLD, files[0].rollout) + "\n";
-    for (line, rules) in columns(&rows, &[]).into_iter().zip(rules) {
-        text += &format!("  {line}\n{rules}");
+    for (line, number) in columns(&rows, &[]).into_iter().zip(1..) {
+        text += &format!("  {line}\n");
+        text += &paint.folded_diff(&rules_after.remove(&number).unwrap_or_default());
     }
     text + "\n"
 }

@@ -125,7 +125,7 @@ fn object_diff(frame: &str, diff: &ObjectDiff) -> String {
     format!(
         "\n**{frame}** {}: {}\n\n{}\n",
         escaped(&diff.object),
-        escaped(&diff.reading.headline),
+        escaped(&diff.reading.summary.join(", ")),
         fenced(&(listener::text(&diff.reading.rules) + &diff.diff))
     )
 }

@@ -109,7 +109,7 @@ fn scenario(view: &View, paint: Paint) -> String {
         text += &paint.labelled(style, &format!("  {:14}", fact.label), &fact.text);
     }
     for (frame, diff) in &view.diffs {
-        let summary = format!("{}  {}", diff.object, diff.reading.headline);
+        let summary = format!("{}  {}", diff.object, diff.reading.summary.join(", "));
         text.push('\n');
         text += &paint.labelled(BOLD, &format!("  {frame}  "), &summary);
         text += &paint.folded_diff(&listener::text(&diff.reading.rules));

@@ -41,14 +41,11 @@ impl Manifest {
     pub fn of(edit: Edit) -> Manifest {
         let old = edit.before().map(yaml::write).unwrap_or_default();
         let new = edit.after().map(yaml::write).unwrap_or_default();
-        let Reading {
-            headline,
-            mut rules,
-        } = edit.reading();
+        let Reading { summary, mut rules } = edit.reading();
         rules.retain(|rule| rule.status != Status::Same);
         Manifest {
             object: edit.title(),
-            headline,
+            headline: summary.join(", "),
             rules,
             hunks: hunks(&old, &new),
             text: new,
