@@ -30,7 +30,7 @@ fn pull_request() -> Sandbox {
 
 #[test]
 #[ignore = "needs git"]
-fn each_ci_job_publishes_the_diff_and_fails_until_the_tree_is_fresh() {
+fn each_ci_job_publishes_the_plan_and_fails_until_the_tree_is_fresh() {
     let (github, gitlab) = (
         shipped("deploy/ci/github.yaml"),
         shipped("deploy/ci/gitlab.yaml"),
@@ -58,7 +58,7 @@ fn each_ci_job_publishes_the_diff_and_fails_until_the_tree_is_fresh() {
             job.env("BASE", "HEAD")
                 .env("CI_MERGE_REQUEST_DIFF_BASE_SHA", "HEAD")
                 .exits(code);
-            sandbox.read("rollcast.md").has("canary weight 30 -> 35");
+            sandbox.read("rollcast.md").has("weight 30 → weight 35");
             sandbox.shell("rm rollcast.md && rollcast render").output();
         }
     }
