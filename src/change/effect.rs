@@ -10,6 +10,8 @@ use crate::model::Problem;
 pub enum Risk {
     /// The API server refuses the sync.
     Refused,
+    /// `check` has an error that the base does not have.
+    Breaks,
     /// The pods that serve now go, and fewer take their place.
     LosesPods,
     /// A release meets fewer gates, or gates that let more by.
@@ -25,6 +27,8 @@ pub struct Effect {
     /// A short sentence, with no full stop.
     pub text: String,
     pub risk: Option<Risk>,
+    /// It says why the revision is new.
+    is_reason: bool,
     /// What `check` reports for it.
     pub problem: Option<Problem>,
 }
@@ -38,6 +42,7 @@ impl Effect {
         Effect {
             text: text.into(),
             risk: risk.into(),
+            is_reason: false,
             problem: None,
         }
     }
@@ -47,7 +52,20 @@ impl Effect {
         Effect {
             text: problem.message.clone(),
             risk: Some(risk),
+            is_reason: false,
             problem: Some(problem),
         }
+    }
+
+    pub fn reason(text: String) -> Effect {
+        Effect {
+            is_reason: true,
+            ..Effect::plain(text)
+        }
+    }
+
+    /// Why the revision is new comes first, and then the riskiest.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (!self.is_reason, self.risk.is_none(), self.risk)
     }
 }

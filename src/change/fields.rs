@@ -120,6 +120,9 @@ impl Difference<'_> {
         match (shown(self.before), shown(self.after)) {
             (Some(before), Some(after)) if before != after => format!("{name}: {before} → {after}"),
             (_, Some(after)) if self.before.is_null() => format!("{name} is set to {after}"),
+            (Some(before), _) if self.after.is_null() => {
+                format!("{name} is removed, and was {before}")
+            }
             _ => self.without_values(name),
         }
     }

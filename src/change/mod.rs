@@ -86,6 +86,14 @@ impl AppChange {
         AppChange { rollouts, others }
     }
 
+    /// Adds a sentence that no comparison here can make.
+    pub fn add(&mut self, rollout: &Key, effect: Effect) {
+        if let Some(effects) = self.rollouts.get_mut(rollout) {
+            effects.push(effect);
+            effects.sort_by_key(Effect::rank);
+        }
+    }
+
     /// What `check` reports of the change itself.
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
@@ -172,23 +180,21 @@ impl<'a> Sides<'a> {
     }
 
     fn effects(&self, do_objects_differ: bool) -> Vec<Effect> {
-        let mut rest = hold::effects(self);
+        let mut effects = revision::effects(self);
+        effects.extend(hold::effects(self));
         // A cluster has the steps of the last hold, which say nothing of the source's.
         if self.before.is_built() == self.after.is_built() {
-            rest.extend(gates::effects(self));
-            rest.extend(metrics::effects(self));
-            rest.extend(steps::effects(self));
+            effects.extend(gates::effects(self));
+            effects.extend(metrics::effects(self));
+            effects.extend(steps::effects(self));
         }
         if do_objects_differ || self.may_route_otherwise() {
-            rest.extend(requests::effects(self));
+            effects.extend(requests::effects(self));
         }
-        rest.extend(spec::effects(self));
-        rest.extend(config::effects(self));
-        rest.extend(objects::effects(self));
-        rest.sort_by_key(|effect| (effect.risk.is_none(), effect.risk));
-
-        let mut effects = revision::effects(self);
-        effects.extend(rest);
+        effects.extend(spec::effects(self));
+        effects.extend(config::effects(self));
+        effects.extend(objects::effects(self));
+        effects.sort_by_key(Effect::rank);
         let mut said = HashSet::new();
         effects.retain(|effect| said.insert(effect.text.clone()));
         effects

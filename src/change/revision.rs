@@ -25,7 +25,7 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
         1..=MOST => {}
         all => reasons.push(format!("and {} more in the pod template", all - MOST)),
     }
-    reasons.into_iter().map(Effect::plain).collect()
+    reasons.into_iter().map(Effect::reason).collect()
 }
 
 fn reason(difference: &Difference) -> String {

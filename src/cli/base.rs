@@ -1,16 +1,22 @@
 //! `--base`: the same flags, resolved in a commit's files or at another path.
 
 use std::{
-    fs,
-    path::{Path, PathBuf},
+    fs, io,
+    path::{Component, Path, PathBuf},
 };
+
+use tempfile::TempDir;
 
 use super::{Terminal, input::Input};
 use crate::{
     model::{Failure, Problem, Result},
     output::diagnostic,
     pipeline::{Base, Job},
-    read::{self, Globs, Helm, Root, config, git::Checkout, tools::Tool},
+    read::{
+        self, Globs, Helm, Root, config,
+        git::{Checkout, Commit},
+        tools::Tool,
+    },
 };
 
 /// An existing path wins over a ref.
@@ -31,18 +37,21 @@ pub fn resolve(
     let checkout =
         checkout_of(input).map_err(|problem| problem.about(&format!("--base {reference}")))?;
     let commit = checkout.merge_base(&reference)?;
-    let files = tempfile::tempdir().map_err(cannot_copy)?;
-    checkout.export(&commit, files.path())?;
-    let copy = Copy::new(&checkout, files.path())?;
-    let earlier = in_folder(&copy.working_directory, &copy.input(input), job, terminal)?;
+    let mirror = Mirror::of(&checkout, &commit)?;
+    let earlier = in_folder(
+        &mirror.working_directory,
+        &mirror.input(input),
+        job,
+        terminal,
+    )?;
     let name = match reference.starts_with(commit.short()) {
         true => commit.short().into(),
         false => format!("{reference} at {}", commit.short()),
     };
-    Ok(Base::new(name, earlier, job, Some(files)))
+    Ok(Base::new(name, earlier, job, Some(mirror.folder)))
 }
 
-fn cannot_copy(error: std::io::Error) -> Problem {
+fn cannot_copy(error: io::Error) -> Problem {
     let message = format!("cannot make a temporary copy of the base: {error}");
     Problem::new(message, "set TMPDIR to a folder that can be written")
 }
@@ -126,52 +135,52 @@ fn in_folder(folder: &Path, input: &Input, job: &Job, terminal: &Terminal) -> Re
     })
 }
 
-/// A commit's files in a temporary folder.
-struct Copy<'a> {
-    checkout: &'a Checkout,
-    folder: &'a Path,
-    /// What stands for the working directory. It is the top, if that is outside the checkout.
+/// A commit's files at the checkout's own absolute path below a temporary folder, so that a
+/// relative path leads to the same file from inside the checkout and from outside.
+struct Mirror {
+    folder: TempDir,
+    top: PathBuf,
     working_directory: PathBuf,
 }
 
-impl<'a> Copy<'a> {
-    fn new(checkout: &'a Checkout, folder: &'a Path) -> Result<Copy<'a>> {
-        let mut copy = Copy {
-            checkout,
-            folder,
-            working_directory: folder.into(),
+impl Mirror {
+    fn of(checkout: &Checkout, commit: &Commit) -> Result<Mirror> {
+        let mirror = Mirror::empty(checkout).map_err(cannot_copy)?;
+        checkout.export(commit, &mirror.at(&mirror.top))?;
+        fs::create_dir_all(&mirror.working_directory).map_err(cannot_copy)?;
+        Ok(mirror)
+    }
+
+    fn empty(checkout: &Checkout) -> io::Result<Mirror> {
+        let mut mirror = Mirror {
+            folder: tempfile::tempdir()?,
+            top: checkout.top.clone(),
+            working_directory: PathBuf::new(),
         };
-        if let Some(own) = copy.of(Path::new(".")) {
-            fs::create_dir_all(&own).map_err(cannot_copy)?;
-            copy.working_directory = own;
-        }
-        Ok(copy)
+        mirror.working_directory = mirror.at(&Path::new(".").canonicalize()?);
+        Ok(mirror)
     }
 
-    /// None for a path outside the checkout.
-    fn of(&self, path: &Path) -> Option<PathBuf> {
-        let real = path.canonicalize().ok()?;
-        Some(
-            self.folder
-                .join(real.strip_prefix(&self.checkout.top).ok()?),
-        )
+    fn at(&self, absolute: &Path) -> PathBuf {
+        let names = absolute
+            .components()
+            .filter(|part| matches!(part, Component::Normal(_)));
+        self.folder.path().join(PathBuf::from_iter(names))
     }
 
-    /// The input with each path leading into the copy. A file outside the checkout has no history,
+    /// The input with each path leading into the mirror. A file outside the checkout has no history,
     /// and so is the same on both sides.
     fn input(&self, input: &Input) -> Input {
         let mut input = input.clone();
-        let is_inside = self.of(Path::new(".")).is_some();
-        for path in input
-            .paths
-            .iter_mut()
-            .chain(&mut input.values)
-            .chain(&mut input.config)
-        {
-            match self.of(path) {
-                Some(_) if is_inside && path.is_relative() => {}
-                Some(own) => *path = own,
-                None => *path = path.canonicalize().unwrap_or(path.clone()),
+        let paths = input.paths.iter_mut().chain(&mut input.values);
+        for path in paths.chain(&mut input.config) {
+            let Ok(real) = path.canonicalize() else {
+                continue;
+            };
+            if !real.starts_with(&self.top) {
+                *path = real;
+            } else if path.is_absolute() || !self.working_directory.join(&path).exists() {
+                *path = self.at(&real);
             }
         }
         input

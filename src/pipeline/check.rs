@@ -1,11 +1,9 @@
 //! The findings of one app, less those that its base has too.
 
-use std::collections::HashMap;
-
-use super::{AppRun, Start};
+use super::{AppRun, Start, brought::drop_known};
 use crate::{
     check::{Aborts, CheckedApp},
-    model::{App, Failure, Finding, Rule},
+    model::{App, Failure, Rule},
     output::findings::{self, Report},
 };
 
@@ -43,33 +41,4 @@ pub fn report(app: App, run: &mut AppRun, ignored: &[Rule]) -> Result<Report, Fa
             .map(|one| (forecast.app.name.clone(), one))
             .collect(),
     })
-}
-
-/// Each known finding excuses one, so that a second copy of an old mistake is still new.
-fn drop_known(findings: &mut Vec<Finding>, known: &[Finding]) {
-    let mut excuses = HashMap::<_, usize>::new();
-    for finding in known {
-        *excuses.entry(identity(finding)).or_default() += 1;
-    }
-    findings.retain(|finding| match excuses.get_mut(&identity(finding)) {
-        Some(left @ 1..) => {
-            *left -= 1;
-            false
-        }
-        _ => true,
-    });
-}
-
-/// With no line and no number, as both move when a step or a comment is added.
-fn identity(finding: &Finding) -> (Rule, Option<String>, String) {
-    let problem = &finding.problem;
-    let object = problem
-        .place
-        .as_ref()
-        .and_then(|place| place.object.clone());
-    (
-        finding.rule,
-        object,
-        problem.message.replace(|c: char| c.is_ascii_digit(), ""),
-    )
 }

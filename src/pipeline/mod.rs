@@ -2,6 +2,7 @@
 
 mod app_run;
 mod base;
+mod brought;
 pub mod check;
 pub mod plan;
 mod start;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{AppRun, Base};
+use super::{AppRun, Base, brought};
 use crate::{
     change::{self, AppChange, HoldInForce},
     forecast::{Forecast, RolloutPlan},
@@ -108,8 +108,12 @@ impl AppRun<'_> {
         let Some(before) = &self.before else {
             return Ok(after);
         };
-        // At rest, a base whose hold cannot be built differs only in its steps.
-        let built = (!before.is_dump).then(|| as_built(before).ok()?).flatten();
+        let mut built = None;
+        if !before.is_dump {
+            brought::tell(&mut self.change, before, &after, &self.config.ignore);
+            // At rest, a base whose hold cannot be built differs only in its steps.
+            built = as_built(before).unwrap_or_default();
+        }
         let after = as_built(&after)?.unwrap_or(after);
         Ok(after.start_from(built.as_ref().unwrap_or(before)))
     }

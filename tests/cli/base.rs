@@ -132,6 +132,7 @@ fn a_path_is_found_in_the_base_from_wherever_it_is_named() {
         plan("../a/app.yaml").dir(sandbox.path("apps/b")),
         plan(&absolute),
         plan(&absolute).dir("/"),
+        plan(&absolute[1..]).dir("/"),
     ] {
         assert_eq!(updates(&run.json()), set([". starts"]));
     }

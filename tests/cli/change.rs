@@ -397,6 +397,23 @@ fn check_reports_what_the_change_brings_and_counts_the_rest() {
 }
 
 #[test]
+fn the_comment_names_a_new_error_and_no_old_one() {
+    let app = example("nginx");
+    let refused = app.canary("scaleDownDelaySeconds", 30.into());
+    let verdict = |before: &str, after: &str| {
+        let sandbox = sides(before, after);
+        let comment = sandbox
+            .rollcast("plan app.yaml --base base.yaml --format markdown")
+            .output();
+        comment.split("<details>").next().unwrap().to_owned()
+    };
+    verdict(&app, &refused)
+        .has("in place with a new error")
+        .has("exclude each other");
+    verdict(&refused, &refused.edit("2.4.0", "2.5.0")).lacks("error");
+}
+
+#[test]
 fn a_broken_base_does_not_block_the_change_that_mends_it() {
     let app = example("nginx");
     for broken in [

@@ -67,7 +67,11 @@ fn row(scenarios: &[&Timeline]) -> String {
             .map_or("is not compared", |one| one.headline())
             .to_owned(),
     ];
-    does.extend(summary.findings().into_iter().map(|(_, text)| text));
+    does.extend(
+        summary
+            .harm
+            .map(|harm| format!("⚠ **{}**", harm.to_lowercase())),
+    );
 
     let effects = change.map_or(&[][..], |change| &change.effects);
     let mut sentences: Vec<_> = effects

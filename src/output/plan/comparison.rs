@@ -212,6 +212,7 @@ fn does(update: Update, count: usize) -> String {
 fn with(risk: Risk) -> &'static str {
     match risk {
         Risk::Refused => "with a new selector",
+        Risk::Breaks => "with a new error",
         Risk::LosesPods => "with fewer pods",
         Risk::FewerGates => "with fewer gates",
         Risk::Reroutes => "with requests that go elsewhere",
