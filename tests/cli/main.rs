@@ -32,3 +32,4 @@ mod support;
 mod sync;
 mod tools;
 mod validation;
+mod views;

@@ -224,14 +224,17 @@ impl Comparison {
     /// The head of a plan in a terminal.
     pub(super) fn text(&self, paint: Paint) -> String {
         let mut text = paint.text(BOLD, &self.verdict) + "\n";
-        let base = self
-            .base
-            .iter()
-            .map(|base| format!("Compared with {base}, taken to be at rest."));
-        for remark in base.chain(self.remarks()) {
-            text += &paint.labelled(PLAIN, "", &remark);
+        for note in self.notes() {
+            text += &paint.labelled(PLAIN, "", &note);
         }
         text
+    }
+
+    /// The base, and then the remarks.
+    pub(super) fn notes(&self) -> Vec<String> {
+        let base = self.base.iter();
+        let base = base.map(|base| format!("Compared with {base}, taken to be at rest."));
+        base.chain(self.remarks()).collect()
     }
 
     /// What stands below the verdict, a sentence each.

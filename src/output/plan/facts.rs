@@ -13,11 +13,16 @@ pub struct Fact {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum FactKind {
     /// Why a live Rollout waits or is stuck.
     Status,
     /// Harm that this scenario does.
     Harm,
+    /// What a sync does.
+    Change,
+    /// What a sync does that a reviewer may not expect.
+    Risk,
     Finding(Severity),
     Gate,
     /// A number that sums up this scenario.
@@ -40,16 +45,15 @@ impl Fact {
     }
 }
 
-/// What is so now, and then the worst first.
+/// What is so now, what changes, and then the worst first.
 pub fn all(timeline: &Timeline) -> Vec<Fact> {
     let status = timeline.status.iter();
     let mut facts = Vec::from_iter(status.map(|text| Fact::new(FactKind::Status, "Now", text)));
-    facts.extend(harms(timeline));
     facts.extend(change(timeline));
+    facts.extend(harms(timeline));
     facts.extend(timeline.findings.iter().map(finding));
     facts.extend(timeline.gates.list.iter().flat_map(gate));
-    facts.extend(exposure(timeline));
-    facts.extend(way_back(timeline));
+    facts.extend(safeguards(timeline));
     facts.extend(figures(timeline));
     facts.extend(notes(timeline));
     facts
@@ -72,25 +76,28 @@ pub fn harms(timeline: &Timeline) -> Vec<Fact> {
     harms
 }
 
-/// What a sync does, and the hold in force.
+/// What a sync does in a few words, and then a sentence for each effect.
 pub fn change(timeline: &Timeline) -> Vec<Fact> {
-    let mut facts = Vec::new();
-    if let Some(change) = &timeline.change {
-        facts.push(Fact::new(FactKind::Gate, "Change", change.headline()));
-        // One that breaks a rule is among the findings.
-        for effect in change.effects.iter().filter(|one| one.problem.is_none()) {
-            facts.push(match effect.risk {
-                Some(_) => Fact::new(FactKind::Finding(Severity::Warning), "Risk", &effect.text),
-                None => Fact::new(FactKind::Gate, "Change", &effect.text),
-            });
-        }
-    }
-    if let Some(hold) = &timeline.hold
-        && !facts.iter().any(|fact| fact.text.ends_with(&hold.summary))
-    {
-        facts.push(Fact::new(FactKind::Gate, "Hold", &hold.summary));
+    let Some(change) = &timeline.change else {
+        return Vec::new();
+    };
+    let mut facts = vec![Fact::new(FactKind::Change, "Change", change.headline())];
+    // One that breaks a rule is among the findings.
+    for effect in change.effects.iter().filter(|one| one.problem.is_none()) {
+        facts.push(match effect.risk {
+            Some(_) => Fact::new(FactKind::Risk, "Risk", &effect.text),
+            None => Fact::new(FactKind::Change, "Change", &effect.text),
+        });
     }
     facts
+}
+
+/// The hold in force, unless the change has just said it.
+fn hold(timeline: &Timeline) -> Option<Fact> {
+    let hold = timeline.hold.as_ref()?;
+    let mut effects = timeline.change.iter().flat_map(|change| &change.effects);
+    let is_said = effects.any(|effect| effect.text.ends_with(&hold.summary));
+    (!is_said).then(|| Fact::new(FactKind::Gate, "Hold", &hold.summary))
 }
 
 fn failing(frames: &[Moment]) -> Fact {
@@ -140,14 +147,16 @@ fn span(frames: &[impl AsRef<str>]) -> String {
     }
 }
 
-pub fn exposure(timeline: &Timeline) -> Option<Fact> {
-    let exposure = timeline.gates.exposure.as_ref()?;
-    Some(Fact::new(FactKind::Gate, "Exposure", &exposure.summary))
-}
-
-pub fn way_back(timeline: &Timeline) -> Option<Fact> {
-    let way_back = timeline.way_back.as_ref()?;
-    Some(Fact::new(FactKind::Gate, "Way back", &way_back.summary))
+/// What keeps a bad release from doing harm, beside the gates themselves.
+pub fn safeguards(timeline: &Timeline) -> Vec<Fact> {
+    let mut facts = Vec::from_iter(hold(timeline));
+    if let Some(exposure) = &timeline.gates.exposure {
+        facts.push(Fact::new(FactKind::Gate, "Exposure", &exposure.summary));
+    }
+    if let Some(way_back) = &timeline.way_back {
+        facts.push(Fact::new(FactKind::Gate, "Way back", &way_back.summary));
+    }
+    facts
 }
 
 pub fn figures(timeline: &Timeline) -> Vec<Fact> {

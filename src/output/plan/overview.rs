@@ -13,6 +13,7 @@ const FEW: usize = 3;
 #[derive(Serialize)]
 pub struct Summary {
     pub title: String,
+    pub change: Option<ChangeSummary>,
     pub strategy: &'static str,
     pub router: String,
     pub steps: Option<usize>,
@@ -28,6 +29,15 @@ pub struct Summary {
     pub rules: BTreeSet<&'static str>,
     /// The label of the first harm that a scenario does.
     pub harm: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+pub struct ChangeSummary {
+    /// As the JSON has it.
+    pub update: String,
+    pub headline: &'static str,
+    pub is_empty: bool,
+    pub is_risky: bool,
 }
 
 /// The rows for a text, which has none for a few Rollouts.
@@ -52,6 +62,12 @@ impl Summary {
         let mut harms = scenarios.iter().flat_map(|one| facts::harms(one));
         Summary {
             title: first.title(),
+            change: first.change.as_ref().map(|change| ChangeSummary {
+                update: change.update.to_string(),
+                headline: change.headline(),
+                is_empty: change.is_empty(),
+                is_risky: !change.risks.is_empty(),
+            }),
             strategy: first.steps.map_or("blue-green", |_| "canary"),
             router: words::list(&first.routers),
             steps: first.steps,
@@ -70,7 +86,14 @@ impl Summary {
 
     /// Sorts first what a reviewer must see first.
     pub fn rank(&self) -> impl Ord + use<> {
-        Reverse((self.errors > 0, self.harm.is_some(), self.warnings > 0))
+        let change = self.change.as_ref();
+        Reverse([
+            self.errors > 0,
+            change.is_some_and(|change| change.is_risky),
+            change.is_some_and(|change| !change.is_empty),
+            self.harm.is_some(),
+            self.warnings > 0,
+        ])
     }
 
     /// "1 error", "stalls" and "2 warnings", each with how bad it is.

@@ -1,7 +1,7 @@
 //! The plan for a terminal.
 
 use anstyle::Style;
-use textwrap::core::display_width;
+use textwrap::{WordSplitter, core::display_width};
 
 use super::{
     Plan,
@@ -14,7 +14,8 @@ use crate::{
     output::{
         Paint, listener,
         paint::{
-            BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, WIDTH, columns, fit, fit_end, style_of,
+            BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, WIDTH, YELLOW, columns, fit, fit_end,
+            style_of,
         },
     },
 };
@@ -77,15 +78,28 @@ fn overview(summaries: &[Summary], paint: Paint) -> String {
             findings.take(1).collect(),
         ]);
     }
-    let figures = columns(&rows, &[2, 3, 4, 5]);
+    let mut figures = columns(&rows, &[2, 3, 4, 5]);
+    if summaries.iter().any(|summary| summary.change.is_some()) {
+        let updates = summaries.iter().map(|summary| match &summary.change {
+            Some(change) if change.is_risky => paint.text(YELLOW.bold(), &change.update),
+            Some(change) => change.update.clone(),
+            None => "-".into(),
+        });
+        figures = before(paint.text(DIM, "UPDATE"), updates, figures);
+    }
 
     // The names get the room that the figures leave.
     let taken = figures.iter().map(|line| display_width(line)).max();
     let room = WIDTH.saturating_sub(taken.unwrap_or(0) + 2);
     let names = summaries.iter().map(|one| fit_end(&one.title, room));
-    let names = [paint.text(DIM, "ROLLOUT")].into_iter().chain(names);
-    let rows: Vec<_> = names.zip(figures).map(|(a, b)| vec![a, b]).collect();
-    columns(&rows, &[]).join("\n") + "\n"
+    before(paint.text(DIM, "ROLLOUT"), names, figures).join("\n") + "\n"
+}
+
+/// The lines of a table, with one more column in front.
+fn before(title: String, cells: impl Iterator<Item = String>, lines: Vec<String>) -> Vec<String> {
+    let cells = [title].into_iter().chain(cells);
+    let rows: Vec<_> = cells.zip(lines).map(|(a, b)| vec![a, b]).collect();
+    columns(&rows, &[])
 }
 
 fn scenario(view: &View, paint: Paint) -> String {
@@ -102,7 +116,8 @@ fn scenario(view: &View, paint: Paint) -> String {
         let style = match fact.kind {
             FactKind::Harm => style_of(Severity::Error),
             FactKind::Finding(severity) => style_of(severity),
-            FactKind::Status => BOLD,
+            FactKind::Risk => style_of(Severity::Warning),
+            FactKind::Status | FactKind::Change => BOLD,
             FactKind::Gate => CYAN,
             FactKind::Figure | FactKind::Note => DIM,
         };
@@ -152,8 +167,9 @@ fn laid_out(view: &View, layout: Layout, paint: Paint) -> Vec<String> {
             percent(row)
         );
         let style = if row.is_now { BOLD } else { PLAIN };
-        let step = paint.text(style, &fit(&row.step(), layout.words));
-        let mut cells = vec![name, step, traffic];
+        let mut step = folded(&row.step(), style, layout, paint).into_iter();
+        let mut waits = folded(row.waits, gate_style(row), layout, paint).into_iter();
+        let mut cells = vec![name, step.next().unwrap_or_default(), traffic];
         if view.columns.failing {
             let failing = (row.failing > 0.0).then(|| words::percent(row.failing));
             cells.push(paint.text(RED.bold(), &failing.unwrap_or_default()));
@@ -162,11 +178,26 @@ fn laid_out(view: &View, layout: Layout, paint: Paint) -> Vec<String> {
             cells.push(row.weight.clone());
         }
         cells.extend(row.pods.iter().cloned());
-        cells.push(paint.text(gate_style(row), &fit(row.waits, layout.words)));
+        cells.push(waits.next().unwrap_or_default());
+        let count = cells.len();
         rows.push(cells);
+        while step.len() + waits.len() > 0 {
+            let mut more = vec![String::new(); count];
+            more[1] = step.next().unwrap_or_default();
+            more[count - 1] = waits.next().unwrap_or_default();
+            rows.push(more);
+        }
     }
     let numbers: Vec<_> = (3..rows[0].len() - 1).collect();
     columns(&rows, &numbers)
+}
+
+/// The lines of a cell of words, of which there are seldom two.
+fn folded(text: &str, style: Style, layout: Layout, paint: Paint) -> Vec<String> {
+    let text = fit(text, 3 * layout.words);
+    let options = textwrap::Options::new(layout.words).word_splitter(WordSplitter::NoHyphenation);
+    let lines = textwrap::wrap(&text, options);
+    lines.iter().map(|line| paint.text(style, line)).collect()
 }
 
 fn header(view: &View, layout: Layout, paint: Paint) -> Vec<String> {

@@ -50,6 +50,10 @@ pub struct Row<'a> {
     /// Set if the frame stalls, fails requests, has no known share, or a finding is about it.
     pub mark: Option<Severity>,
     pub is_now: bool,
+    /// Git holds the Rollout at this frame.
+    pub is_held: bool,
+    #[serde(skip)]
+    is_round: bool,
     /// The event of which this is the first round.
     pub event: Option<&'static str>,
 }
@@ -155,7 +159,7 @@ impl<'a> View<'a> {
                 let last = &timeline.frames[shared - 1].name;
                 format!("as in {}, up to {last}", other.scenario)
             }),
-            rows: rows(timeline, &columns).split_off(shared),
+            rows: without_idle_rounds(rows(timeline, &columns).split_off(shared)),
             columns,
             facts: facts::all(timeline),
             diffs,
@@ -224,10 +228,30 @@ pub fn rows<'a>(timeline: &'a Timeline, columns: &Columns) -> Vec<Row<'a>> {
             gates: gates.remove(frame.name.as_str()).unwrap_or_default(),
             mark: stall.or(failing).or(finding).or(unknown),
             is_now: frame.frame == FrameName::Now,
+            is_held: timeline
+                .hold
+                .as_ref()
+                .is_some_and(|hold| hold.frame == frame.name),
+            is_round: matches!(frame.frame, FrameName::Round(..)),
             event: frame.event().map(Event::name),
         }
     };
     timeline.frames.iter().map(row).collect()
+}
+
+/// A sync ends with a round that has the figures of the frame after it, and so says nothing.
+fn without_idle_rounds(rows: Vec<Row>) -> Vec<Row> {
+    let mut kept: Vec<Row> = Vec::new();
+    for row in rows {
+        kept.pop_if(|last| {
+            let is_plain = last.event.is_none() && last.mark.is_none() && last.waits.is_empty();
+            let is_same =
+                last.share == row.share && last.weight == row.weight && last.pods == row.pods;
+            last.is_round && !row.is_round && is_plain && is_same
+        });
+        kept.push(row);
+    }
+    kept
 }
 
 /// "10", or "2→5" while the pods that are ready have not caught up.

@@ -8,11 +8,17 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use self::{anchor::Anchor, scenario::Scenario};
-use super::{Plan, Timeline, overview::Summary};
+use super::{
+    Comparison, Plan, Timeline,
+    facts::{self, Fact},
+    overview::Summary,
+};
 use crate::{model::Severity, output::templates};
 
 #[derive(Serialize)]
 struct Page<'a> {
+    verdict: Option<&'a str>,
+    remarks: Vec<String>,
     rollouts: Vec<Entry<'a>>,
 }
 
@@ -22,6 +28,8 @@ struct Entry<'a> {
     heading: Heading<'a>,
     /// At each frame, for a small chart.
     shares: Vec<f64>,
+    /// The first effect of the change.
+    why: &'a str,
     markup: String,
 }
 
@@ -39,6 +47,7 @@ struct Heading<'a> {
 struct Section<'a> {
     heading: &'a Heading<'a>,
     status: &'a [String],
+    change: Vec<Fact>,
     scenarios: Vec<Scenario<'a>>,
 }
 
@@ -46,7 +55,13 @@ pub fn page(plan: &Plan) -> String {
     let rollouts = plan.by_rollout();
     let mut rollouts: Vec<_> = rollouts.par_iter().map(|one| Entry::of(one)).collect();
     rollouts.sort_by_key(|entry| entry.heading.summary.rank());
-    templates::render("page.html", &Page { rollouts })
+    let comparison = plan.comparison.as_ref();
+    let page = Page {
+        verdict: comparison.map(|one| one.verdict.as_str()),
+        remarks: comparison.map(Comparison::notes).unwrap_or_default(),
+        rollouts,
+    };
+    templates::render("page.html", &page)
 }
 
 impl<'a> Entry<'a> {
@@ -65,10 +80,13 @@ impl<'a> Entry<'a> {
         let section = Section {
             heading: &heading,
             status: &first.status,
+            change: facts::change(first),
             scenarios: timelines.iter().map(scenario).collect(),
         };
         let shares = first.frames.iter().map(|frame| frame.share.unwrap_or(0.0));
+        let effect = first.change.as_ref().and_then(|one| one.effects.first());
         Entry {
+            why: effect.map_or("", |effect| &effect.text),
             markup: templates::render("rollout.html", &section),
             shares: shares.collect(),
             heading,

@@ -25,7 +25,8 @@ pub struct Scenario<'a> {
     event: Option<usize>,
     harms: Vec<Fact>,
     figures: Vec<Fact>,
-    exposure: Option<Fact>,
+    /// The hold, the exposure and the way back.
+    safeguards: Vec<Fact>,
     notes: Vec<Fact>,
     findings: Vec<FindingCard<'a>>,
     gates: Vec<GateSpan<'a>>,
@@ -61,6 +62,8 @@ struct Panel<'a> {
     row: Row<'a>,
     /// The revision whose share the row has.
     newest: &'static str,
+    /// The rest of the traffic may go to `new` as well as to `old`.
+    is_mixed: bool,
     /// For each of the columns' revisions.
     stacks: Vec<Stack>,
     services: &'a BTreeMap<String, String>,
@@ -100,7 +103,7 @@ impl<'a> Scenario<'a> {
             event: timeline.first_event(),
             harms: facts::harms(timeline),
             figures: facts::figures(timeline),
-            exposure: facts::exposure(timeline),
+            safeguards: facts::safeguards(timeline),
             notes: facts::notes(timeline),
             gates: gates
                 .filter_map(|one| GateSpan::of(one, &indices))
@@ -135,6 +138,7 @@ fn panels<'a>(timeline: &'a Timeline, columns: &Columns, scenario: &Anchor) -> V
             anchor: scenario.join(&frame.name),
             row,
             newest: if has_next { "next" } else { "new" },
+            is_mixed: has_next && frame.pods.new.available > 0,
             stacks: columns.pods(frame).map(Stack::of).collect(),
             services: &frame.services,
             findings: Vec::new(),

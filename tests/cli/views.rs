@@ -1,0 +1,84 @@
+//! What the table, the Markdown and the page all show of a plan.
+
+use crate::support::*;
+
+const LIVE: &str = "fixtures/live/paused-nginx";
+
+/// The table, the Markdown and the page.
+fn views(plan: impl Fn() -> Run) -> [String; 3] {
+    ["table", "markdown", "html"].map(|format| plan().args(["--format", format]).output())
+}
+
+#[test]
+fn failing_requests_are_said_plainly_and_in_red() {
+    let plan = || rollcast("plan examples/blue-green --scenario crash@active");
+    for view in views(plan) {
+        view.has("100% of the requests get an error");
+    }
+    let coloured = plan().args(["--color", "always"]).output();
+    coloured.has("FAILING").has("\x1b[31m×××");
+    for view in views(|| rollcast("plan examples/blue-green")) {
+        view.lacks("FAILING").lacks("Failing");
+    }
+}
+
+#[test]
+fn a_third_revision_gets_a_column() {
+    let [table, markdown, page] = views(|| rollcast("plan examples/nginx --scenario update@3"));
+    table.has("TRAFFIC TO NEWEST WEIGHT OLD NEW NEXT");
+    markdown.has("| Old pods | New pods | Next pods |");
+    page.has("<dt>Next pods</dt>");
+    rollcast("plan examples/nginx").output().lacks("NEXT");
+}
+
+#[test]
+fn a_dump_says_where_the_rollout_stands_and_why() {
+    for view in views(|| rollcast(&format!("plan --live {LIVE}/live.yaml"))) {
+        view.has("you are here").has("CanaryPauseStep");
+    }
+}
+
+#[test]
+fn blue_green_has_no_weight_and_says_how_long_the_way_back_is_open() {
+    for view in views(|| rollcast("plan examples/blue-green")) {
+        view.has("blue-green").has("Way back");
+        view.lacks("WEIGHT").lacks("Weight");
+    }
+}
+
+#[test]
+fn a_background_analysis_names_the_frames_that_it_watches() {
+    let analysis = serde_json::json!({"startingStep": 2, "templates": [{"templateName": "slo"}]});
+    let app = example("nginx").canary("analysis", analysis);
+    let [table, markdown, page] = views(|| rollcast("plan -").stdin(&app));
+    table.has("Background from step-2 to step-5, slo");
+    markdown.has("**Background:** from step-2 to step-5, slo");
+    // Columns count from 1, and the first is `initial`.
+    page.has(r#"class="watch" style="--at:4;--to:7""#);
+}
+
+#[test]
+fn a_change_has_its_verdict_and_comes_before_what_is_unchanged() {
+    let apps = ["alb", "gateway", "istio", "nginx"]
+        .map(example)
+        .join("---\n");
+    let sandbox = Sandbox::with_app(&apps.edit("pricing:", "pricing:new-"));
+    sandbox.write("base.yaml", apps);
+    let [table, markdown, page] = views(|| sandbox.rollcast("plan app.yaml --base base.yaml"));
+    for view in [&table, &markdown, &page] {
+        view.has("Starts 1 rollout").has("starts a rollout");
+    }
+    let (_, rows) = page.split_once("<tbody>").unwrap();
+    rows.split("</tr>").next().unwrap().has("pricing");
+}
+
+#[test]
+fn a_round_that_says_nothing_is_only_in_the_json() {
+    let plan = || {
+        rollcast(&format!(
+            "plan {LIVE}/commits/v3.yaml --live {LIVE}/live.yaml"
+        ))
+    };
+    plan().output().has("sync-1").lacks("sync-2");
+    plan().args(["--format", "json"]).output().has("sync-2");
+}
