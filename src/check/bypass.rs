@@ -3,7 +3,7 @@
 use super::Reporter;
 use crate::{
     forecast::{Behind, Forecast, Reply, RolloutPlan},
-    model::{Kind, Problem, Rule},
+    model::{Kind, Object, Problem, Rule},
     traffic::{Deployed, Example},
 };
 
@@ -40,15 +40,20 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, deployed: &Deployed, repor
                 .at_rest(&example.request)
                 .is_some_and(|reply| reply.reaches_rollout())
         {
-            report.add(unmanaged(example, plan));
+            report.add(unmanaged(example, plan, deployed));
         }
     }
 }
 
+fn ingress_of<'a>(example: &Example, deployed: &'a Deployed) -> Option<&'a Object> {
+    deployed
+        .get(&example.objects[0])
+        .filter(|object| object.key.kind == Kind::INGRESS)
+}
+
 /// A router that writes Ingresses checks all those of its controller itself, and knows how to mend them.
 fn is_checked_by_router(example: &Example, plan: &RolloutPlan, deployed: &Deployed) -> bool {
-    let object = deployed.get(&example.objects[0]);
-    let ingress = object.filter(|object| object.key.kind == Kind::INGRESS);
+    let ingress = ingress_of(example, deployed);
     let controller = ingress.and_then(|ingress| deployed.owners.controller_of(ingress));
     controller.is_some_and(|name| {
         plan.canary()
@@ -56,13 +61,21 @@ fn is_checked_by_router(example: &Example, plan: &RolloutPlan, deployed: &Deploy
     })
 }
 
-fn unmanaged(example: &Example, plan: &RolloutPlan) -> Problem {
+fn unmanaged(example: &Example, plan: &RolloutPlan, deployed: &Deployed) -> Problem {
     let message = format!(
         "this rule of {} reaches the Rollout's pods past the weights, so no step moves its traffic",
         example.objects[0]
     );
     let remedy = "name the rule in `trafficRouting`, or remove it";
-    let problem = Rule::UnmanagedBackend.at(example.place.clone(), message, remedy);
+    // The annotations of a controller that is not modelled may do anything.
+    let is_guess = ingress_of(example, deployed)
+        .is_some_and(|ingress| deployed.owners.controller_of(ingress).is_none());
+    let rule = if is_guess {
+        Rule::UnmanagedIngress
+    } else {
+        Rule::UnmanagedBackend
+    };
+    let problem = rule.at(example.place.clone(), message, remedy);
     problem.see(
         plan.rollout.place("trafficRouting"),
         "what the controller manages",

@@ -66,7 +66,10 @@ fn service_flaw(path: &Path) -> Option<Problem> {
     let service = Some(path.value.at("backend.service")).filter(|service| service.is_object())?;
     let port = &service["port"];
     let place = |field| path.place().field("backend.service").key(field);
-    if port["name"].is_null() == port["number"].is_null() {
+    // To the API server, a zero value is no value.
+    let has_name = !port["name"].is_null() && port["name"] != "";
+    let has_number = !port["number"].is_null() && port["number"] != 0;
+    if has_name == has_number {
         let what = "a port without exactly one of `name` and `number`";
         return Some(invalid(place("port"), what, "set one of the two"));
     }

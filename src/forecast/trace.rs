@@ -62,9 +62,7 @@ fn follow<'a>(
     request: &Request,
     scenario: Scenario,
 ) -> Result<Option<Trace<'a>>> {
-    let has_no_rule =
-        plan.controller.has_router() && forecast.trial(plan).examples().next().is_none();
-    if has_no_rule || (!plan.routers.is_empty() && plan.keys.is_empty()) {
+    if plan.controller.has_router() && !can_match(forecast, plan, request) {
         return Ok(None);
     }
     let mut trace = Trace {
@@ -81,6 +79,17 @@ fn follow<'a>(
         trace.stops.push((frame, reply));
     }
     Ok(Some(trace))
+}
+
+/// Whether the routers' objects are read, and a rule either leads to the Rollout or names the host.
+fn can_match(forecast: &Forecast, plan: &RolloutPlan, request: &Request) -> bool {
+    let trial = forecast.trial(plan);
+    let knows_host = || {
+        trial
+            .at_rest(request)
+            .is_some_and(|reply| reply.is_host_known)
+    };
+    !plan.keys.is_empty() && (trial.examples().next().is_some() || knows_host())
 }
 
 fn cannot_match(plan: &RolloutPlan) -> Problem {

@@ -56,7 +56,7 @@ impl<'a> Backend<'a> {
                 (
                     &service["name"],
                     port.get("number")
-                        .filter(|n| !n.is_null())
+                        .filter(|number| !number.is_null() && **number != 0)
                         .unwrap_or(&port["name"]),
                 )
             }

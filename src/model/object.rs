@@ -31,9 +31,8 @@ impl Kind {
 
     pub fn of(api_version: &str, name: &str) -> Kind {
         let group = match api_version.split_once('/').map_or("", |(group, _)| group) {
-            // These moved to a new group, and are the same objects in both.
+            // It moved to a new group, and is the same object in both.
             "extensions" if name == "Ingress" => "networking.k8s.io",
-            "traefik.containo.us" => "traefik.io",
             group => group,
         };
         let common = [Kind::ROLLOUT, Kind::SERVICE, Kind::INGRESS];

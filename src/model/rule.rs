@@ -218,6 +218,15 @@ rules! {
     UnmanagedBackend "unmanaged-backend" Warning Reported
         "A path reaches the Rollout's pods past the weights, and takes no part in the canary."
         "List its Ingress in the Rollout or its action in `actionNames`, or give its rule the canary Service too.";
+    UnmanagedIngress "unmanaged-ingress" Note Reported
+        "An Ingress of a controller that rollcast does not model leads to the stable Service, so it seems to take no part in the canary."
+        "Move its traffic to the Rollout's router.";
+    ManagedRouteElsewhere "managed-route-elsewhere" Warning Reported
+        "Istio tries a header or mirror route first, so it also takes requests that are meant for another app."
+        "Give the Rollout a delegate VirtualService of its own.";
+    ManagedRouteDiffers "managed-route-differs" Warning Reported
+        "A header or mirror route lacks the rewrite, headers or timeouts of the route that it bypasses."
+        "Keep those settings where both routes get them, as the finding says.";
     RouteShadowed "route-shadowed" Warning Reported
         "An earlier rule takes every request of the rule that carries the weights."
         "Put the Rollout's rule first.";
@@ -344,6 +353,9 @@ rules! {
     NginxCanaryCancelled "nginx-canary-cancelled" Warning Reported
         "Another Ingress claims the canary's Service or its path first, so ingress-nginx ignores the weight."
         "Give the other Ingress a Service of its own, or remove it.";
+    NginxOverlapRefused "nginx-overlap-refused" Error Reported
+        "Two Ingresses have the same host and path, so the admission webhook of ingress-nginx refuses the second."
+        "Keep the path in one Ingress.";
     NginxDuplicateLocation "nginx-duplicate-location" Error Reported
         "Two paths give one location, and nginx refuses its whole configuration."
         "Move the path to an Ingress of its own.";
@@ -359,6 +371,9 @@ rules! {
     NginxTotalFloor "nginx-total-floor" Warning Reported
         "ingress-nginx raises a weight total under 100 to 100, so each weight sends less than was meant."
         "Remove `maxTrafficWeight`, or set it to 100 or more.";
+    TraefikApiGroup "traefik-api-group" Note Reported
+        "The TraefikService is not in the API group that the controller reads by default: `traefik.io` from 1.10, and `traefik.containo.us` before."
+        "Run the controller with `--traefik-api-group` and `--traefik-api-version`.";
     IstioSubsetMissing "istio-subset-missing" Error Reported
         "The DestinationRule lacks the stable or canary subset, so requests to it fail."
         "Add the subset.";

@@ -11,6 +11,8 @@ mod nginx;
 mod problems;
 mod setup;
 pub mod table;
+#[cfg(test)]
+mod tests;
 mod traefik;
 mod unrendered;
 

@@ -31,6 +31,12 @@ pub struct Quirks {
     /// A DestinationRule's subset keeps a ReplicaSet from being scaled down.
     pub subsets_keep_pods: bool,
     pub has_additional_subsets: bool,
+    /// A VirtualService's stable weight stops at 0. Before, it could be negative.
+    pub clamps_stable_weight: bool,
+    /// Each Ingress is validated for the router that names it. Before, all for one router.
+    pub validates_ingresses_apart: bool,
+    /// Of a router's two API groups, the newer is the default.
+    pub prefers_new_api_group: bool,
     /// Several Istio destinations are deleted correctly at once. Before, each deletion shifted the next.
     pub deletes_destinations_in_order: bool,
     /// In a dotted VirtualService name the namespace is the last part. Before, the second.
@@ -49,6 +55,9 @@ impl Quirks {
             waiting_fails_pass: since_1_9,
             subsets_keep_pods: since_1_9,
             has_additional_subsets: since_1_9,
+            clamps_stable_weight: since_1_9,
+            validates_ingresses_apart: since_1_9,
+            prefers_new_api_group: since_1_10,
             abort_ignores_held_canary: since_1_10,
             delays_beside_large_stable: since_1_10,
             notes_resize_in_abort_delay: since_1_10,

@@ -12,6 +12,8 @@ const INGRESS_CLASS: Kind = Kind::new("networking.k8s.io", "IngressClass");
 pub struct IngressController {
     /// Its usual class, and its key in `trafficRouting`.
     pub name: &'static str,
+    /// Words that mark a class with that name in it as another vendor's.
+    pub namesakes: &'static [&'static str],
     /// `spec.controller` of its IngressClass.
     pub id: &'static str,
     /// The usual prefix of its annotations.
@@ -49,6 +51,20 @@ pub struct OwnedIngress<'a> {
 impl<'a> OwnedIngress<'a> {
     pub fn setting(&self, name: &str) -> Option<&'a str> {
         self.ingress.annotation(&format!("{}/{name}", self.prefix))
+    }
+
+    /// Each annotation under the controller's prefix, by the rest of its key.
+    pub fn settings(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        let prefix = self.prefix;
+        self.ingress
+            .annotations()
+            .entries()
+            .filter_map(move |(key, value)| {
+                Some((
+                    key.strip_prefix(prefix)?.strip_prefix('/')?,
+                    value.as_str()?,
+                ))
+            })
     }
 
     /// A boolean setting, as Go's `ParseBool` reads it.
@@ -116,8 +132,12 @@ impl Owners {
 
     /// The controller that a class such as `NAME` or `NAME-internal` stands for.
     fn by_name(&self, class: &str) -> Option<&'static IngressController> {
+        let words = || class.split(['-', '.']);
         let named = |word| self.controllers.iter().find(|one| one.name == word);
-        class.split(['-', '.']).find_map(named).copied()
+        let controller = *words().find_map(named)?;
+        words()
+            .all(|word| !controller.namesakes.contains(&word))
+            .then_some(controller)
     }
 
     /// With no class, the prefix of an annotation tells.

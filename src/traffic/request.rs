@@ -100,6 +100,12 @@ impl Request {
         deeper
     }
 
+    pub fn set_host(&mut self, host: &str) -> Option<()> {
+        self.url.set_host(Some(host)).ok()?;
+        self.host = host.to_lowercase();
+        Some(())
+    }
+
     pub fn add_header(&mut self, name: &str, value: &str) {
         if name.eq_ignore_ascii_case("Host") && self.header("Host").next().is_none() {
             let without_port = value.split(':').next().unwrap_or_default();

@@ -238,12 +238,8 @@ fn git_deploys_the_frame_and_sizes_the_pods_for_the_next() {
         frames(&app, "")[1]["objects"].get(0)
     );
     built.lacks("+argocd:skip-file-rendering");
-    assert!(
-        frames(&built, "")
-            .iter()
-            .all(|frame| frame["share"].is_null()),
-        "the pods do not tell the share"
-    );
+    // Git's weight holds once the canary Service selects the new pods.
+    assert_eq!(frames(&built, "")[1]["share"], weights[0] as f64 / 100.0);
 }
 
 #[test]

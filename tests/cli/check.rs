@@ -171,6 +171,23 @@ fn cases() -> Vec<(&'static str, String)> {
             "requests-fail",
             read("fixtures/traffic/gateway-experiment/app.yaml"),
         ),
+        (
+            "unmanaged-ingress",
+            read("fixtures/traffic/alb-azure-class/app.yaml"),
+        ),
+        (
+            "nginx-overlap-refused",
+            read("fixtures/traffic/nginx-overlap-refused/app.yaml"),
+        ),
+        (
+            "traefik-api-group",
+            read("fixtures/traffic/traefik-default-group/app.yaml")
+                .edit("traefik.io", "traefik.containo.us"),
+        ),
+        (
+            "managed-route-differs",
+            example("istio").set("VirtualService", "/spec/http/0/timeout", "5s".into()),
+        ),
         ("service-shared", twice(&nginx, &second("nginx"))),
         (
             "service-hash-committed",

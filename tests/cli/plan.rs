@@ -43,14 +43,14 @@ fn with_no_router_the_share_is_the_ratio_of_the_pods() {
 }
 
 #[test]
-fn traffic_that_the_balancer_will_not_send_is_not_shown() {
+fn a_weight_that_the_balancer_ignores_sends_nothing() {
     let ran = rollcast("plan fixtures/mistakes/alb-action-ignored/bad.yaml").exits(0);
     ran.stderr.has("error[alb-action-ignored]");
     assert!(
         ran.stdout
             .lines()
             .filter(|line| line.contains("step-0 "))
-            .all(|row| !row.contains('%'))
+            .all(|row| row.contains(" 0%"))
     );
     ran.stdout.has("step-0").has("alb-action-ignored");
 }

@@ -1,6 +1,6 @@
 //! Every frame, against what the real controller did in a cluster.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use serde_json::{Map, Value, json};
 
@@ -42,7 +42,16 @@ fn replay_all(versions: &[&str]) {
                 compare(run("plan"), &recording, &lead);
             } else if recording["notRecorded"].is_null() {
                 // The cluster refused it.
-                run("check").exits(1);
+                let findings = run("check").exits(1).json()["findings"].take();
+                let errors = items(&findings)
+                    .iter()
+                    .filter(|one| one["severity"] == "error");
+                let rules: BTreeSet<_> = errors.map(|error| text(&error["rule"])).collect();
+                assert_eq!(
+                    rules,
+                    [read(case.join("rule.txt")).trim()].into(),
+                    "{case:?}"
+                );
             }
         }
     }

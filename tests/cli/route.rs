@@ -211,14 +211,3 @@ fn an_http_route_follows_weights_header_routes_and_hosts() {
     );
     assert_eq!(route("https://other.example.com/")["step-2"], 404);
 }
-
-#[test]
-fn other_routers_point_to_plan() {
-    for app in ["examples/istio", "fixtures/recordings/traefik-basic/input"] {
-        rollcast("route http://pricing/")
-            .arg(app)
-            .refusal()
-            .has("cannot match requests")
-            .has("rollcast plan");
-    }
-}

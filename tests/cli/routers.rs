@@ -31,6 +31,8 @@ fn an_unrendered_router_keeps_its_weights_and_pods_and_says_so() {
             json!([30, 3, []])
         );
         ran.stderr.has(title).has("not rendered");
+        let route = rollcast("route https://shop.example.com/ -").stdin(&app);
+        route.refusal().has(title).has("rollcast plan");
         rollcast("plan -")
             .stdin(&app)
             .output()

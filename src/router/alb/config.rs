@@ -13,6 +13,9 @@ pub const MANAGED: &str = "rollouts.argoproj.io/managed-alb-annotations";
 
 pub static INGRESS_CONTROLLER: IngressController = IngressController {
     name: "alb",
+    namesakes: &[
+        "azure", "alibaba", "aliyun", "ibm", "stackit", "yandex", "yc",
+    ],
     id: "ingress.k8s.aws/alb",
     prefix: PREFIX,
     named_by: |rollout| {

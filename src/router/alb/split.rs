@@ -1,7 +1,7 @@
 //! `actionNames` for the stock controller, which manages one action an Ingress: the Ingress is cut, in the load
 //! balancer's order, into members of its IngressGroup that have one managed action each.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::{Map, Value, json};
 
@@ -20,6 +20,7 @@ use crate::{
 };
 
 const ALB: &str = "spec.strategy.canary.trafficRouting.alb";
+const ORDERS_CERTIFICATE: &str = "create-acm-cert";
 /// The annotations that belong to one backend.
 const KINDS: [&str; 3] = ["actions", "conditions", "transforms"];
 
@@ -328,7 +329,36 @@ impl<'a> Splitter<'a> {
             member["metadata"]["name"] = name.into();
         }
         member["metadata"]["annotations"] = self.annotations(original, run, is_original).into();
-        original.derive(member)
+        let mut member = original.derive(member);
+        if self.served(original).flag(ORDERS_CERTIFICATE) == Some(true) {
+            self.keep_one_certificate(original, &mut member);
+        }
+        member
+    }
+
+    /// The original's certificate must go on naming the hosts that move, and the members must go on serving HTTPS.
+    fn keep_one_certificate(&self, original: &Object, member: &mut Object) {
+        let served = self.served(original);
+        if served.setting("certificate-arn").is_some() {
+            return;
+        }
+        if member.key != original.key {
+            if served.setting("listen-ports").is_none() {
+                let key = format!("{}/listen-ports", self.config.prefix());
+                member.annotate(&key, r#"[{"HTTPS": 443}]"#);
+            }
+            return;
+        }
+        let kept = hosts(member);
+        let moved: Vec<_> = hosts(original).difference(&kept).cloned().collect();
+        if !moved.is_empty() {
+            let mut tls = member.value.at("spec.tls").items().to_vec();
+            tls.push(json!({"hosts": moved}));
+            member
+                .edit()
+                .map_at("spec")
+                .insert("tls".into(), tls.into());
+        }
     }
 
     fn renamed(&self, mut path: Value) -> Value {
@@ -347,6 +377,10 @@ impl<'a> Splitter<'a> {
                 .filter(|_| is_original)
                 .map(|backend| backend.service),
         );
+        let only_original = [
+            MANAGED.into(),
+            format!("{}/{ORDERS_CERTIFICATE}", self.config.prefix()),
+        ];
         let prefixes = KINDS.map(|kind| self.config.annotation(kind, ""));
         let kept = original.annotations().entries().filter_map(|(key, value)| {
             let key = match prefixes
@@ -361,7 +395,7 @@ impl<'a> Splitter<'a> {
                 {
                     return None;
                 }
-                None if key == MANAGED && !is_original => return None,
+                None if !is_original && only_original.contains(key) => return None,
                 _ => key.clone(),
             };
             Some((key, value.clone()))
@@ -382,6 +416,24 @@ impl<'a> Splitter<'a> {
         settings.insert("rootService".into(), self.root().into());
         rollout
     }
+}
+
+/// Those that a certificate for this Ingress names.
+fn hosts(object: &Object) -> BTreeSet<String> {
+    let of_rules = ingress::rules(&object.value)
+        .iter()
+        .map(|rule| &rule["host"]);
+    let of_tls = object
+        .value
+        .at("spec.tls")
+        .items()
+        .iter()
+        .flat_map(|entry| entry["hosts"].items());
+    of_rules
+        .chain(of_tls)
+        .filter_map(Value::as_str)
+        .map(Into::into)
+        .collect()
 }
 
 fn names_ingress(rollout: &Object, ingress: &Object) -> bool {

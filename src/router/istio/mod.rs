@@ -1,7 +1,9 @@
 //! Istio.
 
+mod balancer;
 mod check;
 mod controller;
+mod kinds;
 
 use super::{Feature, RouterKind};
 
@@ -9,6 +11,7 @@ pub const ROUTER: RouterKind = RouterKind {
     resources: &["virtualservices", "destinationrules"],
     open: controller::open,
     weights: controller::weights,
+    balancers: balancer::all,
     ..RouterKind::unrendered(
         &["istio"],
         "Istio",

@@ -25,6 +25,7 @@ pub fn check(installed: &Installed, report: &mut Report) {
             config_of.insert(&served.ingress.key, config);
             for path in ingress::paths(served.ingress).filter(|_| Policy::of(*served).is_none()) {
                 report.on([]).extend(refused_path(path));
+                report.on([]).extend(overlap(config, *served, path));
                 users
                     .entry((&*served.ingress.key.namespace, path.backend.service))
                     .or_default()
@@ -128,6 +129,23 @@ fn refused_path(path: Path) -> Option<Problem> {
             "use `pathType: ImplementationSpecific`",
         )
     })
+}
+
+/// The admission webhook lets a path pass only if one of the two Ingresses has the `canary` key.
+fn overlap(conf: &NginxConf, served: OwnedIngress, path: Path) -> Option<Problem> {
+    let location = conf.location_of(&path)?;
+    let first = location.served?;
+    let has_key = |ingress: OwnedIngress| ingress.setting("canary").is_some();
+    if first.ingress.key == path.ingress.key || has_key(first) || has_key(served) {
+        return None;
+    }
+    let message = format!(
+        "{} has {path} too, so the admission webhook refuses whichever comes second",
+        first.ingress.key
+    );
+    let problem =
+        Rule::NginxOverlapRefused.at(path.place(), message, "keep the path in one Ingress");
+    Some(problem.see(location.path?.place(), "the same host and path"))
 }
 
 fn name_taken(rollout: &CanaryRollout, canary: &Key, first: &CanaryRollout) -> Option<Problem> {

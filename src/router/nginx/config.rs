@@ -13,6 +13,7 @@ const PREFIX: &str = "nginx.ingress.kubernetes.io";
 
 pub static INGRESS_CONTROLLER: IngressController = IngressController {
     name: "nginx",
+    namesakes: &["f5", "plus"],
     id: "k8s.io/ingress-nginx",
     prefix: PREFIX,
     named_by: |rollout| {

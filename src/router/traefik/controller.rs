@@ -1,16 +1,16 @@
-//! Traefik: the weights of two entries of a TraefikService.
+//! The controller writes the weights of two entries of a TraefikService.
 
 use serde_json::Value;
 
-use crate::router::{
-    Cluster, OpenRouter, Opened, Router, Setup, Weights, no_backend, weight_committed,
-};
+use super::kinds::{GROUP, OLD_GROUP, TRAEFIK_SERVICES};
 use crate::{
-    model::{App, Failure, Key, Kind, Problem, Rule, json::Json},
+    model::{App, Failure, Key, Object, Problem, Result, Rule, json::Json},
+    router::{
+        Cluster, OpenRouter, Opened, Router, Setup, Weights, no_backend, services, weight_committed,
+    },
     timeline::{Gate, Op, Targets, Wiring},
 };
 
-const KIND: Kind = Kind::new("traefik.io", "TraefikService");
 const FIELD: &str = "weightedTraefikServiceName";
 const SERVICES: &str = "spec.weighted.services";
 
@@ -19,24 +19,15 @@ struct Traefik {
     /// The index of each Service's first entry.
     stable: usize,
     canary: usize,
+    needs_flag: Option<Problem>,
 }
 
 pub fn open(setup: &Setup) -> Opened {
     setup.need_services()?;
-    let key = setup
-        .rollout
-        .key()
-        .sibling(KIND, setup.config[FIELD].text());
-    let object = setup.resolve(&key, &setup.place(FIELD))?;
-    let names = || {
-        object
-            .value
-            .at(SERVICES)
-            .items()
-            .iter()
-            .map(|service| service["name"].text())
-    };
-    let (stable, canary) = crate::router::services(setup.rollout, None);
+    let (object, needs_flag) = find(setup)?;
+    let entries = object.value.at(SERVICES).items();
+    let names = || entries.iter().map(|service| service["name"].text());
+    let (stable, canary) = services(setup.rollout, None);
     let found = Failure::gather([stable, canary].map(|wanted| {
         let missing = || {
             no_backend(
@@ -50,10 +41,33 @@ pub fn open(setup: &Setup) -> Opened {
         names().position(|name| name == wanted).ok_or_else(missing)
     }))?;
     Ok(OpenRouter::new(Traefik {
-        key,
+        key: object.key.clone(),
         stable: found[0],
         canary: found[1],
+        needs_flag,
     }))
+}
+
+/// The TraefikService in the controller's default API group, or else in the other, with a note that says so.
+fn find<'a>(setup: &'a Setup) -> Result<(&'a Object, Option<Problem>)> {
+    let name = setup.config[FIELD].text();
+    let [new, old] = TRAEFIK_SERVICES.map(|kind| setup.rollout.key().sibling(kind, name));
+    let (default, other, group, controllers) = if setup.quirks.prefers_new_api_group {
+        (new, old, OLD_GROUP, "from 1.10")
+    } else {
+        (old, new, GROUP, "before 1.10")
+    };
+    if setup.app.get(&default).is_some() || setup.app.all(&other.kind).next().is_none() {
+        return Ok((setup.resolve(&default, &setup.place(FIELD))?, None));
+    }
+    let object = setup.resolve(&other, &setup.place(FIELD))?;
+    let message = format!(
+        "{controllers}, the controller finds a TraefikService of `{group}` only if a flag tells it to"
+    );
+    let remedy =
+        format!("run it with `--traefik-api-group={group} --traefik-api-version={group}/v1alpha1`");
+    let note = Rule::TraefikApiGroup.at(object.place("apiVersion"), message, remedy);
+    Ok((object, Some(note)))
 }
 
 impl Router for Traefik {
@@ -77,10 +91,8 @@ impl Router for Traefik {
             (self.canary, weight),
             (self.stable, 100i32.wrapping_sub(weight)),
         ] {
-            if let Some(service) = object
-                .edit()
-                .pointer_mut(&format!("/spec/weighted/services/{index}"))
-            {
+            let pointer = format!("/spec/weighted/services/{index}");
+            if let Some(service) = object.edit().pointer_mut(&pointer) {
                 service.map_at("").insert("weight".into(), weight.into());
             }
         }
@@ -89,22 +101,20 @@ impl Router for Traefik {
     fn flaws(&self, app: &App) -> Vec<Problem> {
         let committed = app
             .get(&self.key)
-            .filter(|object| !object.value.at(SERVICES).items().is_empty());
+            .map(|object| weight_committed(object, SERVICES));
         committed
-            .map(|object| weight_committed(object, SERVICES))
             .into_iter()
+            .chain(self.needs_flag.clone())
             .collect()
     }
 }
 
 pub fn weights(object: &Value) -> Weights {
-    let services = object.at(SERVICES).items().iter();
-    services
-        .map(|service| {
-            (
-                format!("{} weight", service["name"].text()),
-                service["weight"].to_string(),
-            )
-        })
-        .collect()
+    let weight = |service: &Value| {
+        (
+            format!("{} weight", service["name"].text()),
+            service["weight"].to_string(),
+        )
+    };
+    object.at(SERVICES).items().iter().map(weight).collect()
 }

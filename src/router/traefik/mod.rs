@@ -1,6 +1,8 @@
 //! Traefik.
 
+mod balancer;
 mod controller;
+mod kinds;
 
 use super::RouterKind;
 
@@ -8,5 +10,6 @@ pub const ROUTER: RouterKind = RouterKind {
     resources: &["traefikservices", "ingressroutes"],
     open: controller::open,
     weights: controller::weights,
+    balancers: balancer::all,
     ..RouterKind::unrendered(&["traefik"], "Traefik", &[])
 };

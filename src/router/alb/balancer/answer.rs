@@ -39,7 +39,10 @@ impl Balancer for Group<'_> {
         let mut members: Vec<_> = pairs
             .map(|(rebuilt, at_rest)| rebuilt.as_ref().unwrap_or(at_rest))
             .collect();
-        let mut flaws = members.iter().flat_map(|member| &member.flaws);
+        let mut flaws = members
+            .iter()
+            .flat_map(|member| &member.flaws)
+            .chain(&self.flaws);
         if let Some(flaw) = flaws.find(|flaw| flaw.rule == Some(Rule::AlbInvalidIngress)) {
             return Err(flaw.clone());
         }

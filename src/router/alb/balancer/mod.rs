@@ -3,6 +3,7 @@
 mod answer;
 mod examples;
 mod matching;
+mod refusals;
 mod settings;
 
 use std::{
@@ -23,6 +24,8 @@ use crate::traffic::{Balancer, Deployed, OwnedIngress};
 pub struct Group<'a> {
     /// In the order of their rules.
     pub members: Vec<Member<'a>>,
+    /// What stops the group, beside the flaws of its members' rules.
+    pub flaws: Vec<Problem>,
 }
 
 pub struct Member<'a> {
@@ -64,8 +67,10 @@ pub fn groups<'a>(deployed: &'a Deployed) -> Vec<Group<'a>> {
     }
     let group = |mut members: Vec<OwnedIngress<'a>>| {
         members.sort_by_cached_key(|served| rank(served, &served.ingress.key.name));
+        let members: Vec<_> = members.into_iter().map(Member::new).collect();
         Group {
-            members: members.into_iter().map(Member::new).collect(),
+            flaws: refusals::of(&members),
+            members,
         }
     };
     groups.into_values().map(group).collect()
@@ -133,27 +138,6 @@ impl<'a> Member<'a> {
             ));
             Vec::new()
         });
-        if served.setting("group.order").is_some_and(|order| {
-            !order
-                .parse()
-                .is_ok_and(|order| (-1000..=1000).contains(&order))
-        }) {
-            flaws.push(invalid(
-                served.setting_place("group.order"),
-                "`group.order` is not valid",
-                "use a whole number from -1000 to 1000",
-            ));
-        }
-        if served
-            .setting("target-type")
-            .is_some_and(|kind| !["instance", "ip"].contains(&kind))
-        {
-            flaws.push(invalid(
-                served.setting_place("target-type"),
-                "`target-type` is not valid",
-                "write `ip` or `instance`",
-            ));
-        }
         Member {
             served,
             listeners,
@@ -210,9 +194,10 @@ impl<'a> Member<'a> {
 
 fn listeners(served: OwnedIngress) -> Option<Vec<Listener>> {
     let Some(text) = served.setting("listen-ports") else {
-        let is_https = served
+        let has_arn = served
             .setting("certificate-arn")
             .is_some_and(|arn| !arn.is_empty());
+        let is_https = has_arn || served.flag("create-acm-cert") == Some(true);
         return Some(vec![Listener {
             port: if is_https { 443 } else { 80 },
             is_https,

@@ -265,23 +265,3 @@ pub fn over_limit(rule: &ListenerRule, place: impl FnOnce() -> Place) -> Option<
         remedy,
     ))
 }
-
-pub fn check_defaults(members: &[Member], report: &mut Reporter) {
-    let mut firsts = std::collections::BTreeMap::new();
-    for member in members.iter().filter(|member| member.default.is_some()) {
-        let ingress = member.served.ingress;
-        let mut earlier = member
-            .listeners
-            .iter()
-            .map(|listener| *firsts.entry(listener).or_insert(ingress));
-        if let Some(first) = earlier.find(|first| first.key != ingress.key) {
-            let message = "two members give one listener a default backend, so the whole IngressGroup stops updating";
-            let problem = Rule::AlbInvalidIngress.at(
-                ingress::default_place(ingress),
-                message,
-                "keep one of the two",
-            );
-            report.add(problem.see(ingress::default_place(first), "the other one"));
-        }
-    }
-}

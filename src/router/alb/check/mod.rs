@@ -85,7 +85,7 @@ pub fn check(installed: &Installed, report: &mut Report) {
             .members
             .iter()
             .flat_map(|member| writers.on(&member.served.ingress.key)));
-        member::check_defaults(&group.members, &mut report);
+        report.extend(group.flaws.iter().cloned());
         for one in &group.members {
             let key = &one.served.ingress.key;
             members.insert(key, one);

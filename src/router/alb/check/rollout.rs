@@ -14,7 +14,7 @@ use crate::{
         alb::{
             balancer::{Action, Member, Settings},
             config::{AlbConfig, INGRESS_CONTROLLER},
-            controller::with_route,
+            controller::Alb,
         },
         services,
     },
@@ -320,6 +320,7 @@ fn check_steps(installed: &Installed, plan: &Planned, config: &AlbConfig, report
             );
         }
     }
+    let router = Alb::new(rollout, config.clone());
     for (index, step) in rollout.steps().iter().enumerate() {
         let Some(route) = &step.set_header_route else {
             continue;
@@ -328,7 +329,7 @@ fn check_steps(installed: &Installed, plan: &Planned, config: &AlbConfig, report
             .ingresses(rollout)
             .filter_map(|key| installed.deployed.get(&key))
         {
-            let routed = with_route(ingress, route, rollout, config);
+            let routed = router.with_route(ingress, route);
             let member = Member::new(OwnedIngress {
                 ingress: &routed,
                 prefix: config.prefix(),

@@ -1,6 +1,6 @@
 //! What passes the controller's validation, and then fails when it writes to an ALB Ingress.
 
-use super::{AlbConfig, MANAGED, managed_record};
+use super::{AlbConfig, MANAGED, ingress::record};
 use crate::{
     model::{CanaryRollout, Object, Place, Problem, Rule, ingress, json::Json, names},
     router::Setup,
@@ -57,7 +57,7 @@ fn refused_key(
 }
 
 fn fails_on(ingress: &Object, rollout: &CanaryRollout, actions: &[&str]) -> Option<Problem> {
-    if managed_record(ingress).is_err() {
+    if record(ingress).is_err() {
         let message = "the controller cannot parse its own record here, so every write fails";
         return Some(Rule::RouterJams.at(
             ingress.annotation_place(MANAGED),

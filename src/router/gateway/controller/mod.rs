@@ -2,11 +2,13 @@
 
 mod header;
 
+use super::check;
 use super::config::{HTTP_ROUTE, PluginConfig, Route};
 use serde_json::{Value, json};
 
 use crate::router::{
-    Cluster, OpenRouter, Opened, Router, Setup, Weights, experiment_weights, no_backend, services,
+    Cluster, OpenRouter, Opened, RefusedWrite, Router, Setup, Weights, experiment_weights,
+    no_backend, services,
 };
 use crate::{
     model::{App, CanaryRollout, Failure, Key, Object, Problem, Rule, json::Json},
@@ -181,7 +183,16 @@ impl Router for Plugin {
     }
 
     fn flaws(&self, app: &App) -> Vec<Problem> {
-        self.step_flaws().chain(self.route_flaws(app)).collect()
+        check::flaws(self, app)
+    }
+
+    fn refused_write(&self, cluster: &Cluster) -> Option<RefusedWrite> {
+        let mut objects = self
+            .config
+            .routes
+            .iter()
+            .filter_map(|route| cluster.get(&route.key));
+        objects.find_map(check::refused_write)
     }
 
     fn disown(&self, object: &mut Object) {

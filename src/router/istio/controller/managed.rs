@@ -22,11 +22,7 @@ fn stated<const N: usize>(fields: [(&str, Value); N]) -> Value {
 
 impl Istio {
     pub fn is_managed(&self, route: &Value) -> bool {
-        self.rollout
-            .canary
-            .managed_routes
-            .iter()
-            .any(|name| route["name"] == **name)
+        self.ranks.contains_key(route["name"].text())
     }
 
     pub(super) fn set_routes(
@@ -85,12 +81,11 @@ impl Istio {
 
     /// Managed routes go first, in the order of `managedRoutes`.
     pub(super) fn order_routes(&self, object: &mut Object) {
-        let managed = &self.rollout.canary.managed_routes;
         if let Some(routes) = http(object) {
-            routes.sort_by_key(|route| {
-                managed
-                    .iter()
-                    .position(|name| route["name"] == **name)
+            routes.sort_by_cached_key(|route| {
+                self.ranks
+                    .get(route["name"].text())
+                    .copied()
                     .unwrap_or(usize::MAX)
             });
         }

@@ -4,18 +4,19 @@ mod managed;
 pub mod select;
 pub mod weigh;
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::select::{PROTOCOLS, Selection};
-use crate::router::{Cluster, OpenRouter, Opened, Router, Setup, Weights, services};
+use super::kinds::{DESTINATION_RULE, VIRTUAL_SERVICE};
+use crate::router::{Cluster, OpenRouter, Opened, RefusedWrite, Router, Setup, Weights, services};
 use crate::{
-    model::{App, CanaryRollout, Failure, Key, Kind, Object, Problem, Side, json::Json},
+    model::{App, CanaryRollout, Failure, Key, Object, Problem, Side, json::Json},
     timeline::{Gate, Op, Quirks, Revision, Targets, Wiring},
 };
 
-const VIRTUAL_SERVICE: Kind = Kind::new("networking.istio.io", "VirtualService");
-const DESTINATION_RULE: Kind = Kind::new("networking.istio.io", "DestinationRule");
 const HASH_LABEL: &str = "rollouts-pod-template-hash";
 const MANAGED_BY: &str = "argo-rollouts.argoproj.io/managed-by-rollouts";
 
@@ -39,13 +40,17 @@ pub struct Subsets {
 pub struct Istio {
     pub rollout: CanaryRollout,
     quirks: Quirks,
+    /// Where each of `managedRoutes` stands among the routes.
+    ranks: HashMap<String, usize>,
     pub virtual_services: Vec<(Key, Selection)>,
     /// The DestinationRule as written, and the subsets to use in it.
     pub subsets: Option<(Object, Subsets)>,
 }
 
 pub fn open(setup: &Setup) -> Opened {
-    let (rollout, quirks, config) = (setup.rollout, setup.quirks, setup.config::<IstioConfig>()?);
+    let rollout = setup.rollout;
+    let quirks = setup.quirks;
+    let config = setup.config::<IstioConfig>()?;
     if config.destination_rule.is_none() && rollout.canary.ping_pong.is_none() {
         setup.need_services()?;
     }
@@ -66,6 +71,14 @@ pub fn open(setup: &Setup) -> Opened {
     let mut istio = Istio {
         rollout: rollout.clone(),
         quirks,
+        ranks: rollout
+            .canary
+            .managed_routes
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(rank, name)| (name.clone(), rank))
+            .collect(),
         virtual_services: Vec::new(),
         subsets: subsets.transpose()?,
     };
@@ -233,6 +246,14 @@ impl Router for Istio {
                 Op::UpdateHash { .. } => {}
             }
         }
+    }
+
+    fn refused_write(&self, cluster: &Cluster) -> Option<RefusedWrite> {
+        let mut objects = self
+            .virtual_services
+            .iter()
+            .filter_map(|(key, _)| cluster.get(key));
+        objects.find_map(super::check::refused_write)
     }
 
     fn flaws(&self, app: &App) -> Vec<Problem> {

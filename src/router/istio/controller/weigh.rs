@@ -25,8 +25,9 @@ pub enum Role {
 
 impl Istio {
     pub fn role(&self, destination: &Value, side: Side) -> Role {
-        let ((stable, canary), host, subset) =
-            (self.hosts(side), host(destination), subset(destination));
+        let (stable, canary) = self.hosts(side);
+        let host = host(destination);
+        let subset = subset(destination);
         let names = self
             .subsets
             .as_ref()
@@ -119,10 +120,10 @@ impl Istio {
             .filter(|to| self.role(to, side) == Role::Kept && !host(to).is_empty())
             .map(weight);
         let taken = experiments.iter().map(|(_, weight)| i64::from(*weight));
-        let stable = kept
-            .chain(taken)
-            .fold(100 - canary, i64::saturating_sub)
-            .max(0);
+        let mut stable = kept.chain(taken).fold(100 - canary, i64::saturating_sub);
+        if self.quirks.clamps_stable_weight {
+            stable = stable.max(0);
+        }
         let mut foreign = Vec::new();
         for (index, to) in destinations.iter_mut().enumerate() {
             let experiment = experiments.iter().find(|(name, _)| name == host(to));

@@ -1,5 +1,7 @@
 //! What the controller deletes from, or cannot do with, Istio objects that it accepts.
 
+mod steps;
+
 use super::controller::{
     Istio, Subsets, host,
     select::{PROTOCOLS, Selection},
@@ -8,7 +10,7 @@ use super::controller::{
 };
 use crate::{
     model::{App, Object, Problem, Rule, Side, json::Json, words},
-    router::weight_committed,
+    router::{RefusedWrite, weight_committed},
 };
 
 pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
@@ -21,12 +23,25 @@ pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
         flaws.push(weight_committed(object, "spec"));
         deleted_routes(istio, object, selection, &mut flaws);
         flaws.extend(shadowed(object, selection));
-        flaws.extend(route_steps(istio, object, selection));
+        flaws.extend(steps::check(istio, object, selection));
     }
     if let Some((rule, names)) = &istio.subsets {
         subsets(rule, names, &mut flaws);
     }
     flaws
+}
+
+pub fn refused_write(object: &Object) -> Option<RefusedWrite> {
+    let routes = PROTOCOLS
+        .iter()
+        .flat_map(|protocol| object.value["spec"][protocol].items());
+    let mut weights = routes.flat_map(|route| route["route"].items()).map(weight);
+    let negative = weights.find(|weight| *weight < 0)?;
+    Some(RefusedWrite {
+        place: object.place("spec"),
+        fault: format!("the weight {negative}"),
+        remedy: "keep the sum of the weights at 100 or less, or run controller 1.9 or later",
+    })
 }
 
 fn deleted_routes(istio: &Istio, object: &Object, selection: &Selection, flaws: &mut Vec<Problem>) {
@@ -73,9 +88,8 @@ fn deleted_routes(istio: &Istio, object: &Object, selection: &Selection, flaws: 
 
 /// Istio takes the first route that matches, and one with no `match` matches all.
 fn shadowed(object: &Object, selection: &Selection) -> Option<Problem> {
-    let (routes, place) = (object.value.at("spec.http").items(), |index| {
-        object.place("spec.http").index(index)
-    });
+    let routes = object.value.at("spec.http").items();
+    let place = |index| object.place("spec.http").index(index);
     let widest = routes
         .iter()
         .position(|route| route["match"].items().is_empty())?;
@@ -90,42 +104,6 @@ fn shadowed(object: &Object, selection: &Selection) -> Option<Problem> {
         "put it before the route that has no `match`",
     );
     Some(problem.see(place(widest), "this comes first, and takes them all"))
-}
-
-fn route_steps(istio: &Istio, object: &Object, selection: &Selection) -> Option<Problem> {
-    let steps = istio.rollout.steps();
-    let first = steps
-        .iter()
-        .position(|step| step.routes().any(|change| change.sets))?;
-    let (place, routes) = (
-        istio.rollout.step_place(first),
-        object.value.at("spec.http").items(),
-    );
-    if routes.is_empty() {
-        let message = format!(
-            "{} has no http routes, so the controller fails on this step for good",
-            object.key
-        );
-        return Some(Rule::RouterJams.at(
-            place,
-            message,
-            "remove the step, or give the VirtualService an http route",
-        ));
-    }
-    let mirrors = steps.iter().any(|step| step.set_mirror_route.is_some());
-    (selection.routes.is_empty()
-        && (mirrors || routes.iter().all(|route| !route["name"].text().is_empty())))
-    .then(|| {
-        let message = format!(
-            "once this route is added, the controller stops weighting the own route of {}",
-            object.key
-        );
-        Rule::WeightNotWritten.at(
-            place,
-            message,
-            "name that route, and list it in the virtualService's `routes`",
-        )
-    })
 }
 
 fn subsets(rule: &Object, names: &Subsets, flaws: &mut Vec<Problem>) {

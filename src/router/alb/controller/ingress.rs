@@ -1,0 +1,96 @@
+//! The controller's edits to one Ingress, and its record of them.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde_json::json;
+
+use super::{Alb, action};
+use crate::{
+    model::{
+        HeaderRoute, Object, Side,
+        ingress::{self, USE_ANNOTATION},
+    },
+    router::{alb::config::MANAGED, services},
+};
+
+/// For each Rollout, the annotations that it wrote.
+pub fn record(ingress: &Object) -> serde_json::Result<BTreeMap<String, Vec<String>>> {
+    match ingress.annotation(MANAGED) {
+        None | Some("") => Ok(BTreeMap::new()),
+        Some(text) => serde_json::from_str(text),
+    }
+}
+
+impl Alb {
+    /// Changes the Rollout's own list in the record.
+    fn edit_record(&self, ingress: &mut Object, edit: impl FnOnce(&mut Vec<String>)) {
+        let mut record = record(ingress).unwrap_or_default();
+        edit(record.entry(self.rollout.name().into()).or_default());
+        ingress.annotate(MANAGED, &action::go_json(&record));
+    }
+
+    pub(super) fn set_annotation(&self, ingress: &mut Object, key: &str, value: &str) {
+        ingress.annotate(key, value);
+        self.edit_record(ingress, |keys| {
+            if !keys.iter().any(|known| known == key) {
+                keys.push(key.into());
+            }
+        });
+    }
+
+    pub(super) fn set_route(&self, ingress: &mut Object, route: &HeaderRoute, side: Side) {
+        if route.matches.is_empty() {
+            self.remove_routes(ingress, std::slice::from_ref(&route.name));
+        } else {
+            self.add_route(ingress, route, side);
+        }
+        for paths in ingress::path_lists(ingress.edit()) {
+            paths.sort_by_cached_key(|path| {
+                self.ranks
+                    .get(ingress::service_of(path))
+                    .copied()
+                    .unwrap_or(usize::MAX)
+            });
+        }
+    }
+
+    fn add_route(&self, ingress: &mut Object, route: &HeaderRoute, side: Side) {
+        let name = &route.name;
+        let (_, canary) = services(&self.rollout, Some(side));
+        let forward = action::forward(&[(canary, 100)], &self.config);
+        self.set_annotation(ingress, &self.config.annotation("actions", name), &forward);
+        self.set_annotation(
+            ingress,
+            &self.config.annotation("conditions", name),
+            &action::conditions(route),
+        );
+        if ingress::paths(ingress).any(|path| path.backend.service == name) {
+            return;
+        }
+        // Every rule gets the path, those of other hosts and Services too.
+        for paths in ingress::path_lists(ingress.edit()).filter(|paths| !paths.is_empty()) {
+            let backend = ingress::backend_like(&paths[0]["backend"], name, USE_ANNOTATION);
+            let path =
+                json!({"path": "/*", "pathType": "ImplementationSpecific", "backend": backend});
+            paths.insert(0, path);
+        }
+    }
+
+    pub(super) fn remove_routes(&self, ingress: &mut Object, names: &[String]) {
+        let keys_of =
+            |name| ["actions", "conditions"].map(|kind| self.config.annotation(kind, name));
+        let keys: HashSet<_> = names.iter().map(String::as_str).flat_map(keys_of).collect();
+        for key in &keys {
+            ingress.remove_annotation(key);
+        }
+        self.edit_record(ingress, |recorded| {
+            recorded.retain(|key| !keys.contains(key))
+        });
+        let names: HashSet<_> = names.iter().map(String::as_str).collect();
+        if ingress::paths(ingress).any(|path| names.contains(path.backend.service)) {
+            for paths in ingress::path_lists(ingress.edit()) {
+                paths.retain(|path| !names.contains(ingress::service_of(path)));
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! What goes wrong in routes and steps that the plugin accepts.
+
+mod schema;
+
+pub use schema::refused_write;
+use serde_json::Value;
+
+use super::{
+    balancer::referent,
+    config::{HTTP_ROUTE, Route},
+    controller::{Plugin, backends, rules},
+};
+use crate::{
+    model::{App, Kind, Object, Place, Problem, Rule, Step, ingress::Port, json::Json},
+    router::{no_port, services, weight_committed},
+};
+
+pub fn flaws(plugin: &Plugin, app: &App) -> Vec<Problem> {
+    let steps = plugin.rollout.steps().iter().enumerate();
+    let mut flaws: Vec<_> = steps
+        .filter_map(|(index, step)| step_flaw(plugin, index, step))
+        .collect();
+    for route in &plugin.config.routes {
+        let Some(object) = app.get(&route.key) else {
+            continue;
+        };
+        flaws.push(weight_committed(object, "spec.rules"));
+        flaws.extend(header_route_flaw(plugin, route, object));
+        for (index, rule) in rules(&object.value).iter().enumerate() {
+            let place = object.place("spec.rules").index(index);
+            flaws.extend(rule_flaw(plugin, route, rule, &place));
+            for (index, backend) in rule["backendRefs"].items().iter().enumerate() {
+                let place = place.clone().key("backendRefs").index(index);
+                flaws.extend(backend_flaw(plugin, backend, place, object, app));
+            }
+        }
+    }
+    flaws
+}
+
+fn step_flaw(plugin: &Plugin, index: usize, step: &Step) -> Option<Problem> {
+    let routes = &plugin.config.routes;
+    let place = plugin.rollout.step_place(index);
+    if step.set_header_route.is_some() && !routes.iter().any(|route| route.takes_header_routes) {
+        let message = "no route of the plugin takes header routes, so this step changes nothing";
+        let remedy = "set `useHeaderRoutes: true` on an entry of httpRoutes or grpcRoutes";
+        return Some(Rule::RouterIgnores.at(place, message, remedy));
+    }
+    step.weighted_templates().next()?;
+    if routes.iter().all(|route| route.key.kind != HTTP_ROUTE) {
+        let message = "the plugin weights experiments in HTTPRoutes only";
+        return Some(Rule::RouterIgnores.at(place, message, "remove the templates' weights"));
+    }
+    let message = "the plugin can leave this experiment's backends in the route, and requests to them then fail";
+    let remedy =
+        "check the HTTPRoute after the experiment and remove them, or drop the templates' weights";
+    Some(Rule::ExperimentBackendStays.at(place, message, remedy))
+}
+
+fn rule_flaw(plugin: &Plugin, route: &Route, rule: &Value, place: &Place) -> Option<Problem> {
+    if route.takes_header_routes && plugin.is_managed(rule) {
+        let message = "the plugin takes this rule for a header route of its own, and deletes it";
+        let remedy = "move it to another route object; the plugin deletes canary-only rules and those in managedRoutes";
+        return Some(Rule::RouteDeleted.at(place.clone(), message, remedy));
+    }
+    let (stable, canary) = services(&plugin.rollout, None);
+    if !has_backend(rule, stable) || has_backend(rule, canary) {
+        return None;
+    }
+    let message = "this rule lacks the canary Service, and at full weight the plugin sets stable's to 0 here too";
+    let remedy = format!("add `{canary}` to its backendRefs");
+    Some(Rule::UnmanagedBackend.at(place.clone(), message, remedy))
+}
+
+fn has_backend(rule: &Value, service: &str) -> bool {
+    backends(rule).any(|name| name == service)
+}
+
+/// The plugin finds its backends by name alone.
+fn backend_flaw(
+    plugin: &Plugin,
+    backend: &Value,
+    place: Place,
+    route: &Object,
+    app: &App,
+) -> Option<Problem> {
+    let (stable, canary) = services(&plugin.rollout, None);
+    let service = referent(backend, Kind::SERVICE, &route.key);
+    if ![stable, canary].contains(&&*service.name) {
+        return None;
+    }
+    let own = &plugin.rollout.key().namespace;
+    let are_both_stated = route.origin.has_namespace && plugin.rollout.object.origin.has_namespace;
+    if service.namespace != *own && are_both_stated {
+        let message = format!(
+            "this backend is {service} of `{}`, and the Rollout's is in `{own}`",
+            service.namespace
+        );
+        let remedy = format!("add `namespace: {own}`, and a ReferenceGrant there");
+        return Some(Rule::MissingBackend.at(place, message, remedy));
+    }
+    if backend["port"].is_null() {
+        let message =
+            "a Service in `backendRefs` needs `port`, and the API server refuses it without";
+        return Some(Rule::MissingField.at(place, message, "add `port`"));
+    }
+    let service = app.get(&service)?;
+    let port = Port::of(&backend["port"]);
+    (!port.is_on(service)).then(|| no_port(place.key("port"), port, service))
+}
+
+/// A header route copies a rule's matches and filters, and of its canary backend only the name and the port.
+fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<Problem> {
+    let rollout = &plugin.rollout;
+    let sets_route = |step: &Step| {
+        step.set_header_route
+            .as_ref()
+            .is_some_and(|route| !route.matches.is_empty())
+    };
+    let step = rollout
+        .steps()
+        .iter()
+        .position(sets_route)
+        .filter(|_| route.takes_header_routes)?;
+    let step = rollout.step_place(step).key("setHeaderRoute");
+    let (stable, canary) = services(rollout, None);
+    if route.key.namespace != rollout.key().namespace && rollout.object.origin.has_namespace {
+        let message = format!(
+            "the plugin gives this route's backend no namespace, so it names Service/{canary} of `{}`, which is not the Rollout's",
+            route.key.namespace
+        );
+        let remedy = format!(
+            "move {} to the Rollout's namespace, or remove the step",
+            route.key
+        );
+        return Some(
+            Rule::MissingBackend
+                .at(step, message, remedy)
+                .see(object.place("metadata.namespace"), "the route's namespace"),
+        );
+    }
+    let mut rules = rules(&object.value).iter().enumerate();
+    let (place, lost) = rules.find_map(|(index, rule)| {
+        let lost = lost_setting(rule, canary).filter(|_| has_backend(rule, stable))?;
+        Some((object.place("spec.rules").index(index), lost))
+    })?;
+    let message = format!("requests that the header route takes lose this rule's {lost}");
+    let remedy = "set filters on the rule and not on a backend, and other settings in a policy for the whole route";
+    Some(
+        Rule::ManagedRouteDiffers
+            .at(place, message, remedy)
+            .see(step, "the route is set here"),
+    )
+}
+
+fn lost_setting(rule: &Value, canary: &str) -> Option<&'static str> {
+    let backend = rule["backendRefs"]
+        .items()
+        .iter()
+        .find(|backend| backend["name"] == canary)?;
+    if !backend["filters"].items().is_empty() {
+        return Some("filters on the canary backend");
+    }
+    ["timeouts", "retry", "sessionPersistence"]
+        .into_iter()
+        .find(|name| !rule[name].is_null())
+}

@@ -1,0 +1,144 @@
+//! What Istio's names stand for: the hosts of a VirtualService, its gateways, and a destination.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::Proxy;
+use crate::{
+    model::{Key, Kind, Object, json::Json},
+    router::istio::kinds::{DESTINATION_RULE, GATEWAY},
+    traffic::{Deployed, Destination, Subset, pattern::host_closeness},
+};
+
+const CLUSTER_DOMAIN: &str = ".svc.cluster.local";
+
+impl Proxy {
+    /// An entry of `gateways`: `mesh`, `NAME`, `NAMESPACE/NAME`, or the older `NAME.NAMESPACE…`.
+    pub fn named(name: &str, from: &Key) -> Proxy {
+        let (namespace, name) = match (name.split_once('/'), name.split_once('.')) {
+            _ if name == "mesh" => return Proxy::Sidecars,
+            (Some((".", name)), _) => (&*from.namespace, name),
+            (Some(both), _) => both,
+            (None, Some((name, rest))) => (rest.split('.').next().unwrap_or(rest), name),
+            (None, None) => (&*from.namespace, name),
+        };
+        Proxy::Gateway(Key {
+            kind: GATEWAY,
+            namespace: namespace.into(),
+            name: name.into(),
+        })
+    }
+}
+
+/// A VirtualService's hosts. A delegate has none of its own, and `*` stands for its root's.
+pub fn of(object: &Object) -> Vec<&str> {
+    match object.value.at("spec.hosts").items() {
+        [] => vec!["*"],
+        hosts => hosts.iter().map(Json::text).collect(),
+    }
+}
+
+/// How closely one of a VirtualService's hosts fits. A Service answers to its short names too.
+pub fn closeness(object: &Object, sent: &str) -> Option<(usize, usize)> {
+    let fit = |host: &str| {
+        let mut full = host.to_lowercase();
+        if !host.contains(['.', '*']) {
+            full = format!("{full}.{}{CLUSTER_DOMAIN}", object.key.namespace);
+        }
+        let is_short_name = full.ends_with(CLUSTER_DOMAIN)
+            && full
+                .strip_prefix(sent)
+                .is_some_and(|rest| rest.starts_with('.'));
+        host_closeness(&full, if is_short_name { &full } else { sent })
+    };
+    of(object).into_iter().filter_map(fit).max()
+}
+
+pub fn is_on_server(server: &Value, sent: &str) -> bool {
+    server["hosts"].items().iter().map(Json::text).any(|host| {
+        let without_namespace = host.rsplit('/').next().unwrap_or(host);
+        host_closeness(without_namespace, sent).is_some()
+    })
+}
+
+/// The Services of an app, and their DestinationRules.
+pub struct Hosts<'a> {
+    deployed: &'a Deployed,
+    rules: HashMap<Key, Vec<&'a Object>>,
+}
+
+impl<'a> Hosts<'a> {
+    pub fn new(deployed: &'a Deployed) -> Hosts<'a> {
+        let mut hosts = Hosts {
+            deployed,
+            rules: HashMap::new(),
+        };
+        for rule in deployed.all(DESTINATION_RULE) {
+            let service = hosts.service(rule.value.at("spec.host").text(), &rule.key);
+            hosts.rules.entry(service).or_default().push(rule);
+        }
+        hosts
+    }
+
+    /// The Service that a host names. A host outside the cluster keeps its whole name.
+    fn service(&self, host: &str, from: &Key) -> Key {
+        let Some((name, rest)) = host.split_once('.') else {
+            return from.sibling(Kind::SERVICE, host);
+        };
+        let (namespace, domain) = rest.split_once('.').unwrap_or((rest, ""));
+        let service = Key {
+            kind: Kind::SERVICE,
+            namespace: namespace.into(),
+            name: name.into(),
+        };
+        let is_in_cluster = domain.split('.').next() == Some("svc")
+            || (domain.is_empty() && self.deployed.get(&service).is_some());
+        if is_in_cluster {
+            service
+        } else {
+            from.sibling(Kind::SERVICE, host)
+        }
+    }
+
+    /// `current` gives a DestinationRule as the frame has it.
+    pub fn destination<'f>(
+        &'f self,
+        written: &Value,
+        from: &Key,
+        share: f64,
+        current: &dyn Fn(&'f Object) -> &'f Object,
+    ) -> Destination {
+        let service = self.service(written["host"].text(), from);
+        let name = written["subset"].as_str().filter(|name| !name.is_empty());
+        let subset = name.map(|name| {
+            let rules = self.rules.get(&service).into_iter().flatten();
+            subset(name, &rules.map(|rule| current(rule)).collect::<Vec<_>>())
+        });
+        Destination {
+            service,
+            subset,
+            share,
+        }
+    }
+}
+
+/// Istio merges the DestinationRules of one host, and the oldest wins a name.
+fn subset(name: &str, rules: &[&Object]) -> Subset {
+    let labels_in = |rule: &Object| {
+        let mut subsets = rule.value.at("spec.subsets").items().iter();
+        Some(subsets.find(|subset| subset["name"] == name)?["labels"].clone())
+    };
+    let found = rules.iter().find_map(|rule| Some((rule, labels_in(rule)?)));
+    let (defined_in, labels) = match (found, rules.first()) {
+        (Some((rule, labels)), _) => (Some(rule), Some(labels)),
+        (None, Some(rule)) => (Some(rule), None),
+        // The rule lives outside the app, so the subset is taken to have all the Service's pods.
+        (None, None) => (None, Some(Value::Null)),
+    };
+    Subset {
+        name: name.into(),
+        defined_in: defined_in.map(|rule| rule.key.clone()),
+        labels,
+    }
+}

@@ -1,0 +1,206 @@
+//! The HTTP routes of VirtualServices, as the proxies of one gateway, or the mesh's sidecars, match them.
+
+mod action;
+mod hosts;
+mod matching;
+mod route;
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    sync::Arc,
+};
+
+use self::{hosts::Hosts, route::Route};
+use super::kinds::VIRTUAL_SERVICE;
+use crate::{
+    model::{Key, Object, Result, json::Json},
+    traffic::{
+        Answer, Balancer, Deployed, Example, Fit, FrameView, Miss, Outcome, Request, nearness,
+    },
+};
+
+/// Where a VirtualService applies.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Proxy {
+    Gateway(Key),
+    Sidecars,
+}
+
+struct Envoy<'a> {
+    proxy: Proxy,
+    /// Oldest first. A delegate is here only if the app lacks its root.
+    roots: Vec<&'a Object>,
+    deployed: &'a Deployed,
+    hosts: Arc<Hosts<'a>>,
+}
+
+pub fn all(deployed: &Deployed) -> Vec<Box<dyn Balancer + '_>> {
+    let delegates: HashSet<_> = deployed
+        .all(VIRTUAL_SERVICE)
+        .flat_map(route::delegates)
+        .collect();
+    let mut roots = BTreeMap::<_, Vec<_>>::new();
+    for object in deployed.all(VIRTUAL_SERVICE) {
+        if !delegates.contains(&object.key) && !route::http(object).is_empty() {
+            for proxy in proxies(object) {
+                roots.entry(proxy).or_default().push(object);
+            }
+        }
+    }
+    let hosts = Arc::new(Hosts::new(deployed));
+    let envoy = |(proxy, roots)| {
+        Box::new(Envoy {
+            proxy,
+            roots,
+            deployed,
+            hosts: hosts.clone(),
+        }) as _
+    };
+    roots.into_iter().map(envoy).collect()
+}
+
+fn proxies(object: &Object) -> BTreeSet<Proxy> {
+    match object.value.at("spec.gateways").items() {
+        [] => [Proxy::Sidecars].into(),
+        names => names
+            .iter()
+            .map(|name| Proxy::named(name.text(), &object.key))
+            .collect(),
+    }
+}
+
+impl<'a> Envoy<'a> {
+    /// The VirtualServices of the host's closest name. A gateway merges them, and a sidecar takes the oldest.
+    fn serving(&self, host: &str) -> Vec<&'a Object> {
+        let closest = self
+            .roots
+            .iter()
+            .filter_map(|root| hosts::closeness(root, host))
+            .max();
+        let mut serving = self.roots.clone();
+        serving.retain(|root| closest.is_some() && hosts::closeness(root, host) == closest);
+        if self.proxy == Proxy::Sidecars {
+            serving.truncate(1);
+        }
+        serving
+    }
+
+    /// In the order in which they are tried.
+    fn routes<'f>(&'f self, roots: &[&'f Object], frame: &FrameView<'f>) -> Vec<Route<'f>> {
+        let find = |key: &Key| self.deployed.get(key).map(|object| frame.current(object));
+        let mut routes = Vec::new();
+        for &root in roots {
+            let mut own = Route::all(frame.current(root), &self.proxy, &find);
+            if let Some(last) = own.iter().position(Route::takes_all) {
+                own.truncate(last + 1);
+            }
+            routes.append(&mut own);
+        }
+        if roots.len() > 1 {
+            // So that one VirtualService's default does not hide the routes of the next.
+            routes.sort_by_key(Route::takes_all);
+        }
+        routes
+    }
+
+    /// A server of the Gateway may send plain HTTP to HTTPS before any route is tried.
+    fn https_redirect(&self, request: &Request) -> Option<Answer> {
+        let Proxy::Gateway(key) = &self.proxy else {
+            return None;
+        };
+        let gateway = self.deployed.get(key).filter(|_| !request.is_https())?;
+        let index = gateway
+            .value
+            .at("spec.servers")
+            .items()
+            .iter()
+            .position(|server| {
+                *server.at("tls.httpsRedirect") == true
+                    && hosts::is_on_server(server, &request.host)
+            })?;
+        let place = gateway.place("spec.servers").index(index);
+        Some(Answer::new(
+            Outcome::Status(301),
+            format!("{key} httpsRedirect"),
+            Some(place),
+        ))
+    }
+
+    fn nearest(&self, routes: &[Route], request: &Request) -> Result<Option<Miss>> {
+        if routes.is_empty() {
+            return Ok(self.roots.first().map(|root| Miss {
+                rule: root.key.to_string(),
+                why: format!("the host is not {}", hosts::of(root).join(" or ")),
+                place: root.place("spec.hosts"),
+            }));
+        }
+        let mut misses = Vec::new();
+        for route in routes {
+            misses.push((route, route.failures(request)?));
+        }
+        let nearest = misses.into_iter().min_by_key(|(route, failures)| {
+            nearness(failures.len(), route.path(), request.url.path())
+        });
+        Ok(nearest.map(|(route, failures)| Miss {
+            rule: route.to_string(),
+            why: failures.join(", and "),
+            place: route.place(),
+        }))
+    }
+}
+
+impl Balancer for Envoy<'_> {
+    fn fit(&self, host: &str) -> Fit {
+        match self
+            .roots
+            .iter()
+            .filter_map(|root| hosts::closeness(root, host))
+            .max()
+        {
+            None => Fit::Stranger,
+            Some((0, 0)) => Fit::AnyHost,
+            Some(_) => Fit::Named,
+        }
+    }
+
+    fn answer(&self, request: &Request, frame: &FrameView) -> Result<Answer> {
+        if let Some(redirect) = self.https_redirect(request) {
+            return Ok(redirect);
+        }
+        let routes = self.routes(&self.serving(&request.host), frame);
+        for (index, route) in routes.iter().enumerate() {
+            if route.failures(request)?.is_empty() {
+                let mut answer = action::answer(route, request, &self.hosts, frame);
+                if let Some(earlier) = routes[..index]
+                    .iter()
+                    .find(|earlier| earlier.needs_source())
+                {
+                    let caveat = format!(
+                        "{earlier} depends on the calling workload, and is taken not to match"
+                    );
+                    answer.caveat.get_or_insert(caveat);
+                }
+                return Ok(answer);
+            }
+        }
+        Ok(Answer::not_found(self.nearest(&routes, request)?))
+    }
+
+    fn examples(&self) -> Vec<Example> {
+        let is_https = self.proxy != Proxy::Sidecars;
+        let mut examples = Vec::new();
+        for &root in &self.roots {
+            for route in Route::all(root, &self.proxy, &|key| self.deployed.get(key)) {
+                for host in hosts::of(root) {
+                    let request =
+                        Request::example(host, "/").and_then(|base| base.on(is_https, None));
+                    let request = request.and_then(|request| route.example(request));
+                    examples.extend(
+                        request.map(|request| action::example(&route, request, &self.hosts)),
+                    );
+                }
+            }
+        }
+        examples
+    }
+}

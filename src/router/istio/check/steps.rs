@@ -1,0 +1,173 @@
+//! Header and mirror routes, which the controller puts before all others, with no match or setting of theirs.
+
+use serde_json::Value;
+
+use crate::{
+    model::{Object, Problem, Rule, Side, Step, json::Json, words},
+    router::istio::controller::{Istio, select::Selection, weigh::Role},
+};
+
+/// What a route does besides picking a destination.
+const SETTINGS: [&str; 6] = [
+    "rewrite",
+    "headers",
+    "corsPolicy",
+    "timeout",
+    "retries",
+    "fault",
+];
+
+pub fn check(istio: &Istio, object: &Object, selection: &Selection) -> Vec<Problem> {
+    let steps = istio.rollout.steps().iter().enumerate();
+    let mut problems = Vec::new();
+    let mut told = Vec::new();
+    for (index, step) in steps {
+        for change in step.routes().filter(|change| change.sets) {
+            let added = Added {
+                istio,
+                object,
+                selection,
+                step,
+                index,
+                field: change.field,
+                name: change.name,
+            };
+            // Each step of a kind has the same faults, and the first is enough to tell.
+            for problem in [added.unweighted(), added.other_app(), added.lost_settings()]
+                .into_iter()
+                .flatten()
+            {
+                if !told.contains(&(problem.rule, change.field)) {
+                    told.push((problem.rule, change.field));
+                    problems.push(problem);
+                }
+            }
+        }
+    }
+    problems
+}
+
+/// The route that one step adds to one VirtualService.
+struct Added<'a> {
+    istio: &'a Istio,
+    object: &'a Object,
+    selection: &'a Selection,
+    step: &'a Step,
+    index: usize,
+    field: &'a str,
+    name: &'a str,
+}
+
+impl Added<'_> {
+    fn routes(&self) -> &[Value] {
+        self.object.value.at("spec.http").items()
+    }
+
+    fn is_mirror(&self) -> bool {
+        self.field == "setMirrorRoute"
+    }
+
+    fn unweighted(&self) -> Option<Problem> {
+        let place = self.istio.rollout.step_place(self.index);
+        let key = &self.object.key;
+        if self.routes().is_empty() {
+            let message =
+                format!("{key} has no http routes, so the controller fails on this step for good");
+            let remedy = "remove the step, or give the VirtualService an http route";
+            return Some(Rule::RouterJams.at(place, message, remedy));
+        }
+        let are_all_named = self
+            .routes()
+            .iter()
+            .all(|route| !route["name"].text().is_empty());
+        if !self.selection.routes.is_empty() || !(self.is_mirror() || are_all_named) {
+            return None;
+        }
+        let message = format!(
+            "once this route is added, the controller stops weighting the own route of {key}"
+        );
+        let remedy = "name that route, and list it in the virtualService's `routes`";
+        Some(Rule::WeightNotWritten.at(place, message, remedy))
+    }
+
+    /// Whether it matches some request of a route. A header route tests no path, and a mirror route may.
+    fn overlaps(&self, route: &Value) -> bool {
+        let Some(mirror) = self
+            .step
+            .set_mirror_route
+            .as_ref()
+            .filter(|_| self.is_mirror())
+        else {
+            return true;
+        };
+        let starts: Vec<_> = match route["match"].items() {
+            [] => vec![Some("")],
+            entries => entries.iter().map(start_of).collect(),
+        };
+        mirror.matches.iter().any(|test| {
+            let Some(path) = &test.path else { return true };
+            let own = if path.exact.is_empty() {
+                &path.prefix
+            } else {
+                &path.exact
+            };
+            // A route that takes every path loses none of its own to a narrower one.
+            !own.is_empty() && starts.iter().flatten().any(|start| start.starts_with(own))
+        })
+    }
+
+    fn is_own(&self, route: &Value) -> bool {
+        let mut roles = route["route"]
+            .items()
+            .iter()
+            .map(|to| self.istio.role(to, Side::Ping));
+        roles.any(|role| matches!(role, Role::Stable | Role::Canary))
+    }
+
+    fn other_app(&self) -> Option<Problem> {
+        let is_taken = |route: &Value| {
+            !self.is_own(route) && !self.istio.is_managed(route) && self.overlaps(route)
+        };
+        let index = self.routes().iter().position(is_taken)?;
+        let message = format!(
+            "the route `{}` goes before this one, and sends its requests to the Rollout's pods too",
+            self.name
+        );
+        let remedy =
+            "move the Rollout's route to a delegate VirtualService, and name that in the Rollout";
+        Some(self.problem(Rule::ManagedRouteElsewhere, index, "", message, remedy))
+    }
+
+    fn lost_settings(&self) -> Option<Problem> {
+        self.selection.pick("http", self.routes()).into_iter().find_map(|index| {
+            let route = &self.routes()[index];
+            let lost: Vec<_> = SETTINGS.into_iter().filter(|name| !route[name].is_null()).collect();
+            let first = lost.first()?;
+            let message = format!("requests that the route `{}` takes lose this route's {}", self.name, words::list(lost.iter().map(|name| format!("`{name}`"))));
+            let remedy = "move the Rollout's route to a delegate VirtualService, and keep these settings on the root's route";
+            Some(self.problem(Rule::ManagedRouteDiffers, index, first, message, remedy))
+        })
+    }
+
+    fn problem(
+        &self,
+        rule: Rule,
+        route: usize,
+        field: &str,
+        message: String,
+        remedy: &str,
+    ) -> Problem {
+        let place = self.object.place("spec.http").index(route).field(field);
+        let step = self.istio.rollout.step_place(self.index).key(self.field);
+        rule.at(place, message, remedy)
+            .see(step, "the route is set here")
+    }
+}
+
+/// How the paths of one entry of `match` start. None for a regular expression.
+fn start_of(entry: &Value) -> Option<&str> {
+    match &entry["uri"] {
+        Value::Null => Some(""),
+        uri => uri["prefix"].as_str().or(uri["exact"].as_str()),
+    }
+}

@@ -1,0 +1,432 @@
+//! One answer for traffic, and what the balancers refuse, on the cases in `fixtures/traffic`.
+
+use serde_json::{Value, json};
+
+use crate::{check::rules_in, route::answers, support::*};
+
+pub fn case(name: &str) -> String {
+    match name.split_once('/') {
+        Some(_) => read(format!("fixtures/traffic/{name}.yaml")),
+        None => read(format!("fixtures/traffic/{name}/app.yaml")),
+    }
+}
+
+fn plan(app: &str, options: &str) -> Value {
+    let ran = rollcast(&format!("plan - --format json {options}"))
+        .stdin(app)
+        .exits(0);
+    ran.json()["rollouts"][0].take()
+}
+
+/// The share and the failing part of one frame.
+fn traffic(app: &str, options: &str, name: &str) -> Value {
+    let plan = plan(app, options);
+    let frame = items(&plan["frames"])
+        .iter()
+        .find(|frame| frame["name"] == name)
+        .unwrap();
+    json!([frame["share"], frame["failing"]])
+}
+
+fn route(request: &str, app: &str) -> Run {
+    rollcast(&format!("route {request} -")).stdin(app)
+}
+
+#[track_caller]
+fn assert_finds(app: &str, options: &str, rule: &str, words: &str) {
+    let ran = rollcast(&format!("check - --format json {options}"))
+        .stdin(app)
+        .run();
+    let findings = ran.json()["findings"].take();
+    let is_it =
+        |finding: &Value| finding["rule"] == rule && text(&finding["message"]).contains(words);
+    assert!(
+        items(&findings).iter().any(is_it),
+        "no {rule} with {words:?} in {findings:#}"
+    );
+}
+
+#[test]
+fn with_no_router_the_stable_service_gets_no_new_pod_and_then_none() {
+    assert_eq!(
+        traffic(&case("pinned-stable"), "", "step-3"),
+        json!([0.0, 0.0])
+    );
+    let outage = case("pinned-stable/outage");
+    assert_eq!(traffic(&outage, "", "step-5"), json!([0.0, 1.0]));
+    assert_finds(&outage, "", "stable-empty", "100% of the requests fail");
+    assert_finds(
+        &outage,
+        "",
+        "unmanaged-backend",
+        "selects only the stable pods",
+    );
+    // The remedy.
+    let mended = outage.canary("stableService", Value::Null);
+    assert_eq!(traffic(&mended, "", "step-3"), json!([0.5, 0.0]));
+    rollcast("check - --strict").stdin(mended).exits(0);
+}
+
+#[test]
+fn an_ingress_of_any_class_is_followed() {
+    let app = case("pinned-stable").edit("ingressClassName: nginx", "ingressClassName: haproxy");
+    assert_eq!(traffic(&app, "", "step-3"), json!([0.0, 0.0]));
+    route("https://pay.example.com/", &app)
+        .output()
+        .has("100% pay (old)")
+        .has("not modelled");
+}
+
+#[test]
+fn with_no_rule_the_plan_says_what_it_assumes() {
+    let app = read("fixtures/recordings/traefik-basic/input/app.yaml");
+    let plan = plan(&app, "");
+    assert_eq!(plan["request"], Value::Null);
+    plan["assumptions"]
+        .to_string()
+        .has("traffic follows the weight");
+    route("https://shop.example.com/", &app)
+        .refusal()
+        .has("no HTTP rule")
+        .has("rollcast plan");
+}
+
+#[test]
+fn an_experiment_takes_its_part_and_its_backend_outlasts_it() {
+    let app = case("gateway-experiment");
+    // Stable has 70, the canary 20 and the experiment 30.
+    assert_eq!(traffic(&app, "", "step-2"), json!([0.416666666667, 0.0]));
+    assert_eq!(
+        traffic(&app, "", "promoted"),
+        json!([0.769230769231, 0.230769230769])
+    );
+}
+
+#[test]
+fn findings_never_feed_the_share() {
+    assert_eq!(traffic(&case("shadowed"), "", "step-5"), json!([0.0, 0.0]));
+    for config in ["", "--config fixtures/traffic/ignored-rule/rollcast.yaml"] {
+        let input = if config.is_empty() {
+            "fixtures/traffic/ignored-rule/app.yaml"
+        } else {
+            ""
+        };
+        let plan = rollcast(&format!("plan {input} {config} --format json"))
+            .exits(0)
+            .json();
+        assert_eq!(plan["rollouts"][0]["frames"][1]["share"], 0.0);
+    }
+}
+
+#[test]
+fn the_measured_request_avoids_a_rule_that_takes_only_the_root() {
+    let app = case("shadowed").edit(
+        "{path: /*, pathType: ImplementationSpecific",
+        "{path: /, pathType: Exact",
+    );
+    assert_eq!(
+        plan(&app, "")["request"],
+        "https://checkout.example.com/any"
+    );
+    assert_eq!(traffic(&app, "", "step-5"), json!([0.5, 0.0]));
+}
+
+#[test]
+fn each_balancer_treats_a_weight_on_dead_pods_in_its_own_way() {
+    // With `dynamicStableScale`, an abort keeps the weight until stable has its pods again.
+    // ingress-nginx falls back to stable. The others have no failover.
+    for (name, failing) in [("nginx", 0.0), ("alb", 0.5), ("gateway", 0.6)] {
+        let app = example(name).canary("dynamicStableScale", true.into());
+        let dead = traffic(&app, "--scenario crash+abort@last", "abort-0");
+        assert_eq!(dead, json!([0.0, failing]), "{name}");
+    }
+}
+
+#[test]
+fn blue_green_is_measured_at_the_active_host_and_routed_at_both() {
+    let host = |name: &str, service: &str| {
+        let backend = json!({"service": {"name": service, "port": {"number": 80}}});
+        json!({"host": name, "http": {"paths": [{"path": "/", "pathType": "Prefix", "backend": backend}]}})
+    };
+    let strategy = json!({"blueGreen": {"activeService": "pay", "previewService": "pay-canary"}});
+    let rules = json!([
+        host("preview.example.com", "pay-canary"),
+        host("pay.example.com", "pay")
+    ]);
+    let app = case("pinned-stable")
+        .set("Rollout", "/spec/strategy", strategy)
+        .set("Ingress", "/spec/rules", rules);
+    assert_eq!(plan(&app, "")["request"], "https://pay.example.com/");
+    assert_eq!(traffic(&app, "", "preview"), json!([0.0, 0.0]));
+    assert_eq!(traffic(&app, "", "active"), json!([1.0, 0.0]));
+    route("https://pay.example.com/", &app)
+        .output()
+        .has("initial to preview 100% pay (old)");
+    route("https://preview.example.com/", &app)
+        .output()
+        .has("preview to promoted 100% pay-canary (new)");
+}
+
+#[test]
+fn another_way_into_the_pods_is_named() {
+    let app = case("unnamed-httproute");
+    assert_eq!(traffic(&app, "", "step-0"), json!([0.1, 0.0]));
+    assert_finds(&app, "", "unmanaged-backend", "HTTPRoute/pay");
+}
+
+#[test]
+fn a_virtual_service_answers_beside_an_ingress() {
+    let shown = route("http://pricing/", &case("istio-beside-nginx")).output();
+    shown.has("25% pricing/canary (new), 75% pricing/stable (old)");
+}
+
+#[test]
+fn istio_got_a_negative_weight_before_1_9() {
+    let app = case("istio-negative-weight");
+    let has_it = |version| {
+        let plan = plan(
+            &app,
+            &format!("--controller {version} --scenario promote-full@last"),
+        );
+        plan["frames"].to_string().contains(r#""weight":-50"#)
+    };
+    assert!(has_it("1.8") && !has_it("1.9"));
+    assert_finds(&app, "--controller 1.8", "router-jams", "the weight -50");
+    assert!(!rules_in(&app, "--controller 1.9").contains("router-jams"));
+}
+
+#[test]
+fn a_route_serves_only_its_listener() {
+    let split = json!({"accounts-stable": 8000, "accounts-canary": 2000});
+    let guessed = case("gateway-section-name");
+    route("https://accounts.example.com/", &guessed)
+        .output()
+        .has("the app has no Gateway");
+    let listeners = json!([
+        {"name": "a", "protocol": "HTTPS", "port": 443},
+        {"name": "b", "protocol": "HTTP", "port": 80},
+    ]);
+    let gateway = json!({
+        "apiVersion": "gateway.networking.k8s.io/v1",
+        "kind": "Gateway",
+        "metadata": {"name": "public", "namespace": "gateways"},
+        "spec": {"listeners": listeners},
+    });
+    let renamed = guessed
+        .edit("sectionName: https", "sectionName: a")
+        .edit("sectionName: http", "sectionName: b");
+    let stated = renamed + &stream([&gateway]);
+    route("https://accounts.example.com/", &stated)
+        .output()
+        .lacks("caveat");
+    for app in [guessed, stated] {
+        assert_eq!(
+            answers(route("https://accounts.example.com/", &app))["step-0"],
+            split
+        );
+        assert_eq!(
+            answers(route("http://accounts.example.com/", &app))["step-0"],
+            301
+        );
+    }
+}
+
+#[test]
+fn a_rule_keeps_its_line_when_an_earlier_one_is_deleted() {
+    let app = case("gateway-deleted-rule");
+    let lines: Vec<_> = app.lines().collect();
+    let line = lines
+        .iter()
+        .rposition(|line| *line == "  - matches:")
+        .unwrap()
+        + 1;
+    let route = route("https://kiln.example.com/ --format json", &app).json();
+    assert_eq!(route["frames"][1]["line"], line);
+}
+
+#[test]
+fn a_write_that_the_routes_schema_refuses_jams() {
+    assert_finds(
+        &case("gateway-write-refused/rules-18"),
+        "",
+        "router-jams",
+        "18 rules",
+    );
+    assert_finds(
+        &case("gateway-write-refused/weight-1000"),
+        "",
+        "router-jams",
+        "the weight -400",
+    );
+    let test = json!({"headerName": "X-Tester", "headerValue": {"exact": "true"}});
+    let twice = example("gateway").canary("steps/1/setHeaderRoute/match", json!([test, test]));
+    assert_finds(&twice, "", "router-jams", "`X-Tester` twice");
+    let misnamed = example("gateway").replace("name: testers", "name: Testers");
+    assert_finds(&misnamed, "", "router-jams", "`Testers` as a rule's name");
+}
+
+#[test]
+fn a_backend_in_the_routes_namespace_is_not_the_rollouts() {
+    assert_finds(
+        &case("gateway-cross-namespace/no-namespace"),
+        "",
+        "missing-backend",
+        "this backend is",
+    );
+    assert_finds(
+        &case("gateway-cross-namespace/header-route"),
+        "",
+        "missing-backend",
+        "no namespace",
+    );
+}
+
+#[test]
+fn what_stops_an_ingress_group_is_an_error_and_leaves_no_share() {
+    let conflict = case("alb-group-conflict");
+    let agreed = conflict.edit("scheme: internal", "scheme: internet-facing");
+    rollcast("check -").stdin(&agreed).exits(0);
+    let both = |name: &str, first: &str, second: &str| {
+        let group = "    alb.ingress.kubernetes.io/group.name: g\n";
+        let with = |value| {
+            format!(
+                "    alb.ingress.kubernetes.io/group.name: 'g'\n    alb.ingress.kubernetes.io/{name}: '{value}'\n"
+            )
+        };
+        agreed.edit(group, &with(first)).edit(group, &with(second))
+    };
+    rollcast("check -")
+        .stdin(both("subnets", "a, b", "b,a"))
+        .exits(0);
+    rollcast("check -")
+        .stdin(both("tags", "team=a", "env=b"))
+        .exits(0);
+    for (app, words) in [
+        (
+            case("alb-ssl-redirect-no-listener"),
+            "port 443, which has no listener",
+        ),
+        (conflict.clone(), "`scheme` another value"),
+        (both("subnets", "a,b", "a,c"), "`subnets` another value"),
+        (both("tags", "team=a", "team=b"), "`team` in `tags`"),
+        (both("ssl-policy", "a", "b"), "`ssl-policy` another value"),
+        (
+            both("inbound-cidrs", "10.0.0.1", "10.0.0.1"),
+            "`inbound-cidrs` is not valid",
+        ),
+        (
+            agreed.edit("HTTPS", "HTTP"),
+            "both HTTP on port 443 and HTTPS",
+        ),
+        (
+            agreed.replace("group.name: g", "group.name: G"),
+            "`group.name` is not valid",
+        ),
+    ] {
+        assert_finds(&app, "", "alb-invalid-ingress", words);
+        assert_eq!(traffic(&app, "", "step-0"), json!([null, null]), "{words}");
+    }
+}
+
+#[test]
+fn only_the_original_of_a_split_orders_a_certificate_and_it_keeps_every_host() {
+    const ORDERS: &str = "alb.ingress.kubernetes.io/create-acm-cert";
+    let app = case("alb-split-acm");
+    let mut rules = items(&named(&documents(&app), "Ingress/orders")["spec"]["rules"]).to_vec();
+    let last = rules[0]["http"]["paths"][2].clone();
+    rules.push(json!({"host": "late.example.com", "http": {"paths": [last]}}));
+    let app = app.set("Ingress", "/spec/rules", rules.into());
+    let built = documents(&rollcast("build -").stdin(app).exits(0).stdout);
+    let original = named(&built, "Ingress/orders");
+    assert_eq!(original["metadata"]["annotations"][ORDERS], "true");
+    assert_eq!(
+        original["spec"]["tls"],
+        json!([{"hosts": ["api.example.com"]}, {"hosts": ["late.example.com"]}])
+    );
+    assert_eq!(
+        named(&built, "Ingress/orders-1")["metadata"]["annotations"][ORDERS],
+        Value::Null
+    );
+}
+
+#[test]
+fn an_alb_reads_a_boolean_as_go_does() {
+    let shown = route(
+        "https://checkout.example.com/pay/1",
+        &case("alb-regex-bool"),
+    )
+    .output();
+    shown.has("checkout-pong (new)").lacks("404");
+}
+
+#[test]
+fn azures_class_is_not_aws() {
+    let app = case("alb-azure-class");
+    rollcast("check - --strict").stdin(&app).exits(0);
+    assert!(
+        rules_in(&app, "")
+            .iter()
+            .all(|rule| !rule.starts_with("alb-"))
+    );
+}
+
+#[test]
+fn controller_1_8_validates_an_albs_ingress_as_nginxs() {
+    let app = case("alb-and-nginx");
+    assert_finds(&app, "--controller 1.8", "invalid-spec", "beside nginx");
+    assert!(!rules_in(&app, "--controller 1.9").contains("invalid-spec"));
+}
+
+#[test]
+fn a_cluster_ip_is_always_an_endpoint() {
+    let app = case("nginx-service-upstream");
+    rollcast("check -").stdin(&app).exits(0);
+    let without = app.edit("service-upstream: 'true'", "service-upstream: 'false'");
+    assert!(rules_in(&without, "").contains("stable-empty"));
+}
+
+#[test]
+fn an_alias_is_split_and_www_is_redirected() {
+    let app = case("nginx-alias");
+    let answer = |url| answers(route(url, &app))["step-0"].clone();
+    assert_eq!(
+        answer("https://store.example.org/"),
+        json!({"storefront-stable": 9000, "storefront-canary": 1000})
+    );
+    assert_eq!(answer("https://www.shop.example.com/"), 308);
+}
+
+#[test]
+fn a_path_in_two_ingresses_is_refused_unless_one_has_the_canary_key() {
+    let app = case("nginx-overlap-refused");
+    assert_finds(&app, "", "nginx-overlap-refused", "Ingress/storefront");
+    let marked = app.annotate("Ingress", "nginx.ingress.kubernetes.io/canary", "false");
+    assert!(!rules_in(&marked, "").contains("nginx-overlap-refused"));
+}
+
+#[test]
+fn a_zero_value_in_a_port_is_no_value() {
+    let app = case("ingress-zero-port");
+    let by_name = app
+        .edit("name: ''", "name: http")
+        .edit("number: 80", "number: 0");
+    for app in [app, by_name] {
+        rollcast("check -").stdin(&app).exits(0);
+        assert_eq!(traffic(&app, "", "step-0"), json!([0.1, 0.0]));
+    }
+}
+
+#[test]
+fn traefiks_two_groups_hold_different_objects() {
+    let built = rollcast("build -")
+        .stdin(case("traefik-two-groups"))
+        .exits(0);
+    assert_eq!(documents(&built.stdout).len(), 2);
+    let new = case("traefik-default-group");
+    let old = new.edit("traefik.io", "traefik.containo.us");
+    let is_noted = |app, version| {
+        rules_in(app, &format!("--controller {version}")).contains("traefik-api-group")
+    };
+    assert!(is_noted(&new, "1.9") && !is_noted(&new, "1.10"));
+    assert!(is_noted(&old, "1.10") && !is_noted(&old, "1.9"));
+}
