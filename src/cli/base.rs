@@ -1,22 +1,13 @@
 //! `--base`: the same flags, resolved in a commit's files or at another path.
 
-use std::{
-    fs, io,
-    path::{Component, Path, PathBuf},
-};
-
-use tempfile::TempDir;
+use std::path::Path;
 
 use super::{Terminal, input::Input};
 use crate::{
     model::{Failure, Problem, Result},
     output::diagnostic,
     pipeline::{Base, Job},
-    read::{
-        self, Globs, Helm, Root, config,
-        git::{Checkout, Commit},
-        tools::Tool,
-    },
+    read::{self, Globs, Helm, Mirror, Root, config, git::Checkout, tools::Tool},
 };
 
 /// An existing path wins over a ref.
@@ -40,7 +31,7 @@ pub fn resolve(
     let mirror = Mirror::of(&checkout, &commit)?;
     let earlier = in_folder(
         &mirror.working_directory,
-        &mirror.input(input),
+        &in_mirror(input, &mirror),
         job,
         terminal,
     )?;
@@ -48,12 +39,7 @@ pub fn resolve(
         true => commit.short().into(),
         false => format!("{reference} at {}", commit.short()),
     };
-    Ok(Base::new(name, earlier, job, Some(mirror.folder)))
-}
-
-fn cannot_copy(error: io::Error) -> Problem {
-    let message = format!("cannot make a temporary copy of the base: {error}");
-    Problem::new(message, "set TMPDIR to a folder that can be written")
+    Ok(Base::new(name, earlier, job, Some(mirror)))
 }
 
 /// The checkout that the input is in, which need not be that of the working directory.
@@ -135,54 +121,11 @@ fn in_folder(folder: &Path, input: &Input, job: &Job, terminal: &Terminal) -> Re
     })
 }
 
-/// A commit's files at the checkout's own absolute path below a temporary folder, so that a
-/// relative path leads to the same file from inside the checkout and from outside.
-struct Mirror {
-    folder: TempDir,
-    top: PathBuf,
-    working_directory: PathBuf,
-}
-
-impl Mirror {
-    fn of(checkout: &Checkout, commit: &Commit) -> Result<Mirror> {
-        let mirror = Mirror::empty(checkout).map_err(cannot_copy)?;
-        checkout.export(commit, &mirror.at(&mirror.top))?;
-        fs::create_dir_all(&mirror.working_directory).map_err(cannot_copy)?;
-        Ok(mirror)
+fn in_mirror(input: &Input, mirror: &Mirror) -> Input {
+    let mut input = input.clone();
+    let paths = input.paths.iter_mut().chain(&mut input.values);
+    for path in paths.chain(&mut input.config) {
+        *path = mirror.path(path);
     }
-
-    fn empty(checkout: &Checkout) -> io::Result<Mirror> {
-        let mut mirror = Mirror {
-            folder: tempfile::tempdir()?,
-            top: checkout.top.clone(),
-            working_directory: PathBuf::new(),
-        };
-        mirror.working_directory = mirror.at(&Path::new(".").canonicalize()?);
-        Ok(mirror)
-    }
-
-    fn at(&self, absolute: &Path) -> PathBuf {
-        let names = absolute
-            .components()
-            .filter(|part| matches!(part, Component::Normal(_)));
-        self.folder.path().join(PathBuf::from_iter(names))
-    }
-
-    /// The input with each path leading into the mirror. A file outside the checkout has no history,
-    /// and so is the same on both sides.
-    fn input(&self, input: &Input) -> Input {
-        let mut input = input.clone();
-        let paths = input.paths.iter_mut().chain(&mut input.values);
-        for path in paths.chain(&mut input.config) {
-            let Ok(real) = path.canonicalize() else {
-                continue;
-            };
-            if !real.starts_with(&self.top) {
-                *path = real;
-            } else if path.is_absolute() || !self.working_directory.join(&path).exists() {
-                *path = self.at(&real);
-            }
-        }
-        input
-    }
+    input
 }

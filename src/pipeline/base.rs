@@ -7,13 +7,12 @@ use std::{
 };
 
 use rayon::prelude::*;
-use tempfile::TempDir;
 
 use super::Job;
 use crate::{
     model::{App, AppName, Failure},
     output::plan::Comparison,
-    read::{self, Description, Revisions, Root, config::AppConfig},
+    read::{self, Description, Mirror, Revisions, Root, config::AppConfig},
 };
 
 pub struct Base {
@@ -25,11 +24,11 @@ pub struct Base {
     /// Filled while the apps run, in any order.
     comparison: Mutex<Comparison>,
     /// A commit's files, which go when this does.
-    _files: Option<TempDir>,
+    _files: Option<Mirror>,
 }
 
 impl Base {
-    pub fn new(name: String, earlier: Job, now: &Job, files: Option<TempDir>) -> Base {
+    pub fn new(name: String, earlier: Job, now: &Job, files: Option<Mirror>) -> Base {
         let comparison = Comparison {
             base: Some(name),
             ..Comparison::default()

@@ -7,6 +7,7 @@ mod file;
 pub mod git;
 mod globs;
 mod inputs;
+mod mirror;
 mod objects;
 mod root;
 #[cfg(test)]
@@ -25,6 +26,7 @@ use file::Contents;
 pub use file::SKIP_MARKER;
 pub use globs::Globs;
 pub use inputs::Revisions;
+pub use mirror::Mirror;
 use objects::{Manifests, Medium};
 use rayon::prelude::*;
 pub use root::Root;
