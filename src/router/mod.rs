@@ -2,6 +2,8 @@
 //! The folders import this module's own files, and [`table`] alone imports the folders.
 
 mod alb;
+mod ambassador;
+mod app_mesh;
 mod cluster;
 mod gateway;
 mod installed;

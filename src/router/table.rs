@@ -5,7 +5,8 @@ use serde_json::Value;
 pub use super::alb::nodes;
 use super::{
     Feature::{self, ExperimentWeights, HeaderRoutes, MaxWeight, MirrorRoutes, PingPong},
-    Installed, ListedRule, Opened, RouterKind, Setup, Weights, alb, gateway, istio, nginx, traefik,
+    Installed, ListedRule, Opened, RouterKind, Setup, Weights, alb, ambassador, app_mesh, gateway,
+    istio, nginx, traefik,
 };
 use crate::{
     model::{App, CanaryRollout, Key, Object, Report, Result, json::Json},
@@ -20,8 +21,8 @@ static ROUTERS: &[RouterKind] = &[
     nginx::ROUTER,
     alb::ROUTER,
     RouterKind::unrendered(&["smi"], "SMI", &[ExperimentWeights]),
-    RouterKind::unrendered(&["ambassador"], "Ambassador", &[]),
-    RouterKind::unrendered(&["appMesh"], "App Mesh", &[]),
+    ambassador::ROUTER,
+    app_mesh::ROUTER,
     traefik::ROUTER,
     RouterKind::unrendered(&["apisix"], "APISIX", &[HeaderRoutes]),
     gateway::ROUTER,
