@@ -5,7 +5,8 @@ use crate::model::{Kind, Object, Place, Problem, Rule, annotation, json::Json, n
 
 pub const DNS_LABEL: &str = "use at most 63 lower-case letters, digits and dashes";
 const DNS_SUBDOMAIN: &str = "use at most 253 lower-case letters, digits, dashes and dots";
-const LABEL: &str = "use at most 63 letters, digits and `-_.`, with a letter or digit at each end";
+pub const LABEL: &str =
+    "use at most 63 letters, digits and `-_.`, with a letter or digit at each end";
 
 pub fn check(object: &Object, report: &mut Reporter) {
     check_name(object, report);

@@ -148,7 +148,7 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
         }
         references::check(rollout, app, &mut claims, &mut report);
         renamed.check(rollout, app, &mut report);
-        analysis::check(rollout, app, &mut report);
+        analysis::check(rollout, app, forecast.quirks(), &mut report);
         if !forecast.is_dump {
             replicas::check(rollout, app, &mut report);
         }

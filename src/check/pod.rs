@@ -5,10 +5,25 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Reporter, manifests::DNS_LABEL, spec::invalid};
-use crate::model::{Place, json::Json, names};
+use super::{
+    Reporter,
+    manifests::{DNS_LABEL, LABEL},
+    spec::invalid,
+};
+use crate::model::{Place, json::Json, names, quantity};
 
-pub fn check(pod: &Value, place: &Place, report: &mut Reporter) {
+pub fn check(template: &Value, place: Place, report: &mut Reporter) {
+    for (key, value) in template.at("metadata.labels").entries() {
+        if !names::is_label_key(key) || !names::is_label_value(value.text()) {
+            let place = place.clone().field("metadata.labels").key(key);
+            let what = format!("`{key}={}` is no label", value.text());
+            report.add(invalid(place, what, LABEL));
+        }
+    }
+    check_spec(&template["spec"], &place.key("spec"), report);
+}
+
+fn check_spec(pod: &Value, place: &Place, report: &mut Reporter) {
     let field = |name| place.clone().key(name);
     if pod["containers"].items().is_empty() {
         let what = "the pod template has no container";
@@ -54,6 +69,7 @@ pub fn check(pod: &Value, place: &Place, report: &mut Reporter) {
             check_mounts(container, &volumes, &place, report);
             check_env(container, &place, report);
             check_probes(container, &place, report);
+            check_resources(container, &place, report);
         }
     }
 }
@@ -142,6 +158,22 @@ fn check_probes(container: &Value, place: &Place, report: &mut Reporter) {
             let what = format!("`{name}` does not have exactly one handler");
             let remedy = "set one of `httpGet`, `tcpSocket`, `grpc` and `exec`";
             report.add(invalid(place.clone().key(name), what, remedy));
+        }
+    }
+}
+
+fn check_resources(container: &Value, place: &Place, report: &mut Reporter) {
+    let resources = &container["resources"];
+    for (name, request) in resources["requests"].entries() {
+        let limit = quantity::amount(&resources["limits"][name]);
+        if limit.is_some() && quantity::amount(request) > limit {
+            let place = place.clone().field("resources.requests").key(name);
+            let what = format!("the request for `{name}` is above its limit");
+            report.add(invalid(
+                place,
+                what,
+                "lower the request, or raise the limit",
+            ));
         }
     }
 }

@@ -130,7 +130,7 @@ fn check_template(rollout: &Object, owner: &Object, report: &mut Reporter) {
     let has_selector = !rollout.value.at("spec.selector").is_null();
     let selects = if has_selector { rollout } else { owner };
     report.extend(selector_flaw(selects, template, owner.place(path)));
-    pod::check(&template["spec"], &owner.place(path).key("spec"), report);
+    pod::check(template, owner.place(path), report);
 }
 
 fn selector_flaw(selects: &Object, template: &Value, template_place: Place) -> Option<Problem> {

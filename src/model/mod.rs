@@ -20,7 +20,7 @@ pub mod names;
 mod object;
 mod place;
 mod problem;
-mod quantity;
+pub mod quantity;
 mod report;
 mod rollout;
 mod rule;

@@ -22,17 +22,22 @@ const SUFFIXES: [(&str, i128); 13] = [
 /// The one spelling that all equal quantities share, which is their shortest. None for what is no
 /// quantity.
 pub fn canonical(quantity: &Value) -> Option<String> {
-    let thousandths = match quantity {
-        Value::String(text) => thousandths(text.trim())?,
-        Value::Number(number) => thousandths(&number.to_string())?,
-        _ => return None,
-    };
+    let thousandths = amount(quantity)?;
     let whole = SUFFIXES
         .iter()
         .filter(|(_, units)| thousandths % (units * 1000) == 0)
         .map(|(suffix, units)| format!("{}{suffix}", thousandths / (units * 1000)))
         .min_by_key(String::len);
     Some(whole.unwrap_or_else(|| format!("{thousandths}m")))
+}
+
+/// A quantity in thousandths of its unit, to compare it with another.
+pub fn amount(quantity: &Value) -> Option<i128> {
+    match quantity {
+        Value::String(text) => thousandths(text.trim()),
+        Value::Number(number) => thousandths(&number.to_string()),
+        _ => None,
+    }
 }
 
 /// The API server rounds a resource up to a thousandth.

@@ -182,6 +182,9 @@ rules! {
     AnalysisCannotPass "analysis-cannot-pass" Warning Reported
         "A metric can never succeed, so a good release stops too. A Prometheus query usually gives a list, which no number equals."
         "Compare `result[0]`, or change the field that the finding names.";
+    AnalysisTooSlow "analysis-too-slow" Note Reported
+        "Unless pods are slow to start, the steps end before the background analysis can fail."
+        "Pause for longer, or let the analysis fail sooner.";
     GateSkipped "gate-skipped" Warning Reported
         "An analysis, experiment or plugin is written where the rollout never runs it or never waits for it."
         "Give it a step of its own, or lower `startingStep`.";

@@ -22,6 +22,8 @@ pub struct Quirks {
     /// ReplicaSet with a scale-down deadline, and no other.
     pub fast_tracks_every_rollback: bool,
     pub has_progress_threshold: bool,
+    /// A metric's name is cut to fit its Job's. Before, the API server refused the Job.
+    pub shortens_job_names: bool,
     /// `minPodsPerReplicaSet` is capped at `replicas`.
     pub caps_min_pods: bool,
     /// Plugin routers pass validation with mirror routes and pingPong.
@@ -52,6 +54,7 @@ impl Quirks {
             lowers_weight_first: since_1_9,
             promotes_large_canary: since_1_9,
             has_progress_threshold: since_1_9,
+            shortens_job_names: since_1_9,
             waiting_fails_pass: since_1_9,
             subsets_keep_pods: since_1_9,
             has_additional_subsets: since_1_9,

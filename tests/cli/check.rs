@@ -199,6 +199,7 @@ fn cases() -> Vec<(&'static str, String)> {
         ),
         ("analysis-template", nginx.edit("      count: 5\n", "")),
         ("weight-committed", gateway.clone()),
+        ("analysis-too-slow", validation::outrun()),
         ("workload-not-scaled-down", replicas::migrating()),
         (
             "weight-without-pods",

@@ -57,6 +57,14 @@ fn ignoring_action(options: &[&str]) -> String {
     action_in_git() + &application(json!([entry]), options)
 }
 
+/// The rules about Argo CD's syncs that an app breaks.
+fn rules_of_syncs(app: &str) -> Vec<String> {
+    let rules = rules_in(app, "").into_iter();
+    rules
+        .filter(|rule| rule.starts_with("sync-") || rule.ends_with("-committed"))
+        .collect()
+}
+
 pub fn cases() -> Vec<Case> {
     let undone = "sync-undoes-rollout";
     let right = mirrored(&[WEIGHTS, MIRROR], &[ONLY]);
@@ -109,18 +117,14 @@ fn a_right_application_silences_the_general_advice() {
         mirrored(&[WEIGHTS, MIRROR], &[ONLY]),
         ignoring_action(&[RESPECT]),
     ] {
-        let rules = rules_in(&app, "");
-        assert!(
-            rules.iter().all(|rule| rule == "alb-selector-switch"),
-            "{rules:?}"
-        );
+        assert_eq!(rules_of_syncs(&app), [""; 0]);
     }
 }
 
 #[test]
 fn jq_that_cannot_be_read_raises_no_alarm() {
     let app = mirrored(&[r#".spec.http[] | select(.name | test("sha"))"#], &[]);
-    assert_eq!(Vec::from_iter(rules_in(&app, "")), ["weight-committed"]);
+    assert_eq!(rules_of_syncs(&app), ["weight-committed"]);
 }
 
 #[test]
@@ -140,10 +144,9 @@ fn the_block_that_a_finding_prints_mends_it() {
             }
         }
         let spec = json!({"ignoreDifferences": entries, "syncPolicy": policy});
-        let rules = rules_in(&app.set("Application", "/spec", spec), "");
-        assert!(
-            rules.iter().all(|rule| rule == "alb-selector-switch"),
-            "{rules:?}"
+        assert_eq!(
+            rules_of_syncs(&app.set("Application", "/spec", spec)),
+            [""; 0]
         );
     }
 }

@@ -3,7 +3,10 @@
 
 use serde_json::{Value, json};
 
-use crate::{check::findings, support::*};
+use crate::{
+    check::{findings, rules_in},
+    support::*,
+};
 
 const TEMPLATE: &str = "AnalysisTemplate";
 const REFUSED: &str = "analysis-template";
@@ -59,7 +62,21 @@ fn metric_cases() -> Vec<Case> {
     let web = json!({"url": "http://probe"});
     let once = json!({"count": null, "interval": null, "consecutiveSuccessLimit": 2});
     let scalar = json!({"provider/prometheus/query": "scalar(sum(errors))"});
+    let job = |name, policy| {
+        let job = json!({"spec": {"template": {"spec": {"restartPolicy": policy}}}});
+        json!({"name": name, "provider": {"job": job}})
+    };
     let cases = [
+        (
+            "analysis-cannot-pass",
+            "a Job's name",
+            job("Smoke_Test", "Never"),
+        ),
+        (
+            "analysis-cannot-pass",
+            "`restartPolicy`",
+            job("smoke", "Always"),
+        ),
         (REFUSED, "never ends", json!({"count": 0})),
         (REFUSED, "never ends", json!({"count": "five"})),
         (
@@ -153,6 +170,11 @@ fn analysis_cases() -> Vec<Case> {
     let needs_job = declaring(json!([{"name": "job"}]));
     vec![
         (REFUSED, "`job` has no value", needs_job.clone()),
+        (
+            INVALID,
+            "cannot be resolved",
+            passing(&app, field("spec.template.metadata.labels.tier")),
+        ),
         (REFUSED, "`job` has no value", in_background(&needs_job)),
         (
             REFUSED,
@@ -272,6 +294,28 @@ fn spec_cases() -> Vec<Case> {
     let pod = |path, value| app.set("Rollout", &format!("/spec/template/spec/{path}"), value);
     let mount = json!([{"name": "data", "mountPath": "/data"}]);
     let both = json!([{"name": "A", "value": "1", "valueFrom": {"fieldRef": {}}}]);
+    let resources = json!({"requests": {"memory": "1Gi"}, "limits": {"memory": "1000M"}});
+    let routed_by =
+        |router, objects: &[Value]| app.canary("trafficRouting", router) + &stream(objects);
+    let object = |version, kind, spec| {
+        let metadata = json!({"name": "web", "namespace": "shop"});
+        json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec})
+    };
+    let mapping = object("getambassador.io/v2", "Mapping", json!({"weight": 100}));
+    let provider = json!({"virtualRouter": {"virtualRouterRef": {"name": "web"}}});
+    let route = json!({"httpRoute": {"action": {"weightedTargets": [{"weight": 100}]}}});
+    let mesh = [
+        object(
+            "appmesh.k8s.aws/v1beta2",
+            "VirtualService",
+            json!({"provider": provider}),
+        ),
+        object(
+            "appmesh.k8s.aws/v1beta2",
+            "VirtualRouter",
+            json!({"routes": [route]}),
+        ),
+    ];
     let by_reference = read("fixtures/mistakes/deployment-replicas-in-git/good.yaml");
     let cases = [
         ("are the same", as_blue_green(&app, json!({"previewService": "storefront-stable"}))),
@@ -281,6 +325,10 @@ fn spec_cases() -> Vec<Case> {
         ("no volume named `data`", pod("containers/0/volumeMounts", mount)),
         ("both `value` and `valueFrom`", pod("containers/0/env", both)),
         ("exactly one handler", pod("containers/0/livenessProbe", json!({"periodSeconds": 5}))),
+        ("above its limit", pod("containers/0/resources", resources)),
+        ("is no label", app.set("Rollout", "/spec/template/metadata/labels/build", "1.0+7".into())),
+        ("has a weight", routed_by(json!({"ambassador": {"mappings": ["web"]}}), &[mapping])),
+        ("exactly two", routed_by(json!({"appMesh": {"virtualService": {"name": "web"}}}), &mesh)),
         ("not `Always`", pod("restartPolicy", "Never".into())),
         ("does not match `app=other`", by_reference.set("Rollout", "/spec/selector/matchLabels/app", "other".into())),
         ("another kind or API group", by_reference.set("Rollout", "/spec/workloadRef/apiVersion", "v1".into())),
@@ -359,9 +407,31 @@ fn what_the_controller_takes_raises_no_alarm() {
 fn a_field_of_a_later_controller_is_unknown_to_an_earlier() {
     let basic = json!({"basicAuth": {"username": "a", "password": "b"}});
     let app = with_metric(json!({"provider/prometheus/authentication": basic}));
-    assert!(findings(&app, "").is_empty());
-    assert_eq!(
-        findings(&app, "--controller 1.9")[0]["rule"],
-        "unknown-field"
-    );
+    assert!(alarms(&app).is_empty());
+    assert!(rules_in(&app, "--controller 1.9").contains("unknown-field"));
+}
+
+#[test]
+fn a_long_name_for_a_job_fails_only_where_the_controller_does_not_cut_it() {
+    let fails = |length, options| {
+        let app = with_metric(job(&"a".repeat(length)));
+        rules_in(&app, options).contains("analysis-cannot-pass")
+    };
+    assert!(fails(25, "--controller 1.8"));
+    assert!(!fails(24, "--controller 1.8"));
+    assert!(!fails(25, "--controller 1.9"));
+}
+
+/// The pauses take 15 minutes, and the background analysis needs 20 to fail.
+pub fn outrun() -> String {
+    in_background(&with_metric(json!({"initialDelay": "20m"})))
+        .canary("steps/5/pause/duration", 0.into())
+}
+
+#[test]
+fn steps_that_wait_long_enough_do_not_outrun_the_background_analysis() {
+    for pause in [json!({"duration": "6m"}), json!({})] {
+        let app = outrun().canary("steps/5/pause", pause);
+        assert!(!rules_in(&app, "").contains("analysis-too-slow"));
+    }
 }

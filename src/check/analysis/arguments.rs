@@ -38,10 +38,7 @@ fn check_fields(site: &Site, report: &mut Reporter) {
             // The controller keeps the error of the last path only, and passes "" for the others.
             _ if paths.last() != Some(&(index, path)) => continue,
             FieldError::NotScalar => (Stage::Creation, "name one string or number".into()),
-            FieldError::Missing => (
-                Stage::Creation,
-                "start at `metadata`, `spec` or `status`".into(),
-            ),
+            FieldError::Missing => (Stage::Creation, "name a field that the Rollout has".into()),
         };
         let place = site.place.clone().key("args").index(index);
         let place = place.field("valueFrom.fieldRef.fieldPath");

@@ -1,14 +1,21 @@
 //! Gates that the controller accepts and then passes over.
 
+use std::time::Duration;
+
 use crate::{
     check::Reporter,
-    model::{Canary, FrameName, Rollout, Rule, annotation},
+    model::{App, Canary, FrameName, GateKind, Problem, Rollout, Rule, annotation, duration},
 };
 
-pub fn check(rollout: &Rollout, report: &mut Reporter) {
+pub fn check(rollout: &Rollout, app: &App, report: &mut Reporter) {
     if let Some(canary) = rollout.canary() {
         check_starting_step(rollout, canary, report);
+        report.extend(outrun(rollout, app));
     }
+    check_combined_steps(rollout, report);
+}
+
+fn check_combined_steps(rollout: &Rollout, report: &mut Reporter) {
     for (index, step) in rollout.steps().iter().enumerate() {
         // Validation refuses the other pairs of kinds.
         let ends_it = match (&step.set_canary_scale, &step.pause) {
@@ -46,4 +53,33 @@ fn check_starting_step(rollout: &Rollout, canary: &Canary, report: &mut Reporter
     };
     let remedy = format!("steps count from 0, so use 0 to {}", canary.steps.len() - 1);
     report.add(Rule::GateSkipped.at(rollout.place("analysis.startingStep"), message, remedy));
+}
+
+/// A background analysis that needs longer to fail than the steps that it watches take.
+fn outrun(rollout: &Rollout, app: &App) -> Option<Problem> {
+    rollout.canary()?.analysis.as_ref()?;
+    let gates = rollout.gates(app);
+    let first = gates
+        .iter()
+        .position(|gate| gate.kind == GateKind::Background)?;
+    let needs = gates[first]
+        .earliest_stop()
+        .filter(|time| !time.is_zero())?;
+    let mut lasts = Duration::ZERO;
+    for gate in &gates[first + 1..] {
+        let is_timed = matches!(gate.kind, GateKind::Pause | GateKind::Analysis);
+        if !is_timed || gate.runs.iter().any(|run| run.ends_after().is_none()) {
+            return None;
+        }
+        lasts = lasts.saturating_add(gate.least_time);
+    }
+    (lasts <= needs).then(|| {
+        let message = format!(
+            "the background analysis needs {} to fail, and the steps that it watches wait only {}",
+            duration::spell(needs.as_secs()),
+            duration::spell(lasts.as_secs())
+        );
+        let remedy = "pause for longer, or lower its `initialDelay`, `interval` or `failureLimit`";
+        Rule::AnalysisTooSlow.at(rollout.place("analysis"), message, remedy)
+    })
 }

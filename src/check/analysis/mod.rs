@@ -4,15 +4,19 @@
 mod arguments;
 mod conditions;
 mod gates;
+mod jobs;
 mod metrics;
 mod templates;
 
 use std::fmt::Display;
 
 use super::Reporter;
-use crate::model::{
-    App, Place, Problem, Rollout, Rule,
-    analysis::{Analysis, AnalysisRun, Template},
+use crate::{
+    model::{
+        App, Place, Problem, Rollout, Rule,
+        analysis::{Analysis, AnalysisRun, Template},
+    },
+    timeline::Quirks,
 };
 
 /// Where a Rollout asks for an analysis, which decides how much of it the controller validates.
@@ -44,7 +48,7 @@ struct Site<'a> {
     run: AnalysisRun,
 }
 
-pub fn check(rollout: &Rollout, app: &App, report: &mut Reporter) {
+pub fn check(rollout: &Rollout, app: &App, quirks: Quirks, report: &mut Reporter) {
     let sites = sites(rollout, app);
     let step_patterns = templates::step_patterns(rollout);
     for site in &sites {
@@ -52,8 +56,9 @@ pub fn check(rollout: &Rollout, app: &App, report: &mut Reporter) {
         arguments::check(site, report);
         metrics::check(site, report);
         conditions::check(site, report);
+        jobs::check(site, quirks, report);
     }
-    gates::check(rollout, report);
+    gates::check(rollout, app, report);
 }
 
 fn sites<'a>(rollout: &'a Rollout, app: &App) -> Vec<Site<'a>> {

@@ -65,7 +65,7 @@ pub enum FieldError {
     Unsupported,
     /// It leads to a map or a list.
     NotScalar,
-    /// It leads out of the Rollout.
+    /// The Rollout has no such field.
     Missing,
 }
 
@@ -75,20 +75,26 @@ pub fn field_of(rollout: &Rollout, path: &str) -> Result<Option<String>, FieldEr
         return metadata_field(rollout, path);
     }
     let mut sections = path.split(['.', '[', ']']).filter(|part| !part.is_empty());
-    match sections.clone().next() {
-        Some("spec" | "status" | "kind" | "apiVersion") => {}
-        _ => return Err(FieldError::Missing),
-    }
     let value = sections.try_fold(&*rollout.object.value, |value, section| match value {
         Value::Array(items) => items.get(section.parse::<usize>().ok()?),
         other => other.get(section),
     });
     match value {
-        None | Some(Value::Null) => Ok(None),
+        None | Some(Value::Null) if cluster_may_fill(rollout, path) => Ok(None),
+        None | Some(Value::Null) => Err(FieldError::Missing),
         Some(Value::Array(_) | Value::Object(_)) => Err(FieldError::NotScalar),
         Some(Value::String(text)) => Ok(Some(text.clone())),
         Some(scalar) => Ok(Some(scalar.to_string())),
     }
+}
+
+/// The controller writes the status and `replicas`, and copies in what a `workloadRef` lends.
+fn cluster_may_fill(rollout: &Rollout, path: &str) -> bool {
+    let path = path.trim_start_matches('.');
+    let has_workload = Rollout::workload_of(&rollout.object).is_some();
+    path.starts_with("status")
+        || path == "spec.replicas"
+        || (has_workload && path.starts_with("spec"))
 }
 
 fn metadata_field(rollout: &Rollout, path: &str) -> Result<Option<String>, FieldError> {
