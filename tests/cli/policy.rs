@@ -50,3 +50,14 @@ fn a_blue_green_rollout_is_analysed_before_the_switch() {
     let too_late = as_blue_green(&app, json!({"postPromotionAnalysis": analysis}));
     assert_denied(&too_late, "no analysis");
 }
+
+#[test]
+#[ignore = "needs conftest"]
+fn a_hold_names_its_release() {
+    let app = example("nginx");
+    let plan = rollcast("plan - --format json").stdin(&app).json();
+    let release = text(&plan["rollouts"][0]["release"]);
+    let held = |release| app.annotate("Rollout", "rollcast/step", &format!("step-0@{release}"));
+    assert!(denials(&held(release)).is_empty());
+    assert_denied(&held("00000000"), "another release");
+}
