@@ -19,7 +19,7 @@ use crate::{
     yaml,
 };
 
-/// The kinds that the schema describes whole. Of any other, only labels and annotations are checked.
+/// The kinds that the schema describes whole. Others have only labels and annotations checked.
 const KINDS: [Kind; 5] = [
     Kind::ROLLOUT,
     Kind::SERVICE,

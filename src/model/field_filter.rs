@@ -1,5 +1,5 @@
-//! The fields that an entry of `ignoreDifferences` picks: by a JSON pointer, or by a jq path made of
-//! keys, indices, `[]` and `select(.a.b == "text")`.
+//! The fields that an entry of `ignoreDifferences` picks: by a JSON pointer, or by a jq path made
+//! of keys, indices, `[]` and `select(.a.b == "text")`.
 
 use std::sync::LazyLock;
 

@@ -317,22 +317,77 @@ fn spec_cases() -> Vec<Case> {
         ),
     ];
     let by_reference = read("fixtures/mistakes/deployment-replicas-in-git/good.yaml");
+    let referring =
+        |path, value: &str| by_reference.set("Rollout", &format!("/spec/{path}"), value.into());
+    let ports = json!([
+        {"name": "http", "containerPort": 8080},
+        {"name": "prometheus-metrics", "containerPort": 9090},
+    ]);
+    let lent_port = by_reference.set(
+        "Deployment",
+        "/spec/template/spec/containers/0/ports",
+        ports,
+    );
     let cases = [
-        ("are the same", as_blue_green(&app, json!({"previewService": "storefront-stable"}))),
-        ("which is 10", as_blue_green(&app, json!({"scaleDownDelayRevisionLimit": 11}))),
-        ("both 0", app.canary("maxSurge", "none".into()).canary("maxUnavailable", "0%".into())),
-        ("no name for a container", pod("containers/0/name", "App".into())),
-        ("no volume named `data`", pod("containers/0/volumeMounts", mount)),
-        ("both `value` and `valueFrom`", pod("containers/0/env", both)),
-        ("exactly one handler", pod("containers/0/livenessProbe", json!({"periodSeconds": 5}))),
+        (
+            "are the same",
+            as_blue_green(&app, json!({"previewService": "storefront-stable"})),
+        ),
+        (
+            "which is 10",
+            as_blue_green(&app, json!({"scaleDownDelayRevisionLimit": 11})),
+        ),
+        (
+            "both 0",
+            app.canary("maxSurge", "none".into())
+                .canary("maxUnavailable", "0%".into()),
+        ),
+        (
+            "no name for a container",
+            pod("containers/0/name", "App".into()),
+        ),
+        (
+            "no volume named `data`",
+            pod("containers/0/volumeMounts", mount),
+        ),
+        (
+            "both `value` and `valueFrom`",
+            pod("containers/0/env", both),
+        ),
+        (
+            "exactly one handler",
+            pod("containers/0/livenessProbe", json!({"periodSeconds": 5})),
+        ),
         ("above its limit", pod("containers/0/resources", resources)),
-        ("is no label", app.set("Rollout", "/spec/template/metadata/labels/build", "1.0+7".into())),
-        ("has a weight", routed_by(json!({"ambassador": {"mappings": ["web"]}}), &[mapping])),
-        ("exactly two", routed_by(json!({"appMesh": {"virtualService": {"name": "web"}}}), &mesh)),
+        (
+            "is no label",
+            app.set(
+                "Rollout",
+                "/spec/template/metadata/labels/build",
+                "1.0+7".into(),
+            ),
+        ),
+        (
+            "has a weight",
+            routed_by(json!({"ambassador": {"mappings": ["web"]}}), &[mapping]),
+        ),
+        (
+            "exactly two",
+            routed_by(
+                json!({"appMesh": {"virtualService": {"name": "web"}}}),
+                &mesh,
+            ),
+        ),
         ("not `Always`", pod("restartPolicy", "Never".into())),
-        ("does not match `app=other`", by_reference.set("Rollout", "/spec/selector/matchLabels/app", "other".into())),
-        ("another kind or API group", by_reference.set("Rollout", "/spec/workloadRef/apiVersion", "v1".into())),
-        ("no name for a port", by_reference.set("Deployment", "/spec/template/spec/containers/0/ports", json!([{"name": "http", "containerPort": 1}, {"name": "prometheus-metrics", "containerPort": 2}]))),
+        (
+            "does not match `app=other`",
+            referring("selector/matchLabels/app", "other"),
+        ),
+        (
+            "another kind or API group",
+            referring("workloadRef/apiVersion", "v1"),
+        ),
+        ("no name for a port", lent_port),
     ];
     cases
         .map(|(words, app)| ("invalid-spec", words, app))

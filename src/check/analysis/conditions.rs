@@ -1,4 +1,4 @@
-//! Conditions that take Prometheus's answer for what it is not: a list for a number, or the reverse.
+//! Conditions that take a list from Prometheus for a number, or a number for a list.
 
 use std::sync::LazyLock;
 

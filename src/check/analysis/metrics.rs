@@ -119,7 +119,7 @@ fn check_ends(site: &Site, report: &mut Reporter) {
             let problem = if is_endless(&written.with(&defaults)) {
                 let what = format!("the rollout waits for the metric `{name}`, which never ends");
                 let remedy = if written.count.is_string() {
-                    "give the argument in `count` a default above 0, as validation reads no other value"
+                    "give the argument in `count` a default above 0; validation reads no other"
                 } else {
                     "give the metric a `count`"
                 };

@@ -178,7 +178,8 @@ impl Conflict<'_> {
         let has_respect = self.application.option(Application::RESPECT).is_some();
         let remedy = match self.has_list() {
             true if has_respect => {
-                "put this in the Application, in place of `RespectIgnoreDifferences=true`, and edit the route only at rest"
+                "put this in the Application, in place of `RespectIgnoreDifferences=true`, \
+                 and edit the route only at rest"
             }
             true => "put this in the Application, and edit the route only at rest",
             false => "put this in the Application",
