@@ -18,9 +18,11 @@ pub fn preview_header() -> String {
 
 /// Each object after a `---` line, and a comment if there is one.
 pub fn written<'a>(objects: impl Iterator<Item = &'a Object>, comment: &str) -> String {
-    objects
-        .map(|object| format!("---\n{comment}{}", yaml::write(&object.value)))
-        .collect()
+    let mut text = String::new();
+    for object in objects {
+        text.extend(["---\n", comment, &yaml::write(&object.value)]);
+    }
+    text
 }
 
 /// One frame for stdout, where a comment on each object says whose it is.
