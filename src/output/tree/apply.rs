@@ -2,8 +2,7 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{self, File},
-    io,
+    fs, io,
     path::{Path, PathBuf},
 };
 
@@ -16,32 +15,11 @@ use crate::{
     read::display,
 };
 
-fn unwritable(path: &Path, error: &io::Error) -> Problem {
+pub(super) fn unwritable(path: &Path, error: &io::Error) -> Problem {
     Problem::new(
         format!("cannot write {}: {error}", display(path)),
         "make room or grant permission, and render again",
     )
-}
-
-/// Keeps other runs out of the output folder. The system lifts it when the process ends, however it ends.
-pub struct Lock(#[expect(dead_code, reason = "held until it is dropped")] Option<File>);
-
-impl Lock {
-    pub fn to_write(out: &Path) -> Result<Lock> {
-        let folder = fs::create_dir_all(out).and_then(|()| File::open(out));
-        folder
-            .and_then(|folder| folder.lock().map(|()| Lock(Some(folder))))
-            .map_err(|error| unwritable(out, &error))
-    }
-
-    /// A folder that is not there needs none, and the survey reports one that cannot be read.
-    pub fn to_read(out: &Path) -> Lock {
-        Lock(
-            File::open(out)
-                .ok()
-                .filter(|folder| folder.lock_shared().is_ok()),
-        )
-    }
 }
 
 pub fn apply(out: &Path, tree: &TreeDiff) -> Result<()> {

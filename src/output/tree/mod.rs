@@ -2,13 +2,15 @@
 
 mod apply;
 mod compare;
+mod lock;
 mod marker;
 mod temporary;
 
 use std::collections::HashMap;
 
-pub use apply::{Lock, apply};
+pub use apply::apply;
 pub use compare::{Change, Prune, TreeDiff, compare};
+pub use lock::Lock;
 
 use super::{
     manifests,
