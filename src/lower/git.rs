@@ -12,37 +12,28 @@ use crate::{
 
 const CANARY: &str = "spec.strategy.canary";
 
-/// The Rollout to deploy. Its routing objects are written to `routing`, which Rollouts that share one share.
+/// The Rollout to deploy. Its routing objects go to `routing`, where other Rollouts may edit them too.
 pub fn rollout(
     plan: &RolloutPlan,
     point: Point,
     forecast: &Forecast,
     routing: &mut Cluster,
 ) -> Result<Object, Failure> {
-    Failure::of(needs_controller(plan).into_iter().map(|(place, what)| {
-        let message = format!("with `--traffic git` the controller moves no traffic, and {what}");
-        Problem::new(
-            message,
-            "change that, or let the controller move traffic, as it does by default",
-        )
-        .at(place)
-    }))?;
+    Failure::of(needs_controller(plan))?;
     let (weight, next) = weights(plan, point)?;
     let mut object = with_fixed_services(plan);
     let routed = plan.with_manifest(&object, forecast)?;
     routing.deploy(&forecast.app, &routed.keys);
     routed.write_weight(weight, routing);
-    for router in routed
-        .routers
-        .iter()
-        .filter_map(|(_, router)| router.rendered())
-    {
-        router.keys().iter().for_each(|key| {
-            routing
-                .get_mut(key)
-                .into_iter()
-                .for_each(|object| router.disown(object))
-        });
+    for (_, router) in &routed.routers {
+        let Some(router) = router.rendered() else {
+            continue;
+        };
+        for key in router.keys() {
+            if let Some(object) = routing.get_mut(&key) {
+                router.disown(object);
+            }
+        }
     }
     let canary = object.edit().map_at(CANARY);
     canary.insert("trafficRouting".into(), json!({}));
@@ -50,80 +41,69 @@ pub fn rollout(
     canary.insert("abortScaleDownDelaySeconds".into(), 0.into());
     match next {
         Some(next) => {
-            let percent = (f64::from(weight.max(next)) * 100.0
-                / f64::from(plan.rollout.max_weight()))
-            .ceil() as i64;
-            canary.insert(
-                "steps".into(),
-                json!([{"setCanaryScale": {"weight": percent}}, {"pause": {}}]),
-            )
+            let share = f64::from(weight.max(next)) * 100.0 / f64::from(plan.rollout.max_weight());
+            let steps = json!([{"setCanaryScale": {"weight": share.ceil() as i64}}, {"pause": {}}]);
+            canary.insert("steps".into(), steps)
         }
         None => canary.shift_remove("steps"),
     };
     Ok(object)
 }
 
-fn needs_controller(plan: &RolloutPlan) -> Vec<(Place, String)> {
-    let (rollout, mut needs) = (&plan.rollout, Vec::new());
-    let mut need = |is_used: bool, place: Place, what: &str| {
-        needs.extend(is_used.then(|| (place, what.to_owned())))
+fn has_targets(plan: &RolloutPlan, targets: Targets) -> bool {
+    let mut routers = plan.routers.iter();
+    routers.any(|(_, router)| router.wiring().targets == targets)
+}
+
+/// Each part of the Rollout that works only while the controller moves the traffic.
+fn needs_controller(plan: &RolloutPlan) -> Vec<Problem> {
+    let rollout = &plan.rollout;
+    let mut problems = Vec::new();
+    let mut refuse = |place: Place, why: &str| {
+        let message = format!("with `--traffic git` the controller moves no traffic, and {why}");
+        let remedy = "change that, or let the controller move traffic, as it does by default";
+        problems.push(Problem::new(message, remedy).at(place));
     };
-    let gate = "a failed analysis or experiment could not take traffic back";
-    let has_subsets = plan
-        .routers
-        .iter()
-        .any(|(_, router)| router.wiring().targets == Targets::Subsets);
-    let routing = || rollout.place("trafficRouting");
-    need(
-        plan.routers.is_empty(),
-        routing(),
-        "this Rollout has no router whose weights Git could write",
-    );
-    need(
-        plan.unrendered().next().is_some(),
-        routing(),
-        "this router's objects are not rendered",
-    );
-    need(
-        has_subsets && plan.unrendered().next().is_none(),
-        routing(),
-        "subsets need pod hashes that only a cluster knows",
-    );
-    need(
-        rollout.is_dynamic(),
-        rollout.place("dynamicStableScale"),
-        "stable would shrink whatever Git's weight is",
-    );
-    need(
-        rollout
-            .canary()
-            .is_some_and(|canary| canary.analysis.is_some()),
-        rollout.place("analysis"),
-        gate,
-    );
-    for (index, step) in rollout.steps().iter().enumerate() {
-        need(
-            step.analysis.is_some() || step.experiment.is_some(),
-            rollout.step_place(index),
-            gate,
+    let routing = rollout.place("trafficRouting");
+    if plan.routers.is_empty() {
+        refuse(
+            routing,
+            "this Rollout has no router whose weights Git could write",
         );
-        need(
-            step.plugin.is_some(),
-            rollout.step_place(index),
-            "a plugin step would never run",
-        );
-        need(
-            step.routes().next().is_some(),
-            rollout.step_place(index),
-            "nothing would set this route",
-        );
+    } else if plan.unrendered().next().is_some() {
+        refuse(routing, "this router's objects are not rendered");
+    } else if has_targets(plan, Targets::Subsets) {
+        refuse(routing, "subsets need pod hashes that only a cluster knows");
     }
-    needs
+    if rollout.is_dynamic() {
+        let why = "stable would shrink whatever Git's weight is";
+        refuse(rollout.place("dynamicStableScale"), why);
+    }
+    let gate = "a failed analysis or experiment could not take traffic back";
+    if rollout
+        .canary()
+        .is_some_and(|canary| canary.analysis.is_some())
+    {
+        refuse(rollout.place("analysis"), gate);
+    }
+    for (index, step) in rollout.steps().iter().enumerate() {
+        if step.analysis.is_some() || step.experiment.is_some() {
+            refuse(rollout.step_place(index), gate);
+        }
+        if step.plugin.is_some() {
+            refuse(rollout.step_place(index), "a plugin step would never run");
+        }
+        if step.routes().next().is_some() {
+            refuse(rollout.step_place(index), "nothing would set this route");
+        }
+    }
+    problems
 }
 
 /// The weight to deploy, and the next one; none once the Rollout is let go.
 fn weights(plan: &RolloutPlan, point: Point) -> Result<(i32, Option<i32>)> {
-    let (steps, most) = (plan.rollout.steps(), plan.rollout.max_weight());
+    let steps = plan.rollout.steps();
+    let most = plan.rollout.max_weight();
     let set = |from: usize| steps[from..].iter().filter_map(|step| step.set_weight);
     let (weight, next) = match point {
         Point::Frame(FrameName::Full) => {
@@ -140,18 +120,15 @@ fn weights(plan: &RolloutPlan, point: Point) -> Result<(i32, Option<i32>)> {
             None => (weight, set(0).find(|next| *next > weight)),
         },
     };
-    plan.check_weight(weight)
-        .map(|()| (weight, Some(next.unwrap_or(most))))
+    plan.check_weight(weight)?;
+    Ok((weight, Some(next.unwrap_or(most))))
 }
 
 /// Git cannot know when ping and pong would swap, so they become the stable and the canary Service.
 fn with_fixed_services(plan: &RolloutPlan) -> Object {
     let mut object = plan.rollout.object.clone();
     if let Some(rollout) = plan.canary()
-        && plan
-            .routers
-            .iter()
-            .any(|(_, router)| router.wiring().targets == Targets::PingPong)
+        && has_targets(plan, Targets::PingPong)
     {
         let (stable, canary) = router::services(rollout, Some(plan.promote[0].state.side));
         let fields = object.edit().map_at(CANARY);

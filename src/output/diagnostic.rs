@@ -42,22 +42,16 @@ fn render(problem: &Problem, severity: Severity, id: Option<&str>, paint: Paint)
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let title = level.primary_title(printable(&problem.message));
-    let mut group = Group::with_title(if let Some(id) = id {
-        title.id(id)
-    } else {
-        title
-    });
-    let own = problem
-        .place
-        .iter()
-        .map(|place| (place, AnnotationKind::Primary, ""));
-    let related = problem
-        .related
-        .iter()
-        .map(|(place, label)| (place, AnnotationKind::Context, label.as_str()));
-    for (place, kind, label) in own.chain(related) {
-        group = group.elements(excerpt(place, kind, label));
+    let mut title = level.primary_title(printable(&problem.message));
+    if let Some(id) = id {
+        title = title.id(id);
+    }
+    let mut group = Group::with_title(title);
+    if let Some(place) = &problem.place {
+        group = group.elements(excerpt(place, AnnotationKind::Primary, ""));
+    }
+    for (place, label) in &problem.related {
+        group = group.elements(excerpt(place, AnnotationKind::Context, label));
     }
     if let Some(quote) = &problem.quote {
         let lines: Vec<_> = quote.lines().map(printable).collect();
@@ -93,21 +87,11 @@ fn excerpt<'a>(place: &'a Place, kind: AnnotationKind, label: &'a str) -> Vec<El
         return [origin.into()].into_iter().chain(built).collect();
     };
     if is_secret {
-        return vec![
-            Origin::path(file)
-                .line(line)
-                .char_column(spot.column)
-                .into(),
-        ];
+        let origin = Origin::path(file).line(line).char_column(spot.column);
+        return vec![origin.into()];
     }
     let label = Some(label).filter(|label| !label.is_empty());
-    let snippet = Snippet::source(spot.text)
-        .path(file)
-        .line_start(line)
-        .fold(false);
-    vec![
-        snippet
-            .annotation(kind.span(spot.marked).label(label))
-            .into(),
-    ]
+    let annotation = kind.span(spot.marked).label(label);
+    let snippet = Snippet::source(spot.text).path(file).line_start(line);
+    vec![snippet.fold(false).annotation(annotation).into()]
 }

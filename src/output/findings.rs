@@ -150,23 +150,22 @@ pub fn json(found: &[Found]) -> String {
         version: u32,
         findings: Vec<FindingJson<'a>>,
     }
-    let findings = found.iter().map(|(app, finding)| FindingJson {
-        rule: finding.rule.info().id,
-        severity: finding.severity().to_string(),
-        message: &finding.problem.message,
-        remedy: finding.problem.advice(),
-        position: position_of(finding),
-        app,
-        frames: finding.frames.iter().map(ToString::to_string).collect(),
-        related: finding
-            .problem
-            .related
-            .iter()
-            .map(|(place, message)| Related {
-                message,
-                position: position(place),
-            })
-            .collect(),
+    let findings = found.iter().map(|(app, finding)| {
+        let related = finding.problem.related.iter();
+        let related = related.map(|(place, message)| Related {
+            message,
+            position: position(place),
+        });
+        FindingJson {
+            rule: finding.rule.info().id,
+            severity: finding.severity().to_string(),
+            message: &finding.problem.message,
+            remedy: finding.problem.advice(),
+            position: position_of(finding),
+            app,
+            frames: finding.frames.iter().map(ToString::to_string).collect(),
+            related: related.collect(),
+        }
     });
     super::json(&ReportJson {
         version: JSON_VERSION,
@@ -174,38 +173,38 @@ pub fn json(found: &[Found]) -> String {
     })
 }
 
-/// Workflow commands, escaped so that no text can end one or start another.
+/// GitHub's workflow commands.
 pub fn github(found: &[Found]) -> String {
-    let data = |text: &str| {
-        text.replace('%', "%25")
-            .replace('\r', "%0D")
-            .replace('\n', "%0A")
+    found
+        .iter()
+        .map(|(_, finding)| workflow_command(finding))
+        .collect()
+}
+
+fn workflow_command(finding: &Finding) -> String {
+    let level = match finding.severity() {
+        Severity::Note => "notice".into(),
+        severity => severity.to_string(),
     };
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let command = |(_, finding): &Found| {
-        let (
-            Position {
-                file, line, column, ..
-            },
-            problem,
-        ) = (position_of(finding), &finding.problem);
-        let level = if finding.severity() == Severity::Note {
-            "notice".into()
-        } else {
-            finding.severity().to_string()
-        };
-        let text = data(&format!("{}\nhelp: {}", problem.message, problem.advice()));
-        let at = line
-            .zip(column)
-            .map(|(line, column)| format!(",line={line},col={column}"));
-        let at = at.unwrap_or_default();
-        format!(
-            "::{level} file={}{at},title={}::{text}\n",
-            property(file),
-            finding.rule.info().id
-        )
-    };
-    found.iter().map(command).collect()
+    let at = position_of(finding);
+    let file = within_command(at.file)
+        .replace(':', "%3A")
+        .replace(',', "%2C");
+    let mut properties = format!("file={file}");
+    if let Some((line, column)) = at.line.zip(at.column) {
+        properties += &format!(",line={line},col={column}");
+    }
+    let title = finding.rule.info().id;
+    let problem = &finding.problem;
+    let text = within_command(&format!("{}\nhelp: {}", problem.message, problem.advice()));
+    format!("::{level} {properties},title={title}::{text}\n")
+}
+
+/// Escaped so that no text can end a command or start another.
+fn within_command(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
 }
 
 const NOT_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
@@ -215,38 +214,60 @@ const NOT_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_');
 
 pub fn sarif(found: &[Found]) -> String {
-    // In a SARIF message, braces are placeholders and brackets are links.
-    let message = |text: &str| json!({"text": text.replace('{', "{{").replace('}', "}}").replace('[', "\\[").replace(']', "\\]")});
-    let physical = |at: Position| {
-        let mut location = json!({"artifactLocation": {"uri": utf8_percent_encode(at.file, NOT_IN_URI).to_string()}});
-        if at.line.is_some() {
-            location["region"] = json!({"startLine": at.line, "startColumn": at.column});
-        }
-        location
-    };
-    let rules = Rule::ALL.iter().map(|rule| rule.info()).map(|rule| {
-        json!({
-            "id": rule.id,
-            "shortDescription": {"text": rule.harm},
-            "help": {"text": rule.remedy},
-            "defaultConfiguration": {"level": rule.severity.to_string()},
-        })
-    });
-    let results = found.iter().map(|(_, finding)| {
-        let related = finding.problem.related.iter().enumerate();
-        let related = related.map(|(id, (place, label))| json!({"id": id, "physicalLocation": physical(position(place)), "message": message(label)}));
-        json!({
-            "ruleId": finding.rule.info().id,
-            "level": finding.severity().to_string(),
-            "message": message(&format!("{}. To mend it: {}", finding.problem.message, finding.problem.advice())),
-            "locations": [{"physicalLocation": physical(position_of(finding))}],
-            "relatedLocations": related.collect::<Value>(),
-        })
-    });
-    let tool = json!({"driver": {"name": "rollcast", "rules": rules.collect::<Value>()}});
+    let rules = Value::from_iter(Rule::ALL.iter().map(|rule| sarif_rule(*rule)));
+    let results = Value::from_iter(found.iter().map(|(_, finding)| sarif_result(finding)));
     super::json(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
-        "runs": [{"tool": tool, "columnKind": "unicodeCodePoints", "results": results.collect::<Value>()}],
+        "runs": [{
+            "tool": {"driver": {"name": "rollcast", "rules": rules}},
+            "columnKind": "unicodeCodePoints",
+            "results": results,
+        }],
     }))
+}
+
+fn sarif_rule(rule: Rule) -> Value {
+    let rule = rule.info();
+    json!({
+        "id": rule.id,
+        "shortDescription": {"text": rule.harm},
+        "help": {"text": rule.remedy},
+        "defaultConfiguration": {"level": rule.severity.to_string()},
+    })
+}
+
+fn sarif_result(finding: &Finding) -> Value {
+    let problem = &finding.problem;
+    let message = format!("{}. To mend it: {}", problem.message, problem.advice());
+    let mut related = Vec::new();
+    for (id, (place, label)) in problem.related.iter().enumerate() {
+        related.push(json!({
+            "id": id,
+            "physicalLocation": sarif_location(&position(place)),
+            "message": sarif_message(label),
+        }));
+    }
+    json!({
+        "ruleId": finding.rule.info().id,
+        "level": finding.severity().to_string(),
+        "message": sarif_message(&message),
+        "locations": [{"physicalLocation": sarif_location(&position_of(finding))}],
+        "relatedLocations": related,
+    })
+}
+
+fn sarif_location(at: &Position) -> Value {
+    let uri = utf8_percent_encode(at.file, NOT_IN_URI).to_string();
+    let mut location = json!({"artifactLocation": {"uri": uri}});
+    if at.line.is_some() {
+        location["region"] = json!({"startLine": at.line, "startColumn": at.column});
+    }
+    location
+}
+
+/// In a SARIF message, braces are placeholders and brackets are links.
+fn sarif_message(text: &str) -> Value {
+    let text = text.replace('{', "{{").replace('}', "}}");
+    json!({"text": text.replace('[', "\\[").replace(']', "\\]")})
 }

@@ -1,8 +1,10 @@
 //! What each node selector means and the commands for it, as text or JSON.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use anstyle::Style;
 use serde::Serialize;
+use serde_json::json;
 
 use super::{
     JSON_VERSION, Paint,
@@ -14,7 +16,7 @@ use crate::{
         selector::{Requirement, Test},
         words,
     },
-    router::table::nodes::Runbook,
+    router::table::nodes::{Census, Runbook},
     yaml::{self, locate},
 };
 
@@ -56,14 +58,16 @@ impl RunbookReport {
             undo,
             edit,
         } = runbook;
-        let (place, census) = (site.object.annotation_place(site.key), census.as_ref());
+        let place = site.object.annotation_place(site.key);
+        let spot = locate(&place);
+        let census = census.as_ref();
         let (purposes, commands) = commands.into_iter().unzip();
         RunbookReport {
             app: app.clone(),
             object: site.object.key.to_string(),
             namespace: site.object.key.namespace.to_string(),
-            file: locate(&place).file.into(),
-            line: locate(&place).line,
+            file: spot.file.into(),
+            line: spot.line,
             annotation: site.key,
             selector: text,
             meaning: lowered.selector.0.iter().map(meaning).collect(),
@@ -74,147 +78,121 @@ impl RunbookReport {
             undo,
             edit: edit.into_iter().collect(),
             r#in: census.map(|census| census.registered.clone()),
-            out: census.map(|census| {
-                census
-                    .left_out
-                    .iter()
-                    .map(|(name, _)| name.clone())
-                    .collect()
-            }),
+            out: census.map(left_out),
             reasons: census.map(|census| census.left_out.iter().cloned().collect()),
-            drifted: census.map(|census| {
-                let lacking = census.unmarked.iter().map(|name| (name.clone(), LACKS));
-                lacking
-                    .chain(
-                        census
-                            .wrongly_marked
-                            .iter()
-                            .map(|name| (name.clone(), KEEPS)),
-                    )
-                    .collect()
-            }),
+            drifted: census.map(drifted),
             purposes,
         }
     }
 
     fn text(&self, paint: Paint) -> String {
-        let fact =
-            |style, label: &str, text: &str| paint.labelled(style, &format!("  {label:10}"), text);
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let mut text = format!(
-            "{}  {}\n\n",
-            paint.text(BOLD, &self.object),
-            paint.text(DIM, &format!("{}{line}", self.file))
-        );
-        text += &fact(DIM, "Selector", &self.selector);
+        let object = paint.text(BOLD, &self.object);
+        let place = paint.text(DIM, &format!("{}{line}", self.file));
+        let mut text = format!("{object}  {place}\n\n");
+        text += &fact(paint, DIM, "Selector", &self.selector);
         if self.ignored {
-            return text
-                + &fact(
-                    YELLOW,
-                    "Ignored",
-                    "its targets are pods (`ip`), so no node selector is read",
-                );
+            let why = "its targets are pods (`ip`), so no node selector is read";
+            return text + &fact(paint, YELLOW, "Ignored", why);
         }
-        text += &fact(
-            DIM,
-            "Means",
-            &if self.meaning.is_empty() {
-                "every node".into()
-            } else {
-                format!("nodes where {}", self.meaning.join(", and "))
-            },
-        );
-        text += &fact(
-            DIM,
-            "Deployed",
-            if self.lowered == self.selector {
-                "as it is"
-            } else {
-                &self.lowered
-            },
-        );
-        text.extend(
-            self.r#in
-                .iter()
-                .map(|names| fact(GREEN, "In", &names.join(", "))),
-        );
-        text.extend(
-            self.reasons
-                .iter()
-                .flatten()
-                .map(|(name, why)| fact(DIM, "Out", &format!("{name} {why}"))),
-        );
-        for drift in [LACKS, KEEPS] {
-            let names: Vec<_> = self
-                .drifted
-                .iter()
-                .flatten()
-                .filter(|(_, how)| **how == drift)
-                .map(|(name, _)| name)
-                .collect();
-            text.extend(names.first().map(|_| {
-                fact(
-                    YELLOW,
-                    "Drifted",
-                    &format!("{drift}: {}", words::list(&names)),
-                )
-            }));
+        text += &self.selection(paint);
+        text += &self.steps(paint);
+        if self.marker.is_some() {
+            let warning = "new nodes lack the marker unless their node template has it, \
+                and get no traffic until you label again";
+            text += "\n";
+            text += &fact(paint, YELLOW, "Mind", warning);
         }
-        let edit = yaml::write(
-            &self
-                .edit
-                .iter()
-                .map(|(key, value)| (*key, value.as_str()))
-                .collect(),
-        );
-        let commit = (!self.edit.is_empty()).then(|| {
-            (
-                "commit these annotations, or a sync undoes the switch",
-                edit.lines().collect(),
-            )
-        });
-        let steps = self
-            .purposes
-            .iter()
-            .zip(&self.commands)
-            .map(|(purpose, command)| (*purpose, vec![command.as_str()]))
-            .chain(commit);
-        let numbered = steps
-            .enumerate()
-            .map(|(index, (purpose, lines))| (format!("{}. {purpose}", index + 1), lines));
-        let undo = self.undo.first().map(|_| {
-            (
-                "To undo, revert the commit, and".into(),
-                self.undo.iter().map(String::as_str).collect(),
-            )
-        });
-        for (title, lines) in numbered.chain(undo) {
-            text += &format!("\n  {}\n", paint.text(BOLD, &title));
-            text.extend(
-                lines
-                    .iter()
-                    .map(|line| format!("     {}\n", paint.text(PLAIN, line))),
-            );
-        }
-        let warning = "new nodes lack the marker unless their node template has it, and get no traffic until you label again";
-        text + &self
-            .marker
-            .as_ref()
-            .map(|_| format!("\n{}", fact(YELLOW, "Mind", warning)))
-            .unwrap_or_default()
+        text
     }
+
+    /// What the selector means, and which nodes it takes.
+    fn selection(&self, paint: Paint) -> String {
+        let means = match &self.meaning[..] {
+            [] => "every node".into(),
+            parts => format!("nodes where {}", parts.join(", and ")),
+        };
+        let mut text = fact(paint, DIM, "Means", &means);
+        let is_unchanged = self.lowered == self.selector;
+        let deployed = if is_unchanged {
+            "as it is"
+        } else {
+            &self.lowered
+        };
+        text += &fact(paint, DIM, "Deployed", deployed);
+        if let Some(names) = &self.r#in {
+            text += &fact(paint, GREEN, "In", &names.join(", "));
+        }
+        for (name, why) in self.reasons.iter().flatten() {
+            text += &fact(paint, DIM, "Out", &format!("{name} {why}"));
+        }
+        for drift in [LACKS, KEEPS] {
+            let drifted = self.drifted.iter().flatten();
+            let drifted = drifted.filter(|(_, how)| **how == drift);
+            let names = Vec::from_iter(drifted.map(|(name, _)| name));
+            if !names.is_empty() {
+                let nodes = format!("{drift}: {}", words::list(&names));
+                text += &fact(paint, YELLOW, "Drifted", &nodes);
+            }
+        }
+        text
+    }
+
+    /// The numbered commands, the commit, and the way back.
+    fn steps(&self, paint: Paint) -> String {
+        let mut text = String::new();
+        for (index, (purpose, command)) in self.purposes.iter().zip(&self.commands).enumerate() {
+            text += &step(paint, &format!("{}. {purpose}", index + 1), [command]);
+        }
+        if !self.edit.is_empty() {
+            let number = self.commands.len() + 1;
+            let title = format!("{number}. commit these annotations, or a sync undoes the switch");
+            text += &step(paint, &title, yaml::write(&json!(self.edit)).lines());
+        }
+        if !self.undo.is_empty() {
+            text += &step(paint, "To undo, revert the commit, and", &self.undo);
+        }
+        text
+    }
+}
+
+fn fact(paint: Paint, style: Style, label: &str, text: &str) -> String {
+    paint.labelled(style, &format!("  {label:10}"), text)
+}
+
+fn step(paint: Paint, title: &str, lines: impl IntoIterator<Item: AsRef<str>>) -> String {
+    let mut text = format!("\n  {}\n", paint.text(BOLD, title));
+    for line in lines {
+        text += &format!("     {}\n", paint.text(PLAIN, line.as_ref()));
+    }
+    text
 }
 
 const LACKS: &str = "matches, and lacks the marker";
 const KEEPS: &str = "has the marker, and no longer matches";
 
+fn left_out(census: &Census) -> Vec<String> {
+    census
+        .left_out
+        .iter()
+        .map(|(name, _)| name.clone())
+        .collect()
+}
+
+fn drifted(census: &Census) -> BTreeMap<String, &'static str> {
+    let mut drifted = BTreeMap::new();
+    for (names, how) in [(&census.unmarked, LACKS), (&census.wrongly_marked, KEEPS)] {
+        drifted.extend(names.iter().map(|name| (name.clone(), how)));
+    }
+    drifted
+}
+
 fn meaning(Requirement { key, test }: &Requirement) -> String {
-    let either = |values: &std::collections::BTreeSet<String>| {
-        values
+    let either = |values: &BTreeSet<String>| {
+        let values = values
             .iter()
-            .map(|value| if value.is_empty() { "empty" } else { value })
-            .collect::<Vec<_>>()
-            .join(" or ")
+            .map(|value| if value.is_empty() { "empty" } else { value });
+        Vec::from_iter(values).join(" or ")
     };
     match test {
         Test::In(values) => format!("{key} is {}", either(values)),
@@ -227,14 +205,10 @@ fn meaning(Requirement { key, test }: &Requirement) -> String {
 }
 
 pub fn text(entries: &[RunbookReport], paint: Paint) -> String {
-    match entries {
-        [] => "No object has `target-node-labels`.\n".into(),
-        entries => entries
-            .iter()
-            .map(|entry| entry.text(paint))
-            .collect::<Vec<_>>()
-            .join("\n"),
+    if entries.is_empty() {
+        return "No object has `target-node-labels`.\n".into();
     }
+    Vec::from_iter(entries.iter().map(|entry| entry.text(paint))).join("\n")
 }
 
 pub fn json(selectors: &[RunbookReport]) -> String {

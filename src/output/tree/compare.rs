@@ -1,7 +1,7 @@
 //! What a render would change in the output folder. Nothing is written here.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeSet, HashSet},
     fs,
     io::{self, Read},
     path::{Path, PathBuf},
@@ -76,16 +76,13 @@ pub fn compare<'a>(
 }
 
 fn of_folder<'a>(out: &Path, folder: &'a Folder, prune: Prune) -> Result<TreeDiff<'a>, Failure> {
-    let mut parents: Vec<_> = folder
-        .files
-        .iter()
-        .flat_map(|(path, _)| path.match_indices('/').map(|(at, _)| &path[..at]))
-        .collect();
-    parents.sort_unstable();
-    parents.dedup();
-    parents
-        .into_iter()
-        .try_for_each(|parent| expect(&out.join(parent), fs::FileType::is_dir).map(drop))?;
+    let mut parents = BTreeSet::new();
+    for (path, _) in &folder.files {
+        parents.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
+    }
+    for parent in parents {
+        expect(&out.join(parent), fs::FileType::is_dir)?;
+    }
     let wanted = folder.files.iter().map(|(path, _)| path.as_str()).collect();
     let mut tree = if prune == Prune::Nothing {
         leftovers(out, &folder.path, &wanted, |app| *app == folder.app)?
@@ -162,29 +159,20 @@ fn leftovers<'a>(
     is_ours: impl Fn(&AppName) -> bool,
 ) -> Result<TreeDiff<'a>> {
     let mut tree = TreeDiff::default();
-    for entry in WalkDir::new(out.join(root))
-        .into_iter()
-        .filter_entry(|entry| entry.file_name() != ".git")
-    {
+    let walk = WalkDir::new(out.join(root)).into_iter();
+    for entry in walk.filter_entry(|entry| entry.file_name() != ".git") {
         let entry = match entry.map_err(io::Error::from) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
             other => other.map_err(|error| unreadable(&out.join(root), &error))?,
         };
-        let parts = entry
-            .path()
-            .strip_prefix(out)
-            .unwrap_or(entry.path())
-            .iter()
-            .map(|part| part.to_string_lossy());
-        let path = parts.collect::<Vec<_>>().join("/");
+        let path = display(entry.path().strip_prefix(out).unwrap_or(entry.path()));
         if !entry.file_type().is_file() || wanted.contains(&*path) {
             continue;
         }
         if is_left_by_a_killed_run(entry.path())? {
             tree.temporary.push(entry.into_path());
-        } else if let Some(app) = owner(entry.path(), &path)
-            .map_err(|error| unreadable(entry.path(), &error))?
-            .filter(|app| is_ours(app))
+        } else if let Some(app) = owner(entry.path(), &path)?
+            && is_ours(&app)
         {
             let depth = 2 + app.parts().count();
             let folder = path.split('/').take(depth).collect::<Vec<_>>().join("/");
@@ -199,7 +187,7 @@ fn leftovers<'a>(
     Ok(tree)
 }
 
-fn owner(file: &Path, path: &str) -> io::Result<Option<AppName>> {
+fn owner(file: &Path, path: &str) -> Result<Option<AppName>> {
     if !path.ends_with(".yaml") && !path.ends_with(".md") {
         return Ok(None);
     }
@@ -211,14 +199,13 @@ fn is_left_by_a_killed_run(file: &Path) -> Result<bool> {
     if !temporary::has_name(file) {
         return Ok(false);
     }
-    let start = start_of(file).map_err(|error| unreadable(file, &error))?;
-    Ok(marker::could_open(&start))
+    Ok(marker::could_open(&start_of(file)?))
 }
 
 /// Only the start is read, as the file may be anything of the user's.
-fn start_of(file: &Path) -> io::Result<String> {
+fn start_of(file: &Path) -> Result<String> {
     let mut start = Vec::new();
-    let mut limited = fs::File::open(file)?.take(16 << 10);
-    limited.read_to_end(&mut start)?;
+    let read = fs::File::open(file).and_then(|open| open.take(16 << 10).read_to_end(&mut start));
+    read.map_err(|error| unreadable(file, &error))?;
     Ok(decode(&start).0)
 }

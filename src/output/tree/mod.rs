@@ -1,4 +1,4 @@
-//! The rendered tree: files in memory, then the changes that they make to a folder, then a diff or a write.
+//! The rendered tree: files in memory, then the changes that they make, then a diff or a write.
 
 mod apply;
 mod compare;
@@ -19,7 +19,7 @@ use super::{
 use crate::{
     check::CheckedApp,
     forecast::{Frame, RolloutPlan},
-    model::{AppName, Failure, FrameName, Problem, Result, Scenario},
+    model::{AppName, Failure, FrameName, Key, Object, Problem, Result, Scenario},
 };
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -61,22 +61,18 @@ impl Folder {
         scenarios: &[Scenario],
         layout: Layout,
     ) -> Result<Folder> {
-        let (app, key) = (&checked.forecast.app.name, plan.rollout.key());
+        let app = &checked.forecast.app.name;
+        let key = plan.rollout.key();
         let parts = app.parts().chain([&*key.namespace, &*key.name]);
-        let path = parts
-            .map(|part| marker::safe_name(part, ""))
-            .collect::<Vec<_>>()
-            .join("/");
+        let path = Vec::from_iter(parts.map(|part| marker::safe_name(part, ""))).join("/");
         let mut folder = Folder {
             path,
             app: app.clone(),
             files: Vec::new(),
         };
         let mut timelines = Vec::new();
-        for &scenario in [Scenario::Promote]
-            .iter()
-            .chain(scenarios.iter().filter(|one| **one != Scenario::Promote))
-        {
+        let others = scenarios.iter().filter(|one| **one != Scenario::Promote);
+        for &scenario in [Scenario::Promote].iter().chain(others) {
             let frames = checked.forecast.frames(plan, scenario)?;
             for frame in distinct(&frames) {
                 match (scenario, frame.moment.name) {
@@ -94,35 +90,20 @@ impl Folder {
     }
 
     fn add_frame(&mut self, stem: &str, frame: &Frame, layout: Layout) {
-        let objects = frame.objects.objects();
-        if layout == Layout::Files && objects.clone().next().is_some() {
-            self.add(
-                &format!("{stem}.yaml"),
-                &manifests::written(objects.clone(), ""),
-            );
-        }
-        for object in objects.clone().filter(|_| layout == Layout::Dirs) {
-            let key = &object.key;
-            let has_namesake = objects.clone().any(|other| {
-                other.key != *key && other.key.name == key.name && other.key.kind == key.kind
-            });
-            let namespace = if has_namesake {
-                format!("{}.", key.namespace)
-            } else {
-                String::new()
-            };
-            let name = marker::safe_name(
-                &format!(
-                    "{}-{namespace}{}",
-                    key.kind.to_string().to_lowercase(),
-                    key.name
-                ),
-                ".yaml",
-            );
-            self.add(
-                &format!("{stem}/{name}"),
-                &manifests::written([object].into_iter(), ""),
-            );
+        let objects = Vec::from_iter(frame.objects.objects());
+        match layout {
+            Layout::Files if objects.is_empty() => {}
+            Layout::Files => {
+                let body = manifests::written(objects.into_iter(), "");
+                self.add(&format!("{stem}.yaml"), &body);
+            }
+            Layout::Dirs => {
+                for object in &objects {
+                    let name = file_name(&object.key, &objects);
+                    let body = manifests::written([*object].into_iter(), "");
+                    self.add(&format!("{stem}/{name}"), &body);
+                }
+            }
         }
     }
 
@@ -133,17 +114,34 @@ impl Folder {
     }
 }
 
+/// It has the namespace only where another of the frame's objects would take the same name.
+fn file_name(key: &Key, objects: &[&Object]) -> String {
+    let is_namesake =
+        |other: &Key| other != key && other.name == key.name && other.kind == key.kind;
+    let kind = key.kind.to_string().to_lowercase();
+    let stem = if objects.iter().any(|other| is_namesake(&other.key)) {
+        format!("{kind}-{}.{}", key.namespace, key.name)
+    } else {
+        format!("{kind}-{}", key.name)
+    };
+    marker::safe_name(&stem, ".yaml")
+}
+
 /// Refuses paths that would be one on a disk that ignores case.
 fn check_paths(folders: &[Folder]) -> Result<(), Failure> {
     let mut seen = HashMap::new();
-    let clashes = folders.iter().filter_map(|folder| {
-        folder.files.iter().find_map(|(path, _)| {
-            let other = seen.insert(path.to_lowercase(), path)?;
-            Some(Problem::new(
-                format!("{other} and {path} would be one file where case is ignored"),
-                "rename one of the two apps or objects",
-            ))
-        })
-    });
+    let mut clashes = Vec::new();
+    for folder in folders {
+        for (path, _) in &folder.files {
+            if let Some(other) = seen.insert(path.to_lowercase(), path) {
+                let message = format!("{other} and {path} would be one file where case is ignored");
+                clashes.push(Problem::new(
+                    message,
+                    "rename one of the two apps or objects",
+                ));
+                break;
+            }
+        }
+    }
     Failure::of(clashes)
 }
