@@ -67,12 +67,10 @@ impl FromStr for Hold {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Hold, String> {
-        let (frame, release) = text
-            .trim()
-            .split_once('@')
-            .map_or((text.trim(), None), |(frame, release)| {
-                (frame, Some(release))
-            });
+        let (frame, release) = match text.trim().split_once('@') {
+            Some((frame, release)) => (frame, Some(release)),
+            None => (text.trim(), None),
+        };
         match frame.parse() {
             Ok(FrameName::Now | FrameName::Stalled | FrameName::Round(..)) | Err(_) => {
                 Err("a hold is initial, step-N (or N), full or promoted, and then @RELEASE".into())
@@ -99,65 +97,68 @@ impl FromStr for Traffic {
 
 impl Hold {
     fn judge(&self, rollout: &Rollout, is_committed: bool) -> Result<ResolvedHold> {
-        let resolved = |point, stale| {
-            Ok(ResolvedHold {
-                point,
-                traffic: Traffic::Controller,
-                stale,
-                overrides: false,
-            })
-        };
-        let (key, point) = (rollout.key(), self.point);
+        let point = self.point;
         if rollout.canary().is_none() {
             return Err(nothing_to_hold(&rollout.object));
         }
         if matches!(point, Point::Frame(FrameName::Preview | FrameName::Active)) {
-            let message = format!("{key} is a canary, and has no {point}");
+            let message = format!("{} is a canary, and has no {point}", rollout.key());
             return Err(Problem::new(
                 message,
                 "use initial, step-N, full or promoted",
             ));
         }
-        match (&self.release, rollout.release()) {
-            (None, _) if !is_committed => {}
-            (_, None) => {
-                let message = format!("{key} has no pod template, so its release cannot be told");
-                return Err(Problem::new(
-                    message,
-                    "add the template, or the object that `workloadRef` names, to the app",
-                ));
-            }
-            (None, Some(release)) => {
-                let message = "a hold in Git must name its release, or it would let the next image through too";
-                return Err(Problem::new(message, format!("write `{point}@{release}`")));
-            }
-            (Some(stated), Some(release)) if *stated != release => {
-                return resolved(
-                    Point::Frame(FrameName::Initial),
-                    Some(format!("{point}@{stated}")),
-                );
-            }
-            (Some(_), Some(_)) => {}
-        }
-        let steps = rollout.steps().len();
-        match point {
-            // The steps of a built Rollout are no longer those that the hold counts.
-            Point::Frame(FrameName::Step(index))
-                if index >= steps && rollout.object.annotation(annotation::HELD).is_none() =>
-            {
-                let range = if steps == 0 {
-                    String::new()
-                } else {
-                    format!("step-0 to step-{}, ", steps - 1)
-                };
-                Err(Problem::new(
-                    format!("{key} has no {point}"),
-                    format!("use initial, {range}full or promoted"),
-                ))
-            }
-            _ => resolved(point, None),
-        }
+        let stale = self.stale(rollout, is_committed)?;
+        let point = match stale {
+            Some(_) => Point::Frame(FrameName::Initial),
+            None => point,
+        };
+        check_step(rollout, point)?;
+        Ok(ResolvedHold {
+            point,
+            traffic: Traffic::Controller,
+            stale,
+            overrides: false,
+        })
     }
+
+    /// The hold as it is written, if it names another release than the Rollout's.
+    fn stale(&self, rollout: &Rollout, is_committed: bool) -> Result<Option<String>> {
+        if self.release.is_none() && !is_committed {
+            return Ok(None);
+        }
+        let Some(release) = rollout.release() else {
+            let key = rollout.key();
+            let message = format!("{key} has no pod template, so its release cannot be told");
+            let remedy = "add the template, or the object that `workloadRef` names, to the app";
+            return Err(Problem::new(message, remedy));
+        };
+        let point = self.point;
+        let Some(stated) = &self.release else {
+            let message =
+                "a hold in Git must name its release, or it would let the next image through too";
+            return Err(Problem::new(message, format!("write `{point}@{release}`")));
+        };
+        Ok((*stated != release).then(|| format!("{point}@{stated}")))
+    }
+}
+
+/// Refuses a step that the Rollout lacks.
+fn check_step(rollout: &Rollout, point: Point) -> Result<()> {
+    let steps = rollout.steps().len();
+    let is_past_the_end = matches!(point, Point::Frame(FrameName::Step(index)) if index >= steps);
+    // The steps of a built Rollout are no longer those that the hold counts.
+    if !is_past_the_end || rollout.object.annotation(annotation::HELD).is_some() {
+        return Ok(());
+    }
+    let remedy = match steps.checked_sub(1) {
+        Some(last) => format!("use initial, step-0 to step-{last}, full or promoted"),
+        None => "use initial, full or promoted".into(),
+    };
+    Err(Problem::new(
+        format!("{} has no {point}", rollout.key()),
+        remedy,
+    ))
 }
 
 /// The hold in a Rollout's annotation.
@@ -167,18 +168,14 @@ pub fn committed(rollout: &Rollout) -> Result<Option<ResolvedHold>> {
         Value::String(text) => text.clone(),
         other => other.to_string(),
     };
-    let hold = text
-        .parse::<Hold>()
-        .map_err(|why| Problem::new(format!("`{text}` is not a hold"), why));
-    hold.and_then(|hold| hold.judge(rollout, true))
-        .map(Some)
-        .map_err(|problem| {
-            Rule::InvalidAnnotation.at(
-                rollout.object.annotation_place(annotation::STEP),
-                &problem.message,
-                &problem.remedy,
-            )
-        })
+    let resolved = match text.parse::<Hold>() {
+        Ok(hold) => hold.judge(rollout, true),
+        Err(why) => Err(Problem::new(format!("`{text}` is not a hold"), why)),
+    };
+    resolved.map(Some).map_err(|problem| {
+        let place = rollout.object.annotation_place(annotation::STEP);
+        Rule::InvalidAnnotation.at(place, &problem.message, &problem.remedy)
+    })
 }
 
 pub fn nothing_to_hold(blue_green: &Object) -> Problem {
@@ -189,23 +186,16 @@ pub fn nothing_to_hold(blue_green: &Object) -> Problem {
 
 /// Whether `build` made this Rollout for Git to move its traffic.
 pub fn is_moved_by_git(rollout: &Rollout) -> bool {
-    rollout
-        .object
-        .annotation(annotation::HELD)
-        .is_some_and(|held| held.ends_with(BY_GIT))
+    let held = rollout.object.annotation(annotation::HELD);
+    held.is_some_and(|held| held.ends_with(BY_GIT))
 }
 
 impl ResolvedHold {
     fn words(&self) -> String {
-        format!(
-            "{}{}",
-            self.point,
-            if self.traffic == Traffic::Git {
-                BY_GIT
-            } else {
-                ""
-            }
-        )
+        match self.traffic {
+            Traffic::Controller => self.point.to_string(),
+            Traffic::Git => format!("{}{BY_GIT}", self.point),
+        }
     }
 
     pub(super) fn record(&self, rollout: &mut Object) {
@@ -272,10 +262,8 @@ impl BuildOptions {
         }
         Failure::of(problems)?;
         let each = forecast.plans.iter().map(|plan| {
-            let resolved = self.resolved(
-                &plan.rollout,
-                forecast.assumptions.selects(plan.rollout.key()),
-            )?;
+            let is_selected = forecast.assumptions.selects(plan.rollout.key());
+            let resolved = self.resolved(&plan.rollout, is_selected)?;
             Ok::<_, Problem>(resolved.map(|resolved| (plan, resolved)))
         });
         Ok(Failure::gather(each)?.into_iter().flatten().collect())
@@ -302,50 +290,46 @@ impl BuildOptions {
             }),
             None => committed(rollout)?,
         };
-        match resolved.map(|resolved| ResolvedHold {
-            traffic,
-            ..resolved
-        }) {
-            Some(resolved) => Ok((!resolved.is_built_into(&rollout.object)?).then_some(resolved)),
-            None if traffic == Traffic::Git => {
-                let message = format!(
-                    "Git can move the traffic of {} only to a stated frame",
-                    rollout.key()
-                );
-                let remedy = if self.is_committed {
-                    "set the parameter `step`"
-                } else {
-                    "add --step FRAME or --weight W"
-                };
-                Err(Problem::new(message, remedy))
+        match resolved {
+            Some(mut resolved) => {
+                resolved.traffic = traffic;
+                Ok((!resolved.is_built_into(&rollout.object)?).then_some(resolved))
             }
+            None if traffic == Traffic::Git => Err(self.no_frame_for_git(rollout)),
             None => Ok(None),
         }
     }
 
+    fn no_frame_for_git(&self, rollout: &Rollout) -> Problem {
+        let key = rollout.key();
+        let message = format!("Git can move the traffic of {key} only to a stated frame");
+        let remedy = if self.is_committed {
+            "set the parameter `step`"
+        } else {
+            "add --step FRAME or --weight W"
+        };
+        Problem::new(message, remedy)
+    }
+
+    /// A hold from a flag or a parameter is for exactly one Rollout.
     fn names_one(&self, forecast: &Forecast) -> Result<()> {
         let all = forecast.app.all(&Kind::ROLLOUT).map(|object| &object.key);
-        let selected: Vec<_> = all
-            .filter(|key| forecast.assumptions.selects(key))
-            .collect();
-        match selected.len() {
-            _ if self.hold.is_none() => Ok(()),
-            1 => Ok(()),
-            0 => Err(Problem::new(
-                "there is no Rollout to hold",
-                "drop the step, or add the Rollout to the input",
-            )),
-            count => {
-                let names = words::list(
-                    selected
-                        .iter()
-                        .map(|key| format!("{}/{}", key.namespace, key.name)),
-                );
-                Err(Problem::new(
-                    format!("the app has {count} Rollouts, and a hold is for one"),
-                    format!("pick it with --rollout: {names}"),
-                ))
-            }
+        let selected = Vec::from_iter(all.filter(|key| forecast.assumptions.selects(key)));
+        if self.hold.is_none() || selected.len() == 1 {
+            return Ok(());
         }
+        if selected.is_empty() {
+            let remedy = "drop the step, or add the Rollout to the input";
+            return Err(Problem::new("there is no Rollout to hold", remedy));
+        }
+        let names = selected
+            .iter()
+            .map(|key| format!("{}/{}", key.namespace, key.name));
+        let message = format!(
+            "the app has {} Rollouts, and a hold is for one",
+            selected.len()
+        );
+        let remedy = format!("pick it with --rollout: {}", words::list(names));
+        Err(Problem::new(message, remedy))
     }
 }
