@@ -32,6 +32,7 @@ fn generate(sandbox: &Sandbox, parameters: Value) -> Run {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_printed_plugin_runs_in_a_read_only_folder() {
     let sandbox = repository("examples/nginx");
     let plugin = documents(&rollcast("argocd plugin").output()).remove(0);

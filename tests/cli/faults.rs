@@ -1,5 +1,8 @@
 //! The tree, when the disk, the pipe, the names or another run work against it.
 
+// They are made with signals, file modes and `ulimit`.
+#![cfg(unix)]
+
 use std::{collections::BTreeMap, fs, os::unix::fs::PermissionsExt, process::Stdio};
 
 use serde_json::{Value, json};

@@ -1,7 +1,5 @@
 //! `render`: the tree, and frames on stdout.
 
-use std::os::unix::fs::MetadataExt;
-
 use serde_json::{Value, json};
 
 use crate::{check::blue_green, support::*};
@@ -83,7 +81,7 @@ fn unchanged_files_are_not_touched_and_a_new_image_changes_none() {
             names(&sandbox)
                 .into_iter()
                 .map(stamp)
-                .map(|file| (file.ino(), file.modified().unwrap())),
+                .map(|file| (file.created().ok(), file.modified().unwrap())),
         )
     };
     sandbox.rollcast(RENDER).output();

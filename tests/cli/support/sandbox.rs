@@ -3,8 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs,
-    os::unix::fs::PermissionsExt,
-    path::{Path, PathBuf},
+    path::{MAIN_SEPARATOR, Path, PathBuf},
 };
 
 use walkdir::WalkDir;
@@ -67,19 +66,30 @@ impl Sandbox {
     }
 
     pub fn link(&self, link: &str, target: &str) {
+        #[cfg(unix)]
+        use std::os::unix::fs::symlink;
+        #[cfg(windows)]
+        fn symlink(target: PathBuf, link: PathBuf) -> std::io::Result<()> {
+            if target.is_dir() {
+                std::os::windows::fs::symlink_dir(target, link)
+            } else {
+                std::os::windows::fs::symlink_file(target, link)
+            }
+        }
         let link = self.path(link);
-        let folder = fs::create_dir_all(link.with_file_name(""));
-        folder
-            .and_then(|()| std::os::unix::fs::symlink(self.path(target), link))
-            .expect("a new link");
+        fs::create_dir_all(link.with_file_name("")).expect("room to write");
+        symlink(self.path(target), link).expect("a new link");
     }
 
+    #[cfg(unix)]
     pub fn set_mode(&self, path: &str, mode: u32) {
+        use std::os::unix::fs::PermissionsExt;
         fs::set_permissions(self.path(path), fs::Permissions::from_mode(mode))
             .expect("the path is ours");
     }
 
     /// rollcast as a user whom file modes bind, which root is not.
+    #[cfg(unix)]
     pub fn unprivileged(&self, program: &str, words: &str) -> Run {
         use std::os::unix::{fs::MetadataExt, process::CommandExt};
         const NOBODY: u32 = 65534;
@@ -113,10 +123,8 @@ fn files_below(folder: &Path) -> BTreeMap<String, String> {
         .flatten()
         .filter(|entry| entry.file_type().is_file());
     let named = |path: &Path| {
-        path.strip_prefix(folder)
-            .expect("it lies below")
-            .display()
-            .to_string()
+        let below = path.strip_prefix(folder).expect("it lies below");
+        below.to_string_lossy().replace(MAIN_SEPARATOR, "/")
     };
     files
         .map(|file| (named(file.path()), super::read(file.path())))
