@@ -1,5 +1,5 @@
 # For .github/workflows/ in a GitOps repository.
-# Set the variables ROLLCAST_GIT and ROLLCAST_REV to the URL and the commit of rollcast that you use.
+# Fill in the release of rollcast below. It is not a repository variable, because a fork's pull request may get none.
 name: rollcast
 on: pull_request
 permissions:
@@ -10,19 +10,18 @@ jobs:
     runs-on: ubuntu-latest
     env:
       BASE: origin/${{ github.base_ref }}
-      ROLLCAST_GIT: ${{ vars.ROLLCAST_GIT }}
-      ROLLCAST_REV: ${{ vars.ROLLCAST_REV }}
+      ROLLCAST_URL: https://github.com/OWNER/rollcast/releases/download/VERSION/rollcast-x86_64-unknown-linux-musl.tar.gz
+      ROLLCAST_SHA256: FROM-THE-RELEASES-SHA256SUMS
     steps:
       - uses: actions/checkout@v5
         with: {fetch-depth: 0, persist-credentials: false}
-      - uses: actions/cache@v4
-        id: installed
-        with:
-          path: ~/.cargo/bin/rollcast
-          key: rollcast-${{ vars.ROLLCAST_REV }}
       - name: Install
-        if: steps.installed.outputs.cache-hit != 'true'
-        run: cargo install --locked --git "$ROLLCAST_GIT" --rev "$ROLLCAST_REV" rollcast
+        run: |
+          cd "$(mktemp -d)"
+          curl --fail --silent --show-error --location --output rollcast.tar.gz "$ROLLCAST_URL"
+          echo "$ROLLCAST_SHA256  rollcast.tar.gz" | sha256sum --check
+          tar -xzf rollcast.tar.gz
+          pwd >> "$GITHUB_PATH"
       - name: Describe
         run: |
           rollcast plan --base "$BASE" --format markdown > "$RUNNER_TEMP/rollcast.md"

@@ -1,17 +1,20 @@
 # For .gitlab-ci.yml in a GitOps repository.
-# Set the variables ROLLCAST_GIT and ROLLCAST_REV to the URL and the commit of rollcast that you use.
+# Fill in the release of rollcast below.
 # For charts or overlays, use an image that also has helm or kustomize.
 rollcast:
-  image: rust:1.95
+  image: buildpack-deps:stable-scm
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-  variables: {GIT_DEPTH: "0"}
-  cache:
-    key: rollcast-$ROLLCAST_REV
-    paths: [.rollcast]
+  variables:
+    GIT_DEPTH: "0"
+    ROLLCAST_URL: https://github.com/OWNER/rollcast/releases/download/VERSION/rollcast-x86_64-unknown-linux-musl.tar.gz
+    ROLLCAST_SHA256: FROM-THE-RELEASES-SHA256SUMS
   before_script:
-    - test -x .rollcast/bin/rollcast || cargo install --locked --git "$ROLLCAST_GIT" --rev "$ROLLCAST_REV" --root .rollcast rollcast
-    - export PATH="$PWD/.rollcast/bin:$PATH"
+    - tools=$(mktemp -d)
+    - curl --fail --silent --show-error --location --output "$tools/rollcast.tar.gz" "$ROLLCAST_URL"
+    - echo "$ROLLCAST_SHA256  $tools/rollcast.tar.gz" | sha256sum --check
+    - tar -xzf "$tools/rollcast.tar.gz" -C "$tools"
+    - export PATH="$tools:$PATH"
   script:
     # A merged results pipeline has the target's newer commits too.
     - base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}

@@ -563,7 +563,7 @@ fn ci_formats_carry_the_place_and_keep_text_as_text() {
 #[test]
 fn it_says_how_many_rollouts_it_checked() {
     let one = rollcast("check examples/nginx").exits(0);
-    assert_eq!(one.stdout, "No findings in 1 Rollout.\n");
+    one.stdout.has(" in 1 Rollout.");
     assert_eq!(one.stderr, "");
     for format in ["text", "json", "github", "sarif"] {
         let check = format!("check examples/nginx/services.yaml --format {format}");

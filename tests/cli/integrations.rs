@@ -65,6 +65,42 @@ fn each_ci_job_publishes_the_plan_and_fails_until_the_tree_is_fresh() {
 }
 
 #[test]
+#[ignore = "needs curl"]
+fn each_ci_job_installs_a_release_with_no_variables_and_checks_it() {
+    read("deploy/ci/github.yaml")
+        .lacks("vars.")
+        .lacks("secrets.");
+    let github = shipped("deploy/ci/github.yaml");
+    let mut steps = items(&github["jobs"]["rollcast"]["steps"]).iter();
+    let install = steps.find(|step| step["name"] == "Install").unwrap();
+    let github = format!(
+        "{}PATH=$(cat \"$GITHUB_PATH\"):$PATH",
+        text(&install["run"])
+    );
+    let gitlab = shipped("deploy/ci/gitlab.yaml");
+    let gitlab = items(&gitlab["rollcast"]["before_script"]).iter();
+    let gitlab = Vec::from_iter(gitlab.map(text)).join("\n");
+
+    let sandbox = Sandbox::new();
+    sandbox.write_script("rollcast", "echo from the archive");
+    let pack = "tar -czf release.tar.gz rollcast && sha256sum release.tar.gz";
+    let checksum = sandbox.shell(pack).output();
+    let url = format!("file://{}", sandbox.path("release.tar.gz").display());
+    for script in [github, gitlab] {
+        let job = |checksum: &str| {
+            sandbox
+                .shell(&format!("set -e\n{script}\nrollcast"))
+                .env("ROLLCAST_URL", &url)
+                .env("ROLLCAST_SHA256", checksum)
+                .env("GITHUB_PATH", sandbox.path("path"))
+                .env("TMPDIR", sandbox.path("."))
+        };
+        job(&checksum[..64]).output().has("from the archive");
+        job(&"0".repeat(64)).exits(1).stdout.has("FAILED");
+    }
+}
+
+#[test]
 fn the_pre_commit_hooks_render_and_check() {
     let sandbox = Sandbox::with_app(&read("fixtures/mistakes/alb-action-ignored/bad.yaml"));
     sandbox.write(
