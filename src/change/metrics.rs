@@ -1,13 +1,16 @@
 //! What the analyses measure, and whether they now let more by.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Ordering,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use serde_json::Value;
 
 use super::{Effect, Risk, Side, Sides, fields::differences};
 use crate::model::{
     GateKind,
-    analysis::{AnalysisRun, Metric},
+    analysis::{AnalysisRun, Metric, MetricSpec, Schedule},
     words,
 };
 
@@ -16,6 +19,7 @@ type MetricKey<'a> = (bool, &'a str, &'a str);
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
     let mut effects = templates(sides);
+    effects.extend(arguments(sides));
     let before = metrics(&sides.before);
     let after = metrics(&sides.after);
     let templates_of = |metrics: &BTreeMap<MetricKey, _>| -> BTreeSet<(bool, String)> {
@@ -38,7 +42,12 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
                 }
             }
             (Some(_), None) => {
-                effects.push(Effect::new(Risk::FewerGates, format!("{name} is removed")))
+                // It may only have another name.
+                let count = |all: &BTreeMap<MetricKey, _>| {
+                    all.keys().filter(|key| key.1 == template).count()
+                };
+                let risk = (count(&after) < count(&before)).then_some(Risk::FewerGates);
+                effects.push(Effect::new(risk, format!("{name} is removed")));
             }
             (None, _) => effects.push(Effect::plain(format!("{name} is added"))),
         }
@@ -102,6 +111,23 @@ fn templates(sides: &Sides) -> Vec<Effect> {
     vec![effect]
 }
 
+/// What the Rollout passes to the analyses that are no steps.
+fn arguments(sides: &Sides) -> Vec<Effect> {
+    let mut effects = Vec::new();
+    for field in ["analysis", "prePromotionAnalysis", "postPromotionAnalysis"] {
+        let before = sides.before.rollout.field(field);
+        let after = sides.after.rollout.field(field);
+        if before.is_null() || after.is_null() {
+            continue;
+        }
+        for difference in differences(&before["args"], &after["args"]) {
+            let name = format!("{field}.args.{}", difference.field());
+            effects.push(Effect::plain(difference.named(&name)));
+        }
+    }
+    effects
+}
+
 fn edits(name: &str, before: &Metric, after: &Metric) -> Vec<Effect> {
     let mut effects = Vec::new();
     let mut add = |is_weaker: bool, text: String| {
@@ -109,33 +135,13 @@ fn edits(name: &str, before: &Metric, after: &Metric) -> Vec<Effect> {
         let risk = is_weaker.then_some(Risk::FewerGates);
         effects.push(Effect::new(risk, format!("{name} {verb}: {text}")));
     };
-    let old = &before.spec;
-    let new = &after.spec;
-    let conditions = [
-        (
-            "successCondition",
-            &old.success_condition,
-            &new.success_condition,
-            true,
-        ),
-        (
-            "failureCondition",
-            &old.failure_condition,
-            &new.failure_condition,
-            false,
-        ),
-    ];
-    for (field, was, is, is_success) in conditions {
-        let [was, is] = [was, is].map(|condition| words::one_line(condition));
-        if was != is {
-            let is_weaker = !new.has_condition() || holds_more_often(&was, &is) == Some(is_success);
-            add(
-                is_weaker,
-                format!("{field} {} → {}", or_none(&was), or_none(&is)),
-            );
-        }
-    }
-    for (field, was, is, is_weaker) in limits(before, after) {
+    for Setting {
+        field,
+        was,
+        is,
+        is_weaker,
+    } in settings(before, after)
+    {
         if was != is {
             add(
                 is_weaker,
@@ -151,72 +157,91 @@ fn edits(name: &str, before: &Metric, after: &Metric) -> Vec<Effect> {
         add(after.is_dry_run, text.into());
     }
     // A provider's settings may hold a token, so they are only named.
-    let providers = [old, new].map(|spec| Value::Object(spec.provider.clone()));
-    let settings = differences(&providers[0], &providers[1]);
-    if !settings.is_empty() {
-        add(false, words::list(settings.iter().map(|one| one.field())));
+    let providers = [before, after].map(|metric| Value::Object(metric.spec.provider.clone()));
+    let edited = differences(&providers[0], &providers[1]);
+    if !edited.is_empty() {
+        add(false, words::list(edited.iter().map(|one| one.field())));
     }
     effects
 }
 
-/// Each limit of a metric: its field, both values, and whether the second lets more by.
-fn limits(before: &Metric, after: &Metric) -> [(&'static str, String, String, bool); 7] {
-    let old = &before.spec;
-    let new = &after.spec;
-    let text = |value: &Value| match value {
+/// A field of a metric, on both sides.
+struct Setting {
+    field: &'static str,
+    was: String,
+    is: String,
+    /// The second lets more by.
+    is_weaker: bool,
+}
+
+fn settings(before: &Metric, after: &Metric) -> Vec<Setting> {
+    let setting = |field, read: fn(&MetricSpec) -> String, is_weaker| Setting {
+        field,
+        was: words::one_line(&read(&before.spec)),
+        is: words::one_line(&read(&after.spec)),
+        is_weaker,
+    };
+    let condition = |field, read, weaker_if_holds_more| {
+        let edit = setting(field, read, false);
+        let is_looser = holds_more_often(&edit.was, &edit.is) == Some(weaker_if_holds_more);
+        Setting {
+            is_weaker: is_looser || !after.spec.has_condition(),
+            ..edit
+        }
+    };
+    // No limit is the highest.
+    let trend = |limit: fn(Schedule) -> Option<u32>| match before.schedule.zip(after.schedule) {
+        Some((was, is)) => limit(is)
+            .unwrap_or(u32::MAX)
+            .cmp(&limit(was).unwrap_or(u32::MAX)),
+        None => Ordering::Equal,
+    };
+    let bears_more_failures = trend(|schedule| schedule.failure_limit).is_gt();
+    let bears_more_errors = trend(|schedule| Some(schedule.error_limit)).is_gt();
+    let measures_less = trend(|schedule| schedule.count).is_lt();
+    vec![
+        condition(
+            "successCondition",
+            |spec| spec.success_condition.clone(),
+            true,
+        ),
+        condition(
+            "failureCondition",
+            |spec| spec.failure_condition.clone(),
+            false,
+        ),
+        setting(
+            "failureLimit",
+            |spec| text(&spec.failure_limit),
+            bears_more_failures,
+        ),
+        setting(
+            "consecutiveErrorLimit",
+            |spec| text(&spec.consecutive_error_limit),
+            bears_more_errors,
+        ),
+        setting("count", |spec| text(&spec.count), measures_less),
+        setting(
+            "inconclusiveLimit",
+            |spec| text(&spec.inconclusive_limit),
+            false,
+        ),
+        setting(
+            "consecutiveSuccessLimit",
+            |spec| text(&spec.consecutive_success_limit),
+            false,
+        ),
+        setting("interval", |spec| spec.interval.clone(), false),
+        setting("initialDelay", |spec| spec.initial_delay.clone(), false),
+    ]
+}
+
+fn text(number: &Value) -> String {
+    match number {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
         other => other.to_string(),
-    };
-    let row = |field, was: &Value, is: &Value, is_weaker| (field, text(was), text(is), is_weaker);
-    let schedules = before.schedule.zip(after.schedule);
-    let rises = |limit: fn(crate::model::analysis::Schedule) -> u32| {
-        schedules
-            .map(|(was, is)| limit(is).cmp(&limit(was)))
-            .unwrap_or(std::cmp::Ordering::Equal)
-    };
-    let failures = rises(|schedule| schedule.failure_limit.unwrap_or(u32::MAX));
-    let errors = rises(|schedule| schedule.error_limit);
-    let count = rises(|schedule| schedule.count.unwrap_or(u32::MAX));
-    [
-        row(
-            "failureLimit",
-            &old.failure_limit,
-            &new.failure_limit,
-            failures.is_gt(),
-        ),
-        row(
-            "consecutiveErrorLimit",
-            &old.consecutive_error_limit,
-            &new.consecutive_error_limit,
-            errors.is_gt(),
-        ),
-        row("count", &old.count, &new.count, count.is_lt()),
-        row(
-            "inconclusiveLimit",
-            &old.inconclusive_limit,
-            &new.inconclusive_limit,
-            false,
-        ),
-        row(
-            "consecutiveSuccessLimit",
-            &old.consecutive_success_limit,
-            &new.consecutive_success_limit,
-            false,
-        ),
-        (
-            "interval",
-            old.interval.clone(),
-            new.interval.clone(),
-            false,
-        ),
-        (
-            "initialDelay",
-            old.initial_delay.clone(),
-            new.initial_delay.clone(),
-            false,
-        ),
-    ]
+    }
 }
 
 fn or_none(text: &str) -> &str {

@@ -148,7 +148,10 @@ fn pairs<'a>(sides: &Sides, before: &'a [Frame], after: &'a [Frame]) -> Vec<Pair
                 if next.is_some_and(|next| asked_share(&sides.after, next) == weight) {
                     continue;
                 }
-                let steps = before.iter().rev().filter(is_step);
+                // A canary at no weight may have no pods, and then takes no request at all.
+                let is_alike =
+                    |one: &&Frame| (asked_share(&sides.before, one) > 0.0) == (weight > 0.0);
+                let steps = before.iter().rev().filter(is_step).filter(is_alike);
                 steps.min_by(|one, other| distance(one).total_cmp(&distance(other)))
             }
             _ => before.iter().find(|one| one.moment.name == name),

@@ -33,14 +33,20 @@ fn selector(sides: &Sides) -> Option<Effect> {
     if was.is_null() || is.is_null() || without_nulls(was) == without_nulls(is) {
         return None;
     }
-    let message = if sides.after.forecast.assumptions.version >= Version::V1_9 {
+    let is_refused = sides.after.forecast.assumptions.version >= Version::V1_9;
+    let risk = if is_refused {
+        Risk::Refused
+    } else {
+        Risk::FewerGates
+    };
+    let message = if is_refused {
         "spec.selector changes, which the API server refuses, so the sync fails"
     } else {
         "spec.selector changes, so the controller may lose its stable pods and skip every step"
     };
     let remedy = "keep the selector, or add a Rollout with another name and then remove this one";
     let problem = Rule::SelectorChanged.at(rollout.object.place("spec.selector"), message, remedy);
-    Some(Effect::breach(Risk::Refused, problem))
+    Some(Effect::breach(risk, problem))
 }
 
 fn size(sides: &Sides) -> Option<Effect> {

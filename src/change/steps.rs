@@ -3,7 +3,10 @@
 use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::{Effect, Sides};
+use super::{
+    Effect, Sides,
+    fields::{Difference, differences},
+};
 use crate::model::{
     Rollout, duration,
     json::{Json, without_nulls},
@@ -18,14 +21,33 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
         let (tag, old, new) = edit.as_tag_tuple();
         let was = words::list(&before[old.clone()]);
         let is = words::list(&after[new.clone()]);
-        effects.push(Effect::plain(match tag {
-            DiffTag::Equal => continue,
+        let text = match tag {
+            DiffTag::Equal => {
+                effects.extend(old.zip(new).flat_map(|(old, new)| details(sides, old, new)));
+                continue;
+            }
             DiffTag::Delete => format!("removes {}: {was}", numbers(old)),
             DiffTag::Insert => format!("adds {}: {is}", numbers(new)),
             DiffTag::Replace => format!("{}: {was} → {is}", numbers(new)),
-        }));
+        };
+        effects.push(Effect::plain(text));
     }
     effects
+}
+
+/// What differs in two steps that read alike: an argument, a header, an experiment's templates.
+fn details(sides: &Sides, old: usize, new: usize) -> Vec<Effect> {
+    let before = &sides.before.rollout.field("steps")[old];
+    let after = &sides.after.rollout.field("steps")[new];
+    let sentence = |difference: &Difference| {
+        let name = format!("step {new}: {}", difference.field());
+        // A plugin's settings may hold a token.
+        Effect::plain(match after["plugin"].is_null() {
+            true => difference.named(&name),
+            false => difference.without_values(&name),
+        })
+    };
+    differences(before, after).iter().map(sentence).collect()
 }
 
 fn numbers(steps: std::ops::Range<usize>) -> String {

@@ -132,6 +132,8 @@ impl<'a> AppRun<'a> {
                 .selected()
                 .any(|plan| plan.resolve(scenario).is_ok())
         };
+        // A change may start nothing, and then has no step for a scenario. It must still be told.
+        let has_base = matches!(self.start, Some(Start::Base(_)));
         let of = |plan: &'s RolloutPlan| {
             let mut scenarios = Vec::new();
             for &scenario in wanted {
@@ -139,9 +141,14 @@ impl<'a> AppRun<'a> {
                     Ok(resolved) if !scenarios.contains(&resolved) => scenarios.push(resolved),
                     Ok(_) => {}
                     // A flag that suits no Rollout is an error; one list cannot suit them all.
-                    Err(_) if !given.is_empty() && !suits_any(scenario) => scenarios.push(scenario),
+                    Err(_) if !has_base && !given.is_empty() && !suits_any(scenario) => {
+                        scenarios.push(scenario)
+                    }
                     Err(problem) => self.note(&format!("{}: {}", problem.message, problem.remedy)),
                 }
+            }
+            if has_base && scenarios.is_empty() {
+                scenarios.push(Scenario::Promote);
             }
             (plan, scenarios)
         };

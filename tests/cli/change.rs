@@ -237,6 +237,48 @@ fn each_edit_has_its_sentence_and_its_risk() {
 }
 
 #[test]
+fn edits_that_weaken_nothing_raise_no_alarm() {
+    let app = example("nginx");
+    let renamed = app.edit("    - name: error-rate", "    - name: errors");
+    let pauses_first = app.edit("        - setWeight: 10\n", "");
+    let argument = app.canary(
+        "steps/3/analysis/args",
+        json!([{"name": "zone", "value": "a"}]),
+    );
+    for (after, sentence) in [
+        (renamed, "metric errors of error-rate is added"),
+        (pauses_first, "removes step 0"),
+        (argument, "step 3: analysis.args.zone is added"),
+    ] {
+        let change = change(&app, &after);
+        change["summary"].to_string().has(sentence);
+        assert_eq!(change["risks"], json!([]), "{change:#}");
+    }
+}
+
+#[test]
+fn a_change_that_starts_nothing_is_told_whatever_the_scenario() {
+    let app = example("nginx");
+    let sandbox = sides(&app, &app.edit("replicas: 10", "replicas: 4"));
+    let plan = sandbox.rollcast("plan app.yaml --base base.yaml --scenario abort@1");
+    plan.output().has("replicas: 10 → 4");
+}
+
+#[test]
+fn a_new_selector_is_refused_from_1_9_on() {
+    let app = example("nginx");
+    let sandbox = sides(&app, &app.replace("app: storefront", "app: shop"));
+    let plan = |version| {
+        sandbox
+            .rollcast("plan app.yaml --base base.yaml --controller")
+            .arg(version)
+            .output()
+    };
+    plan("1.9").has("Fails to sync 1 Rollout");
+    plan("1.8").has("may lose its stable pods").lacks("refuse");
+}
+
+#[test]
 fn a_background_analysis_that_goes_or_begins_later_is_a_lost_gate() {
     let app = fixture("migration/before");
     summary(&app, &app.canary("analysis", Value::Null)).has("the background analysis is removed");

@@ -70,10 +70,14 @@ impl Change {
         self.update == Update::None && self.effects.is_empty()
     }
 
+    fn is_refused(&self) -> bool {
+        self.risks.contains(&Risk::Refused)
+    }
+
     /// What the sync does, in a few words.
     pub fn headline(&self) -> &'static str {
         match self.update {
-            _ if self.risks.contains(&Risk::Refused) => "is refused",
+            _ if self.is_refused() => "is refused",
             Update::None if self.is_empty() => "changes nothing",
             Update::None => "starts no rollout",
             Update::Starts => "starts a rollout",
@@ -160,8 +164,17 @@ fn rank(timeline: &Timeline) -> impl Ord + use<> {
 
 /// "Starts 8 rollouts, 1 with fewer gates; 16 unchanged apps".
 fn verdict(changes: &[&Change], comparison: &Comparison) -> String {
-    let (unchanged, changed): (Vec<&Change>, _) = changes.iter().partition(|one| one.is_empty());
+    let (unchanged, changed): (Vec<&Change>, Vec<&Change>) =
+        changes.iter().partition(|one| one.is_empty());
+    let (refused, changed): (Vec<&Change>, Vec<_>) =
+        changed.into_iter().partition(|one| one.is_refused());
     let mut parts = Vec::new();
+    if !refused.is_empty() {
+        parts.push(format!(
+            "fails to sync {}",
+            words::count(refused.len(), "Rollout")
+        ));
+    }
     for update in UPDATES {
         let group: Vec<_> = changed.iter().filter(|one| one.update == update).collect();
         if group.is_empty() {

@@ -3,7 +3,10 @@
 use serde::Serialize;
 
 use super::{Moment, Remark, Timeline, gates::PlannedGate};
-use crate::model::{GateKind, Severity, duration, words};
+use crate::{
+    model::{GateKind, Severity, duration, words},
+    timeline::Update,
+};
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Fact {
@@ -61,7 +64,12 @@ pub fn all(timeline: &Timeline) -> Vec<Fact> {
 
 pub fn harms(timeline: &Timeline) -> Vec<Fact> {
     let mut harms = Vec::new();
-    let fails = |frame: &Moment| frame.failing() > 0.0;
+    // A new Rollout had no requests to lose.
+    let is_new = timeline
+        .change
+        .as_ref()
+        .is_some_and(|change| change.update == Update::Creates);
+    let fails = |frame: &Moment| frame.failing() > 0.0 && !is_new;
     for run in timeline.frames.chunk_by(|a, b| fails(a) == fails(b)) {
         if fails(&run[0]) {
             harms.push(failing(run));
