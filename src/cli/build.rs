@@ -42,27 +42,28 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         point: Point::Weight(weight),
         release: None,
     }));
-    build(
-        &args.input.job(None)?,
-        &BuildOptions {
-            hold,
-            is_committed: false,
-            traffic: args.traffic,
-        },
-        terminal,
-    )
+    let options = BuildOptions {
+        hold,
+        is_committed: false,
+        traffic: args.traffic,
+    };
+    build(args.input.job(None)?, options, terminal)
 }
 
-pub fn build(job: &Job, options: &BuildOptions, terminal: &Terminal) -> Outcome {
-    if job.apps.len() > 1 {
-        let names = words::list(job.apps.iter().map(|config| &config.description.name));
-        return Err(Problem::new(
-            "build prints one app, and there are several",
-            format!("pick it with --app: {names}"),
-        )
-        .into());
+pub fn build(mut job: Job, mut options: BuildOptions, terminal: &Terminal) -> Outcome {
+    let [app] = &job.apps[..] else {
+        let names = words::list(job.apps.iter().map(|app| &app.description.name));
+        let remedy = format!("pick it with --app: {names}");
+        return Err(Problem::new("build prints one app, and there are several", remedy).into());
+    };
+    // An app that the plugin deploys is built as the plugin builds it, unless a flag says otherwise.
+    if options.hold.is_none() {
+        options.hold = app.plugin.one("step")?;
+        options.is_committed = true;
     }
-    let apps = job.each(terminal, |app, run| {
+    options.traffic = options.traffic.or(app.plugin.one("traffic")?);
+    job.rollout = job.rollout.or(app.plugin.one("rollout")?);
+    let built = job.only(terminal, |app, run| {
         // Git deploys all actions on the one Ingress.
         let app = table::prepare(app, &|key| {
             !options.is_by_git() || !run.assumptions.selects(key)
@@ -79,10 +80,10 @@ pub fn build(job: &Job, options: &BuildOptions, terminal: &Terminal) -> Outcome 
                 .filter(|blocker| !options.cures(blocker, &checked.forecast))
                 .cloned(),
         )?;
-        let objects = lower::build(&checked.forecast, options)?;
+        let objects = lower::build(&checked.forecast, &options)?;
         run.report(&checked, Some(Effect::ToldByBuild));
         lower::stale_holds(&objects).for_each(|note| run.note(&note));
         Ok(manifests::app(&objects))
     })?;
-    Ok(apps.concat().into())
+    Ok(built.into())
 }

@@ -63,8 +63,11 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
             .map_or(0, |base| base.comparison().unchanged_apps),
         ..Report::default()
     };
-    let added = apps.into_iter().map(|app| app.map(|app| report.add(app)));
-    if let Err(failure) = Failure::gather(added) {
+    for broken in apps.broken() {
+        report.add(pipeline::check::of_broken(broken, &args.ignore));
+    }
+    apps.done.into_iter().for_each(|app| report.add(app));
+    if let Err(failure) = Failure::of(apps.failure.0) {
         // Stdout is only for a whole result, and the other apps' findings must not be lost.
         if !report.found.is_empty() {
             terminal.tell(&(findings::text(&report, terminal.err) + "\n"));

@@ -6,15 +6,17 @@ use crate::{
     model::{Failure, Problem, Result, Side, Version, limits, names, words},
     pipeline::Job,
     read::{
-        Description, Exclude, Globs, Reader, Root,
-        config::{self, AppConfig, Repository},
+        self, Description, Exclude, Globs, Reader, Root,
+        config::{self, AppConfig, Listing},
+        discover,
+        tools::Tool,
     },
 };
 
 #[derive(clap::Args, Clone, Default)]
 pub struct Input {
-    /// Files, folders, a chart, a kustomization, or - for stdin; all are one app. With none, the apps of
-    /// rollcast.yaml
+    /// Files, folders, a chart, a kustomization, or - for stdin, which are one app; or a repository.
+    /// With none, the apps of rollcast.yaml, or else those that are found here
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Only this Rollout
@@ -37,14 +39,12 @@ pub struct Input {
         help_heading = "Input"
     )]
     pub config: Option<PathBuf>,
-    /// Only the apps of rollcast.yaml with such a name
-    #[arg(
-        long,
-        value_name = "GLOB",
-        conflicts_with = "paths",
-        help_heading = "Input"
-    )]
+    /// Only the apps with such a name
+    #[arg(long, value_name = "GLOB", help_heading = "Input")]
     pub app: Vec<String>,
+    /// Download the remote charts and bases that discovered apps need
+    #[arg(long, help_heading = "Input")]
+    pub fetch: bool,
 
     /// The version of Argo Rollouts: 1.8, 1.9 or 1.10, or a tag such as v1.9.1 [default: 1.10]
     #[arg(long, value_name = "VERSION", help_heading = "Assumptions")]
@@ -99,31 +99,37 @@ impl Input {
             folder: folder.into(),
             out: None,
         };
-        let mut repository = match &self.paths[..] {
-            [] => self.repository(&root)?,
-            paths => Repository {
-                out: None,
-                apps: vec![Description::of_paths(paths).into()],
-            },
+        // Known before the search, so that the search leaves it out.
+        let existing = |root: &Root, out: &Path| root.at(out).canonicalize().ok();
+        root.out = out.and_then(|out| existing(&root, out));
+        let exclude = Globs::new(&self.exclude)?;
+        let search = discover::Options {
+            exclude: &exclude,
+            may_fetch: self.fetch,
         };
-        let out = out.map(Into::into).or(repository.out);
-        root.out = out
-            .as_ref()
-            .and_then(|out| root.at(out).canonicalize().ok());
-        let exclude = Exclude::Globs {
-            start: PathBuf::new(),
-            globs: Globs::new(&self.exclude)?,
-        };
-        for app in &mut repository.apps {
-            self.override_in(app, &exclude);
+        let mut named = AppConfig::from(Description::of_paths(&self.paths));
+        self.override_in(&root, &mut named, &exclude);
+        let is_repository =
+            self.paths.is_empty() || discover::is_repository(&root, &named.description);
+        let mut listing = Listing::default();
+        if is_repository {
+            listing = self.repository(&root, search)?;
+            for app in &mut listing.apps {
+                self.override_in(&root, app, &exclude);
+            }
+        } else {
+            listing.apps.push(named);
         }
+        let out = out.map(Into::into).or(listing.out);
+        root.out = out.as_deref().and_then(|out| existing(&root, out));
         Ok(Job {
             root,
-            apps: self.picked(repository.apps)?,
+            apps: self.picked(listing.apps)?,
             rollout: self.rollout.clone(),
-            is_repository: self.paths.is_empty(),
+            is_repository,
             out,
             start: None,
+            notes: listing.notes,
         })
     }
 
@@ -141,14 +147,21 @@ impl Input {
         }
     }
 
-    fn repository(&self, root: &Root) -> Result<Repository, Failure> {
-        let file = self.config.as_deref().unwrap_or(Path::new(config::FILE));
-        if self.config.is_none() && !root.at(file).exists() {
-            let message = format!("there is no PATH, and no {} here", config::FILE);
-            let remedy = "name the manifests' files or folder, or - for stdin";
-            return Err(Problem::new(message, remedy).into());
+    fn repository(&self, root: &Root, search: discover::Options) -> Result<Listing, Failure> {
+        let folder = self.paths.first().map_or(Path::new(""), PathBuf::as_path);
+        let file = self.config.clone().unwrap_or(folder.join(config::FILE));
+        let has_file = self.config.is_some() || root.at(&file).exists();
+        if has_file && self.paths.is_empty() {
+            return config::read(root, &file, search);
         }
-        config::read(root, file)
+        let mut listing = discover::apps(root, folder, search)?;
+        if has_file {
+            let file = read::display(&file);
+            let note =
+                format!("{file} is not read, as a PATH is given; to use it, pass --config {file}");
+            listing.notes.push(note);
+        }
+        Ok(listing)
     }
 
     /// The apps that `--app` picks.
@@ -170,7 +183,7 @@ impl Input {
     }
 
     /// A flag wins over `rollcast.yaml`, and adds to its lists.
-    fn override_in(&self, app: &mut AppConfig, exclude: &Exclude) {
+    fn override_in(&self, root: &Root, app: &mut AppConfig, exclude: &Globs) {
         fn replace<T: Clone>(own: &mut Option<T>, flag: &Option<T>) {
             *own = flag.clone().or(own.take());
         }
@@ -178,15 +191,26 @@ impl Input {
         replace(&mut app.replicas, &self.replicas);
         replace(&mut app.stable, &self.stable);
         replace(&mut app.description.namespace, &self.namespace);
+        // The user's own files may be anywhere.
+        if let Some(folders) = &mut app.description.confined_to {
+            folders.extend_from_slice(&self.values);
+        }
         for source in &mut app.description.sources {
             if self.raw && source.reader != Reader::Stdin {
                 source.reader = Reader::Files;
             }
             replace(&mut source.helm.release, &self.release);
             replace(&mut source.kube_version, &self.kube_version);
-            source.directory.exclude.push(exclude.clone());
-            source.helm.values.extend_from_slice(&self.values);
-            source.helm.set.extend_from_slice(&self.set);
+            source.directory.exclude.push(Exclude {
+                start: PathBuf::new(),
+                globs: exclude.clone(),
+            });
+            // Among discovered apps, values are meant for the charts.
+            let is_chart = || matches!(Tool::of_source(root, source), Some((Tool::Helm, _)));
+            if app.discovered.is_none() || is_chart() {
+                source.helm.values.extend_from_slice(&self.values);
+                source.helm.set.extend_from_slice(&self.set);
+            }
             source.api_versions.extend_from_slice(&self.api_versions);
             source
                 .kustomize

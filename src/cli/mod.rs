@@ -1,5 +1,6 @@
 //! The command line: flags are resolved once into a job, a command runs it, and the result is printed.
 
+mod apps;
 mod argocd;
 mod base;
 mod build;
@@ -55,6 +56,7 @@ enum Command {
     Check(check::Args),
     Route(route::Args),
     Build(build::Args),
+    Apps(apps::Args),
     Nodes(nodes::Args),
     Argocd(argocd::Args),
     #[command(hide = true)]
@@ -114,6 +116,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(args, &terminal),
         Command::Route(args) => route::run(args, &terminal),
         Command::Build(args) => build::run(args, &terminal),
+        Command::Apps(args) => apps::run(args, &terminal),
         Command::Nodes(args) => nodes::run(args, &terminal),
         Command::Argocd(args) => argocd::run(args, &terminal),
         Command::FillTemplate => template::serve(),

@@ -10,12 +10,12 @@ use crate::{
     forecast::{Forecast, RolloutPlan},
     model::{Failure, FrameName, Problem, Result, Scenario, words},
     output::{
-        self,
+        self, diagnostic,
         diff::{Diff, tally},
         manifests,
         tree::{self, Folder, Layout, Lock, Prune},
     },
-    pipeline::{self, Job},
+    pipeline::{self, Job, LeftOut},
     read,
     router::Cluster,
 };
@@ -102,9 +102,9 @@ pub fn render(args: RenderArgs, terminal: &Terminal) -> Outcome {
         &job,
         "add --out DIR, or print frames with --step FRAME, --weight W or --all",
     )?;
-    let folders = args.tree.folders(&job, terminal)?;
+    let (folders, prune) = args.tree.folders(&job, terminal)?;
     let _lock = Lock::to_write(out)?;
-    let tree_diff = tree::compare(out, &folders, args.tree.prune(&job))?;
+    let tree_diff = tree::compare(out, &folders, &prune)?;
     tree::apply(out, &tree_diff)?;
     terminal.tell(&format!(
         "Rendered {} to {}: {}.\n",
@@ -135,9 +135,9 @@ fn is_untracked(out: &Path, folders: &[Folder]) -> bool {
 pub fn diff(args: DiffArgs, terminal: &Terminal) -> Outcome {
     let job = args.tree.input.job(args.tree.out.as_deref())?;
     let out = out_of(&job, "add --out DIR, the folder that `render` writes")?;
-    let folders = args.tree.folders(&job, terminal)?;
+    let (folders, prune) = args.tree.folders(&job, terminal)?;
     let _lock = Lock::to_read(out);
-    let tree_diff = tree::compare(out, &folders, args.tree.prune(&job))?;
+    let tree_diff = tree::compare(out, &folders, &prune)?;
     let (diff, is_fresh) = (Diff::new(&tree_diff), tree_diff.changes.is_empty());
     let text = match args.format {
         Format::Text if is_fresh => {
@@ -171,21 +171,31 @@ fn out_of<'a>(job: &'a Job, remedy: &str) -> Result<&'a Path> {
 }
 
 impl Tree {
-    fn folders(&self, job: &Job, terminal: &Terminal) -> Result<Vec<Folder>, Failure> {
+    /// The folders to write, and which other files go.
+    fn folders(&self, job: &Job, terminal: &Terminal) -> Result<(Vec<Folder>, Prune), Failure> {
         let apps = job.previews(terminal, |checked, run| {
             pipeline::across(
                 &run.scenarios(checked, &self.scenario),
                 |(plan, scenarios)| Folder::new(checked, plan, scenarios, self.layout),
             )
         })?;
-        Ok(apps.into_iter().flatten().collect())
+        let prune = self.prune(job, &apps.left_out, terminal);
+        Ok((apps.done.into_iter().flatten().collect(), prune))
     }
 
-    fn prune(&self, job: &Job) -> Prune {
-        match (self.prune, job.is_repository) {
-            (false, _) => Prune::Nothing,
-            (true, false) => Prune::Rollouts,
-            (true, true) => Prune::RolloutsAndApps,
+    fn prune(&self, job: &Job, left_out: &[LeftOut], terminal: &Terminal) -> Prune {
+        let name = |left: &LeftOut| left.app.description.name.clone();
+        match left_out.iter().find(|left| left.app.may_make_apps()) {
+            _ if !self.prune => Prune::Nothing,
+            _ if !job.is_repository => Prune::Rollouts,
+            None => Prune::AppsBut(left_out.iter().map(name).collect()),
+            Some(parent) => {
+                let parent = name(parent);
+                let note =
+                    format!("no app is pruned, since those that {parent} makes are not known");
+                terminal.tell(&diagnostic::note(&note, terminal.err));
+                Prune::Nothing
+            }
         }
     }
 }
@@ -217,7 +227,7 @@ fn print(args: &RenderArgs, job: &Job, terminal: &Terminal) -> Outcome {
     Ok(Done {
         stdout: [manifests::preview_header()]
             .into_iter()
-            .chain(apps.into_iter().flatten())
+            .chain(apps.done.into_iter().flatten())
             .collect(),
         is_failing: false,
     })

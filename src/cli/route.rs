@@ -56,20 +56,18 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         &args.cookie,
     )?;
     request.source_ip = args.source_ip;
-    let apps =
-        args.start
-            .job(args.input, Apps::All, terminal)?
-            .previews(terminal, |checked, run| {
-                let traces = forecast::trace(&checked.forecast, &request, args.scenario)
-                    .map_err(|problem| run.about(problem));
-                Ok(traces.map(|traces| {
-                    traces
-                        .iter()
-                        .map(|trace| Route::new(&checked.forecast.app.name, trace))
-                        .collect()
-                }))
-            })?;
-    let route = most_relevant(apps)?;
+    let job = args.start.job(args.input, Apps::All, terminal)?;
+    let apps = job.previews(terminal, |checked, run| {
+        let traces = forecast::trace(&checked.forecast, &request, args.scenario)
+            .map_err(|problem| run.about(problem));
+        Ok(traces.map(|traces| {
+            traces
+                .iter()
+                .map(|trace| Route::new(&checked.forecast.app.name, trace))
+                .collect()
+        }))
+    })?;
+    let route = most_relevant(apps.done)?;
     Ok(args
         .format
         .pick(

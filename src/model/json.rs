@@ -88,6 +88,20 @@ pub fn without_nulls(value: &Value) -> Value {
     }
 }
 
+/// Applies a JSON merge patch: maps are merged, null removes, and all else is replaced.
+pub fn merge_patch(target: &mut Value, patch: &Value) {
+    let Value::Object(patch) = patch else {
+        return target.clone_from(patch);
+    };
+    let fields = as_map(target);
+    for (key, value) in patch {
+        match value {
+            Value::Null => _ = fields.shift_remove(key),
+            value => merge_patch(fields.entry(key).or_insert(Value::Null), value),
+        }
+    }
+}
+
 /// The value's type, as a message names it.
 pub fn type_of(value: &Value) -> &'static str {
     match value {

@@ -25,6 +25,16 @@ pub const FILES: Limit = Limit {
     name: "200,000 files in a chart, a kustomization or the search of a glob",
     remedy: "look for links that lead to one folder many times",
 };
+pub const CHILDREN: Limit = Limit {
+    most: 1_000_000,
+    name: "1,000,000 keys and values in one list or map",
+    remedy: "leave the file out with --exclude: no manifest is that large",
+};
+pub const VALUES: Limit = Limit {
+    most: 10_000_000,
+    name: "10 million keys and values in a file",
+    remedy: "split the input into smaller files",
+};
 pub const DEPTH: Limit = Limit {
     most: 128,
     name: "YAML depth 128",
@@ -34,6 +44,16 @@ pub const ALIAS_BYTES: Limit = Limit {
     most: 16 << 20,
     name: "16 MiB of alias expansion",
     remedy: "use fewer or smaller anchors",
+};
+pub const APPS: Limit = Limit {
+    most: 50_000,
+    name: "50,000 apps in a repository",
+    remedy: "list the Applications that matter under `argocd` in rollcast.yaml",
+};
+pub const APP_DEPTH: Limit = Limit {
+    most: 12,
+    name: "apps of apps 12 deep",
+    remedy: "look for a cycle: an app that makes another like itself, under a new name",
 };
 pub const STEPS: Limit = Limit {
     most: 1_000,

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use super::{Place, Rule};
+use super::{AppName, Place, Rule};
 
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
@@ -117,7 +117,7 @@ impl Rule {
 }
 
 /// Every problem that kept a job from being done.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Failure(pub Vec<Problem>);
 
 impl Failure {
@@ -133,6 +133,39 @@ impl Failure {
             }
         }
         Failure::of(problems).map(|()| values)
+    }
+
+    pub fn is_skip(&self) -> bool {
+        self.0.iter().all(|problem| problem.is_skip)
+    }
+
+    /// The first problem and its remedy, on one line.
+    pub fn summary(&self) -> String {
+        let first = self.0.first();
+        first
+            .map(|problem| format!("{}; {}", problem.message, problem.remedy))
+            .unwrap_or_default()
+    }
+
+    /// Says first which app each message is about.
+    pub fn about(self, app: &AppName) -> Failure {
+        let Some(name) = app.given() else {
+            return self;
+        };
+        Failure(
+            self.0
+                .into_iter()
+                .map(|problem| problem.about(name))
+                .collect(),
+        )
+    }
+
+    /// Gives a place to each problem that has none.
+    pub fn or_at(mut self, place: &Place) -> Failure {
+        for problem in &mut self.0 {
+            problem.0.place.get_or_insert_with(|| place.clone());
+        }
+        self
     }
 
     /// Fails if there is any problem.

@@ -101,6 +101,9 @@ rules! {
     HalfFormed "half-formed" Error StopsBuild
         "A manifest lacks its `apiVersion`, `kind` or name, so it cannot be applied."
         "Add the missing field. Look for a stray `---` or a wrong indent.";
+    BrokenApp "broken-app" Error Reported
+        "An app that was found in the repository cannot be built or read, so none of it is checked."
+        "Mend what the message names. If Argo CD does not deploy the app, leave its files out with `--exclude`.";
     DuplicateObject "duplicate-object" Error StopsBuild
         "Two manifests describe one object. The one applied last wins, with no error."
         "Remove one, or leave its file out with `--exclude`.";

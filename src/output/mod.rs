@@ -1,5 +1,6 @@
 //! The output end: reports as text, and the tree on disk.
 
+pub mod apps;
 mod change;
 pub mod diagnostic;
 pub mod diff;

@@ -45,7 +45,18 @@ impl Base {
     /// Leaves in a repository's job the apps whose inputs may differ, and adds those that are gone.
     pub fn narrow(&mut self, job: &mut Job) {
         let names: HashSet<_> = job.apps.iter().map(name_of).collect();
-        let gone = self.apps.iter().filter(|(name, _)| !names.contains(name));
+        // The apps of an ApplicationSet that the change breaks are unknown, and not gone.
+        let is_newly_unread = |app: &AppConfig| {
+            let was_unread = self
+                .config(name_of(app))
+                .is_some_and(|was| was.obstacle().is_some());
+            app.may_make_apps() && app.obstacle().is_some() && !was_unread
+        };
+        let is_whole = !job.apps.iter().any(is_newly_unread);
+        let gone = self
+            .apps
+            .iter()
+            .filter(|(name, _)| is_whole && !names.contains(name));
         let gone: Vec<_> = gone.map(|(_, app)| emptied(app)).collect();
 
         let revisions = Revisions::new(&job.root, &self.root);
@@ -74,6 +85,9 @@ impl Base {
     /// An app as the base has it. One that is new has no objects there.
     pub(super) fn build(&self, name: &AppName) -> Result<App, Failure> {
         let config = self.config(name);
+        if let Some(obstacle) = config.and_then(AppConfig::obstacle) {
+            return Err(obstacle.clone());
+        }
         let mut description = config
             .map(|app| app.description.clone())
             .unwrap_or_default();
@@ -87,7 +101,9 @@ impl Base {
         for source in &mut description.sources {
             source.helm.values.retain(|file| is_there(file));
         }
-        Ok(read::build(&self.root, &description)?.app)
+        let mut app = read::build(&self.root, &description)?.app;
+        app.application = config.and_then(AppConfig::application).cloned();
+        Ok(app)
     }
 }
 
@@ -119,7 +135,11 @@ fn paired(now: &[AppConfig], earlier: Vec<AppConfig>) -> BTreeMap<AppName, AppCo
 
 /// Whether two apps are built and judged in the same way.
 fn is_alike(one: &AppConfig, other: &AppConfig) -> bool {
+    let application = |app: &AppConfig| app.application().map(|own| own.value.clone());
+    let obstacle = |app: &AppConfig| app.obstacle().map(Failure::summary);
     one.description == other.description
+        && application(one) == application(other)
+        && obstacle(one) == obstacle(other)
         && one.controller == other.controller
         && one.ignore == other.ignore
         && one.replicas == other.replicas

@@ -1,9 +1,9 @@
 //! The findings of one app, less those that its base has too.
 
-use super::{AppRun, Start, brought::drop_known};
+use super::{AppRun, LeftOut, Start, brought::drop_known};
 use crate::{
     check::{Aborts, CheckedApp},
-    model::{App, Failure, Rule},
+    model::{App, Failure, Finding, Rule},
     output::findings::{self, Report},
 };
 
@@ -41,4 +41,27 @@ pub fn report(app: App, run: &mut AppRun, ignored: &[Rule]) -> Result<Report, Fa
             .map(|one| (forecast.app.name.clone(), one))
             .collect(),
     })
+}
+
+/// A finding for each reason why a discovered app could not be checked.
+pub fn of_broken(LeftOut { app, failure }: &LeftOut, ignored: &[Rule]) -> Report {
+    let rule = Rule::BrokenApp;
+    let is_ignored = ignored.contains(&rule) || app.ignore.contains(&rule);
+    let mut failure = failure.clone();
+    if let Some(place) = &app.place {
+        failure = failure.or_at(place);
+    }
+    let finding = |problem| Finding {
+        rule,
+        problem,
+        rollouts: Vec::new(),
+        frames: Vec::new(),
+    };
+    let problems = failure.0.into_iter().filter(|_| !is_ignored);
+    let found = problems.map(|problem| (app.description.name.clone(), finding(problem)));
+    Report {
+        apps: 1,
+        found: found.collect(),
+        ..Report::default()
+    }
 }

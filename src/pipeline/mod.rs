@@ -4,21 +4,23 @@ mod app_run;
 mod base;
 mod brought;
 pub mod check;
+mod left_out;
 pub mod plan;
 mod start;
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 pub use app_run::AppRun;
 pub use base::Base;
+pub use left_out::{LeftOut, Outcomes};
 use rayon::prelude::*;
 pub use start::Start;
 
 use crate::{
     check::CheckedApp,
-    model::{App, Failure, Kind, Problem, Result, json::Json, words},
+    model::{App, Failure, Kind, Object, Problem, Result, json::Json, words},
     output::{Terminal, diagnostic},
-    read::{self, Built, Root, config::AppConfig},
+    read::{Built, Root, config::AppConfig},
 };
 
 #[derive(Default)]
@@ -27,10 +29,12 @@ pub struct Job {
     pub root: Root,
     pub apps: Vec<AppConfig>,
     pub rollout: Option<String>,
-    /// The apps are those of `rollcast.yaml`.
+    /// The apps were discovered, or are those of `rollcast.yaml`.
     pub is_repository: bool,
     pub out: Option<PathBuf>,
     pub start: Option<Start>,
+    /// What the user should know about the search for the apps.
+    pub notes: Vec<String>,
 }
 
 impl Job {
@@ -47,62 +51,76 @@ impl Job {
         terminal: &Terminal,
         work: impl Fn(App, &mut AppRun) -> Result<T, Failure> + Sync,
     ) -> Result<Vec<T>, Failure> {
-        Failure::gather(self.attempt(terminal, work)?)
+        Ok(self.attempt(terminal, work)?.settle(terminal)?.done)
     }
 
-    pub fn attempt<'s, T: Send>(
-        &'s self,
+    /// What `work` makes of a job's one app, which may not be skipped.
+    pub fn only<T: Send>(
+        &self,
         terminal: &Terminal,
         work: impl Fn(App, &mut AppRun) -> Result<T, Failure> + Sync,
-    ) -> Result<Vec<Result<T, Failure>>> {
-        let one = |config: &'s AppConfig| {
-            let mut run = AppRun::new(config, self.rollout.clone(), terminal.err);
-            run.start = self.start.as_ref();
-            let result =
-                read::build(&self.root, &config.description).and_then(|Built { app, notes }| {
-                    notes.iter().for_each(|note| run.note(note));
-                    run.rollouts = app
-                        .all(&Kind::ROLLOUT)
-                        .map(|object| object.key.clone())
-                        .collect();
-                    run.read_base(&app);
-                    work(app, &mut run)
-                });
-            let named = |failure: Failure| {
-                Failure(
-                    failure
-                        .0
-                        .into_iter()
-                        .map(|problem| run.about(problem))
-                        .collect(),
-                )
-            };
-            (result.map_err(named), run)
-        };
+    ) -> Result<T, Failure> {
+        self.tell_notes(terminal);
+        let app = &self.apps[0];
+        let (result, run) = self.run(app, terminal, &work);
+        terminal.tell(&run.messages);
+        let done = result.map_err(|failure| failure.about(&app.description.name))?;
+        self.expect_rollout(&[run])?;
+        Ok(done)
+    }
+
+    pub fn attempt<T: Send>(
+        &self,
+        terminal: &Terminal,
+        work: impl Fn(App, &mut AppRun) -> Result<T, Failure> + Sync,
+    ) -> Result<Outcomes<'_, T>> {
+        self.tell_notes(terminal);
+        let one = |app| self.run(app, terminal, &work);
         let visited = terminal.progress(self.apps.len(), |bar| match &self.apps[..] {
             // One app starts no threads unless its size calls for them.
-            [config] => vec![one(config)],
+            [app] => vec![one(app)],
             apps => apps.par_iter().map(one).inspect(|_| bar.inc(1)).collect(),
         });
         let (results, runs): (Vec<_>, Vec<_>) = visited.into_iter().unzip();
         terminal.tell(&runs.iter().map(|run| &*run.messages).collect::<String>());
-        match &self.rollout {
-            // It may be in an app that was not built.
-            Some(_) if self.base().is_some_and(|base| base.skips_unchanged) => Ok(results),
-            Some(wanted)
-                if results.iter().all(Result::is_ok) && !runs.iter().any(AppRun::has_selected) =>
-            {
-                let names = runs
-                    .iter()
-                    .flat_map(|run| &run.rollouts)
-                    .map(|key| format!("{}/{}", key.namespace, key.name));
-                Err(Problem::new(
-                    format!("there is no Rollout `{wanted}`"),
-                    format!("the Rollouts are: {}", words::list(names)),
-                ))
-            }
-            _ => Ok(results),
+        let outcomes = Outcomes::of(self.apps.iter().zip(results));
+        outcomes.tell_skipped(terminal);
+        if outcomes.failure.0.is_empty() && outcomes.broken().next().is_none() {
+            self.expect_rollout(&runs)?;
         }
+        Ok(outcomes)
+    }
+
+    fn run<'a, T>(
+        &'a self,
+        config: &'a AppConfig,
+        terminal: &Terminal,
+        work: impl Fn(App, &mut AppRun) -> Result<T, Failure>,
+    ) -> (Result<T, Failure>, AppRun<'a>) {
+        let mut run = AppRun::new(config, self.rollout.clone(), terminal.err);
+        run.start = self.start.as_ref();
+        let result = config.build(&self.root).and_then(|Built { app, notes }| {
+            notes.iter().for_each(|note| run.note(note));
+            let rollouts = app.all(&Kind::ROLLOUT);
+            run.rollouts = rollouts.map(|object| object.key.clone()).collect();
+            run.read_base(&app);
+            work(app, &mut run)
+        });
+        (result, run)
+    }
+
+    /// Fails if `--rollout` names none of the apps' Rollouts.
+    fn expect_rollout(&self, runs: &[AppRun]) -> Result<()> {
+        // It may be in an app that was not built.
+        let is_partial = self.base().is_some_and(|base| base.skips_unchanged);
+        let is_missing = !is_partial && !runs.iter().any(AppRun::has_selected);
+        let Some(wanted) = self.rollout.as_ref().filter(|_| is_missing) else {
+            return Ok(());
+        };
+        let keys = runs.iter().flat_map(|run| &run.rollouts);
+        let names = words::list(keys.map(|key| format!("{}/{}", key.namespace, key.name)));
+        let message = format!("there is no Rollout `{wanted}`");
+        Err(Problem::new(message, format!("the Rollouts are: {names}")))
     }
 
     /// What `work` makes of each app that has a selected Rollout.
@@ -110,8 +128,8 @@ impl Job {
         &self,
         terminal: &Terminal,
         work: impl Fn(&CheckedApp, &mut AppRun) -> Result<T, Failure> + Sync,
-    ) -> Result<Vec<T>, Failure> {
-        let results = self.each(terminal, |app, run| match run.has_selected() {
+    ) -> Result<Outcomes<'_, T>, Failure> {
+        let outcomes = self.attempt(terminal, |app, run| match run.has_selected() {
             _ if run.is_unchanged => {
                 self.base()
                     .inspect(|base| base.comparison().unchanged_apps += 1);
@@ -124,42 +142,41 @@ impl Job {
             false if self.is_repository || !run.rollouts.is_empty() => Ok(None),
             false => Err(no_rollout(app)),
         })?;
-        let without = results.iter().filter(|result| result.is_none()).count();
+        let without = outcomes
+            .done
+            .iter()
+            .filter(|result| result.is_none())
+            .count();
         if without > 0 && self.rollout.is_none() && self.base().is_none() {
-            terminal.tell(&diagnostic::note(
-                &format!(
-                    "passed over {} with no Rollout",
-                    words::count(without, "app")
-                ),
-                terminal.err,
-            ));
+            let note = format!(
+                "passed over {} with no Rollout",
+                words::count(without, "app")
+            );
+            terminal.tell(&diagnostic::note(&note, terminal.err));
         }
-        Ok(results.into_iter().flatten().collect())
+        let outcomes = Outcomes {
+            done: outcomes.done.into_iter().flatten().collect(),
+            left_out: outcomes.left_out,
+            failure: outcomes.failure,
+        };
+        outcomes.settle(terminal)
     }
 }
 
 pub fn no_rollout(app: App) -> Failure {
-    let kinds: std::collections::BTreeSet<_> = app
-        .objects
-        .iter()
-        .map(|object| {
-            format!(
-                "{} of {}",
-                object.key.kind,
-                object.value["apiVersion"].text()
-            )
-        })
-        .collect();
-    let remedy = format!(
-        "add the file with `kind: Rollout` of argoproj.io; the input has: {}",
-        words::list(kinds)
-    );
-    Failure(
-        app.flaws
-            .into_iter()
-            .chain([Problem::new("there is no Rollout in the input", remedy)])
-            .collect(),
-    )
+    let kind = |object: &Object| {
+        format!(
+            "{} of {}",
+            object.key.kind,
+            object.value["apiVersion"].text()
+        )
+    };
+    let kinds = words::list(BTreeSet::from_iter(app.objects.iter().map(kind)));
+    let remedy =
+        format!("add the file with `kind: Rollout` of argoproj.io; the input has: {kinds}");
+    let mut problems = app.flaws;
+    problems.push(Problem::new("there is no Rollout in the input", remedy));
+    Failure(problems)
 }
 
 /// `work` on each item, in order, and on several threads if there are many.

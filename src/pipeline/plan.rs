@@ -7,7 +7,7 @@ use crate::{
     model::{Failure, FrameName, Kind, Problem, Rule, Scenario},
     output::{
         self, Paint, Terminal,
-        plan::{Change, Comparison, Plan, Timeline},
+        plan::{Change, Comparison, LeftOutApp, Plan, Timeline},
     },
     read::{self, config::AppConfig},
     timeline::Update,
@@ -23,7 +23,10 @@ pub struct Wanted<'a> {
 
 pub fn of_job(job: &Job, wanted: Wanted, terminal: &Terminal) -> Result<Plan, Failure> {
     let apps = job.previews(terminal, |checked, run| timelines(checked, run, wanted))?;
-    let plan = Plan::new(apps.into_iter().flatten().collect());
+    let left_out = apps.left_out.iter();
+    let left_out = left_out.map(|left| LeftOutApp::new(&left.app.description.name, &left.failure));
+    let left_out = left_out.collect();
+    let plan = Plan::new(apps.done.into_iter().flatten().collect()).with_left_out(left_out);
     Ok(match &job.start {
         Some(Start::Base(base)) => plan.with_comparison(base.comparison().clone()),
         Some(Start::Live(_)) => plan.with_comparison(Comparison::default()),

@@ -101,13 +101,12 @@ pub enum Walk {
     },
 }
 
-/// Files and folders to leave out of a walk.
+/// Files and folders to leave out of a walk. A glob may name the path from `start`, the path below
+/// the walked folder, or the bare name.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Exclude {
-    /// A glob may name the path from `start`, the path below the walked folder, or the bare name.
-    Globs { start: PathBuf, globs: Globs },
-    /// A folder that is another app.
-    Folder(PathBuf),
+pub struct Exclude {
+    pub start: PathBuf,
+    pub globs: Globs,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,8 +1,11 @@
 //! The input end: files, directories, stdin, charts and overlays become an [`App`].
 
+mod app_config;
 pub mod application_set;
+pub mod argocd;
 pub mod config;
 mod description;
+pub mod discover;
 mod file;
 pub mod git;
 mod globs;
@@ -93,6 +96,16 @@ pub fn build(root: &Root, app: &Description) -> Result<Built, Failure> {
     }
     let app = App::new(app.name.clone(), whole.objects, whole.flaws);
     Ok(Built { app, notes })
+}
+
+/// What [`build`] would refuse before it parses a manifest.
+fn check(root: &Root, app: &Description) -> Result<(), Failure> {
+    for input in inputs(root, app)? {
+        if let By::Tool(tool) = input.by {
+            tool.check(root, app, input.source, &input.path)?;
+        }
+    }
+    Ok(())
 }
 
 /// The objects in a file or folder that a flag names, or in stdin for `-`.

@@ -8,12 +8,24 @@ use std::{
 use walkdir::{DirEntry, WalkDir};
 
 use super::{
-    Description, Exclude, Reader, Root, Source, Walk, display, root::clean, text::unreadable,
-    tools::Tool,
+    Description, Exclude, Reader, Root, Source, Walk, display, text::unreadable, tools::Tool,
 };
 use crate::model::{Failure, Problem, Result};
 
 pub fn files(root: &Root, app: &Description, source: &Source) -> Result<Vec<PathBuf>, Failure> {
+    let is_argo_cd = source.directory.walk != Walk::Whole;
+    let as_input = |path: PathBuf| match Tool::of_file(&path) {
+        Some(_) if is_argo_cd => Ok(Some(path)),
+        Some(_) if source.reader == Reader::Files => Ok(None),
+        Some(tool) => Err(nested(tool, &path)),
+        None => Ok(Some(path)),
+    };
+    let entries = entries(root, app, source).into_iter();
+    Failure::gather(entries.filter_map(|entry| entry.and_then(as_input).transpose()))
+}
+
+/// The files that may be manifests, and those that a tool must build.
+pub fn entries(root: &Root, app: &Description, source: &Source) -> Vec<Result<PathBuf>> {
     let start = root.at(&source.path);
     let walker = Walker {
         root,
@@ -47,7 +59,7 @@ pub fn files(root: &Root, app: &Description, source: &Source) -> Result<Vec<Path
         Ok(entry) => walker.input(&entry),
         Err(error) => walker.tolerate(&error).map(|()| None),
     });
-    Ok(Failure::gather(files)?.into_iter().flatten().collect())
+    files.filter_map(Result::transpose).collect()
 }
 
 pub fn has_manifest_extension(path: &Path) -> bool {
@@ -81,7 +93,10 @@ impl Walker<'_> {
         let below = self.below(entry.path());
         let path = self.source.path.join(below);
         let is_input = match &self.source.directory.walk {
-            Walk::Whole => entry.file_type().is_file() && self.is_manifest(&path)?,
+            Walk::Whole => {
+                let is_known = has_manifest_extension(&path) || Tool::of_file(&path).is_some();
+                is_known && entry.file_type().is_file()
+            }
             Walk::ArgoCd {
                 include, exclude, ..
             } => {
@@ -96,31 +111,18 @@ impl Walker<'_> {
         Ok(is_input.then_some(path))
     }
 
-    fn is_manifest(&self, path: &Path) -> Result<bool> {
-        match Tool::of_file(path) {
-            None => Ok(has_manifest_extension(path)),
-            Some(_) if self.source.reader == Reader::Files => Ok(false),
-            Some(tool) => Err(nested(tool, path)),
-        }
-    }
-
     fn is_excluded(&self, on_disk: &Path) -> bool {
         let below = self.below(on_disk);
-        let path = || self.source.path.join(below);
-        self.source
-            .directory
-            .exclude
-            .iter()
-            .any(|exclude| match exclude {
-                Exclude::Folder(folder) => clean(&path()) == *folder,
-                Exclude::Globs { globs, .. } if globs.is_empty() => false,
-                Exclude::Globs { start, globs } => {
-                    let path = path();
-                    globs.matches(below)
-                        || globs.matches(below.file_name().unwrap_or_default())
-                        || globs.matches(display(path.strip_prefix(start).unwrap_or(&path)))
-                }
-            })
+        let matches = |Exclude { start, globs }: &Exclude| {
+            let path = self.source.path.join(below);
+            globs.matches(below)
+                || globs.matches(below.file_name().unwrap_or_default())
+                || globs.matches(display(path.strip_prefix(start).unwrap_or(&path)))
+        };
+        let excludes = self.source.directory.exclude.iter();
+        excludes
+            .filter(|exclude| !exclude.globs.is_empty())
+            .any(matches)
     }
 
     /// A loop loses nothing, and neither does a dangling link that is not named as a manifest.

@@ -2,7 +2,7 @@
 
 use std::{
     cell::OnceCell,
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -10,7 +10,7 @@ use std::{
 };
 
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, Tag};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, map::Entry};
 
 use super::{locate::span_of, scalar};
 use crate::model::{Document, Place, Problem, Result, Rule, Span, limits};
@@ -29,56 +29,69 @@ struct Node {
 
 /// A list or map that has begun and not ended.
 struct Open {
-    /// Where its children start in `Builder::nodes`.
-    first: usize,
+    children: Children,
     anchor: usize,
+    /// Of its deepest child.
+    depth: usize,
+    bytes: usize,
+    count: usize,
+    /// That of its first child.
+    span: Option<Span>,
+}
+
+enum Children {
+    /// A list's items are kept bare, as there may be very many.
+    Items(Vec<Value>),
+    /// Where a map's keys and values start in `Builder::entries`.
+    Entries(usize),
+}
+
+/// What the documents of a stream have used together, so that many small bombs are one large one.
+#[derive(Default)]
+pub struct Usage {
+    alias_bytes: AtomicUsize,
+    values: AtomicUsize,
 }
 
 struct Builder<'a> {
     document: &'a Arc<Document>,
-    /// Shared by the documents of a stream, so that many small bombs are one large one.
-    alias_bytes: &'a AtomicUsize,
+    usage: &'a Usage,
     open: Vec<Open>,
-    nodes: Vec<(Node, Span)>,
+    entries: Vec<(Node, Span)>,
     anchors: HashMap<usize, Node>,
+    whole: Option<Value>,
     flaws: Vec<Problem>,
     is_secret: OnceCell<bool>,
 }
 
 /// The document's value, and the keys that it gives twice.
-pub fn parse(document: &Arc<Document>, alias_bytes: &AtomicUsize) -> Result<(Value, Vec<Problem>)> {
+pub fn parse(document: &Arc<Document>, usage: &Usage) -> Result<(Value, Vec<Problem>)> {
     let mut builder = Builder {
         document,
-        alias_bytes,
+        usage,
         open: Vec::new(),
-        nodes: Vec::with_capacity(64),
+        entries: Vec::with_capacity(64),
         anchors: HashMap::new(),
+        whole: None,
         flaws: Vec::new(),
         is_secret: OnceCell::new(),
     };
     for event in Parser::new_from_str(&document.text) {
         let (event, span) = event.map_err(|error| syntax_error(document, &error))?;
         let span = span_of(&span);
-        builder
-            .take(event, span)
-            .map_err(|problem| match problem.place {
-                Some(_) => problem,
-                None => problem.at(Place::text(document, span)),
-            })?;
+        let placed = |problem: Problem| match problem.place {
+            Some(_) => problem,
+            None => problem.at(Place::text(document, span)),
+        };
+        builder.take(event, span).map_err(placed)?;
     }
-    Ok((
-        builder
-            .nodes
-            .pop()
-            .map_or(Value::Null, |(node, _)| node.value),
-        builder.flaws,
-    ))
+    Ok((builder.whole.unwrap_or_default(), builder.flaws))
 }
 
 impl Builder<'_> {
     fn take(&mut self, event: Event, span: Span) -> Result<()> {
         match event {
-            Event::DocumentStart { .. } if !self.nodes.is_empty() => {
+            Event::DocumentStart { .. } if self.whole.is_some() => {
                 let message =
                     "kubectl would drop this document, because no `---` line comes before it";
                 Err(Problem::new(message, "put a line with `---` before it"))
@@ -91,51 +104,49 @@ impl Builder<'_> {
                 ..
             } => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
-                let (bytes, is_merge_key) = (value.len() + NODE_BYTES, is_plain && value == "<<");
-                let value = read_scalar(&value, is_plain, tag.as_deref())?;
-                self.push(
-                    Node {
-                        value,
-                        depth: 0,
-                        bytes,
-                        is_merge_key,
-                    },
-                    anchor_id,
-                    span,
-                )
+                let node = Node {
+                    value: read_scalar(&value, is_plain, tag.as_deref())?,
+                    depth: 0,
+                    bytes: value.len() + NODE_BYTES,
+                    is_merge_key: is_plain && value == "<<",
+                };
+                self.push(node, anchor_id, span)
             }
             Event::Alias { anchor_id, .. } => {
-                let node = self.anchors.get(&anchor_id).ok_or_else(|| {
-                    Problem::new(
-                        "this alias stands inside its own anchor",
-                        "write the value out",
-                    )
-                })?;
+                let Some(node) = self.anchors.get(&anchor_id) else {
+                    let message = "this alias stands inside its own anchor";
+                    return Err(Problem::new(message, "write the value out"));
+                };
                 limits::DEPTH.check(self.open.len() + node.depth)?;
                 self.charge(node.bytes)?;
                 self.push(node.clone(), 0, span)
             }
-            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
-                self.open.push(Open {
-                    first: self.nodes.len(),
-                    anchor: anchor_id,
-                });
-                limits::DEPTH.check(self.open.len())
+            Event::SequenceStart { anchor_id, .. } => {
+                self.begin(Children::Items(Vec::new()), anchor_id)
             }
-            Event::SequenceEnd { .. } => self.close(span, |builder, first| {
-                Ok(builder
-                    .nodes
-                    .drain(first..)
-                    .map(|(node, _)| node.value)
-                    .collect())
-            }),
-            Event::MappingEnd { .. } => self.close(span, Self::take_map),
+            Event::MappingStart { anchor_id, .. } => {
+                self.begin(Children::Entries(self.entries.len()), anchor_id)
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close(span),
             _ => Ok(()),
         }
     }
 
     fn charge(&self, bytes: usize) -> Result<()> {
-        limits::ALIAS_BYTES.check(self.alias_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes)
+        let before = self.usage.alias_bytes.fetch_add(bytes, Ordering::Relaxed);
+        limits::ALIAS_BYTES.check(before + bytes)
+    }
+
+    fn begin(&mut self, children: Children, anchor: usize) -> Result<()> {
+        self.open.push(Open {
+            children,
+            anchor,
+            depth: 0,
+            bytes: 0,
+            count: 0,
+            span: None,
+        });
+        limits::DEPTH.check(self.open.len())
     }
 
     fn push(&mut self, node: Node, anchor: usize, span: Span) -> Result<()> {
@@ -146,74 +157,74 @@ impl Builder<'_> {
             }
             self.anchors.insert(anchor, node.clone());
         }
-        self.nodes.push((node, span));
-        Ok(())
-    }
-
-    fn close(
-        &mut self,
-        end: Span,
-        take: impl FnOnce(&mut Self, usize) -> Result<Value>,
-    ) -> Result<()> {
-        let Some(Open { first, anchor }) = self.open.pop() else {
+        let Some(parent) = self.open.last_mut() else {
+            self.whole = Some(node.value);
             return Ok(());
         };
-        let children = &self.nodes[first..];
-        let depth = 1 + children
-            .iter()
-            .map(|(node, _)| node.depth)
-            .max()
-            .unwrap_or(0);
-        let bytes = NODE_BYTES + children.iter().map(|(node, _)| node.bytes).sum::<usize>();
-        let span = children.first().map_or(end, |(_, span)| *span);
-        let value = take(self, first)?;
-        self.push(
-            Node {
-                value,
-                depth,
-                bytes,
-                is_merge_key: false,
-            },
-            anchor,
-            span,
-        )
+        parent.depth = parent.depth.max(node.depth);
+        parent.bytes += node.bytes;
+        parent.count += 1;
+        parent.span.get_or_insert(span);
+        match &mut parent.children {
+            Children::Items(items) => items.push(node.value),
+            Children::Entries(_) => self.entries.push((node, span)),
+        }
+        limits::CHILDREN.check(parent.count)
+    }
+
+    fn close(&mut self, end: Span) -> Result<()> {
+        let Some(open) = self.open.pop() else {
+            return Ok(());
+        };
+        let before = self.usage.values.fetch_add(open.count, Ordering::Relaxed);
+        limits::VALUES.check(before + open.count)?;
+        let value = match open.children {
+            Children::Items(mut items) => {
+                items.shrink_to_fit();
+                Value::Array(items)
+            }
+            Children::Entries(first) => self.take_map(first)?,
+        };
+        let node = Node {
+            value,
+            depth: open.depth + 1,
+            bytes: open.bytes + NODE_BYTES,
+            is_merge_key: false,
+        };
+        self.push(node, open.anchor, open.span.unwrap_or(end))
     }
 
     fn take_map(&mut self, first: usize) -> Result<Value> {
-        let mut map = Map::with_capacity((self.nodes.len() - first) / 2);
-        let place = |span| Place::text(self.document, span);
+        let mut map = Map::with_capacity((self.entries.len() - first) / 2);
         // Keys that a merge brought in, which a later key is meant to override.
-        let mut merged = std::collections::HashSet::new();
-        let mut children = self.nodes.drain(first..);
+        let mut merged = HashSet::new();
+        let mut children = self.entries.drain(first..);
         while let (Some((key, span)), Some((node, _))) = (children.next(), children.next()) {
+            let place = || Place::text(self.document, span);
             if key.is_merge_key {
-                for (key, value) in
-                    merge_entries(node.value).map_err(|problem| problem.at(place(span)))?
-                {
-                    merged.insert(key.clone());
-                    map.insert(key, value);
-                }
+                let entries = merge_entries(node.value).map_err(|problem| problem.at(place()))?;
+                merged.extend(entries.iter().map(|(key, _)| key.clone()));
+                map.extend(entries);
                 continue;
             }
-            match map.entry(key_text(key.value).map_err(|problem| problem.at(place(span)))?) {
-                serde_json::map::Entry::Vacant(entry) => drop(entry.insert(node.value)),
-                serde_json::map::Entry::Occupied(mut entry) => {
-                    if !merged.remove(entry.key()) {
-                        let key = match *self.is_secret.get_or_init(|| self.document.is_secret()) {
-                            true => "a key".into(),
-                            false => format!("`{}`", entry.key()),
-                        };
-                        let message =
-                            format!("{key} is given twice here, and only the last counts");
-                        self.flaws.push(Rule::DuplicateKey.at(
-                            place(span),
-                            message,
-                            "merge the two entries",
-                        ));
-                    }
+            let key = key_text(key.value).map_err(|problem| problem.at(place()))?;
+            let mut entry = match map.entry(key) {
+                Entry::Occupied(entry) => entry,
+                Entry::Vacant(entry) => {
                     entry.insert(node.value);
+                    continue;
                 }
+            };
+            if !merged.remove(entry.key()) {
+                let key = match self.is_secret.get_or_init(|| self.document.is_secret()) {
+                    true => "a key".into(),
+                    false => format!("`{}`", entry.key()),
+                };
+                let message = format!("{key} is given twice here, and only the last counts");
+                self.flaws
+                    .push(Rule::DuplicateKey.at(place(), message, "merge the two entries"));
             }
+            entry.insert(node.value);
         }
         Ok(Value::Object(map))
     }

@@ -1,11 +1,14 @@
 //! A file's text cut into documents where kubectl cuts it, and each one parsed.
 
-use std::sync::{Arc, atomic::AtomicUsize};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::{parse::parse, scalar};
+use super::{
+    parse::{Usage, parse},
+    scalar,
+};
 use crate::model::{Document, Place, Problem, Result, Span, holds_secret, limits};
 
 pub struct Parsed {
@@ -37,9 +40,9 @@ pub fn read(text: &str, describe: impl Fn(&str) -> Document) -> Result<Vec<Parse
         }
     }
     let documents = split(text, |text, line| document(text, line, false))?;
-    let alias_bytes = AtomicUsize::new(0);
+    let usage = Usage::default();
     let parsed = |document| {
-        parse(&document, &alias_bytes).map(|(value, flaws)| Parsed {
+        parse(&document, &usage).map(|(value, flaws)| Parsed {
             document,
             value,
             flaws,
@@ -62,7 +65,10 @@ fn split(
     document: impl Fn(&str, usize) -> Arc<Document>,
 ) -> Result<Vec<Arc<Document>>> {
     let mut documents = Vec::new();
-    let (mut start, mut end, mut first_line, mut has_content) = (0, 0, 1, false);
+    let mut start = 0;
+    let mut end = 0;
+    let mut first_line = 1;
+    let mut has_content = false;
     for (index, line) in text.split_inclusive('\n').chain(["---"]).enumerate() {
         // Files joined by `cat` keep their byte order marks.
         let Some(rest) = line.trim_start_matches('\u{feff}').strip_prefix("---") else {
@@ -82,7 +88,9 @@ fn split(
                 .map_err(|limit| limit.about(&document("", 1).file))?;
         }
         end += line.len();
-        (start, first_line, has_content) = (end, index + 2, false);
+        start = end;
+        first_line = index + 2;
+        has_content = false;
     }
     Ok(documents
         .into_iter()
@@ -96,8 +104,12 @@ fn is_blank(line: &str) -> bool {
 }
 
 fn read_json(text: &str, document: impl Fn(&str, usize) -> Arc<Document>) -> Result<Vec<Parsed>> {
+    // serde_json cannot be stopped on the way, so the values are counted by their commas.
+    limits::VALUES.check(text.matches(',').count())?;
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
-    let (mut parsed, mut start, mut line) = (Vec::new(), 0, 1);
+    let mut parsed = Vec::new();
+    let mut start = 0;
+    let mut line = 1;
     while let Some(value) = values.next() {
         let mut value = value.map_err(|error| json_error(&document(text, 1), &error))?;
         make_whole(&mut value);
@@ -108,7 +120,8 @@ fn read_json(text: &str, document: impl Fn(&str, usize) -> Arc<Document>) -> Res
             flaws: Vec::new(),
         });
         limits::OBJECTS.check(parsed.len())?;
-        (start, line) = (values.byte_offset(), line + own.matches('\n').count());
+        start = values.byte_offset();
+        line += own.matches('\n').count();
     }
     Ok(parsed)
 }

@@ -126,7 +126,7 @@ fn bad_input_is_told_with_its_place_and_a_remedy() {
 
 #[test]
 fn a_chart_inside_a_walk_is_named_with_the_remedies() {
-    rollcast("plan examples/repository")
+    rollcast("plan examples/repository examples/nginx")
         .refusal()
         .has("charts/billing/Chart.yaml")
         .has("--exclude")

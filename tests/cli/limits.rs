@@ -44,6 +44,13 @@ fn objects() {
 }
 
 #[test]
+fn the_length_of_a_list() {
+    holds("plan", 1_000_000, "1,000,000 keys and values", |count| {
+        with_settings(&format!("spec:\n{}", "- a\n".repeat(count)))
+    });
+}
+
+#[test]
 fn depth() {
     let nested = |depth: usize| {
         with_settings(&format!(

@@ -1,5 +1,6 @@
 //! The real binary, as users run it.
 
+mod applications;
 mod argocd;
 mod base;
 mod blue_green;
@@ -7,6 +8,7 @@ mod build;
 mod change;
 mod check;
 mod diff;
+mod discovery;
 mod docs;
 mod faults;
 mod fuzz;

@@ -2,9 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::*;
-
-const MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: extra}\n";
+use crate::{applications::MAP, support::*};
 
 fn case(name: &str) -> Sandbox {
     Sandbox::copy_of(&format!("fixtures/reading/{name}"))

@@ -23,6 +23,10 @@ pub fn comment(plan: &Plan, comparison: &Comparison) -> String {
 
     // An underlined heading, so that the first line is the verdict and no more.
     let mut text = format!("{}\n---\n", comparison.verdict);
+    text.extend(
+        plan.lacks()
+            .map(|sentence| format!("\n**{}**\n", short(&sentence))),
+    );
     if !rollouts.is_empty() {
         text += "\n| Rollout | This change | Why, and what else |\n|---|---|---|\n";
     }

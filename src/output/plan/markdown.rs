@@ -27,6 +27,7 @@ pub fn markdown(plan: &Plan) -> String {
     for scenarios in &rollouts {
         parts.extend(View::all(scenarios).iter().map(scenario));
     }
+    parts.extend(plan.lacks().map(|sentence| escaped(&sentence) + "\n"));
     parts.join("\n")
 }
 

@@ -7,6 +7,7 @@ mod comparison;
 mod diff;
 mod facts;
 mod gates;
+mod left_out;
 mod markdown;
 mod overview;
 mod page;
@@ -19,6 +20,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 pub use comparison::{Change, Comparison};
 use gates::Gates;
+pub use left_out::LeftOutApp;
 pub use markdown::markdown;
 pub use page::page;
 pub use prose::does;
@@ -44,6 +46,8 @@ pub struct Plan {
     #[serde(skip_serializing_if = "Option::is_none")]
     comparison: Option<Comparison>,
     rollouts: Vec<Timeline>,
+    #[serde(rename = "leftOut", skip_serializing_if = "Vec::is_empty")]
+    left_out: Vec<LeftOutApp>,
 }
 
 /// One Rollout in one scenario.
@@ -179,6 +183,7 @@ impl Plan {
             version: JSON_VERSION,
             comparison: None,
             rollouts,
+            left_out: Vec::new(),
         }
     }
 }

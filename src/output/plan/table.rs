@@ -51,6 +51,10 @@ pub fn table(plan: &Plan, paint: Paint) -> String {
         let views = View::all(scenarios);
         parts.extend(views.iter().map(|view| scenario(view, paint)));
     }
+    parts.extend(
+        plan.lacks()
+            .map(|sentence| paint.labelled(DIM, "", &sentence)),
+    );
     parts.join("\n")
 }
 

@@ -26,12 +26,13 @@ pub struct Change<'a> {
 }
 
 /// Which generated files go, beside stale ones in the folders just rendered.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(PartialEq)]
 pub enum Prune {
     Nothing,
     /// Those of Rollouts that were rendered from paths on the command line.
     Rollouts,
-    RolloutsAndApps,
+    /// Those of any app but these, which were left out.
+    AppsBut(Vec<AppName>),
 }
 
 #[derive(Default)]
@@ -46,7 +47,7 @@ pub struct TreeDiff<'a> {
 pub fn compare<'a>(
     out: &Path,
     folders: &'a [Folder],
-    prune: Prune,
+    prune: &Prune,
 ) -> Result<TreeDiff<'a>, Failure> {
     super::check_paths(folders)?;
     let mut parts = Failure::gather(
@@ -55,14 +56,15 @@ pub fn compare<'a>(
             .map(|folder| of_folder(out, folder, prune))
             .collect::<Vec<_>>(),
     )?;
-    if prune != Prune::Nothing {
+    if *prune != Prune::Nothing {
         let wanted = folders
             .iter()
             .flat_map(|folder| &folder.files)
             .map(|(path, _)| path.as_str())
             .collect();
-        parts.push(leftovers(out, "", &wanted, |app| {
-            prune == Prune::RolloutsAndApps || *app == AppName::Unnamed
+        parts.push(leftovers(out, "", &wanted, |app| match prune {
+            Prune::AppsBut(kept) => !kept.contains(app),
+            _ => *app == AppName::Unnamed,
         })?);
     }
     let mut whole = TreeDiff::default();
@@ -75,7 +77,7 @@ pub fn compare<'a>(
     Ok(whole)
 }
 
-fn of_folder<'a>(out: &Path, folder: &'a Folder, prune: Prune) -> Result<TreeDiff<'a>, Failure> {
+fn of_folder<'a>(out: &Path, folder: &'a Folder, prune: &Prune) -> Result<TreeDiff<'a>, Failure> {
     let mut parents = BTreeSet::new();
     for (path, _) in &folder.files {
         parents.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
@@ -84,7 +86,7 @@ fn of_folder<'a>(out: &Path, folder: &'a Folder, prune: Prune) -> Result<TreeDif
         expect(&out.join(parent), fs::FileType::is_dir)?;
     }
     let wanted = folder.files.iter().map(|(path, _)| path.as_str()).collect();
-    let mut tree = if prune == Prune::Nothing {
+    let mut tree = if *prune == Prune::Nothing {
         leftovers(out, &folder.path, &wanted, |app| *app == folder.app)?
     } else {
         TreeDiff::default()

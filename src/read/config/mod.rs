@@ -2,20 +2,16 @@
 
 mod section;
 
-use std::{
-    collections::HashMap,
-    path::{Path, PathBuf},
-};
+use std::{collections::HashMap, path::Path};
 
 use section::Section;
 
+pub use super::app_config::{AppConfig, Discovered, Listing};
 use super::{
-    Description, Exclude, Globs, Helm, Reader, Root, Source, display, globs,
+    Description, Exclude, Globs, Helm, Reader, Root, Source, discover, display, globs,
     walk::has_manifest_extension,
 };
-use crate::model::{
-    AppName, Failure, Place, Problem, Result, Rule, Scenario, Side, Version, json::Json, words,
-};
+use crate::model::{AppName, Failure, Place, Problem, Result, json::Json, words};
 
 pub const FILE: &str = "rollcast.yaml";
 
@@ -33,6 +29,7 @@ const APP_KEYS: &[&str] = &[
     "name",
     "path",
     "glob",
+    "argocd",
     "values",
     "set",
     "release",
@@ -42,34 +39,11 @@ const APP_KEYS: &[&str] = &[
     "exclude",
     "raw",
 ];
+const ARGOCD_KEYS: &[&str] = &["argocd", "replicas", "stable"];
 
-#[derive(Default)]
-pub struct Repository {
-    pub out: Option<PathBuf>,
-    pub apps: Vec<AppConfig>,
-}
+const STARTS_HERE: &str = "correct it; it starts from the folder of this file";
 
-/// One app, and what is assumed of it.
-#[derive(Clone, Default)]
-pub struct AppConfig {
-    pub description: Description,
-    pub controller: Option<Version>,
-    pub scenarios: Vec<Scenario>,
-    pub ignore: Vec<Rule>,
-    pub replicas: Option<u32>,
-    pub stable: Option<Side>,
-}
-
-impl From<Description> for AppConfig {
-    fn from(description: Description) -> AppConfig {
-        AppConfig {
-            description,
-            ..AppConfig::default()
-        }
-    }
-}
-
-pub fn read(root: &Root, file: &Path) -> Result<Repository, Failure> {
+pub fn read(root: &Root, file: &Path, search: discover::Options) -> Result<Listing, Failure> {
     let documents = root.documents(file)?;
     let [parsed] = &documents[..] else {
         let count = words::count(documents.len(), "document");
@@ -103,15 +77,18 @@ pub fn read(root: &Root, file: &Path) -> Result<Repository, Failure> {
             top: &top,
             own,
         };
-        entry.apps().map(|apps| (apps, place))
+        entry.apps(search).map(|apps| (apps, place))
     }))?;
     if entries.is_empty() {
         let problem = Problem::new("there are no apps", "list them: `apps: [{glob: apps/*}]`");
         return Err(problem.at(top.place_of("apps")).into());
     }
-    Failure::of(named_twice(&entries))?;
-    let apps = entries.into_iter().flat_map(|(apps, _)| apps).collect();
-    Ok(Repository { out, apps })
+    let apps = each_once(entries)?;
+    Ok(Listing {
+        apps,
+        out,
+        notes: Vec::new(),
+    })
 }
 
 /// One item of `apps`.
@@ -124,7 +101,11 @@ struct Entry<'a> {
 }
 
 impl Entry<'_> {
-    fn apps(&self) -> Result<Vec<AppConfig>, Failure> {
+    fn apps(&self, search: discover::Options) -> Result<Vec<AppConfig>, Failure> {
+        if let Some(glob) = self.own.get::<String>("argocd")? {
+            self.own.has_only(&[ARGOCD_KEYS, SHARED_KEYS].concat())?;
+            return Ok(self.applications(&glob, search)?);
+        }
         self.own.has_only(&[APP_KEYS, SHARED_KEYS].concat())?;
         let paths: Vec<String> = self.own.list("path")?;
         let apps = match (paths.is_empty(), self.own.get::<String>("glob")?) {
@@ -135,14 +116,32 @@ impl Entry<'_> {
                 .map(|path| vec![path])
                 .collect(),
             _ => {
-                let message = "an app has either a `path` or a `glob`";
+                let message = "an app has one of `path`, `glob` and `argocd`";
                 return Err(self
                     .wrong("glob", message, "set exactly one of them")
                     .into());
             }
         };
-        let app = |paths: &Vec<String>| self.with_assumptions(self.description(paths)?.into());
+        let app = |paths: &Vec<String>| self.with_settings(self.description(paths)?.into());
         Ok(apps.iter().map(app).collect::<Result<_>>()?)
+    }
+
+    /// The apps that come of the Applications in the files, or below the folders, that a glob matches.
+    fn applications(&self, glob: &str, search: discover::Options) -> Result<Vec<AppConfig>> {
+        let matches = globs::find(self.root, self.folder, glob);
+        let matches = matches.map_err(|problem| problem.at(self.own.place_of("argocd")))?;
+        let paths: Vec<_> = matches
+            .iter()
+            .map(|path| self.root.resolve(self.folder, path))
+            .collect();
+        let apps = discover::apps_of_files(self.root, self.folder, &paths, search)?;
+        if apps.is_empty() {
+            let message = format!("`{glob}` matches no file with an Application");
+            return Err(self.wrong("argocd", &message, STARTS_HERE));
+        }
+        apps.into_iter()
+            .map(|app| self.with_settings(app))
+            .collect()
     }
 
     fn wrong(&self, key: &str, message: &str, remedy: &str) -> Problem {
@@ -165,11 +164,7 @@ impl Entry<'_> {
         matches.retain(|path| self.root.at(self.folder).join(path).is_dir() != names_files);
         if matches.is_empty() {
             let message = format!("`{glob}` matches no folder");
-            return Err(self.wrong(
-                "glob",
-                &message,
-                "correct it; it starts from the folder of this file",
-            ));
+            return Err(self.wrong("glob", &message, STARTS_HERE));
         }
         Ok(matches)
     }
@@ -204,15 +199,10 @@ impl Entry<'_> {
             ..Helm::default()
         };
         let globs = Globs::new(&texts("exclude")?);
-        source.directory.exclude.push(Exclude::Globs {
+        source.directory.exclude.push(Exclude {
             start: self.folder.into(),
             globs: globs.map_err(|problem| problem.at(self.own.place_of("exclude")))?,
         });
-        source.kube_version = self.section_with("kubeVersion").get("kubeVersion")?;
-        source.api_versions = self.section_with("apiVersions").list("apiVersions")?;
-        source.kustomize.options = self
-            .section_with("kustomizeOptions")
-            .list("kustomizeOptions")?;
         let at = |path| Source {
             path: self.folder.join(path),
             ..source.clone()
@@ -225,30 +215,55 @@ impl Entry<'_> {
         })
     }
 
-    fn with_assumptions(&self, app: AppConfig) -> Result<AppConfig> {
+    /// Adds the settings that any app can have. What an Application says itself wins.
+    fn with_settings(&self, mut app: AppConfig) -> Result<AppConfig> {
+        let kube_version: Option<String> = self.section_with("kubeVersion").get("kubeVersion")?;
+        let api_versions = self.section_with("apiVersions").list("apiVersions")?;
+        let options = self
+            .section_with("kustomizeOptions")
+            .list("kustomizeOptions")?;
+        for source in &mut app.description.sources {
+            source.kube_version = source.kube_version.take().or(kube_version.clone());
+            if source.api_versions.is_empty() {
+                source.api_versions.clone_from(&api_versions);
+            }
+            source.kustomize.options.clone_from(&options);
+        }
         Ok(AppConfig {
-            controller: self.section_with("controller").get("controller")?,
+            place: app.place.or(Some(self.own.place.clone())),
+            controller: app
+                .controller
+                .or(self.section_with("controller").get("controller")?),
             scenarios: self.section_with("scenarios").list("scenarios")?,
             ignore: [self.top.list("ignore")?, self.own.list("ignore")?].concat(),
             replicas: self.own.get("replicas")?,
-            stable: self.own.get("stable")?,
+            stable: app.stable.or(self.own.get("stable")?),
             ..app
         })
     }
 }
 
-fn named_twice(entries: &[(Vec<AppConfig>, Place)]) -> Vec<Problem> {
+/// Refuses two apps of one name. Two entries may lead to one Application, which is one app.
+fn each_once(entries: Vec<(Vec<AppConfig>, Place)>) -> Result<Vec<AppConfig>, Failure> {
+    let mut apps: Vec<AppConfig> = Vec::new();
     let mut seen = HashMap::new();
     let mut problems = Vec::new();
-    for (apps, place) in entries {
-        for name in apps.iter().map(|app| &app.description.name) {
-            if let Some(first) = seen.insert(name, place) {
+    for (own, place) in entries {
+        for app in own {
+            let name = &app.description.name;
+            let Some(&(index, ref first)) = seen.get(name) else {
+                seen.insert(name.clone(), (apps.len(), place.clone()));
+                apps.push(app);
+                continue;
+            };
+            let spec = |app: &AppConfig| app.application().map(|own| own.value["spec"].clone());
+            if spec(&app).is_none() || spec(&app) != spec(&apps[index]) {
                 let message = format!("two apps are named `{name}`");
                 let remedy = "give each a `name` of its own; a glob can use {path}";
                 let problem = Problem::new(message, remedy).at(place.clone());
-                problems.push(problem.see(first.clone(), "the other one"));
+                problems.push(problem.see(Place::clone(first), "the other one"));
             }
         }
     }
-    problems
+    Failure::of(problems).map(|()| apps)
 }

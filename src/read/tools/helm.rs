@@ -21,24 +21,25 @@ use super::{
 };
 use crate::{
     model::{Problem, Result, holds_secret, names},
-    read::{display, objects::Medium, text},
+    read::{Helm, display, objects::Medium, text},
 };
 
 const LONGEST_RELEASE: usize = 53;
+
+/// What helm says where a template or a schema misses a value.
+const LACK_OF_VALUES: [&str; 5] = [
+    "execution error at",
+    "nil pointer",
+    "invalid value; expected",
+    "wrong type for value",
+    "specifications of the schema",
+];
 
 pub fn build(build: &Build) -> Result<(String, Medium)> {
     let Build {
         root, app, folder, ..
     } = *build;
-    root.confine(app, &folder.join(chart::FILE))?;
-    let chart = Chart::read(root, folder)?;
-    if let Some(remote) = chart.remote().next().filter(|_| app.is_offline) {
-        let url = without_credentials(&remote.repository);
-        return Err(needs_network(&format!(
-            "the chart `{}` of {url}",
-            remote.called
-        )));
-    }
+    let chart = chart(build)?;
     let mut files = Vec::new();
     for folder in chart.folders() {
         files.extend(root.files(app, &folder)?);
@@ -76,6 +77,22 @@ pub fn build(build: &Build) -> Result<(String, Medium)> {
             templates,
         },
     ))
+}
+
+pub fn chart(build: &Build) -> Result<Chart> {
+    let Build {
+        root, app, folder, ..
+    } = *build;
+    root.confine(app, &folder.join(chart::FILE))?;
+    let chart = Chart::read(root, folder)?;
+    if let Some(remote) = chart.remote().next().filter(|_| app.is_offline) {
+        let url = without_credentials(&remote.repository);
+        return Err(needs_network(&format!(
+            "the chart `{}` of {url}",
+            remote.called
+        )));
+    }
+    Ok(chart)
 }
 
 /// Each option is one word with its value, so that no value is taken for an option.
@@ -119,7 +136,11 @@ fn template_command(build: &Build, chart: &Chart) -> Result<Command> {
         root.confine(app, file)?;
         if !root.at(file).exists() {
             let message = format!("the values file {} does not exist", display(file));
-            return Err(Problem::new(message, "create it, or correct its path"));
+            let remedy = match app.confined_to {
+                Some(_) => "create it, or name a file inside the repository",
+                None => "create it, or correct --values or `values` in rollcast.yaml",
+            };
+            return Err(Problem::new(message, remedy));
         }
         Ok(root.at(file))
     };
@@ -263,7 +284,14 @@ fn failure(build: &Build, chart: &Chart, files: &[PathBuf], said: &str) -> Probl
             .iter()
             .any(|file| holds_secret(&file.text) || is_packed(file)),
     };
-    let message = format!("helm could not build {}", display(build.folder));
-    let remedy = "mend the chart, or pass what it needs with --values, --set or --release";
-    Problem::new(message, remedy).quoting(redact::message(said, is_suspect, &known))
+    let folder = display(build.folder);
+    let lacks_values = LACK_OF_VALUES.iter().any(|sign| said.contains(sign));
+    let problem = if lacks_values && build.source.helm == Helm::default() {
+        let message = format!("the chart {folder} needs values to render");
+        Problem::new(message, "pass them with --values FILE or --set KEY=VALUE").skipping()
+    } else {
+        let remedy = "mend the chart, or pass what it needs with --values, --set or --release";
+        Problem::new(format!("helm could not build {folder}"), remedy)
+    };
+    problem.quoting(redact::message(said, is_suspect, &known))
 }

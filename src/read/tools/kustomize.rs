@@ -31,18 +31,8 @@ pub fn build(build: &Build) -> Result<(String, Medium)> {
         source,
         folder,
     } = *build;
-    let Some(file) = kustomization::file_in(root, folder) else {
-        let message = format!("{} has no kustomization.yaml", display(folder));
-        return Err(Problem::new(
-            message,
-            "add one, or drop the options for Kustomize",
-        ));
-    };
+    let (file, includes) = includes(build)?;
     let edits = &source.kustomize.edits;
-    let mut includes = Includes::of(root, folder);
-    let added = json!({"patches": edits.patches, "components": edits.components});
-    includes.add_fields(root, folder, &added);
-    check(build, &includes)?;
     // Kustomize writes its edits, and the charts that it pulls, beside the kustomization.
     let pulls_charts = !includes.charts.is_empty() && !includes.remote.is_empty();
     let mut scratch = None;
@@ -78,6 +68,29 @@ pub fn build(build: &Build) -> Result<(String, Medium)> {
             sources,
         },
     ))
+}
+
+/// The kustomization's file, and all that the build reads.
+pub fn includes(build: &Build) -> Result<(PathBuf, Includes)> {
+    let Build {
+        root,
+        source,
+        folder,
+        ..
+    } = *build;
+    let Some(file) = kustomization::file_in(root, folder) else {
+        let message = format!("{} has no kustomization.yaml", display(folder));
+        return Err(Problem::new(
+            message,
+            "add one, or drop the options for Kustomize",
+        ));
+    };
+    let edits = &source.kustomize.edits;
+    let mut includes = Includes::of(root, folder);
+    let added = json!({"patches": edits.patches, "components": edits.components});
+    includes.add_fields(root, folder, &added);
+    check(build, &includes)?;
+    Ok((file, includes))
 }
 
 fn renders_charts(build: &Build) -> bool {

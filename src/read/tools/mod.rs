@@ -7,6 +7,7 @@ pub mod chart;
 mod helm;
 pub mod kustomization;
 mod kustomize;
+pub mod pull;
 mod redact;
 mod scratch;
 
@@ -16,7 +17,7 @@ use std::{
     process::{Command, Output, Stdio},
 };
 
-use super::{Description, Reader, Root, Source, display, objects::Medium};
+use super::{Description, Helm, Reader, Root, Source, display, objects::Medium};
 use crate::model::{Problem, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,6 +87,28 @@ impl Tool {
         match self {
             Tool::Helm => helm::build(&build),
             Tool::Kustomize => kustomize::build(&build),
+        }
+    }
+
+    /// What a build would refuse before it runs the tool. A chart that is given nothing is rendered,
+    /// as only that tells whether it needs values.
+    pub(super) fn check(
+        self,
+        root: &Root,
+        app: &Description,
+        source: &Source,
+        folder: &Path,
+    ) -> Result<()> {
+        let build = Build {
+            root,
+            app,
+            source,
+            folder,
+        };
+        match self {
+            Tool::Helm if source.helm == Helm::default() => helm::build(&build).map(drop),
+            Tool::Helm => helm::chart(&build).map(drop),
+            Tool::Kustomize => kustomize::includes(&build).map(drop),
         }
     }
 

@@ -1,0 +1,83 @@
+//! One app as a command gets it: its description, how it was found, and what is assumed of it.
+
+use std::path::PathBuf;
+
+use super::{Built, Description, Root, argocd::plugin::Parameters};
+use crate::model::{Failure, Object, Place, Rule, Scenario, Side, Version};
+
+/// The apps of an input.
+#[derive(Default)]
+pub struct Listing {
+    pub apps: Vec<AppConfig>,
+    /// The output folder, if the input names one.
+    pub out: Option<PathBuf>,
+    /// What the user should know about the search.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Default)]
+pub struct AppConfig {
+    pub description: Description,
+    /// Where the repository defines it.
+    pub place: Option<Place>,
+    /// None for an app that the user named. Only such an app's failure fails the whole run.
+    pub discovered: Option<Discovered>,
+    /// Those of rollcast's plugin, if that deploys the app.
+    pub plugin: Parameters,
+    pub controller: Option<Version>,
+    pub scenarios: Vec<Scenario>,
+    pub ignore: Vec<Rule>,
+    pub replicas: Option<u32>,
+    pub stable: Option<Side>,
+}
+
+#[derive(Clone, Default)]
+pub struct Discovered {
+    pub application: Option<Object>,
+    /// As people know them: paths from the top of the repository, or URLs.
+    pub sources: Vec<String>,
+    /// Why it cannot be built, where that is known without trying.
+    pub obstacle: Option<Failure>,
+    /// What was assumed in order to build it here.
+    pub notes: Vec<String>,
+    /// If it is left out, other apps may be missing too.
+    pub may_make_apps: bool,
+}
+
+impl From<Description> for AppConfig {
+    fn from(description: Description) -> AppConfig {
+        AppConfig {
+            description,
+            ..AppConfig::default()
+        }
+    }
+}
+
+impl AppConfig {
+    pub fn application(&self) -> Option<&Object> {
+        self.discovered.as_ref()?.application.as_ref()
+    }
+
+    pub fn may_make_apps(&self) -> bool {
+        self.discovered
+            .as_ref()
+            .is_some_and(|found| found.may_make_apps)
+    }
+
+    pub fn obstacle(&self) -> Option<&Failure> {
+        self.discovered.as_ref()?.obstacle.as_ref()
+    }
+
+    pub fn build(&self, root: &Root) -> Result<Built, Failure> {
+        self.obstacle().cloned().map_or(Ok(()), Err)?;
+        let mut built = super::build(root, &self.description)?;
+        built.app.application = self.application().cloned();
+        Ok(built)
+    }
+
+    /// What keeps the app from being built, as far as that is quick to tell.
+    pub fn check(&self, root: &Root) -> Result<(), Failure> {
+        self.obstacle().cloned().map_or(Ok(()), Err)?;
+        super::check(root, &self.description)
+    }
+}

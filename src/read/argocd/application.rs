@@ -1,0 +1,332 @@
+//! An Application as the description of an app.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{
+    Repository,
+    options::Setting,
+    plugin::{self, Parameters},
+    spec::SourceSpec,
+    variables::Variables,
+};
+use crate::{
+    model::{
+        AppName, Failure, Object, Place, Problem, Result,
+        json::{Json, merge_patch, without_nulls},
+    },
+    read::{
+        Description, Globs, Reader, Source, Walk,
+        config::{AppConfig, Discovered},
+        display,
+        tools::{self, without_credentials},
+    },
+};
+
+/// What stands for the commit, which changes with every merge.
+const REVISION: &str = "0000000000000000000000000000000000000000";
+
+/// The app that Argo CD would build. One that cannot be built here has its obstacle.
+pub fn describe(application: &Object, repository: &Repository) -> AppConfig {
+    let namespace = application.value.at("spec.destination.namespace").text();
+    let place = application.place("metadata.name");
+    let mut app = AppConfig::from(Description {
+        name: AppName::from(&*application.key.name),
+        namespace: (!namespace.is_empty()).then(|| namespace.into()),
+        confined_to: Some(vec![repository.top.clone()]),
+        is_offline: !repository.may_fetch,
+        ..Description::default()
+    });
+    let sources = sources_of(application);
+    let mut reading = Reading {
+        application,
+        repository,
+        refs: Vec::new(),
+        notes: Vec::new(),
+    };
+    let obstacle = reading.add_all(&sources, &mut app).err();
+    app.discovered = Some(Discovered {
+        application: Some(application.clone()),
+        sources: sources
+            .iter()
+            .filter_map(|(source, _)| reading.label(source))
+            .collect(),
+        obstacle: obstacle.map(|failure| failure.or_at(&place)),
+        notes: reading.notes,
+        may_make_apps: false,
+    });
+    app.place = Some(place);
+    app
+}
+
+/// Each source with its place. A list of sources wins over the single one.
+pub fn sources_of(application: &Object) -> Vec<(&Value, Place)> {
+    let list = application.value.at("spec.sources").items();
+    let place = |index| application.place("spec.sources").index(index);
+    let single = ["spec.sourceHydrator.drySource", "spec.source"].into_iter();
+    let mut single = single.map(|field| (application.value.at(field), application.place(field)));
+    match list {
+        [] => single
+            .find(|(source, _)| source.is_object())
+            .into_iter()
+            .collect(),
+        _ => list
+            .iter()
+            .enumerate()
+            .map(|(index, source)| (source, place(index)))
+            .collect(),
+    }
+}
+
+struct Reading<'a> {
+    application: &'a Object,
+    repository: &'a Repository<'a>,
+    refs: Vec<(String, Option<PathBuf>)>,
+    notes: Vec<String>,
+}
+
+impl Reading<'_> {
+    fn label(&self, source: &Value) -> Option<String> {
+        let url = source["repoURL"].text();
+        let label = match (source["chart"].text(), source["path"].text()) {
+            ("", "") if source["ref"].is_string() => return None,
+            ("", path) if self.repository.holds(url) => display(Path::new(path)),
+            ("", within) | (within, _) => format!("{} {within}", without_credentials(url)),
+        };
+        Some(label)
+    }
+
+    fn add_all(&mut self, sources: &[(&Value, Place)], app: &mut AppConfig) -> Result<(), Failure> {
+        if sources.is_empty() {
+            return Err(Problem::new("the Application has no source", "add `spec.source`").into());
+        }
+        for (source, _) in sources {
+            if let Some(name) = source["ref"].as_str() {
+                let is_here = self.repository.holds(source["repoURL"].text());
+                let top = is_here.then(|| self.repository.top.clone());
+                self.refs.push((format!("${name}"), top));
+            }
+        }
+        for (source, place) in sources {
+            let spec = read_spec(source, place)?;
+            self.note_origin(&spec);
+            if sources.len() > 1 && spec.path.is_empty() && spec.chart.is_empty() {
+                continue;
+            }
+            self.add(source, spec, place, app)
+                .map_err(|failure| failure.or_at(place))?;
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    fn note_origin(&mut self, spec: &SourceSpec) {
+        if !spec.chart.is_empty() || !self.repository.holds(&spec.repo_url) {
+            return;
+        }
+        if !self.repository.has_remote(&spec.repo_url) {
+            let url = without_credentials(&spec.repo_url);
+            self.note(format!(
+                "{url} is no remote here, and is taken for this repository, which has its paths"
+            ));
+        }
+        if !self.repository.is_at(&spec.target_revision) {
+            let revision = &spec.target_revision;
+            self.note(format!(
+                "`{revision}` is not this branch, and the working tree is planned in its place"
+            ));
+        }
+    }
+
+    fn add(
+        &mut self,
+        raw: &Value,
+        spec: SourceSpec,
+        place: &Place,
+        app: &mut AppConfig,
+    ) -> Result<(), Failure> {
+        let (top, folder) = self.locate(&spec)?;
+        if !spec.chart.is_empty() {
+            app.description
+                .confined_to
+                .get_or_insert_default()
+                .push(top.clone());
+        }
+        let variables = self.variables(&spec);
+        let spec = self.with_overrides(raw, &folder, &app.description, place)?;
+        if let Some(option) = spec.unsupported() {
+            let message = format!("rollcast does not support its option `{option}`");
+            let remedy = "if it is misspelt, correct it; else pipe the built manifests to `-`";
+            return Err(Problem::new(message, remedy).skipping().into());
+        }
+        let setting = Setting {
+            root: self.repository.root,
+            top: &top,
+            variables: &variables,
+            refs: &self.refs,
+        };
+        let mut source = Source {
+            reader: reader_of(&spec)?,
+            ..Source::at(folder)
+        };
+        if let Some(plugin) = spec.plugin {
+            if plugin.name != plugin::NAME {
+                let name = if plugin.name.is_empty() {
+                    "that Argo CD picks".into()
+                } else {
+                    format!("`{}`", plugin.name)
+                };
+                let message = format!("the plugin {name} builds it");
+                return Err(Problem::new(message, "pipe its output to `-`")
+                    .skipping()
+                    .into());
+            }
+            let parameters = Parameters::new(plugin.parameters)?;
+            parameters.add_to(&mut source, &setting)?;
+            parameters.assume_in(app)?;
+        } else {
+            source.directory.walk = Walk::ArgoCd {
+                recurse: spec.directory.recurse,
+                include: Globs::as_in_argo_cd(&[spec.directory.include])?,
+                exclude: Globs::as_in_argo_cd(&[spec.directory.exclude])?,
+            };
+            setting.add_helm(&spec.helm, &mut source)?;
+            setting.add_kustomize(&spec.kustomize, &mut source);
+        }
+        if variables.has_used_revision() {
+            self.note("zeros stand for $ARGOCD_APP_REVISION, which every commit changes".into());
+        }
+        app.description.sources.push(source);
+        Ok(())
+    }
+
+    /// The top of what holds the source, and the source's folder.
+    fn locate(&self, spec: &SourceSpec) -> Result<(PathBuf, PathBuf)> {
+        let Repository {
+            root,
+            top,
+            may_fetch,
+            ..
+        } = self.repository;
+        let url = without_credentials(&spec.repo_url);
+        if !spec.chart.is_empty() {
+            if !may_fetch {
+                return Err(tools::needs_network(&format!(
+                    "the chart `{}` of {url}",
+                    spec.chart
+                )));
+            }
+            let chart = tools::pull::chart(&spec.repo_url, &spec.chart, &spec.target_revision)?;
+            return Ok((chart.clone(), chart));
+        }
+        if !self.repository.holds(&spec.repo_url) {
+            let message = format!("its source is in another repository, {url}");
+            return Err(Problem::new(message, "run rollcast there").skipping());
+        }
+        let path = &spec.path;
+        let folder = root.resolve(top, path);
+        if Path::new(path).has_root() || !root.is_inside(&folder, top) {
+            let message = format!("its path, `{path}`, leads out of the repository");
+            return Err(Problem::new(
+                message,
+                "write the path from the top of the repository",
+            ));
+        }
+        if root.at(&folder).is_dir() {
+            return Ok((top.clone(), folder));
+        }
+        let message = format!("its path, `{path}`, is no folder here");
+        Err(
+            if self
+                .repository
+                .is_surely_at(&spec.repo_url, &spec.target_revision)
+            {
+                Problem::new(message, "correct the path, or add the folder")
+            } else {
+                let remedy = format!("run rollcast in a checkout of {url} at its `targetRevision`");
+                Problem::new(message, remedy).skipping()
+            },
+        )
+    }
+
+    /// The source as `.argocd-source.yaml`, and then the app's own such file, change it.
+    fn with_overrides(
+        &self,
+        source: &Value,
+        folder: &Path,
+        app: &Description,
+        place: &Place,
+    ) -> Result<SourceSpec> {
+        let root = self.repository.root;
+        let mut source = source.clone();
+        let mut place = place.clone();
+        let own = format!(".argocd-source-{}.yaml", self.application.key.name);
+        for file in [folder.join(".argocd-source.yaml"), folder.join(own)] {
+            if !root.at(&file).is_file() {
+                continue;
+            }
+            root.confine(app, &file)?;
+            if let Some(patch) = root.documents(&file)?.first() {
+                merge_patch(&mut source, &patch.value);
+                place = Place::root(&patch.document);
+            }
+        }
+        read_spec(&source, &place)
+    }
+
+    fn variables(&self, spec: &SourceSpec) -> Variables {
+        let field = |path| self.application.value.at(path).text();
+        Variables::new(|name| {
+            let value = match name {
+                "NAME" => field("metadata.name"),
+                "NAMESPACE" => field("spec.destination.namespace"),
+                "PROJECT_NAME" => field("spec.project"),
+                "REVISION" => REVISION,
+                "REVISION_SHORT" => &REVISION[..7],
+                "REVISION_SHORT_8" => &REVISION[..8],
+                "SOURCE_PATH" => &spec.path,
+                "SOURCE_REPO_URL" => &spec.repo_url,
+                "SOURCE_TARGET_REVISION" => &spec.target_revision,
+                _ => "",
+            };
+            value.into()
+        })
+    }
+}
+
+fn read_spec(source: &Value, place: &Place) -> Result<SourceSpec> {
+    let mut spec: SourceSpec = Place::read(|| place.clone(), &without_nulls(source))?;
+    // To helm a null is a value: it removes the chart's default.
+    if let Some(values) = &mut spec.helm.values_object {
+        *values = source.at("helm.valuesObject").clone();
+    }
+    Ok(spec)
+}
+
+/// A section of options decides how the source is read, unless it is empty.
+fn reader_of(spec: &SourceSpec) -> Result<Reader> {
+    let sections = [
+        (spec.helm != Default::default(), Reader::Helm),
+        (spec.kustomize != Default::default(), Reader::Kustomize),
+        (spec.directory != Default::default(), Reader::Files),
+        (spec.plugin.is_some(), Reader::Detected),
+    ];
+    let mut readers = sections.into_iter().filter(|(is_set, _)| *is_set);
+    match (readers.next(), readers.next()) {
+        (None, _) => Ok(Reader::Detected),
+        (Some((_, reader)), None) => Ok(reader),
+        _ => {
+            let message = "the source has options of several types, which Argo CD refuses";
+            Err(Problem::new(
+                message,
+                "keep one of `helm`, `kustomize`, `directory` and `plugin`",
+            ))
+        }
+    }
+}

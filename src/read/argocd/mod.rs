@@ -1,0 +1,11 @@
+//! What Argo CD is told about an app, as a description: by an Application, or through the plugin.
+
+mod application;
+mod options;
+pub mod plugin;
+mod repository;
+mod spec;
+mod variables;
+
+pub use application::{describe, sources_of};
+pub use repository::Repository;

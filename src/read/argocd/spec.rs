@@ -1,0 +1,114 @@
+//! The source of an Application, as Argo CD spells it.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::read::KustomizeEdits;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SourceSpec {
+    #[serde(rename = "repoURL")]
+    pub repo_url: String,
+    pub target_revision: String,
+    pub path: String,
+    pub chart: String,
+    /// Other sources name this one's files as `$REF/…`.
+    pub r#ref: String,
+    pub directory: DirectorySpec,
+    pub helm: HelmSpec,
+    pub kustomize: KustomizeSpec,
+    pub plugin: Option<PluginSpec>,
+}
+
+/// The options that rollcast does not know, which may change the output.
+pub type Unknown = BTreeMap<String, Value>;
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DirectorySpec {
+    pub recurse: bool,
+    pub include: String,
+    pub exclude: String,
+    /// It matters only to a Jsonnet file, which the walk refuses.
+    pub jsonnet: BTreeMap<String, Value>,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct HelmSpec {
+    pub release_name: String,
+    pub namespace: String,
+    pub value_files: Vec<String>,
+    pub ignore_missing_value_files: bool,
+    pub values: String,
+    pub values_object: Option<Value>,
+    pub parameters: Vec<HelmParameter>,
+    pub file_parameters: Vec<FileParameter>,
+    pub skip_crds: bool,
+    pub skip_tests: bool,
+    pub skip_schema_validation: bool,
+    pub kube_version: String,
+    pub api_versions: Vec<String>,
+    pub version: String,
+    /// It matters only to a download.
+    pub pass_credentials: bool,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct HelmParameter {
+    pub name: String,
+    pub value: String,
+    pub force_string: bool,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct FileParameter {
+    pub name: String,
+    pub path: String,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct KustomizeSpec {
+    pub kube_version: String,
+    pub api_versions: Vec<String>,
+    #[serde(flatten)]
+    pub edits: KustomizeEdits,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct PluginSpec {
+    pub name: String,
+    pub parameters: Vec<super::plugin::Parameter>,
+}
+
+impl SourceSpec {
+    /// The first option that is set and that rollcast cannot honour.
+    pub fn unsupported(&self) -> Option<String> {
+        if !matches!(&*self.helm.version, "" | "v3" | "v4") {
+            return Some("helm.version".into());
+        }
+        let sections = [
+            ("directory", &self.directory.unknown),
+            ("helm", &self.helm.unknown),
+            ("kustomize", &self.kustomize.unknown),
+        ];
+        sections.into_iter().find_map(|(section, options)| {
+            let is_set = |value: &Value| *value != false && *value != "";
+            let (name, _) = options.iter().find(|(_, value)| is_set(value))?;
+            Some(format!("{section}.{name}"))
+        })
+    }
+}

@@ -1,0 +1,312 @@
+//! The Applications that Argo CD would make of a repository, through apps of apps and ApplicationSets.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::{Path, PathBuf},
+};
+
+use super::{
+    folders,
+    scan::{Mentions, Scan, objects_in},
+    sets,
+};
+use crate::{
+    model::{AppName, Failure, Kind, Object, Place, Problem, Result, json::Json, limits, words},
+    read::{
+        self, Description, Source,
+        argocd::{self, Repository},
+        config::{AppConfig, Discovered},
+        display,
+        tools::{Tool, chart::Chart},
+    },
+};
+
+pub const APPLICATION: Kind = Kind::new("argoproj.io", "Application");
+pub const APPLICATION_SET: Kind = Kind::new("argoproj.io", "ApplicationSet");
+
+pub fn makes_app(object: &Object) -> bool {
+    [APPLICATION, APPLICATION_SET].contains(&object.key.kind)
+}
+
+pub struct Search<'a> {
+    pub repository: Repository<'a>,
+    scan: &'a Scan,
+    /// Those that may describe clusters.
+    secrets: Vec<Object>,
+    paths: sets::Paths,
+    pub apps: BTreeMap<AppName, AppConfig>,
+    /// The Applications and ApplicationSets that were taken, by name.
+    taken: HashMap<String, Vec<Object>>,
+    /// For each app that deploys one Application and nothing else, that Application.
+    only_child: HashMap<String, String>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(repository: Repository<'a>, scan: &'a Scan) -> Search<'a> {
+        let files = scan
+            .files
+            .iter()
+            .filter(|(file, mentions)| mentions.cluster && !scan.is_in_chart(file));
+        let objects =
+            files.flat_map(|(file, _)| objects_in(repository.root, file).unwrap_or_default());
+        Search {
+            secrets: objects.collect(),
+            paths: sets::Paths::new(),
+            repository,
+            scan,
+            apps: BTreeMap::new(),
+            taken: HashMap::new(),
+            only_child: HashMap::new(),
+        }
+    }
+
+    /// Takes the Applications of a file, and all that come of them.
+    pub fn add_file(&mut self, file: &Path) -> Result<()> {
+        let root = self.repository.root;
+        match objects_in(root, file) {
+            Ok(objects) => self.add_all(&objects, &[]),
+            Err(problem) => {
+                let is_template = root.text(file).is_ok_and(|text| text.contains("{{"));
+                let problem = if is_template {
+                    problem.skipping()
+                } else {
+                    problem
+                };
+                self.add_unread(&display(file), problem.place.clone(), problem.into());
+                Ok(())
+            }
+        }
+    }
+
+    /// Takes the Applications of the overlays and charts below `folder` that no Application deploys.
+    pub fn add_built(&mut self, folder: &Path) -> Result<()> {
+        let scan = self.scan;
+        let overlays = scan
+            .overlays(self.repository.root)
+            .map(|(overlay, _)| overlay);
+        let mut built = Vec::new();
+        for path in overlays
+            .chain(scan.top_charts())
+            .filter(|path| path.starts_with(folder))
+        {
+            let description = folders::description(&self.repository, vec![Source::at(path)]);
+            if !self.may_make_apps(&description) || self.is_deployed(path) {
+                continue;
+            }
+            let objects = self.objects_of(&description).unwrap_or_else(|failure| {
+                self.add_unread(&display(path), None, failure);
+                self.unbuilt_objects(&description)
+            });
+            built.push((path, objects));
+        }
+        // One that another's Applications deploy comes last, and by then is seen to be deployed.
+        let top = &self.repository.top;
+        let mut named = Vec::new();
+        for (own, objects) in &built {
+            let sources = objects.iter().flat_map(argocd::sources_of);
+            let paths =
+                sources.map(|(source, _)| self.repository.root.resolve(top, source["path"].text()));
+            named.extend(paths.filter(|path| path != *own));
+        }
+        built.sort_by_key(|(path, _)| named.contains(path));
+        for (path, objects) in built {
+            if !self.is_deployed(path) {
+                self.add_all(&objects, &[])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_deployed(&self, folder: &Path) -> bool {
+        let mut sources = self.apps.values().flat_map(|app| &app.description.sources);
+        sources.any(|source| source.path == folder)
+    }
+
+    /// `parents` are the apps through which these objects came, outermost first.
+    fn add_all(&mut self, objects: &[Object], parents: &[&str]) -> Result<()> {
+        let objects: Vec<_> = objects
+            .iter()
+            .filter(|object| makes_app(object))
+            .cloned()
+            .collect();
+        self.repository.learn(&objects);
+        for object in &objects {
+            if !self.is_new(object, parents) {
+                continue;
+            }
+            if object.key.kind == APPLICATION {
+                self.add(object, parents)?;
+                continue;
+            }
+            match sets::applications(object, &self.repository, &self.paths, &self.secrets) {
+                Ok(applications) => self.add_all(&applications, parents)?,
+                Err(problem) => {
+                    let place = object.place("metadata.name");
+                    self.add_unread(&object.key.name, Some(place), problem.into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// An Application is met again in the output of its parent, and in its own if it manages itself.
+    fn is_new(&mut self, object: &Object, parents: &[&str]) -> bool {
+        let name = &*object.key.name;
+        let namesakes = self.taken.entry(name.into()).or_default();
+        let is_same = |other: &Object| {
+            other.key.kind == object.key.kind && other.value["spec"] == object.value["spec"]
+        };
+        let is_own_parent = object.key.kind == APPLICATION && parents.contains(&name);
+        let is_new = !namesakes.iter().any(is_same) && !is_own_parent;
+        namesakes.extend(is_new.then(|| object.clone()));
+        is_new
+    }
+
+    fn add(&mut self, application: &Object, parents: &[&str]) -> Result<()> {
+        let name = &*application.key.name;
+        let chain = [parents, &[name]].concat();
+        let is_too_deep = limits::APP_DEPTH.check(chain.len());
+        is_too_deep.map_err(|limit| limit.about(&chain[..chain.len().min(4)].join(" → ")))?;
+        limits::APPS.check(self.apps.len() + 1)?;
+
+        let mut app = argocd::describe(application, &self.repository);
+        let discovered = app.discovered.get_or_insert_default();
+        discovered.may_make_apps = self.may_make_apps(&app.description);
+        let mut children = Vec::new();
+        if discovered.may_make_apps && discovered.obstacle.is_none() {
+            // Its failure is told when the app itself is built.
+            let objects = self.objects_of(&app.description);
+            children = objects.unwrap_or_else(|_| self.unbuilt_objects(&app.description));
+        }
+        let file = Path::new(&*application.origin.document.file).with_extension("");
+        self.insert(app, parents.last().copied().unwrap_or(&display(&file)));
+        self.refuse_cycle(application, &children)?;
+        self.add_all(&children, &chain)
+    }
+
+    /// Each Argo CD has its own names, so a repository for several may use one twice.
+    fn insert(&mut self, mut app: AppConfig, origin: &str) {
+        let name = app.description.name.to_string();
+        let origin = origin
+            .rsplit("../")
+            .next()
+            .unwrap_or(origin)
+            .trim_start_matches('/');
+        let numbered = (2..).map(|number| format!("{name}@{origin}-{number}"));
+        let mut names = [name.clone(), format!("{name}@{origin}")]
+            .into_iter()
+            .chain(numbered);
+        let free = names.find(|name| !self.apps.contains_key(&AppName::from(&**name)));
+        app.description.name = AppName::from(&*free.unwrap_or_default());
+        self.apps.insert(app.description.name.clone(), app);
+    }
+
+    /// Lists what should have given Applications, and did not.
+    fn add_unread(&mut self, name: &str, place: Option<Place>, obstacle: Failure) {
+        let mut app = AppConfig {
+            place,
+            ..AppConfig::default()
+        };
+        app.description.name = name.into();
+        app.discovered = Some(Discovered {
+            obstacle: Some(obstacle),
+            may_make_apps: true,
+            ..Discovered::default()
+        });
+        self.insert(app, "unread");
+    }
+
+    /// An app that manages itself or its parent among other things is common, and ends the search.
+    /// Apps that deploy nothing but each other are a mistake.
+    fn refuse_cycle(&mut self, application: &Object, children: &[Object]) -> Result<()> {
+        let name = &*application.key.name;
+        let [child] = children else {
+            return Ok(());
+        };
+        if child.key.kind != APPLICATION || *child.key.name == *name {
+            return Ok(());
+        }
+        self.only_child
+            .insert(name.into(), child.key.name.to_string());
+        let chain = std::iter::successors(Some(name), |app| {
+            self.only_child.get(*app).map(String::as_str)
+        });
+        let chain: Vec<_> = chain.take(self.only_child.len() + 1).collect();
+        let Some(length) = chain.iter().skip(1).position(|app| *app == name) else {
+            return Ok(());
+        };
+        let apps = words::list(&chain[..=length]);
+        let message = format!("the apps {apps} are a cycle, and deploy nothing but each other");
+        Err(Problem::new(message, "correct the `path` of one of them")
+            .at(application.place("spec.source.path")))
+    }
+
+    fn objects_of(&self, app: &Description) -> Result<Vec<Object>, Failure> {
+        read::build(self.repository.root, app).map(|built| built.app.objects)
+    }
+
+    /// What the files of a kustomization that cannot be built hold as they are. One that installs
+    /// Argo CD from its URL often has the first Application too.
+    fn unbuilt_objects(&self, app: &Description) -> Vec<Object> {
+        let includes = app
+            .sources
+            .iter()
+            .filter_map(|source| self.scan.kustomizations.get(&source.path));
+        let files = includes.flat_map(|includes| &includes.files);
+        let files = files.filter(|file| {
+            self.scan
+                .files
+                .get(*file)
+                .is_some_and(|own| own.application)
+        });
+        let objects =
+            files.flat_map(|file| objects_in(self.repository.root, file).unwrap_or_default());
+        // A patch has no destination of its own.
+        let is_whole = |object: &Object| {
+            ["spec.destination", "spec.generators"]
+                .iter()
+                .any(|field| !object.value.at(field).is_null())
+        };
+        objects.filter(is_whole).collect()
+    }
+
+    /// Told from the text of its files, so that only apps of apps are built in the search.
+    fn may_make_apps(&self, app: &Description) -> bool {
+        app.sources.iter().any(|source| {
+            let inline = source.helm.inline_values.as_deref().and_then(Mentions::of);
+            let paths = inputs(self.scan, &self.repository, source);
+            let mut files = paths.iter().flat_map(|path| self.scan.below(path));
+            // The scan does not see into the cache of pulled charts.
+            let is_pulled = !self
+                .repository
+                .root
+                .is_inside(&source.path, &self.repository.top);
+            is_pulled
+                || inline.is_some_and(|own| own.application)
+                || files.any(|(_, own)| own.application)
+        })
+    }
+}
+
+/// The files and folders that a source reads.
+pub fn inputs(scan: &Scan, repository: &Repository, source: &Source) -> Vec<PathBuf> {
+    let root = repository.root;
+    match Tool::of_source(root, source) {
+        None => vec![source.path.clone()],
+        Some((Tool::Helm, folder)) => {
+            let folders = Chart::read(root, &folder).map_or(vec![folder], |chart| chart.folders());
+            [folders, source.helm.values.clone()].concat()
+        }
+        Some((Tool::Kustomize, folder)) => {
+            let components = source.kustomize.edits.components.iter();
+            let folders = components.map(|component| root.resolve(&folder, component));
+            let includes = folders
+                .chain([folder.clone()])
+                .filter_map(|own| scan.kustomizations.get(&own));
+            includes
+                .flat_map(|own| own.files.iter().chain(&own.charts))
+                .cloned()
+                .collect()
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Finding the apps of a repository that has no `rollcast.yaml`.
+
+mod applications;
+mod folders;
+mod scan;
+mod sets;
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    path::{Path, PathBuf},
+};
+
+use applications::{Search, inputs, makes_app};
+use scan::{Mentions, Scan, objects_in};
+
+use super::{
+    Description, Globs, Reader, Root,
+    argocd::Repository,
+    config::{AppConfig, Listing},
+    display,
+    root::clean,
+    tools::Tool,
+    walk,
+};
+use crate::model::{Problem, Result, words};
+
+/// What the flags say about a search.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub exclude: &'a Globs,
+    pub may_fetch: bool,
+}
+
+/// Whether the PATH that `app` describes is a repository of apps, and not one app.
+pub fn is_repository(root: &Root, app: &Description) -> bool {
+    let [source] = &app.sources[..] else {
+        return false;
+    };
+    if source.reader != Reader::Detected
+        || !root.at(&source.path).is_dir()
+        || Tool::of_source(root, source).is_some()
+    {
+        return false;
+    }
+    let entries = walk::entries(root, app, source).into_iter().flatten();
+    let files: Vec<_> = entries.collect();
+    if files.iter().any(|file| Tool::of_file(file).is_some()) {
+        return true;
+    }
+    let mut has_application = false;
+    for file in &files {
+        let mentions = root.text(file).ok().and_then(|text| Mentions::of(&text));
+        let mentions = mentions.unwrap_or_default();
+        if mentions.rollout && folders::holds_rollout(root, file) {
+            return false;
+        }
+        has_application |= mentions.application;
+    }
+    has_application
+        && files
+            .iter()
+            .flat_map(|file| objects_in(root, file))
+            .flatten()
+            .any(|object| makes_app(&object))
+}
+
+/// The apps in a folder.
+pub fn apps(root: &Root, folder: &Path, options: Options) -> Result<Listing> {
+    let folder = &clean(folder);
+    let own = Scan::of(root, folder, options.exclude);
+    let files: Vec<_> = own.application_files().cloned().collect();
+    let repository = repository_of(root, folder, &files, options);
+    // Applications may lead to any part of the repository.
+    let is_part = !files.is_empty() && repository.top != *folder;
+    let whole = is_part.then(|| Scan::of(root, &repository.top, options.exclude));
+    let scan = whole.as_ref().unwrap_or(&own);
+
+    let mut search = Search::new(repository, scan);
+    for file in files.iter().filter(|file| scan.is_plain(file)) {
+        search.add_file(file)?;
+    }
+    search.add_built(folder)?;
+    let mut listing = Listing::default();
+    if search
+        .apps
+        .values()
+        .all(|app| app.description.sources.is_empty())
+    {
+        for app in folders::apps(&own, &search.repository, folder) {
+            search.apps.insert(app.description.name.clone(), app);
+        }
+    } else {
+        listing.notes.extend(undeployed(&search, scan, folder));
+    }
+    if search.apps.is_empty() {
+        let message = format!(
+            "there is no Application, chart, kustomization or Rollout in {}",
+            display(folder)
+        );
+        return Err(Problem::new(
+            message,
+            "name the manifests' files or folder, or - for stdin",
+        ));
+    }
+    listing.apps = search.apps.into_values().collect();
+    Ok(listing)
+}
+
+/// The apps that come of the Applications at or below some paths, which `folder` names.
+pub fn apps_of_files(
+    root: &Root,
+    folder: &Path,
+    paths: &[PathBuf],
+    options: Options,
+) -> Result<Vec<AppConfig>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !root.at(path).is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let below = Scan::of(root, path, options.exclude);
+        files.extend(
+            below
+                .application_files()
+                .filter(|file| below.is_plain(file))
+                .cloned(),
+        );
+    }
+    let repository = repository_of(root, &clean(folder), &files, options);
+    let scan = Scan::of(root, &repository.top, options.exclude);
+    let mut search = Search::new(repository, &scan);
+    for file in &files {
+        search.add_file(file)?;
+    }
+    Ok(search.apps.into_values().collect())
+}
+
+fn repository_of<'a>(
+    root: &'a Root,
+    folder: &Path,
+    files: &[PathBuf],
+    options: Options,
+) -> Repository<'a> {
+    let objects = files
+        .iter()
+        .flat_map(|file| objects_in(root, file))
+        .flatten();
+    let applications: Vec<_> = objects.filter(makes_app).collect();
+    Repository::around(root, folder, &applications, options.may_fetch)
+}
+
+/// A note on the Rollouts that are in no app, lest they be taken for checked.
+fn undeployed(search: &Search, scan: &Scan, folder: &Path) -> Option<String> {
+    let sources = search
+        .apps
+        .values()
+        .flat_map(|app| &app.description.sources);
+    let read: HashSet<_> = sources
+        .flat_map(|source| inputs(scan, &search.repository, source))
+        .collect();
+    let mut folders = BTreeSet::new();
+    for (file, _) in scan.below(folder).filter(|(_, mentions)| mentions.rollout) {
+        if file.ancestors().any(|path| read.contains(path)) {
+            continue;
+        }
+        let chart = file.ancestors().find(|path| scan.charts.contains(*path));
+        let is_rollout = || folders::holds_rollout(search.repository.root, file);
+        folders.extend(
+            chart
+                .or_else(|| file.parent().filter(|_| is_rollout()))
+                .map(display),
+        );
+    }
+    let list = words::list(&folders);
+    let note = format!(
+        "no Application here deploys the Rollouts in {list}; to see them, name a folder as the PATH"
+    );
+    (!folders.is_empty()).then_some(note)
+}

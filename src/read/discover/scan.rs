@@ -1,0 +1,197 @@
+//! One look at every file of a repository, to learn which are worth parsing or building.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    path::{Path, PathBuf},
+};
+
+use rayon::prelude::*;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::{
+    model::{Object, Result},
+    read::{
+        Globs, Root, SKIP_MARKER, display,
+        objects::{self, Medium},
+        root::clean,
+        tools::{Tool, kustomization::Includes},
+        walk::has_manifest_extension,
+    },
+};
+
+/// These hold other projects' files.
+const FOREIGN: [&str; 3] = [".git", "node_modules", ".terraform"];
+
+/// The label of the Secrets that tell Argo CD of its clusters.
+const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+
+/// Its paths are clean, and start from the root.
+pub struct Scan {
+    /// The files that mention a `kind`, less those that are marked to be skipped.
+    pub files: BTreeMap<PathBuf, Mentions>,
+    pub charts: BTreeSet<PathBuf>,
+    pub kustomizations: BTreeMap<PathBuf, Includes>,
+    /// What some kustomization reads, less its own folder.
+    included: HashSet<PathBuf>,
+}
+
+/// What the text of a file speaks of. A template need not parse, and a reference counts too.
+#[derive(Clone, Copy, Default)]
+pub struct Mentions {
+    /// Or an ApplicationSet.
+    pub application: bool,
+    pub rollout: bool,
+    pub service: bool,
+    pub cluster: bool,
+}
+
+impl Mentions {
+    /// None if the text mentions no kind at all.
+    pub fn of(text: &str) -> Option<Mentions> {
+        let mut kinds = text
+            .match_indices("kind")
+            .filter_map(|(at, key)| {
+                let rest = text[at + key.len()..].trim_start_matches(['"', '\'', ' ']);
+                let rest = rest.strip_prefix(':')?.trim_start_matches(['"', '\'', ' ']);
+                rest.split(|c: char| !c.is_ascii_alphanumeric()).next()
+            })
+            .peekable();
+        kinds.peek()?;
+        let mut mentions = Mentions {
+            cluster: text.contains(SECRET_TYPE),
+            ..Mentions::default()
+        };
+        for kind in kinds {
+            mentions.application |= matches!(kind, "Application" | "ApplicationSet");
+            mentions.rollout |= kind == "Rollout";
+            mentions.service |= kind == "Service";
+        }
+        mentions.application &= text.contains("argoproj.io/");
+        Some(mentions)
+    }
+}
+
+impl Scan {
+    pub fn of(root: &Root, folder: &Path, exclude: &Globs) -> Scan {
+        let paths = paths_below(root, folder, exclude);
+        let folders_for = |tool| {
+            let files = paths
+                .iter()
+                .filter(move |path| Tool::of_file(path) == Some(tool));
+            files.filter_map(|file| file.parent().map(PathBuf::from))
+        };
+        let kustomizations: Vec<_> = folders_for(Tool::Kustomize).collect();
+        let includes = |folder: PathBuf| (folder.clone(), Includes::of(root, &folder));
+        let kustomizations: BTreeMap<_, _> = kustomizations.into_par_iter().map(includes).collect();
+        let included = kustomizations.values().flat_map(|includes| {
+            includes
+                .folders
+                .iter()
+                .skip(1)
+                .chain(&includes.files)
+                .chain(&includes.charts)
+        });
+        let mentions = |path: &PathBuf| {
+            let is_template = path.extension().is_some_and(|end| end == "tpl");
+            let is_read =
+                is_template || has_manifest_extension(path) && Tool::of_file(path).is_none();
+            let text = is_read.then(|| root.text(path))?.ok()?;
+            let mentions = Mentions::of(&text).filter(|_| !text.contains(SKIP_MARKER))?;
+            Some((path.clone(), mentions))
+        };
+        Scan {
+            files: paths.par_iter().filter_map(mentions).collect(),
+            charts: folders_for(Tool::Helm).collect(),
+            included: included.cloned().collect(),
+            kustomizations,
+        }
+    }
+
+    /// The files at or below a path.
+    pub fn below<'a>(
+        &'a self,
+        path: &'a Path,
+    ) -> impl Iterator<Item = (&'a PathBuf, &'a Mentions)> {
+        let from = self.files.range(path.to_path_buf()..);
+        from.take_while(move |(file, _)| file.starts_with(path))
+    }
+
+    pub fn application_files(&self) -> impl Iterator<Item = &PathBuf> {
+        let files = self
+            .files
+            .iter()
+            .filter(|(_, mentions)| mentions.application);
+        files.map(|(file, _)| file)
+    }
+
+    pub fn is_in_chart(&self, path: &Path) -> bool {
+        path.ancestors()
+            .skip(1)
+            .any(|folder| self.charts.contains(folder))
+    }
+
+    /// Whether a file is deployed as it is, if at all: no chart and no kustomization reads it.
+    pub fn is_plain(&self, file: &Path) -> bool {
+        !self.included.contains(file) && !self.is_in_chart(file)
+    }
+
+    /// The kustomizations that no other includes.
+    pub fn overlays(&self, root: &Root) -> impl Iterator<Item = (&PathBuf, &Includes)> {
+        self.kustomizations
+            .iter()
+            .filter(move |(folder, includes)| {
+                let is_component =
+                    |file| root.value(file).is_ok_and(|own| own["kind"] == "Component");
+                self.is_plain(folder)
+                    && !includes
+                        .files
+                        .first()
+                        .is_some_and(|file| is_component(file))
+            })
+    }
+
+    /// The charts that are no part of another chart or of a kustomization.
+    pub fn top_charts(&self) -> impl Iterator<Item = &PathBuf> {
+        let is_top =
+            |folder: &&PathBuf| self.is_plain(folder) && !self.kustomizations.contains_key(*folder);
+        self.charts.iter().filter(is_top)
+    }
+}
+
+pub fn objects_in(root: &Root, file: &Path) -> Result<Vec<Object>> {
+    let medium = Medium::File(display(file).into());
+    Ok(objects::read(&root.text(file)?, &medium, None)?.objects)
+}
+
+/// Links are not followed, as what they lead to is found in its own place or is not the repository's.
+pub fn paths_below(root: &Root, folder: &Path, exclude: &Globs) -> Vec<PathBuf> {
+    let start = root.at(folder);
+    let below = |entry: &DirEntry| {
+        entry
+            .path()
+            .strip_prefix(&start)
+            .unwrap_or(entry.path())
+            .to_owned()
+    };
+    let is_wanted = |entry: &DirEntry| {
+        let below = below(entry);
+        let path = clean(&folder.join(&below));
+        let is_foreign = || {
+            FOREIGN.iter().any(|name| entry.file_name() == *name)
+                || entry.path().join(".git").is_dir()
+        };
+        let is_excluded =
+            exclude.matches(&below) || exclude.matches(&path) || exclude.matches(entry.file_name());
+        !is_excluded && !(entry.file_type().is_dir() && (is_foreign() || root.is_out(&path)))
+    };
+    let entries = WalkDir::new(&start)
+        .min_depth(1)
+        .into_iter()
+        .filter_entry(is_wanted);
+    let files = entries
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
+    files
+        .map(|entry| clean(&folder.join(below(&entry))))
+        .collect()
+}

@@ -1,0 +1,284 @@
+//! Finding the apps of a repository that has no `rollcast.yaml`.
+
+use serde_json::{Value, json};
+
+use crate::{applications::*, support::*};
+
+fn names(run: Run) -> Vec<String> {
+    let listed = run.args(["--format", "json"]).json();
+    let apps = items(&listed["apps"]).iter();
+    apps.map(|app| text(&app["name"]).into()).collect()
+}
+
+/// Two plain apps with a Rollout each.
+fn two_apps() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for name in ["alb", "nginx"] {
+        sandbox.write(&format!("apps/{name}/app.yaml"), example(name));
+        deploy(&sandbox, name, json!({"path": format!("apps/{name}")}));
+    }
+    sandbox
+}
+
+#[test]
+#[ignore = "needs git, helm and kustomize"]
+fn the_apps_and_their_objects_are_those_of_a_real_argo_cd() {
+    let sandbox = Sandbox::copy_of("fixtures/argocd/repo");
+    sandbox
+        .shell("git init -q && git remote add origin git@git.example.com:acme/deploy")
+        .output();
+    let before = sandbox.files(".");
+    let expected: Value = serde_json::from_str(&read("fixtures/argocd/expected.json")).unwrap();
+    let expected = expected.as_object().unwrap();
+    let listed = sandbox.rollcast("apps --format json").json();
+    assert_eq!(items(&listed["apps"]).len(), expected.len());
+    for app in items(&listed["apps"]) {
+        let name = text(&app["name"]);
+        assert_eq!(app["namespace"], expected[name]["namespace"], "{name}");
+        let build = sandbox.rollcast("build --app").arg(name);
+        if expected[name]["refused"].is_string() {
+            build.refusal().has("stray `---`");
+            continue;
+        }
+        let mut built = documents(&build.output());
+        let mut wanted = items(&expected[name]["objects"]).to_vec();
+        for objects in [&mut built, &mut wanted] {
+            objects
+                .sort_by_key(|object| format!("{}{}", object["kind"], object["metadata"]["name"]));
+        }
+        assert_eq!(built, wanted, "{name}");
+    }
+    assert_eq!(sandbox.files("."), before);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn the_example_is_planned_and_is_clean() {
+    let plan = rollcast("plan examples/gitops --format json").json();
+    let apps = Vec::from_iter(items(&plan["rollouts"]).iter().map(|own| text(&own["app"])));
+    assert_eq!(apps, ["billing-prod", "billing-staging", "search"]);
+    assert_eq!(plan["leftOut"][0]["app"], "ingress-nginx");
+    rollcast("check --strict examples/gitops").exits(0);
+}
+
+#[test]
+fn a_folder_of_applications_leads_to_the_rest_of_the_repository() {
+    let sandbox = two_apps();
+    for words in ["apps", "apps argocd"] {
+        assert_eq!(names(sandbox.rollcast(words)), ["alb", "nginx"]);
+    }
+    sandbox
+        .rollcast("build argocd --app nginx")
+        .output()
+        .has("name: storefront");
+    // These hold a Rollout, and so are one app.
+    assert_eq!(names(sandbox.rollcast("apps .")), ["."]);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn only_a_fork_takes_another_url_for_its_own() {
+    let sandbox = two_apps();
+    let other = json!({"repoURL": "https://me:hunter2@example.com/them/other", "path": "apps/alb"});
+    deploy(&sandbox, "other", other);
+    deploy(
+        &sandbox,
+        "pinned",
+        json!({"path": "apps/alb", "targetRevision": "v1.2"}),
+    );
+    sandbox
+        .shell("git init -q && git remote add origin https://example.com/me/fork")
+        .output();
+    let in_fork = sandbox.rollcast("plan").exits(0).stderr;
+    in_fork
+        .has("is no remote here")
+        .lacks("skipped")
+        .lacks("hunter2");
+    in_fork.has("pinned: `v1.2` is not this branch");
+
+    sandbox
+        .shell("git remote add upstream ssh://git@GIT.example.com:22/acme/deploy/")
+        .output();
+    let in_clone = sandbox.rollcast("plan").exits(0).stderr;
+    in_clone.has("skipped other: its source is in another repository");
+    in_clone.lacks("is no remote here").lacks("hunter2");
+}
+
+#[test]
+fn an_app_that_fails_hides_no_other_and_keeps_its_files() {
+    let sandbox = two_apps();
+    sandbox.rollcast("render --out rendered").output();
+    let rendered = sandbox.files("rendered");
+    sandbox.write("apps/alb/app.yaml", "apiVersion: v1\nkind: [\n");
+
+    let plan = sandbox.rollcast("plan --format json").exits(0);
+    plan.stderr.has("alb: this is not valid YAML");
+    assert_eq!(plan.json()["rollouts"][0]["app"], "nginx");
+    assert_eq!(plan.json()["leftOut"][0]["app"], "alb");
+    let report = sandbox.rollcast("check --format json").exits(1).json();
+    assert_eq!(report["findings"][0]["rule"], "broken-app");
+    assert_eq!(report["findings"][0]["file"], "apps/alb/app.yaml");
+    sandbox
+        .rollcast("build --app alb")
+        .refusal()
+        .has("not valid YAML");
+    sandbox.rollcast("render --out rendered --prune").output();
+    assert_eq!(sandbox.files("rendered"), rendered);
+
+    // A broken Application may be that of any app.
+    sandbox.write(
+        "argocd/alb.yaml",
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\n spec: [",
+    );
+    sandbox.rollcast("render --out rendered --prune").output();
+    assert_eq!(sandbox.files("rendered"), rendered);
+
+    std::fs::remove_file(sandbox.path("argocd/alb.yaml")).unwrap();
+    sandbox.rollcast("render --out rendered --prune").output();
+    assert!(!sandbox.path("rendered/alb").exists());
+}
+
+#[test]
+fn an_app_may_manage_itself_and_a_bare_cycle_is_refused() {
+    let sandbox = two_apps();
+    deploy(&sandbox, "root", json!({"path": "argocd"}));
+    assert_eq!(names(sandbox.rollcast("apps")), ["alb", "nginx", "root"]);
+    sandbox.write(
+        "one/app.yaml",
+        application("to-two", json!({"path": "two"})),
+    );
+    sandbox.write(
+        "two/app.yaml",
+        application("to-one", json!({"path": "one"})),
+    );
+    sandbox.rollcast("apps").refusal().has("are a cycle");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn apps_that_make_apps_without_end_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("chart/Chart.yaml", CHART);
+    for end in ["a", "b"] {
+        let child = application(
+            &format!("{{{{ .Release.Name }}}}{end}"),
+            json!({"path": "chart"}),
+        );
+        sandbox.write(&format!("chart/templates/{end}.yaml"), child);
+    }
+    sandbox
+        .rollcast("apps")
+        .refusal()
+        .has("apps of apps 12 deep");
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_application_is_taken_as_its_overlay_changes_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/app.yaml", example("nginx"));
+    sandbox.write(
+        "base/app.yaml",
+        application("shop", json!({"path": "shop"})),
+    );
+    sandbox.write("base/kustomization.yaml", "resources: [app.yaml]");
+    for env in ["eu", "us"] {
+        let overlay = format!("namePrefix: {env}-\nresources: [../base]");
+        sandbox.write(&format!("{env}/kustomization.yaml"), overlay);
+    }
+    assert_eq!(names(sandbox.rollcast("apps")), ["eu-shop", "us-shop"]);
+}
+
+#[test]
+fn two_applications_of_one_name_are_both_kept() {
+    let sandbox = two_apps();
+    sandbox.write(
+        "other/alb.yaml",
+        application("alb", json!({"path": "apps/nginx"})),
+    );
+    assert_eq!(
+        names(sandbox.rollcast("apps")),
+        ["alb", "alb@other/alb", "nginx"]
+    );
+}
+
+#[test]
+fn a_rollout_that_no_application_deploys_is_told() {
+    let sandbox = two_apps();
+    sandbox.write("apps/istio/app.yaml", example("istio"));
+    let told = sandbox.rollcast("check").exits(0).stderr;
+    told.has("no Application here deploys the Rollouts in apps/istio;");
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn with_no_applications_the_apps_are_charts_overlays_and_folders() {
+    let sandbox = Sandbox::copy_of("examples/repository");
+    std::fs::remove_file(sandbox.path("rollcast.yaml")).unwrap();
+    sandbox.write("charts/lib/Chart.yaml", format!("{CHART}type: library\n"));
+    sandbox.write("charts/needy/Chart.yaml", CHART);
+    sandbox.write(
+        "charts/needy/templates/a.yaml",
+        "{{ required \"a host\" .Values.host }}",
+    );
+    for kind in ["rollout", "services", "ingress", "analysis"] {
+        let manifests = read(format!("examples/nginx/{kind}.yaml"));
+        sandbox.write(&format!("shop/{kind}/all.yaml"), manifests);
+    }
+    sandbox.write("shop/tsconfig.json", "{ // no manifest\n}");
+    let apps = [
+        "charts/billing",
+        "charts/needy",
+        "services/search/overlays/prod",
+        "shop",
+    ];
+    assert_eq!(names(sandbox.rollcast("apps")), apps);
+    let checked = sandbox.rollcast("check --strict").exits(0);
+    checked.stderr.has("skipped charts/needy").has("--values");
+    checked.stdout.has("3 Rollouts");
+}
+
+#[test]
+fn a_folder_with_no_app_is_refused() {
+    Sandbox::new()
+        .rollcast("plan")
+        .refusal()
+        .has("there is no Application, chart");
+}
+
+#[test]
+fn rollcast_yaml_takes_applications_and_lists_of_paths() {
+    let sandbox = two_apps();
+    sandbox.write("extra.yaml", MAP);
+    let apps = "[{argocd: argocd/n*.yaml, replicas: 40}, {path: [apps/alb, extra.yaml]}]";
+    sandbox.write("rollcast.yaml", format!("apps: {apps}\n"));
+    assert_eq!(names(sandbox.rollcast("apps")), ["nginx", "apps/alb"]);
+    sandbox
+        .rollcast("build --app apps/alb")
+        .output()
+        .has("name: extra");
+    let plan = sandbox.rollcast("plan --app nginx --format json").json();
+    assert_eq!(
+        plan["rollouts"][0]["frames"][0]["pods"]["old"]["desired"],
+        40
+    );
+}
+
+#[test]
+#[ignore = "needs git and helm"]
+fn a_change_to_an_application_set_is_planned() {
+    let sandbox = Sandbox::copy_of("examples/gitops");
+    let commit = "git -c user.name=a -c user.email=a@example.com commit -qm first";
+    sandbox
+        .shell(&format!("git init -qb main && git add . && {commit}"))
+        .output();
+    let tag = "parameters: [{name: tag, value: 2.0.0}]\n          releaseName:";
+    let set = sandbox
+        .read("argocd/billing.yaml")
+        .edit("releaseName:", tag);
+    sandbox.write("argocd/billing.yaml", set);
+    let plan = sandbox.rollcast("plan --base main --format json").json();
+    let update = |own: &Value| format!("{} {}", text(&own["app"]), text(&own["change"]["update"]));
+    let updates = Vec::from_iter(items(&plan["rollouts"]).iter().map(update));
+    assert_eq!(updates, ["billing-prod starts", "billing-staging starts"]);
+}
