@@ -73,6 +73,25 @@ fn a_change_has_its_verdict_and_comes_before_what_is_unchanged() {
 }
 
 #[test]
+fn the_list_of_rollouts_fits_100_columns_and_tells_long_names_apart() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rollcast.yaml", "apps:\n  - glob: services/*/overlays/*\n");
+    let app = example("nginx").replace("namespace: shop", "namespace: shop-of-the-platform-team");
+    let stages = ["canada", "europe", "japan", "staging"];
+    for stage in stages {
+        sandbox.write(
+            &format!("services/storefront/overlays/{stage}/app.yaml"),
+            &app,
+        );
+    }
+    let table = sandbox.rollcast("plan").output();
+    for (row, stage) in table.lines().skip(1).zip(stages) {
+        row.has(&format!("/{stage} canary nginx"));
+        assert!(row.chars().count() <= 100, "{row}");
+    }
+}
+
+#[test]
 fn a_round_that_says_nothing_is_only_in_the_json() {
     let plan = || {
         rollcast(&format!(

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use serde::Serialize;
 
 use super::{Timeline, facts};
-use crate::model::{Severity, duration, words};
+use crate::model::{AppName, Severity, duration, words};
 
 /// Up to this many Rollouts are quicker to read than a list of them.
 const FEW: usize = 3;
@@ -13,6 +13,8 @@ const FEW: usize = 3;
 #[derive(Serialize)]
 pub struct Summary {
     pub title: String,
+    #[serde(skip)]
+    pub app: AppName,
     pub change: Option<ChangeSummary>,
     pub strategy: &'static str,
     pub router: String,
@@ -27,8 +29,8 @@ pub struct Summary {
     pub warnings: usize,
     /// Those that its findings break, for the page to search.
     pub rules: BTreeSet<&'static str>,
-    /// The label of the first harm that a scenario does.
-    pub harm: Option<&'static str>,
+    /// The first harm that a scenario does: "stalls in abort@5".
+    pub harm: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -59,9 +61,13 @@ impl Summary {
                 .filter(|remark| remark.finding.severity() == severity)
                 .count()
         };
-        let mut harms = scenarios.iter().flat_map(|one| facts::harms(one));
+        let harm = |timeline: &&Timeline| {
+            let label = facts::harms(timeline).first()?.label.to_lowercase();
+            Some(format!("{label} in {}", timeline.scenario))
+        };
         Summary {
             title: first.title(),
+            app: first.app.clone(),
             change: first.change.as_ref().map(|change| ChangeSummary {
                 update: change.update.to_string(),
                 headline: change.headline(),
@@ -80,7 +86,7 @@ impl Summary {
             errors: count(Severity::Error),
             warnings: count(Severity::Warning),
             rules: first.findings.iter().map(|remark| remark.rule).collect(),
-            harm: harms.next().map(|harm| harm.label),
+            harm: scenarios.iter().find_map(harm),
         }
     }
 
@@ -96,14 +102,14 @@ impl Summary {
         ])
     }
 
-    /// "1 error", "stalls" and "2 warnings", each with how bad it is.
+    /// "1 error", "stalls in abort@5" and "2 warnings", each with how bad it is.
     pub fn findings(&self) -> Vec<(Severity, String)> {
         let count = |count, severity: Severity| {
             (count > 0).then(|| (severity, words::count(count, &severity.to_string())))
         };
         let all = [
             count(self.errors, Severity::Error),
-            self.harm.map(|harm| (Severity::Error, harm.to_lowercase())),
+            self.harm.clone().map(|harm| (Severity::Error, harm)),
             count(self.warnings, Severity::Warning),
         ];
         all.into_iter().flatten().collect()

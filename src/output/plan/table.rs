@@ -1,5 +1,7 @@
 //! The plan for a terminal.
 
+use std::collections::HashMap;
+
 use anstyle::Style;
 use textwrap::{WordSplitter, core::display_width};
 
@@ -71,7 +73,8 @@ fn overview(summaries: &[Summary], paint: Paint) -> String {
     let mut rows = vec![Vec::from(header.map(|title| paint.text(DIM, title)))];
     for summary in summaries {
         let findings = summary.findings().into_iter();
-        let findings = findings.map(|(severity, text)| paint.text(style_of(severity), &text));
+        let findings =
+            findings.map(|(severity, text)| paint.text(style_of(severity), &fit(&text, 18)));
         rows.push(vec![
             summary.strategy.into(),
             fit(&summary.router, 11),
@@ -95,8 +98,22 @@ fn overview(summaries: &[Summary], paint: Paint) -> String {
     // The names get the room that the figures leave.
     let taken = figures.iter().map(|line| display_width(line)).max();
     let room = WIDTH.saturating_sub(taken.unwrap_or(0) + 2);
-    let names = summaries.iter().map(|one| fit_end(&one.title, room));
+    let names = names(summaries, room).into_iter();
     before(paint.text(DIM, "ROLLOUT"), names, figures).join("\n") + "\n"
+}
+
+/// Each Rollout's title. Where one is too long, an app with one Rollout is known by its own name.
+fn names(summaries: &[Summary], room: usize) -> Vec<String> {
+    let mut rollouts_of = HashMap::<_, usize>::new();
+    for summary in summaries {
+        *rollouts_of.entry(&summary.app).or_default() += 1;
+    }
+    let is_tight = summaries.iter().any(|one| display_width(&one.title) > room);
+    let name = |summary: &Summary| match summary.app.given() {
+        Some(app) if is_tight && rollouts_of[&summary.app] == 1 => fit_end(app, room),
+        _ => fit_end(&summary.title, room),
+    };
+    summaries.iter().map(name).collect()
 }
 
 /// The lines of a table, with one more column in front.

@@ -33,11 +33,7 @@ static OWN: LazyLock<Environment> = LazyLock::new(|| {
     environment.add_global("script", include_str!("page/page.js"));
     environment.add_filter("prose", |text: &str| Value::from_safe_string(prose(text)));
     environment.add_filter("wrappable", |text: &str| {
-        Value::from_safe_string(
-            html(text)
-                .replace(",\"", ",<wbr>\"")
-                .replace(",{", ",<wbr>{"),
-        )
+        Value::from_safe_string(wrappable(text))
     });
     environment
 });
@@ -83,6 +79,14 @@ pub fn environment() -> Environment<'static> {
 /// The text as the content of an HTML element.
 pub fn html(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
+/// A manifest as HTML that may wrap inside a long key, and between the fields of JSON.
+fn wrappable(text: &str) -> String {
+    html(text)
+        .replace(".io/", ".io/<wbr>")
+        .replace(",\"", ",<wbr>\"")
+        .replace(",{", ",<wbr>{")
 }
 
 /// A message as HTML, with what stands between backticks set as code.

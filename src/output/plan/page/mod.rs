@@ -10,7 +10,7 @@ use serde::Serialize;
 use self::{anchor::Anchor, scenario::Scenario};
 use super::{
     Comparison, Plan, Timeline,
-    facts::{self, Fact},
+    facts::{self, Fact, FactKind},
     overview::Summary,
 };
 use crate::{model::Severity, output::templates};
@@ -28,8 +28,8 @@ struct Entry<'a> {
     heading: Heading<'a>,
     /// At each frame, for a small chart.
     shares: Vec<f64>,
-    /// The first effect of the change.
-    why: &'a str,
+    /// The first effect of the change, and the next that is a risk.
+    effects: Vec<Fact>,
     markup: String,
 }
 
@@ -84,9 +84,11 @@ impl<'a> Entry<'a> {
             scenarios: timelines.iter().map(scenario).collect(),
         };
         let shares = first.frames.iter().map(|frame| frame.share.unwrap_or(0.0));
-        let effect = first.change.as_ref().and_then(|one| one.effects.first());
+        let mut rest = section.change.iter().skip(1).cloned();
+        let mut effects = Vec::from_iter(rest.next());
+        effects.extend(rest.find(|effect| effect.kind == FactKind::Risk));
         Entry {
-            why: effect.map_or("", |effect| &effect.text),
+            effects,
             markup: templates::render("rollout.html", &section),
             shares: shares.collect(),
             heading,
