@@ -61,6 +61,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     let wanted = Wanted {
         scenarios: &args.scenario,
         diffs: args.diff,
+        objects: template.is_some() || matches!(args.format, Format::Json | Format::Html),
     };
     let job = args.start.job(args.input, Apps::Changed, terminal)?;
     let plan = pipeline::plan::of_job(&job, wanted, terminal)?;

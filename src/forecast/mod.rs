@@ -192,11 +192,19 @@ impl Forecast {
     fn frames_of(&self, plan: &RolloutPlan, moments: Vec<Moment>) -> Vec<Frame> {
         let mut objects = self.rest.only(&plan.keys);
         let mut frames = Vec::new();
-        for moment in moments {
+        // The checks and every scenario begin with the promotion, whose traffic is measured once.
+        let pairs = moments.iter().zip(&plan.promote);
+        let shared = pairs
+            .take_while(|(own, promoted)| own.name == promoted.name && own.state == promoted.state)
+            .count();
+        let sync = plan.start.as_ref().and_then(|start| start.sync.as_ref());
+        for (index, moment) in moments.into_iter().enumerate() {
             plan.advance(&moment, &mut objects);
-            let traffic = match plan.start.as_ref().and_then(|start| start.sync.as_ref()) {
+            let measure = || self.traffic(plan, &moment.state, &objects);
+            let traffic = match sync {
                 Some(sync) if moment.name == FrameName::Now => sync.traffic_before.clone(),
-                _ => self.traffic(plan, &moment.state, &objects),
+                _ if index < shared => plan.promote_traffic[index].get_or_init(measure).clone(),
+                _ => measure(),
             };
             frames.push(Frame {
                 traffic,

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Assumptions, Forecast, Start, Unplanned, measured::Measured};
+use super::{Assumptions, Forecast, Start, Traffic, Unplanned, measured::Measured};
 use crate::{
     model::{
         App, CanaryRollout, Event, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout,
@@ -29,6 +29,8 @@ pub struct RolloutPlan {
     /// Set by `--base` and `--live`.
     pub start: Option<Start>,
     pub(super) measured: OnceLock<Option<Measured>>,
+    /// For each moment of `promote`.
+    pub(super) promote_traffic: Vec<OnceLock<Option<Traffic>>>,
 }
 
 impl RolloutPlan {
@@ -83,6 +85,7 @@ impl RolloutPlan {
         let mut promote = controller.promote(&initial.state);
         promote.insert(0, initial);
         Ok(RolloutPlan {
+            promote_traffic: vec![OnceLock::new(); promote.len()],
             rollout,
             canary,
             controller,

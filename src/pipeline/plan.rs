@@ -19,6 +19,8 @@ pub struct Wanted<'a> {
     pub scenarios: &'a [Scenario],
     /// What each frame changes in the manifests.
     pub diffs: bool,
+    /// The objects of each frame. Rollouts that share an object each have copies of it, which add up.
+    pub objects: bool,
 }
 
 pub fn of_job(job: &Job, wanted: Wanted, terminal: &Terminal) -> Result<Plan, Failure> {
@@ -48,11 +50,13 @@ fn timelines(
         let mut timeline = Timeline::new(checked, plan, scenario, &frames).with_release(plan);
         timeline.hold = run.holds.get(plan.rollout.key()).cloned();
         timeline.change = change_of(plan, run);
-        Ok(if wanted.diffs {
-            timeline.with_changes()
-        } else {
-            timeline
-        })
+        if wanted.diffs {
+            timeline = timeline.with_changes();
+        }
+        if !wanted.objects {
+            timeline.drop_objects();
+        }
+        Ok(timeline)
     })?;
     timelines.extend(deleted(checked, run)?);
     Ok(timelines)
@@ -104,6 +108,7 @@ pub fn json_of_text(manifests: &str, scenario: &str) -> Result<String, Failure> 
     let wanted = Wanted {
         scenarios: &[scenario],
         diffs: false,
+        objects: true,
     };
     let timelines = timelines(&checked, &mut run, wanted)?;
     Ok(output::json(&Plan::new(timelines)))

@@ -31,6 +31,13 @@ impl Timeline {
         self
     }
 
+    /// Frees the frames' objects, for a view that does not show them.
+    pub fn drop_objects(&mut self) {
+        for frame in &mut self.frames {
+            frame.objects.clear();
+        }
+    }
+
     /// The objects that the frame at `index` changes. The first frame changes none.
     pub(super) fn edits(&self, index: usize) -> Vec<Edit<'_>> {
         let objects = |index: usize| -> Vec<&Value> {
