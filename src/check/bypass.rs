@@ -51,7 +51,8 @@ fn ingress_of<'a>(example: &Example, deployed: &'a Deployed) -> Option<&'a Objec
         .filter(|object| object.key.kind == Kind::INGRESS)
 }
 
-/// A router that writes Ingresses checks all those of its controller itself, and knows how to mend them.
+/// A router that writes Ingresses checks all those of its controller itself, and knows how to mend
+/// them.
 fn is_checked_by_router(example: &Example, plan: &RolloutPlan, deployed: &Deployed) -> bool {
     let ingress = ingress_of(example, deployed);
     let controller = ingress.and_then(|ingress| deployed.owners.controller_of(ingress));
@@ -104,7 +105,8 @@ fn pinned(example: &Example, reply: &Reply, plan: &RolloutPlan) -> Option<Proble
     ))
 }
 
-/// A rule that uses a Service which selects the Rollout's pods, and which the Rollout does not steer.
+/// A rule that uses a Service which selects the Rollout's pods, and which the Rollout does not
+/// steer.
 fn selects_both(example: &Example, plan: &RolloutPlan, deployed: &Deployed) -> Option<Problem> {
     if example.objects[1..]
         .iter()

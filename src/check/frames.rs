@@ -1,4 +1,5 @@
-//! Steps that do not get their pods or their weight, and runs that stall: all that takes the timeline to see.
+//! Steps that do not get their pods or their weight, and runs that stall: all that takes the
+//! timeline to see.
 
 use std::collections::HashMap;
 
@@ -16,7 +17,8 @@ pub fn check(plan: &RolloutPlan, aborts: Aborts, report: &mut Reporter) {
     // Of a run of frames with one fault, the first is told and the others are marked.
     let mut ongoing: Vec<Problem> = Vec::new();
     for pair in plan.promote.windows(2) {
-        let (before, moment) = (&pair[0], &pair[1]);
+        let before = &pair[0];
+        let moment = &pair[1];
         let found = [
             drained(plan, moment),
             overload(plan, moment),
@@ -81,10 +83,8 @@ fn overload(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
         return None;
     };
     let [_, canary] = plan.controller.destinations(&moment.state)?;
-    let (pods, replicas) = (
-        moment.state.pods(Revision::New).available,
-        plan.rollout.replicas,
-    );
+    let pods = moment.state.pods(Revision::New).available;
+    let replicas = plan.rollout.replicas;
     let load = canary.share * f64::from(replicas) / f64::from(pods);
     let steps = &plan.rollout.steps()[..=index];
     let pinned = steps
@@ -112,10 +112,8 @@ fn unwritten(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     let FrameName::Step(index) = moment.name else {
         return None;
     };
-    let (wanted, written) = (
-        plan.controller.weight_at(index),
-        moment.state.weight().unwrap_or(0),
-    );
+    let wanted = plan.controller.weight_at(index);
+    let written = moment.state.weight().unwrap_or(0);
     let is_valid = (0..=plan.rollout.max_weight()).contains(&wanted) && plan.rollout.replicas > 0;
     (plan.controller.has_router() && is_valid && wanted != written).then(|| {
         let remedy = match moment.state.pods(Revision::New).available {
@@ -134,8 +132,10 @@ fn of_step(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Option<Probl
     let FrameName::Step(index) = moment.name else {
         return None;
     };
-    let (rollout, state) = (&plan.rollout, &moment.state);
-    let (step, place) = (&rollout.steps()[index], || rollout.step_place(index));
+    let rollout = &plan.rollout;
+    let state = &moment.state;
+    let step = &rollout.steps()[index];
+    let place = || rollout.step_place(index);
     let is_empty = state.pods(Revision::New).available == 0 && rollout.replicas > 0;
     let taken: i64 = step
         .weighted_templates()
@@ -212,7 +212,8 @@ fn check_aborts(plan: &RolloutPlan, report: &mut Reporter) {
         let FrameName::Step(step) = moment.name else {
             continue;
         };
-        let (mut visited, mut known) = (Vec::new(), None);
+        let mut visited = Vec::new();
+        let mut known = None;
         let rounds = plan.controller.after(&moment.state, Event::Abort, |state| {
             visited.push(state.clone());
             known = futures.get(state).cloned();

@@ -1,4 +1,5 @@
-//! Frames in which requests fail or miss their weight, and objects that the API server would refuse.
+//! Frames in which requests fail or miss their weight, and objects that the API server would
+//! refuse.
 
 use super::{Aborts, Reporter};
 use crate::{
@@ -133,7 +134,8 @@ fn unreachable_weight(forecast: &Forecast, plan: &RolloutPlan, frame: &Frame) ->
     Some(problem)
 }
 
-/// Rounding to whole pods always costs a few points. More than ten, or more than as much again, is another rollout.
+/// Rounding to whole pods always costs a few points. More than ten, or more than as much again, is
+/// another rollout.
 fn is_far(percent: f64, wanted: f64) -> bool {
     let off = (percent - wanted).abs().round();
     off > 10.0 || (off > wanted && off >= 5.0)
@@ -157,7 +159,8 @@ fn jam(refused: RefusedWrite, when: &str, step: Place) -> Problem {
         .see(refused.place, "it writes here")
 }
 
-/// A full promotion takes its weight from the canary's pods, which a step can make more than `replicas`.
+/// A full promotion takes its weight from the canary's pods, which a step can make more than
+/// `replicas`.
 fn refused_promotion(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
     let FrameName::Step(step) = frame.moment.name else {
         return None;

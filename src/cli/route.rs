@@ -35,8 +35,8 @@ pub struct Args {
     /// The client's address
     #[arg(long, value_name = "ADDRESS")]
     source_ip: Option<IpAddr>,
-    /// promote, abort@N, promote-full@N, rollback@N, update@N, crash@N, abort+promote-full@N, crash+abort@N or retry@now,
-    /// where N is a step, `last`, `now`, `preview` or `active`
+    /// promote, abort@N, promote-full@N, rollback@N, update@N, crash@N, abort+promote-full@N,
+    /// crash+abort@N or retry@now, where N is a step, `last`, `now`, `preview` or `active`
     #[arg(long, default_value = "promote")]
     scenario: Scenario,
     /// How to print the answer

@@ -27,7 +27,8 @@ pub struct Trial<'a> {
 }
 
 impl Forecast {
-    /// None if the app has no rule that carries the weights or, with no router, that leads to the pods.
+    /// None if the app has no rule that carries the weights or, with no router, that leads to the
+    /// pods.
     pub fn measured<'a>(&self, plan: &'a RolloutPlan) -> Option<&'a Measured> {
         plan.measured
             .get_or_init(|| self.trial(plan).choose())

@@ -30,7 +30,8 @@ pub struct Network {
     rules: Vec<Way>,
     /// For each object and Service, the rules that involve it.
     rules_with: HashMap<Key, Vec<usize>>,
-    /// Each Service under one label of its selector, so that no Rollout is compared with every Service.
+    /// Each Service under one label of its selector, so that no Rollout is compared with every
+    /// Service.
     services_by_label: HashMap<(String, String), Vec<Object>>,
 }
 
@@ -105,7 +106,8 @@ impl Network {
         &*self.built.borrow_dependent()[index]
     }
 
-    /// Whether `objects` differ from those at rest only by the controller's edits, which a balancer can read.
+    /// Whether `objects` differ from those at rest only by the controller's edits, which a balancer
+    /// can read.
     pub fn can_read(&self, objects: &Cluster) -> bool {
         objects.objects().all(|object| {
             let at_rest = self.deployed().get(&object.key);
@@ -133,7 +135,8 @@ impl Network {
         services
     }
 
-    /// The rules that lead to a Rollout's pods, and those in its routers' objects, in the balancers' order.
+    /// The rules that lead to a Rollout's pods, and those in its routers' objects, in the
+    /// balancers' order.
     pub fn ways(&self, plan: &RolloutPlan) -> Vec<&Way> {
         let rollout = &plan.rollout;
         let mut keys = plan.keys.clone();
@@ -154,7 +157,8 @@ impl Network {
         found.into_iter().map(|index| &self.rules[index]).collect()
     }
 
-    /// The balancer that knows the host best. Of several, the one that has most to do with the Rollout.
+    /// The balancer that knows the host best. Of several, the one that has most to do with the
+    /// Rollout.
     pub fn pick(&self, plan: &RolloutPlan, host: &str) -> Option<Pick> {
         let balancers = self.built.borrow_dependent().iter();
         let fits: Vec<_> = balancers.map(|balancer| balancer.fit(host)).collect();

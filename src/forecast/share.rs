@@ -1,4 +1,5 @@
-//! A frame's share of the traffic, found by sending the Rollout's measured request through its objects.
+//! A frame's share of the traffic, found by sending the Rollout's measured request through its
+//! objects.
 
 use super::{Behind, Forecast, Reply, RolloutPlan};
 use crate::{
@@ -39,7 +40,8 @@ impl Forecast {
 }
 
 impl RolloutPlan {
-    /// Whether requests would fail in a state that is no frame, and so has no objects to send one through.
+    /// Whether requests would fail in a state that is no frame, and so has no objects to send one
+    /// through.
     pub fn drops_requests(&self, state: &State) -> bool {
         let Some([stable, _]) = self.controller.destinations(state) else {
             return false;
@@ -71,7 +73,8 @@ impl Traffic {
         traffic.rounded()
     }
 
-    /// With no rule to send a request through, traffic is taken to follow the weight, or else the ready pods.
+    /// With no rule to send a request through, traffic is taken to follow the weight, or else the
+    /// ready pods.
     pub fn assumed(plan: &RolloutPlan, state: &State) -> Traffic {
         let mut traffic = Traffic {
             share: plan.controller.new_share(state),

@@ -34,6 +34,8 @@ pub enum Effect {
     StopsControllerBuild,
     /// It is no error, and `build` tells of it all the same.
     ToldByBuild,
+    /// It is general advice about syncs, and is withdrawn where the Application is known.
+    YieldsToApplication,
 }
 
 pub struct RuleInfo {
@@ -200,7 +202,7 @@ rules! {
     RouterJams "router-jams" Error StopsBuild
         "The Rollout passes validation, and then every write to the router fails or panics: it never moves."
         "Change the field that the finding names.";
-    WeightCommitted "weight-committed" Note Reported
+    WeightCommitted "weight-committed" Note YieldsToApplication
         "Git and the controller both write this object's weights, so a sync in mid-rollout resets them."
         "Set `ignoreDifferences` for the weights, with `ApplyOutOfSyncOnly=true` and not `RespectIgnoreDifferences=true`.";
     SyncUndoesRollout "sync-undoes-rollout" Warning Reported
@@ -299,7 +301,7 @@ rules! {
     AlbActionIgnored "alb-action-ignored" Error Reported
         "The backend has a real port, so the load balancer never reads the action that holds the weights."
         "Set the backend's port to the name `use-annotation`.";
-    AlbActionCommitted "alb-action-committed" Warning Reported
+    AlbActionCommitted "alb-action-committed" Warning YieldsToApplication
         "Git and the controller both write the action, and overwrite each other's weights."
         "Remove it, or set `ignoreDifferences` for it with `RespectIgnoreDifferences=true`.";
     AlbWeightCommitted "alb-weight-committed" Warning StopsControllerBuild

@@ -1,4 +1,5 @@
-//! Routing objects as a cluster holds them. A copy is cheap, and an object is copied only when edited.
+//! Routing objects as a cluster holds them. A copy is cheap, and an object is copied only when
+//! edited.
 
 use std::collections::BTreeMap;
 

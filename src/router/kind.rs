@@ -17,6 +17,9 @@ pub enum Feature {
     MaxWeight,
 }
 
+/// Picks Rollouts by their keys.
+type IsWanted<'a> = &'a dyn Fn(&Key) -> bool;
+
 /// Each weight in an object: a few words that say which, and its value.
 pub type Weights = Vec<(String, String)>;
 
@@ -47,7 +50,7 @@ pub struct RouterKind {
     /// The checks that take the whole app to see.
     pub check: fn(&Installed, &mut Report),
     /// Rewrites the app before its forecast, for each Rollout that opts in and is wanted.
-    pub prepare: fn(App, &dyn Fn(&Key) -> bool) -> App,
+    pub prepare: fn(App, IsWanted) -> App,
     /// Turns an object that uses one of rollcast's extensions into one for stock controllers.
     pub lower: fn(Object) -> Result<Object>,
 }

@@ -1,5 +1,5 @@
-//! A folder for each router, with what the controller writes, how the balancer matches, and its checks.
-//! The folders import this module's own files, and [`table`] alone imports the folders.
+//! A folder for each router, with what the controller writes, how the balancer matches, and its
+//! checks. The folders import this module's own files, and [`table`] alone imports the folders.
 
 mod alb;
 mod ambassador;
@@ -48,7 +48,8 @@ pub trait Router: Send + Sync {
     /// Takes off what marks an object as the controller's, for Git to deploy it.
     fn disown(&self, _object: &mut Object) {}
 
-    /// Whether the balancer fails every request while the stable Service has no pods, whatever the weight.
+    /// Whether the balancer fails every request while the stable Service has no pods, whatever the
+    /// weight.
     fn needs_stable_pods(&self) -> bool {
         false
     }

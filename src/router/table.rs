@@ -97,7 +97,8 @@ impl Chosen<'_> {
         self.kind.features.contains(&feature)
     }
 
-    /// Whether this router gets a feature past the controller's validation, which cannot see into a plugin.
+    /// Whether this router gets a feature past the controller's validation, which cannot see into a
+    /// plugin.
     pub fn permits(&self, feature: Feature, quirks: Quirks) -> bool {
         match self.is_plugin() {
             true => quirks.plugins_take_all_features || !matches!(feature, MirrorRoutes | PingPong),

@@ -228,7 +228,8 @@ fn route(manifests: &str, url: &str, scenario: &str) -> Value {
     json!(Route::new(&forecast.app.name, &traces[0]))
 }
 
-/// The share and the failing part, as a reader works them out from a frame of `route` and the plan's pods.
+/// The share and the failing part, as a reader works them out from a frame of `route` and the
+/// plan's pods.
 fn read_off(routed: &Value, pods: &Value, newest: &str) -> [f64; 2] {
     let ready = |count: &Value| count["available"].as_f64().unwrap_or(0.0);
     let all_ready: f64 = pods.entries().map(|(_, count)| ready(count)).sum();

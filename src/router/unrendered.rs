@@ -1,10 +1,12 @@
-//! Routers whose objects are not modelled. The controller's weights and pods are the same with them.
+//! Routers whose objects are not modelled. The controller's weights and pods are the same with
+//! them.
 
 use super::{OpenRouter, Opened, Setup};
 use crate::timeline::{Gate, Targets, Wiring};
 
 pub fn open(setup: &Setup) -> Opened {
-    let (rollout, is_plugin) = (setup.rollout, setup.path.len() > 1);
+    let rollout = setup.rollout;
+    let is_plugin = setup.path.len() > 1;
     if !is_plugin {
         setup.need_services()?;
     }

@@ -17,7 +17,8 @@ pub struct Answer {
     pub mirrors: Vec<Destination>,
     /// Where no rule matched, the one that came nearest.
     pub nearest: Option<Miss>,
-    /// A setting that may change the answer and is not modelled, or a guess that the answer rests on.
+    /// A setting that may change the answer and is not modelled, or a guess that the answer rests
+    /// on.
     pub caveat: Option<String>,
 }
 
@@ -85,7 +86,8 @@ impl Destination {
 }
 
 impl Outcome {
-    /// Turns each `share` from a weight into a share. With no weight above 0, the answer is `status`.
+    /// Turns each `share` from a weight into a share. With no weight above 0, the answer is
+    /// `status`.
     pub fn by_weight(mut weighted: Vec<Destination>, status: u16) -> Outcome {
         let total: f64 = weighted.iter().map(|to| to.share.max(0.0)).sum();
         if total == 0.0 {

@@ -1,4 +1,5 @@
-//! What all load balancers share: a request, and an answer to it. Each router's folder has its own matcher.
+//! What all load balancers share: a request, and an answer to it. Each router's folder has its own
+//! matcher.
 
 mod answer;
 mod deployed;
@@ -60,7 +61,8 @@ pub struct Example {
     pub services: Vec<Key>,
 }
 
-/// Whether the name of a listener that the app does not define says that it serves HTTPS, or plain HTTP.
+/// Whether the name of a listener that the app does not define says that it serves HTTPS, or plain
+/// HTTP.
 pub fn serves_https(listener: &str) -> Option<bool> {
     let has = |names: &[&str]| {
         listener

@@ -1,4 +1,5 @@
-//! Which controller serves an Ingress. Manifests seldom say, so the Rollouts and the class names are the evidence.
+//! Which controller serves an Ingress. Manifests seldom say, so the Rollouts and the class names
+//! are the evidence.
 
 use std::collections::HashMap;
 
@@ -21,7 +22,8 @@ pub struct IngressController {
     pub named_by: fn(&CanaryRollout) -> Option<NamedIngresses>,
 }
 
-/// The Ingresses that a Rollout gives to a controller, and the prefix that it writes annotations with.
+/// The Ingresses that a Rollout gives to a controller, and the prefix that it writes annotations
+/// with.
 pub struct NamedIngresses {
     pub keys: Vec<Key>,
     pub prefix: String,

@@ -95,7 +95,8 @@ pub fn is_under(prefix: &str, path: &str) -> bool {
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// How closely a name such as `*.example.com` fits a host: the greater, the closer. "" fits every host.
+/// How closely a name such as `*.example.com` fits a host: the greater, the closer. "" fits every
+/// host.
 pub fn host_closeness(name: &str, host: &str) -> Option<(usize, usize)> {
     match name.strip_prefix('*') {
         Some(domain) => host.ends_with(domain).then_some((0, domain.len())),

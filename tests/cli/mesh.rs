@@ -14,7 +14,10 @@ fn route(request: &str, app: &str) -> Run {
 fn frame(request: &str, app: &str, name: &str) -> Value {
     let route = route(&format!("{request} --format json"), app).json();
     let mut frames = items(&route["frames"]).iter();
-    frames.find(|frame| frame["name"] == name).unwrap().clone()
+    frames
+        .find(|frame| frame["name"] == name)
+        .expect("a frame of that name")
+        .clone()
 }
 
 fn subsets(frame: &Value) -> Value {

@@ -106,7 +106,7 @@ fn a_line_of_built_input_is_told_apart() {
         rollcast("route https://shop.example.com/ - examples/nginx/rollout.yaml").stdin(built);
     route
         .output()
-        .has("shop/templates/ingress.yaml:")
+        .has("shop/templates/ingress.yaml")
         .has("as built");
 }
 

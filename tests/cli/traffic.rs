@@ -24,7 +24,7 @@ fn traffic(app: &str, options: &str, name: &str) -> Value {
     let frame = items(&plan["frames"])
         .iter()
         .find(|frame| frame["name"] == name)
-        .unwrap();
+        .expect("a frame of that name");
     json!([frame["share"], frame["failing"]])
 }
 

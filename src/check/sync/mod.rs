@@ -14,11 +14,8 @@ use drift::Drift;
 
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{Application, Object, Place, Problem, Report, Rule, words},
+    model::{Application, Effect, Object, Place, Problem, Report, Rule, words},
 };
-
-/// The advice that the routers give where the Application is not known.
-const GENERAL_ADVICE: [Rule; 2] = [Rule::WeightCommitted, Rule::AlbActionCommitted];
 
 pub fn check(forecast: &Forecast, report: &mut Report) {
     let app = &forecast.app;
@@ -34,7 +31,7 @@ pub fn check(forecast: &Forecast, report: &mut Report) {
     }
     let keys: BTreeSet<_> = judged.iter().map(|(key, _)| *key).collect();
     report.withdraw(|finding| {
-        GENERAL_ADVICE.contains(&finding.rule)
+        finding.rule.info().effect == Effect::YieldsToApplication
             && finding.rollouts.iter().all(|key| keys.contains(key))
     });
     for (key, conflicts) in &judged {

@@ -1,4 +1,5 @@
-//! The AWS Application Load Balancer, and rollcast's two extensions to it: the split and node selectors.
+//! The AWS Application Load Balancer, and rollcast's two extensions to it: the split and node
+//! selectors.
 
 mod balancer;
 mod check;

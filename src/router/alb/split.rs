@@ -1,5 +1,6 @@
-//! `actionNames` for the stock controller, which manages one action an Ingress: the Ingress is cut, in the load
-//! balancer's order, into members of its IngressGroup that have one managed action each.
+//! `actionNames` for the stock controller, which manages one action an Ingress: the Ingress is cut,
+//! in the load balancer's order, into members of its IngressGroup that have one managed action
+//! each.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -29,7 +30,8 @@ pub fn split(mut app: App, is_wanted: &dyn Fn(&Key) -> bool) -> App {
     let opts_in = |object: &&Object| {
         object.annotation(annotation::SPLIT_INGRESS) == Some("true") && is_wanted(&object.key)
     };
-    let (mut replacements, mut flaws) = (HashMap::new(), Vec::new());
+    let mut replacements = HashMap::new();
+    let mut flaws = Vec::new();
     for object in app.all(&Kind::ROLLOUT).filter(opts_in) {
         let Some(rollout) = Rollout::read(object, &app, None)
             .ok()
@@ -48,7 +50,8 @@ pub fn split(mut app: App, is_wanted: &dyn Fn(&Key) -> bool) -> App {
             rollout: &rollout,
             config: &config,
         };
-        // What keeps the router from opening is reported by the router, on the objects as they were written.
+        // What keeps the router from opening is reported by the router, on the objects as they were
+        // written.
         let Some(ingresses) = splitter.ingresses() else {
             continue;
         };
@@ -166,13 +169,11 @@ impl<'a> Splitter<'a> {
     }
 
     fn runs(&self, original: &'a Object) -> Vec<Run<'a>> {
-        let (mut runs, mut run) = (
-            Vec::new(),
-            Run {
-                action: None,
-                paths: Vec::new(),
-            },
-        );
+        let mut runs = Vec::new();
+        let mut run = Run {
+            action: None,
+            paths: Vec::new(),
+        };
         for path in ordered_paths(original) {
             let action = Some(path.backend.service).filter(|name| self.actions.contains(name));
             if action
@@ -336,7 +337,8 @@ impl<'a> Splitter<'a> {
         member
     }
 
-    /// The original's certificate must go on naming the hosts that move, and the members must go on serving HTTPS.
+    /// The original's certificate must go on naming the hosts that move, and the members must go on
+    /// serving HTTPS.
     fn keep_one_certificate(&self, original: &Object, member: &mut Object) {
         let served = self.served(original);
         if served.setting("certificate-arn").is_some() {
@@ -403,7 +405,8 @@ impl<'a> Splitter<'a> {
         kept.collect()
     }
 
-    /// The controller stops at the first Ingress that needs no change, so the newest member comes first.
+    /// The controller stops at the first Ingress that needs no change, so the newest member comes
+    /// first.
     fn listing(&self, members: &[Vec<Object>]) -> Object {
         let added = members.iter().flat_map(|members| members[1..].iter().rev());
         let listed = added

@@ -70,7 +70,8 @@ impl PluginConfig {
                     ..route
                 });
             };
-            let (many, by_labels) = (format!("{one}s"), format!("{one}Selector"));
+            let many = format!("{one}s");
+            let by_labels = format!("{one}Selector");
             for (index, entry) in field(setup.config, &many).items().iter().enumerate() {
                 add(
                     field(entry, "name").text(),

@@ -1,4 +1,5 @@
-//! ingress-nginx: for each stable Ingress the controller creates a canary Ingress, and moves its weight.
+//! ingress-nginx: for each stable Ingress the controller creates a canary Ingress, and moves its
+//! weight.
 
 use serde_json::{Map, Value, json};
 
@@ -26,7 +27,8 @@ struct Nginx {
 }
 
 pub fn open(setup: &Setup) -> Opened {
-    let (rollout, config) = (setup.rollout, setup.config::<NginxConfig>()?);
+    let rollout = setup.rollout;
+    let config = setup.config::<NginxConfig>()?;
     setup.need_services()?;
     let one = Some(&config.stable_ingress).filter(|name| !name.is_empty());
     let named = setup.one_or_many(
@@ -36,9 +38,8 @@ pub fn open(setup: &Setup) -> Opened {
     )?;
     let stables = Failure::gather(named.iter().map(|(name, place)| {
         let stable = setup.resolve(&rollout.key().sibling(Kind::INGRESS, name), place)?;
-        let (wanted, services) = (&rollout.canary.stable_service, || {
-            ingress::paths(stable).map(|path| path.backend.service)
-        });
+        let wanted = &rollout.canary.stable_service;
+        let services = || ingress::paths(stable).map(|path| path.backend.service);
         match services().any(|service| service == wanted) {
             true => Ok(stable),
             false => Err(no_backend(
@@ -200,10 +201,8 @@ fn panics_on(stable: &Object) -> Option<Problem> {
 }
 
 fn committed(setup: &Setup, canary: &Object) -> Option<Problem> {
-    let (existing, uid) = (
-        setup.app.get(&canary.key)?,
-        setup.rollout.object.value.at("metadata.uid"),
-    );
+    let existing = setup.app.get(&canary.key)?;
+    let uid = setup.rollout.object.value.at("metadata.uid");
     let owners = existing.value.at("metadata.ownerReferences").items();
     // Only manifests saved from a cluster can carry the Rollout's own uid.
     if uid.is_string() && owners.iter().any(|owner| owner["uid"] == *uid) {

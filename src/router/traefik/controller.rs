@@ -48,7 +48,8 @@ pub fn open(setup: &Setup) -> Opened {
     }))
 }
 
-/// The TraefikService in the controller's default API group, or else in the other, with a note that says so.
+/// The TraefikService in the controller's default API group, or else in the other, with a note that
+/// says so.
 fn find<'a>(setup: &'a Setup) -> Result<(&'a Object, Option<Problem>)> {
     let name = setup.config[FIELD].text();
     let [new, old] = TRAEFIK_SERVICES.map(|kind| setup.rollout.key().sibling(kind, name));

@@ -145,7 +145,8 @@ impl<'a> Member<'a> {
         }
     }
 
-    /// The member as a frame has it, if the frame has other rules. A new weight alone leaves the rules as they are.
+    /// The member as a frame has it, if the frame has other rules. A new weight alone leaves the
+    /// rules as they are.
     fn rebuilt(&self, frame: &FrameView<'a>) -> Option<Member<'a>> {
         let served = self.in_frame(frame);
         (!has_same_rules(self.served.ingress, served.ingress)).then(|| Member::new(served))
@@ -186,7 +187,8 @@ impl fmt::Display for Listener {
     }
 }
 
-/// The controller drops redirects that lead back to themselves, and then rules that a redirect covers.
+/// The controller drops redirects that lead back to themselves, and then rules that a redirect
+/// covers.
 fn optimise<'r, 'a>(
     members: &[&'r Member<'a>],
     listener: Listener,

@@ -1,4 +1,5 @@
-//! The AWS Load Balancer Controller: Ingresses become groups, and their paths become listener rules.
+//! The AWS Load Balancer Controller: Ingresses become groups, and their paths become listener
+//! rules.
 
 mod answer;
 mod examples;

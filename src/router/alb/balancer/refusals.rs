@@ -1,4 +1,5 @@
-//! Settings that stop the load balancer controller from building a group: wrong values, and members that disagree.
+//! Settings that stop the load balancer controller from building a group: wrong values, and members
+//! that disagree.
 
 use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 
@@ -89,7 +90,8 @@ fn entries(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Form {
-    /// What a setting says: a value for each key of a map, and else one under "". Fails with the remedy.
+    /// What a setting says: a value for each key of a map, and else one under "". Fails with the
+    /// remedy.
     fn read(
         self,
         served: OwnedIngress,
@@ -148,7 +150,8 @@ impl Form {
 }
 
 impl Scope {
-    /// Each part of the balancer on which the member's value must be the only one. None is the whole.
+    /// Each part of the balancer on which the member's value must be the only one. None is the
+    /// whole.
     fn parts(self, member: &Member) -> Vec<Option<Listener>> {
         let listeners = member.listeners.iter().copied();
         match self {

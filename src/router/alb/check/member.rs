@@ -1,6 +1,9 @@
 //! One Ingress by itself: its targets, and AWS's fixed limits.
 
-use super::Writers;
+use super::{
+    Writers,
+    limits::{MOST_TARGETS, over_limit},
+};
 use crate::{
     model::{
         App, Kind, Object, Place, Problem, Reporter, Rule,
@@ -8,11 +11,9 @@ use crate::{
         json::Json,
         words,
     },
-    router::alb::balancer::{Action, Condition, ListenerRule, Member, Target},
+    router::alb::balancer::{Action, ListenerRule, Member, Target},
     traffic::OwnedIngress,
 };
-
-pub const MOST_TARGETS: usize = 5;
 
 pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporter) {
     report.extend(member.flaws.iter().cloned());
@@ -180,10 +181,8 @@ fn unreachable(member: &Member, service: &Object) -> Option<Problem> {
     ) {
         return None;
     }
-    let (remedy, place) = (
-        "set `alb.ingress.kubernetes.io/target-type: ip`, or make the Services `NodePort`",
-        || member.served.setting_place("target-type"),
-    );
+    let remedy = "set `alb.ingress.kubernetes.io/target-type: ip`, or make the Services `NodePort`";
+    let place = || member.served.setting_place("target-type");
     match member.target_type(Some(service)) {
         Some("instance") => {
             let message = format!(
@@ -216,52 +215,4 @@ fn is_sticky_group(member: &Member, service: Option<&Object>) -> bool {
             .map(|(_, value)| value.trim())
     };
     stickiness(service).or_else(|| stickiness(None)) == Some("true")
-}
-
-pub fn over_limit(rule: &ListenerRule, place: impl FnOnce() -> Place) -> Option<Problem> {
-    let (values, conditions) = (rule.values(), &rule.settings.conditions);
-    let wildcards: usize = values
-        .clone()
-        .filter(|value| !value.is_regex())
-        .map(|value| value.text().matches(['*', '?']).count())
-        .sum();
-    let repeats = |is_kind: fn(&&Condition) -> bool| conditions.iter().filter(is_kind).count() > 1;
-    let is_bad_header = |condition: &Condition| matches!(condition, Condition::Header(name, _) if !(1..=40).contains(&name.len()) || name.eq_ignore_ascii_case("host"));
-    let is_bad_source = |condition: &Condition| matches!(condition, Condition::SourceIp(blocks) if blocks.iter().any(|block| block.text().parse::<ipnet::IpNet>().is_err()));
-    let (what, remedy) = match values.clone().count() {
-        count @ 6.. => (
-            format!("{count} values, its host and paths included, and AWS allows 5"),
-            "spread the values over several paths; a Prefix path counts twice",
-        ),
-        _ if wildcards > 6 => (
-            format!("{wildcards} wildcards, and AWS allows 6"),
-            "use fewer",
-        ),
-        _ if values.clone().any(|value| value.text().len() > 128) => (
-            "a value of over 128 characters, which AWS refuses".into(),
-            "shorten it",
-        ),
-        _ if conditions.iter().any(is_bad_header) => (
-            "a header name that AWS refuses".into(),
-            "use 1 to 40 characters, and `host-header` for the host",
-        ),
-        _ if conditions.iter().any(is_bad_source) => (
-            "a source that is not a CIDR block, which AWS refuses".into(),
-            "write it like 10.0.0.1/32",
-        ),
-        _ if repeats(|one| matches!(one, Condition::Method(_)))
-            || repeats(|one| matches!(one, Condition::SourceIp(_))) =>
-        {
-            (
-                "two conditions on the method or the source, and AWS allows one".into(),
-                "merge their values",
-            )
-        }
-        _ => return None,
-    };
-    Some(Rule::AlbLimit.at(
-        place(),
-        format!("the rule for {} has {what}", rule.path),
-        remedy,
-    ))
 }

@@ -1,5 +1,7 @@
 //! What the AWS Load Balancer Controller, and then AWS, make of the Ingresses.
 
+mod header_routes;
+mod limits;
 mod member;
 mod rollout;
 mod shadow;
@@ -73,7 +75,7 @@ pub fn check(installed: &Installed, report: &mut Report) {
     let writers = Writers::of(installed, report);
     let groups = balancer::groups(installed.deployed);
     for rollout in &installed.canaries {
-        rollout::check_header_values(rollout, &mut report.on([rollout.key()]));
+        header_routes::check_values(rollout, &mut report.on([rollout.key()]));
     }
     let mut members = HashMap::new();
     // Paths that forward to a Service by some way that no Rollout writes.

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::member::{MOST_TARGETS, backend_place, over_limit};
+use super::{header_routes, limits::MOST_TARGETS, member::backend_place};
 use crate::{
     model::{
-        CanaryRollout, FrameName, Key, Kind, Object, Problem, Reporter, Rule, annotation,
-        ingress::{self, Backend, Path, PathType, USE_ANNOTATION},
+        CanaryRollout, FrameName, Key, Kind, Problem, Reporter, Rule, annotation,
+        ingress::{Backend, Path, USE_ANNOTATION},
         words,
     },
     router::{
@@ -14,7 +14,6 @@ use crate::{
         alb::{
             balancer::{Action, Member, Settings},
             config::{AlbConfig, INGRESS_CONTROLLER},
-            controller::Alb,
         },
         services,
     },
@@ -61,7 +60,7 @@ pub fn check(
                 report.add(problem);
             }
         }
-        check_header_routes(rollout, written, &actions, report);
+        header_routes::check_order(rollout, written, &actions, report);
     }
     let (stable, canary) = services(rollout, Some(Default::default()));
     // A path of its own to the canary Service is a preview. Ping and pong are each stable in turn.
@@ -78,7 +77,8 @@ pub fn check(
         });
         report.extend(found.map(|bypass| unmanaged(bypass, service, rollout, config)));
     }
-    check_steps(installed, plan, config, report);
+    check_experiments(rollout, config, report);
+    header_routes::check_limits(installed, rollout, config, report);
     report.extend(stickiness(plan, config));
     if rollout.canary.ping_pong.is_none() {
         let message = "on promotion the stable Service changes pods under a live target group, which can drop requests";
@@ -195,104 +195,23 @@ fn unmanaged(
         )
 }
 
-/// The controller puts the route's `/*` first in every rule, and the load balancer then sorts each rule's paths.
-fn check_header_routes(
-    rollout: &CanaryRollout,
-    written: &Object,
-    actions: &[&str],
-    report: &mut Reporter,
-) {
-    let steps = rollout.steps().iter().enumerate();
-    let mut routes =
-        steps.filter_map(|(index, step)| Some((index, step.set_header_route.as_ref()?)));
-    // A route whose path the Ingress already has gets no other.
-    let is_added = |name: &str| ingress::paths(written).all(|path| path.backend.service != name);
-    let Some((index, route)) =
-        routes.find(|(_, route)| !route.matches.is_empty() && is_added(&route.name))
-    else {
-        return;
-    };
-    let paths: Vec<_> = ingress::paths(written).collect();
-    let is_managed = |path: &&Path| actions.contains(&path.backend.service);
-    let served: HashSet<_> = paths
-        .iter()
-        .filter(is_managed)
-        .map(|path| path.host)
-        .collect();
-    for rule in paths.chunk_by(|a, b| a.rule == b.rule) {
-        let problem = match rule
-            .iter()
-            .filter(is_managed)
-            .find(|path| path.kind != PathType::ImplementationSpecific)
-        {
-            Some(path) => {
-                let message = format!(
-                    "the load balancer puts {path} ahead of the header route `{}`, so the header changes nothing there",
-                    route.name
-                );
-                Rule::AlbHeaderRouteShadowed.at(
-                    path.place().key("pathType"),
-                    message,
-                    "write the path as ImplementationSpecific, such as `/*`",
-                )
-            }
-            // The route is behind a Prefix `/`, and so is never reached.
-            None if rule
-                .iter()
-                .any(|path| path.kind == PathType::Prefix && path.text == "/") =>
-            {
-                continue;
-            }
-            None => {
-                let is_captured = |path: &&Path| {
-                    !served.contains(path.host)
-                        || (path.kind == PathType::ImplementationSpecific
-                            && path.backend.port != USE_ANNOTATION
-                            && !is_managed(path))
-                };
-                let Some(path) = rule.iter().find(is_captured) else {
-                    continue;
-                };
-                let message = format!(
-                    "the header route `{}` also sends requests for {path} to the canary",
-                    route.name
-                );
-                Rule::AlbHeaderRouteElsewhere.at(
-                    path.place(),
-                    message,
-                    "move it to an Ingress of its own",
-                )
-            }
-        };
-        report.add_in(
-            [FrameName::Step(index)],
-            problem.see(
-                rollout.step_place(index).key("setHeaderRoute"),
-                "the route is set here",
-            ),
-        );
-    }
-}
-
-/// What only some frames have: the rules of header routes, and the targets of experiments.
-fn check_steps(installed: &Installed, plan: &Planned, config: &AlbConfig, report: &mut Reporter) {
-    let rollout = plan.rollout;
+/// An experiment adds targets to the weighted action.
+fn check_experiments(rollout: &CanaryRollout, config: &AlbConfig, report: &mut Reporter) {
     for (index, step) in rollout
         .steps()
         .iter()
         .enumerate()
         .filter(|(_, step)| step.weighted_templates().next().is_some())
     {
-        let (place, frame) = (
-            rollout.step_place(index).key("experiment"),
-            [FrameName::Step(index)],
-        );
+        let place = rollout.step_place(index).key("experiment");
+        let frame = [FrameName::Step(index)];
         let ports: Vec<_> = rollout
             .container_ports()
             .map(|port| &port["containerPort"])
             .collect();
         if !ports.is_empty() && ports.iter().all(|port| **port != config.service_port) {
-            let (has, wanted) = (words::list(ports), config.service_port);
+            let has = words::list(ports);
+            let wanted = config.service_port;
             let message = format!(
                 "the experiment's Service has only the container's port {has} and the action names {wanted}, so the IngressGroup stops updating"
             );
@@ -318,59 +237,6 @@ fn check_steps(installed: &Installed, plan: &Planned, config: &AlbConfig, report
                     "weight at most 3 templates",
                 ),
             );
-        }
-    }
-    let router = Alb::new(rollout, config.clone());
-    for (index, step) in rollout.steps().iter().enumerate() {
-        let Some(route) = &step.set_header_route else {
-            continue;
-        };
-        for ingress in config
-            .ingresses(rollout)
-            .filter_map(|key| installed.deployed.get(&key))
-        {
-            let routed = router.with_route(ingress, route);
-            let member = Member::new(OwnedIngress {
-                ingress: &routed,
-                prefix: config.prefix(),
-            });
-            let place = || rollout.step_place(index).key("setHeaderRoute");
-            let mut rules = member
-                .rules
-                .iter()
-                .filter(|rule| rule.path.backend.service == route.name);
-            if let Some(problem) = rules.find_map(|rule| over_limit(rule, place)) {
-                report.add_in([FrameName::Step(index)], problem);
-            }
-        }
-    }
-}
-
-pub fn check_header_values(rollout: &CanaryRollout, report: &mut Reporter) {
-    if rollout.canary.routing("alb").is_none() {
-        return;
-    }
-    for (step, written) in rollout.steps().iter().enumerate() {
-        let tests = written
-            .set_header_route
-            .iter()
-            .flat_map(|route| &route.matches);
-        for (index, test) in tests.enumerate() {
-            let ways = test.header_value.ways();
-            if ways.len() == 1 && !ways.contains_key("exact") {
-                let place = rollout
-                    .step_place(step)
-                    .field("setHeaderRoute.match")
-                    .index(index)
-                    .key("headerValue");
-                let message =
-                    "an ALB takes only `exact` here, so the controller refuses the Rollout";
-                let remedy = "use `exact`, in which `*` and `?` are wildcards";
-                report.add_in(
-                    [FrameName::Step(step)],
-                    Rule::InvalidStep.at(place, message, remedy),
-                );
-            }
         }
     }
 }

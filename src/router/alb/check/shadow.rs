@@ -9,11 +9,13 @@ use crate::{
 };
 
 pub fn check(members: &[Member], writers: &Writers, report: &mut Report) {
-    // The first rule that takes every path with some start, by its listeners, its host and that start.
+    // The first rule that takes every path with some start, by its listeners, its host and that
+    // start.
     let mut takers = HashMap::<_, &ListenerRule>::new();
     for member in members {
         for rule in &member.rules {
-            let (listeners, path) = (&member.listeners, &rule.path);
+            let listeners = &member.listeners;
+            let path = &rule.path;
             let Some(rollout) = writers.get(&path.ingress.key, path.backend.service) else {
                 starts(rule).for_each(|start| {
                     _ = takers.entry((listeners, path.host, start)).or_insert(rule)

@@ -91,7 +91,8 @@ fn unused_actions(setup: &Setup, config: &AlbConfig, ingresses: &[&Object]) -> V
     problems
 }
 
-/// Beside nginx, an old controller asks of the ALB's Ingresses what nginx needs: a path to the stable Service.
+/// Beside nginx, an old controller asks of the ALB's Ingresses what nginx needs: a path to the
+/// stable Service.
 fn validate_as_nginx(setup: &Setup, ingress: &Object, named_at: &Place) -> Result<(), Problem> {
     let canary = &setup.rollout.canary;
     let stable = &canary.stable_service;

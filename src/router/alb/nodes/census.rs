@@ -41,7 +41,8 @@ impl Census {
         let wanted = if any_ready { "True" } else { "Unknown" };
         let mut census = Census::default();
         for (node, why) in nodes.iter().zip(exclusions) {
-            let (name, labels) = (node.key.name.to_string(), node.value.at("metadata.labels"));
+            let name = node.key.name.to_string();
+            let labels = node.value.at("metadata.labels");
             if let Some(marker) = marker {
                 match (
                     marker.remainder.matches(labels),

@@ -1,5 +1,5 @@
-//! Label selectors in `target-node-labels`. The stock controller reads only equalities, so the rest of a selector
-//! becomes one marker label that is named after it.
+//! Label selectors in `target-node-labels`. The stock controller reads only equalities, so the rest
+//! of a selector becomes one marker label that is named after it.
 
 mod census;
 mod check;
@@ -222,11 +222,12 @@ impl TargetTypes {
 
     /// With `ip` targets the controller never reads the annotation.
     pub fn ignores(&self, site: Site) -> bool {
-        let (object, setting) = (site.object, |name| {
+        let object = site.object;
+        let setting = |name| {
             site.object.annotation(&format!(
                 "service.beta.kubernetes.io/aws-load-balancer-{name}"
             ))
-        });
+        };
         match site.key {
             NLB => setting("nlb-target-type") == Some("ip") || setting("type") == Some("nlb-ip"),
             _ if self.instance.contains(&object.key) => false,

@@ -30,7 +30,8 @@ pub struct Runbook<'a> {
     pub edit: Vec<(&'static str, String)>,
 }
 
-/// One for each selector. With `zones` to exclude, also one for each balancer of nodes that has none yet.
+/// One for each selector. With `zones` to exclude, also one for each balancer of nodes that has
+/// none yet.
 pub fn runbooks<'a>(
     installed: &'a Installed,
     zones: &[String],
@@ -126,7 +127,8 @@ impl<'a> Runbook<'a> {
 
     /// Nodes get the marker before any annotation names it, and lose it only after none does.
     fn prescribe(&mut self, written: &Lowered) {
-        let (site, Lowered { value, marker, .. }) = (self.site, &self.lowered);
+        let site = self.site;
+        let Lowered { value, marker, .. } = &self.lowered;
         if self.text != site.text() {
             self.edit.push((site.key, self.text.clone()));
         }
@@ -149,10 +151,8 @@ impl<'a> Runbook<'a> {
                 .as_ref()
                 .filter(|census| !census.wrongly_marked.is_empty())
             {
-                let (removal, names) = (
-                    format!("{}-", marker.key),
-                    census.wrongly_marked.iter().map(String::as_str),
-                );
+                let removal = format!("{}-", marker.key);
+                let names = census.wrongly_marked.iter().map(String::as_str);
                 self.commands.push((
                     "unlabel those that no longer match",
                     kubectl(
@@ -256,13 +256,11 @@ fn without_zones(mut selector: Selector, zones: &[String]) -> Selector {
 }
 
 fn annotate(object: &Object, annotations: &[String]) -> String {
-    let (key, target) = (
-        &object.key,
-        format!(
-            "{}/{}",
-            object.value["kind"].text().to_lowercase(),
-            object.key.name
-        ),
+    let key = &object.key;
+    let target = format!(
+        "{}/{}",
+        object.value["kind"].text().to_lowercase(),
+        object.key.name
     );
     let namespace = ["--namespace", &*key.namespace]
         .into_iter()

@@ -88,7 +88,8 @@ impl<'a> Attachment<'a> {
             .max()
     }
 
-    /// The request, sent to one of the route's listeners. HTTPS comes first, as HTTP may only redirect.
+    /// The request, sent to one of the route's listeners. HTTPS comes first, as HTTP may only
+    /// redirect.
     pub fn on_listener(&self, request: Request) -> Option<Request> {
         match self
             .listeners()

@@ -109,7 +109,8 @@ fn backend_flaw(
     (!port.is_on(service)).then(|| no_port(place.key("port"), port, service))
 }
 
-/// A header route copies a rule's matches and filters, and of its canary backend only the name and the port.
+/// A header route copies a rule's matches and filters, and of its canary backend only the name and
+/// the port.
 fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<Problem> {
     let rollout = &plugin.rollout;
     let sets_route = |step: &Step| {

@@ -1,4 +1,5 @@
-//! The HTTP routes of VirtualServices, as the proxies of one gateway, or the mesh's sidecars, match them.
+//! The HTTP routes of VirtualServices, as the proxies of one gateway, or the mesh's sidecars, match
+//! them.
 
 mod action;
 mod hosts;
@@ -70,7 +71,8 @@ fn proxies(object: &Object) -> BTreeSet<Proxy> {
 }
 
 impl<'a> Envoy<'a> {
-    /// The VirtualServices of the host's closest name. A gateway merges them, and a sidecar takes the oldest.
+    /// The VirtualServices of the host's closest name. A gateway merges them, and a sidecar takes
+    /// the oldest.
     fn serving(&self, host: &str) -> Vec<&'a Object> {
         let closest = self
             .roots

@@ -1,4 +1,5 @@
-//! The routes of a VirtualService, one for each entry of `match`, with delegates put in their place.
+//! The routes of a VirtualService, one for each entry of `match`, with delegates put in their
+//! place.
 
 use std::fmt;
 

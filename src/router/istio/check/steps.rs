@@ -1,4 +1,5 @@
-//! Header and mirror routes, which the controller puts before all others, with no match or setting of theirs.
+//! Header and mirror routes, which the controller puts before all others, with no match or setting
+//! of theirs.
 
 use serde_json::Value;
 
@@ -90,7 +91,8 @@ impl Added<'_> {
         Some(Rule::WeightNotWritten.at(place, message, remedy))
     }
 
-    /// Whether it matches some request of a route. A header route tests no path, and a mirror route may.
+    /// Whether it matches some request of a route. A header route tests no path, and a mirror route
+    /// may.
     fn overlaps(&self, route: &Value) -> bool {
         let Some(mirror) = self
             .step

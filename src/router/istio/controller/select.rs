@@ -182,7 +182,8 @@ impl Istio {
         }
     }
 
-    /// When it orders routes, the controller repeats each one once for every route of the same name.
+    /// When it orders routes, the controller repeats each one once for every route of the same
+    /// name.
     fn refuse_multiplying(&self, object: &Object) -> Result<()> {
         let mut names = std::collections::HashSet::new();
         let again = object

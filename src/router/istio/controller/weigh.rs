@@ -85,7 +85,8 @@ impl Istio {
         }
     }
 
-    /// Mirror routes join the list of names. Where that list was empty, they then get the weights alone.
+    /// Mirror routes join the list of names. Where that list was empty, they then get the weights
+    /// alone.
     fn weighted_routes(
         &self,
         routes: &[Value],

@@ -47,7 +47,8 @@ impl<'a> NginxConf<'a> {
         in_order.into_iter().flatten().collect()
     }
 
-    /// The Ingress whose `from-to-www-redirect` takes this host. A host with a server of its own is left alone.
+    /// The Ingress whose `from-to-www-redirect` takes this host. A host with a server of its own is
+    /// left alone.
     pub(super) fn www_redirect(&self, host: &str) -> Option<OwnedIngress<'a>> {
         if self.servers.contains_key(host) {
             return None;

@@ -59,7 +59,8 @@ impl<'a> Server<'a> {
             .any(|block| block.location.wants_regex(&block.text));
     }
 
-    /// Each block that repeats an earlier one, after that one. nginx refuses these, except as regular expressions.
+    /// Each block that repeats an earlier one, after that one. nginx refuses these, except as
+    /// regular expressions.
     pub fn duplicates(&self) -> Vec<(&Location<'a>, &Block<'a>)> {
         if self.is_regex || self.locations.len() == 1 {
             return Vec::new();

@@ -1,4 +1,5 @@
-//! ingress-nginx: Ingresses become servers, locations and upstreams, and canaries attach to upstreams.
+//! ingress-nginx: Ingresses become servers, locations and upstreams, and canaries attach to
+//! upstreams.
 
 mod answer;
 mod examples;
@@ -27,7 +28,8 @@ pub struct Upstream<'a> {
 }
 
 pub struct Pool<'a> {
-    /// The first Ingress to mention the upstream. If that is a canary, its policy is the upstream's.
+    /// The first Ingress to mention the upstream. If that is a canary, its policy is the
+    /// upstream's.
     pub defined_by: OwnedIngress<'a>,
     pub policy: Option<Policy<'a>>,
     /// The first canary attached; no other is ever used.
@@ -133,7 +135,8 @@ impl<'a> Server<'a> {
         }
     }
 
-    /// Only the first location with the same text is compared, so one of the other type is added again.
+    /// Only the first location with the same text is compared, so one of the other type is added
+    /// again.
     fn add(&mut self, location: Location<'a>) {
         let alike = self.by_text.entry(location.text).or_default();
         match alike.first().map(|&first| &mut self.locations[first]) {
@@ -225,14 +228,12 @@ impl<'a> NginxConf<'a> {
 
     fn add_locations(&mut self, served: OwnedIngress<'a>) {
         for path in ingress::paths(served.ingress).filter(|path| !path.backend.service.is_empty()) {
-            let (upstream, host) = (
-                Upstream::of(&path),
-                if self.servers.contains_key(path.host) {
-                    path.host
-                } else {
-                    ""
-                },
-            );
+            let upstream = Upstream::of(&path);
+            let host = if self.servers.contains_key(path.host) {
+                path.host
+            } else {
+                ""
+            };
             if let Some(server) = self
                 .servers
                 .get_mut(host)
@@ -250,7 +251,8 @@ impl<'a> NginxConf<'a> {
         }
     }
 
-    /// A canary attaches to the upstream of the location that it matches, and so splits every path of that upstream.
+    /// A canary attaches to the upstream of the location that it matches, and so splits every path
+    /// of that upstream.
     fn attach(&mut self, canaries: &[OwnedIngress<'a>]) {
         let mut first_use = HashMap::new();
         for (host, server) in &self.servers {
@@ -300,7 +302,8 @@ impl<'a> NginxConf<'a> {
         }
     }
 
-    /// The location that stands for a path of an ordinary Ingress, which an older Ingress may have taken.
+    /// The location that stands for a path of an ordinary Ingress, which an older Ingress may have
+    /// taken.
     pub fn location_of(&self, path: &Path) -> Option<&Location<'a>> {
         let server = self.servers.get(path.host)?;
         server.find(path).next().map(|at| &server.locations[at])

@@ -1,105 +1,136 @@
 //! What ingress-nginx makes of the canary Ingresses.
 
+mod canary;
+mod settings;
+
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    balancer::{self, NginxConf, Policy, Upstream, is_accepted},
+    balancer::{self, NginxConf, Policy, Upstream},
     config::{INGRESS_CONTROLLER, NginxConfig},
 };
 use crate::{
     model::{
-        CanaryRollout, Key, Object, Problem, Report, Reporter, Rule,
+        CanaryRollout, Key, Problem, Report, Reporter, Rule,
         ingress::{self, Path, PathType},
-        words,
     },
-    router::Installed,
+    router::{Installed, Planned},
     traffic::OwnedIngress,
 };
 
+struct Checker<'a> {
+    installed: &'a Installed<'a>,
+    /// The configuration that each Ingress is part of.
+    conf_of: HashMap<&'a Key, &'a NginxConf<'a>>,
+    /// The paths of ordinary Ingresses, by the namespace and name of their Service.
+    paths_to: HashMap<(&'a str, &'a str), Vec<(&'a NginxConf<'a>, Path<'a>)>>,
+    /// The first Rollout to create each canary Ingress.
+    creators: HashMap<Key, &'a CanaryRollout>,
+}
+
 pub fn check(installed: &Installed, report: &mut Report) {
-    let configs = balancer::confs(installed.deployed);
-    let mut config_of = HashMap::new();
-    let mut users = HashMap::<_, Vec<_>>::new();
-    for config in &configs {
-        for served in &config.ingresses {
-            config_of.insert(&served.ingress.key, config);
-            for path in ingress::paths(served.ingress).filter(|_| Policy::of(*served).is_none()) {
-                report.on([]).extend(refused_path(path));
-                report.on([]).extend(overlap(config, *served, path));
-                users
-                    .entry((&*served.ingress.key.namespace, path.backend.service))
-                    .or_default()
-                    .push((config, path));
-            }
+    let confs = balancer::confs(installed.deployed);
+    let mut checker = Checker {
+        installed,
+        conf_of: HashMap::new(),
+        paths_to: HashMap::new(),
+        creators: HashMap::new(),
+    };
+    for conf in &confs {
+        for &served in &conf.ingresses {
+            checker.check_ingress(conf, served, &mut report.on([]));
         }
     }
-    let mut creators: HashMap<Key, &CanaryRollout> = HashMap::new();
     for plan in &installed.planned {
+        if let Some(config) = NginxConfig::of(plan.rollout) {
+            checker.check_rollout(plan, &config, &mut report.on([plan.rollout.key()]));
+        }
+    }
+    for conf in &confs {
+        let keys = conf.ingresses.iter().map(|served| &served.ingress.key);
+        let rollouts = keys.filter_map(|key| Some(checker.creators.get(key)?.key()));
+        check_duplicates(conf, &checker.creators, &mut report.on(rollouts));
+    }
+}
+
+impl<'a> Checker<'a> {
+    fn check_ingress(
+        &mut self,
+        conf: &'a NginxConf<'a>,
+        served: OwnedIngress<'a>,
+        report: &mut Reporter,
+    ) {
+        let key = &served.ingress.key;
+        self.conf_of.insert(key, conf);
+        if Policy::of(served).is_some() {
+            return;
+        }
+        for path in ingress::paths(served.ingress) {
+            report.extend(refused_path(path));
+            report.extend(overlap(conf, served, path));
+            let service = (&*key.namespace, path.backend.service);
+            self.paths_to.entry(service).or_default().push((conf, path));
+        }
+    }
+
+    fn check_rollout(&mut self, plan: &Planned<'a>, config: &NginxConfig, report: &mut Reporter) {
         let rollout = plan.rollout;
-        let Some(settings) = NginxConfig::of(rollout) else {
-            continue;
-        };
-        let mut report = report.on([rollout.key()]);
-        check_settings(rollout, &settings, &mut report);
-        let canaries: HashSet<_> = settings
+        settings::check(rollout, config, report);
+        let own: HashSet<_> = config
             .ingresses(rollout)
             .map(|(_, canary)| canary)
             .collect();
         let mut is_sound = true;
-        for (stable, key) in settings.ingresses(rollout) {
-            report.extend(name_taken(
-                rollout,
-                &key,
-                creators.entry(key.clone()).or_insert(rollout),
-            ));
-            report.extend(installed.app.get(&stable).and_then(|stable| {
-                installed
-                    .deployed
-                    .owners
-                    .wrong_class(stable, &INGRESS_CONTROLLER)
-            }));
-            let served = installed.app.get(&stable).map(|ingress| OwnedIngress {
-                ingress,
-                prefix: settings.prefix(),
-            });
-            if let Some(problem) = served.and_then(marked_as_canary) {
-                report.add(problem);
-                is_sound = false;
-                continue;
-            }
-            // A jammed Rollout creates no canary, and a committed one is reported as that.
-            let created = installed
-                .deployed
-                .get(&key)
-                .filter(|_| installed.app.get(&key).is_none());
-            is_sound &= created
-                .zip(config_of.get(&key))
-                .is_some_and(|(canary, config)| {
-                    check_canary(rollout, canary, config, &canaries, &mut report)
-                });
+        for (stable, canary) in config.ingresses(rollout) {
+            let first = self.creators.entry(canary.clone()).or_insert(rollout);
+            report.extend(name_taken(rollout, &canary, first));
+            is_sound &= self.check_stable(&stable, config, report)
+                && self.check_canary(rollout, &canary, &own, report);
         }
-        let stable_paths = users.get(&(&*rollout.key().namespace, &*rollout.canary.stable_service));
-        let is_weighed_elsewhere = plan.routers > 1;
-        for (config, path) in stable_paths
-            .into_iter()
-            .flatten()
-            .filter(|_| is_sound && !is_weighed_elsewhere)
-        {
-            report.extend(
-                config
-                    .canary_of(&Upstream::of(path))
-                    .is_none()
-                    .then(|| unmanaged(rollout, path)),
-            );
+        // Another router may weight what this one does not.
+        if !is_sound || plan.routers > 1 {
+            return;
+        }
+        let stable = (&*rollout.key().namespace, &*rollout.canary.stable_service);
+        for (conf, path) in self.paths_to.get(&stable).into_iter().flatten() {
+            if conf.canary_of(&Upstream::of(path)).is_none() {
+                report.add(unmanaged(rollout, path));
+            }
         }
     }
-    for config in &configs {
-        let rollouts = config
-            .ingresses
-            .iter()
-            .filter_map(|served| creators.get(&served.ingress.key))
-            .map(|rollout| rollout.key());
-        check_duplicates(config, &creators, &mut report.on(rollouts));
+
+    /// Returns whether a canary can attach to it.
+    fn check_stable(&self, key: &Key, config: &NginxConfig, report: &mut Reporter) -> bool {
+        let Some(ingress) = self.installed.app.get(key) else {
+            return true;
+        };
+        let owners = &self.installed.deployed.owners;
+        report.extend(owners.wrong_class(ingress, &INGRESS_CONTROLLER));
+        let marked = marked_as_canary(OwnedIngress {
+            ingress,
+            prefix: config.prefix(),
+        });
+        let is_sound = marked.is_none();
+        report.extend(marked);
+        is_sound
+    }
+
+    /// Returns whether its weight takes effect.
+    fn check_canary(
+        &self,
+        rollout: &CanaryRollout,
+        key: &Key,
+        own: &HashSet<Key>,
+        report: &mut Reporter,
+    ) -> bool {
+        // A jammed Rollout creates no canary, and a committed one is reported as that.
+        let is_committed = self.installed.app.get(key).is_some();
+        match (self.installed.deployed.get(key), self.conf_of.get(key)) {
+            (Some(created), Some(conf)) if !is_committed => {
+                canary::check(rollout, created, conf, own, report)
+            }
+            _ => false,
+        }
     }
 }
 
@@ -177,77 +208,12 @@ fn unmanaged(rollout: &CanaryRollout, path: &Path) -> Problem {
     )
 }
 
-/// Returns whether the canary's weight takes effect.
-fn check_canary(
-    rollout: &CanaryRollout,
-    canary: &Object,
-    config: &NginxConf,
-    own: &HashSet<Key>,
-    report: &mut Reporter,
-) -> bool {
-    let (weighted, copied): (Vec<_>, Vec<_>) = ingress::paths(canary)
-        .partition(|path| path.backend.service == rollout.canary.canary_service);
-    if let Some(path) = copied.first() {
-        let message = format!(
-            "the canary Ingress repeats {}, and if it is ever the older Ingress that stops working",
-            words::list(&copied)
-        );
-        report.add(Rule::NginxOtherPathsCopied.at(
-            path.place(),
-            message,
-            "move paths to other Services to an Ingress of their own",
-        ));
-    }
-    let cancelled = weighted.iter().find_map(|path| {
-        let (upstream, location) = (Upstream::of(path), config.location_of(path));
-        let definer = config
-            .pools
-            .get(&upstream)
-            .map(|pool| pool.defined_by.ingress)
-            .filter(|first| !own.contains(&first.key));
-        let primary = location.and_then(|location| location.upstream);
-        let rival = primary
-            .and_then(|primary| config.canary_of(&primary))
-            .filter(|(attached, _)| *attached != upstream);
-        let (other, what) = match (definer, rival) {
-            (Some(first), _) => (first, "uses the canary Service first"),
-            (None, Some((_, pool))) => (
-                pool.defined_by.ingress,
-                "is an older canary on the same Service",
-            ),
-            (None, None)
-                if primary.is_some_and(|primary| {
-                    primary.backend.service != rollout.canary.stable_service
-                }) =>
-            {
-                (location?.served?.ingress, "has the same host and path")
-            }
-            (None, None) => return None,
-        };
-        let theirs = ingress::paths(other)
-            .find(|theirs| theirs.backend == path.backend || theirs.text == path.text);
-        let message = format!(
-            "{} {what}, so ingress-nginx does not split {path} by the Rollout's weight",
-            other.key
-        );
-        let problem = Rule::NginxCanaryCancelled.at(
-            theirs.map_or(other.place("spec"), |theirs| theirs.place()),
-            message,
-            "give it a Service and a path of its own, or remove it",
-        );
-        Some(problem.see(rollout.place("canaryService"), "the Rollout's canary"))
-    });
-    let is_sound = cancelled.is_none();
-    report.extend(cancelled);
-    is_sound
-}
-
 fn check_duplicates(
-    config: &NginxConf,
+    conf: &NginxConf,
     creators: &HashMap<Key, &CanaryRollout>,
     report: &mut Reporter,
 ) {
-    let mut hosts: Vec<_> = config.servers.iter().collect();
+    let mut hosts: Vec<_> = conf.servers.iter().collect();
     hosts.sort_by_key(|(host, _)| *host);
     for (first, again) in hosts
         .into_iter()
@@ -270,73 +236,5 @@ fn check_duplicates(
             message,
             "move the path to an Ingress of its own, or remove the one that it repeats",
         ));
-    }
-}
-
-const SETTINGS: [&str; 4] = [
-    "canary-by-header",
-    "canary-by-header-value",
-    "canary-by-header-pattern",
-    "canary-by-cookie",
-];
-
-fn check_settings(rollout: &CanaryRollout, settings: &NginxConfig, report: &mut Reporter) {
-    if rollout.max_weight() < 100 {
-        let most = rollout.max_weight();
-        let message = format!(
-            "ingress-nginx raises a total under 100 to 100, so weight {most} sends {most}% and not all"
-        );
-        report.add(Rule::NginxTotalFloor.at(
-            rollout.place("trafficRouting.maxTrafficWeight"),
-            message,
-            "remove it and write the weights in percent",
-        ));
-    }
-    let all: Vec<_> = settings.annotations(rollout).collect();
-    let name_of = |key: &str| {
-        key.strip_prefix(settings.prefix())
-            .and_then(|name| name.strip_prefix('/'))
-            .unwrap_or_default()
-            .to_owned()
-    };
-    let has_header = all.iter().any(|one| name_of(&one.key) == SETTINGS[0]);
-    for (index, one) in all.iter().enumerate() {
-        let name = name_of(&one.key);
-        let (message, remedy) = match name.as_str() {
-            _ if all[index + 1..]
-                .iter()
-                .any(|later| later.key == one.key && later.value != one.value) =>
-            {
-                (
-                    format!("`{}` is set twice, and this value can be lost", one.key),
-                    "set it once".into(),
-                )
-            }
-            "canary-weight" => (
-                "the controller overwrites `canary-weight`".into(),
-                "remove it, and use `setWeight` steps".into(),
-            ),
-            name if SETTINGS.contains(&name) && !is_accepted(name, one.value) => (
-                format!(
-                    "ingress-nginx discards this `{name}`, because of a character that it does not allow"
-                ),
-                if name.ends_with("pattern") {
-                    "use no space and none of ` ! \" # % ' , ; < > @"
-                } else {
-                    "use only letters, digits, spaces and - . _ ~ / :"
-                }
-                .into(),
-            ),
-            name if SETTINGS[1..3].contains(&name) && !has_header => (
-                format!("`{name}` does nothing without `canary-by-header`"),
-                "name the header".into(),
-            ),
-            name if name.starts_with("canary-by") && !SETTINGS.contains(&name) => (
-                format!("ingress-nginx has no annotation `{name}`"),
-                words::choices(name, SETTINGS),
-            ),
-            _ => continue,
-        };
-        report.add(Rule::NginxAnnotationDropped.at(one.place.clone(), message, remedy));
     }
 }

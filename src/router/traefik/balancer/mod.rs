@@ -67,7 +67,8 @@ impl Route<'_> {
         stated.unwrap_or(self.text().len() as i64)
     }
 
-    /// Whether it serves only HTTPS, or only HTTP. Entry points are set outside the app, so their names must tell.
+    /// Whether it serves only HTTPS, or only HTTP. Entry points are set outside the app, so their
+    /// names must tell.
     fn serves_https(&self) -> Option<bool> {
         if !self.object.value.at("spec.tls").is_null() {
             return Some(true);
@@ -152,7 +153,8 @@ impl Balancer for Traefik<'_> {
                 matching.push(route);
             }
         }
-        // An entry point may itself end TLS or redirect, so the scheme only chooses among the routes.
+        // An entry point may itself end TLS or redirect, so the scheme only chooses among the
+        // routes.
         let Some(route) = matching
             .iter()
             .min_by_key(|route| !route.serves_scheme_of(request))

@@ -1,0 +1,158 @@
+//! Header routes that the controller refuses, that the load balancer passes over, or that take too
+//! much.
+
+use std::collections::HashSet;
+
+use super::limits::over_limit;
+use crate::{
+    model::{
+        CanaryRollout, FrameName, Object, Reporter, Rule,
+        ingress::{self, Path, PathType, USE_ANNOTATION},
+    },
+    router::{
+        Installed,
+        alb::{balancer::Member, config::AlbConfig, controller::Alb},
+    },
+    traffic::OwnedIngress,
+};
+
+pub fn check_values(rollout: &CanaryRollout, report: &mut Reporter) {
+    if rollout.canary.routing("alb").is_none() {
+        return;
+    }
+    for (step, written) in rollout.steps().iter().enumerate() {
+        let tests = written
+            .set_header_route
+            .iter()
+            .flat_map(|route| &route.matches);
+        for (index, test) in tests.enumerate() {
+            let ways = test.header_value.ways();
+            if ways.len() == 1 && !ways.contains_key("exact") {
+                let place = rollout
+                    .step_place(step)
+                    .field("setHeaderRoute.match")
+                    .index(index)
+                    .key("headerValue");
+                let message =
+                    "an ALB takes only `exact` here, so the controller refuses the Rollout";
+                let remedy = "use `exact`, in which `*` and `?` are wildcards";
+                report.add_in(
+                    [FrameName::Step(step)],
+                    Rule::InvalidStep.at(place, message, remedy),
+                );
+            }
+        }
+    }
+}
+
+/// The controller puts the route's `/*` first in every rule, and the load balancer then sorts each
+/// rule's paths.
+pub fn check_order(
+    rollout: &CanaryRollout,
+    written: &Object,
+    actions: &[&str],
+    report: &mut Reporter,
+) {
+    let steps = rollout.steps().iter().enumerate();
+    let mut routes =
+        steps.filter_map(|(index, step)| Some((index, step.set_header_route.as_ref()?)));
+    // A route whose path the Ingress already has gets no other.
+    let is_added = |name: &str| ingress::paths(written).all(|path| path.backend.service != name);
+    let Some((index, route)) =
+        routes.find(|(_, route)| !route.matches.is_empty() && is_added(&route.name))
+    else {
+        return;
+    };
+    let paths: Vec<_> = ingress::paths(written).collect();
+    let is_managed = |path: &&Path| actions.contains(&path.backend.service);
+    let served: HashSet<_> = paths
+        .iter()
+        .filter(is_managed)
+        .map(|path| path.host)
+        .collect();
+    for rule in paths.chunk_by(|a, b| a.rule == b.rule) {
+        let problem = match rule
+            .iter()
+            .filter(is_managed)
+            .find(|path| path.kind != PathType::ImplementationSpecific)
+        {
+            Some(path) => {
+                let message = format!(
+                    "the load balancer puts {path} ahead of the header route `{}`, so the header changes nothing there",
+                    route.name
+                );
+                Rule::AlbHeaderRouteShadowed.at(
+                    path.place().key("pathType"),
+                    message,
+                    "write the path as ImplementationSpecific, such as `/*`",
+                )
+            }
+            // The route is behind a Prefix `/`, and so is never reached.
+            None if rule
+                .iter()
+                .any(|path| path.kind == PathType::Prefix && path.text == "/") =>
+            {
+                continue;
+            }
+            None => {
+                let is_captured = |path: &&Path| {
+                    !served.contains(path.host)
+                        || (path.kind == PathType::ImplementationSpecific
+                            && path.backend.port != USE_ANNOTATION
+                            && !is_managed(path))
+                };
+                let Some(path) = rule.iter().find(is_captured) else {
+                    continue;
+                };
+                let message = format!(
+                    "the header route `{}` also sends requests for {path} to the canary",
+                    route.name
+                );
+                Rule::AlbHeaderRouteElsewhere.at(
+                    path.place(),
+                    message,
+                    "move it to an Ingress of its own",
+                )
+            }
+        };
+        report.add_in(
+            [FrameName::Step(index)],
+            problem.see(
+                rollout.step_place(index).key("setHeaderRoute"),
+                "the route is set here",
+            ),
+        );
+    }
+}
+
+pub fn check_limits(
+    installed: &Installed,
+    rollout: &CanaryRollout,
+    config: &AlbConfig,
+    report: &mut Reporter,
+) {
+    let router = Alb::new(rollout, config.clone());
+    for (index, step) in rollout.steps().iter().enumerate() {
+        let Some(route) = &step.set_header_route else {
+            continue;
+        };
+        for ingress in config
+            .ingresses(rollout)
+            .filter_map(|key| installed.deployed.get(&key))
+        {
+            let routed = router.with_route(ingress, route);
+            let member = Member::new(OwnedIngress {
+                ingress: &routed,
+                prefix: config.prefix(),
+            });
+            let place = || rollout.step_place(index).key("setHeaderRoute");
+            let mut rules = member
+                .rules
+                .iter()
+                .filter(|rule| rule.path.backend.service == route.name);
+            if let Some(problem) = rules.find_map(|rule| over_limit(rule, place)) {
+                report.add_in([FrameName::Step(index)], problem);
+            }
+        }
+    }
+}

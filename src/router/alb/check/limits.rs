@@ -1,0 +1,71 @@
+//! What AWS refuses in one listener rule.
+
+use crate::{
+    model::{Place, Problem, Rule},
+    router::alb::balancer::{Condition, ListenerRule},
+};
+
+pub const MOST_TARGETS: usize = 5;
+const MOST_VALUES: usize = 5;
+const MOST_WILDCARDS: usize = 6;
+const LONGEST_VALUE: usize = 128;
+const LONGEST_HEADER_NAME: usize = 40;
+
+/// What the rule has, and the remedy.
+type Fault = (String, &'static str);
+
+pub fn over_limit(rule: &ListenerRule, place: impl FnOnce() -> Place) -> Option<Problem> {
+    let (what, remedy) =
+        value_fault(rule).or_else(|| condition_fault(&rule.settings.conditions))?;
+    let message = format!("the rule for {} has {what}", rule.path);
+    Some(Rule::AlbLimit.at(place(), message, remedy))
+}
+
+fn value_fault(rule: &ListenerRule) -> Option<Fault> {
+    let count = rule.values().count();
+    if count > MOST_VALUES {
+        let what =
+            format!("{count} values, its host and paths included, and AWS allows {MOST_VALUES}");
+        let remedy = "spread the values over several paths; a Prefix path counts twice";
+        return Some((what, remedy));
+    }
+    let globs = rule.values().filter(|value| !value.is_regex());
+    let wildcards = globs
+        .flat_map(|glob| glob.text().matches(['*', '?']))
+        .count();
+    if wildcards > MOST_WILDCARDS {
+        let what = format!("{wildcards} wildcards, and AWS allows {MOST_WILDCARDS}");
+        return Some((what, "use fewer"));
+    }
+    rule.values()
+        .find(|value| value.text().len() > LONGEST_VALUE)?;
+    let what = format!("a value of over {LONGEST_VALUE} characters, which AWS refuses");
+    Some((what, "shorten it"))
+}
+
+fn condition_fault(conditions: &[Condition]) -> Option<Fault> {
+    let is_cidr = |text: &str| text.parse::<ipnet::IpNet>().is_ok();
+    let mut methods = 0;
+    let mut sources = 0;
+    for condition in conditions {
+        match condition {
+            Condition::Header(name, _) if !is_header_name(name) => {
+                let remedy = "use 1 to 40 characters, and `host-header` for the host";
+                return Some(("a header name that AWS refuses".into(), remedy));
+            }
+            Condition::SourceIp(blocks) if !blocks.iter().all(|block| is_cidr(block.text())) => {
+                let what = "a source that is not a CIDR block, which AWS refuses";
+                return Some((what.into(), "write it like 10.0.0.1/32"));
+            }
+            Condition::SourceIp(_) => sources += 1,
+            Condition::Method(_) => methods += 1,
+            Condition::Header(..) | Condition::Query(..) => {}
+        }
+    }
+    let what = "two conditions on the method or the source, and AWS allows one";
+    (methods > 1 || sources > 1).then(|| (what.into(), "merge their values"))
+}
+
+fn is_header_name(name: &str) -> bool {
+    (1..=LONGEST_HEADER_NAME).contains(&name.len()) && !name.eq_ignore_ascii_case("host")
+}

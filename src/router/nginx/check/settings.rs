@@ -1,0 +1,76 @@
+//! Settings of the Rollout that ingress-nginx drops or reads otherwise.
+
+use crate::{
+    model::{CanaryRollout, Reporter, Rule, words},
+    router::nginx::{
+        balancer::is_accepted,
+        config::{Annotation, NginxConfig},
+    },
+};
+
+const HEADER: &str = "canary-by-header";
+const VALUE: &str = "canary-by-header-value";
+const PATTERN: &str = "canary-by-header-pattern";
+const SETTINGS: [&str; 4] = [HEADER, VALUE, PATTERN, "canary-by-cookie"];
+
+pub fn check(rollout: &CanaryRollout, config: &NginxConfig, report: &mut Reporter) {
+    let most = rollout.max_weight();
+    if most < 100 {
+        let place = rollout.place("trafficRouting.maxTrafficWeight");
+        let message = format!(
+            "ingress-nginx raises a total under 100 to 100, so weight {most} sends {most}% and not all"
+        );
+        let remedy = "remove it and write the weights in percent";
+        report.add(Rule::NginxTotalFloor.at(place, message, remedy));
+    }
+    let all: Vec<_> = config.annotations(rollout).collect();
+    let has_header = all.iter().any(|one| name_of(one, config) == HEADER);
+    for (index, one) in all.iter().enumerate() {
+        let overrides = |later: &Annotation| later.key == one.key && later.value != one.value;
+        let fault = if all[index + 1..].iter().any(overrides) {
+            let message = format!("`{}` is set twice, and this value can be lost", one.key);
+            Some((message, "set it once".into()))
+        } else {
+            dropped(name_of(one, config), one.value, has_header)
+        };
+        if let Some((message, remedy)) = fault {
+            report.add(Rule::NginxAnnotationDropped.at(one.place.clone(), message, remedy));
+        }
+    }
+}
+
+/// The key without the controller's prefix, or "" for a key with another.
+fn name_of<'a>(annotation: &'a Annotation, config: &NginxConfig) -> &'a str {
+    let rest = annotation.key.strip_prefix(config.prefix());
+    rest.and_then(|rest| rest.strip_prefix('/'))
+        .unwrap_or_default()
+}
+
+/// Why a setting does nothing, and the remedy.
+fn dropped(name: &str, value: &str, has_header: bool) -> Option<(String, String)> {
+    let is_known = SETTINGS.contains(&name);
+    if name == "canary-weight" {
+        let message = "the controller overwrites `canary-weight`";
+        Some((
+            message.into(),
+            "remove it, and use `setWeight` steps".into(),
+        ))
+    } else if is_known && !is_accepted(name, value) {
+        let message = format!(
+            "ingress-nginx discards this `{name}`, because of a character that it does not allow"
+        );
+        let remedy = match name {
+            PATTERN => "use no space and none of ` ! \" # % ' , ; < > @",
+            _ => "use only letters, digits, spaces and - . _ ~ / :",
+        };
+        Some((message, remedy.into()))
+    } else if [VALUE, PATTERN].contains(&name) && !has_header {
+        let message = format!("`{name}` does nothing without `{HEADER}`");
+        Some((message, "name the header".into()))
+    } else if name.starts_with("canary-by") && !is_known {
+        let message = format!("ingress-nginx has no annotation `{name}`");
+        Some((message, words::choices(name, SETTINGS)))
+    } else {
+        None
+    }
+}
