@@ -130,7 +130,11 @@ impl Added<'_> {
         let is_taken = |route: &Value| {
             !self.is_own(route) && !self.istio.is_managed(route) && self.overlaps(route)
         };
-        let index = self.routes().iter().position(is_taken)?;
+        // No request gets past a route that has no `match`.
+        let mut reached = self
+            .routes()
+            .split_inclusive(|route| route["match"].items().is_empty());
+        let index = reached.next()?.iter().position(is_taken)?;
         let message = format!(
             "the route `{}` goes before this one, and sends its requests to the Rollout's pods too",
             self.name
