@@ -32,10 +32,12 @@ fn descend<'a>(
     if before == after {
         return;
     }
-    let Some(parts) = paired_parts(before, after) else {
-        let path = path.clone();
+    // A container or a variable that comes or goes is one difference, however many fields it has.
+    let comes_or_goes = |one: &Value, other: &Value| one.is_null() && other["name"].is_string();
+    let is_whole = comes_or_goes(before, after) || comes_or_goes(after, before);
+    let Some(parts) = paired_parts(before, after).filter(|_| !is_whole) else {
         found.push(Difference {
-            path,
+            path: path.clone(),
             before,
             after,
         });
@@ -43,19 +45,7 @@ fn descend<'a>(
     };
     for (name, before, after) in parts {
         path.push(name);
-        // An item that comes or goes is one difference, however many fields it has.
-        let is_whole = [before, after].map(Value::is_null) != [false, false]
-            && [before, after].iter().any(|one| one["name"].is_string());
-        if is_whole {
-            let path = path.clone();
-            found.push(Difference {
-                path,
-                before,
-                after,
-            });
-        } else {
-            descend(path, before, after, found);
-        }
+        descend(path, before, after, found);
         path.pop();
     }
 }

@@ -1,6 +1,6 @@
 //! What a release must pass before it gets a share of the traffic, and what it no longer must.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use super::{Effect, Risk, Side, Sides};
 use crate::model::{FrameName, Gate, GateKind, Rollout, duration, words};
@@ -181,8 +181,8 @@ impl Passed {
     }
 }
 
-impl std::fmt::Display for Milestone {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl fmt::Display for Milestone {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Milestone::Weight(part) => f.write_str(&words::percent(*part)),
             Milestone::Promotion => f.write_str("promotion"),

@@ -13,6 +13,7 @@ mod requests;
 mod revision;
 mod spec;
 mod steps;
+mod threshold;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 

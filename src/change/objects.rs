@@ -55,30 +55,27 @@ fn selector(service: &Object) -> Vec<(&String, &Value)> {
 }
 
 fn service(before: &Object, after: &Object) -> Vec<Effect> {
-    let parts: [(&str, fn(&Object) -> String); 3] = [
-        ("ports", ports),
-        ("selector", |service| {
-            let pairs = selector(service).into_iter();
-            words::list(pairs.map(|(label, value)| format!("{label}={}", value.text())))
-        }),
-        ("type", |service| {
-            service
-                .value
-                .at("spec.type")
-                .as_str()
-                .unwrap_or("ClusterIP")
-                .into()
-        }),
-    ];
-    let mut effects = Vec::new();
-    for (part, describe) in parts {
+    let edit = |part: &str, describe: fn(&Object) -> String| {
         let [was, is] = [before, after].map(describe);
-        if was != is {
-            let text = format!("{} changes its {part} at once: {was} → {is}", after.key);
-            effects.push(Effect::new(Risk::Bypasses, text));
-        }
-    }
-    effects
+        let text = format!("{} changes its {part} at once: {was} → {is}", after.key);
+        (was != is).then(|| Effect::new(Risk::Bypasses, text))
+    };
+    let edits = [
+        edit("ports", ports),
+        edit("selector", selected),
+        edit("type", type_of),
+    ];
+    edits.into_iter().flatten().collect()
+}
+
+fn selected(service: &Object) -> String {
+    let pairs = selector(service).into_iter();
+    words::list(pairs.map(|(label, value)| format!("{label}={}", value.text())))
+}
+
+fn type_of(service: &Object) -> String {
+    let stated = service.value.at("spec.type").as_str();
+    stated.unwrap_or("ClusterIP").into()
 }
 
 /// "http 80:8080", with the API server's defaults filled in.

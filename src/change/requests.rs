@@ -1,4 +1,4 @@
-//! Requests that go elsewhere: examples from the rules of both sides, sent through the frames of both.
+//! Requests that go elsewhere: examples from the rules of both sides, sent through their frames.
 
 use std::collections::{BTreeSet, HashSet};
 

@@ -1,4 +1,4 @@
-//! The pull request comment: the verdict, a row for each Rollout that changes, and folded timelines.
+//! The pull request comment: the verdict, a row for each Rollout that changes, folded timelines.
 
 use super::{Comparison, Plan, Timeline, markdown, overview::Summary, view::View};
 use crate::{

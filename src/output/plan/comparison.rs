@@ -4,7 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Serialize, Serializer};
 
-use super::{Plan, Timeline, overview::Summary};
+use super::{
+    Plan, Timeline,
+    overview::Summary,
+    verdict::{UPDATES, verdict},
+};
 use crate::{
     change::{Effect, Risk},
     model::{AppName, words},
@@ -70,7 +74,7 @@ impl Change {
         self.update == Update::None && self.effects.is_empty()
     }
 
-    fn is_refused(&self) -> bool {
+    pub(super) fn is_refused(&self) -> bool {
         self.risks.contains(&Risk::Refused)
     }
 
@@ -137,16 +141,6 @@ impl Timeline {
     }
 }
 
-/// The updates, as a verdict lists them and as rows of the same risk are sorted.
-const UPDATES: [Update; 6] = [
-    Update::Starts,
-    Update::SkipsSteps,
-    Update::Restarts,
-    Update::Deletes,
-    Update::Creates,
-    Update::None,
-];
-
 /// It is the same for each scenario of a Rollout, so that they stay together.
 fn rank(timeline: &Timeline) -> impl Ord + use<> {
     let change = timeline.change.as_ref();
@@ -160,77 +154,6 @@ fn rank(timeline: &Timeline) -> impl Ord + use<> {
         has_no_error,
         update,
     )
-}
-
-/// "Starts 8 rollouts, 1 with fewer gates; 16 unchanged apps".
-fn verdict(changes: &[&Change], comparison: &Comparison) -> String {
-    let (unchanged, changed): (Vec<&Change>, Vec<&Change>) =
-        changes.iter().partition(|one| one.is_empty());
-    let (refused, changed): (Vec<&Change>, Vec<_>) =
-        changed.into_iter().partition(|one| one.is_refused());
-    let mut parts = Vec::new();
-    if !refused.is_empty() {
-        parts.push(format!(
-            "fails to sync {}",
-            words::count(refused.len(), "Rollout")
-        ));
-    }
-    for update in UPDATES {
-        let group: Vec<_> = changed.iter().filter(|one| one.update == update).collect();
-        if group.is_empty() {
-            continue;
-        }
-        let mut risks = BTreeMap::<Risk, usize>::new();
-        for risk in group.iter().filter_map(|change| change.risks.first()) {
-            *risks.entry(*risk).or_default() += 1;
-        }
-        let mut part = does(update, group.len());
-        for (risk, count) in risks.into_iter().filter(|_| update != Update::Deletes) {
-            part += &match group.len() {
-                1 => format!(" {}", with(risk)),
-                _ => format!(", {count} {}", with(risk)),
-            };
-        }
-        parts.push(part);
-    }
-    match comparison.not_compared.len() {
-        0 if parts.is_empty() => parts.push("changes no Rollout".into()),
-        0 => {}
-        apps => parts.push(format!("cannot compare {}", words::count(apps, "app"))),
-    }
-    let counts = [
-        (unchanged.len(), "unchanged Rollout"),
-        (comparison.unchanged_apps, "unchanged app"),
-    ];
-    let counts = counts.into_iter().filter(|(count, _)| *count > 0);
-    parts.extend(counts.map(|(count, noun)| words::count(count, noun)));
-    let mut verdict = parts.join("; ");
-    verdict[..1].make_ascii_uppercase();
-    verdict
-}
-
-fn does(update: Update, count: usize) -> String {
-    let rollouts = words::count(count, "rollout");
-    let objects = words::count(count, "Rollout");
-    match update {
-        Update::Starts => format!("starts {rollouts}"),
-        Update::SkipsSteps => format!("skips the steps of {rollouts}"),
-        Update::Restarts => format!("restarts {rollouts}"),
-        Update::Deletes => format!("deletes {objects}"),
-        Update::Creates => format!("creates {objects}"),
-        Update::None => format!("changes {objects} in place"),
-    }
-}
-
-fn with(risk: Risk) -> &'static str {
-    match risk {
-        Risk::Refused => "with a new selector",
-        Risk::Breaks => "with a new error",
-        Risk::LosesPods => "with fewer pods",
-        Risk::FewerGates => "with fewer gates",
-        Risk::Reroutes => "with requests that go elsewhere",
-        Risk::Bypasses => "with an edit that no step guards",
-    }
 }
 
 impl Comparison {

@@ -14,6 +14,7 @@ mod page;
 mod prose;
 mod table;
 mod template;
+mod verdict;
 mod view;
 
 use std::{collections::BTreeMap, sync::Arc};
