@@ -237,6 +237,60 @@ fn a_base_whose_list_of_apps_is_broken_blocks_nothing() {
         .has("Starts 1 rollout; 2 unchanged apps");
 }
 
+#[test]
+#[ignore = "needs git"]
+fn a_hold_that_moves_in_an_applications_parameter_is_told() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/app.yaml", example("nginx"));
+    let application = "
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: shop}
+spec:
+  destination: {namespace: shop}
+  source:
+    repoURL: https://git.example.com/acme/gitops.git
+    path: shop
+    plugin: {name: rollcast, parameters: [{name: step, string: step-0@5b091d91}]}
+";
+    sandbox.write("argocd/shop.yaml", application);
+    sandbox.commit();
+    sandbox.edit("argocd/shop.yaml", "step-0", "promoted");
+    let comment = sandbox
+        .rollcast("plan --base main --format markdown")
+        .output();
+    comment
+        .has("the hold moves: step-0 → promoted")
+        .has("skips the analysis error-rate");
+}
+
+#[test]
+#[ignore = "needs git and helm"]
+fn a_folder_that_an_application_set_generates_from_creates_and_deletes() {
+    let sandbox = Sandbox::new();
+    for (path, text) in Sandbox::copy_of("examples/gitops").files("") {
+        sandbox.write(&format!("now/{path}"), &text);
+        sandbox.write(&format!("then/{path}"), &text);
+    }
+    let start = format!("git init -qb main && git add . && {GIT} commit -qm base");
+    sandbox
+        .shell(&format!("cd now && {start} && mv envs/staging envs/test"))
+        .output();
+    let inside = |words| sandbox.rollcast(words).dir(sandbox.path("now"));
+    for run in [
+        inside("plan --base main"),
+        inside("plan . --base ../then"),
+        sandbox.rollcast("plan now --base main"),
+        sandbox.rollcast("plan now --base then"),
+    ] {
+        let plan = run.arg("--format=json").json();
+        assert_eq!(
+            updates(&plan),
+            set(["billing-staging deletes", "billing-test creates"])
+        );
+    }
+}
+
 /// Files that end up in a pod template through each kind of input, with `VALUE` to edit.
 const SHARED: [(&str, &str); 9] = [
     (
