@@ -44,7 +44,11 @@ fn with_redirect(app: &str) -> String {
     let redirect =
         json!({"name": "old", "match": [{"uri": {"exact": "/old"}}], "redirect": {"uri": "/"}});
     routes.as_array_mut().expect("a list").insert(0, redirect);
-    app.set("VirtualService", "/spec/http", routes)
+    app.set("VirtualService", "/spec/http", routes).annotate(
+        "Rollout",
+        "rollcast/ignore",
+        "managed-route-elsewhere",
+    )
 }
 
 fn action_in_git() -> String {
