@@ -5,6 +5,7 @@
 mod apps;
 mod change;
 mod measure;
+mod reading;
 
 use std::{fs, path::Path};
 
@@ -13,6 +14,7 @@ use measure::{Cost, Task, measure};
 
 fn main() -> Result<()> {
     change::table()?;
+    reading::table()?;
 
     let scratch = tempfile::tempdir()?;
     let [one, thousand, ten_thousand] = [1, 1000, 10_000].map(|count| {

@@ -47,7 +47,11 @@ struct Options {
 pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     match args.command {
         Command::Generate(options) => {
-            build::build(job(options)?, BuildOptions::default(), terminal)
+            let committed = BuildOptions {
+                is_committed: true,
+                ..BuildOptions::default()
+            };
+            build::build(job(options)?, committed, terminal)
         }
         Command::Parameters(options) => Ok(announce(options, terminal).into()),
         Command::Plugin => Ok(include_str!("../../deploy/argocd/plugin.yaml")

@@ -51,18 +51,19 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
 }
 
 pub fn build(mut job: Job, mut options: BuildOptions, terminal: &Terminal) -> Outcome {
-    let [app] = &job.apps[..] else {
+    let [app] = &mut job.apps[..] else {
         let names = words::list(job.apps.iter().map(|app| &app.description.name));
         let remedy = format!("pick it with --app: {names}");
         return Err(Problem::new("build prints one app, and there are several", remedy).into());
     };
     // An app that the plugin deploys is built as the plugin builds it, unless a flag says otherwise.
+    let parameters = std::mem::take(&mut app.plugin);
     if options.hold.is_none() {
-        options.hold = app.plugin.one("step")?;
-        options.is_committed = true;
+        options.hold = parameters.one("step")?;
+        options.is_committed |= options.hold.is_some();
     }
-    options.traffic = options.traffic.or(app.plugin.one("traffic")?);
-    job.rollout = job.rollout.or(app.plugin.one("rollout")?);
+    options.traffic = options.traffic.or(parameters.one("traffic")?);
+    job.rollout = job.rollout.or(parameters.one("rollout")?);
     let built = job.only(terminal, |app, run| {
         // Git deploys all actions on the one Ingress.
         let app = table::prepare(app, &|key| {

@@ -51,10 +51,7 @@ impl Assumptions {
     pub fn selects(&self, key: &Key) -> bool {
         self.rollout
             .as_deref()
-            .is_none_or(|wanted| match wanted.split_once('/') {
-                Some(both) => both == (&*key.namespace, &*key.name),
-                None => wanted == &*key.name,
-            })
+            .is_none_or(|wanted| key.is_called(wanted))
     }
 }
 

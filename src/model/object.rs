@@ -61,6 +61,14 @@ pub struct Key {
 }
 
 impl Key {
+    /// Whether `[NAMESPACE/]NAME` means this object.
+    pub fn is_called(&self, wanted: &str) -> bool {
+        match wanted.split_once('/') {
+            Some(both) => both == (&*self.namespace, &*self.name),
+            None => wanted == &*self.name,
+        }
+    }
+
     /// Another object in the same namespace.
     pub fn sibling(&self, kind: Kind, name: &str) -> Key {
         Key {

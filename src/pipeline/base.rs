@@ -12,7 +12,7 @@ use super::Job;
 use crate::{
     model::{App, AppName, Failure},
     output::plan::Comparison,
-    read::{self, Description, Mirror, Revisions, Root, config::AppConfig},
+    read::{Description, Mirror, Revisions, Root, config::AppConfig},
 };
 
 pub struct Base {
@@ -84,13 +84,8 @@ impl Base {
 
     /// An app as the base has it. One that is new has no objects there.
     pub(super) fn build(&self, name: &AppName) -> Result<App, Failure> {
-        let config = self.config(name);
-        if let Some(obstacle) = config.and_then(AppConfig::obstacle) {
-            return Err(obstacle.clone());
-        }
-        let mut description = config
-            .map(|app| app.description.clone())
-            .unwrap_or_default();
+        let mut config = self.config(name).cloned().unwrap_or_default();
+        let description = &mut config.description;
         description.name = name.clone();
         let is_there = |path: &Path| {
             let path = self.root.at(path);
@@ -101,9 +96,7 @@ impl Base {
         for source in &mut description.sources {
             source.helm.values.retain(|file| is_there(file));
         }
-        let mut app = read::build(&self.root, &description)?.app;
-        app.application = config.and_then(AppConfig::application).cloned();
-        Ok(app)
+        Ok(config.build(&self.root)?.app)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Built, Description, Root, argocd::plugin::Parameters};
-use crate::model::{Failure, Object, Place, Rule, Scenario, Side, Version};
+use crate::model::{App, Failure, Kind, Object, Place, Rule, Scenario, Side, Version, annotation};
 
 /// The apps of an input.
 #[derive(Default)]
@@ -72,7 +72,25 @@ impl AppConfig {
         self.obstacle().cloned().map_or(Ok(()), Err)?;
         let mut built = super::build(root, &self.description)?;
         built.app.application = self.application().cloned();
+        self.add_hold(&mut built.app)?;
         Ok(built)
+    }
+
+    /// The plugin's `step` holds a Rollout just as the annotation does, so a plan gets it as that.
+    fn add_hold(&self, app: &mut App) -> Result<(), Failure> {
+        let Some(step) = self.plugin.one::<String>("step")? else {
+            return Ok(());
+        };
+        let wanted: Option<String> = self.plugin.one("rollout")?;
+        for object in &mut app.objects {
+            let is_wanted = wanted
+                .as_ref()
+                .is_none_or(|name| object.key.is_called(name));
+            if object.key.kind == Kind::ROLLOUT && is_wanted {
+                object.annotate(annotation::STEP, &step);
+            }
+        }
+        Ok(())
     }
 
     /// What keeps the app from being built, as far as that is quick to tell.

@@ -187,13 +187,15 @@ fn an_application_and_the_plugin_give_a_chart_the_same_options() {
 }
 
 #[test]
-fn an_app_of_the_plugin_is_built_with_its_hold() {
+fn an_app_of_the_plugin_is_built_and_planned_with_its_hold() {
     let sandbox = Sandbox::new();
     sandbox.write("shop/app.yaml", example("nginx"));
     let step = json!({"name": "step", "string": format!("step-2@{}", release(&example("nginx")))});
     let source = json!({"path": "shop", "plugin": {"name": "rollcast", "parameters": [step]}});
     let held = documents(&sandbox.rollcast("build shop --step 2").output());
     assert_eq!(built(&sandbox, source), held);
+    let plan = sandbox.rollcast("plan --format json").json();
+    assert_eq!(plan["rollouts"][0]["hold"]["frame"], "step-2");
 }
 
 #[test]

@@ -207,7 +207,7 @@ fn a_rollout_that_no_application_deploys_is_told() {
     let sandbox = two_apps();
     sandbox.write("apps/istio/app.yaml", example("istio"));
     let told = sandbox.rollcast("check").exits(0).stderr;
-    told.has("no Application here deploys the Rollouts in apps/istio;");
+    told.has("no app deploys the Rollouts in apps/istio;");
 }
 
 #[test]
@@ -236,6 +236,35 @@ fn with_no_applications_the_apps_are_charts_overlays_and_folders() {
     let checked = sandbox.rollcast("check --strict").exits(0);
     checked.stderr.has("skipped charts/needy").has("--values");
     checked.stdout.has("3 Rollouts");
+}
+
+#[test]
+fn rollouts_are_found_where_no_application_deploys_any() {
+    let sandbox = Sandbox::new();
+    sandbox.write("settings/map.yaml", MAP);
+    deploy(&sandbox, "settings", json!({"path": "settings"}));
+    sandbox.write("demo/app.yaml", example("nginx"));
+    assert_eq!(names(sandbox.rollcast("apps")), ["demo", "settings"]);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_overlay_that_needs_a_build_option_is_skipped_with_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shared/app.yaml", example("nginx"));
+    sandbox.write("prod/kustomization.yaml", "resources: [../shared/app.yaml]");
+    let option = "--kustomize-option=--load-restrictor=LoadRestrictionsNone";
+    sandbox
+        .rollcast("check")
+        .exits(0)
+        .stderr
+        .has("skipped prod")
+        .has(option);
+    sandbox
+        .rollcast("plan")
+        .arg(option)
+        .output()
+        .has("storefront");
 }
 
 #[test]

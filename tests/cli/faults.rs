@@ -153,17 +153,15 @@ fn notes_and_copies_of_generated_files_are_the_users() {
 fn an_empty_or_broken_pipe_never_prunes() {
     let (sandbox, old) = stale();
     let cut = &example("nginx")[..example("nginx").find("app: storefront}").unwrap()];
-    for input in [
-        "",
-        "---\n# nothing\n",
-        "Error: chart not found\n",
-        &read("examples/nginx/services.yaml"),
-        cut,
+    for (input, cause) in [
+        ("", "no Kubernetes objects"),
+        ("---\n# nothing\n", "no Kubernetes objects"),
+        ("Error: chart not found\n", "no Kubernetes objects"),
+        (&read("examples/nginx/services.yaml"), "there is no Rollout"),
+        (cut, "not valid YAML"),
     ] {
-        sandbox
-            .rollcast("render - --out out --prune")
-            .stdin(input)
-            .refusal();
+        let render = sandbox.rollcast("render - --out out --prune");
+        render.stdin(input).refusal().has(cause);
         assert_eq!(sandbox.files("out"), old);
     }
 }

@@ -52,7 +52,8 @@ fn build_lowers_a_selector_only_once_the_nodes_are_labelled() {
         .has("rollcast nodes");
     rollcast("build -")
         .stdin(app.annotate("Service", LABELLED, "rollcast/nodes-00000000"))
-        .refusal();
+        .refusal()
+        .has(LABELLED);
     let labelled = app.annotate("Service", LABELLED, text(&marker));
     assert_eq!(
         deployed(&labelled),

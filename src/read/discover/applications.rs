@@ -185,7 +185,7 @@ impl<'a> Search<'a> {
     }
 
     /// Each Argo CD has its own names, so a repository for several may use one twice.
-    fn insert(&mut self, mut app: AppConfig, origin: &str) {
+    pub fn insert(&mut self, mut app: AppConfig, origin: &str) {
         let name = app.description.name.to_string();
         let origin = origin
             .rsplit("../")

@@ -80,18 +80,17 @@ pub fn apps(root: &Root, folder: &Path, options: Options) -> Result<Listing> {
         search.add_file(file)?;
     }
     search.add_built(folder)?;
-    let mut listing = Listing::default();
-    if search
-        .apps
-        .values()
-        .all(|app| app.description.sources.is_empty())
-    {
-        for app in folders::apps(&own, &search.repository, folder) {
-            search.apps.insert(app.description.name.clone(), app);
+    let has_rollout = |app: &AppConfig| may_have_rollout(app, scan, &search.repository);
+    if !search.apps.values().any(has_rollout) {
+        let mut apps = search.apps.values();
+        let builds_none = apps.all(|app| app.description.sources.is_empty());
+        let mut found = folders::apps(&own, &search.repository, folder);
+        found.retain(|app| builds_none || has_rollout(app));
+        for app in found {
+            search.insert(app, "folder");
         }
-    } else {
-        listing.notes.extend(undeployed(&search, scan, folder));
     }
+    let notes = Vec::from_iter(undeployed(&search, scan, folder));
     if search.apps.is_empty() {
         let message = format!(
             "there is no Application, chart, kustomization or Rollout in {}",
@@ -102,8 +101,12 @@ pub fn apps(root: &Root, folder: &Path, options: Options) -> Result<Listing> {
             "name the manifests' files or folder, or - for stdin",
         ));
     }
-    listing.apps = search.apps.into_values().collect();
-    Ok(listing)
+    let apps = search.apps.into_values().collect();
+    Ok(Listing {
+        apps,
+        out: None,
+        notes,
+    })
 }
 
 /// The apps that come of the Applications at or below some paths, which `folder` names.
@@ -150,6 +153,12 @@ fn repository_of<'a>(
     Repository::around(root, folder, &applications, options.may_fetch)
 }
 
+fn may_have_rollout(app: &AppConfig, scan: &Scan, repository: &Repository) -> bool {
+    let sources = app.description.sources.iter();
+    let mut paths = sources.flat_map(|source| inputs(scan, repository, source));
+    paths.any(|path| scan.below(&path).any(|(_, mentions)| mentions.rollout))
+}
+
 /// A note on the Rollouts that are in no app, lest they be taken for checked.
 fn undeployed(search: &Search, scan: &Scan, folder: &Path) -> Option<String> {
     let sources = search
@@ -173,8 +182,7 @@ fn undeployed(search: &Search, scan: &Scan, folder: &Path) -> Option<String> {
         );
     }
     let list = words::list(&folders);
-    let note = format!(
-        "no Application here deploys the Rollouts in {list}; to see them, name a folder as the PATH"
-    );
+    let note =
+        format!("no app deploys the Rollouts in {list}; to see them, name a folder as the PATH");
     (!folders.is_empty()).then_some(note)
 }

@@ -24,6 +24,15 @@ use crate::{
     read::{KustomizeEdits, display, objects::Medium, text, walk::has_manifest_extension},
 };
 
+/// What kustomize says where it lacks an option that an installation may have, and that option.
+const NEEDED_OPTIONS: [(&str, &str); 2] = [
+    (
+        "is not in or below",
+        "--load-restrictor=LoadRestrictionsNone",
+    ),
+    ("external plugins disabled", "--enable-alpha-plugins"),
+];
+
 pub fn build(build: &Build) -> Result<(String, Medium)> {
     let Build {
         root,
@@ -244,8 +253,18 @@ fn failure(build: &Build, includes: &Includes, said: &str) -> Problem {
         || patches
             .iter()
             .any(|patch| holds_secret(patch["patch"].text()));
-    let message = format!("kustomize could not build {}", display(build.folder));
-    let remedy =
-        "mend the kustomization, or pass the build option that it needs with --kustomize-option";
-    Problem::new(message, remedy).quoting(redact::message(said, is_suspect, &known))
+    let folder = display(build.folder);
+    let problem = match NEEDED_OPTIONS.iter().find(|(sign, _)| said.contains(sign)) {
+        Some((_, option)) => {
+            let message = format!("kustomize builds {folder} only with `{option}`");
+            let remedy =
+                format!("if your Argo CD has that option, pass --kustomize-option={option}");
+            Problem::new(message, remedy).skipping()
+        }
+        None => Problem::new(
+            format!("kustomize could not build {folder}"),
+            "mend the kustomization",
+        ),
+    };
+    problem.quoting(redact::message(said, is_suspect, &known))
 }
