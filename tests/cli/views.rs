@@ -92,6 +92,20 @@ fn the_list_of_rollouts_fits_100_columns_and_tells_long_names_apart() {
 }
 
 #[test]
+fn an_app_that_is_broken_is_named_beside_the_rest() {
+    let sandbox = Sandbox::new();
+    sandbox.write("broken/rollout.yaml", read("examples/gateway/rollout.yaml"));
+    for (name, count) in [("nginx", "<title>storefront"), ("alb", "2 Rollouts")] {
+        sandbox.write(&format!("{name}/app.yaml"), example(name));
+        let [table, markdown, page] = views(|| sandbox.rollcast("plan"));
+        for view in [&table, &markdown, &page] {
+            view.has("Not in this plan: broken (");
+        }
+        page.has(count).has("<p><b>broken</b>");
+    }
+}
+
+#[test]
 fn a_round_that_says_nothing_is_only_in_the_json() {
     let plan = || {
         rollcast(&format!(

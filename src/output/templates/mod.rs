@@ -16,6 +16,7 @@ static OWN: LazyLock<Environment> = LazyLock::new(|| {
         let source = match name {
             "page.html" => include_str!("page/page.html"),
             "overview.html" => include_str!("page/overview.html"),
+            "left-out.html" => include_str!("page/left-out.html"),
             "rollout.html" => include_str!("page/rollout.html"),
             "scenario.html" => include_str!("page/scenario.html"),
             "chart.html" => include_str!("page/chart.html"),

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use self::{anchor::Anchor, scenario::Scenario};
 use super::{
-    Comparison, Plan, Timeline,
+    Comparison, LeftOutApp, Plan, Timeline,
     facts::{self, Fact, FactKind},
     overview::Summary,
 };
@@ -19,6 +19,9 @@ use crate::{model::Severity, output::templates};
 struct Page<'a> {
     verdict: Option<&'a str>,
     remarks: Vec<String>,
+    /// A sentence on the apps that are left out.
+    lacks: Option<String>,
+    left_out: &'a [LeftOutApp],
     rollouts: Vec<Entry<'a>>,
 }
 
@@ -59,6 +62,8 @@ pub fn page(plan: &Plan) -> String {
     let page = Page {
         verdict: comparison.map(|one| one.verdict.as_str()),
         remarks: comparison.map(Comparison::notes).unwrap_or_default(),
+        lacks: plan.lacks(),
+        left_out: &plan.left_out,
         rollouts,
     };
     templates::render("page.html", &page)
