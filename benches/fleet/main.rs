@@ -4,6 +4,7 @@
 
 mod apps;
 mod change;
+mod diff;
 mod measure;
 mod reading;
 
@@ -13,6 +14,7 @@ use anyhow::Result;
 use measure::{Cost, Task, measure};
 
 fn main() -> Result<()> {
+    diff::table()?;
     change::table()?;
     reading::table()?;
 
