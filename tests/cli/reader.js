@@ -55,6 +55,8 @@ const visits = {
 
     await page.click('.tabs a[href$="abort@5"]');
     assert.equal(await frame(page), "abort-0");
+    const isCut = (gates) => gates.some((gate) => gate.scrollWidth > gate.clientWidth);
+    assert.equal(await page.$$eval(".chart .gate", isCut), false);
     assert.deepEqual(await seen(page, ".flag"), ["abort ▸"]);
     assert.deepEqual((await seen(page, ".frames tbody th")).slice(0, 3), ["step-5", "abort-0", "abort-1"]);
     await press(page, "ArrowRight", 9);
