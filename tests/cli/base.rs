@@ -291,6 +291,22 @@ fn a_folder_that_an_application_set_generates_from_creates_and_deletes() {
     }
 }
 
+#[test]
+#[ignore = "needs git"]
+fn a_change_to_an_app_that_is_skipped_is_not_called_harmless() {
+    let sandbox = Sandbox::copy_of("examples/gitops");
+    sandbox.commit();
+    sandbox.edit("argocd/ingress-nginx.yaml", "4.12.1", "4.13.0");
+    let comment = sandbox
+        .rollcast("plan --base main --format markdown")
+        .output();
+    assert_eq!(
+        comment.lines().next(),
+        Some("Cannot compare 1 app; 3 unchanged apps")
+    );
+    comment.has("ingress-nginx (skipped)");
+}
+
 /// Files that end up in a pod template through each kind of input, with `VALUE` to edit.
 const SHARED: [(&str, &str); 9] = [
     (

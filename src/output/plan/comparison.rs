@@ -117,7 +117,7 @@ impl Plan {
             .iter()
             .filter_map(|one| one[0].change.as_ref())
             .collect();
-        comparison.verdict = verdict(&changes, &comparison);
+        comparison.verdict = verdict(&changes, &comparison, self.left_out.len());
         self.comparison = Some(comparison);
         self
     }

@@ -15,7 +15,8 @@ pub const UPDATES: [Update; 6] = [
     Update::None,
 ];
 
-pub fn verdict(changes: &[&Change], comparison: &Comparison) -> String {
+/// `left_out` counts the apps that differ, and are skipped or broken.
+pub fn verdict(changes: &[&Change], comparison: &Comparison, left_out: usize) -> String {
     let mut parts = Vec::new();
     let refused = changes.iter().filter(|one| one.is_refused()).count();
     if refused > 0 {
@@ -31,7 +32,7 @@ pub fn verdict(changes: &[&Change], comparison: &Comparison) -> String {
             parts.push(does(update, group.len()) + &risks(update, &group));
         }
     }
-    match comparison.not_compared.len() {
+    match comparison.not_compared.len() + left_out {
         0 if parts.is_empty() => parts.push("changes no Rollout".into()),
         0 => {}
         apps => parts.push(format!("cannot compare {}", words::count(apps, "app"))),
