@@ -214,9 +214,9 @@ impl StepCheck<'_, '_> {
                 continue;
             }
             let place = self.place("experiment.templates").index(index);
-            let service = rollout.experiment_service(self.index, template);
+            let service = rollout.experiment_service(self.index, template, "HASH");
             let length = service
-                .replace("HASH-new-REVISION", SHORTEST_HASH_AND_REVISION)
+                .replace("HASH-REVISION", SHORTEST_HASH_AND_REVISION)
                 .len();
             if length > 63 {
                 let message = format!(

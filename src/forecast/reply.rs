@@ -7,7 +7,7 @@ use super::{
 use crate::{
     model::{Key, Result, Rollout, template::HASH_LABEL},
     router::Cluster,
-    timeline::{Revision, Selects, State},
+    timeline::{Revision, RunningExperiment, Selects, State},
     traffic::{Answer, Destination, Fit, FrameView, Outcome, Request, Subset},
 };
 
@@ -165,12 +165,19 @@ impl Network {
             return Behind::Rollout(selects);
         }
         let running = state.written.and_then(|written| written.experiment);
-        if let Some(revision) = running.and_then(|step| experiment_behind(rollout, step, service)) {
+        if let Some(revision) =
+            running.and_then(|running| experiment_behind(rollout, running, service))
+        {
             return Behind::Experiment(revision);
         }
         let is_of_experiment = || {
+            let ended = |step| RunningExperiment {
+                step,
+                canary: state.template(),
+                stable: Revision::Old,
+            };
             (0..rollout.steps().len())
-                .any(|step| experiment_behind(rollout, step, service).is_some())
+                .any(|step| experiment_behind(rollout, ended(step), service).is_some())
         };
         match self.deployed().get(service) {
             Some(service) if plan.is_unsteered(service) => Behind::Rollout(Selects::Any),
@@ -181,12 +188,18 @@ impl Network {
     }
 }
 
-/// The revision behind a Service, if the experiment at `step` makes that Service.
-fn experiment_behind(rollout: &Rollout, step: usize, service: &Key) -> Option<Revision> {
-    let mut templates = rollout.steps()[step].weighted_templates();
-    let (_, template, _) = templates
-        .find(|(_, template, _)| rollout.experiment_service(step, template) == *service.name)?;
-    Some(Revision::of_template(&template.spec_ref))
+/// The revision behind a Service, if the experiment makes that Service.
+fn experiment_behind(
+    rollout: &Rollout,
+    experiment: RunningExperiment,
+    service: &Key,
+) -> Option<Revision> {
+    let mut variants = experiment.variants(rollout);
+    Some(
+        variants
+            .find(|variant| variant.service == *service.name)?
+            .revision,
+    )
 }
 
 /// The pods that both a Service and a subset select.

@@ -91,12 +91,9 @@ fn refusal(plan: &RolloutPlan, frame: &Moment) -> Option<&'static str> {
         rest.lose_pods(Revision::Old);
     }
     if frame.state.written.is_some_and(|written| {
-        written.experiment.is_some_and(|step| {
-            plan.rollout.steps()[step]
-                .weighted_templates()
-                .next()
-                .is_some()
-        })
+        written
+            .experiment
+            .is_some_and(|running| running.variants(&plan.rollout).next().is_some())
     }) {
         Some("an experiment's weights last only while it runs")
     } else {

@@ -194,13 +194,19 @@ impl Rollout {
     }
 
     /// The Service that the controller makes for a template of the experiment at `step`.
-    pub fn experiment_service(&self, step: usize, template: &ExperimentTemplate) -> String {
+    /// `hash` is the canary's.
+    pub fn experiment_service(
+        &self,
+        step: usize,
+        template: &ExperimentTemplate,
+        hash: &str,
+    ) -> String {
         match template
             .service
             .as_ref()
             .map_or("", |service| service["name"].text())
         {
-            "" => format!("{}-HASH-new-REVISION-{step}-{}", self.name(), template.name),
+            "" => format!("{}-{hash}-REVISION-{step}-{}", self.name(), template.name),
             name => name.into(),
         }
     }

@@ -27,7 +27,7 @@ use setup::Setup;
 
 use crate::{
     model::{App, CanaryRollout, Failure, Key, Object, Place, Problem, Side},
-    timeline::{Op, Wiring},
+    timeline::{Op, RunningExperiment, Wiring},
 };
 
 /// The controller's side of a router, for one Rollout.
@@ -118,19 +118,24 @@ pub fn services(rollout: &CanaryRollout, side: Option<Side>) -> (&str, &str) {
 }
 
 /// The Service and the weight of each destination of a running experiment.
-fn experiment_weights(rollout: &CanaryRollout, step: Option<usize>) -> Vec<(String, i32)> {
-    let Some(step) = step else { return Vec::new() };
-    // With no port there is no Service, and the controller writes an empty name.
-    let has_service = rollout.container_ports().next().is_some() || rollout.template().is_null();
-    let name = |template| {
-        if has_service {
-            rollout.experiment_service(step, template)
+fn experiment_weights(
+    rollout: &CanaryRollout,
+    experiment: Option<RunningExperiment>,
+) -> Vec<(String, i32)> {
+    let mut weights = Vec::new();
+    for variant in experiment
+        .into_iter()
+        .flat_map(|running| running.variants(rollout))
+    {
+        // With no port there is no Service, and the controller writes an empty name.
+        let has_service =
+            rollout.container_ports().next().is_some() || rollout.template().is_null();
+        let name = if has_service {
+            variant.service
         } else {
             String::new()
-        }
-    };
-    rollout.steps()[step]
-        .weighted_templates()
-        .map(|(_, template, weight)| (name(template), weight))
-        .collect()
+        };
+        weights.push((name, variant.weight));
+    }
+    weights
 }

@@ -5,6 +5,7 @@ mod blue_green;
 mod canary;
 mod course;
 mod edit;
+mod experiment;
 mod observe;
 mod quirks;
 mod revision;
@@ -22,6 +23,7 @@ use blue_green::BlueGreenPass;
 use canary::{CanaryPass, PassFailed, StepTable};
 pub use course::Update;
 pub use edit::Edit;
+pub use experiment::RunningExperiment;
 pub use observe::KnownRevision;
 pub use quirks::Quirks;
 pub use revision::{Revision, Selects};
@@ -66,7 +68,7 @@ pub struct Call {
     pub op: Op,
 }
 
-/// `experiment` is the step whose experiment is running, and `side` is the stable one.
+/// `side` is the stable one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Op {
     RemoveManagedRoutes,
@@ -77,12 +79,12 @@ pub enum Op {
     UpdateHash {
         canary: Revision,
         stable: Revision,
-        experiment: Option<usize>,
+        experiment: Option<RunningExperiment>,
     },
     SetWeight {
         weight: i32,
         side: Side,
-        experiment: Option<usize>,
+        experiment: Option<RunningExperiment>,
     },
 }
 
@@ -170,9 +172,13 @@ impl Controller {
     }
 
     /// The revision and the weight of each destination of a running experiment.
-    fn experiment_weights(&self, step: Option<usize>) -> impl Iterator<Item = (Revision, i32)> {
-        let step = step.and_then(|step| self.rollout.steps().get(step));
-        let templates = step.into_iter().flat_map(|step| step.weighted_templates());
-        templates.map(|(_, template, weight)| (Revision::of_template(&template.spec_ref), weight))
+    fn experiment_weights(
+        &self,
+        experiment: Option<RunningExperiment>,
+    ) -> impl Iterator<Item = (Revision, i32)> {
+        let variants = experiment
+            .into_iter()
+            .flat_map(|running| running.variants(&self.rollout));
+        variants.map(|variant| (variant.revision, variant.weight))
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    Controller, Revision, Selects, State, Targets,
+    Controller, Revision, RunningExperiment, Selects, State, Targets,
     state::{AnalysisRun, Deadline, Progress, ReplicaSet, Written},
 };
 use crate::model::{
@@ -93,7 +93,11 @@ impl Controller {
                 stable: by_hash(weights.at("stable.podTemplateHash")).unwrap_or(Revision::Old),
                 side,
                 experiment: (has_experiment && !weights["additional"].items().is_empty())
-                    .then_some(state.step()),
+                    .then_some(RunningExperiment {
+                        step: state.step(),
+                        canary: current,
+                        stable: Revision::Old,
+                    }),
             };
             state.written = Some(written);
             if self

@@ -17,15 +17,6 @@ pub enum Revision {
 }
 
 impl Revision {
-    /// The revision that an experiment's template runs.
-    pub fn of_template(spec_ref: &str) -> Revision {
-        if spec_ref == "canary" {
-            Revision::New
-        } else {
-            Revision::Old
-        }
-    }
-
     /// What stands in an object for the hash that only a cluster knows.
     pub fn hash(self) -> String {
         format!("HASH-{self}")

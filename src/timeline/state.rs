@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::{Revision, Selects};
+use super::{Revision, RunningExperiment, Selects};
 use crate::model::{Rollout, ServiceRole, Side};
 
 /// When a ReplicaSet that is no longer needed may be scaled down.
@@ -47,8 +47,7 @@ pub struct Written {
     pub canary: Revision,
     pub stable: Revision,
     pub side: Side,
-    /// The step whose experiment is running.
-    pub experiment: Option<usize>,
+    pub experiment: Option<RunningExperiment>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -11,7 +11,10 @@ fn console_blocks_show_real_output() {
 fn blocks(page: &str, language: &str) -> Vec<String> {
     let page = read(page);
     let opening = format!("```{language}\n");
-    let blocks = page.split(&opening).skip(1).filter_map(|rest| rest.split("```").next());
+    let blocks = page
+        .split(&opening)
+        .skip(1)
+        .filter_map(|rest| rest.split("```").next());
     blocks.flat_map(str::lines).map(Into::into).collect()
 }
 
@@ -19,10 +22,20 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
 #[ignore = "needs helm and git"]
 fn the_tutorial_prints_what_it_and_the_readme_show() {
     let home = Sandbox::new();
-    home.write(".gitconfig", "[user]\nname = Reader\nemail = reader@example.com\n");
+    home.write(
+        ".gitconfig",
+        "[user]\nname = Reader\nemail = reader@example.com\n",
+    );
     let script = blocks("docs/tutorial.md", "sh").join("\n");
-    let output = program("bash", "-c").arg(script).env("HOME", home.path("")).output();
-    let shown = [blocks("docs/tutorial.md", "text"), blocks("README.md", "text")].concat();
+    let output = program("bash", "-c")
+        .arg(script)
+        .env("HOME", home.path(""))
+        .output();
+    let shown = [
+        blocks("docs/tutorial.md", "text"),
+        blocks("README.md", "text"),
+    ]
+    .concat();
     assert!(shown.len() > 20);
     for line in shown.iter().filter(|line| !line.starts_with(['$', '…'])) {
         output.has(line);

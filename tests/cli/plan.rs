@@ -280,3 +280,17 @@ fn a_weight_on_dead_pods_shows_what_the_balancer_does() {
         report.has("crash-keeps-weight").has(words);
     }
 }
+
+#[test]
+fn the_experiment_of_a_third_revision_runs_that_revision() {
+    let trial = json!({"name": "trial", "specRef": "canary", "weight": 20});
+    let steps = json!([{"experiment": {"templates": [trial]}}, {"setWeight": 50}]);
+    let plan = rollcast("plan - --scenario update@1 --format json")
+        .stdin(example("istio").canary("steps", steps))
+        .json();
+    let last = items(&plan["rollouts"][0]["frames"]).last().unwrap();
+    assert_eq!(last["share"], 0.2);
+    last["objects"]
+        .to_string()
+        .has("HASH-next-REVISION-0-trial");
+}

@@ -3,7 +3,9 @@
 use super::CanaryPass;
 use crate::{
     model::ServiceRole,
-    timeline::{Call, Gate, Op, Revision, Selects, State, Targets, state::Written},
+    timeline::{
+        Call, Gate, Op, Revision, RunningExperiment, Selects, State, Targets, state::Written,
+    },
 };
 
 /// A router's error ends the pass, before any scaling or status.
@@ -14,7 +16,7 @@ struct Choice {
     weight: i32,
     canary: Revision,
     removes_routes: bool,
-    experiment: Option<usize>,
+    experiment: Option<RunningExperiment>,
 }
 
 impl CanaryPass<'_> {
@@ -116,7 +118,11 @@ impl CanaryPass<'_> {
         let runs_experiment = self
             .current_step()
             .is_some_and(|step| step.experiment.is_some());
-        let experiment = runs_experiment.then_some(progress.step);
+        let experiment = runs_experiment.then_some(RunningExperiment {
+            step: progress.step,
+            canary: found.template,
+            stable: found.stable.unwrap_or_default(),
+        });
         let available = found.template_pods().available;
         if let Some(abandoned) = self.rolling_back_from() {
             Choice {
@@ -215,7 +221,7 @@ impl CanaryPass<'_> {
     }
 
     /// What the canary and a running experiment leave.
-    fn stable_weight(&self, weight: i32, experiment: Option<usize>) -> i32 {
+    fn stable_weight(&self, weight: i32, experiment: Option<RunningExperiment>) -> i32 {
         let taken = self
             .controller
             .experiment_weights(experiment)

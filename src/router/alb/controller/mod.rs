@@ -17,7 +17,7 @@ use crate::{
     router::{
         Cluster, OpenRouter, Opened, Router, Setup, experiment_weights, no_backend, services,
     },
-    timeline::{Gate, Op, Targets, Wiring},
+    timeline::{Gate, Op, RunningExperiment, Targets, Wiring},
 };
 
 pub struct Alb {
@@ -232,7 +232,12 @@ impl Alb {
         }
     }
 
-    fn weighted_action(&self, weight: i32, side: Side, experiment: Option<usize>) -> String {
+    fn weighted_action(
+        &self,
+        weight: i32,
+        side: Side,
+        experiment: Option<RunningExperiment>,
+    ) -> String {
         let (stable, canary) = services(&self.rollout, Some(side));
         let experiments = experiment_weights(&self.rollout, experiment);
         let mut groups = vec![(canary, weight)];

@@ -12,7 +12,7 @@ use crate::router::{
 };
 use crate::{
     model::{App, CanaryRollout, Failure, Key, Object, Problem, Rule, json::Json},
-    timeline::{Gate, Op, Targets, Wiring},
+    timeline::{Gate, Op, RunningExperiment, Targets, Wiring},
 };
 
 pub struct Plugin {
@@ -87,7 +87,7 @@ impl Plugin {
         object: &mut Object,
         route: &Route,
         weight: i32,
-        experiment: Option<usize>,
+        experiment: Option<RunningExperiment>,
     ) {
         let (stable, canary) = services(&self.rollout, None);
         let Some(rules) = rules_mut(object) else {

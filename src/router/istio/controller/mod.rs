@@ -215,16 +215,10 @@ impl Router for Istio {
                 (names.canary_subset_name.clone(), canary),
                 (names.stable_subset_name.clone(), stable),
             ];
-            wanted.extend(experiment.into_iter().flat_map(|step| {
-                self.rollout.steps()[step]
-                    .weighted_templates()
-                    .map(move |(_, template, _)| {
-                        (
-                            self.rollout.experiment_service(step, template),
-                            Revision::of_template(&template.spec_ref),
-                        )
-                    })
-            }));
+            let variants = experiment
+                .into_iter()
+                .flat_map(|running| running.variants(&self.rollout));
+            wanted.extend(variants.map(|variant| (variant.service, variant.revision)));
             return self.update_subsets(cluster.get_or(rule), names, wanted);
         }
         for (key, selection) in &self.virtual_services {

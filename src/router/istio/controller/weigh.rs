@@ -10,6 +10,7 @@ use super::{
 use crate::{
     model::{Object, Side, json::Json},
     router::experiment_weights,
+    timeline::RunningExperiment,
 };
 
 /// What a destination is to the controller.
@@ -57,7 +58,7 @@ impl Istio {
         selection: &Selection,
         canary: i32,
         side: Side,
-        experiment: Option<usize>,
+        experiment: Option<RunningExperiment>,
     ) {
         let mut experiments = experiment_weights(&self.rollout, experiment);
         experiments.sort();

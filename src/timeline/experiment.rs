@@ -1,0 +1,34 @@
+//! An experiment while it runs, and the destinations that it adds to the routers.
+
+use super::Revision;
+use crate::model::Rollout;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RunningExperiment {
+    pub step: usize,
+    /// The revisions that its templates mean by `canary` and by `stable`.
+    pub canary: Revision,
+    pub stable: Revision,
+}
+
+/// One of an experiment's templates that takes a share of the traffic.
+pub struct Variant {
+    pub service: String,
+    pub revision: Revision,
+    pub weight: i32,
+}
+
+impl RunningExperiment {
+    pub fn variants(self, rollout: &Rollout) -> impl Iterator<Item = Variant> {
+        let step = rollout.steps().get(self.step);
+        let templates = step.into_iter().flat_map(|step| step.weighted_templates());
+        templates.map(move |(_, template, weight)| Variant {
+            service: rollout.experiment_service(self.step, template, &self.canary.hash()),
+            revision: match template.spec_ref.as_str() {
+                "canary" => self.canary,
+                _ => self.stable,
+            },
+            weight,
+        })
+    }
+}
