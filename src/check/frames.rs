@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::{Aborts, Reporter};
+use super::{Depth, Reporter};
 use crate::{
     forecast::RolloutPlan,
     model::{Event, FrameName, Place, Problem, Rule, words},
@@ -13,7 +13,7 @@ use crate::{
 /// How many times the load of a pod at rest a canary pod may take.
 const MOST_LOAD: f64 = 2.0;
 
-pub fn check(plan: &RolloutPlan, aborts: Aborts, report: &mut Reporter) {
+pub fn check(plan: &RolloutPlan, depth: Depth, report: &mut Reporter) {
     // Of a run of frames with one fault, the first is told and the others are marked.
     let mut ongoing: Vec<Problem> = Vec::new();
     for pair in plan.promote.windows(2) {
@@ -41,7 +41,7 @@ pub fn check(plan: &RolloutPlan, aborts: Aborts, report: &mut Reporter) {
             report.add_in([moment.name], problem);
         }
     }
-    if aborts == Aborts::Simulated && plan.controller.has_router() {
+    if depth == Depth::Scenarios && plan.controller.has_router() {
         check_aborts(plan, report);
     }
 }

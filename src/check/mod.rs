@@ -40,33 +40,33 @@ pub struct CheckedApp {
     by_rollout: HashMap<Key, Vec<usize>>,
 }
 
-/// Whether an abort is simulated from every step.
+/// How much is looked for. A command asks for no more than it prints.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Aborts {
-    Simulated,
-    LeftOut,
+pub enum Depth {
+    /// Every error, and all that `build` refuses or tells.
+    Errors,
+    /// Also the warnings and notes about the way to promotion.
+    Promotion,
+    /// Also what an abort or a crash does from each step.
+    Scenarios,
 }
 
 impl CheckedApp {
     /// Fails only for what is no finding, such as a limit.
-    pub fn new(
-        forecast: Forecast,
-        aborts: Aborts,
-        ignored: &[Rule],
-    ) -> Result<CheckedApp, Failure> {
-        CheckedApp::with(Vec::new(), forecast, aborts, ignored)
+    pub fn new(forecast: Forecast, depth: Depth, ignored: &[Rule]) -> Result<CheckedApp, Failure> {
+        CheckedApp::with(Vec::new(), forecast, depth, ignored)
     }
 
     /// With the findings of a change, which no forecast shows alone.
     pub fn with(
         of_change: Vec<Finding>,
         forecast: Forecast,
-        aborts: Aborts,
+        depth: Depth,
         ignored: &[Rule],
     ) -> Result<CheckedApp, Failure> {
         let unplanned = forecast.unplanned.iter().flat_map(|left| &left.problems);
         Failure::of(unplanned.filter(|problem| problem.rule.is_none()).cloned())?;
-        let mut findings = run(&forecast, aborts).findings;
+        let mut findings = run(&forecast, depth).findings;
         findings.retain(|finding| !(forecast.is_dump && finding.rule.is_about_git()));
         findings.extend(of_change);
         let blockers = findings
@@ -106,7 +106,7 @@ impl CheckedApp {
     }
 }
 
-fn run(forecast: &Forecast, aborts: Aborts) -> Report {
+fn run(forecast: &Forecast, depth: Depth) -> Report {
     let app = &forecast.app;
     let version = forecast.assumptions.version;
     let mut report = Report::default();
@@ -140,20 +140,14 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
         steps::check(rollout, forecast.quirks(), &mut report);
     }
     let mut claims = references::Claims::new();
-    let renamed = renamed::Candidates::of(app);
     for rollout in forecast.rollouts() {
         let mut report = report.on([rollout.key()]);
         if let Some(strategy) = rollout.blue_green() {
             blue_green::check(rollout, strategy, &mut report);
         }
         references::check(rollout, app, &mut claims, &mut report);
-        renamed.check(rollout, app, &mut report);
         analysis::check(rollout, app, forecast.quirks(), &mut report);
-        if !forecast.is_dump {
-            replicas::check(rollout, app, &mut report);
-        }
     }
-    replicas::check_autoscalers(app, &mut report);
     for plan in &forecast.plans {
         let mut report = report.on([plan.rollout.key()]);
         for (_, router) in &plan.routers {
@@ -164,21 +158,37 @@ fn run(forecast: &Forecast, aborts: Aborts) -> Report {
                 report.add(problem);
             }
         }
-        traffic::check(forecast, plan, aborts, &mut report);
-        frames::check(plan, aborts, &mut report);
-        recovery::check_way_back(plan, &mut report);
-        if aborts == Aborts::Simulated {
-            recovery::check_crashes(forecast, plan, &mut report);
-        }
+        traffic::check(forecast, plan, depth, &mut report);
+        frames::check(plan, depth, &mut report);
     }
-    let installed = forecast.installed();
-    table::check(&installed, &mut report);
-    for plan in &forecast.plans {
-        let mut report = report.on([plan.rollout.key()]);
-        bypass::check(forecast, plan, installed.deployed, &mut report);
-    }
-    if !forecast.is_dump {
-        sync::check(forecast, &mut report);
+    table::check(&forecast.installed(), &mut report);
+    if depth != Depth::Errors {
+        advise(forecast, depth, &mut report);
     }
     report
+}
+
+/// The checks that give only warnings and notes.
+fn advise(forecast: &Forecast, depth: Depth, report: &mut Report) {
+    let app = &forecast.app;
+    let renamed = renamed::Candidates::of(app);
+    for rollout in forecast.rollouts() {
+        let mut report = report.on([rollout.key()]);
+        renamed.check(rollout, app, &mut report);
+        if !forecast.is_dump {
+            replicas::check(rollout, app, &mut report);
+        }
+    }
+    replicas::check_autoscalers(app, report);
+    for plan in &forecast.plans {
+        let mut report = report.on([plan.rollout.key()]);
+        recovery::check_way_back(plan, &mut report);
+        if depth == Depth::Scenarios {
+            recovery::check_crashes(forecast, plan, &mut report);
+        }
+        bypass::check(forecast, plan, forecast.deployed(), &mut report);
+    }
+    if !forecast.is_dump {
+        sync::check(forecast, report);
+    }
 }

@@ -1,15 +1,18 @@
 //! Frames in which requests fail or miss their weight, and objects that the API server would
 //! refuse.
 
-use super::{Aborts, Reporter};
+use super::{Depth, Reporter};
 use crate::{
     forecast::{Forecast, Frame, RolloutPlan, Traffic},
     model::{Event, FrameName, Place, Problem, Rule, Scenario, json::Json, words},
     router::{Cluster, RefusedWrite},
-    timeline::Update,
+    timeline::{Selects, State, Update},
 };
 
-pub fn check(forecast: &Forecast, plan: &RolloutPlan, aborts: Aborts, report: &mut Reporter) {
+pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut Reporter) {
+    if depth == Depth::Errors && !may_have_error(plan) {
+        return;
+    }
     let Ok(frames) = forecast.frames(plan, Scenario::Promote) else {
         return;
     };
@@ -34,9 +37,31 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, aborts: Aborts, report: &m
             .iter()
             .find_map(|frame| refused_promotion(plan, frame)),
     );
-    if aborts == Aborts::Simulated {
+    if depth == Depth::Scenarios {
         check_aborts(forecast, plan, frames, report);
     }
+}
+
+/// A request fails only at a backend with no pods. If no backend can be such, none need be sent.
+fn may_have_error(plan: &RolloutPlan) -> bool {
+    let mut routers = plan
+        .routers
+        .iter()
+        .filter_map(|(_, router)| router.rendered());
+    let lacks_pods = |state: &State| {
+        let services = state.services(&plan.rollout).map(|(_, selects)| selects);
+        services
+            .chain([Selects::Any])
+            .any(|selects| state.ready(selects) == 0)
+    };
+    // Subsets come with a check of their writes, and an experiment can leave a backend behind.
+    routers.any(|router| router.write_check().is_some())
+        || plan
+            .rollout
+            .steps()
+            .iter()
+            .any(|step| step.experiment.is_some())
+        || plan.course().iter().any(|moment| lacks_pods(&moment.state))
 }
 
 /// Of a run of frames with one fault, the first is told and the others are marked.
@@ -146,7 +171,14 @@ fn refused_write(plan: &RolloutPlan, objects: &Cluster) -> Option<RefusedWrite> 
         .routers
         .iter()
         .filter_map(|(_, router)| router.rendered());
-    routers.find_map(|router| router.refused_write(objects))
+    routers.find_map(|router| {
+        let check = router.write_check()?;
+        router
+            .keys()
+            .iter()
+            .filter_map(|key| objects.get(key))
+            .find_map(check)
+    })
 }
 
 fn jam(refused: RefusedWrite, when: &str, step: Place) -> Problem {

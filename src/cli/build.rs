@@ -2,7 +2,7 @@
 
 use super::{Outcome, Terminal, input::Input};
 use crate::{
-    check::{Aborts, CheckedApp},
+    check::{CheckedApp, Depth},
     forecast::Forecast,
     lower::{self, BuildOptions, Hold, Point, Traffic},
     model::{Effect, Failure, Problem, words},
@@ -71,7 +71,7 @@ pub fn build(mut job: Job, mut options: BuildOptions, terminal: &Terminal) -> Ou
         });
         let checked = CheckedApp::new(
             Forecast::new(app, run.assumptions.clone()),
-            Aborts::LeftOut,
+            Depth::Errors,
             &run.config.ignore,
         )?;
         Failure::of(

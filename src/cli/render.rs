@@ -7,6 +7,7 @@ use std::{
 
 use super::{Done, Outcome, Terminal, input::Input};
 use crate::{
+    check::Depth,
     forecast::{Forecast, RolloutPlan},
     model::{Failure, FrameName, Problem, Result, Scenario, words},
     output::{
@@ -173,7 +174,7 @@ fn out_of<'a>(job: &'a Job, remedy: &str) -> Result<&'a Path> {
 impl Tree {
     /// The folders to write, and which other files go.
     fn folders(&self, job: &Job, terminal: &Terminal) -> Result<(Vec<Folder>, Prune), Failure> {
-        let apps = job.previews(terminal, |checked, run| {
+        let apps = job.previews(terminal, Depth::Promotion, |checked, run| {
             pipeline::across(
                 &run.scenarios(checked, &self.scenario),
                 |(plan, scenarios)| Folder::new(checked, plan, scenarios, self.layout),
@@ -201,7 +202,7 @@ impl Tree {
 }
 
 fn print(args: &RenderArgs, job: &Job, terminal: &Terminal) -> Outcome {
-    let apps = job.previews(terminal, |checked, run| {
+    let apps = job.previews(terminal, Depth::Errors, |checked, run| {
         let plans = run.scenarios(checked, &args.tree.scenario);
         for (plan, _) in plans.iter().filter(|(plan, _)| plan.routers.is_empty()) {
             run.note(&format!(
@@ -255,24 +256,21 @@ fn chosen(
     // `--scenario` adds frames to those of the way to promotion.
     let promote = wanted.map(|_| Scenario::Promote);
     for scenario in scenarios.iter().copied().chain(promote) {
-        let frames = forecast.frames(plan, scenario)?;
-        if let Some(frame) = frames
-            .iter()
-            .find(|frame| Some(frame.moment.name) == wanted)
-        {
-            return Ok(vec![(frame.moment.name.to_string(), frame.objects.clone())]);
-        }
-        let label = |name| {
-            if scenario == Scenario::Promote {
-                format!("{name}")
-            } else {
-                format!("{scenario} {name}")
+        let mut before = None;
+        for (name, objects) in forecast.objects(plan, scenario)? {
+            if Some(name) == wanted {
+                return Ok(vec![(name.to_string(), objects)]);
             }
-        };
-        found.extend(
-            tree::distinct(&frames).map(|frame| (label(frame.moment.name), frame.objects.clone())),
-        );
-        names.extend(frames.iter().map(|frame| frame.moment.name));
+            if tree::is_distinct(name, &objects, before.as_ref()) {
+                let label = match scenario {
+                    Scenario::Promote => name.to_string(),
+                    _ => format!("{scenario} {name}"),
+                };
+                found.push((label, objects.clone()));
+            }
+            names.insert(name);
+            before = Some(objects);
+        }
     }
     let Some(wanted) = wanted else {
         return Ok(found);

@@ -8,6 +8,7 @@ use super::{
     start::{Apps, StartFlags},
 };
 use crate::{
+    check::Depth,
     forecast,
     model::{Failure, Problem, Result, Scenario, words},
     output::{self, route::Route},
@@ -57,7 +58,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     )?;
     request.source_ip = args.source_ip;
     let job = args.start.job(args.input, Apps::All, terminal)?;
-    let apps = job.previews(terminal, |checked, run| {
+    let apps = job.previews(terminal, Depth::Errors, |checked, run| {
         let traces = forecast::trace(&checked.forecast, &request, args.scenario)
             .map_err(|problem| run.about(problem));
         Ok(traces.map(|traces| {

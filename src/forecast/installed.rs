@@ -1,5 +1,7 @@
 //! The app as a cluster holds it, for the routers' checks and balancers.
 
+use std::sync::Arc;
+
 use super::{Forecast, network::Network};
 use crate::{
     router::{Installed, Planned, table},
@@ -15,18 +17,23 @@ impl Forecast {
         });
         Installed {
             app: &self.app,
-            deployed: self.network().deployed(),
+            deployed: self.deployed(),
             canaries: self.canaries().collect(),
             planned: planned.collect(),
         }
     }
 
     pub(super) fn network(&self) -> &Network {
-        self.network.get_or_init(|| Network::new(self.deployed()))
+        self.network
+            .get_or_init(|| Network::new(self.deployed().clone()))
+    }
+
+    pub fn deployed(&self) -> &Arc<Deployed> {
+        self.deployed.get_or_init(|| self.deploy().into())
     }
 
     /// The app's own objects come first, as they are older than any that the controller creates.
-    fn deployed(&self) -> Deployed {
+    fn deploy(&self) -> Deployed {
         let owners = Owners::of(&self.app, self.canaries(), table::ingress_controllers());
         let mut deployed = Deployed::new(owners);
         let written = self

@@ -35,6 +35,7 @@ use crate::{
     },
     router::Cluster,
     timeline::{Moment, Quirks},
+    traffic::Deployed,
 };
 
 /// What manifests cannot tell.
@@ -66,6 +67,7 @@ pub struct Forecast {
     /// The app is what a cluster holds, and not what Git does.
     pub is_dump: bool,
     canaries: Vec<CanaryRollout>,
+    deployed: OnceLock<Arc<Deployed>>,
     network: OnceLock<network::Network>,
 }
 
@@ -111,6 +113,7 @@ impl Forecast {
             unplanned,
             rest,
             is_dump: false,
+            deployed: OnceLock::new(),
             network: OnceLock::new(),
         }
     }
@@ -179,6 +182,20 @@ impl Forecast {
     /// The frames of a scenario, from `now` if the plan has a start, and else from `initial`.
     pub fn frames(&self, plan: &RolloutPlan, scenario: Scenario) -> Result<Vec<Frame>> {
         Ok(self.frames_of(plan, plan.moments(scenario)?))
+    }
+
+    /// The objects of a scenario's frames, for a command that shows no traffic.
+    pub fn objects(
+        &self,
+        plan: &RolloutPlan,
+        scenario: Scenario,
+    ) -> Result<Vec<(FrameName, Cluster)>> {
+        let mut objects = self.rest.only(&plan.keys);
+        let each = plan.moments(scenario)?.into_iter().map(|moment| {
+            plan.advance(&moment, &mut objects);
+            (moment.name, objects.clone())
+        });
+        Ok(each.collect())
     }
 
     /// The frames from `initial` to the promotion, whatever the start is.

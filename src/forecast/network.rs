@@ -19,7 +19,7 @@ type Balancers<'a> = Vec<Box<dyn Balancer + 'a>>;
 self_cell!(
     /// The balancers borrow from the objects that they are built from.
     struct Built {
-        owner: Deployed,
+        owner: Arc<Deployed>,
         #[covariant]
         dependent: Balancers,
     }
@@ -61,7 +61,7 @@ pub struct Pick {
 }
 
 impl Network {
-    pub fn new(deployed: Deployed) -> Network {
+    pub fn new(deployed: Arc<Deployed>) -> Network {
         let mut services_by_label = HashMap::<_, Vec<_>>::new();
         for service in deployed.all(Kind::SERVICE) {
             if let Some((name, value)) = service.value.at("spec.selector").entries().last() {
@@ -121,7 +121,7 @@ impl Network {
         for object in objects.objects() {
             deployed.apply(object);
         }
-        Network::new(deployed)
+        Network::new(deployed.into())
     }
 
     /// The Services that select a Rollout's pods, though it does not name them.

@@ -40,7 +40,7 @@ impl Json for Value {
     }
 
     fn at(&self, path: &str) -> &Value {
-        path.split('.').fold(self, |value, key| &value[key])
+        path.split('.').fold(self, field)
     }
 
     fn map_at(&mut self, path: &str) -> &mut Map<String, Value> {
@@ -60,6 +60,17 @@ impl Json for Value {
             let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
             self.map_at(parent).shift_remove(name);
         }
+    }
+}
+
+/// Most maps of a manifest are so small that a scan is quicker than hashing the key.
+fn field<'a>(value: &'a Value, key: &str) -> &'a Value {
+    match value {
+        Value::Object(map) if map.len() <= 12 => {
+            let entry = map.iter().find(|(own, _)| *own == key);
+            entry.map_or(&Value::Null, |(_, value)| value)
+        }
+        _ => &value[key],
     }
 }
 

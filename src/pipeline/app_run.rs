@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Start;
 use crate::{
     change::{AppChange, HoldInForce},
-    check::{Aborts, CheckedApp},
+    check::{CheckedApp, Depth},
     forecast::{Assumptions, Forecast, RolloutPlan, is_dumped},
     model::{App, Effect, Failure, Key, Kind, Problem, Result, Scenario, Severity},
     output::{Paint, diagnostic},
@@ -91,7 +91,7 @@ impl<'a> AppRun<'a> {
     }
 
     /// Fails where a selected Rollout's frames cannot be told, and says what is left out of them.
-    pub fn preview(&mut self, app: App) -> Result<CheckedApp, Failure> {
+    pub fn preview(&mut self, app: App, depth: Depth) -> Result<CheckedApp, Failure> {
         if self.start.is_none() && app.all(&Kind::ROLLOUT).any(is_dumped) {
             self.note("this is a dump of a cluster, and its status is not read; pass it with --live to plan from where it stands");
         }
@@ -99,7 +99,7 @@ impl<'a> AppRun<'a> {
         let checked = CheckedApp::with(
             self.findings_of_change(),
             forecast,
-            Aborts::LeftOut,
+            depth,
             &self.config.ignore,
         )?;
         Failure::of(checked.forecast.obstacles())?;

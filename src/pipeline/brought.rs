@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::{
     change::{AppChange, Effect, Risk},
-    check::{Aborts, CheckedApp},
+    check::{CheckedApp, Depth},
     forecast::Forecast,
     model::{Finding, Rule, Severity},
 };
@@ -13,7 +13,7 @@ use crate::{
 pub fn tell(change: &mut AppChange, before: &Forecast, after: &Forecast, ignored: &[Rule]) {
     let findings = |forecast: &Forecast| {
         let again = Forecast::new(forecast.app.clone(), forecast.assumptions.clone());
-        let checked = CheckedApp::new(again, Aborts::LeftOut, ignored);
+        let checked = CheckedApp::new(again, Depth::Promotion, ignored);
         checked.map(|checked| checked.findings).unwrap_or_default()
     };
     let mut brought = findings(after);

@@ -2,7 +2,7 @@
 
 use super::{AppRun, LeftOut, Start, brought::drop_known};
 use crate::{
-    check::{Aborts, CheckedApp},
+    check::{CheckedApp, Depth},
     model::{App, Failure, Finding, Rule},
     output::findings::{self, Report},
 };
@@ -14,7 +14,7 @@ pub fn report(app: App, run: &mut AppRun, ignored: &[Rule]) -> Result<Report, Fa
         _ => run.forecast_from_start(app)?,
     };
     let now = [ignored, &run.config.ignore].concat();
-    let checked = CheckedApp::with(run.findings_of_change(), forecast, Aborts::Simulated, &now)?;
+    let checked = CheckedApp::with(run.findings_of_change(), forecast, Depth::Scenarios, &now)?;
     let mut found = checked.findings;
     let count = found.len();
     if let (Some(Start::Base(base)), Some(before)) = (run.start, run.before.take()) {
@@ -23,7 +23,7 @@ pub fn report(app: App, run: &mut AppRun, ignored: &[Rule]) -> Result<Report, Fa
             .config(&checked.forecast.app.name)
             .map(|app| &app.ignore[..]);
         let then = [ignored, own.unwrap_or_default()].concat();
-        if let Ok(before) = CheckedApp::new(before, Aborts::Simulated, &then) {
+        if let Ok(before) = CheckedApp::new(before, Depth::Scenarios, &then) {
             drop_known(&mut found, &before.findings);
         }
     }

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 pub use start::Start;
 
 use crate::{
-    check::CheckedApp,
+    check::{CheckedApp, Depth},
     model::{App, Failure, Kind, Object, Problem, Result, json::Json, words},
     output::{Terminal, diagnostic},
     read::{Built, Root, config::AppConfig},
@@ -127,6 +127,7 @@ impl Job {
     pub fn previews<T: Send>(
         &self,
         terminal: &Terminal,
+        depth: Depth,
         work: impl Fn(&CheckedApp, &mut AppRun) -> Result<T, Failure> + Sync,
     ) -> Result<Outcomes<'_, T>, Failure> {
         let outcomes = self.attempt(terminal, |app, run| match run.has_selected() {
@@ -136,7 +137,7 @@ impl Job {
                 Ok(None)
             }
             true => run
-                .preview(app)
+                .preview(app, depth)
                 .and_then(|checked| work(&checked, run))
                 .map(Some),
             false if self.is_repository || !run.rollouts.is_empty() => Ok(None),

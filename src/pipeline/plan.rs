@@ -2,7 +2,7 @@
 
 use super::{AppRun, Job, Start, across, no_rollout};
 use crate::{
-    check::{Aborts, CheckedApp},
+    check::{CheckedApp, Depth},
     forecast::RolloutPlan,
     model::{Failure, FrameName, Kind, Problem, Rule, Scenario},
     output::{
@@ -24,7 +24,9 @@ pub struct Wanted<'a> {
 }
 
 pub fn of_job(job: &Job, wanted: Wanted, terminal: &Terminal) -> Result<Plan, Failure> {
-    let apps = job.previews(terminal, |checked, run| timelines(checked, run, wanted))?;
+    let apps = job.previews(terminal, Depth::Promotion, |checked, run| {
+        timelines(checked, run, wanted)
+    })?;
     let left_out = apps.left_out.iter();
     let left_out = left_out.map(|left| LeftOutApp::new(&left.app.description.name, &left.failure));
     let left_out = left_out.collect();
@@ -78,7 +80,7 @@ fn deleted(after: &CheckedApp, run: &mut AppRun) -> Result<Vec<Timeline>, Failur
         return Ok(Vec::new());
     };
     // What was wrong with it goes with it.
-    let before = CheckedApp::new(before, Aborts::LeftOut, Rule::ALL)?;
+    let before = CheckedApp::new(before, Depth::Promotion, Rule::ALL)?;
     let mut timelines = Vec::new();
     for plan in &before.forecast.plans {
         let Some(effects) = gone.remove(plan.rollout.key()) else {
@@ -104,7 +106,7 @@ pub fn json_of_text(manifests: &str, scenario: &str) -> Result<String, Failure> 
         return Err(no_rollout(app));
     }
     let mut run = AppRun::new(&config, None, Paint(false));
-    let checked = run.preview(app)?;
+    let checked = run.preview(app, Depth::Promotion)?;
     let wanted = Wanted {
         scenarios: &[scenario],
         diffs: false,

@@ -31,6 +31,9 @@ use crate::{
 };
 
 /// The controller's side of a router, for one Rollout.
+/// Why the API server or a webhook would refuse an object that a router has written.
+pub type WriteCheck = fn(&Object) -> Option<RefusedWrite>;
+
 pub trait Router: Send + Sync {
     /// The objects that it creates or edits.
     fn keys(&self) -> Vec<Key>;
@@ -54,8 +57,8 @@ pub trait Router: Send + Sync {
         false
     }
 
-    /// Why the API server would refuse the objects as the controller has written them.
-    fn refused_write(&self, _cluster: &Cluster) -> Option<RefusedWrite> {
+    /// Set if its objects have a schema that a write can break.
+    fn write_check(&self) -> Option<WriteCheck> {
         None
     }
 }

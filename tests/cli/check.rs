@@ -475,7 +475,7 @@ fn what_may_live_outside_the_input_is_no_finding() {
     assert_eq!(
         rules_in(
             &example("nginx").edit("templateName: error-rate", "templateName: shared"),
-            ""
+            "--ignore crash-keeps-weight"
         ),
         [].into()
     );
@@ -489,7 +489,10 @@ fn what_only_looks_wrong_is_no_finding() {
     let by_target = example("nginx")
         .replace("targetPort: http", "targetPort: 8080")
         .edit("number: 80", "number: 8080");
-    assert_eq!(rules_in(&(by_target + foreign), ""), [].into());
+    assert_eq!(
+        rules_in(&(by_target + foreign), "--ignore crash-keeps-weight"),
+        [].into()
+    );
 }
 
 #[test]
@@ -531,7 +534,12 @@ fn ci_formats_carry_the_place_and_keep_text_as_text() {
         "a,b c.yaml",
         example("nginx").canary("100%\n::error::x", 1.into()),
     );
-    let check = |format| sandbox.rollcast("check . --format").arg(format).exits(1);
+    let check = |format| {
+        sandbox
+            .rollcast("check . --ignore crash-keeps-weight --format")
+            .arg(format)
+            .exits(1)
+    };
     let line = check("json").json()["findings"][0]["line"].take();
     sandbox
         .read("a,b c.yaml")

@@ -20,6 +20,7 @@ use crate::{
     check::CheckedApp,
     forecast::{Frame, RolloutPlan},
     model::{AppName, Failure, FrameName, Key, Object, Problem, Result, Scenario},
+    router::Cluster,
 };
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -39,18 +40,20 @@ pub struct Folder {
     pub files: Vec<(String, String)>,
 }
 
-/// The frames that get a file: the ends, and each one whose objects differ from the frame before.
-pub fn distinct(frames: &[Frame]) -> impl Iterator<Item = &Frame> {
-    let differs = |index: usize| !frames[index].objects.same_as(&frames[index - 1].objects);
-    let is_kept = move |(index, frame): &(usize, &Frame)| match frame.moment.name {
-        FrameName::Step(_) | FrameName::Round(_, 1..) => differs(*index),
-        _ => true,
-    };
-    frames
-        .iter()
-        .enumerate()
-        .filter(is_kept)
-        .map(|(_, frame)| frame)
+/// Whether a frame gets a file: the ends do, and each frame whose objects differ from the one before.
+pub fn is_distinct(name: FrameName, objects: &Cluster, before: Option<&Cluster>) -> bool {
+    let is_between = matches!(name, FrameName::Step(_) | FrameName::Round(_, 1..));
+    !is_between || before.is_none_or(|before| !objects.same_as(before))
+}
+
+fn distinct(frames: &[Frame]) -> impl Iterator<Item = &Frame> {
+    let befores = [None]
+        .into_iter()
+        .chain(frames.iter().map(|frame| Some(&frame.objects)));
+    let pairs = frames.iter().zip(befores);
+    pairs.filter_map(|(frame, before)| {
+        is_distinct(frame.moment.name, &frame.objects, before).then_some(frame)
+    })
 }
 
 impl Folder {

@@ -7,7 +7,7 @@ use super::config::{HTTP_ROUTE, PluginConfig, Route};
 use serde_json::{Value, json};
 
 use crate::router::{
-    Cluster, OpenRouter, Opened, RefusedWrite, Router, Setup, Weights, experiment_weights,
+    Cluster, OpenRouter, Opened, Router, Setup, Weights, WriteCheck, experiment_weights,
     no_backend, services,
 };
 use crate::{
@@ -186,13 +186,8 @@ impl Router for Plugin {
         check::flaws(self, app)
     }
 
-    fn refused_write(&self, cluster: &Cluster) -> Option<RefusedWrite> {
-        let mut objects = self
-            .config
-            .routes
-            .iter()
-            .filter_map(|route| cluster.get(&route.key));
-        objects.find_map(check::refused_write)
+    fn write_check(&self) -> Option<WriteCheck> {
+        Some(check::refused_write)
     }
 
     fn disown(&self, object: &mut Object) {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use self::select::{PROTOCOLS, Selection};
 use super::kinds::{DESTINATION_RULE, VIRTUAL_SERVICE};
-use crate::router::{Cluster, OpenRouter, Opened, RefusedWrite, Router, Setup, Weights, services};
+use crate::router::{Cluster, OpenRouter, Opened, Router, Setup, Weights, WriteCheck, services};
 use crate::{
     model::{App, CanaryRollout, Failure, Key, Object, Problem, Side, json::Json},
     timeline::{Gate, Op, Quirks, Revision, Targets, Wiring},
@@ -242,12 +242,8 @@ impl Router for Istio {
         }
     }
 
-    fn refused_write(&self, cluster: &Cluster) -> Option<RefusedWrite> {
-        let mut objects = self
-            .virtual_services
-            .iter()
-            .filter_map(|(key, _)| cluster.get(key));
-        objects.find_map(super::check::refused_write)
+    fn write_check(&self) -> Option<WriteCheck> {
+        Some(super::check::refused_write)
     }
 
     fn flaws(&self, app: &App) -> Vec<Problem> {
