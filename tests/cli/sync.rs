@@ -43,7 +43,7 @@ fn with_redirect(app: &str) -> String {
     let mut routes = named(&documents(app), "VirtualService/kiln")["spec"]["http"].clone();
     let redirect =
         json!({"name": "old", "match": [{"uri": {"exact": "/old"}}], "redirect": {"uri": "/"}});
-    routes.as_array_mut().expect("a list").insert(0, redirect);
+    routes.as_array_mut().expect("a list").push(redirect);
     app.set("VirtualService", "/spec/http", routes).annotate(
         "Rollout",
         "rollcast/ignore",
