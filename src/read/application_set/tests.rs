@@ -143,6 +143,7 @@ fn the_older_syntax_replaces_only_known_names() {
         plain(&one, "{{a}}-{{ values.b }}-{{ c }}-{{.a}}"),
         "x-z-{{ c }}-{{.a}}"
     );
+    assert_eq!(plain(&list("{'': x}"), "{{ }}"), "{{ }}");
     assert_invalid(names(false, &one, "{{a}}{{a"), "no `}}`");
     assert_invalid(names(false, &list("{a: 1}"), "x"), "only strings");
 }

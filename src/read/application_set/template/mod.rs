@@ -102,7 +102,8 @@ impl Filler<'_> {
                 return invalid("a template has `{{` with no `}}` after it");
             };
             let as_written = &rest[before.len()..rest.len() - after.len()];
-            let parameter = self.data.field(tag.trim()).and_then(gotmpl::Value::as_str);
+            let name = Some(tag.trim()).filter(|name| !name.is_empty());
+            let parameter = name.and_then(|name| self.data.field(name)?.as_str());
             let text = parameter.unwrap_or(as_written);
             self.templates.budget.spend(text.len())?;
             filled.extend([before, text]);
