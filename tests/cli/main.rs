@@ -1,5 +1,6 @@
 //! The real binary, as users run it.
 
+mod application_sets;
 mod applications;
 mod argocd;
 mod base;
