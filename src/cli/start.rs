@@ -55,7 +55,7 @@ impl StartFlags {
                 let message = "both the dump and the manifests are to come from stdin";
                 return Err(Problem::new(message, "put one of the two in a file").into());
             }
-            Some(dump) => Some(Start::Live(read::app_at(&dump)?)),
+            Some(dump) => Some(Start::Live(read::app_at(&dump)?.into())),
         };
         Ok(Job {
             start,

@@ -15,7 +15,7 @@ pub enum Start {
     /// The input is itself a dump, and nothing is synced.
     Dump,
     /// The input is synced onto this dump.
-    Live(App),
+    Live(Box<App>),
     /// The input is synced onto its base, at rest.
     Base(Box<Base>),
 }
