@@ -6,8 +6,6 @@ use crate::{
     model::{Kind, Object, Rollout, Rule, json::Json, words},
 };
 
-const DEPLOYMENT: Kind = Kind::new("apps", "Deployment");
-
 pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
     let rollout = after.rollout;
     // An autoscaler can act only on a Rollout that exists.
@@ -20,7 +18,7 @@ pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
     let size = words::count(pods, "pod");
     let first = format!("the Rollout starts with {size}, and its first revision meets no gate");
     let mut effects = vec![Effect::plain(first)];
-    let namesake = rollout.key().sibling(DEPLOYMENT, rollout.name());
+    let namesake = rollout.key().sibling(Kind::DEPLOYMENT, rollout.name());
     let workload = Rollout::workload_of(&rollout.object).unwrap_or(namesake);
     if let Some(deployment) = before.app.get(&workload) {
         effects.push(takeover(

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::Reporter;
-use crate::model::{App, Key, Kind, Object, Rollout, Rule, json::Json, template::HASH_LABEL};
-
-const MANAGED_BY: &str = "argo-rollouts.argoproj.io/managed-by-rollouts";
+use crate::model::{
+    App, Key, Kind, Object, Rollout, Rule, json::Json, template::HASH_LABEL, well_known::MANAGED_BY,
+};
 
 /// Each Service that an earlier Rollout names, with that Rollout and its field.
 pub type Claims<'a> = HashMap<Key, (&'a Rollout, &'static str)>;

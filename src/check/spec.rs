@@ -12,7 +12,7 @@ use crate::model::{
 const DEFAULT_DEADLINE: i64 = 600;
 const WORKLOAD_KINDS: [Kind; 3] = [
     Kind::DEPLOYMENT,
-    Kind::new("apps", "ReplicaSet"),
+    Kind::REPLICA_SET,
     Kind::new("", "PodTemplate"),
 ];
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::{
-    model::{App, Key, Object, json::Json},
+    model::{App, Key, Object, json::Json, well_known::LAST_APPLIED},
     router::Cluster,
 };
 
@@ -42,6 +42,6 @@ pub fn last_applied(object: &Object) -> Arc<Value> {
     if metadata["uid"].is_null() {
         return object.origin.value.clone();
     }
-    let json = metadata["annotations"]["kubectl.kubernetes.io/last-applied-configuration"].text();
+    let json = metadata["annotations"][LAST_APPLIED].text();
     Arc::new(serde_json::from_str(json).unwrap_or_default())
 }

@@ -14,7 +14,6 @@ use crate::{
     timeline::KnownRevision,
 };
 
-const REPLICA_SET: Kind = Kind::new("apps", "ReplicaSet");
 const POD: Kind = Kind::new("", "Pod");
 
 impl Forecast {
@@ -122,7 +121,7 @@ impl<'a> Owned<'a> {
 impl RolloutPlan {
     fn start_in(&self, dump: &App, owned: &Owned) -> Result<Start> {
         let rollout = &self.rollout.object;
-        let replica_sets = owned.by(&rollout.key, REPLICA_SET);
+        let replica_sets = owned.by(&rollout.key, Kind::REPLICA_SET);
         check_complete(&self.rollout, &replica_sets, dump)?;
         let is_crashing = |replica_set: &Object| status::is_crashing(replica_set, owned);
         let (state, revisions) = self

@@ -6,13 +6,11 @@ use super::{Assumptions, Forecast, Start, Traffic, Unplanned, measured::Measured
 use crate::{
     model::{
         App, CanaryRollout, Event, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout,
-        Side, json::Json, template::HASH_LABEL,
+        Side, json::Json, template::HASH_LABEL, well_known::MANAGED_BY,
     },
     router::{Cluster, OpenRouter, table},
     timeline::{Call, Controller, Moment, Op, Quirks, Revision, Selects, State},
 };
-
-const MANAGED_BY: &str = "argo-rollouts.argoproj.io/managed-by-rollouts";
 
 /// A Rollout, and its way to promotion.
 pub struct RolloutPlan {

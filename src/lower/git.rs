@@ -5,12 +5,10 @@ use serde_json::json;
 use super::Point;
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{Failure, FrameName, Object, Place, Problem, Result, json::Json},
+    model::{Canary, Failure, FrameName, Object, Place, Problem, Result, json::Json},
     router::{self, Cluster},
     timeline::Targets,
 };
-
-const CANARY: &str = "spec.strategy.canary";
 
 /// The Rollout to deploy. Its routing objects go to `routing`, where other Rollouts may edit them too.
 pub fn rollout(
@@ -35,7 +33,7 @@ pub fn rollout(
             }
         }
     }
-    let canary = object.edit().map_at(CANARY);
+    let canary = object.edit().map_at(Canary::PATH);
     canary.insert("trafficRouting".into(), json!({}));
     // An abort no longer moves traffic, so the canary must keep its pods.
     canary.insert("abortScaleDownDelaySeconds".into(), 0.into());
@@ -131,10 +129,10 @@ fn with_fixed_services(plan: &RolloutPlan) -> Object {
         && has_targets(plan, Targets::PingPong)
     {
         let (stable, canary) = router::services(rollout, Some(plan.promote[0].state.side));
-        let fields = object.edit().map_at(CANARY);
+        let fields = object.edit().map_at(Canary::PATH);
         fields.shift_insert(0, "stableService".into(), stable.into());
         fields.shift_insert(1, "canaryService".into(), canary.into());
     }
-    object.edit().map_at(CANARY).shift_remove("pingPong");
+    object.edit().map_at(Canary::PATH).shift_remove("pingPong");
     object
 }

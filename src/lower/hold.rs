@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::Point;
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{FrameName, Object, Problem, Result, Step, json::Json},
+    model::{Canary, FrameName, Object, Problem, Result, Step, json::Json},
     timeline::{Moment, Revision},
 };
 
@@ -28,7 +28,7 @@ pub fn rollout(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Result<
     }
     let steps = steps(plan, frame);
     let mut object = plan.rollout.object.clone();
-    let canary = object.edit().map_at("spec.strategy.canary");
+    let canary = object.edit().map_at(Canary::PATH);
     if let Some(analysis) = canary.get_mut("analysis").and_then(Value::as_object_mut) {
         let start = analysis
             .get("startingStep")

@@ -9,8 +9,6 @@ use super::{
     json::{Json, without_nulls},
 };
 
-pub(super) const PATH: &str = "spec.strategy.blueGreen";
-
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct BlueGreen {
@@ -28,10 +26,12 @@ pub struct BlueGreen {
 }
 
 impl BlueGreen {
+    pub const PATH: &str = "spec.strategy.blueGreen";
+
     pub(super) fn read(rollout: &Object) -> Result<BlueGreen> {
         Place::read(
-            || rollout.place(PATH),
-            &without_nulls(rollout.value.at(PATH)),
+            || rollout.place(BlueGreen::PATH),
+            &without_nulls(rollout.value.at(BlueGreen::PATH)),
         )
     }
 }

@@ -12,8 +12,6 @@ use super::{
     limits,
 };
 
-pub(super) const PATH: &str = "spec.strategy.canary";
-
 /// Which of pingPong's two Services is the stable one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -100,9 +98,11 @@ pub struct Threshold {
 }
 
 impl Canary {
+    pub const PATH: &str = "spec.strategy.canary";
+
     pub(super) fn read(rollout: &Object) -> Result<Canary> {
-        let written = rollout.value.at(PATH);
-        let place = || rollout.place(PATH);
+        let written = rollout.value.at(Canary::PATH);
+        let place = || rollout.place(Canary::PATH);
         limits::STEPS
             .check(written["steps"].items().len())
             .map_err(|limit| limit.at(place().field("steps")))?;

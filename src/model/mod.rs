@@ -29,6 +29,7 @@ mod service_role;
 mod step;
 pub mod template;
 mod version;
+pub mod well_known;
 pub mod words;
 mod workload;
 

@@ -18,6 +18,7 @@ impl Kind {
     pub const ROLLOUT: Kind = Kind::new("argoproj.io", "Rollout");
     pub const SERVICE: Kind = Kind::new("", "Service");
     pub const DEPLOYMENT: Kind = Kind::new("apps", "Deployment");
+    pub const REPLICA_SET: Kind = Kind::new("apps", "ReplicaSet");
     pub const CONFIG_MAP: Kind = Kind::new("", "ConfigMap");
     pub const SECRET: Kind = Kind::new("", "Secret");
     pub const INGRESS: Kind = Kind::new("networking.k8s.io", "Ingress");

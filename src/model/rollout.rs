@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::{
     App, BlueGreen, Canary, Key, Kind, Object, Place, Result, Rule, ServiceRole, Step,
-    WorkloadPods, blue_green, canary, json::Json, limits, step::ExperimentTemplate,
+    WorkloadPods, json::Json, limits, step::ExperimentTemplate,
 };
 
 #[derive(Clone, Debug)]
@@ -30,9 +30,9 @@ pub enum Strategy {
 
 impl Strategy {
     fn read(rollout: &Object) -> Result<Strategy> {
-        if !rollout.value.at(canary::PATH).is_null() {
+        if !rollout.value.at(Canary::PATH).is_null() {
             Ok(Strategy::Canary(Canary::read(rollout)?.into()))
-        } else if !rollout.value.at(blue_green::PATH).is_null() {
+        } else if !rollout.value.at(BlueGreen::PATH).is_null() {
             Ok(Strategy::BlueGreen(BlueGreen::read(rollout)?.into()))
         } else {
             let message = "the Rollout has no strategy";
@@ -51,8 +51,8 @@ impl Strategy {
 
     fn path(&self) -> &'static str {
         match self {
-            Strategy::Canary(_) => canary::PATH,
-            Strategy::BlueGreen(_) => blue_green::PATH,
+            Strategy::Canary(_) => Canary::PATH,
+            Strategy::BlueGreen(_) => BlueGreen::PATH,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::{
     model::{AppName, Key, Object},
-    read::SKIP_MARKER,
+    read::{PREVIEW_OPENING, SKIP_MARKER},
     router::Cluster,
     yaml,
 };
@@ -12,7 +12,7 @@ use crate::{
 /// The first line of frames on stdout.
 pub fn preview_header() -> String {
     format!(
-        "# A preview by rollcast. Applying it beside a live controller jams the rollout. {SKIP_MARKER}\n"
+        "{PREVIEW_OPENING} Applying it beside a live controller jams the rollout. {SKIP_MARKER}\n"
     )
 }
 

@@ -26,7 +26,7 @@ use std::{
 
 pub use description::{Description, Exclude, Helm, KustomizeEdits, Reader, Source, Walk};
 use file::Contents;
-pub use file::SKIP_MARKER;
+pub use file::{PREVIEW_OPENING, RENDERED_OPENING, SKIP_MARKER};
 pub use globs::Globs;
 pub use inputs::Revisions;
 pub use mirror::Mirror;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{App, Key, Object, json::Json};
+use crate::model::{App, Key, Object, json::Json, well_known::LAST_APPLIED};
 
 /// What only a cluster knows, and a manifest saved from one carries along.
 const LIVE_METADATA: [&str; 6] = [
@@ -82,7 +82,7 @@ fn as_held(mut object: Object) -> Object {
             object.edit().remove_entry("metadata", field);
         }
     }
-    object.remove_annotation("kubectl.kubernetes.io/last-applied-configuration");
+    object.remove_annotation(LAST_APPLIED);
     if object.origin.has_namespace && object.value["metadata"]["namespace"].text().is_empty() {
         let namespace = object.key.namespace.as_ref().into();
         let metadata = object.edit().map_at("metadata");

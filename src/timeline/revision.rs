@@ -17,9 +17,11 @@ pub enum Revision {
 }
 
 impl Revision {
+    pub const HASH_PREFIX: &str = "HASH-";
+
     /// What stands in an object for the hash that only a cluster knows.
     pub fn hash(self) -> String {
-        format!("HASH-{self}")
+        format!("{}{self}", Revision::HASH_PREFIX)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use crate::model::json::Json;
+use crate::{model::json::Json, timeline::Revision};
 
 /// The fields that tell the items of a list apart.
 const IDENTITIES: [&str; 3] = ["name", "backend.service.name", "destination.host"];
@@ -89,7 +89,7 @@ fn compare_items(git: &[Value], live: &[Value], path: &Path, found: &mut BTreeSe
     for item in live {
         match identity(item).filter(|identity| !known.contains(identity)) {
             // An experiment's name holds a hash, so no path can be written for it in advance.
-            Some((_, name)) if name.contains("HASH-") => {}
+            Some((_, name)) if name.contains(Revision::HASH_PREFIX) => {}
             Some((field, name)) => {
                 let name = Value::from(name);
                 found.insert(Drift::Item(format!(

@@ -11,9 +11,8 @@ use super::{
     generator,
     parameters::{Parameters, normalize},
 };
-use crate::model::{Object, json::Json};
+use crate::model::{Object, json::Json, well_known::SECRET_TYPE};
 
-const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
 const LOCAL_NAME: &str = "in-cluster";
 const LOCAL_SERVER: &str = "https://kubernetes.default.svc";
 

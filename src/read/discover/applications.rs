@@ -11,7 +11,10 @@ use super::{
     sets,
 };
 use crate::{
-    model::{AppName, Failure, Kind, Object, Place, Problem, Result, json::Json, limits, words},
+    model::{
+        AppName, Application, Failure, Kind, Object, Place, Problem, Result, json::Json, limits,
+        words,
+    },
     read::{
         self, Description, Source,
         argocd::{self, Repository},
@@ -21,11 +24,10 @@ use crate::{
     },
 };
 
-pub const APPLICATION: Kind = Kind::new("argoproj.io", "Application");
-pub const APPLICATION_SET: Kind = Kind::new("argoproj.io", "ApplicationSet");
+const APPLICATION_SET: Kind = Kind::new("argoproj.io", "ApplicationSet");
 
 pub fn makes_app(object: &Object) -> bool {
-    [APPLICATION, APPLICATION_SET].contains(&object.key.kind)
+    [Application::KIND, APPLICATION_SET].contains(&object.key.kind)
 }
 
 pub struct Search<'a> {
@@ -134,7 +136,7 @@ impl<'a> Search<'a> {
             if !self.is_new(object, parents) {
                 continue;
             }
-            if object.key.kind == APPLICATION {
+            if object.key.kind == Application::KIND {
                 self.add(object, parents)?;
                 continue;
             }
@@ -156,7 +158,7 @@ impl<'a> Search<'a> {
         let is_same = |other: &Object| {
             other.key.kind == object.key.kind && other.value["spec"] == object.value["spec"]
         };
-        let is_own_parent = object.key.kind == APPLICATION && parents.contains(&name);
+        let is_own_parent = object.key.kind == Application::KIND && parents.contains(&name);
         let is_new = !namesakes.iter().any(is_same) && !is_own_parent;
         namesakes.extend(is_new.then(|| object.clone()));
         is_new
@@ -223,7 +225,7 @@ impl<'a> Search<'a> {
         let [child] = children else {
             return Ok(());
         };
-        if child.key.kind != APPLICATION || *child.key.name == *name {
+        if child.key.kind != Application::KIND || *child.key.name == *name {
             return Ok(());
         }
         self.only_child

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{
-    model::{Object, Result},
+    model::{Object, Result, well_known::SECRET_TYPE},
     read::{
         Globs, Root, SKIP_MARKER, display,
         objects::{self, Medium},
@@ -21,9 +21,6 @@ use crate::{
 
 /// These hold other projects' files.
 const FOREIGN: [&str; 3] = [".git", "node_modules", ".terraform"];
-
-/// The label of the Secrets that tell Argo CD of its clusters.
-const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
 
 /// Its paths are clean, and start from the root.
 pub struct Scan {

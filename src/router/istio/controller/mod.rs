@@ -13,12 +13,12 @@ use self::select::{PROTOCOLS, Selection};
 use super::kinds::{DESTINATION_RULE, VIRTUAL_SERVICE};
 use crate::router::{Cluster, OpenRouter, Opened, Router, Setup, Weights, WriteCheck, services};
 use crate::{
-    model::{App, CanaryRollout, Failure, Key, Object, Problem, Side, json::Json},
+    model::{
+        App, CanaryRollout, Failure, Key, Object, Problem, Side, json::Json, template::HASH_LABEL,
+        well_known::MANAGED_BY,
+    },
     timeline::{Gate, Op, Quirks, Revision, Targets, Wiring},
 };
-
-const HASH_LABEL: &str = "rollouts-pod-template-hash";
-const MANAGED_BY: &str = "argo-rollouts.argoproj.io/managed-by-rollouts";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -147,10 +147,10 @@ impl Istio {
         mut wanted: Vec<(String, Revision)>,
     ) {
         let mut subsets = Vec::new();
-        let tie = |subset: &mut Value, revision| {
+        let tie = |subset: &mut Value, revision: Revision| {
             subset
                 .map_at("labels")
-                .insert(HASH_LABEL.into(), format!("HASH-{revision}").into());
+                .insert(HASH_LABEL.into(), revision.hash().into());
         };
         // Every other subset is dropped.
         for mut subset in rule.value.at("spec.subsets").items().iter().cloned() {

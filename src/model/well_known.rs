@@ -1,0 +1,8 @@
+//! The labels and annotations of other programs that several parts of rollcast read.
+
+/// The controller's annotation on a Service or a DestinationRule, which names its Rollout.
+pub const MANAGED_BY: &str = "argo-rollouts.argoproj.io/managed-by-rollouts";
+/// The annotation in which `kubectl apply` keeps the manifest that it was given.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+/// The label of the Secrets that tell Argo CD of its clusters.
+pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
