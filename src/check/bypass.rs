@@ -1,6 +1,6 @@
 //! Ways into a Rollout's pods on which the steps do not decide the share.
 
-use super::Reporter;
+use super::{Reporter, remedies};
 use crate::{
     forecast::{Behind, Forecast, Reply, RolloutPlan},
     model::{Kind, Object, Problem, Rule},
@@ -97,7 +97,7 @@ fn pinned(example: &Example, reply: &Reply, plan: &RolloutPlan) -> Option<Proble
         "with no router, {} selects only the stable pods, so no step moves this rule's traffic",
         only.to.service
     );
-    let remedy = "remove `stableService`, so that the Service selects old and new pods, or add `trafficRouting`";
+    let remedy = remedies::REMOVE_STABLE_SERVICE;
     let problem = Rule::UnmanagedBackend.at(example.place.clone(), message, remedy);
     Some(problem.see(
         plan.rollout.place("stableService"),

@@ -3,10 +3,10 @@
 
 use std::collections::HashMap;
 
-use super::{Depth, Reporter};
+use super::{Depth, Reporter, ongoing::Ongoing, remedies};
 use crate::{
     forecast::RolloutPlan,
-    model::{Event, FrameName, Place, Problem, Rule, words},
+    model::{Event, FrameName, Problem, Rule, words},
     timeline::{Moment, Revision, Stall, State},
 };
 
@@ -14,8 +14,7 @@ use crate::{
 const MOST_LOAD: f64 = 2.0;
 
 pub fn check(plan: &RolloutPlan, depth: Depth, report: &mut Reporter) {
-    // Of a run of frames with one fault, the first is told and the others are marked.
-    let mut ongoing: Vec<Problem> = Vec::new();
+    let mut ongoing = Ongoing::default();
     for pair in plan.promote.windows(2) {
         let before = &pair[0];
         let moment = &pair[1];
@@ -24,32 +23,14 @@ pub fn check(plan: &RolloutPlan, depth: Depth, report: &mut Reporter) {
             overload(plan, moment),
             unwritten(plan, moment),
         ];
-        let first = |problem: Problem| {
-            ongoing
-                .iter()
-                .find(|first| first.rule == problem.rule)
-                .cloned()
-                .unwrap_or(problem)
-        };
-        ongoing = found.into_iter().flatten().map(first).collect();
-        for problem in ongoing
-            .iter()
-            .cloned()
-            .chain(of_step(plan, before, moment))
-            .chain(of_end(plan, moment))
-        {
+        ongoing.report(moment.name, found.into_iter().flatten(), report);
+        let of_this_frame = [of_step(plan, before, moment), of_end(plan, moment)];
+        for problem in of_this_frame.into_iter().flatten() {
             report.add_in([moment.name], problem);
         }
     }
     if depth == Depth::Scenarios && plan.controller.has_router() {
-        check_aborts(plan, report);
-    }
-}
-
-fn place(plan: &RolloutPlan, frame: FrameName) -> Place {
-    match frame {
-        FrameName::Step(index) => plan.rollout.step_place(index),
-        _ => plan.rollout.place("steps"),
+        check_stalled_aborts(plan, report);
     }
 }
 
@@ -70,8 +51,8 @@ fn drained(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     let message = format!(
         "at {name} the last stable pods go together with their weight, and the balancer hears of the weight later"
     );
-    let remedy = "keep every weight below the maximum, or turn `dynamicStableScale` off";
-    let problem = Rule::StableDrained.at(place(plan, name), message, remedy);
+    let remedy = remedies::KEEP_STABLE_PODS;
+    let problem = Rule::StableDrained.at(plan.rollout.frame_place(name), message, remedy);
     Some(problem.see(
         rollout.place("dynamicStableScale"),
         "this scales stable to 0",
@@ -98,7 +79,7 @@ fn overload(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
         words::count(pods as usize, "pod"),
     );
     let problem = Rule::CanaryOverloaded.at(
-        place(plan, moment.name),
+        plan.rollout.frame_place(moment.name),
         message,
         "before this step, add `setCanaryScale: {matchTrafficWeight: true}`",
     );
@@ -124,7 +105,7 @@ fn unwritten(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
             "at {} the steps ask for weight {wanted}, and the router has {written}",
             moment.name
         );
-        Rule::WeightNotWritten.at(place(plan, moment.name), message, remedy)
+        Rule::WeightNotWritten.at(plan.rollout.frame_place(moment.name), message, remedy)
     })
 }
 
@@ -205,7 +186,7 @@ fn of_end(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
 }
 
 /// Aborts from different steps soon meet, and each state's future is worked out once.
-fn check_aborts(plan: &RolloutPlan, report: &mut Reporter) {
+fn check_stalled_aborts(plan: &RolloutPlan, report: &mut Reporter) {
     let mut futures: HashMap<State, Option<Stall>> = HashMap::new();
     let mut stalls: Vec<(Stall, Vec<usize>)> = Vec::new();
     for moment in &plan.promote {
@@ -226,16 +207,8 @@ fn check_aborts(plan: &RolloutPlan, report: &mut Reporter) {
             (stall, _) => stalls.extend(stall.map(|stall| (stall, vec![step]))),
         }
     }
-    for (
-        Stall {
-            reason,
-            remedy,
-            cause,
-        },
-        steps,
-    ) in stalls
-    {
-        let Some(cause) = cause else { continue };
+    for (stall, steps) in stalls {
+        let Some(cause) = stall.cause else { continue };
         let others = if steps.len() > 1 {
             format!(
                 ", like the abort from {}",
@@ -244,10 +217,10 @@ fn check_aborts(plan: &RolloutPlan, report: &mut Reporter) {
         } else {
             String::new()
         };
-        let message = format!("abort@{} never ends{others}: {reason}", steps[0]);
+        let message = format!("abort@{} never ends{others}: {}", steps[0], stall.reason);
         report.add_in(
             steps.into_iter().map(FrameName::Step),
-            Rule::AbortStalls.at(cause, message, remedy),
+            Rule::AbortStalls.at(cause, message, stall.remedy),
         );
     }
 }

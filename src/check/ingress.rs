@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::{Reporter, manifests::DNS_LABEL};
+use super::Reporter;
 use crate::model::{
     Object, Place, Problem, Rule,
     ingress::{self, Path, PathType, Port},
@@ -81,5 +81,11 @@ fn service_flaw(path: &Path) -> Option<Problem> {
         return Some(invalid(place("port"), "this as a port's name", remedy));
     }
     let is_valid = names::is_dns_label(service["name"].as_str()?);
-    (!is_valid).then(|| invalid(place("name"), "this as a Service's name", DNS_LABEL))
+    (!is_valid).then(|| {
+        invalid(
+            place("name"),
+            "this as a Service's name",
+            names::DNS_LABEL_REMEDY,
+        )
+    })
 }

@@ -3,11 +3,6 @@
 use super::{Reporter, ingress};
 use crate::model::{Kind, Object, Place, Problem, Rule, annotation, json::Json, names, words};
 
-pub const DNS_LABEL: &str = "use at most 63 lower-case letters, digits and dashes";
-const DNS_SUBDOMAIN: &str = "use at most 253 lower-case letters, digits, dashes and dots";
-pub const LABEL: &str =
-    "use at most 63 letters, digits and `-_.`, with a letter or digit at each end";
-
 pub fn check(object: &Object, report: &mut Reporter) {
     check_name(object, report);
     check_keys(object, report);
@@ -60,14 +55,14 @@ fn check_name(object: &Object, report: &mut Reporter) {
             place("name"),
             "a Service's name",
             &key.name,
-            DNS_LABEL,
+            names::DNS_LABEL_REMEDY,
         ));
     } else if takes_subdomain && !names::is_dns_subdomain(&key.name) {
         report.add(invalid_name(
             place("name"),
             "a name",
             &key.name,
-            DNS_SUBDOMAIN,
+            names::DNS_SUBDOMAIN_REMEDY,
         ));
     }
     if !names::is_dns_label(&key.namespace) {
@@ -75,7 +70,7 @@ fn check_name(object: &Object, report: &mut Reporter) {
             place("namespace"),
             "a namespace",
             &key.namespace,
-            DNS_LABEL,
+            names::DNS_LABEL_REMEDY,
         ));
     }
 }
@@ -85,13 +80,13 @@ fn check_keys(object: &Object, report: &mut Reporter) {
         if !names::is_label_key(name) || !names::is_label_value(value.text()) {
             let place = object.place("metadata.labels").key(name);
             let label = format!("{name}={}", value.text());
-            report.add(invalid_name(place, "a label", &label, LABEL));
+            report.add(invalid_name(place, "a label", &label, names::LABEL_REMEDY));
         }
     }
     for (name, _) in object.annotations().entries() {
         if !names::is_annotation_key(name) {
             let place = object.annotation_place(name);
-            let remedy = format!("after one optional `prefix/`, {LABEL}");
+            let remedy = format!("after one optional `prefix/`, {}", names::LABEL_REMEDY);
             report.add(invalid_name(place, "an annotation's key", name, &remedy));
         }
     }

@@ -5,11 +5,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{
-    Reporter,
-    manifests::{DNS_LABEL, LABEL},
-    spec::invalid,
-};
+use super::{Reporter, spec::invalid};
 use crate::model::{Place, json::Json, names, quantity};
 
 pub fn check(template: &Value, place: Place, report: &mut Reporter) {
@@ -17,7 +13,7 @@ pub fn check(template: &Value, place: Place, report: &mut Reporter) {
         if !names::is_label_key(key) || !names::is_label_value(value.text()) {
             let place = place.clone().field("metadata.labels").key(key);
             let what = format!("`{key}={}` is no label", value.text());
-            report.add(invalid(place, what, LABEL));
+            report.add(invalid(place, what, names::LABEL_REMEDY));
         }
     }
     check_spec(&template["spec"], &place.key("spec"), report);
@@ -86,7 +82,10 @@ fn check_name<'a>(
     let (what, remedy) = if name.is_empty() {
         (format!("this {noun} has no `name`"), "add it")
     } else if !names::is_dns_label(name) {
-        (format!("`{name}` is no name for a {noun}"), DNS_LABEL)
+        (
+            format!("`{name}` is no name for a {noun}"),
+            names::DNS_LABEL_REMEDY,
+        )
     } else if !is_new {
         (format!("two {noun}s are named `{name}`"), "rename one")
     } else {

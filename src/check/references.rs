@@ -47,13 +47,12 @@ fn check_selector(service: &Object, rollout: &Rollout, field: &str, report: &mut
             let remedy = "remove it from the manifest";
             report.add(Rule::ServiceHashCommitted.at(place(), message, remedy));
         } else if !template.is_null() && template["metadata"]["labels"][label] != *value {
-            let message = format!(
-                "{key} selects `{label}={}`, which the pod template lacks, \
-                 so the controller refuses the Rollout",
+            let what = format!(
+                "{key} selects `{label}={}`, which the pod template lacks",
                 value.text()
             );
             let remedy = "select only labels that the pod template has";
-            let problem = Rule::ServiceSelector.at(place(), message, remedy);
+            let problem = Rule::ServiceSelector.refusal(place(), what, remedy);
             report.add(problem.see(rollout.place(field), "the Rollout names it here"));
         } else if changes_with_release(label, value.text(), template) {
             let message = format!(

@@ -17,8 +17,7 @@ const WORKLOAD_KINDS: [Kind; 3] = [
 ];
 
 pub fn invalid(place: Place, what: impl Display, remedy: impl Into<String>) -> Problem {
-    let message = format!("{what}, so the controller refuses the Rollout");
-    Rule::InvalidSpec.at(place, message, remedy)
+    Rule::InvalidSpec.refusal(place, what, remedy)
 }
 
 /// It takes the manifest, so that a Rollout that cannot be read is still checked.

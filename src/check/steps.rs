@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, fmt::Display};
 
-use super::{Reporter, canary::check_feature};
+use super::{Reporter, canary::check_feature, remedies};
 use crate::{
     model::{
         CanaryRollout, Completion, FrameName, Place, Problem, Rule, Step, duration, json::Json,
@@ -72,8 +72,7 @@ impl StepCheck<'_, '_> {
     }
 
     fn refuse(&mut self, place: Place, what: impl Display, remedy: impl Into<String>) {
-        let message = format!("{what}, so the controller refuses the Rollout");
-        self.add(Rule::InvalidStep.at(place, message, remedy));
+        self.add(Rule::InvalidStep.refusal(place, what, remedy));
     }
 
     fn kinds(&mut self) {
@@ -87,7 +86,7 @@ impl StepCheck<'_, '_> {
         let mut kinds = exclusive.into_iter().flatten();
         if let (Some(first), Some(second)) = (kinds.next(), kinds.next()) {
             let what = format!("this step has both `{first}` and `{second}`");
-            let remedy = "put a `-` before the second, to make it a step of its own";
+            let remedy = remedies::SPLIT_STEP;
             self.refuse(self.place(second), what, remedy);
         }
         if step.completion() == Completion::Never {
@@ -197,7 +196,7 @@ impl StepCheck<'_, '_> {
         if !written.is_empty() && duration::parse(written).is_none() {
             let message =
                 format!("`{written}` is no duration, so the experiment's time is never up");
-            let remedy = "write it with a unit, such as `30s`, `10m` or `24h`; there is no `d`";
+            let remedy = remedies::WRITE_A_UNIT;
             self.add(Rule::ExperimentStalls.at(self.place("experiment.duration"), message, remedy));
         }
     }

@@ -1,7 +1,7 @@
 //! Frames in which requests fail or miss their weight, and objects that the API server would
 //! refuse.
 
-use super::{Depth, Reporter};
+use super::{Depth, Reporter, ongoing::Ongoing, remedies};
 use crate::{
     forecast::{Forecast, Frame, RolloutPlan, Traffic},
     model::{Event, FrameName, Place, Problem, Rule, Scenario, json::Json, words},
@@ -27,7 +27,11 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut
     report_runs(frames, report, |frame| {
         let name = frame.moment.name;
         let refused = refused_write(plan, &frame.objects)?;
-        Some(jam(refused, &format!("at {name}"), place(plan, name)))
+        Some(jam(
+            refused,
+            &format!("at {name}"),
+            plan.rollout.frame_place(name),
+        ))
     });
     if !plan.controller.has_router() || plan.rollout.replicas == 0 {
         return;
@@ -38,16 +42,13 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut
             .find_map(|frame| refused_promotion(plan, frame)),
     );
     if depth == Depth::Scenarios {
-        check_aborts(forecast, plan, frames, report);
+        check_failing_aborts(forecast, plan, frames, report);
     }
 }
 
 /// A request fails only at a backend with no pods. If no backend can be such, none need be sent.
 fn may_have_error(plan: &RolloutPlan) -> bool {
-    let mut routers = plan
-        .routers
-        .iter()
-        .filter_map(|(_, router)| router.rendered());
+    let mut routers = plan.rendered_routers();
     let lacks_pods = |state: &State| {
         let services = state.services(&plan.rollout).map(|(_, selects)| selects);
         services
@@ -64,25 +65,10 @@ fn may_have_error(plan: &RolloutPlan) -> bool {
         || plan.course().iter().any(|moment| lacks_pods(&moment.state))
 }
 
-/// Of a run of frames with one fault, the first is told and the others are marked.
 fn report_runs(frames: &[Frame], report: &mut Reporter, fault: impl Fn(&Frame) -> Option<Problem>) {
-    let mut ongoing: Option<Problem> = None;
+    let mut ongoing = Ongoing::default();
     for frame in frames {
-        ongoing = fault(frame).map(|found| {
-            ongoing
-                .filter(|first| first.rule == found.rule)
-                .unwrap_or(found)
-        });
-        if let Some(problem) = &ongoing {
-            report.add_in([frame.moment.name], problem.clone());
-        }
-    }
-}
-
-fn place(plan: &RolloutPlan, frame: FrameName) -> Place {
-    match frame {
-        FrameName::Step(index) => plan.rollout.step_place(index),
-        _ => plan.rollout.place("steps"),
+        ongoing.report(frame.moment.name, fault(frame), report);
     }
 }
 
@@ -106,20 +92,14 @@ fn failing(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
     let is_pinned = is_stable_service && !plan.controller.has_router();
     if !is_drained && !is_pinned {
         let remedy = "give that backend pods or no weight; `rollcast route` shows it in each frame";
-        return Some(Rule::RequestsFail.at(place(plan, name), message, remedy));
+        return Some(Rule::RequestsFail.at(plan.rollout.frame_place(name), message, remedy));
     }
     let (cause, remedy) = if is_drained {
-        (
-            "dynamicStableScale",
-            "keep every weight below the maximum, or turn `dynamicStableScale` off",
-        )
+        ("dynamicStableScale", remedies::KEEP_STABLE_PODS)
     } else {
-        (
-            "stableService",
-            "remove `stableService`, so that the Service selects old and new pods, or add `trafficRouting`",
-        )
+        ("stableService", remedies::REMOVE_STABLE_SERVICE)
     };
-    let problem = Rule::StableEmpty.at(place(plan, name), message, remedy);
+    let problem = Rule::StableEmpty.at(plan.rollout.frame_place(name), message, remedy);
     Some(problem.see(rollout.place(cause), "this leaves it with no pods"))
 }
 
@@ -167,10 +147,7 @@ fn is_far(percent: f64, wanted: f64) -> bool {
 }
 
 fn refused_write(plan: &RolloutPlan, objects: &Cluster) -> Option<RefusedWrite> {
-    let mut routers = plan
-        .routers
-        .iter()
-        .filter_map(|(_, router)| router.rendered());
+    let mut routers = plan.rendered_routers();
     routers.find_map(|router| {
         let check = router.write_check()?;
         router
@@ -221,7 +198,12 @@ fn refused_promotion(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
 }
 
 /// Aborts from different steps soon meet, and each is followed only until then.
-fn check_aborts(forecast: &Forecast, plan: &RolloutPlan, frames: &[Frame], report: &mut Reporter) {
+fn check_failing_aborts(
+    forecast: &Forecast,
+    plan: &RolloutPlan,
+    frames: &[Frame],
+    report: &mut Reporter,
+) {
     let fails = |traffic: &Option<Traffic>| {
         traffic
             .as_ref()

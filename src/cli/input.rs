@@ -138,10 +138,7 @@ impl Input {
         match &self.namespace {
             Some(namespace) if !names::is_dns_label(namespace) => {
                 let message = format!("`{namespace}` is not the name of a namespace");
-                Err(Problem::new(
-                    message,
-                    "use at most 63 lower-case letters, digits and dashes",
-                ))
+                Err(Problem::new(message, names::DNS_LABEL_REMEDY))
             }
             _ => Ok(()),
         }

@@ -8,7 +8,7 @@ use crate::{
         App, CanaryRollout, Event, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout,
         Side, json::Json, template::HASH_LABEL, well_known::MANAGED_BY,
     },
-    router::{Cluster, OpenRouter, table},
+    router::{Cluster, OpenRouter, Router, table},
     timeline::{Call, Controller, Moment, Op, Quirks, Revision, Selects, State},
 };
 
@@ -97,6 +97,13 @@ impl RolloutPlan {
 
     pub fn canary(&self) -> Option<&CanaryRollout> {
         self.canary.as_ref()
+    }
+
+    /// The routers whose objects rollcast renders.
+    pub fn rendered_routers(&self) -> impl Iterator<Item = &dyn Router> {
+        self.routers
+            .iter()
+            .filter_map(|(_, router)| router.rendered())
     }
 
     /// Brings this Rollout's objects in `cluster` to `initial`.

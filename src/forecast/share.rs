@@ -2,6 +2,7 @@
 //! objects.
 
 use super::{Behind, Forecast, Reply, RolloutPlan};
+pub use crate::timeline::without_dust;
 use crate::{
     model::ServiceRole,
     router::Cluster,
@@ -46,10 +47,7 @@ impl RolloutPlan {
         let Some([stable, _]) = self.controller.destinations(state) else {
             return false;
         };
-        let mut routers = self
-            .routers
-            .iter()
-            .filter_map(|(_, router)| router.rendered());
+        let mut routers = self.rendered_routers();
         let needs_stable = routers.any(|router| router.needs_stable_pods());
         let lacks_stable = needs_stable && !Behind::Rollout(stable.selects).has_pods(state);
         self.rollout.replicas > 0 && (lacks_stable || Traffic::assumed(self, state).failing > 0.0)
@@ -113,9 +111,4 @@ impl Traffic {
             ..self
         }
     }
-}
-
-/// Sums of binary fractions leave dust: 0.7 + 0.3 is not 1.
-pub fn without_dust(share: f64) -> f64 {
-    ((share * 1e12).round() / 1e12).clamp(0.0, 1.0)
 }

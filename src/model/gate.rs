@@ -149,7 +149,7 @@ impl Reader<'_> {
     }
 
     fn background(&self, canary: &Canary) -> Option<Gate> {
-        let analysis = canary.analysis.as_ref().filter(|one| has_templates(one))?;
+        let analysis = canary.analysis.as_ref().filter(|one| one.has_templates())?;
         let frame = canary.background_start()?;
         Some(Gate {
             runs: vec![AnalysisRun::new(analysis.clone(), self.rollout, self.app)],
@@ -215,7 +215,7 @@ impl Reader<'_> {
     /// The pause begins only when the analysis before promotion has passed.
     fn blue_green(&self, blue_green: &BlueGreen) -> Vec<Gate> {
         let analysis = |analysis: &Option<Analysis>, frame| {
-            let analysis = analysis.as_ref().filter(|one| has_templates(one))?;
+            let analysis = analysis.as_ref().filter(|one| one.has_templates())?;
             Some(self.analysis(analysis, frame))
         };
         let pause = if blue_green.auto_promotion_enabled == Some(false) {
@@ -234,9 +234,4 @@ impl Reader<'_> {
         ];
         gates.into_iter().flatten().collect()
     }
-}
-
-/// With no template the controller starts no run.
-fn has_templates(analysis: &Analysis) -> bool {
-    !analysis.templates.is_empty()
 }

@@ -1,5 +1,11 @@
 //! Kubernetes' rules for names, labels and annotation keys.
 
+pub const DNS_LABEL_REMEDY: &str = "use at most 63 lower-case letters, digits and dashes";
+pub const DNS_SUBDOMAIN_REMEDY: &str =
+    "use at most 253 lower-case letters, digits, dashes and dots";
+pub const LABEL_REMEDY: &str =
+    "use at most 63 letters, digits and `-_.`, with a letter or digit at each end";
+
 fn edges_are_alphanumeric(text: &str) -> bool {
     let alphanumeric = |c: char| c.is_ascii_alphanumeric();
     text.starts_with(alphanumeric) && text.ends_with(alphanumeric)

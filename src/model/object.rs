@@ -78,6 +78,15 @@ impl Key {
             name: name.into(),
         }
     }
+
+    /// The object that a `{name, namespace}` in this object names. The namespace is optional.
+    pub fn referent(&self, kind: Kind, reference: &Value) -> Key {
+        let mut key = self.sibling(kind, reference["name"].text());
+        if let Some(namespace) = reference["namespace"].as_str() {
+            key.namespace = namespace.into();
+        }
+        key
+    }
 }
 
 impl fmt::Display for Key {

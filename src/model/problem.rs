@@ -1,6 +1,6 @@
 //! What is wrong, where, and what to do about it. Problems are data; `output` styles them.
 
-use std::ops::Deref;
+use std::{fmt::Display, ops::Deref};
 
 use super::{AppName, Place, Rule};
 
@@ -106,6 +106,12 @@ impl Rule {
         let mut problem = Problem::new(message, remedy).at(place);
         problem.0.rule = Some(self);
         problem
+    }
+
+    /// A fault for which the controller refuses the Rollout.
+    pub fn refusal(self, place: Place, what: impl Display, remedy: impl Into<String>) -> Problem {
+        let message = format!("{what}, so the controller refuses the Rollout");
+        self.at(place, message, remedy)
     }
 
     /// A breach that the rule's own remedy mends, so that the advice is written once.

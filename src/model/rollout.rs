@@ -6,7 +6,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{
-    App, BlueGreen, Canary, Key, Kind, Object, Place, Result, Rule, ServiceRole, Step,
+    App, BlueGreen, Canary, FrameName, Key, Kind, Object, Place, Result, Rule, ServiceRole, Step,
     WorkloadPods, json::Json, limits, step::ExperimentTemplate,
 };
 
@@ -116,6 +116,14 @@ impl Rollout {
 
     pub fn step_place(&self, index: usize) -> Place {
         self.place("steps").index(index)
+    }
+
+    /// A frame's step, or the list of steps for a frame that is no step.
+    pub fn frame_place(&self, frame: FrameName) -> Place {
+        match frame {
+            FrameName::Step(index) => self.step_place(index),
+            _ => self.place("steps"),
+        }
     }
 
     /// A field of the strategy, as written.

@@ -16,17 +16,17 @@ fn check(installed: &Installed, report: &mut Report) {
         let names = rollout.field("trafficRouting.ambassador.mappings");
         let place = || rollout.place("trafficRouting.ambassador.mappings");
         if names.as_array().is_some_and(Vec::is_empty) {
-            let message = "this names no Mapping, so the controller refuses the Rollout";
-            report.add(Rule::InvalidSpec.at(place(), message, "name the stable Service's Mapping"));
+            let remedy = "name the stable Service's Mapping";
+            report.add(Rule::InvalidSpec.refusal(place(), "this names no Mapping", remedy));
         }
         for name in names.items() {
             let key = rollout.key().sibling(MAPPING, name.text());
             if let Some(mapping) = installed.app.get(&key)
                 && mapping.value.at("spec.weight").as_i64().unwrap_or(0) != 0
             {
-                let message = format!("{key} has a weight, so the controller refuses the Rollout");
+                let what = format!("{key} has a weight");
                 let problem =
-                    Rule::InvalidSpec.at(mapping.place("spec.weight"), message, "remove it");
+                    Rule::InvalidSpec.refusal(mapping.place("spec.weight"), what, "remove it");
                 report.add(problem.see(place(), "the Rollout names it here"));
             }
         }

@@ -1,7 +1,7 @@
 //! App Mesh. Its objects are not rendered, so this is only the controller's validation of them.
 
 use super::{Installed, RouterKind};
-use crate::model::{App, Kind, Object, Place, Problem, Report, Rollout, Rule, json::Json};
+use crate::model::{App, Kind, Object, Problem, Report, Rollout, Rule, json::Json};
 
 const VIRTUAL_SERVICE: Kind = Kind::new("appmesh.k8s.aws", "VirtualService");
 const VIRTUAL_ROUTER: Kind = Kind::new("appmesh.k8s.aws", "VirtualRouter");
@@ -20,16 +20,15 @@ fn check(installed: &Installed, report: &mut Report) {
         let mut report = report.on([rollout.key()]);
         if settings["virtualService"].is_null() {
             let place = rollout.place("trafficRouting.appMesh");
-            report.add(invalid(place, "this names no `virtualService`", "add it"));
+            report.add(Rule::InvalidSpec.refusal(
+                place,
+                "this names no `virtualService`",
+                "add it",
+            ));
         } else if let Some(router) = virtual_router(rollout, installed.app) {
             report.extend(route_flaw(router));
         }
     }
-}
-
-fn invalid(place: Place, what: &str, remedy: &str) -> Problem {
-    let message = format!("{what}, so the controller refuses the Rollout");
-    Rule::InvalidSpec.at(place, message, remedy)
 }
 
 fn virtual_router<'a>(rollout: &Rollout, app: &'a App) -> Option<&'a Object> {
@@ -53,7 +52,7 @@ fn route_flaw(router: &Object) -> Option<Problem> {
     let place = router.place("spec.routes");
     let remedy = "give each route one target for the stable node and one for the canary";
     if routes.is_empty() {
-        return Some(invalid(place, "this VirtualRouter has no route", remedy));
+        return Some(Rule::InvalidSpec.refusal(place, "this VirtualRouter has no route", remedy));
     }
     let lacks_pair = |route: &serde_json::Value| {
         let rule = PROTOCOLS.iter().find_map(|protocol| route.get(protocol));
@@ -61,5 +60,5 @@ fn route_flaw(router: &Object) -> Option<Problem> {
     };
     let index = routes.iter().position(lacks_pair)?;
     let what = "this route does not have exactly two `weightedTargets`";
-    Some(invalid(place.index(index), what, remedy))
+    Some(Rule::InvalidSpec.refusal(place.index(index), what, remedy))
 }

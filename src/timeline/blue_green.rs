@@ -283,7 +283,5 @@ impl BlueGreenPass<'_> {
 }
 
 fn has_templates(analysis: &Option<Analysis>) -> bool {
-    analysis
-        .as_ref()
-        .is_some_and(|analysis| !analysis.templates.is_empty())
+    analysis.as_ref().is_some_and(Analysis::has_templates)
 }

@@ -84,8 +84,7 @@ impl Controller {
         let share: f64 = all
             .map(|(selects, share)| state.new_part(selects) * share)
             .sum();
-        // Sums of binary fractions leave dust: 0.7 + 0.3 is not 1.
-        ((share * 1e12).round() / 1e12).clamp(0.0, 1.0)
+        without_dust(share)
     }
 
     fn experiment_shares(&self, state: &State) -> impl Iterator<Item = (Revision, f64)> {
@@ -97,4 +96,9 @@ impl Controller {
         let total = self.routers.first().map_or(100, |wiring| wiring.total);
         (f64::from(weight) / f64::from(total)).clamp(0.0, 1.0)
     }
+}
+
+/// Sums of binary fractions leave dust: 0.7 + 0.3 is not 1.
+pub fn without_dust(share: f64) -> f64 {
+    ((share * 1e12).round() / 1e12).clamp(0.0, 1.0)
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::{
-    check::Reporter,
+    check::{Reporter, remedies},
     model::{App, Canary, FrameName, GateKind, Problem, Rollout, Rule, annotation, duration},
 };
 
@@ -32,7 +32,7 @@ fn check_combined_steps(rollout: &Rollout, report: &mut Reporter) {
         ];
         for (gate, _) in gates.into_iter().filter(|(_, is_set)| *is_set) {
             let message = format!("`{ends_it}` ends this step, so nothing waits for its `{gate}`");
-            let remedy = "put a `-` before the second, to make it a step of its own";
+            let remedy = remedies::SPLIT_STEP;
             let problem =
                 Rule::GateSkipped.at(rollout.step_place(index).key(gate), message, remedy);
             report.add_in([FrameName::Step(index)], problem);

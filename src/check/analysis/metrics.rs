@@ -2,7 +2,7 @@
 
 use super::{Site, Stage};
 use crate::{
-    check::Reporter,
+    check::{Reporter, remedies},
     model::{
         Problem, Rule,
         analysis::{Abort, Arguments, Metric, MetricSpec, Schedule},
@@ -87,7 +87,7 @@ fn duration_flaw(field: &'static str, text: &str) -> Option<Flaw> {
         return None;
     }
     let what = format!("`{text}` is no duration");
-    let remedy = "write it with a unit, such as `30s`, `10m` or `24h`; there is no `d`";
+    let remedy = remedies::WRITE_A_UNIT;
     Some(Flaw(field, what, remedy.into()))
 }
 

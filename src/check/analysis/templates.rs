@@ -71,7 +71,7 @@ pub fn check(site: &Site, step_patterns: &StepPatterns, report: &mut Reporter) {
         let remedy = "remove the entry";
         report.add(site.used_by(Rule::AnalysisTemplate.at(place, message, remedy)));
     }
-    if run.analysis.templates.is_empty() {
+    if !run.analysis.has_templates() {
         return check_empty(site, report);
     }
     if run.is_whole() && run.metrics.is_empty() {

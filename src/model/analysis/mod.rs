@@ -26,6 +26,13 @@ pub struct Analysis {
     pub starting_step: Option<i32>,
 }
 
+impl Analysis {
+    /// With no template the controller starts no run.
+    pub fn has_templates(&self) -> bool {
+        !self.templates.is_empty()
+    }
+}
+
 /// An entry of `dryRun` or `measurementRetention`.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "camelCase")]

@@ -4,7 +4,10 @@ use super::{Comparison, Plan, Timeline, markdown, overview::Summary, view::View}
 use crate::{
     change::Effect,
     model::words,
-    output::{paint::fit, templates::markdown as escaped},
+    output::{
+        paint::fit,
+        templates::{html, markdown as escaped},
+    },
     timeline::Update,
 };
 
@@ -108,7 +111,7 @@ fn sentence(effect: &Effect) -> String {
 fn folded(scenarios: &[&Timeline]) -> String {
     // Markdown is not read in a summary, and nobody is mentioned from inside code.
     let title = words::printable(&scenarios[0].title());
-    let title = title.replace('&', "&amp;").replace('<', "&lt;");
+    let title = html(&title);
     let timelines: Vec<_> = View::all(scenarios)
         .iter()
         .map(markdown::scenario)
@@ -119,9 +122,8 @@ fn folded(scenarios: &[&Timeline]) -> String {
 
 fn footer(rollouts: &[Vec<&Timeline>], comparison: &Comparison) -> String {
     let mut sentences = comparison.remarks();
-    if let Some(base) = &comparison.base {
+    if let Some(mut sentence) = comparison.compared_with() {
         let mut changes = rollouts.iter().filter_map(|one| one[0].change.as_ref());
-        let mut sentence = format!("Compared with {base}, taken to be at rest.");
         if changes.any(|change| change.in_flight == Some(Update::Starts)) {
             sentence += " A new revision takes the place of any that is still in flight.";
         }

@@ -166,11 +166,16 @@ impl Comparison {
         text
     }
 
+    /// The sentence that names the base.
+    pub(super) fn compared_with(&self) -> Option<String> {
+        let base = self.base.as_ref()?;
+        Some(format!("Compared with {base}, taken to be at rest."))
+    }
+
     /// The base, and then the remarks.
     pub(super) fn notes(&self) -> Vec<String> {
-        let base = self.base.iter();
-        let base = base.map(|base| format!("Compared with {base}, taken to be at rest."));
-        base.chain(self.remarks()).collect()
+        let base = self.compared_with();
+        base.into_iter().chain(self.remarks()).collect()
     }
 
     /// What stands below the verdict, a sentence each.

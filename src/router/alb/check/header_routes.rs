@@ -33,12 +33,11 @@ pub fn check_values(rollout: &CanaryRollout, report: &mut Reporter) {
                     .field("setHeaderRoute.match")
                     .index(index)
                     .key("headerValue");
-                let message =
-                    "an ALB takes only `exact` here, so the controller refuses the Rollout";
+                let what = "an ALB takes only `exact` here";
                 let remedy = "use `exact`, in which `*` and `?` are wildcards";
                 report.add_in(
                     [FrameName::Step(step)],
-                    Rule::InvalidStep.at(place, message, remedy),
+                    Rule::InvalidStep.refusal(place, what, remedy),
                 );
             }
         }

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::HashSet, fmt};
 
 use serde_json::Value;
 
-use super::{Attachment, or_default, referent};
+use super::{Attachment, or_default};
 use crate::{
     model::{Kind, Object, Place, Result, json::Json},
     traffic::{Answer, Destination, Example, Outcome, Request, pattern},
@@ -159,7 +159,7 @@ impl<'a> Match<'a> {
     }
 
     fn destination(&self, backend: &Value, share: f64) -> Destination {
-        Destination::new(referent(backend, Kind::SERVICE, &self.route.key), share)
+        Destination::new(self.route.key.referent(Kind::SERVICE, backend), share)
     }
 
     fn weighted(&self) -> Vec<Destination> {

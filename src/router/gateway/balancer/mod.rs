@@ -10,7 +10,7 @@ use serde_json::Value;
 use self::{listener::Attachment, matching::Match};
 use super::config::{GATEWAY, HTTP_ROUTE};
 use crate::{
-    model::{Key, Kind, Result, json::Json},
+    model::{Result, json::Json},
     traffic::{Answer, Balancer, Deployed, Example, Fit, FrameView, Miss, Request, nearness},
 };
 
@@ -23,7 +23,7 @@ pub fn all(deployed: &Deployed) -> Vec<Box<dyn Balancer + '_>> {
     let mut parents = BTreeMap::<_, Vec<_>>::new();
     for route in deployed.all(HTTP_ROUTE) {
         for parent in or_default(route.value.at("spec.parentRefs")) {
-            let key = referent(parent, GATEWAY, &route.key);
+            let key = route.key.referent(GATEWAY, parent);
             let gateway = deployed.get(&key);
             parents.entry(key).or_default().push(Attachment {
                 route,
@@ -34,16 +34,6 @@ pub fn all(deployed: &Deployed) -> Vec<Box<dyn Balancer + '_>> {
     }
     let gateway = |attachments| Box::new(Gateway { attachments }) as _;
     parents.into_values().map(gateway).collect()
-}
-
-/// The object that a `parentRef` or a `backendRef` of a route names.
-pub fn referent(reference: &Value, kind: Kind, route: &Key) -> Key {
-    let namespace = reference["namespace"].as_str();
-    Key {
-        kind,
-        namespace: namespace.map_or_else(|| route.namespace.clone(), Into::into),
-        name: reference["name"].text().into(),
-    }
 }
 
 /// An absent or empty list stands for one entry with every default.

@@ -6,7 +6,6 @@ pub use schema::refused_write;
 use serde_json::Value;
 
 use super::{
-    balancer::referent,
     config::{HTTP_ROUTE, Route},
     controller::{Plugin, backends, rules},
 };
@@ -85,7 +84,7 @@ fn backend_flaw(
     app: &App,
 ) -> Option<Problem> {
     let (stable, canary) = services(&plugin.rollout, None);
-    let service = referent(backend, Kind::SERVICE, &route.key);
+    let service = route.key.referent(Kind::SERVICE, backend);
     if ![stable, canary].contains(&&*service.name) {
         return None;
     }

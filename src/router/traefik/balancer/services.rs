@@ -58,7 +58,7 @@ impl Walk<'_, '_> {
     }
 
     fn follow(&mut self, reference: &Value, from: &Key, share: f64) {
-        let named = |kind| referent(reference, kind, from);
+        let named = |kind| from.referent(kind, reference);
         let is_followed =
             reference["kind"] == "TraefikService" && self.found.objects.len() < MOST_OBJECTS;
         let inner = TRAEFIK_SERVICES
@@ -89,12 +89,4 @@ impl Walk<'_, '_> {
                 .extend(self.found.forwards.drain(first..));
         }
     }
-}
-
-fn referent(reference: &Value, kind: Kind, from: &Key) -> Key {
-    let mut key = from.sibling(kind, reference["name"].text());
-    if let Some(namespace) = reference["namespace"].as_str() {
-        key.namespace = namespace.into();
-    }
-    key
 }
