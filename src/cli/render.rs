@@ -139,7 +139,8 @@ pub fn diff(args: DiffArgs, terminal: &Terminal) -> Outcome {
     let (folders, prune) = args.tree.folders(&job, terminal)?;
     let _lock = Lock::to_read(out);
     let tree_diff = tree::compare(out, &folders, &prune)?;
-    let (diff, is_fresh) = (Diff::new(&tree_diff), tree_diff.changes.is_empty());
+    let diff = Diff::new(&tree_diff);
+    let is_fresh = tree_diff.changes.is_empty();
     let text = match args.format {
         Format::Text if is_fresh => {
             terminal.tell(&format!(

@@ -103,8 +103,10 @@ fn refusal(plan: &RolloutPlan, frame: &Moment) -> Option<&'static str> {
 }
 
 fn steps(plan: &RolloutPlan, frame: &Moment) -> Vec<Held> {
-    let (rollout, pause) = (&plan.rollout, || json!({"pause": {}}));
-    let (own, end) = (rollout.steps(), rollout.steps().len());
+    let rollout = &plan.rollout;
+    let pause = || json!({"pause": {}});
+    let own = rollout.steps();
+    let end = rollout.steps().len();
     let full = || match frame.state.weight() {
         // With no steps the controller never writes a weight.
         Some(_) if own.is_empty() => json!({"setCanaryScale": {"weight": rollout.max_weight()}}),
@@ -162,7 +164,8 @@ fn acts(step: &Step) -> bool {
 
 /// The sizes and routes in force at the last resize before step `before`, then each step from there up to `end`.
 fn way_to(plan: &RolloutPlan, before: usize, end: usize) -> Vec<Held> {
-    let (own, written) = (plan.rollout.steps(), plan.rollout.field("steps").items());
+    let own = plan.rollout.steps();
+    let written = plan.rollout.field("steps").items();
     let lead = own[..before].iter().rposition(Step::resizes);
     let mut steps = Vec::new();
     if let Some(lead) = lead {
@@ -217,7 +220,8 @@ fn routes_in_force(plan: &RolloutPlan, step: usize) -> impl Iterator<Item = (usi
 
 /// Commits the hold to the model, from the frame before it, and refuses one that misses its frame or dips.
 fn verify(plan: &RolloutPlan, at: usize, held: &Object, forecast: &Forecast) -> Result<()> {
-    let (frame, controller) = (&plan.promote[at], &plan.controller);
+    let frame = &plan.promote[at];
+    let controller = &plan.controller;
     // A commit of the same steps restarts nothing, so the one that counts is the last that edits them.
     let list = |moment| Vec::from_iter(steps(plan, moment).into_iter().map(|(_, step)| step));
     let own = list(frame);
@@ -244,7 +248,8 @@ fn verify(plan: &RolloutPlan, at: usize, held: &Object, forecast: &Forecast) -> 
     let rest = held
         .controller
         .commit(from.as_ref().unwrap_or(&before.state), frame.name);
-    let (wanted, reached) = (&frame.state, &rest.state);
+    let wanted = &frame.state;
+    let reached = &rest.state;
     let floor = controller
         .new_share(&before.state)
         .min(controller.new_share(wanted));

@@ -21,7 +21,8 @@ use crate::{
 
 /// Every object of the app, in the one state that is ordered.
 pub fn build(forecast: &Forecast, options: &BuildOptions) -> Result<Vec<Object>, Failure> {
-    let (mut rollouts, mut routing) = (HashMap::new(), Cluster::default());
+    let mut rollouts = HashMap::new();
+    let mut routing = Cluster::default();
     for (plan, resolved) in options.holds(forecast)? {
         let mut held = match resolved.traffic {
             Traffic::Controller => hold::rollout(plan, resolved.point, forecast)?,

@@ -41,8 +41,11 @@ fn hold(forecast: &Forecast, plan: &RolloutPlan, frame: FrameName) -> Result<Rol
 /// Commits each hold that `build` accepts after the one before, and returns how many there were.
 fn walk(forecast: &Forecast, case: &str) -> usize {
     let plan = forecast.selected().next().unwrap();
-    let (controller, mut state, mut commits) = (&plan.controller, plan.promote[0].state.clone(), 0);
-    let (mut before, mut live_steps) = (&plan.promote[0], Value::Null);
+    let controller = &plan.controller;
+    let mut state = plan.promote[0].state.clone();
+    let mut commits = 0;
+    let mut before = &plan.promote[0];
+    let mut live_steps = Value::Null;
     for frame in &plan.promote {
         let held = match hold(forecast, plan, frame.name) {
             Ok(held) => held,
@@ -65,10 +68,8 @@ fn walk(forecast: &Forecast, case: &str) -> usize {
             continue;
         }
         live_steps = held.rollout.field("steps").clone();
-        let (rest, at) = (
-            held.controller.commit(&state, frame.name),
-            format!("{} of {case}", frame.name),
-        );
+        let rest = held.controller.commit(&state, frame.name);
+        let at = format!("{} of {case}", frame.name);
         let outcome = |state: &State| {
             (
                 state.weight().unwrap_or(0),

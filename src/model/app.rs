@@ -95,7 +95,8 @@ impl App {
     /// Each object that is given again, with the problem that says so.
     pub fn duplicates(&self) -> impl Iterator<Item = (&Key, Problem)> {
         self.duplicates.iter().map(|&(first, again)| {
-            let (first, again) = (&self.objects[first], &self.objects[again]);
+            let first = &self.objects[first];
+            let again = &self.objects[again];
             let message = format!(
                 "{} is given twice, and only the one applied last would count",
                 again.key
@@ -167,7 +168,8 @@ fn is_renamed(wanted: &str, found: &str, referrer: &str) -> bool {
 }
 
 fn in_another_namespace(key: &Key, from: &Object, namesake: &Object, place: Place) -> Problem {
-    let (wanted, found) = (&key.namespace, &namesake.key.namespace);
+    let wanted = &key.namespace;
+    let found = &namesake.key.namespace;
     let problem = if from.origin.has_namespace && namesake.origin.has_namespace {
         let message = format!(
             "{key} is in namespace `{found}`, and the controller looks for it in `{wanted}`"

@@ -29,10 +29,9 @@ pub struct Detail {
 
 impl Problem {
     pub fn new(message: impl Into<String>, remedy: impl Into<String>) -> Problem {
-        let (message, remedy) = (message.into(), remedy.into());
         Problem(Box::new(Detail {
-            message,
-            remedy,
+            message: message.into(),
+            remedy: remedy.into(),
             place: None,
             related: Vec::new(),
             rule: None,
@@ -131,7 +130,8 @@ impl Failure {
     pub fn gather<T, E: Into<Failure>>(
         results: impl IntoIterator<Item = Result<T, E>>,
     ) -> Result<Vec<T>, Self> {
-        let (mut values, mut problems) = (Vec::new(), Vec::new());
+        let mut values = Vec::new();
+        let mut problems = Vec::new();
         for result in results {
             match result {
                 Ok(value) => values.push(value),

@@ -149,7 +149,8 @@ impl FromStr for Requirement {
         let end = text
             .find(|c: char| c.is_whitespace() || "=!<>()".contains(c))
             .unwrap_or(text.len());
-        let (key, rest) = (&text[..end], text[end..].trim_start());
+        let key = &text[..end];
+        let rest = text[end..].trim_start();
         let after = |operator: &str| rest.strip_prefix(operator).map(str::trim_start);
         let set = |text: &str| match text
             .strip_prefix('(')

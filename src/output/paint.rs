@@ -36,7 +36,8 @@ impl Paint {
 
     /// A paragraph after a label, with its later lines indented to match.
     pub fn labelled(self, style: Style, label: &str, text: &str) -> String {
-        let (first, later) = (self.text(style, label), " ".repeat(display_width(label)));
+        let first = self.text(style, label);
+        let later = " ".repeat(display_width(label));
         let options = textwrap::Options::new(WIDTH)
             .initial_indent(&first)
             .subsequent_indent(&later);

@@ -101,7 +101,8 @@ pub fn json_of_text(manifests: &str, scenario: &str) -> Result<String, Failure> 
     let scenario = scenario
         .parse()
         .map_err(|valid| Problem::new(format!("there is no scenario `{scenario}`"), valid))?;
-    let (app, config) = (read::app_in(manifests)?, AppConfig::default());
+    let app = read::app_in(manifests)?;
+    let config = AppConfig::default();
     if app.all(&Kind::ROLLOUT).next().is_none() {
         return Err(no_rollout(app));
     }

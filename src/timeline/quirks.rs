@@ -47,7 +47,8 @@ pub struct Quirks {
 
 impl Quirks {
     pub fn of(version: Version) -> Quirks {
-        let (since_1_9, since_1_10) = (version >= Version::V1_9, version >= Version::V1_10);
+        let since_1_9 = version >= Version::V1_9;
+        let since_1_10 = version >= Version::V1_10;
         Quirks {
             aborts_in_reverse: since_1_9,
             guard_uses_max_weight: since_1_9,

@@ -196,7 +196,8 @@ impl Timeline {
         scenario: Scenario,
         frames: &[Frame],
     ) -> Timeline {
-        let (rollout, key) = (&plan.rollout, plan.rollout.key());
+        let rollout = &plan.rollout;
+        let key = plan.rollout.key();
         let findings: Vec<_> = checked
             .about(plan)
             .filter(|finding| finding.severity() > Severity::Note)
