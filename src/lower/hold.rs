@@ -73,10 +73,7 @@ fn position(plan: &RolloutPlan, point: Point) -> Result<usize> {
 }
 
 fn refuse(plan: &RolloutPlan, name: FrameName, why: &str, remedy: &str) -> Problem {
-    let place = match name {
-        FrameName::Step(index) => plan.rollout.step_place(index),
-        _ => plan.rollout.place("steps"),
-    };
+    let place = plan.rollout.frame_place(name);
     Problem::new(
         format!("{} cannot be held at {name}: {why}", plan.rollout.key()),
         remedy,
@@ -106,7 +103,7 @@ fn steps(plan: &RolloutPlan, frame: &Moment) -> Vec<Held> {
     let rollout = &plan.rollout;
     let pause = || json!({"pause": {}});
     let own = rollout.steps();
-    let end = rollout.steps().len();
+    let end = own.len();
     let full = || match frame.state.weight() {
         // With no steps the controller never writes a weight.
         Some(_) if own.is_empty() => json!({"setCanaryScale": {"weight": rollout.max_weight()}}),

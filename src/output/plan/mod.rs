@@ -197,7 +197,7 @@ impl Timeline {
         frames: &[Frame],
     ) -> Timeline {
         let rollout = &plan.rollout;
-        let key = plan.rollout.key();
+        let key = rollout.key();
         let findings: Vec<_> = checked
             .about(plan)
             .filter(|finding| finding.severity() > Severity::Note)
