@@ -21,14 +21,14 @@ pub struct Route {
     version: u32,
     pub app: AppName,
     pub rollout: String,
-    frames: Vec<Stop>,
+    frames: Vec<RoutedFrame>,
     /// Ranks this against the routes through other Rollouts.
     #[serde(skip)]
     pub relevance: Relevance,
 }
 
 #[derive(Serialize)]
-struct Stop {
+struct RoutedFrame {
     name: String,
     #[serde(flatten)]
     verdict: Verdict,
@@ -37,7 +37,7 @@ struct Stop {
 #[derive(PartialEq, Serialize)]
 struct Verdict {
     #[serde(flatten)]
-    rule: Cited,
+    rule: CitedRule,
     backends: Vec<Backend>,
     status: Option<u16>,
     rewrite: Option<String>,
@@ -47,7 +47,7 @@ struct Verdict {
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
-struct Cited {
+struct CitedRule {
     rule: String,
     file: Option<String>,
     line: Option<usize>,
@@ -56,7 +56,7 @@ struct Cited {
 #[derive(PartialEq, Eq, Hash, Serialize)]
 struct Nearest {
     #[serde(flatten)]
-    rule: Cited,
+    rule: CitedRule,
     why: String,
 }
 
@@ -71,10 +71,10 @@ struct Backend {
     has_pods: bool,
 }
 
-impl Cited {
-    fn new(rule: &str, place: Option<&Place>) -> Cited {
+impl CitedRule {
+    fn new(rule: &str, place: Option<&Place>) -> CitedRule {
         let spot = place.map(locate);
-        Cited {
+        CitedRule {
             rule: rule.into(),
             file: spot.as_ref().map(|spot| spot.file.into()),
             line: spot.and_then(|spot| spot.line),
@@ -124,11 +124,11 @@ impl Verdict {
     fn new(frame: &Frame, reply: &Reply) -> Verdict {
         let answer = &reply.answer;
         let nearest = answer.nearest.as_ref().map(|miss| Nearest {
-            rule: Cited::new(&miss.rule, Some(&miss.place)),
+            rule: CitedRule::new(&miss.rule, Some(&miss.place)),
             why: miss.why.clone(),
         });
         Verdict {
-            rule: Cited::new(&answer.rule, answer.place.as_ref()),
+            rule: CitedRule::new(&answer.rule, answer.place.as_ref()),
             backends: Backend::all(&reply.deliveries, &frame.moment.state),
             status: answer.outcome.status(),
             rewrite: answer.rewrite.clone(),
@@ -176,7 +176,7 @@ impl Verdict {
 impl Route {
     pub fn new(app: &AppName, trace: &Trace) -> Route {
         let key = trace.plan.rollout.key();
-        let stop = |(frame, reply): &(Frame, Reply)| Stop {
+        let stop = |(frame, reply): &(Frame, Reply)| RoutedFrame {
             name: frame.moment.name.to_string(),
             verdict: Verdict::new(frame, reply),
         };

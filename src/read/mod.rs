@@ -48,11 +48,11 @@ pub struct Built {
 struct Input<'a> {
     source: &'a Source,
     path: PathBuf,
-    by: By,
+    by: ReadBy,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum By {
+enum ReadBy {
     Stdin,
     Name,
     Walk,
@@ -78,7 +78,7 @@ pub fn build(root: &Root, app: &Description) -> Result<Built, Failure> {
                 whole.flaws.extend(part.flaws);
                 continue;
             }
-            Contents::Rendered if input.by == By::Walk => {}
+            Contents::Rendered if input.by == ReadBy::Walk => {}
             Contents::Rendered => {
                 notes.push(format!("{} is left out: rollcast rendered it", path()))
             }
@@ -101,7 +101,7 @@ pub fn build(root: &Root, app: &Description) -> Result<Built, Failure> {
 /// What [`build`] would refuse before it parses a manifest.
 fn check(root: &Root, app: &Description) -> Result<(), Failure> {
     for input in inputs(root, app)? {
-        if let By::Tool(tool) = input.by {
+        if let ReadBy::Tool(tool) = input.by {
             tool.check(root, app, input.source, &input.path)?;
         }
     }
@@ -134,7 +134,7 @@ fn inputs<'a>(root: &Root, app: &'a Description) -> Result<Vec<Input<'a>>, Failu
         let mut built = Vec::new();
         inputs.retain(|input| {
             let real = root.at(&input.path).canonicalize().ok();
-            let By::Tool(_) = input.by else {
+            let ReadBy::Tool(_) = input.by else {
                 return seen.insert(real.unwrap_or(input.path.clone()));
             };
             let build = (real, &input.source.helm, &input.source.kustomize);
@@ -143,7 +143,9 @@ fn inputs<'a>(root: &Root, app: &'a Description) -> Result<Vec<Input<'a>>, Failu
             is_new
         });
     }
-    let has_chart = inputs.iter().any(|input| input.by == By::Tool(Tool::Helm));
+    let has_chart = inputs
+        .iter()
+        .any(|input| input.by == ReadBy::Tool(Tool::Helm));
     if !has_chart && app.sources.iter().any(|source| source.helm.has_values()) {
         let message = format!(
             "values are given, and {} is not read as a chart",
@@ -162,28 +164,28 @@ fn inputs_of<'a>(
 ) -> Result<Vec<Input<'a>>, Failure> {
     let input = |path, by| Input { source, path, by };
     if source.reader == Reader::Stdin {
-        return Ok(vec![input(source.path.clone(), By::Stdin)]);
+        return Ok(vec![input(source.path.clone(), ReadBy::Stdin)]);
     }
     root.confine(app, &source.path)?;
     let metadata = root.at(&source.path).metadata();
     let metadata = metadata.map_err(|error| text::unreadable(&source.path, &error))?;
     if let Some((tool, folder)) = Tool::of_source(root, source) {
-        return Ok(vec![input(folder, By::Tool(tool))]);
+        return Ok(vec![input(folder, ReadBy::Tool(tool))]);
     }
     if !metadata.is_dir() {
-        return Ok(vec![input(source.path.clone(), By::Name)]);
+        return Ok(vec![input(source.path.clone(), ReadBy::Name)]);
     }
     let files = walk::files(root, app, source)?.into_iter();
-    Ok(files.map(|file| input(file, By::Walk)).collect())
+    Ok(files.map(|file| input(file, ReadBy::Walk)).collect())
 }
 
 fn contents(root: &Root, app: &Description, input: &Input) -> Result<Contents> {
     let namespace = app.namespace.as_deref();
     let (text, medium) = match input.by {
-        By::Name => return file::named(root, &input.path, namespace),
-        By::Walk => return file::walked(root, input.source, &input.path, namespace),
-        By::Stdin => (text::stdin()?, Medium::Stdin),
-        By::Tool(tool) => tool.build(root, app, input.source, &input.path)?,
+        ReadBy::Name => return file::named(root, &input.path, namespace),
+        ReadBy::Walk => return file::walked(root, input.source, &input.path, namespace),
+        ReadBy::Stdin => (text::stdin()?, Medium::Stdin),
+        ReadBy::Tool(tool) => tool.build(root, app, input.source, &input.path)?,
     };
     objects::read(&text, &medium, namespace).map(Contents::Manifests)
 }

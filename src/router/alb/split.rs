@@ -112,7 +112,7 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    fn served<'o>(&'o self, ingress: &'o Object) -> OwnedIngress<'o> {
+    fn owned<'o>(&'o self, ingress: &'o Object) -> OwnedIngress<'o> {
         OwnedIngress {
             ingress,
             prefix: self.config.prefix(),
@@ -228,7 +228,7 @@ impl<'a> Splitter<'a> {
             return None;
         };
         let Some(group) = self
-            .served(original)
+            .owned(original)
             .setting("group.name")
             .filter(|name| !name.is_empty())
         else {
@@ -247,10 +247,10 @@ impl<'a> Splitter<'a> {
                 "shorten its name",
             ));
         }
-        let span = rank(&self.served(original), first)..=rank(&self.served(original), last);
+        let span = rank(&self.owned(original), first)..=rank(&self.owned(original), last);
         let is_in_the_way = |other: &&Object| {
-            let is_between = self.served(other).setting("group.name") == Some(group)
-                && span.contains(&rank(&self.served(other), &other.key.name));
+            let is_between = self.owned(other).setting("group.name") == Some(group)
+                && span.contains(&rank(&self.owned(other), &other.key.name));
             other.key != original.key
                 && (is_between
                     || (other.key.namespace == original.key.namespace
@@ -331,7 +331,7 @@ impl<'a> Splitter<'a> {
         }
         member["metadata"]["annotations"] = self.annotations(original, run, is_original).into();
         let mut member = original.derive(member);
-        if self.served(original).flag(ORDERS_CERTIFICATE) == Some(true) {
+        if self.owned(original).flag(ORDERS_CERTIFICATE) == Some(true) {
             self.keep_one_certificate(original, &mut member);
         }
         member
@@ -340,12 +340,12 @@ impl<'a> Splitter<'a> {
     /// The original's certificate must go on naming the hosts that move, and the members must go on
     /// serving HTTPS.
     fn keep_one_certificate(&self, original: &Object, member: &mut Object) {
-        let served = self.served(original);
-        if served.setting("certificate-arn").is_some() {
+        let owned = self.owned(original);
+        if owned.setting("certificate-arn").is_some() {
             return;
         }
         if member.key != original.key {
-            if served.setting("listen-ports").is_none() {
+            if owned.setting("listen-ports").is_none() {
                 let key = format!("{}/listen-ports", self.config.prefix());
                 member.annotate(&key, r#"[{"HTTPS": 443}]"#);
             }

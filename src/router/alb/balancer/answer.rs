@@ -82,17 +82,17 @@ impl Balancer for Group<'_> {
 }
 
 fn ssl_redirect(members: &[&Member]) -> Option<Answer> {
-    let mut ingresses = members.iter().map(|member| member.served);
-    let served = ingresses.find(|served| served.setting("ssl-redirect").is_some())?;
-    let rule = format!("{} ssl-redirect", served.ingress.key);
-    let place = served.setting_place("ssl-redirect");
+    let mut ingresses = members.iter().map(|member| member.owned);
+    let owned = ingresses.find(|owned| owned.setting("ssl-redirect").is_some())?;
+    let rule = format!("{} ssl-redirect", owned.ingress.key);
+    let place = owned.setting_place("ssl-redirect");
     Some(Answer::new(Outcome::Status(301), rule, Some(place)))
 }
 
 fn default_answer(members: &[&Member], frame: &FrameView) -> Answer {
     for member in members {
         if let Some((backend, _)) = member.default {
-            let object = member.served.ingress;
+            let object = member.owned.ingress;
             let rule = format!("{} default backend", object.key);
             let place = ingress::default_place(object);
             return Answer::new(member.outcome(backend, frame), rule, Some(place));
@@ -133,31 +133,31 @@ impl Group<'_> {
             "use a URL for {}, or add to `listen-ports`",
             words::list(all)
         );
-        Problem::new(message, remedy).at(self.members[0].served.setting_place("listen-ports"))
+        Problem::new(message, remedy).at(self.members[0].owned.setting_place("listen-ports"))
     }
 }
 
 impl<'a> Member<'a> {
     fn in_frame(&self, frame: &FrameView<'a>) -> OwnedIngress<'a> {
         OwnedIngress {
-            ingress: frame.current(self.served.ingress),
-            ..self.served
+            ingress: frame.current(self.owned.ingress),
+            ..self.owned
         }
     }
 
     /// The member as a frame has it, if the frame has other rules. A new weight alone leaves the
     /// rules as they are.
     fn rebuilt(&self, frame: &FrameView<'a>) -> Option<Member<'a>> {
-        let served = self.in_frame(frame);
-        (!has_same_rules(self.served.ingress, served.ingress)).then(|| Member::new(served))
+        let owned = self.in_frame(frame);
+        (!has_same_rules(self.owned.ingress, owned.ingress)).then(|| Member::new(owned))
     }
 
     fn outcome(&self, backend: ingress::Backend, frame: &FrameView<'a>) -> Outcome {
-        let served = self.in_frame(frame);
-        match Settings::read(served, backend, &mut Vec::new()).action {
+        let owned = self.in_frame(frame);
+        match Settings::read(owned, backend, &mut Vec::new()).action {
             Action::Forward { targets, .. } => {
                 let weighted = targets.iter().map(|target| {
-                    let service = served.ingress.key.sibling(Kind::SERVICE, target.name());
+                    let service = owned.ingress.key.sibling(Kind::SERVICE, target.name());
                     Destination::new(service, target.weight.unwrap_or(1) as f64)
                 });
                 Outcome::by_weight(weighted.collect(), 503)

@@ -17,7 +17,7 @@ impl Member<'_> {
         if let Some((_, settings)) = &self.default
             && let Some(request) = Request::example("", "/")
         {
-            let place = ingress::default_place(self.served.ingress);
+            let place = ingress::default_place(self.owned.ingress);
             examples.extend(self.example(request, settings, place));
         }
         examples
@@ -33,7 +33,7 @@ impl Member<'_> {
             Some(listener) => request.on(listener.is_https, Some(listener.port))?,
             None => request,
         };
-        let key = &self.served.ingress.key;
+        let key = &self.owned.ingress.key;
         let targets = match &settings.action {
             Action::Forward { targets, .. } => &targets[..],
             _ => &[],

@@ -30,7 +30,7 @@ pub struct Group<'a> {
 }
 
 pub struct Member<'a> {
-    pub served: OwnedIngress<'a>,
+    pub owned: OwnedIngress<'a>,
     pub listeners: Vec<Listener>,
     pub rules: Vec<ListenerRule<'a>>,
     pub default: Option<(Backend<'a>, Arc<Settings>)>,
@@ -60,14 +60,14 @@ pub fn all(deployed: &Deployed) -> Vec<Box<dyn Balancer + '_>> {
 
 pub fn groups<'a>(deployed: &'a Deployed) -> Vec<Group<'a>> {
     let mut groups = BTreeMap::<Result<&str, &Key>, Vec<_>>::new();
-    for served in deployed.ingresses_of(&INGRESS_CONTROLLER) {
+    for owned in deployed.ingresses_of(&INGRESS_CONTROLLER) {
         groups
-            .entry(served.setting("group.name").ok_or(&served.ingress.key))
+            .entry(owned.setting("group.name").ok_or(&owned.ingress.key))
             .or_default()
-            .push(served);
+            .push(owned);
     }
     let group = |mut members: Vec<OwnedIngress<'a>>| {
-        members.sort_by_cached_key(|served| rank(served, &served.ingress.key.name));
+        members.sort_by_cached_key(|owned| rank(owned, &owned.ingress.key.name));
         let members: Vec<_> = members.into_iter().map(Member::new).collect();
         Group {
             flaws: refusals::of(&members),
@@ -78,13 +78,13 @@ pub fn groups<'a>(deployed: &'a Deployed) -> Vec<Group<'a>> {
 }
 
 /// Where an Ingress with these settings and this name stands in its group.
-pub fn rank(served: &OwnedIngress, name: &str) -> (i32, String) {
-    let order = served
+pub fn rank(owned: &OwnedIngress, name: &str) -> (i32, String) {
+    let order = owned
         .setting("group.order")
         .and_then(|order| order.parse().ok());
     (
         order.unwrap_or(0),
-        format!("{}/{name}", served.ingress.key.namespace),
+        format!("{}/{name}", owned.ingress.key.namespace),
     )
 }
 
@@ -108,39 +108,36 @@ fn invalid(place: Place, what: impl std::fmt::Display, remedy: &str) -> Problem 
 }
 
 impl<'a> Member<'a> {
-    pub fn new(served: OwnedIngress<'a>) -> Member<'a> {
+    pub fn new(owned: OwnedIngress<'a>) -> Member<'a> {
         let mut flaws = Vec::new();
         let mut known = HashMap::new();
         let mut settings = |backend, flaws: &mut _| {
             Arc::clone(
                 known
                     .entry(backend)
-                    .or_insert_with(|| Arc::new(Settings::read(served, backend, flaws))),
+                    .or_insert_with(|| Arc::new(Settings::read(owned, backend, flaws))),
             )
         };
-        let is_regex = served.flag("use-regex-path-match") == Some(true);
+        let is_regex = owned.flag("use-regex-path-match") == Some(true);
         let rule = |path: Path<'a>| {
             let rule = ListenerRule::new(path, settings(path.backend, &mut flaws), is_regex);
             flaws.extend(rule.flaw());
             rule
         };
-        let rules = ordered_paths(served.ingress)
-            .into_iter()
-            .map(rule)
-            .collect();
-        let default = ingress::default_backend(served.ingress)
+        let rules = ordered_paths(owned.ingress).into_iter().map(rule).collect();
+        let default = ingress::default_backend(owned.ingress)
             .map(|backend| (backend, settings(backend, &mut flaws)));
-        let listeners = listeners(served).unwrap_or_else(|| {
+        let listeners = listeners(owned).unwrap_or_else(|| {
             let remedy = r#"write it like [{"HTTP": 80}, {"HTTPS": 443}]"#;
             flaws.push(invalid(
-                served.setting_place("listen-ports"),
+                owned.setting_place("listen-ports"),
                 "`listen-ports` cannot be read",
                 remedy,
             ));
             Vec::new()
         });
         Member {
-            served,
+            owned,
             listeners,
             rules,
             default,
@@ -181,11 +178,11 @@ impl<'a> Member<'a> {
         let of_service = service.and_then(|ingress| {
             OwnedIngress {
                 ingress,
-                ..self.served
+                ..self.owned
             }
             .setting(name)
         });
-        of_service.or(self.served.setting(name))
+        of_service.or(self.owned.setting(name))
     }
 
     pub fn target_type(&self, service: Option<&'a Object>) -> Option<&'a str> {
@@ -193,12 +190,12 @@ impl<'a> Member<'a> {
     }
 }
 
-fn listeners(served: OwnedIngress) -> Option<Vec<Listener>> {
-    let Some(text) = served.setting("listen-ports") else {
-        let has_arn = served
+fn listeners(owned: OwnedIngress) -> Option<Vec<Listener>> {
+    let Some(text) = owned.setting("listen-ports") else {
+        let has_arn = owned
             .setting("certificate-arn")
             .is_some_and(|arn| !arn.is_empty());
-        let is_https = has_arn || served.flag("create-acm-cert") == Some(true);
+        let is_https = has_arn || owned.flag("create-acm-cert") == Some(true);
         return Some(vec![Listener {
             port: if is_https { 443 } else { 80 },
             is_https,

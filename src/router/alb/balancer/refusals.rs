@@ -94,7 +94,7 @@ impl Form {
     /// remedy.
     fn read(
         self,
-        served: OwnedIngress,
+        owned: OwnedIngress,
         name: &str,
         text: &str,
     ) -> Result<Vec<(String, String)>, String> {
@@ -107,7 +107,7 @@ impl Form {
                 format!("write one of: {}", words::list(valid)),
             ),
             Form::Flag => (
-                served.flag(name).is_some(),
+                owned.flag(name).is_some(),
                 "write \"true\" or \"false\"".into(),
             ),
             Form::Number => (text.parse::<i32>().is_ok(), "write a whole number".into()),
@@ -142,7 +142,7 @@ impl Form {
             Form::List | Form::Cidrs => {
                 Vec::from_iter(BTreeSet::from_iter(entries(text))).join(",")
             }
-            Form::Flag => (served.flag(name) == Some(true)).to_string(),
+            Form::Flag => (owned.flag(name) == Some(true)).to_string(),
             _ => text.into(),
         };
         Ok(vec![(String::new(), value)])
@@ -175,14 +175,14 @@ fn settings(members: &[Member]) -> Vec<Problem> {
     let mut problems = Vec::new();
     let mut firsts = BTreeMap::<_, (String, OwnedIngress)>::new();
     for member in members {
-        let served = member.served;
-        for (name, text) in served.settings().filter(|(_, text)| !text.is_empty()) {
+        let owned = member.owned;
+        for (name, text) in owned.settings().filter(|(_, text)| !text.is_empty()) {
             let Some(&(_, form, scope)) = SETTINGS.iter().find(|(known, ..)| *known == name) else {
                 continue;
             };
-            let values = form.read(served, name, text).unwrap_or_else(|remedy| {
+            let values = form.read(owned, name, text).unwrap_or_else(|remedy| {
                 problems.push(invalid(
-                    served.setting_place(name),
+                    owned.setting_place(name),
                     format!("`{name}` is not valid"),
                     &remedy,
                 ));
@@ -191,10 +191,10 @@ fn settings(members: &[Member]) -> Vec<Problem> {
             for (key, value) in values {
                 for part in scope.parts(member) {
                     match firsts.entry((name, key.clone(), part)) {
-                        Entry::Vacant(vacant) => drop(vacant.insert((value.clone(), served))),
+                        Entry::Vacant(vacant) => drop(vacant.insert((value.clone(), owned))),
                         Entry::Occupied(first) if first.get().0 == value => {}
                         Entry::Occupied(first) => {
-                            problems.push(conflict(served, first.get().1, name, &key))
+                            problems.push(conflict(owned, first.get().1, name, &key))
                         }
                     }
                 }
@@ -204,7 +204,7 @@ fn settings(members: &[Member]) -> Vec<Problem> {
     problems
 }
 
-fn conflict(served: OwnedIngress, first: OwnedIngress, name: &str, key: &str) -> Problem {
+fn conflict(owned: OwnedIngress, first: OwnedIngress, name: &str, key: &str) -> Problem {
     let setting = match key {
         "" => format!("`{name}`"),
         key => format!("`{key}` in `{name}`"),
@@ -214,7 +214,7 @@ fn conflict(served: OwnedIngress, first: OwnedIngress, name: &str, key: &str) ->
         first.ingress.key
     );
     let remedy = "give both the same value, or set it on one of them";
-    invalid(served.setting_place(name), what, remedy)
+    invalid(owned.setting_place(name), what, remedy)
         .see(first.setting_place(name), "the other value")
 }
 
@@ -223,18 +223,18 @@ fn protocols(members: &[Member]) -> Option<Problem> {
     let mut firsts = BTreeMap::new();
     for member in members {
         for listener in &member.listeners {
-            let (first, served) = *firsts
+            let (first, owned) = *firsts
                 .entry(listener.port)
-                .or_insert((listener, member.served));
+                .or_insert((listener, member.owned));
             if first != listener {
                 let what = format!("the group has both {first} and {listener}");
                 let problem = invalid(
-                    member.served.setting_place("listen-ports"),
+                    member.owned.setting_place("listen-ports"),
                     what,
                     "give the port one protocol",
                 );
                 return Some(
-                    problem.see(served.setting_place("listen-ports"), "the other protocol"),
+                    problem.see(owned.setting_place("listen-ports"), "the other protocol"),
                 );
             }
         }
@@ -245,7 +245,7 @@ fn protocols(members: &[Member]) -> Option<Problem> {
 fn defaults(members: &[Member]) -> Option<Problem> {
     let mut firsts = BTreeMap::new();
     for member in members.iter().filter(|member| member.default.is_some()) {
-        let own = member.served.ingress;
+        let own = member.owned.ingress;
         for listener in &member.listeners {
             let first = *firsts.entry(listener).or_insert(own);
             if first.key != own.key {
@@ -259,18 +259,18 @@ fn defaults(members: &[Member]) -> Option<Problem> {
 }
 
 fn ssl_redirect(members: &[Member]) -> Option<Problem> {
-    let (served, port) = members.iter().find_map(|member| {
-        let port: u16 = member.served.setting("ssl-redirect")?.parse().ok()?;
-        Some((member.served, port))
+    let (owned, port) = members.iter().find_map(|member| {
+        let port: u16 = member.owned.setting("ssl-redirect")?.parse().ok()?;
+        Some((member.owned, port))
     })?;
     let mut listeners = members.iter().flat_map(|member| &member.listeners);
     let what = match listeners.find(|listener| listener.port == port) {
         Some(listener) if listener.is_https => return None,
         Some(_) => format!("`ssl-redirect` names port {port}, which serves HTTP"),
         // A member outside the app may open the port.
-        None if served.setting("group.name").is_some() && members.len() == 1 => return None,
+        None if owned.setting("group.name").is_some() && members.len() == 1 => return None,
         None => format!("`ssl-redirect` names port {port}, which has no listener"),
     };
     let remedy = format!(r#"set `listen-ports` to [{{"HTTP": 80}}, {{"HTTPS": {port}}}]"#);
-    Some(invalid(served.setting_place("ssl-redirect"), what, &remedy))
+    Some(invalid(owned.setting_place("ssl-redirect"), what, &remedy))
 }

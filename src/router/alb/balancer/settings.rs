@@ -118,7 +118,7 @@ impl Condition {
 }
 
 impl Settings {
-    pub fn read(served: OwnedIngress, backend: Backend, flaws: &mut Vec<Problem>) -> Settings {
+    pub fn read(owned: OwnedIngress, backend: Backend, flaws: &mut Vec<Problem>) -> Settings {
         let mut settings = Settings {
             action: Action::Missing,
             hosts: Vec::new(),
@@ -138,20 +138,20 @@ impl Settings {
         }
         for kind in ["actions", "conditions", "transforms"] {
             let name = format!("{kind}.{}", backend.service);
-            let Some(text) = served.setting(&name) else {
+            let Some(text) = owned.setting(&name) else {
                 continue;
             };
             let read = match kind {
                 "actions" if backend.port != USE_ANNOTATION => Ok(()),
                 "actions" => action(text).map(|action| settings.action = action),
                 "conditions" => {
-                    settings.add_conditions(text, |field| flaws.push(dropped(served, &name, field)))
+                    settings.add_conditions(text, |field| flaws.push(dropped(owned, &name, field)))
                 }
                 _ => check_transforms(text),
             };
             if let Err(why) = read {
                 flaws.push(invalid(
-                    served.setting_place(&name),
+                    owned.setting_place(&name),
                     format!("`{name}` is not valid ({why})"),
                     "correct its JSON",
                 ));
@@ -208,12 +208,12 @@ const FIELDS: [&str; 6] = [
     "source-ip",
 ];
 
-fn dropped(served: OwnedIngress, name: &str, field: &str) -> Problem {
+fn dropped(owned: OwnedIngress, name: &str, field: &str) -> Problem {
     let message = format!(
         "`{field}` is no condition field, so it is dropped and the rule matches more requests than meant"
     );
     Rule::AlbConditionDropped.at(
-        served.setting_place(name),
+        owned.setting_place(name),
         message,
         words::choices(field, FIELDS),
     )

@@ -64,7 +64,7 @@ pub fn check_order(
     };
     let paths: Vec<_> = ingress::paths(written).collect();
     let is_managed = |path: &&Path| actions.contains(&path.backend.service);
-    let served: HashSet<_> = paths
+    let managed_hosts: HashSet<_> = paths
         .iter()
         .filter(is_managed)
         .map(|path| path.host)
@@ -95,7 +95,7 @@ pub fn check_order(
             }
             None => {
                 let is_captured = |path: &&Path| {
-                    !served.contains(path.host)
+                    !managed_hosts.contains(path.host)
                         || (path.kind == PathType::ImplementationSpecific
                             && path.backend.port != USE_ANNOTATION
                             && !is_managed(path))

@@ -21,7 +21,7 @@ pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporte
         report.extend(over_limit(rule, || condition_place(member, rule)));
     }
     report.extend(misspelt_conditions(member));
-    let ingress = member.served.ingress;
+    let ingress = member.owned.ingress;
     for (backend, settings, path) in member.backends() {
         let writer = writers
             .get(&ingress.key, backend.service)
@@ -30,7 +30,7 @@ pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporte
         let place = |field: &str| match writer {
             Some(rollout) => rollout.place("trafficRouting.alb").field(field),
             None if backend.port == USE_ANNOTATION => member
-                .served
+                .owned
                 .setting_place(&format!("actions.{}", backend.service)),
             None => backend_place(member, path),
         };
@@ -63,7 +63,7 @@ pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporte
                     let problem =
                         Rule::AlbStickinessMissing.at(place("stickinessConfig"), message, remedy);
                     report.add(problem.see(
-                        member.served.setting_place("target-group-attributes"),
+                        member.owned.setting_place("target-group-attributes"),
                         "stickiness is set here or on a Service",
                     ));
                 }
@@ -91,18 +91,15 @@ pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporte
 fn misspelt_conditions(member: &Member) -> Vec<Problem> {
     // As written, since the split leaves such conditions out.
     let ingress = &Object {
-        value: member.served.ingress.origin.value.clone(),
-        ..member.served.ingress.clone()
+        value: member.owned.ingress.origin.value.clone(),
+        ..member.owned.ingress.clone()
     };
-    let served = OwnedIngress {
+    let owned = OwnedIngress {
         ingress,
-        ..member.served
+        ..member.owned
     };
-    let keys = served.ingress.annotations().entries().map(|(key, _)| key);
-    let named = keys.filter_map(|key| {
-        key.strip_prefix(served.prefix)?
-            .strip_prefix("/conditions.")
-    });
+    let keys = owned.ingress.annotations().entries().map(|(key, _)| key);
+    let named = keys.filter_map(|key| key.strip_prefix(owned.prefix)?.strip_prefix("/conditions."));
     let backends = || ingress::paths(ingress).map(|path| path.backend.service);
     let problems = named
         .filter(|name| backends().all(|backend| backend != *name))
@@ -110,12 +107,12 @@ fn misspelt_conditions(member: &Member) -> Vec<Problem> {
             let meant = words::nearest(
                 name,
                 backends()
-                    .filter(|backend| served.setting(&format!("conditions.{backend}")).is_none()),
+                    .filter(|backend| owned.setting(&format!("conditions.{backend}")).is_none()),
             )?;
             let message =
                 format!("no path has the backend `{name}`, so these conditions narrow nothing");
             Some(Rule::AlbConditionDropped.at(
-                served.setting_place(&format!("conditions.{name}")),
+                owned.setting_place(&format!("conditions.{name}")),
                 message,
                 format!("did you mean `conditions.{meant}`?"),
             ))
@@ -125,15 +122,15 @@ fn misspelt_conditions(member: &Member) -> Vec<Problem> {
 
 pub fn backend_place(member: &Member, path: Option<Path>) -> Place {
     path.map_or_else(
-        || ingress::default_place(member.served.ingress),
+        || ingress::default_place(member.owned.ingress),
         |path| path.port_place(),
     )
 }
 
 fn condition_place(member: &Member, rule: &ListenerRule) -> Place {
     let name = format!("conditions.{}", rule.path.backend.service);
-    if member.served.setting(&name).is_some() {
-        member.served.setting_place(&name)
+    if member.owned.setting(&name).is_some() {
+        member.owned.setting_place(&name)
     } else {
         rule.path.place()
     }
@@ -141,7 +138,7 @@ fn condition_place(member: &Member, rule: &ListenerRule) -> Place {
 
 fn missing(member: &Member, backend: Backend, path: Option<Path>) -> Option<Problem> {
     let name = format!("actions.{}", backend.service);
-    member.served.setting(&name).is_none().then(|| {
+    member.owned.setting(&name).is_none().then(|| {
         let message =
             format!("nothing in this app writes `{name}`, so the load balancer answers here with 503");
         Rule::AlbActionMissing.at(
@@ -182,7 +179,7 @@ fn unreachable(member: &Member, service: &Object) -> Option<Problem> {
         return None;
     }
     let remedy = "set `alb.ingress.kubernetes.io/target-type: ip`, or make the Services `NodePort`";
-    let place = || member.served.setting_place("target-type");
+    let place = || member.owned.setting_place("target-type");
     match member.target_type(Some(service)) {
         Some("instance") => {
             let message = format!(

@@ -86,10 +86,10 @@ pub fn check(installed: &Installed, report: &mut Report) {
         let mut report = report.on(group
             .members
             .iter()
-            .flat_map(|member| writers.on(&member.served.ingress.key)));
+            .flat_map(|member| writers.on(&member.owned.ingress.key)));
         report.extend(group.flaws.iter().cloned());
         for one in &group.members {
-            let key = &one.served.ingress.key;
+            let key = &one.owned.ingress.key;
             members.insert(key, one);
             member::check(one, installed.app, &writers, &mut report);
             for (target, backend, path) in one

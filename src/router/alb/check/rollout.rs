@@ -37,7 +37,7 @@ pub fn check(
         .ingresses(rollout)
         .filter_map(|key| members.get(&key))
     {
-        let Some(written) = installed.app.get(&member.served.ingress.key) else {
+        let Some(written) = installed.app.get(&member.owned.ingress.key) else {
             continue;
         };
         report.extend(
@@ -73,7 +73,7 @@ pub fn check(
             .into_iter()
             .flatten();
         let found = found.filter(|(member, backend, _)| {
-            !ignored.contains(&(&member.served.ingress.key, backend.service))
+            !ignored.contains(&(&member.owned.ingress.key, backend.service))
         });
         report.extend(found.map(|bypass| unmanaged(bypass, service, rollout, config)));
     }
@@ -114,11 +114,11 @@ fn action_ignored(member: &Member, action: &str, rollout: &CanaryRollout) -> Opt
     ))
 }
 
-fn committed(served: OwnedIngress, action: &str, rollout: &CanaryRollout) -> Option<Problem> {
+fn committed(owned: OwnedIngress, action: &str, rollout: &CanaryRollout) -> Option<Problem> {
     let name = format!("actions.{action}");
-    served.setting(&name)?;
+    owned.setting(&name)?;
     let settings = Settings::read(
-        served,
+        owned,
         Backend {
             service: action,
             port: USE_ANNOTATION,
@@ -141,14 +141,14 @@ fn committed(served: OwnedIngress, action: &str, rollout: &CanaryRollout) -> Opt
     let problem = if splits {
         let message = "Git gives the canary a weight here and the controller writes another, so each sync undoes a step or an abort";
         Rule::AlbWeightCommitted.at(
-            served.setting_place(&name),
+            owned.setting_place(&name),
             message,
             "remove the annotation, or let Git move traffic with `build --traffic git`",
         )
     } else {
         let message =
             "Git and the controller both write this action, so each sync resets the weights";
-        Rule::AlbActionCommitted.breach(served.setting_place(&name), message)
+        Rule::AlbActionCommitted.breach(owned.setting_place(&name), message)
     };
     Some(problem.see(rollout.place("trafficRouting.alb"), "the other writer"))
 }
@@ -159,7 +159,7 @@ fn unmanaged(
     rollout: &CanaryRollout,
     config: &AlbConfig,
 ) -> Problem {
-    let ingress = &member.served.ingress.key;
+    let ingress = &member.owned.ingress.key;
     let remedy = match (
         config.ingresses(rollout).any(|key| key == *ingress),
         backend.port == USE_ANNOTATION,

@@ -205,7 +205,7 @@ impl TargetTypes {
             .ingresses_of(&INGRESS_CONTROLLER)
             .map(Member::new)
         {
-            let ingress = &member.served.ingress.key;
+            let ingress = &member.owned.ingress.key;
             for (target, ..) in member.targets() {
                 let service = ingress.sibling(Kind::SERVICE, &target.service);
                 let is_ip = member.target_type(installed.app.get(&service)) == Some("ip");

@@ -41,15 +41,15 @@ impl Balancer for NginxConf<'_> {
     }
 
     fn answer(&self, request: &Request, frame: &FrameView) -> Result<Answer> {
-        if let Some(served) = self.www_redirect(&request.host) {
-            let rule = format!("{} from-to-www-redirect", served.ingress.key);
-            let place = served.setting_place("from-to-www-redirect");
+        if let Some(owned) = self.www_redirect(&request.host) {
+            let rule = format!("{} from-to-www-redirect", owned.ingress.key);
+            let place = owned.setting_place("from-to-www-redirect");
             return Ok(Answer::new(Outcome::Status(308), rule, Some(place)));
         }
         let servers = self.named_servers(&request.host);
         let server = servers.first().copied().unwrap_or(&self.servers[""]);
         let (location, lacks_slash) = server.locate(&request.normal_path())?;
-        let flag = |name| location.served?.flag(name);
+        let flag = |name| location.owned?.flag(name);
         let has_certificate = servers.iter().any(|server| server.has_certificate);
         let wants_https = flag("force-ssl-redirect") == Some(true)
             || (has_certificate && flag("ssl-redirect") != Some(false));
@@ -64,8 +64,8 @@ impl Balancer for NginxConf<'_> {
         let mut answer = Answer::new(outcome, location.words() + &how, location.place());
         let is_set = |name: &&str| {
             location
-                .served
-                .is_some_and(|served| served.setting(name).is_some())
+                .owned
+                .is_some_and(|owned| owned.setting(name).is_some())
         };
         if let Some(name) = NOT_MODELLED.into_iter().find(is_set) {
             answer.caveat = Some(format!("the Ingress sets `{name}`, which is not modelled"));
@@ -127,11 +127,11 @@ impl<'a> NginxConf<'a> {
         primary: Upstream<'a>,
     ) -> Option<(Upstream<'a>, Policy<'f>)> {
         let (canary, pool) = self.canary_of(&primary)?;
-        let served = OwnedIngress {
+        let owned = OwnedIngress {
             ingress: frame.current(pool.defined_by.ingress),
             prefix: pool.defined_by.prefix,
         };
-        Some((canary, Policy::of(served)?))
+        Some((canary, Policy::of(owned)?))
     }
 
     /// Why an upstream has no endpoint.
@@ -187,10 +187,10 @@ impl<'a> NginxConf<'a> {
 
 impl Location<'_> {
     fn words(&self) -> String {
-        match (self.path, self.served) {
+        match (self.path, self.owned) {
             (Some(path), _) => format!("{} {path}", path.ingress.key),
-            (None, Some(served)) if self.upstream.is_some() => {
-                format!("{} default backend", served.ingress.key)
+            (None, Some(owned)) if self.upstream.is_some() => {
+                format!("{} default backend", owned.ingress.key)
             }
             (None, _) => "the host's default".into(),
         }
@@ -198,8 +198,8 @@ impl Location<'_> {
 
     fn place(&self) -> Option<Place> {
         self.path.map(|path| path.place()).or(self
-            .served
-            .map(|served| ingress::default_place(served.ingress)))
+            .owned
+            .map(|owned| ingress::default_place(owned.ingress)))
     }
 }
 

@@ -16,21 +16,21 @@ impl<'a> NginxConf<'a> {
         let mut examples = Vec::new();
         // A canary Ingress repeats the paths to other Services, which are no new rules.
         let mut seen = HashSet::new();
-        for &served in &self.ingresses {
-            for path in ingress::paths(served.ingress) {
+        for &owned in &self.ingresses {
+            for path in ingress::paths(owned.ingress) {
                 let upstream = Upstream::of(&path);
                 if seen.insert((path.host, path.text, upstream)) {
                     for request in self.requests(&path) {
-                        examples.extend(self.variants(request, served, upstream, path.place()));
+                        examples.extend(self.variants(request, owned, upstream, path.place()));
                     }
                 }
             }
-            if let Some(upstream) = Upstream::default_of(served) {
-                let first_rule = ingress::rules(&served.ingress.value).first();
+            if let Some(upstream) = Upstream::default_of(owned) {
+                let first_rule = ingress::rules(&owned.ingress.value).first();
                 let host = first_rule.and_then(|rule| rule["host"].as_str());
                 if let Some(request) = Request::example(host.unwrap_or_default(), "/") {
-                    let place = ingress::default_place(served.ingress);
-                    examples.extend(self.variants(request, served, upstream, place));
+                    let place = ingress::default_place(owned.ingress);
+                    examples.extend(self.variants(request, owned, upstream, place));
                 }
             }
         }
@@ -66,7 +66,7 @@ impl<'a> NginxConf<'a> {
     fn variants(
         &self,
         plain: Request,
-        served: OwnedIngress,
+        owned: OwnedIngress,
         upstream: Upstream<'a>,
         place: Place,
     ) -> Vec<Example> {
@@ -75,7 +75,7 @@ impl<'a> NginxConf<'a> {
         let example = |request| Example {
             request,
             place: place.clone(),
-            objects: vec![served.ingress.key.clone()],
+            objects: vec![owned.ingress.key.clone()],
             services: vec![upstream.service()],
         };
         [plain]

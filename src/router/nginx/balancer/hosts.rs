@@ -8,11 +8,11 @@ use crate::{
 
 impl<'a> NginxConf<'a> {
     /// The first Ingress that gives a host aliases is the only one that can.
-    pub(super) fn add_aliases(&mut self, served: OwnedIngress<'a>) {
-        let Some(listed) = served.setting("server-alias") else {
+    pub(super) fn add_aliases(&mut self, owned: OwnedIngress<'a>) {
+        let Some(listed) = owned.setting("server-alias") else {
             return;
         };
-        for rule in ingress::rules(&served.ingress.value) {
+        for rule in ingress::rules(&owned.ingress.value) {
             let host = rule["host"].text();
             if self.aliases.iter().all(|(_, known)| *known != host) {
                 let names = listed
@@ -59,7 +59,7 @@ impl<'a> NginxConf<'a> {
         };
         let locations = self.servers.get(&*target)?.locations.iter();
         locations
-            .filter_map(|location| location.served)
-            .find(|served| served.flag("from-to-www-redirect") == Some(true))
+            .filter_map(|location| location.owned)
+            .find(|owned| owned.flag("from-to-www-redirect") == Some(true))
     }
 }

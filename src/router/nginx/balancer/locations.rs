@@ -17,11 +17,11 @@ pub struct Block<'a> {
 impl Location<'_> {
     /// Whether these annotations, on a path with this text, put the whole host in regex mode.
     fn wants_regex(&self, text: &str) -> bool {
-        let Some(served) = self.served else {
+        let Some(owned) = self.owned else {
             return false;
         };
-        let target = served.setting("rewrite-target").unwrap_or_default();
-        served.flag("use-regex") == Some(true) || (!target.is_empty() && target != text)
+        let target = owned.setting("rewrite-target").unwrap_or_default();
+        owned.flag("use-regex") == Some(true) || (!target.is_empty() && target != text)
     }
 }
 

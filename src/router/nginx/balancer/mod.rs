@@ -43,7 +43,7 @@ pub struct Location<'a> {
     /// None for the controller's own 404.
     pub upstream: Option<Upstream<'a>>,
     /// The Ingress whose annotations apply, and its path unless this is the default `/`.
-    pub served: Option<OwnedIngress<'a>>,
+    pub owned: Option<OwnedIngress<'a>>,
     pub path: Option<Path<'a>>,
 }
 
@@ -77,11 +77,11 @@ pub fn all(deployed: &Deployed) -> Vec<Box<dyn Balancer + '_>> {
 /// One for each class.
 pub fn confs(deployed: &Deployed) -> Vec<NginxConf<'_>> {
     let mut classes = BTreeMap::<_, Vec<_>>::new();
-    for served in deployed.ingresses_of(&INGRESS_CONTROLLER) {
+    for owned in deployed.ingresses_of(&INGRESS_CONTROLLER) {
         classes
-            .entry(ingress::class(served.ingress))
+            .entry(ingress::class(owned.ingress))
             .or_default()
-            .push(served);
+            .push(owned);
     }
     classes
         .into_values()
@@ -105,9 +105,9 @@ impl<'a> Upstream<'a> {
         }
     }
 
-    fn default_of(served: OwnedIngress<'a>) -> Option<Upstream<'a>> {
-        ingress::default_backend(served.ingress).map(|backend| Upstream {
-            namespace: &served.ingress.key.namespace,
+    fn default_of(owned: OwnedIngress<'a>) -> Option<Upstream<'a>> {
+        ingress::default_backend(owned.ingress).map(|backend| Upstream {
+            namespace: &owned.ingress.key.namespace,
             backend,
         })
     }
@@ -118,12 +118,12 @@ fn text_of<'a>(path: &Path<'a>) -> &'a str {
 }
 
 impl<'a> Server<'a> {
-    fn new(served: Option<OwnedIngress<'a>>) -> Server<'a> {
+    fn new(owned: Option<OwnedIngress<'a>>) -> Server<'a> {
         let root = Location {
             text: "/",
             is_exact: false,
-            upstream: served.and_then(Upstream::default_of),
-            served,
+            upstream: owned.and_then(Upstream::default_of),
+            owned,
             path: None,
         };
         Server {
@@ -175,45 +175,45 @@ impl<'a> NginxConf<'a> {
             deployed,
         };
         let mut canaries = Vec::new();
-        for &served in &ingresses {
-            conf.add_pools(served);
-            if Policy::of(served).is_some() {
-                canaries.push(served);
+        for &owned in &ingresses {
+            conf.add_pools(owned);
+            if Policy::of(owned).is_some() {
+                canaries.push(owned);
             } else {
-                conf.add_servers(served);
-                conf.add_aliases(served);
+                conf.add_servers(owned);
+                conf.add_aliases(owned);
             }
         }
-        for &served in &ingresses {
-            conf.add_locations(served);
+        for &owned in &ingresses {
+            conf.add_locations(owned);
         }
         conf.attach(&canaries);
         conf.servers.values_mut().for_each(Server::write_blocks);
         NginxConf { ingresses, ..conf }
     }
 
-    fn add_pools(&mut self, served: OwnedIngress<'a>) {
+    fn add_pools(&mut self, owned: OwnedIngress<'a>) {
         let pool = || Pool {
-            defined_by: served,
-            policy: Policy::of(served),
+            defined_by: owned,
+            policy: Policy::of(owned),
             canary: None,
         };
         self.pools
-            .extend(Upstream::default_of(served).map(|upstream| (upstream, pool())));
-        for path in ingress::paths(served.ingress) {
+            .extend(Upstream::default_of(owned).map(|upstream| (upstream, pool())));
+        for path in ingress::paths(owned.ingress) {
             self.pools.entry(Upstream::of(&path)).or_insert_with(pool);
         }
     }
 
-    fn add_servers(&mut self, served: OwnedIngress<'a>) {
-        let rules = ingress::rules(&served.ingress.value);
+    fn add_servers(&mut self, owned: OwnedIngress<'a>) {
+        let rules = ingress::rules(&owned.ingress.value);
         if rules.is_empty()
-            && Upstream::default_of(served).is_some()
-            && self.servers[""].locations[0].served.is_none()
+            && Upstream::default_of(owned).is_some()
+            && self.servers[""].locations[0].owned.is_none()
         {
-            self.servers.insert("", Server::new(Some(served)));
+            self.servers.insert("", Server::new(Some(owned)));
         }
-        let has_tls = served.ingress.value["spec"]["tls"].get(0).is_some();
+        let has_tls = owned.ingress.value["spec"]["tls"].get(0).is_some();
         for host in rules
             .iter()
             .filter_map(|rule| rule["host"].as_str())
@@ -221,13 +221,13 @@ impl<'a> NginxConf<'a> {
         {
             self.servers
                 .entry(host)
-                .or_insert_with(|| Server::new(Some(served)))
+                .or_insert_with(|| Server::new(Some(owned)))
                 .has_certificate |= has_tls;
         }
     }
 
-    fn add_locations(&mut self, served: OwnedIngress<'a>) {
-        for path in ingress::paths(served.ingress).filter(|path| !path.backend.service.is_empty()) {
+    fn add_locations(&mut self, owned: OwnedIngress<'a>) {
+        for path in ingress::paths(owned.ingress).filter(|path| !path.backend.service.is_empty()) {
             let upstream = Upstream::of(&path);
             let host = if self.servers.contains_key(path.host) {
                 path.host
@@ -244,7 +244,7 @@ impl<'a> NginxConf<'a> {
                     text: text_of(&path),
                     is_exact,
                     upstream: Some(upstream),
-                    served: Some(served),
+                    owned: Some(owned),
                     path: Some(path),
                 });
             }
@@ -265,9 +265,9 @@ impl<'a> NginxConf<'a> {
                     .map(|(at, location)| ((*host, location.upstream), at)),
             );
         }
-        for served in canaries {
-            let by_default = Upstream::default_of(*served).map(|canary| ("", canary, None));
-            let by_path = ingress::paths(served.ingress)
+        for owned in canaries {
+            let by_default = Upstream::default_of(*owned).map(|canary| ("", canary, None));
+            let by_path = ingress::paths(owned.ingress)
                 .map(|path| (path.host, Upstream::of(&path), Some(path)));
             for (host, canary, path) in by_default.into_iter().chain(by_path) {
                 let Some(server) = self

@@ -22,13 +22,13 @@ pub fn is_accepted(name: &str, value: &str) -> bool {
 
 impl<'a> Policy<'a> {
     /// None for an ordinary Ingress.
-    pub fn of(served: OwnedIngress<'a>) -> Option<Policy<'a>> {
-        if served.flag("canary") != Some(true) {
+    pub fn of(owned: OwnedIngress<'a>) -> Option<Policy<'a>> {
+        if owned.flag("canary") != Some(true) {
             return None;
         }
-        let number = |name| served.setting(name).and_then(|text| text.parse().ok());
+        let number = |name| owned.setting(name).and_then(|text| text.parse().ok());
         let text = |name| {
-            served
+            owned
                 .setting(name)
                 .map(str::trim)
                 .filter(|text| !text.is_empty() && is_accepted(name, text))

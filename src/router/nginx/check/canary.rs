@@ -62,7 +62,7 @@ fn rival<'a>(
         ));
     }
     let is_taken = primary.backend.service != rollout.canary.stable_service;
-    is_taken.then_some((location.served?.ingress, "has the same host and path"))
+    is_taken.then_some((location.owned?.ingress, "has the same host and path"))
 }
 
 fn cancelled(rollout: &CanaryRollout, path: &Path, other: &Object, does: &str) -> Problem {

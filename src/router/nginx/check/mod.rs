@@ -37,8 +37,8 @@ pub fn check(installed: &Installed, report: &mut Report) {
         creators: HashMap::new(),
     };
     for conf in &confs {
-        for &served in &conf.ingresses {
-            checker.check_ingress(conf, served, &mut report.on([]));
+        for &owned in &conf.ingresses {
+            checker.check_ingress(conf, owned, &mut report.on([]));
         }
     }
     for plan in &installed.planned {
@@ -47,7 +47,7 @@ pub fn check(installed: &Installed, report: &mut Report) {
         }
     }
     for conf in &confs {
-        let keys = conf.ingresses.iter().map(|served| &served.ingress.key);
+        let keys = conf.ingresses.iter().map(|owned| &owned.ingress.key);
         let rollouts = keys.filter_map(|key| Some(checker.creators.get(key)?.key()));
         check_duplicates(conf, &checker.creators, &mut report.on(rollouts));
     }
@@ -57,17 +57,17 @@ impl<'a> Checker<'a> {
     fn check_ingress(
         &mut self,
         conf: &'a NginxConf<'a>,
-        served: OwnedIngress<'a>,
+        owned: OwnedIngress<'a>,
         report: &mut Reporter,
     ) {
-        let key = &served.ingress.key;
+        let key = &owned.ingress.key;
         self.conf_of.insert(key, conf);
-        if Policy::of(served).is_some() {
+        if Policy::of(owned).is_some() {
             return;
         }
-        for path in ingress::paths(served.ingress) {
+        for path in ingress::paths(owned.ingress) {
             report.extend(refused_path(path));
-            report.extend(overlap(conf, served, path));
+            report.extend(overlap(conf, owned, path));
             let service = (&*key.namespace, path.backend.service);
             self.paths_to.entry(service).or_default().push((conf, path));
         }
@@ -163,11 +163,11 @@ fn refused_path(path: Path) -> Option<Problem> {
 }
 
 /// The admission webhook lets a path pass only if one of the two Ingresses has the `canary` key.
-fn overlap(conf: &NginxConf, served: OwnedIngress, path: Path) -> Option<Problem> {
+fn overlap(conf: &NginxConf, owned: OwnedIngress, path: Path) -> Option<Problem> {
     let location = conf.location_of(&path)?;
-    let first = location.served?;
+    let first = location.owned?;
     let has_key = |ingress: OwnedIngress| ingress.setting("canary").is_some();
-    if first.ingress.key == path.ingress.key || has_key(first) || has_key(served) {
+    if first.ingress.key == path.ingress.key || has_key(first) || has_key(owned) {
         return None;
     }
     let message = format!(
