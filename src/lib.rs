@@ -1,7 +1,8 @@
-//! rollcast shows, with no cluster, what the Argo Rollouts controller will write at every canary step.
+//! rollcast shows, with no cluster, what the Argo Rollouts controller will write at every canary
+//! step.
 //!
-//! The product is the command line. A program that embeds it gets [`plan`], which returns the JSON that
-//! `rollcast plan --format json` prints.
+//! The product is the command line. A program that embeds it gets [`plan`], which returns the JSON
+//! that `rollcast plan --format json` prints.
 //!
 //! ```
 //! let manifests = "
@@ -36,7 +37,8 @@ pub fn main() -> ExitCode {
     cli::main()
 }
 
-/// The plan of each canary Rollout in a YAML stream, for a scenario such as `promote` or `abort@last`.
+/// The plan of each canary Rollout in a YAML stream, for a scenario such as `promote` or
+/// `abort@last`.
 ///
 /// # Errors
 /// Where `rollcast plan` would exit 2: the text cannot be read, or a Rollout cannot be planned.

@@ -49,7 +49,8 @@ fn drained(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
         return None;
     }
     let message = format!(
-        "at {name} the last stable pods go together with their weight, and the balancer hears of the weight later"
+        "at {name} the last stable pods go together with their weight, \
+         and the balancer hears of the weight later"
     );
     let remedy = remedies::KEEP_STABLE_PODS;
     let problem = Rule::StableDrained.at(plan.rollout.frame_place(name), message, remedy);
@@ -128,7 +129,8 @@ fn of_step(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Option<Probl
         .find(|change| change.sets && is_empty && plan.controller.has_router())
     {
         let message = format!(
-            "the route `{}` is set while the canary has no pods, so the controller removes it again for good",
+            "the route `{}` is set while the canary has no pods, \
+             so the controller removes it again for good",
             change.name
         );
         Some(Rule::RouteWithoutPods.at(
@@ -142,7 +144,8 @@ fn of_step(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Option<Probl
             .set_canary_scale
             .is_some_and(|scale| scale.match_traffic_weight)
     {
-        let message = "the weight is still 0 here, so the canary pods are deleted and untested ones take the traffic later";
+        let message = "the weight is still 0 here, \
+            so the canary pods are deleted and untested ones take the traffic later";
         Some(Rule::CanaryRecreated.at(
             place().key("setCanaryScale"),
             message,
@@ -150,7 +153,8 @@ fn of_step(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Option<Probl
         ))
     } else if taken > 0 && total > i64::from(rollout.max_weight()) {
         let message = format!(
-            "the canary and this experiment together have weight {total}, which leaves stable less than none"
+            "the canary and this experiment together have weight {total}, \
+             which leaves stable less than none"
         );
         Some(Rule::ExperimentWeights.at(
             place().key("experiment"),
@@ -179,9 +183,13 @@ fn of_end(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
         && moment.state.pods(Revision::Old).desired > 0
         && plan.controller.scale_down_delay() == 0;
     stay.then(|| {
-        let message =
-            "with a delay of 0 the controller sets no deadline, so the old pods are never scaled down";
-        Rule::OldPodsStay.at(plan.rollout.place("scaleDownDelaySeconds"), message, "set it to 1 or more")
+        let message = "with a delay of 0 the controller sets no deadline, \
+            so the old pods are never scaled down";
+        Rule::OldPodsStay.at(
+            plan.rollout.place("scaleDownDelaySeconds"),
+            message,
+            "set it to 1 or more",
+        )
     })
 }
 

@@ -1,5 +1,5 @@
-//! What will go wrong, at which step, and how to mend it. The rules are listed in `model::Rule`; a check names a
-//! field, and `output` finds its line.
+//! What will go wrong, at which step, and how to mend it. The rules are listed in `model::Rule`; a
+//! check names a field, and `output` finds its line.
 
 mod analysis;
 mod blue_green;

@@ -7,7 +7,8 @@ use crate::{
     timeline::{Moment, Revision, Stall},
 };
 
-/// The controller takes the weight off dead pods only while stable has the pods for all the traffic.
+/// The controller takes the weight off dead pods only while stable has the pods for all the
+/// traffic.
 pub fn check_crashes(forecast: &Forecast, plan: &RolloutPlan, report: &mut Reporter) {
     let weight_left = |moment: &Moment| {
         let rounds = plan

@@ -230,7 +230,8 @@ fn check_failing_aborts(
                 round.name
             );
             let remedy = format!(
-                "see `rollcast plan --scenario abort@{step}`, and remove `abortScaleDownDelaySeconds` if it is set"
+                "see `rollcast plan --scenario abort@{step}`, \
+                 and remove `abortScaleDownDelaySeconds` if it is set"
             );
             let problem =
                 Rule::WeightWithoutPods.at(plan.rollout.step_place(step), message, remedy);

@@ -1,5 +1,5 @@
-//! `rollcast argocd`: the config management plugin. Argo CD runs it in the app's folder, and speaks through the
-//! environment.
+//! `rollcast argocd`: the config management plugin. Argo CD runs it in the app's folder, and speaks
+//! through the environment.
 
 use serde_json::{Value, json};
 
@@ -24,9 +24,9 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Print the whole app in the current folder, or nothing
-    #[command(
-        after_help = "Example:\n  ARGOCD_APP_PARAMETERS='[{\"name\":\"step\",\"string\":\"step-2@3f9a1c07\"}]' rollcast argocd generate"
-    )]
+    #[command(after_help = "Example:\n  \
+            ARGOCD_APP_PARAMETERS='[{\"name\":\"step\",\"string\":\"step-2@3f9a1c07\"}]' \
+            rollcast argocd generate")]
     Generate(Options),
     /// Announce the parameters, with this app's frames
     #[command(after_help = "Example:\n  rollcast argocd parameters")]

@@ -19,7 +19,8 @@ Examples:
   rollcast build manifests/ --step 2
   rollcast build manifests/ --weight 25 --traffic git")]
 pub struct Args {
-    /// Hold the Rollout at initial, step-N (or N), full or promoted; with @RELEASE, only that release
+    /// Hold the Rollout at initial, step-N (or N), full or promoted; with @RELEASE, only that
+    /// release
     #[arg(long, value_name = "FRAME")]
     step: Option<Hold>,
     /// Hold it at this weight
@@ -30,7 +31,8 @@ pub struct Args {
         allow_negative_numbers = true
     )]
     weight: Option<i32>,
-    /// Who moves traffic: the controller, or Git, which deploys the frame's routing objects [default: controller]
+    /// Who moves traffic: the controller, or Git, which deploys the frame's routing objects
+    /// [default: controller]
     #[arg(long, value_name = "controller|git")]
     traffic: Option<Traffic>,
     #[command(flatten)]
@@ -56,7 +58,8 @@ pub fn build(mut job: Job, mut options: BuildOptions, terminal: &Terminal) -> Ou
         let remedy = format!("pick it with --app: {names}");
         return Err(Problem::new("build prints one app, and there are several", remedy).into());
     };
-    // An app that the plugin deploys is built as the plugin builds it, unless a flag says otherwise.
+    // An app that the plugin deploys is built as the plugin builds it, unless a flag says
+    // otherwise.
     let parameters = std::mem::take(&mut app.plugin);
     if options.hold.is_none() {
         options.hold = parameters.one("step")?;

@@ -15,8 +15,8 @@ use crate::{
 
 #[derive(clap::Args, Clone, Default)]
 pub struct Input {
-    /// Files, folders, a chart, a kustomization, or - for stdin, which are one app; or a repository.
-    /// With none, the apps of rollcast.yaml, or else those that are found here
+    /// Files, folders, a chart, a kustomization, or - for stdin, which are one app; or a
+    /// repository. With none, the apps of rollcast.yaml, or else those that are found here
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Only this Rollout

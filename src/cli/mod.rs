@@ -1,4 +1,5 @@
-//! The command line: flags are resolved once into a job, a command runs it, and the result is printed.
+//! The command line: flags are resolved once into a job, a command runs it, and the result is
+//! printed.
 
 mod apps;
 mod argocd;
@@ -62,9 +63,8 @@ enum Command {
     #[command(hide = true)]
     FillTemplate,
     /// Print a shell's completion script
-    #[command(
-        after_help = "Example:\n  rollcast completions bash > ~/.local/share/bash-completion/completions/rollcast"
-    )]
+    #[command(after_help = "Example:\n  \
+            rollcast completions bash > ~/.local/share/bash-completion/completions/rollcast")]
     Completions {
         /// The shell
         shell: clap_complete::Shell,

@@ -46,7 +46,8 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     })?;
     let entries: Vec<_> = apps.into_iter().flatten().collect();
     if !args.exclude_zone.is_empty() && entries.iter().all(|entry| entry.ignored) {
-        let remedy = "only `instance` targets are nodes; for `ip` targets, use AWS's zonal shift or move the pods";
+        let remedy = "only `instance` targets are nodes; for `ip` targets, \
+            use AWS's zonal shift or move the pods";
         return Err(Problem::new(
             "no load balancer here has nodes as targets, so no zone can be taken out",
             remedy,

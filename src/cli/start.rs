@@ -14,8 +14,8 @@ pub struct StartFlags {
     /// Say what changes since the merge base with this Git ref, or since this file or folder
     #[arg(long, value_name = "REF|PATH", help_heading = "Start")]
     base: Option<PathBuf>,
-    /// Begin at what `kubectl get rollouts,replicasets,services,ingresses -o yaml` printed, or - for
-    /// stdin. With a PATH, --app or --config, sync those manifests onto it
+    /// Begin at what `kubectl get rollouts,replicasets,services,ingresses -o yaml` printed, or -
+    /// for stdin. With a PATH, --app or --config, sync those manifests onto it
     #[arg(
         long,
         value_name = "FILE",

@@ -11,8 +11,8 @@ use crate::{
 
 /// The objects with these keys once the manifests are applied.
 ///
-/// All that the controller writes into a spec stands in lists, and a manifest replaces a list whole.
-/// Its labels and annotations stay, and so do the objects that it created.
+/// All that the controller writes into a spec stands in lists, and a manifest replaces a list
+/// whole. Its labels and annotations stay, and so do the objects that it created.
 pub fn onto(live: &Cluster, manifests: &App, keys: &[Key]) -> Cluster {
     let mut applied = Cluster::default();
     applied.deploy(manifests, keys);
@@ -36,7 +36,8 @@ fn keep_foreign_metadata(before: &Object, after: &mut Object) {
     }
 }
 
-/// The manifest that an object was last applied from. Null for an object of a dump that does not say.
+/// The manifest that an object was last applied from. Null for an object of a dump that does not
+/// say.
 pub fn last_applied(object: &Object) -> Arc<Value> {
     let metadata = &object.origin.value["metadata"];
     if metadata["uid"].is_null() {

@@ -14,7 +14,8 @@ impl RolloutPlan {
             .map_or(&self.promote, |start| &start.course)
     }
 
-    /// The scenario with `last` as the frame that it means. It fails if the Rollout has no such frame.
+    /// The scenario with `last` as the frame that it means. It fails if the Rollout has no such
+    /// frame.
     pub fn resolve(&self, scenario: Scenario) -> Result<Scenario> {
         let Scenario::From(at, events) = scenario else {
             return Ok(scenario);
@@ -96,7 +97,8 @@ impl RolloutPlan {
         let Scenario::From(At::Frame(name), events) = self.resolve(scenario)? else {
             return Ok(course.to_vec());
         };
-        // Manifests are synced first, so an event at `now` meets the Rollout where that has come to rest.
+        // Manifests are synced first, so an event at `now` meets the Rollout where that has come to
+        // rest.
         let is_origin = |moment: &Moment| match moment.name {
             FrameName::Round(Event::Sync, _) => name == FrameName::Now,
             other => other == name,

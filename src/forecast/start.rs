@@ -1,4 +1,5 @@
-//! A plan that begins somewhere else than at rest before an update, and the sync of manifests onto it.
+//! A plan that begins somewhere else than at rest before an update, and the sync of manifests onto
+//! it.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -45,8 +46,8 @@ impl Start {
 }
 
 impl Forecast {
-    /// The forecast of these manifests when they are synced onto `before`, which is at rest or a dump.
-    /// A Rollout that `before` cannot plan gets no start.
+    /// The forecast of these manifests when they are synced onto `before`, which is at rest or a
+    /// dump. A Rollout that `before` cannot plan gets no start.
     pub fn start_from(self, before: &Forecast) -> Forecast {
         let mut after = self.with_replicas_of(before);
         for plan in &mut after.plans {
@@ -74,7 +75,8 @@ impl Forecast {
         index.ok().map(|index| &self.plans[index])
     }
 
-    /// Where Git states no `replicas`, a sync leaves the number that the cluster's autoscaler has set.
+    /// Where Git states no `replicas`, a sync leaves the number that the cluster's autoscaler has
+    /// set.
     fn with_replicas_of(self, before: &Forecast) -> Forecast {
         let mut resized = HashMap::new();
         for plan in &self.plans {
@@ -187,8 +189,8 @@ impl RolloutPlan {
         start
     }
 
-    /// The revision of this Rollout's template. One that the cluster still has from the past gets its
-    /// name in the plan.
+    /// The revision of this Rollout's template. One that the cluster still has from the past gets
+    /// its name in the plan.
     fn revision_in(&self, start: &mut Start) -> Revision {
         let state = &mut start.course[0].state;
         let template = self.rollout.template();

@@ -90,8 +90,8 @@ fn phase(rollout: &Object) -> String {
     }
 }
 
-/// A run that has passed has nothing to say. Its messages are left out, as they can quote a provider's
-/// address with its token.
+/// A run that has passed has nothing to say. Its messages are left out, as they can quote a
+/// provider's address with its token.
 fn analysis(run: &Object) -> Option<String> {
     let status = &run.value["status"];
     let phase = status["phase"]

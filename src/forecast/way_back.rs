@@ -82,7 +82,9 @@ impl WayBack {
 impl fmt::Display for WayBack {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if self.has_analysis {
-            f.write_str("during the analysis after the switch an abort switches back at once, if the new pods are all ready")?;
+            let meanwhile = "during the analysis after the switch an abort switches back at once, \
+                if the new pods are all ready";
+            f.write_str(meanwhile)?;
             if self.stall.is_some() {
                 f.write_str(", and a revert never does")?;
             } else if !self.is_quick_during_analysis {
@@ -98,7 +100,8 @@ impl fmt::Display for WayBack {
         match self.revert {
             Revert::QuickFor(seconds) => write!(
                 f,
-                "for {} after {since} a revert switches back at once; then the old pods go, even if the new ones have crashed",
+                "for {} after {since} a revert switches back at once; then the old pods go, \
+                 even if the new ones have crashed",
                 duration::spell(seconds)
             ),
             Revert::OldPodsStay => write!(
@@ -108,7 +111,8 @@ impl fmt::Display for WayBack {
             Revert::NoOldPods => write!(f, "closed after {since}: the old pods go at once"),
             Revert::ThroughPreview(count) => write!(
                 f,
-                "closed after {since}: a revert first resizes the old revision to {}, and goes through the preview",
+                "closed after {since}: a revert first resizes the old revision to {}, \
+                 and goes through the preview",
                 words::count(count.max(0) as usize, "pod")
             ),
         }

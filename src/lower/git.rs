@@ -1,4 +1,5 @@
-//! Git moves the traffic: a frame's routing objects are deployed, and the Rollout keeps only the pods.
+//! Git moves the traffic: a frame's routing objects are deployed, and the Rollout keeps only the
+//! pods.
 
 use serde_json::json;
 
@@ -10,7 +11,8 @@ use crate::{
     timeline::Targets,
 };
 
-/// The Rollout to deploy. Its routing objects go to `routing`, where other Rollouts may edit them too.
+/// The Rollout to deploy. Its routing objects go to `routing`, where other Rollouts may edit them
+/// too.
 pub fn rollout(
     plan: &RolloutPlan,
     point: Point,

@@ -1,7 +1,8 @@
 //! Steps that take the controller to one frame and hold it there.
 //!
-//! An edit of `steps` restarts them at index 0, and the weight falls to 0 unless the pods already have that
-//! step's sizes. So a hold leads with the sizes of the frame before, and then repeats what followed them.
+//! An edit of `steps` restarts them at index 0, and the weight falls to 0 unless the pods already
+//! have that step's sizes. So a hold leads with the sizes of the frame before, and then repeats
+//! what followed them.
 
 use serde_json::{Value, json};
 
@@ -108,7 +109,10 @@ fn steps(plan: &RolloutPlan, frame: &Moment) -> Vec<Held> {
         // With no steps the controller never writes a weight.
         Some(_) if own.is_empty() => json!({"setCanaryScale": {"weight": rollout.max_weight()}}),
         _ if own.iter().any(|step| step.set_canary_scale.is_some()) => {
-            json!({"setWeight": rollout.max_weight(), "setCanaryScale": {"matchTrafficWeight": true}})
+            json!({
+                "setWeight": rollout.max_weight(),
+                "setCanaryScale": {"matchTrafficWeight": true},
+            })
         }
         _ => json!({"setWeight": rollout.max_weight()}),
     };
@@ -159,7 +163,8 @@ fn acts(step: &Step) -> bool {
         || step.plugin.is_some()
 }
 
-/// The sizes and routes in force at the last resize before step `before`, then each step from there up to `end`.
+/// The sizes and routes in force at the last resize before step `before`, then each step from there
+/// up to `end`.
 fn way_to(plan: &RolloutPlan, before: usize, end: usize) -> Vec<Held> {
     let own = plan.rollout.steps();
     let written = plan.rollout.field("steps").items();
@@ -191,7 +196,8 @@ fn way_to(plan: &RolloutPlan, before: usize, end: usize) -> Vec<Held> {
     steps
 }
 
-/// The last change of each route up to a step, unless the controller has since removed all for want of pods.
+/// The last change of each route up to a step, unless the controller has since removed all for want
+/// of pods.
 fn routes_in_force(plan: &RolloutPlan, step: usize) -> impl Iterator<Item = (usize, &'static str)> {
     let frames = &plan.promote[1..=step + 1];
     let since = frames
@@ -215,11 +221,13 @@ fn routes_in_force(plan: &RolloutPlan, step: usize) -> impl Iterator<Item = (usi
         .map(|(index, change)| (index, change.field))
 }
 
-/// Commits the hold to the model, from the frame before it, and refuses one that misses its frame or dips.
+/// Commits the hold to the model, from the frame before it, and refuses one that misses its frame
+/// or dips.
 fn verify(plan: &RolloutPlan, at: usize, held: &Object, forecast: &Forecast) -> Result<()> {
     let frame = &plan.promote[at];
     let controller = &plan.controller;
-    // A commit of the same steps restarts nothing, so the one that counts is the last that edits them.
+    // A commit of the same steps restarts nothing, so the one that counts is the last that edits
+    // them.
     let list = |moment| Vec::from_iter(steps(plan, moment).into_iter().map(|(_, step)| step));
     let own = list(frame);
     let is_edited = |moment| refusal(plan, moment).is_none() && list(moment) != own;

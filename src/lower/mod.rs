@@ -1,4 +1,5 @@
-//! The holds and the routers' extensions, lowered to manifests that stock controllers accept: app in, app out.
+//! The holds and the routers' extensions, lowered to manifests that stock controllers accept: app
+//! in, app out.
 
 mod git;
 mod hold;

@@ -239,7 +239,8 @@ impl BuildOptions {
         self.traffic == Some(Traffic::Git)
     }
 
-    /// Whether the build itself removes a problem: when Git moves traffic, it is the one writer of the weights.
+    /// Whether the build itself removes a problem: when Git moves traffic, it is the one writer of
+    /// the weights.
     pub fn cures(&self, problem: &Problem, forecast: &Forecast) -> bool {
         let is_all_by_git = self.is_by_git() && forecast.selected().count() == forecast.plans.len();
         let effect = problem.rule.map(|rule| rule.info().effect);

@@ -1,5 +1,5 @@
-//! Holds as successive commits to one running controller. No command takes two commits, so these tests drive the
-//! state machine itself.
+//! Holds as successive commits to one running controller. No command takes two commits, so these
+//! tests drive the state machine itself.
 
 use std::path::Path;
 
@@ -143,7 +143,8 @@ fn steps(short: &str) -> Value {
         .collect()
 }
 
-/// Commits one list of steps after another, and returns the last rest with each weight written on the way.
+/// Commits one list of steps after another, and returns the last rest with each weight written on
+/// the way.
 fn observe(case: &str, first: &str, event: Option<Event>, second: &str) -> (Vec<i32>, Moment) {
     let forecast = forecast(
         &Path::new("fixtures/recordings").join(case).join("input"),

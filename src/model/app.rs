@@ -1,4 +1,5 @@
-//! The objects that are deployed together. References resolve, and duplicates are judged, inside one app.
+//! The objects that are deployed together. References resolve, and duplicates are judged, inside
+//! one app.
 
 use std::collections::HashMap;
 
@@ -139,8 +140,8 @@ impl App {
             .find(|object| is_renamed(name, &object.key.name, &from.key.name))
         {
             let remedy = format!(
-                "write `{}`; if Kustomize added the affix, it does not rename inside a Rollout unless told to \
-                 by a `nameReference` under `configurations`",
+                "write `{}`; if Kustomize added the affix, it does not rename inside a Rollout \
+                 unless told to by a `nameReference` under `configurations`",
                 renamed.key.name
             );
             let problem = Rule::MissingObject.at(place, message, remedy);

@@ -1,4 +1,5 @@
-//! One view over both shapes of Ingress: `backend.service.name`, and the legacy `backend.serviceName`.
+//! One view over both shapes of Ingress: `backend.service.name`, and the legacy
+//! `backend.serviceName`.
 
 use std::fmt;
 

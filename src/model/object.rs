@@ -216,7 +216,8 @@ impl Object {
 }
 
 impl Place {
-    /// Reads `value`, which stands at this place, into a type. An error points to the field at fault.
+    /// Reads `value`, which stands at this place, into a type. An error points to the field at
+    /// fault.
     pub fn read<T: DeserializeOwned>(place: impl FnOnce() -> Place, value: &Value) -> Result<T> {
         serde_path_to_error::deserialize(value).map_err(|error| {
             let place = error

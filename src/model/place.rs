@@ -1,4 +1,5 @@
-//! Where in the input something stands. A place names a field; its line is looked up only for a report.
+//! Where in the input something stands. A place names a field; its line is looked up only for a
+//! report.
 
 use std::{
     collections::HashMap,

@@ -38,7 +38,8 @@ pub struct Reporter<'a> {
 }
 
 impl Report {
-    /// Takes back findings that a later check knows better. What follows is not merged with the rest.
+    /// Takes back findings that a later check knows better. What follows is not merged with the
+    /// rest.
     pub fn withdraw(&mut self, is_outdated: impl Fn(&Finding) -> bool) {
         self.findings.retain(|finding| !is_outdated(finding));
         self.seen.clear();

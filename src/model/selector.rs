@@ -107,7 +107,8 @@ impl Selector {
                     .iter()
                     .filter(|other| other.key == *key)
                     .map(|other| &other.test);
-                // If any value passes then one of these does. Leading zeros get a number past every `notin`.
+                // If any value passes then one of these does. Leading zeros get a number past every
+                // `notin`.
                 let zeros = "0".repeat(64);
                 let candidates = tests.clone().flat_map(|test| match test {
                     Test::In(values) => values.iter().cloned().collect(),

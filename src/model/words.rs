@@ -73,7 +73,8 @@ pub fn percent(share: f64) -> String {
     }
 }
 
-/// The text with its control characters spelled out, so that it stays on one line and moves no cursor.
+/// The text with its control characters spelled out, so that it stays on one line and moves no
+/// cursor.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {

@@ -224,7 +224,8 @@ impl<'a> Diff<'a> {
     }
 }
 
-/// A line for each change in one Rollout's files, and below an object's lines its rules that differ.
+/// A line for each change in one Rollout's files, and below an object's lines its rules that
+/// differ.
 fn summary(files: &[File], paint: Paint) -> String {
     let mut rows = Vec::new();
     let mut rules_after = HashMap::new();

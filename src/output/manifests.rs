@@ -35,7 +35,8 @@ pub fn frame(app: &AppName, rollout: &Key, name: &str, objects: &Cluster) -> Str
 
 /// A whole app. A document whose objects are all untouched keeps its own text, comments included.
 pub fn app(objects: &[Object]) -> String {
-    // An object that was made from another, as a canary Ingress is, shares its origin and not its text.
+    // An object that was made from another, as a canary Ingress is, shares its origin and not its
+    // text.
     let documents = objects.chunk_by(|a, b| {
         Arc::ptr_eq(&a.origin.document, &b.origin.document) && !Arc::ptr_eq(&a.origin, &b.origin)
     });

@@ -176,7 +176,7 @@ impl Verdict {
 impl Route {
     pub fn new(app: &AppName, trace: &Trace) -> Route {
         let key = trace.plan.rollout.key();
-        let stop = |(frame, reply): &(Frame, Reply)| RoutedFrame {
+        let routed = |(frame, reply): &(Frame, Reply)| RoutedFrame {
             name: frame.moment.name.to_string(),
             verdict: Verdict::new(frame, reply),
         };
@@ -184,7 +184,7 @@ impl Route {
             version: JSON_VERSION,
             app: app.clone(),
             rollout: format!("{}/{}", key.namespace, key.name),
-            frames: trace.stops.iter().map(stop).collect(),
+            frames: trace.stops.iter().map(routed).collect(),
             relevance: trace.relevance,
         }
     }

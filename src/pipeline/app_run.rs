@@ -93,7 +93,9 @@ impl<'a> AppRun<'a> {
     /// Fails where a selected Rollout's frames cannot be told, and says what is left out of them.
     pub fn preview(&mut self, app: App, depth: Depth) -> Result<CheckedApp, Failure> {
         if self.start.is_none() && app.all(&Kind::ROLLOUT).any(is_dumped) {
-            self.note("this is a dump of a cluster, and its status is not read; pass it with --live to plan from where it stands");
+            let note = "this is a dump of a cluster, and its status is not read; \
+                pass it with --live to plan from where it stands";
+            self.note(note);
         }
         let forecast = self.forecast_from_start(app)?;
         let checked = CheckedApp::with(
@@ -108,7 +110,8 @@ impl<'a> AppRun<'a> {
         for plan in forecast.selected() {
             for router in plan.unrendered() {
                 self.note(&format!(
-                    "{} uses {router}, whose objects are not rendered; only its weights and pods are shown",
+                    "{} uses {router}, whose objects are not rendered; \
+                     only its weights and pods are shown",
                     plan.rollout.key()
                 ));
             }
@@ -116,7 +119,8 @@ impl<'a> AppRun<'a> {
         Ok(checked)
     }
 
-    /// Each selected Rollout with its scenarios, as given or else as the app has them, and `last` as a number.
+    /// Each selected Rollout with its scenarios, as given or else as the app has them, and `last`
+    /// as a number.
     pub fn scenarios<'s>(
         &mut self,
         checked: &'s CheckedApp,

@@ -1,4 +1,5 @@
-//! The passes that commands share: read, split, forecast and check each app, in parallel and in order.
+//! The passes that commands share: read, split, forecast and check each app, in parallel and in
+//! order.
 
 mod app_run;
 mod base;
@@ -45,7 +46,8 @@ impl Job {
         }
     }
 
-    /// What `work` makes of each app. One that fails hides neither the messages nor the errors of the others.
+    /// What `work` makes of each app. One that fails hides neither the messages nor the errors of
+    /// the others.
     pub fn each<T: Send>(
         &self,
         terminal: &Terminal,

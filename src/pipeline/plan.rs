@@ -19,7 +19,8 @@ pub struct Wanted<'a> {
     pub scenarios: &'a [Scenario],
     /// What each frame changes in the manifests.
     pub diffs: bool,
-    /// The objects of each frame. Rollouts that share an object each have copies of it, which add up.
+    /// The objects of each frame. Rollouts that share an object each have copies of it, which add
+    /// up.
     pub objects: bool,
 }
 

@@ -93,7 +93,8 @@ impl Checkout {
         self.ask(&["rev-parse", "--is-shallow-repository"]) == Ok("true".into())
     }
 
-    /// Writes the files of `commit` into an empty folder, with those of its submodules that are here.
+    /// Writes the files of `commit` into an empty folder, with those of its submodules that are
+    /// here.
     pub fn export(&self, commit: &Commit, folder: &Path) -> Result<()> {
         self.write_tree(&commit.0, folder).map_err(|error| {
             let short = commit.short();
@@ -152,7 +153,8 @@ impl Checkout {
     }
 }
 
-/// The files below `folder` that are neither tracked nor ignored. Outside a checkout there are none.
+/// The files below `folder` that are neither tracked nor ignored. Outside a checkout there are
+/// none.
 pub fn untracked(folder: &Path) -> HashSet<String> {
     let command = "-c core.fsmonitor=false ls-files -z --others --exclude-standard";
     let listing = ask(folder, &Vec::from_iter(command.split(' '))).unwrap_or_default();

@@ -46,8 +46,8 @@ impl Mirror {
         self.folder.path().join(PathBuf::from_iter(names))
     }
 
-    /// What a path from the command line is called in the mirror. A file outside the checkout has no
-    /// history, and so stands for itself.
+    /// What a path from the command line is called in the mirror. A file outside the checkout has
+    /// no history, and so stands for itself.
     pub fn path(&self, path: &Path) -> PathBuf {
         match path.canonicalize() {
             Ok(real) if !real.starts_with(&self.top) => real,

@@ -83,7 +83,8 @@ pub fn read(text: &str, medium: &Medium, namespace: Option<&str>) -> Result<Mani
             manifests.flaws.push(flaw(message, remedy));
         } else if has_manifest && !value.is_null() && !is_kustomize_setting(value) {
             let message = "this document has no `kind`, and kubectl refuses it beside manifests";
-            let remedy = "remove the stray `---` that cuts it from its manifest, or move it to a file of its own";
+            let remedy = "remove the stray `---` that cuts it from its manifest, \
+                or move it to a file of its own";
             manifests.flaws.push(flaw(message, remedy));
         }
     }
@@ -152,7 +153,8 @@ fn half_formed(object: &Object) -> Option<Problem> {
         }
         _ => (
             format!("this manifest has no `{field}`, so it cannot be applied"),
-            "add it, and look for a stray `---` or a wrong indent; if this is no manifest, --exclude its file",
+            "add it, and look for a stray `---` or a wrong indent; if this is no manifest, \
+             --exclude its file",
         ),
     };
     Some(Rule::HalfFormed.at(object.place(field), message, remedy))

@@ -60,7 +60,8 @@ impl Root {
     pub fn is_inside(&self, path: &Path, folder: &Path) -> bool {
         let Ok(real) = self.at(path).canonicalize() else {
             let whole = |path| std::path::absolute(self.at(path)).map(|path| clean(&path));
-            return matches!((whole(path), whole(folder)), (Ok(path), Ok(folder)) if path.starts_with(&folder));
+            let both = (whole(path), whole(folder));
+            return matches!(both, (Ok(path), Ok(folder)) if path.starts_with(&folder));
         };
         let folder = self.at(folder).canonicalize();
         folder.is_ok_and(|folder| real.starts_with(folder))

@@ -44,16 +44,28 @@ struct Case {
 
 prop_compose! {
     fn cases()(
-        entrance in select(&[Entrance::Alb, Entrance::Nginx, Entrance::OtherIngress, Entrance::Gateway, Entrance::IstioHosts, Entrance::IstioSubsets, Entrance::Traefik]),
+        entrance in select(&[
+            Entrance::Alb,
+            Entrance::Nginx,
+            Entrance::OtherIngress,
+            Entrance::Gateway,
+            Entrance::IstioHosts,
+            Entrance::IstioSubsets,
+            Entrance::Traefik,
+        ]),
         (has_router, is_pinned, is_dynamic) in any::<(bool, bool, bool)>(),
         replicas in 1..12u32,
         weights in prop::collection::vec(prop_oneof![Just(100), 0..=100u32], 1..4),
         path in select(&["/", "/shop", "/shop/cart"]),
         rival in select(&["/", "/shop", "/other"]),
-        scenario in select(&["promote", "abort@last", "rollback@0", "promote-full@0", "crash@last", "update@last"]),
+        scenario in select(&[
+            "promote", "abort@last", "rollback@0", "promote-full@0", "crash@last", "update@last",
+        ]),
     ) -> Case {
         let has_router = has_router && entrance != Entrance::OtherIngress;
-        Case { entrance, has_router, is_pinned, is_dynamic, replicas, weights, path, rival, scenario }
+        Case {
+            entrance, has_router, is_pinned, is_dynamic, replicas, weights, path, rival, scenario,
+        }
     }
 }
 
@@ -107,12 +119,16 @@ impl Case {
             canary["dynamicStableScale"] = self.is_dynamic.into();
         }
         let template = json!({"metadata": {"labels": {"app": "shop"}}});
-        let spec = json!({"replicas": self.replicas, "template": template, "strategy": {"canary": canary}});
+        let strategy = json!({"canary": canary});
+        let spec = json!({"replicas": self.replicas, "template": template, "strategy": strategy});
         object("argoproj.io/v1alpha1", "Rollout", "shop", spec)
     }
 
     fn ingress(&self, class: &str) -> Value {
-        let path = |path, name, port| json!({"path": path, "pathType": "Prefix", "backend": {"service": {"name": name, "port": port}}});
+        let path = |path, name, port| {
+            let backend = json!({"service": {"name": name, "port": port}});
+            json!({"path": path, "pathType": "Prefix", "backend": backend})
+        };
         let port = match self.entrance {
             Entrance::Alb if self.has_router => json!({"name": "use-annotation"}),
             _ => json!({"number": 80}),
@@ -138,7 +154,10 @@ impl Case {
     }
 
     fn http_route(&self) -> Value {
-        let rule = |path, backends| json!({"matches": [{"path": {"value": path}}], "backendRefs": backends});
+        let rule = |path, backends| {
+            let matches = json!([{"path": {"value": path}}]);
+            json!({"matches": matches, "backendRefs": backends})
+        };
         let rules = [
             rule(self.rival, json!([{"name": "rival", "port": 80}])),
             rule(self.path, self.backends()),
@@ -156,7 +175,10 @@ impl Case {
             true => json!({"destination": {"host": "all", "subset": name}}),
             false => json!({"destination": {"host": name}}),
         };
-        let route = |name, path, to: Value| json!({"name": name, "match": [{"uri": {"prefix": path}}], "route": to});
+        let route = |name, path, to: Value| {
+            let matches = json!([{"uri": {"prefix": path}}]);
+            json!({"name": name, "match": matches, "route": to})
+        };
         let http = [
             route(
                 "rival",
@@ -178,7 +200,10 @@ impl Case {
     }
 
     fn traefik(&self) -> Vec<Value> {
-        let route = |path, service| json!({"match": format!("PathPrefix(`{path}`)"), "services": [service]});
+        let route = |path, service| {
+            let rule = format!("PathPrefix(`{path}`)");
+            json!({"match": rule, "services": [service]})
+        };
         let routes = [
             route(self.rival, json!({"name": "rival"})),
             route(self.path, json!({"name": "shop", "kind": "TraefikService"})),
@@ -248,12 +273,18 @@ fn read_off(routed: &Value, pods: &Value, newest: &str) -> [f64; 2] {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 400, rng_seed: RngSeed::Fixed(13), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 400,
+        rng_seed: RngSeed::Fixed(13),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
     fn each_frames_share_and_failing_are_what_route_answers(case in cases()) {
         let manifests = case.manifests();
-        let plan: Value = serde_json::from_str(&crate::plan(&manifests, case.scenario).unwrap()).unwrap();
+        let plan = crate::plan(&manifests, case.scenario).unwrap();
+        let plan: Value = serde_json::from_str(&plan).unwrap();
         let plan = &plan["rollouts"][0];
         let route = route(&manifests, plan["request"].as_str().unwrap(), case.scenario);
         prop_assert_eq!(plan["frames"].items().len(), route["frames"].items().len());
@@ -265,7 +296,11 @@ proptest! {
             let expected = read_off(routed, &planned["pods"], newest);
             for (field, expected) in ["share", "failing"].into_iter().zip(expected) {
                 let found = planned[field].as_f64().unwrap();
-                prop_assert!((found - expected).abs() < 1e-9, "{field} of {} is {found}: {routed}", planned["name"]);
+                prop_assert!(
+                    (found - expected).abs() < 1e-9,
+                    "{field} of {} is {found}: {routed}",
+                    planned["name"]
+                );
             }
         }
         // Where nothing is in its way, the first step's share is its weight.

@@ -268,11 +268,12 @@ impl BlueGreenPass<'_> {
             let reason = format!("`{analysis}` has no template, so it never runs and never passes");
             stall(analysis, &reason, "name a template, or remove the analysis")
         } else if self.is_fast_tracked() || self.has_passed_analysis_before() {
-            let reason = "a fast rollback is never paused, and only the end of a pause lets it outgrow the preview";
+            let reason = "a fast rollback is never paused, \
+                and only the end of a pause lets it outgrow the preview";
             stall("previewReplicaCount", reason, "remove previewReplicaCount")
         } else {
-            let reason = "the switch waits for an analysis that the controller never runs for a rollback, \
-                          so the active Service stays on the revision that is being left";
+            let reason = "the switch waits for an analysis that the controller never runs for a \
+                rollback, so the active Service stays on the revision that is being left";
             stall(
                 "prePromotionAnalysis",
                 reason,

@@ -47,7 +47,8 @@ impl Controller {
         };
         state.set_template(Revision::Old);
         if stable == Side::Pong {
-            // Only an earlier update makes pong stable, and it left ping pointing at its own old pods.
+            // Only an earlier update makes pong stable, and it left ping pointing at its own old
+            // pods.
             state.selectors[ServiceRole::Ping] = Selects::None;
         }
         let mut run = Run::new(self, state);
@@ -180,8 +181,8 @@ impl Controller {
         Some(run.state).filter(State::is_promoted)
     }
 
-    /// The rounds after an event. They end early at a state that `is_known`, whose future the caller
-    /// has seen.
+    /// The rounds after an event. They end early at a state that `is_known`, whose future the
+    /// caller has seen.
     pub fn after(
         &self,
         from: &State,

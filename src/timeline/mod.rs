@@ -1,5 +1,5 @@
-//! The Rollouts controller as a pure state machine. It knows routers only by their [`Wiring`], and tells them
-//! what to write as [`Call`]s.
+//! The Rollouts controller as a pure state machine. It knows routers only by their [`Wiring`], and
+//! tells them what to write as [`Call`]s.
 
 mod blue_green;
 mod canary;

@@ -1,14 +1,18 @@
-//! Every difference between the controller's releases. No other code compares versions to decide behaviour.
+//! Every difference between the controller's releases. No other code compares versions to decide
+//! behaviour.
 
 use crate::model::Version;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Quirks {
-    /// A dynamic abort walks the steps back, and a dynamic rollback holds its weight. Before, stable jumped.
+    /// A dynamic abort walks the steps back, and a dynamic rollback holds its weight. Before,
+    /// stable jumped.
     pub aborts_in_reverse: bool,
-    /// A canary that the abort delay holds no longer counts in that walk. Before, the abort could deadlock.
+    /// A canary that the abort delay holds no longer counts in that walk. Before, the abort could
+    /// deadlock.
     pub abort_ignores_held_canary: bool,
-    /// The stable guard divides by `maxTrafficWeight`. Before, by 100, which blocked writes above that.
+    /// The stable guard divides by `maxTrafficWeight`. Before, by 100, which blocked writes above
+    /// that.
     pub guard_uses_max_weight: bool,
     /// The weight of an empty canary is lowered before the hashes are updated.
     pub lowers_weight_first: bool,
@@ -16,10 +20,11 @@ pub struct Quirks {
     pub promotes_large_canary: bool,
     /// The same holds for the stable pods that start an abort's delay.
     pub delays_beside_large_stable: bool,
-    /// A resize during an abort's delay is noted. Before, the controller only scaled until the delay ended.
+    /// A resize during an abort's delay is noted. Before, the controller only scaled until the
+    /// delay ended.
     pub notes_resize_in_abort_delay: bool,
-    /// Blue-green fast-tracks a return to stable, and a rollback window. Before, it fast-tracked any
-    /// ReplicaSet with a scale-down deadline, and no other.
+    /// Blue-green fast-tracks a return to stable, and a rollback window. Before, it fast-tracked
+    /// any ReplicaSet with a scale-down deadline, and no other.
     pub fast_tracks_every_rollback: bool,
     pub has_progress_threshold: bool,
     /// A metric's name is cut to fit its Job's. Before, the API server refused the Job.
@@ -28,7 +33,8 @@ pub struct Quirks {
     pub caps_min_pods: bool,
     /// Plugin routers pass validation with mirror routes and pingPong.
     pub plugins_take_all_features: bool,
-    /// Istio without Services fails the pass while pods start. Before, only the DestinationRule waited.
+    /// Istio without Services fails the pass while pods start. Before, only the DestinationRule
+    /// waited.
     pub waiting_fails_pass: bool,
     /// A DestinationRule's subset keeps a ReplicaSet from being scaled down.
     pub subsets_keep_pods: bool,
@@ -39,7 +45,8 @@ pub struct Quirks {
     pub validates_ingresses_apart: bool,
     /// Of a router's two API groups, the newer is the default.
     pub prefers_new_api_group: bool,
-    /// Several Istio destinations are deleted correctly at once. Before, each deletion shifted the next.
+    /// Several Istio destinations are deleted correctly at once. Before, each deletion shifted the
+    /// next.
     pub deletes_destinations_in_order: bool,
     /// In a dotted VirtualService name the namespace is the last part. Before, the second.
     pub namespace_is_last_part: bool,

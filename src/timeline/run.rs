@@ -1,6 +1,7 @@
 //! Runs the controller until it rests.
 //!
-//! A round is: passes until one changes nothing; then the pods catch up, or else the delays run out.
+//! A round is: passes until one changes nothing; then the pods catch up, or else the delays run
+//! out.
 
 use std::mem;
 

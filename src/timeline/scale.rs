@@ -14,7 +14,8 @@ const RESYNC_SECONDS: i32 = 900;
 const DEFAULT_DELAY_SECONDS: i32 = 30;
 
 impl Controller {
-    /// Whether `replicas` has changed. The controller then scales, and does nothing else in that pass.
+    /// Whether `replicas` has changed. The controller then scales, and does nothing else in that
+    /// pass.
     pub(super) fn is_resized(&self, state: &State) -> bool {
         let is_stale =
             |pods: ReplicaSet| pods.desired > 0 && pods.sized_for != self.rollout.replicas;
@@ -47,7 +48,8 @@ impl Controller {
         }
     }
 
-    /// Scales the template's ReplicaSet to `count`, unless the delay after an abort decides its size.
+    /// Scales the template's ReplicaSet to `count`, unless the delay after an abort decides its
+    /// size.
     pub(super) fn scale_template(&self, state: &mut State, found: &State, count: i32) -> bool {
         let pods = found.template_pods();
         let Some(delay) = self.abort_delay(state) else {
@@ -103,8 +105,8 @@ impl Controller {
         stated.unwrap_or(DEFAULT_DELAY_SECONDS)
     }
 
-    /// Whether old pods stay for their delay, given how many younger ReplicaSets already do. It sets
-    /// their deadline if they have none.
+    /// Whether old pods stay for their delay, given how many younger ReplicaSets already do. It
+    /// sets their deadline if they have none.
     pub(super) fn delays(&self, state: &mut State, pods: ReplicaSet, younger: i32) -> bool {
         let limit = match &self.rollout.strategy {
             Strategy::Canary(canary) => canary.scale_down_delay_revision_limit,

@@ -1,4 +1,5 @@
-//! Who gets the traffic. The router's weight alone does not say: after promotion it is 0, and all goes to new pods.
+//! Who gets the traffic. The router's weight alone does not say: after promotion it is 0, and all
+//! goes to new pods.
 
 use super::{Controller, Revision, Selects, State, Targets};
 use crate::model::ServiceRole;
@@ -68,7 +69,8 @@ impl Controller {
         ])
     }
 
-    /// The share of requests that reach the new revision. With no router it is the ratio of the pods.
+    /// The share of requests that reach the new revision. With no router it is the ratio of the
+    /// pods.
     pub fn new_share(&self, state: &State) -> f64 {
         let Some(destinations) = self.destinations(state) else {
             // A canary has no active Service, so for it that selects any pod.

@@ -71,7 +71,8 @@ fn step() -> impl Strategy<Value = Value> {
         1 => select(vec![0, 100]).prop_map(|weight| json!({"setWeight": weight})),
         2 => Just(json!({"pause": {}})),
         1 => Just(json!({"analysis": analysis()})),
-        1 => select(vec![0, 1, 3, 50]).prop_map(|pods| json!({"setCanaryScale": {"replicas": pods}})),
+        1 => select(vec![0, 1, 3, 50])
+            .prop_map(|pods| json!({"setCanaryScale": {"replicas": pods}})),
         1 => (0..=100).prop_map(|weight| json!({"setCanaryScale": {"weight": weight}})),
         1 => Just(json!({"setCanaryScale": {"matchTrafficWeight": true}})),
     ]
@@ -144,7 +145,10 @@ proptest! {
     })]
 
     #[test]
-    fn a_run_rests_or_says_that_it_stalls(case in any_case(), scenario in select(SCENARIOS.to_vec())) {
+    fn a_run_rests_or_says_that_it_stalls(
+        case in any_case(),
+        scenario in select(SCENARIOS.to_vec()),
+    ) {
         let last = case.moments(scenario).pop().unwrap();
         let mut sets = last.state.replica_sets().iter();
         let is_at_rest = sets.all(|pods| pods.is_settled() || pods.is_crashing);
@@ -153,7 +157,10 @@ proptest! {
     }
 
     #[test]
-    fn a_healthy_canary_has_pods_for_its_weight(case in case(canary()), scenario in select(SCENARIOS[..5].to_vec())) {
+    fn a_healthy_canary_has_pods_for_its_weight(
+        case in case(canary()),
+        scenario in select(SCENARIOS[..5].to_vec()),
+    ) {
         let canary = &case.strategy["canary"];
         let delay_can_empty_it = case.version < Version::V1_10
             && canary["dynamicStableScale"] == true
@@ -173,11 +180,15 @@ proptest! {
     }
 
     #[test]
-    fn the_active_service_keeps_all_its_pods(case in case(blue_green()), scenario in select(vec!["promote", "promote-full@last", "update@last"])) {
+    fn the_active_service_keeps_all_its_pods(
+        case in case(blue_green()),
+        scenario in select(vec!["promote", "promote-full@last", "update@last"]),
+    ) {
         for Moment { name, state, .. } in case.moments(scenario) {
             let active = state.selects(ServiceRole::Active);
             prop_assert!(matches!(active, Selects::Only(_)));
-            prop_assert_eq!(state.reached(active, |pods| pods.available), case.replicas, "{}", name);
+            let ready = state.reached(active, |pods| pods.available);
+            prop_assert_eq!(ready, case.replicas, "{}", name);
         }
     }
 
@@ -187,7 +198,8 @@ proptest! {
         let synced = case.forecast("shop:2").start_from(&case.forecast("shop:1"));
         let plan = &synced.plans[0];
         prop_assert_eq!(plan.update(), Some(Update::Starts));
-        let is_ahead = |moment: &&Moment| !matches!(moment.name, FrameName::Now | FrameName::Round(..));
+        let is_ahead =
+            |moment: &&Moment| !matches!(moment.name, FrameName::Now | FrameName::Round(..));
         let ahead: Vec<_> = plan.course().iter().filter(is_ahead).collect();
         prop_assert_eq!(ahead.len(), plan.promote.len() - 1);
         for (synced, from_rest) in ahead.into_iter().zip(&plan.promote[1..]) {

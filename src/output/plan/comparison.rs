@@ -56,7 +56,8 @@ impl Change {
     pub fn new(update: Update, in_flight: Option<Update>, mut effects: Vec<Effect>) -> Change {
         if in_flight == Some(Update::Restarts) {
             effects.push(Effect::plain(
-                "if a canary is in flight, this restarts it at step 0, and relaunches it if aborted",
+                "if a canary is in flight, this restarts it at step 0, \
+                 and relaunches it if aborted",
             ));
         }
         let mut risks: Vec<_> = effects.iter().filter_map(|effect| effect.risk).collect();

@@ -116,7 +116,8 @@ struct Moment {
     does: String,
     waits_for: Option<String>,
     weight: Option<i32>,
-    /// Of the requests, those that reach the new revision. None where the balancer refuses its objects.
+    /// Of the requests, those that reach the new revision. None where the balancer refuses its
+    /// objects.
     share: Option<f64>,
     /// Those that get an error, because their backend has no ready pod.
     failing: Option<f64>,

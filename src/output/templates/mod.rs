@@ -45,7 +45,8 @@ pub fn render(name: &str, context: &impl Serialize) -> String {
         .expect("rollcast's own templates render")
 }
 
-/// It has no loader and no functions of ours, so a template can reach neither files nor the environment.
+/// It has no loader and no functions of ours, so a template can reach neither files nor the
+/// environment.
 pub fn environment() -> Environment<'static> {
     let mut environment = Environment::new();
     let syntax = SyntaxConfig::builder()

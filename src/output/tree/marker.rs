@@ -1,7 +1,7 @@
 //! The first line of a generated file, and names that are safe on any disk.
 //!
-//! The line names the file's own path, so a copy under another name is the user's. Trees are stored in Git, so
-//! every later release must go on reading this line.
+//! The line names the file's own path, so a copy under another name is the user's. Trees are stored
+//! in Git, so every later release must go on reading this line.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 

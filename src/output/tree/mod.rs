@@ -40,7 +40,8 @@ pub struct Folder {
     pub files: Vec<(String, String)>,
 }
 
-/// Whether a frame gets a file: the ends do, and each frame whose objects differ from the one before.
+/// Whether a frame gets a file: the ends do, and each frame whose objects differ from the one
+/// before.
 pub fn is_distinct(name: FrameName, objects: &Cluster, before: Option<&Cluster>) -> bool {
     let is_between = matches!(name, FrameName::Step(_) | FrameName::Round(_, 1..));
     !is_between || before.is_none_or(|before| !objects.same_as(before))

@@ -1,4 +1,5 @@
-//! The cluster generator: the cluster Secrets in the repository, and the cluster that Argo CD is in.
+//! The cluster generator: the cluster Secrets in the repository, and the cluster that Argo CD is
+//! in.
 
 use std::collections::BTreeMap;
 

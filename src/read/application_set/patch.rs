@@ -38,7 +38,8 @@ pub fn apply(application: &mut Value, patch: &str) -> Result<()> {
     Ok(())
 }
 
-/// A strategic merge patch. No list in an Application's `spec` has a merge key, so each is replaced.
+/// A strategic merge patch. No list in an Application's `spec` has a merge key, so each is
+/// replaced.
 fn merge(target: &mut Value, patch: &Value) {
     if !patch.is_object() {
         *target = patch.clone();

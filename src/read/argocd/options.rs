@@ -81,7 +81,8 @@ impl Setting<'_> {
         set_cluster(source, &spec.kube_version, &spec.api_versions);
     }
 
-    /// In order, and each once. A file that is also named keeps that place, whatever glob matches it.
+    /// In order, and each once. A file that is also named keeps that place, whatever glob matches
+    /// it.
     fn values_files(&self, spec: &HelmSpec, chart: &Path) -> Result<Vec<PathBuf>> {
         let located = spec.value_files.iter().map(|file| self.locate(file, chart));
         let located = located.collect::<Result<Vec<_>>>()?;

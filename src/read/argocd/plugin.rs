@@ -1,4 +1,5 @@
-//! The parameters of rollcast's own plugin, whether Argo CD sends them or an Application holds them.
+//! The parameters of rollcast's own plugin, whether Argo CD sends them or an Application holds
+//! them.
 
 use std::{collections::BTreeMap, path::PathBuf, str::FromStr};
 
@@ -23,7 +24,8 @@ pub const PARAMETERS: [(&str, &str, &str); 21] = [
     ("step", "string", "Hold the canary at FRAME@RELEASE."),
     ("rollout", "string", "The Rollout that `step` holds, if the app has several."),
     ("traffic", "string", "Who moves traffic: controller (the default) or git."),
-    ("stable", "string", "Which of pingPong's Services is stable when Git moves traffic: ping (the default) or pong."),
+    ("stable", "string", "Which of pingPong's Services is stable when Git moves traffic: \
+        ping (the default) or pong."),
     ("controller", "string", "The version of Argo Rollouts: 1.8, 1.9 or 1.10 (the default)."),
     ("recurse", "string", "true to read subfolders of a plain folder too."),
     ("exclude", "array", "Globs of files to leave out of a plain folder."),
@@ -39,7 +41,8 @@ pub const PARAMETERS: [(&str, &str, &str); 21] = [
     ("skipTests", "string", "true to leave out the chart's tests."),
     ("skipSchemaValidation", "string", "true to skip the chart's values schema."),
     ("helmNamespace", "string", "The namespace that the chart sees; by default the destination's."),
-    ("kubeVersion", "string", "The Kubernetes version that the chart sees; by default the cluster's."),
+    ("kubeVersion", "string", "The Kubernetes version that the chart sees; \
+        by default the cluster's."),
     ("apiVersions", "array", "The API versions that the chart sees; by default the cluster's."),
 ];
 

@@ -61,7 +61,8 @@ impl<'a> Repository<'a> {
         };
         let mentions = mentions(objects);
         if !mentions.keys().any(|url| repository.remotes.contains(url)) {
-            // A copy may lie anywhere in another repository. Its top is where most of its paths exist.
+            // A copy may lie anywhere in another repository. Its top is where most of its paths
+            // exist.
             let paths = || mentions.values().flatten();
             let found = |top: &PathBuf| paths().filter(|path| exists(root, top, path)).count();
             let tops = (0..=depth.unwrap_or(0)).map(ancestor);

@@ -44,7 +44,8 @@ impl Variables {
         self.has_used_revision.get()
     }
 
-    /// As Go's `os.Expand` does it: `$NAME` and `${NAME}`, nothing for an unknown name, `$` for `$$`.
+    /// As Go's `os.Expand` does it: `$NAME` and `${NAME}`, nothing for an unknown name, `$` for
+    /// `$$`.
     pub fn expand(&self, text: &str) -> String {
         let mut expanded = String::new();
         let mut rest = text;

@@ -126,7 +126,8 @@ impl Entry<'_> {
         Ok(apps.iter().map(app).collect::<Result<_>>()?)
     }
 
-    /// The apps that come of the Applications in the files, or below the folders, that a glob matches.
+    /// The apps that come of the Applications in the files, or below the folders, that a glob
+    /// matches.
     fn applications(&self, glob: &str, search: discover::Options) -> Result<Vec<AppConfig>> {
         let matches = globs::find(self.root, self.folder, glob);
         let matches = matches.map_err(|problem| problem.at(self.own.place_of("argocd")))?;

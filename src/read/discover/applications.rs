@@ -1,4 +1,5 @@
-//! The Applications that Argo CD would make of a repository, through apps of apps and ApplicationSets.
+//! The Applications that Argo CD would make of a repository, through apps of apps and
+//! ApplicationSets.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -80,7 +81,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Takes the Applications of the overlays and charts below `folder` that no Application deploys.
+    /// Takes the Applications of the overlays and charts below `folder` that no Application
+    /// deploys.
     pub fn add_built(&mut self, folder: &Path) -> Result<()> {
         let scan = self.scan;
         let overlays = scan
@@ -151,7 +153,8 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// An Application is met again in the output of its parent, and in its own if it manages itself.
+    /// An Application is met again in the output of its parent, and in its own if it manages
+    /// itself.
     fn is_new(&mut self, object: &Object, parents: &[&str]) -> bool {
         let name = &*object.key.name;
         let namesakes = self.taken.entry(name.into()).or_default();

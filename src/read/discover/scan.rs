@@ -160,7 +160,8 @@ pub fn objects_in(root: &Root, file: &Path) -> Result<Vec<Object>> {
     Ok(objects::read(&root.text(file)?, &medium, None)?.objects)
 }
 
-/// Links are not followed, as what they lead to is found in its own place or is not the repository's.
+/// Links are not followed, as what they lead to is found in its own place or is not the
+/// repository's.
 pub fn paths_below(root: &Root, folder: &Path, exclude: &Globs) -> Vec<PathBuf> {
     let start = root.at(folder);
     let below = |entry: &DirEntry| {

@@ -51,7 +51,8 @@ pub struct Includes {
     pub charts: Vec<PathBuf>,
     /// The URLs of what it downloads.
     pub remote: Vec<String>,
-    /// A kustomization has transformers, generators or validators, whose settings may name more files.
+    /// A kustomization has transformers, generators or validators, whose settings may name more
+    /// files.
     pub has_plugin_settings: bool,
     seen: HashSet<PathBuf>,
 }

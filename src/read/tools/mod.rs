@@ -90,8 +90,8 @@ impl Tool {
         }
     }
 
-    /// What a build would refuse before it runs the tool. A chart that is given nothing is rendered,
-    /// as only that tells whether it needs values.
+    /// What a build would refuse before it runs the tool. A chart that is given nothing is
+    /// rendered, as only that tells whether it needs values.
     pub(super) fn check(
         self,
         root: &Root,

@@ -19,7 +19,8 @@ static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
         "mapping values are not allowed|found character that cannot start any token",
         "failed parsing --set(-string|-file)? data|failed to parse|cannot unmarshal",
         "values don't meet the specifications of the schema|missing property",
-        "invalid literal source|expected key=value|is not a valid key name|illegally repeats the key",
+        "invalid literal source|expected key=value|is not a valid key \
+         name|illegally repeats the key",
         "no such file or directory|is not in or below|must specify --enable-helm|cycle detected",
         "may not add resource with an already registered id|failed to find unique target for patch",
         "no matches for Id|no resource matches strategic merge patch|unknown field",

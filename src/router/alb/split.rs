@@ -85,7 +85,8 @@ fn moved_paths(members: &[Object]) -> Option<Problem> {
         "the split moves paths of {} to {names}, where they get new target groups",
         original.key
     );
-    let remedy = "deploy the first split at rest and at a quiet time: new targets take some seconds to turn healthy";
+    let remedy = "deploy the first split at rest and at a quiet time: \
+        new targets take some seconds to turn healthy";
     Some(Rule::AlbSplitMovesPaths.at(original.place("metadata.name"), message, remedy))
 }
 
@@ -458,7 +459,8 @@ pub fn refuse_action_names(object: &Object) -> Result<()> {
     let remedy = match object.value.at(FIELD).items() {
         [] => "list the actions, or remove the field".into(),
         _ => format!(
-            "annotate the Rollout `{}: \"true\"` for the controller to move traffic, or build with `--traffic git`",
+            "annotate the Rollout `{}: \"true\"` for the controller to move traffic, \
+             or build with `--traffic git`",
             annotation::SPLIT_INGRESS
         ),
     };

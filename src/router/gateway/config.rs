@@ -99,7 +99,8 @@ impl PluginConfig {
             }
         }
         if routes.is_empty() {
-            let remedy = "name one with httpRoute, grpcRoute, tcpRoute or tlsRoute, or add those that the selector means";
+            let remedy = "name one with httpRoute, grpcRoute, tcpRoute or tlsRoute, \
+                or add those that the selector means";
             return Err(Rule::MissingObject.at(
                 setup.place(""),
                 "the plugin's settings pick no route",

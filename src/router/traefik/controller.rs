@@ -63,7 +63,8 @@ fn find<'a>(setup: &'a Setup) -> Result<(&'a Object, Option<Problem>)> {
     }
     let object = setup.resolve(&other, &setup.place(FIELD))?;
     let message = format!(
-        "{controllers}, the controller finds a TraefikService of `{group}` only if a flag tells it to"
+        "{controllers}, the controller finds a TraefikService of `{group}` only if a \
+         flag tells it to"
     );
     let remedy =
         format!("run it with `--traefik-api-group={group} --traefik-api-version={group}/v1alpha1`");

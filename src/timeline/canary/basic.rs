@@ -65,7 +65,8 @@ impl CanaryPass<'_> {
         }
     }
 
-    /// Takes from one side what the ready pods of the other allow, and brings the sum within the limits.
+    /// Takes from one side what the ready pods of the other allow, and brings the sum within the
+    /// limits.
     fn shrink(&self, leaving: &mut Sizing, staying: &mut Sizing) {
         let least = self.least_available();
         let spare =
@@ -86,7 +87,8 @@ impl CanaryPass<'_> {
         leaving.count -= excess(leaving, staying);
     }
 
-    /// About how many rounds it takes to move the pods from weight to weight, and then to all of them.
+    /// About how many rounds it takes to move the pods from weight to weight, and then to all of
+    /// them.
     pub fn rounds_needed(&self) -> usize {
         if self.is_routed() {
             return 0;

@@ -32,7 +32,8 @@ impl CanaryPass<'_> {
             return;
         }
         controller.lift_deadlines(state);
-        // Stable is sized from the weights of the pass before, so it shrinks only after they are written.
+        // Stable is sized from the weights of the pass before, so it shrinks only after they are
+        // written.
         if found.outgoing().is_some()
             && controller.resize(
                 state,

@@ -241,7 +241,8 @@ impl CanaryPass<'_> {
             .unwrap_or(0)
     }
 
-    /// The stable guard: no router is written while stable lacks the pods for the rest of the traffic.
+    /// The stable guard: no router is written while stable lacks the pods for the rest of the
+    /// traffic.
     fn stable_can_take(&self, weight: i32) -> bool {
         let max_weight = self.canary.max_weight;
         let total = if self.quirks.guard_uses_max_weight {

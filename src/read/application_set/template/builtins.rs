@@ -25,7 +25,9 @@ const WIDEST_FIELD: usize = u16::MAX as usize;
 pub const FUNCTIONS: &[Function] = &[
     ("printf", AtLeast(1), printf),
     ("print", AtLeast(0), print),
-    ("println", AtLeast(0), |call| text(Vec::from_iter(call.0.iter().map(printed)).join(" ") + "\n")),
+    ("println", AtLeast(0), |call| {
+        text(Vec::from_iter(call.0.iter().map(printed)).join(" ") + "\n")
+    }),
     ("html", AtLeast(0), |call| of_the_crate("html", &[print(call)?])),
     ("js", AtLeast(0), |call| of_the_crate("js", &[print(call)?])),
     ("urlquery", AtLeast(0), |call| of_the_crate("urlquery", &[print(call)?])),

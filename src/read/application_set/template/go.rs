@@ -194,7 +194,8 @@ fn prepare_calls(pipe: &mut PipeNode) -> Result<()> {
                 ..,
             ] if name.starts_with("merge") => {
                 let reason = format!(
-                    "`{name}` changes its first map, which rollcast follows only for a `dict` or a `deepCopy`"
+                    "`{name}` changes its first map, \
+                     which rollcast follows only for a `dict` or a `deepCopy`"
                 );
                 return Err(Skip::Unsupported(reason));
             }
@@ -215,7 +216,8 @@ fn prepare_argument(argument: &mut Expr) -> Result<()> {
     }
 }
 
-/// Argo CD gives a cluster's labels and annotations, and a generator's `values`, as maps of strings.
+/// Argo CD gives a cluster's labels and annotations, and a generator's `values`, as maps of
+/// strings.
 fn holds_strings(map: &Expr) -> bool {
     let (Expr::Field(_, path) | Expr::Variable(_, _, path)) = map else {
         return false;

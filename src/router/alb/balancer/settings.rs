@@ -210,7 +210,8 @@ const FIELDS: [&str; 6] = [
 
 fn dropped(owned: OwnedIngress, name: &str, field: &str) -> Problem {
     let message = format!(
-        "`{field}` is no condition field, so it is dropped and the rule matches more requests than meant"
+        "`{field}` is no condition field, \
+         so it is dropped and the rule matches more requests than meant"
     );
     Rule::AlbConditionDropped.at(
         owned.setting_place(name),

@@ -77,7 +77,8 @@ pub fn check_order(
         {
             Some(path) => {
                 let message = format!(
-                    "the load balancer puts {path} ahead of the header route `{}`, so the header changes nothing there",
+                    "the load balancer puts {path} ahead of the header route `{}`, \
+                     so the header changes nothing there",
                     route.name
                 );
                 Rule::AlbHeaderRouteShadowed.at(

@@ -54,7 +54,8 @@ pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporte
                         .any(|target| is_sticky_group(member, service(target)))
                 };
                 if targets.len() > 1 && !is_sticky && has_sticky_group() {
-                    let message = "the target groups are sticky and this weighted action is not, so AWS refuses it";
+                    let message = "the target groups are sticky and this weighted action is not, \
+                        so AWS refuses it";
                     let remedy = if writer.is_some() {
                         "add `stickinessConfig: {enabled: true, durationSeconds: …}`"
                     } else {
@@ -74,7 +75,8 @@ pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporte
                             .is_some_and(|weight| !(0..=999).contains(&weight))
                     })
                 {
-                    let message = "AWS takes at most 5 target groups in an action, with weights from 0 to 999";
+                    let message = "AWS takes at most 5 target groups in an action, \
+                        with weights from 0 to 999";
                     report.add(Rule::AlbLimit.at(
                         place(""),
                         message,
@@ -139,12 +141,14 @@ fn condition_place(member: &Member, rule: &ListenerRule) -> Place {
 fn missing(member: &Member, backend: Backend, path: Option<Path>) -> Option<Problem> {
     let name = format!("actions.{}", backend.service);
     member.owned.setting(&name).is_none().then(|| {
-        let message =
-            format!("nothing in this app writes `{name}`, so the load balancer answers here with 503");
+        let message = format!(
+            "nothing in this app writes `{name}`, so the load balancer answers here with 503"
+        );
         Rule::AlbActionMissing.at(
             backend_place(member, path),
             message,
-            "add the annotation, name it in a Rollout's `rootService` or `actionNames`, or give the backend a real port",
+            "add the annotation, name it in a Rollout's `rootService` or `actionNames`, \
+             or give the backend a real port",
         )
     })
 }
@@ -183,7 +187,8 @@ fn unreachable(member: &Member, service: &Object) -> Option<Problem> {
     match member.target_type(Some(service)) {
         Some("instance") => {
             let message = format!(
-                "instance targets need a node port and {} has none, so the whole IngressGroup stops updating",
+                "instance targets need a node port and {} has none, \
+                 so the whole IngressGroup stops updating",
                 service.key
             );
             Some(
@@ -194,7 +199,8 @@ fn unreachable(member: &Member, service: &Object) -> Option<Problem> {
         }
         // A flag of the controller or an IngressClassParams may change the default.
         None => {
-            let message = "no target type is stated, and the default, `instance`, cannot reach this Ingress's ClusterIP Services";
+            let message = "no target type is stated, and the default, `instance`, \
+                cannot reach this Ingress's ClusterIP Services";
             Some(Rule::AlbTargetTypeUnstated.at(place(), message, remedy))
         }
         Some(_) => None,

@@ -40,7 +40,8 @@ impl<'a> Writers<'a> {
                         .or_insert(rollout);
                     if first.key() != rollout.key() {
                         let message = format!(
-                            "{} also writes the action `{name}` of {ingress}, and each undoes the other's steps",
+                            "{} also writes the action `{name}` of {ingress}, \
+                             and each undoes the other's steps",
                             first.key()
                         );
                         let problem = Rule::AlbActionShared.at(

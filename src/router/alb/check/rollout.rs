@@ -81,7 +81,8 @@ pub fn check(
     header_routes::check_limits(installed, rollout, config, report);
     report.extend(stickiness(plan, config));
     if rollout.canary.ping_pong.is_none() {
-        let message = "on promotion the stable Service changes pods under a live target group, which can drop requests";
+        let message = "on promotion the stable Service changes pods under a live target group, \
+            which can drop requests";
         report.add(Rule::AlbSelectorSwitch.at(
             rollout.place("stableService"),
             message,
@@ -100,7 +101,8 @@ fn action_ignored(member: &Member, action: &str, rollout: &CanaryRollout) -> Opt
         .next()
         .filter(|_| uses().all(|(backend, ..)| backend.port != USE_ANNOTATION))?;
     let message = format!(
-        "with the real port {} the load balancer ignores the action `{action}`, so no step moves any traffic",
+        "with the real port {} the load balancer ignores the action `{action}`, \
+         so no step moves any traffic",
         backend.port
     );
     let problem = Rule::AlbActionIgnored.at(
@@ -139,7 +141,8 @@ fn committed(owned: OwnedIngress, action: &str, rollout: &CanaryRollout) -> Opti
             !target.service.is_empty() && target.service == rollout.canary.canary_service
         });
     let problem = if splits {
-        let message = "Git gives the canary a weight here and the controller writes another, so each sync undoes a step or an abort";
+        let message = "Git gives the canary a weight here and the controller writes another, \
+            so each sync undoes a step or an abort";
         Rule::AlbWeightCommitted.at(
             owned.setting_place(&name),
             message,
@@ -213,7 +216,8 @@ fn check_experiments(rollout: &CanaryRollout, config: &AlbConfig, report: &mut R
             let has = words::list(ports);
             let wanted = config.service_port;
             let message = format!(
-                "the experiment's Service has only the container's port {has} and the action names {wanted}, so the IngressGroup stops updating"
+                "the experiment's Service has only the container's port {has} and the action names \
+                 {wanted}, so the IngressGroup stops updating"
             );
             let problem = Rule::AlbPortMissing.at(
                 place.clone(),
@@ -233,7 +237,8 @@ fn check_experiments(rollout: &CanaryRollout, config: &AlbConfig, report: &mut R
                 frame,
                 Rule::AlbLimit.at(
                     place,
-                    "with stable and canary this is over the 5 target groups that AWS allows an action",
+                    "with stable and canary this is over the 5 target groups that AWS \
+                     allows an action",
                     "weight at most 3 templates",
                 ),
             );

@@ -81,7 +81,10 @@ pub fn conditions(route: &HeaderRoute) -> String {
             None => headers.push((&test.header_name, vec![&test.header_value.exact])),
         }
     }
-    let condition = |(name, values)| json!({"field": "http-header", "httpHeaderConfig": {"httpHeaderName": name, "values": values}});
+    let condition = |(name, values)| {
+        let config = json!({"httpHeaderName": name, "values": values});
+        json!({"field": "http-header", "httpHeaderConfig": config})
+    };
     go_json(&headers.into_iter().map(condition).collect::<Value>())
 }
 

@@ -49,9 +49,13 @@ fn refused_key(
     let key = config.annotation(kind, name);
     (!names::is_annotation_key(&key)).then(|| {
         let message = format!(
-            "the API server refuses the annotation `{key}`, so the controller's write fails for good"
+            "the API server refuses the annotation `{key}`, \
+             so the controller's write fails for good"
         );
-        let remedy = format!("use at most {} letters, digits and dashes for the name", 62 - kind.len());
+        let remedy = format!(
+            "use at most {} letters, digits and dashes for the name",
+            62 - kind.len()
+        );
         Rule::RouterJams.at(place(), message, remedy)
     })
 }

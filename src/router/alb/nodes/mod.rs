@@ -96,7 +96,8 @@ impl Site<'_> {
         }
         if let Some((key, values)) = values.into_iter().find(|(_, values)| values.len() > 1) {
             let message = format!(
-                "`{key}` is given several values: the controller keeps the last, and a selector matches no node"
+                "`{key}` is given several values: the controller keeps the last, \
+                 and a selector matches no node"
             );
             return Err(invalid(
                 message,
@@ -134,7 +135,8 @@ impl Site<'_> {
         else {
             return Ok(());
         };
-        let message = "`build` refuses this selector until nodes carry its marker label, as it would empty the target group";
+        let message = "`build` refuses this selector until nodes carry its marker label, \
+            as it would empty the target group";
         let remedy = format!(
             "label the nodes as `rollcast nodes` says, then annotate {} `{}: {}`",
             self.object.key,

@@ -99,7 +99,8 @@ impl Balancer for Gateway<'_> {
             .iter()
             .any(|one| one.has_regex_path() != best.has_regex_path())
         {
-            let caveat = "each implementation ranks regex paths its own way; here they come between Exact and PathPrefix";
+            let caveat = "each implementation ranks regex paths its own way; \
+                here they come between Exact and PathPrefix";
             answer.caveat = Some(caveat.into());
         }
         Ok(answer)

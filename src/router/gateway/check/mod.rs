@@ -50,7 +50,8 @@ fn step_flaw(plugin: &Plugin, index: usize, step: &Step) -> Option<Problem> {
         let message = "the plugin weights experiments in HTTPRoutes only";
         return Some(Rule::RouterIgnores.at(place, message, "remove the templates' weights"));
     }
-    let message = "the plugin can leave this experiment's backends in the route, and requests to them then fail";
+    let message = "the plugin can leave this experiment's backends in the route, \
+        and requests to them then fail";
     let remedy =
         "check the HTTPRoute after the experiment and remove them, or drop the templates' weights";
     Some(Rule::ExperimentBackendStays.at(place, message, remedy))
@@ -59,14 +60,16 @@ fn step_flaw(plugin: &Plugin, index: usize, step: &Step) -> Option<Problem> {
 fn rule_flaw(plugin: &Plugin, route: &Route, rule: &Value, place: &Place) -> Option<Problem> {
     if route.takes_header_routes && plugin.is_managed(rule) {
         let message = "the plugin takes this rule for a header route of its own, and deletes it";
-        let remedy = "move it to another route object; the plugin deletes canary-only rules and those in managedRoutes";
+        let remedy = "move it to another route object; \
+            the plugin deletes canary-only rules and those in managedRoutes";
         return Some(Rule::RouteDeleted.at(place.clone(), message, remedy));
     }
     let (stable, canary) = services(&plugin.rollout, None);
     if !has_backend(rule, stable) || has_backend(rule, canary) {
         return None;
     }
-    let message = "this rule lacks the canary Service, and at full weight the plugin sets stable's to 0 here too";
+    let message = "this rule lacks the canary Service, \
+        and at full weight the plugin sets stable's to 0 here too";
     let remedy = format!("add `{canary}` to its backendRefs");
     Some(Rule::UnmanagedBackend.at(place.clone(), message, remedy))
 }
@@ -126,7 +129,8 @@ fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<
     let (stable, canary) = services(rollout, None);
     if route.key.namespace != rollout.key().namespace && rollout.object.origin.has_namespace {
         let message = format!(
-            "the plugin gives this route's backend no namespace, so it names Service/{canary} of `{}`, which is not the Rollout's",
+            "the plugin gives this route's backend no namespace, \
+             so it names Service/{canary} of `{}`, which is not the Rollout's",
             route.key.namespace
         );
         let remedy = format!(
@@ -145,7 +149,8 @@ fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<
         Some((object.place("spec.rules").index(index), lost))
     })?;
     let message = format!("requests that the header route takes lose this rule's {lost}");
-    let remedy = "set filters on the rule and not on a backend, and other settings in a policy for the whole route";
+    let remedy = "set filters on the rule and not on a backend, \
+        and other settings in a policy for the whole route";
     Some(
         Rule::ManagedRouteDiffers
             .at(place, message, remedy)

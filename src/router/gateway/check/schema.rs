@@ -28,7 +28,8 @@ pub fn refused_write(route: &Object) -> Option<RefusedWrite> {
 }
 
 fn too_many(rules: &[Value]) -> Option<Fault> {
-    let remedy = "spread the rules over several routes; a header route copies each rule that has both Services";
+    let remedy = "spread the rules over several routes; \
+        a header route copies each rule that has both Services";
     // The API server gives a rule with no match one.
     let matches: usize = rules
         .iter()

@@ -139,7 +139,12 @@ impl Plugin {
             if backends(rule).all(|known| known != name)
                 && let Some(backends) = rule["backendRefs"].as_array_mut()
             {
-                backends.push(json!({"name": name, "namespace": namespace, "port": port["containerPort"], "weight": weight}));
+                backends.push(json!({
+                    "name": name,
+                    "namespace": namespace,
+                    "port": port["containerPort"],
+                    "weight": weight,
+                }));
             }
         }
     }

@@ -77,7 +77,8 @@ fn deleted_routes(istio: &Istio, object: &Object, selection: &Selection, flaws: 
         .enumerate()
         .filter(|(_, route)| istio.is_managed(route))
     {
-        let message = "the controller deletes this route between updates, because managedRoutes lists its name";
+        let message = "the controller deletes this route between updates, \
+            because managedRoutes lists its name";
         flaws.push(Rule::RouteDeleted.at(
             object.place("spec.http").index(index),
             message,

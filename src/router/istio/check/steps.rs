@@ -145,12 +145,21 @@ impl Added<'_> {
     }
 
     fn lost_settings(&self) -> Option<Problem> {
-        self.selection.pick("http", self.routes()).into_iter().find_map(|index| {
+        let picked = self.selection.pick("http", self.routes());
+        picked.into_iter().find_map(|index| {
             let route = &self.routes()[index];
-            let lost: Vec<_> = SETTINGS.into_iter().filter(|name| !route[name].is_null()).collect();
+            let lost: Vec<_> = SETTINGS
+                .into_iter()
+                .filter(|name| !route[name].is_null())
+                .collect();
             let first = lost.first()?;
-            let message = format!("requests that the route `{}` takes lose this route's {}", self.name, words::list(lost.iter().map(|name| format!("`{name}`"))));
-            let remedy = "move the Rollout's route to a delegate VirtualService, and keep these settings on the root's route";
+            let message = format!(
+                "requests that the route `{}` takes lose this route's {}",
+                self.name,
+                words::list(lost.iter().map(|name| format!("`{name}`")))
+            );
+            let remedy = "move the Rollout's route to a delegate VirtualService, \
+                    and keep these settings on the root's route";
             Some(self.problem(Rule::ManagedRouteDiffers, index, first, message, remedy))
         })
     }

@@ -110,7 +110,11 @@ fn header_route(route: &HeaderRoute, canary: &Value) -> Value {
         .matches
         .iter()
         .map(|test| json!({"headers": {&test.header_name: test.header_value.ways()}}));
-    json!({"name": route.name, "match": matches.collect::<Value>(), "route": [{"destination": canary, "weight": 100}]})
+    json!({
+        "name": route.name,
+        "match": matches.collect::<Value>(),
+        "route": [{"destination": canary, "weight": 100}],
+    })
 }
 
 fn mirror_route(route: &MirrorRoute, weighted: &Value, canary: &Value) -> Value {

@@ -196,7 +196,8 @@ impl Istio {
             None => Ok(()),
             Some(index) => Err(Rule::RouterJams.at(
                 object.place("spec.http").index(index),
-                "with managedRoutes, the controller multiplies routes that share a name, or have none, at every write",
+                "with managedRoutes, the controller multiplies routes that share a name, \
+                 or have none, at every write",
                 "give each http route a name of its own",
             )),
         }

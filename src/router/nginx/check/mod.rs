@@ -136,8 +136,8 @@ impl<'a> Checker<'a> {
 
 fn marked_as_canary(stable: OwnedIngress) -> Option<Problem> {
     Policy::of(stable).map(|_| {
-        let message =
-            "the stable Ingress is itself a canary, so there is no main path for any weight to split";
+        let message = "the stable Ingress is itself a canary, \
+            so there is no main path for any weight to split";
         Rule::NginxCanaryCancelled.at(
             stable.setting_place("canary"),
             message,
@@ -152,8 +152,8 @@ fn refused_path(path: Path) -> Option<Problem> {
         .chars()
         .all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c));
     (!is_plain && path.kind != PathType::ImplementationSpecific).then(|| {
-        let message =
-            "since 1.12, ingress-nginx by default refuses such characters in an Exact or Prefix path";
+        let message = "since 1.12, ingress-nginx by default refuses such characters in an \
+            Exact or Prefix path";
         Rule::NginxPathRefused.at(
             path.place().field("path"),
             message,

@@ -18,7 +18,8 @@ pub fn check(rollout: &CanaryRollout, config: &NginxConfig, report: &mut Reporte
     if most < 100 {
         let place = rollout.place("trafficRouting.maxTrafficWeight");
         let message = format!(
-            "ingress-nginx raises a total under 100 to 100, so weight {most} sends {most}% and not all"
+            "ingress-nginx raises a total under 100 to 100, \
+             so weight {most} sends {most}% and not all"
         );
         let remedy = "remove it and write the weights in percent";
         report.add(Rule::NginxTotalFloor.at(place, message, remedy));
