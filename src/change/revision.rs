@@ -6,7 +6,7 @@ use super::{
     Effect, Sides,
     fields::{Difference, differences},
 };
-use crate::model::{json::Json, template};
+use crate::model::{Image, json::Json, template};
 
 /// More reasons than these tell a reviewer nothing new.
 const MOST: usize = 6;
@@ -91,13 +91,13 @@ fn image(container: &str, before: &Value, after: &Value) -> String {
 
 /// The repository, and the tag with the start of any digest.
 fn split_image(image: &str) -> (&str, String) {
-    let (name, digest) = image.split_once('@').unwrap_or((image, ""));
-    let tagged = name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
-    let digest: String = digest.chars().take("sha256:".len() + 12).collect();
-    match (tagged, digest.is_empty()) {
-        (Some((repository, tag)), true) => (repository, tag.into()),
-        (Some((repository, tag)), false) => (repository, format!("{tag}@{digest}")),
-        (None, true) => (name, "no tag".into()),
-        (None, false) => (name, digest),
-    }
+    let image = Image::parse(image);
+    let start = |digest: &str| -> String { digest.chars().take("sha256:".len() + 12).collect() };
+    let version = match (image.tag, image.digest.map(start)) {
+        (Some(tag), None) => tag.into(),
+        (Some(tag), Some(digest)) => format!("{tag}@{digest}"),
+        (None, None) => "no tag".into(),
+        (None, Some(digest)) => digest,
+    };
+    (image.repository, version)
 }

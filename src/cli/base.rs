@@ -5,7 +5,6 @@ use std::path::Path;
 use super::{Terminal, input::Input};
 use crate::{
     model::{Failure, Problem, Result},
-    output::diagnostic,
     pipeline::{Base, Job},
     read::{self, Globs, Helm, Mirror, Root, config, git::Checkout, tools::Tool},
 };
@@ -109,7 +108,7 @@ fn in_folder(folder: &Path, input: &Input, job: &Job, terminal: &Terminal) -> Re
     };
     let note =
         format!("the base's apps are taken to be the same as now, as they cannot be listed: {why}");
-    terminal.tell(&diagnostic::note(&note, terminal.err));
+    terminal.note(&note);
     let root = Root {
         folder: folder.into(),
         ..Root::default()

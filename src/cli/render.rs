@@ -11,7 +11,7 @@ use crate::{
     forecast::{Forecast, RolloutPlan},
     model::{Failure, FrameName, Problem, Result, Scenario, words},
     output::{
-        self, diagnostic,
+        self,
         diff::{Diff, tally},
         manifests,
         tree::{self, Folder, Layout, Lock, Prune},
@@ -195,7 +195,7 @@ impl Tree {
                 let parent = name(parent);
                 let note =
                     format!("no app is pruned, since those that {parent} makes are not known");
-                terminal.tell(&diagnostic::note(&note, terminal.err));
+                terminal.note(&note);
                 Prune::Nothing
             }
         }

@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Object, json::Json, quantity};
+use super::{Image, Object, json::Json, quantity};
 
 /// The label by which the controller tells the pods of its revisions apart.
 pub const HASH_LABEL: &str = "rollouts-pod-template-hash";
@@ -169,11 +169,9 @@ fn default(parent: &str, field: &str) -> Option<Value> {
 }
 
 fn pull_policy(image: &str) -> &'static str {
-    let (name, digest) = image.split_once('@').unwrap_or((image, ""));
-    let last_part = name.rsplit('/').next().unwrap_or(name);
-    match last_part.split_once(':') {
-        Some((_, "latest")) => "Always",
-        None if digest.is_empty() => "Always",
+    let image = Image::parse(image);
+    match (image.tag, image.digest) {
+        (Some("latest"), _) | (None, None) => "Always",
         _ => "IfNotPresent",
     }
 }

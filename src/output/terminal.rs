@@ -55,6 +55,10 @@ impl Terminal {
         drop(io::stderr().write_all(text.as_bytes()));
     }
 
+    pub fn note(&self, text: &str) {
+        self.tell(&diagnostic::note(text, self.err));
+    }
+
     pub fn fail(&self, failure: &Failure) {
         let mut told = std::collections::HashSet::new();
         let texts = failure

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Job;
 use crate::{
     model::{Failure, words},
-    output::{Terminal, diagnostic},
+    output::Terminal,
     read::config::AppConfig,
 };
 
@@ -60,10 +60,7 @@ impl<'a, T> Outcomes<'a, T> {
         let skipped = self.left_out.iter().filter(|left| left.failure.is_skip());
         let notes = skipped.map(|left| (left.app, left.failure.summary()));
         for (apps, reason) in grouped(notes) {
-            terminal.tell(&diagnostic::note(
-                &format!("skipped {apps}: {reason}"),
-                terminal.err,
-            ));
+            terminal.note(&format!("skipped {apps}: {reason}"));
         }
     }
 
@@ -90,7 +87,7 @@ impl Job {
         });
         let of_apps = grouped(notes).map(|(apps, note)| format!("{apps}: {note}"));
         for note in self.notes.iter().cloned().chain(of_apps) {
-            terminal.tell(&diagnostic::note(&note, terminal.err));
+            terminal.note(&note);
         }
     }
 }

@@ -20,7 +20,7 @@ pub use start::Start;
 use crate::{
     check::{CheckedApp, Depth},
     model::{App, Failure, Kind, Object, Problem, Result, json::Json, words},
-    output::{Terminal, diagnostic},
+    output::Terminal,
     read::{Built, Root, config::AppConfig},
 };
 
@@ -155,7 +155,7 @@ impl Job {
                 "passed over {} with no Rollout",
                 words::count(without, "app")
             );
-            terminal.tell(&diagnostic::note(&note, terminal.err));
+            terminal.note(&note);
         }
         let outcomes = Outcomes {
             done: outcomes.done.into_iter().flatten().collect(),

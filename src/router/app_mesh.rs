@@ -37,13 +37,7 @@ fn virtual_router<'a>(rollout: &Rollout, app: &'a App) -> Option<&'a Object> {
     let reference = service
         .value
         .at("spec.provider.virtualRouter.virtualRouterRef");
-    let mut key = service
-        .key
-        .sibling(VIRTUAL_ROUTER, reference["name"].text());
-    if let Some(namespace) = reference["namespace"].as_str() {
-        key.namespace = namespace.into();
-    }
-    app.get(&key)
+    app.get(&service.key.referent(VIRTUAL_ROUTER, reference))
 }
 
 /// Every route counts, even one that the Rollout does not list.

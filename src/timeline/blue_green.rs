@@ -215,8 +215,7 @@ impl BlueGreenPass<'_> {
 
     fn update_status(&self, state: &mut State) {
         let found = self.found;
-        let skips_gates =
-            found.progress.promote_full || self.controller.is_in_rollback_window(found);
+        let skips_gates = self.controller.skips_gates(found);
         if skips_gates {
             state.progress.aborted = false;
         }

@@ -143,6 +143,11 @@ impl Controller {
             || subsets.is_some_and(|(stable, canary)| [stable, canary].contains(&revision))
     }
 
+    /// Whether the controller passes over every step, pause and analysis.
+    pub(super) fn skips_gates(&self, state: &State) -> bool {
+        state.progress.promote_full || self.is_in_rollback_window(state)
+    }
+
     /// Whether the template's ReplicaSet is at most `rollbackWindow.revisions` older than stable.
     pub(super) fn is_in_rollback_window(&self, state: &State) -> bool {
         let stable = state.stable.and_then(|stable| state.age(stable));

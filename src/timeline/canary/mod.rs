@@ -105,7 +105,7 @@ impl<'a> CanaryPass<'a> {
             step: end,
             ..Progress::default()
         };
-        if found.progress.promote_full || self.controller.is_in_rollback_window(found) {
+        if self.controller.skips_gates(found) {
             state.progress = Progress {
                 promote_full: found.progress.promote_full,
                 ..at_end
