@@ -100,6 +100,11 @@ impl Forecast {
                     plan.install(&app, &mut rest);
                     plans.push(plan);
                 }
+                // What is no finding, such as a limit, fails the whole app.
+                Err(left) if left.problems.iter().any(|problem| problem.rule.is_none()) => {
+                    unplanned.push(*left);
+                    break;
+                }
                 Err(left) => unplanned.push(*left),
             }
         }

@@ -1,6 +1,6 @@
 //! The canary strategy: `spec.strategy.canary`.
 
-use std::{fmt, ops::Deref, str::FromStr, sync::Arc};
+use std::{collections::HashSet, fmt, ops::Deref, str::FromStr, sync::Arc};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -107,6 +107,11 @@ impl Canary {
             .check(written["steps"].items().len())
             .map_err(|limit| limit.at(place().field("steps")))?;
         let canary: Canary = Place::read(place, &without_nulls(written))?;
+        let changes = canary.steps.iter().flat_map(Step::routes);
+        let routes: HashSet<_> = changes.map(|change| change.name).collect();
+        limits::ROUTES
+            .check(routes.len())
+            .map_err(|limit| limit.at(place().field("steps")))?;
 
         let routing = &written["trafficRouting"];
         let max_place = || place().field("trafficRouting.maxTrafficWeight");

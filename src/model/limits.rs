@@ -65,6 +65,16 @@ pub const REPLICAS: Limit = Limit {
     name: "100,000 replicas",
     remedy: "use fewer replicas",
 };
+pub const ROUTES: Limit = Limit {
+    most: 100,
+    name: "100 header and mirror routes in a Rollout",
+    remedy: "give one route several matches, or reuse a route's name",
+};
+pub const SHARERS: Limit = Limit {
+    most: 500,
+    name: "500 Rollouts that each copy one Ingress",
+    remedy: "spread the paths over several Ingresses",
+};
 pub const ROUNDS: Limit = Limit {
     most: 250_000,
     name: "250,000 rounds of replacing pods",

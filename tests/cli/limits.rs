@@ -150,3 +150,35 @@ fn rounds_of_replacing_pods() {
         .refusal()
         .has("the limit of 250,000 rounds");
 }
+
+#[test]
+fn routes() {
+    holds("build", 100, "100 header and mirror routes", |count| {
+        let step = |route| json!({"setMirrorRoute": {"name": format!("route-{route}")}});
+        example("istio").canary("steps", (0..count).map(step).collect())
+    });
+}
+
+#[test]
+fn rollouts_on_one_nginx_ingress() {
+    let mut app = read("examples/nginx/ingress.yaml");
+    let rollout = read("examples/nginx/rollout.yaml");
+    let mut rollouts = String::new();
+    for number in 0..501 {
+        let backend =
+            json!({"service": {"name": format!("s{number}-stable"), "port": {"number": 80}}});
+        let path = json!({"path": format!("/{number}"), "pathType": "Prefix", "backend": backend});
+        app += &format!("          - {path}\n");
+        let own = rollout.replace("storefront", &format!("s{number}"));
+        rollouts += &format!(
+            "---\n{}",
+            own.edit(
+                &format!("stableIngress: s{number}"),
+                "stableIngress: storefront"
+            )
+        );
+    }
+    capped("plan", &(app + &rollouts))
+        .refusal()
+        .has("the limit of 500 Rollouts");
+}

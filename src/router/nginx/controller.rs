@@ -1,6 +1,8 @@
 //! ingress-nginx: for each stable Ingress the controller creates a canary Ingress, and moves its
 //! weight.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value, json};
 
 use super::balancer::has_port;
@@ -11,7 +13,7 @@ use crate::{
         App, CanaryRollout, Failure, Key, Kind, Object, Problem, Rule,
         ingress::{self, CLASS_ANNOTATION},
         json::{Json, without_nulls},
-        names,
+        limits, names,
     },
     timeline::{Gate, Op, Targets, Wiring},
     traffic::OwnedIngress,
@@ -26,6 +28,24 @@ struct Nginx {
     needs_stable_pods: bool,
 }
 
+/// Each Rollout's canary Ingress copies whole rules, so sharing one costs the square of their number.
+fn check_sharers(stable: &Object, setup: &Setup) -> Result<(), Problem> {
+    if ingress::paths(stable).count() <= limits::SHARERS.most {
+        return Ok(());
+    }
+    let backends: HashSet<_> = ingress::paths(stable)
+        .map(|path| path.backend.service)
+        .collect();
+    let sharers = setup.app.all(&Kind::ROLLOUT).filter(|rollout| {
+        let service = rollout
+            .value
+            .at("spec.strategy.canary.stableService")
+            .text();
+        rollout.key.namespace == stable.key.namespace && backends.contains(service)
+    });
+    limits::SHARERS.check(sharers.count())
+}
+
 pub fn open(setup: &Setup) -> Opened {
     let rollout = setup.rollout;
     let config = setup.config::<NginxConfig>()?;
@@ -38,6 +58,7 @@ pub fn open(setup: &Setup) -> Opened {
     )?;
     let stables = Failure::gather(named.iter().map(|(name, place)| {
         let stable = setup.resolve(&rollout.key().sibling(Kind::INGRESS, name), place)?;
+        check_sharers(stable, setup).map_err(|limit| limit.at(place.clone()))?;
         let wanted = &rollout.canary.stable_service;
         let services = || ingress::paths(stable).map(|path| path.backend.service);
         match services().any(|service| service == wanted) {
