@@ -390,6 +390,7 @@ fn cases() -> Vec<(&'static str, String)> {
 fn every_rule_has_a_case_and_a_remedy() {
     let mut covered = rules_of_pairs();
     covered.extend(crate::change::rules_of_changes());
+    covered.insert(crate::discovery::rule_of_a_broken_app());
     for (rule, app) in cases() {
         let found = rules_in(&app, "");
         assert!(found.contains(rule), "no {rule} among {found:?}");

@@ -104,6 +104,13 @@ fn only_a_fork_takes_another_url_for_its_own() {
     in_clone.lacks("is no remote here").lacks("hunter2");
 }
 
+pub fn rule_of_a_broken_app() -> String {
+    let sandbox = two_apps();
+    sandbox.write("apps/alb/app.yaml", "apiVersion: v1\nkind: [\n");
+    let report = sandbox.rollcast("check --format json").exits(1).json();
+    text(&report["findings"][0]["rule"]).into()
+}
+
 #[test]
 fn an_app_that_fails_hides_no_other_and_keeps_its_files() {
     let sandbox = two_apps();

@@ -22,7 +22,7 @@ fn commands(extension: &str) -> Vec<Command> {
         if words[0].ends_with(extension) {
             commands.push(Command {
                 file: format!("{RELEASED}/output/{}", words[0]),
-                code: words[1].parse().unwrap(),
+                code: words[1].parse().expect("the second word is an exit code"),
                 arguments: words[2..].join(" "),
             });
         }
@@ -136,7 +136,10 @@ fn frame_files(sandbox: &Sandbox, tree: &str) -> BTreeMap<String, String> {
     let mut files = sandbox.files(tree);
     for (path, text) in &mut files {
         if path.ends_with("README.md") {
-            text.truncate(text.find('\n').unwrap());
+            text.truncate(
+                text.find('\n')
+                    .expect("a generated file begins with its marker"),
+            );
         }
     }
     files
