@@ -152,11 +152,86 @@ fn with_paths(app: &App, count: usize) -> String {
             .collect::<String>()
 }
 
-pub fn on_one_ingress(count: usize) -> String {
+pub fn with_alb_routes(count: usize) -> String {
+    with_routes(App::numbered(1), count)
+        .replace("pathType: Prefix", "pathType: ImplementationSpecific")
+}
+
+pub fn with_istio_routes(count: usize) -> String {
+    let app = with_routes(App::numbered(0), count);
+    let app = app.replace(
+        "nginx: {stableIngress: app-00000}",
+        "istio: {virtualService: {name: shop}}",
+    );
+    let workload = app
+        .rsplit_once("---\n")
+        .map_or(&*app, |(workload, _)| workload);
+    format!(
+        "{workload}---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: {{name: shop, namespace: team-0}}
+spec:
+  hosts: [shop.example.com]
+  http:
+    - route:
+        - {{destination: {{host: app-00000-stable}}, weight: 100}}
+        - {{destination: {{host: app-00000-canary}}, weight: 0}}
+"
+    )
+}
+
+/// Each step adds a header route, and none is removed.
+fn with_routes(app: App, count: usize) -> String {
+    let mut steps = "        - setWeight: 5\n".to_owned();
+    let mut names = "trafficRouting:\n        managedRoutes:\n".to_owned();
+    for route in 0..count {
+        let header = format!("{{headerName: X-Team, headerValue: {{exact: t{route}}}}}");
+        steps += &format!("        - setHeaderRoute: {{name: r{route}, match: [{header}]}}\n");
+        names += &format!("          - name: r{route}\n");
+    }
+    App { steps, ..app }
+        .whole()
+        .replace("trafficRouting:\n", &names)
+}
+
+pub fn with_slow_pods(replicas: usize) -> String {
+    let steps = "        - setWeight: 1\n        - setWeight: 99\n".repeat(50);
+    let app = App {
+        steps,
+        ..App::numbered(0)
+    }
+    .whole();
+    app.replace("replicas: 2\n", &format!("replicas: {replicas}\n"))
+        .replace(
+            "trafficRouting:\n        nginx: {stableIngress: app-00000}",
+            "maxSurge: 1\n      maxUnavailable: 0",
+        )
+}
+
+/// Each key of a ConfigMap is written twice, which is a warning.
+pub fn with_findings(count: usize) -> String {
+    let keys: String = (0..count)
+        .map(|key| format!("  k{key}: a\n  k{key}: b\n"))
+        .collect();
+    let app = App::numbered(0).whole();
+    format!("{app}---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: twice}}\ndata:\n{keys}")
+}
+
+pub fn on_one_nginx_ingress(count: usize) -> String {
+    on_one_ingress(0, count)
+}
+
+pub fn on_one_alb_ingress(count: usize) -> String {
+    on_one_ingress(1, count)
+}
+
+/// Apps that are all like the one with this number.
+fn on_one_ingress(like: usize, count: usize) -> String {
     let apps: Vec<_> = (0..count)
         .map(|number| App {
             name: format!("app-{number:05}"),
-            ..App::numbered(1)
+            ..App::numbered(like)
         })
         .collect();
     let workload = APP

@@ -4,43 +4,78 @@
 
 mod apps;
 mod change;
-mod diff;
+mod growth;
+mod ingresses;
 mod measure;
 mod reading;
 
-use std::{fs, path::Path};
+use std::{env, path::Path, sync::LazyLock};
 
 use anyhow::Result;
-use measure::{Cost, Task, measure};
+use measure::{Cost, Task, measure, measure_in};
+use tempfile::TempDir;
 
+/// Prints one table.
+type Table = fn() -> Result<()>;
+
+const TABLES: [(&str, Table); 5] = [
+    ("helm", against_helm),
+    ("apps", ten_times_the_apps),
+    ("change", change::table),
+    ("growth", growth::table),
+    ("reading", reading::table),
+];
+
+/// The binary to measure, which `ROLLCAST` replaces, as with that of another commit.
+static ROLLCAST: LazyLock<String> =
+    LazyLock::new(|| env::var("ROLLCAST").unwrap_or(env!("CARGO_BIN_EXE_rollcast").into()));
+
+/// Arguments name the tables to print; with none, all are.
 fn main() -> Result<()> {
-    diff::table()?;
-    change::table()?;
-    reading::table()?;
+    let wanted: Vec<_> = env::args()
+        .skip(1)
+        .filter(|word| word != "--bench")
+        .collect();
+    for (name, table) in TABLES {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            table()?;
+        }
+    }
+    Ok(())
+}
 
-    let scratch = tempfile::tempdir()?;
-    let [one, thousand, ten_thousand] = [1, 1000, 10_000].map(|count| {
-        let root = scratch.path().join(count.to_string());
-        apps::write_fleet(&root, count).map(|()| root)
-    });
-    let (one, thousand, ten_thousand) = (one?, thousand?, ten_thousand?);
+fn fleet(apps: usize) -> Result<TempDir> {
+    let root = tempfile::tempdir()?;
+    apps::write_fleet(root.path(), apps)?;
+    Ok(root)
+}
 
+fn against_helm() -> Result<()> {
+    let one = fleet(1)?;
+    let thousand = fleet(1000)?;
     println!("| Apps | Command | Time | Memory | Times faster than helm |\n|--:|---|--:|--:|--:|");
     beside_helm(
         "1,000",
-        &thousand,
-        &thousand,
+        thousand.path(),
+        thousand.path(),
         &["render --all", "render", "diff", "check"],
     )?;
     beside_helm(
         "1",
-        &one,
-        &one.join("apps/app-00000"),
+        one.path(),
+        &one.path().join("apps/app-00000"),
         &["plan .", "argocd generate"],
     )?;
 
+    println!();
+    Ok(())
+}
+
+fn ten_times_the_apps() -> Result<()> {
+    let thousand = fleet(1000)?;
+    let ten_thousand = fleet(10_000)?;
     println!(
-        "\n| Command | 1,000 apps | 10,000 apps | Time grows | Memory grows |\n|---|--:|--:|--:|--:|"
+        "| Command | 1,000 apps | 10,000 apps | Time grows | Memory grows |\n|---|--:|--:|--:|--:|"
     );
     for words in [
         "render --all",
@@ -50,9 +85,16 @@ fn main() -> Result<()> {
         "render --all -",
         "check -",
     ] {
-        let costs = measure(&[rollcast(&thousand, words), rollcast(&ten_thousand, words)])?;
-        let (few, many) = (&costs[0], &costs[1]);
-        let (time, memory) = (many.seconds / few.seconds, many.peak_mib / few.peak_mib);
+        let costs = measure_in(
+            5,
+            &[
+                rollcast(thousand.path(), words),
+                rollcast(ten_thousand.path(), words),
+            ],
+        )?;
+        let [few, many] = [&costs[0], &costs[1]];
+        let time = many.seconds / few.seconds;
+        let memory = many.peak_mib / few.peak_mib;
         println!(
             "| `{words}` | {} | {} | {time:.1}× | {memory:.1}× |",
             millis(few),
@@ -60,23 +102,14 @@ fn main() -> Result<()> {
         );
     }
 
-    println!(
-        "\n| Input, against a tenth of it | `render --all` | Time grows | Output grows |\n|---|--:|--:|--:|"
-    );
-    growth("1,000 steps", 1000, apps::with_steps)?;
-    growth(
-        "An nginx Ingress of 5,000 paths",
-        5000,
-        apps::with_nginx_paths,
-    )?;
-    growth("An ALB Ingress of 5,000 paths", 5000, apps::with_alb_paths)?;
-    growth("200 Rollouts on one Ingress", 200, apps::on_one_ingress)
+    println!();
+    Ok(())
 }
 
 fn rollcast<'a>(folder: &'a Path, words: &'a str) -> Task<'a> {
     Task {
         folder,
-        program: env!("CARGO_BIN_EXE_rollcast"),
+        program: &ROLLCAST,
         words,
     }
 }
@@ -103,24 +136,6 @@ fn beside_helm(apps: &str, root: &Path, folder: &Path, commands: &[&str]) -> Res
             cost.peak_mib
         );
     }
-    Ok(())
-}
-
-fn growth(title: &str, size: usize, generate: fn(usize) -> String) -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("small.yaml"), generate(size / 10))?;
-    fs::write(folder.path().join("large.yaml"), generate(size))?;
-    let commands = ["render --all small.yaml", "render --all large.yaml"];
-    let costs = measure(&commands.map(|words| rollcast(folder.path(), words)))?;
-    let (small, large) = (&costs[0], &costs[1]);
-    let (time, output) = (
-        large.seconds / small.seconds,
-        large.output_bytes / small.output_bytes,
-    );
-    println!(
-        "| {title} | {} | {time:.1}× | {output:.1}× |",
-        millis(large)
-    );
     Ok(())
 }
 
