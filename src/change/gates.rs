@@ -91,14 +91,8 @@ fn sooner(before: &Course, after: &Course) -> Option<Effect> {
         let was = before.passed_before(*milestone).time;
         (passed.time < was).then_some((milestone, passed.time, was))
     })?;
-    let was = duration::spell(was.as_secs());
-    let text = match is.as_secs() {
-        0 => format!("{milestone} can now be reached at once, and took {was}"),
-        is => format!(
-            "{milestone} can now be reached in {}, and took {was}",
-            duration::spell(is)
-        ),
-    };
+    let [was, is] = [was, is].map(|time| duration::spell(time.as_secs()));
+    let text = format!("the least time to {milestone} falls from {was} to {is}");
     Some(Effect::new(Risk::FewerGates, text))
 }
 

@@ -153,7 +153,7 @@ fn each_edit_has_its_sentence_and_its_risk() {
         (
             "duration: 10m",
             "duration: 1m",
-            "30% can now be reached in 1m, and took 10m",
+            "the least time to 30% falls from 10m to 1m",
             gates,
         ),
         (
