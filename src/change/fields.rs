@@ -7,6 +7,7 @@ use std::{
 
 use serde_json::Value;
 
+use super::secret::may_be_secret;
 use crate::model::{json::Json, words};
 
 /// A field that has another value, or is null on one side.
@@ -107,6 +108,10 @@ impl Difference<'_> {
 
     /// The difference under another name than its path.
     pub fn named(&self, name: &str) -> String {
+        let is_secret = |value| may_be_secret(&self.path, value);
+        if is_secret(self.before) || is_secret(self.after) {
+            return self.without_values(name);
+        }
         match (shown(self.before), shown(self.after)) {
             (Some(before), Some(after)) if before != after => format!("{name}: {before} → {after}"),
             (_, Some(after)) if self.before.is_null() => format!("{name} is set to {after}"),

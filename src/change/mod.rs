@@ -11,6 +11,7 @@ mod metrics;
 mod objects;
 mod requests;
 mod revision;
+mod secret;
 mod spec;
 mod steps;
 mod threshold;

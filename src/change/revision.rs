@@ -48,34 +48,9 @@ fn in_container(container: &str, path: &[&str], difference: &Difference) -> Stri
     match path {
         [] => difference.named(&format!("container {container}")),
         ["image"] => image(container, difference.before, difference.after),
-        ["env", variable, ..] => {
-            let name = format!("env {variable} of {container}");
-            if looks_secret(variable) {
-                difference.without_values(&name)
-            } else {
-                difference.named(&name)
-            }
-        }
+        ["env", variable, ..] => difference.named(&format!("env {variable} of {container}")),
         _ => difference.named(&format!("{} of {container}", path.join("."))),
     }
-}
-
-/// A chart may put a value from CI into the pod itself, and a comment is read by many.
-fn looks_secret(variable: &str) -> bool {
-    let variable = variable.to_uppercase();
-    let words = [
-        "PASS",
-        "PWD",
-        "SECRET",
-        "TOKEN",
-        "KEY",
-        "CREDENTIAL",
-        "AUTH",
-        "DSN",
-        "URL",
-        "URI",
-    ];
-    words.iter().any(|word| variable.contains(word))
 }
 
 /// Only the tags, if the repository is the same.

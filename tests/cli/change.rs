@@ -310,6 +310,39 @@ fn configuration_that_changes_in_place_is_named_by_its_keys() {
 }
 
 #[test]
+fn a_password_outside_a_secret_is_not_printed_either() {
+    let container = |field| format!("/spec/template/spec/containers/0/{field}");
+    let setting = |name| json!([{"name": name, "value": "first-fake"}]);
+    for (pointer, value) in [
+        (container("args"), json!(["--password=first-fake"])),
+        (
+            container("command"),
+            json!(["app", "--token", "first-fake"]),
+        ),
+        (container("args"), json!(["pg://app:first-fake@db/shop"])),
+        (container("env"), setting("DATABASE_URL")),
+        (
+            container("readinessProbe/httpGet/httpHeaders"),
+            setting("Authorization"),
+        ),
+        (
+            "/spec/template/metadata/annotations/api-key".into(),
+            json!("first-fake"),
+        ),
+        (
+            "/spec/strategy/canary/steps/3/analysis/args".into(),
+            setting("api-token"),
+        ),
+    ] {
+        let before = example("nginx").set("Rollout", &pointer, value);
+        let after = before.edit("first-fake", "second-fake");
+        summary(&before, &after).has("changes").lacks("-fake");
+    }
+    let app = example("nginx").set("Rollout", &container("args"), json!(["--workers=2"]));
+    summary(&app, &app.edit("workers=2", "workers=4")).has("workers=4");
+}
+
+#[test]
 fn a_key_that_no_pod_reads_or_that_is_only_respelt_bypasses_nothing() {
     let before = configured();
     assert_eq!(

@@ -1,0 +1,51 @@
+//! Values that may be a secret. A chart can put one from CI anywhere, and many read a comment.
+
+use serde_json::Value;
+
+const WORDS: [&str; 9] = [
+    "PASS",
+    "PWD",
+    "SECRET",
+    "TOKEN",
+    "KEY",
+    "CREDENTIAL",
+    "AUTH",
+    "BEARER",
+    "DSN",
+];
+
+/// Whether the field at `path` should be named without its value.
+pub fn may_be_secret(path: &[String], value: &Value) -> bool {
+    is_named_as_secret(path) || holds_secret(value)
+}
+
+fn is_named_as_secret(path: &[String]) -> bool {
+    match path {
+        // The address of a database or a webhook often has its password in it.
+        [.., name, field] if field == "value" => {
+            mentions(name, &WORDS) || mentions(name, &["URL", "URI"])
+        }
+        [.., name] => mentions(name, &WORDS),
+        [] => false,
+    }
+}
+
+/// As in a command line, a header or a URL. A bare word such as `auth-canary` is only a name.
+fn holds_secret(value: &Value) -> bool {
+    match value {
+        Value::Array(words) => {
+            let line = Vec::from_iter(words.iter().map(Value::to_string)).join(" ");
+            holds_secret(&line.into())
+        }
+        Value::String(text) => {
+            let has_login = text.contains("://") && text.contains('@');
+            has_login || text.contains(['=', ' ', ':']) && mentions(text, &WORDS)
+        }
+        _ => false,
+    }
+}
+
+fn mentions(text: &str, words: &[&str]) -> bool {
+    let text = text.to_uppercase();
+    words.iter().any(|word| text.contains(word))
+}
