@@ -32,8 +32,10 @@ struct Course {
 }
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
-    let before = Course::of(&sides.before);
-    let after = Course::of(&sides.after);
+    // A template outside the app takes an unknown time, which is not a shorter one.
+    let times_analyses = outside(&sides.after) <= outside(&sides.before);
+    let before = Course::of(&sides.before, times_analyses);
+    let after = Course::of(&sides.after, times_analyses);
     let mut weaker = Vec::new();
     if let Some(mut text) = fewer(&before, &after, "analysis", |passed| passed.analyses) {
         if after.background.is_some() {
@@ -54,6 +56,12 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
     effects.extend(sooner(&before, &after));
     effects.extend(background(before.background, after.background));
     effects
+}
+
+/// How many of the templates that a Rollout runs are not in its app.
+fn outside(side: &Side) -> usize {
+    let runs = side.gates.iter().flat_map(|gate| &gate.runs);
+    runs.map(|run| run.outside.len()).sum()
 }
 
 /// The last milestone that has lost all gates of a kind, or else the first that has lost some.
@@ -116,7 +124,7 @@ fn background(before: Option<f64>, after: Option<f64>) -> Option<Effect> {
 }
 
 impl Course {
-    fn of(side: &Side) -> Course {
+    fn of(side: &Side, times_analyses: bool) -> Course {
         let mut course = Course {
             milestones: Vec::new(),
             background: None,
@@ -133,7 +141,10 @@ impl Course {
                 if gate.kind == GateKind::Background {
                     course.background = Some(highest);
                 }
-                passed.add(gate);
+                if times_analyses || gate.runs.is_empty() {
+                    passed.time = passed.time.saturating_add(gate.least_time);
+                }
+                passed.count(gate);
             }
         }
         course.milestones.push((Milestone::Promotion, passed));
@@ -162,8 +173,7 @@ fn weights(rollout: &Rollout) -> Vec<(FrameName, f64)> {
 }
 
 impl Passed {
-    fn add(&mut self, gate: &Gate) {
-        self.time = self.time.saturating_add(gate.least_time);
+    fn count(&mut self, gate: &Gate) {
         match gate.kind {
             GateKind::Person => self.people += 1,
             GateKind::Plugin => self.plugins += 1,

@@ -19,6 +19,7 @@ type MetricKey<'a> = (bool, &'a str, &'a str);
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
     let mut effects = templates(sides);
+    effects.extend(orphaned(sides));
     effects.extend(arguments(sides));
     let before = metrics(&sides.before);
     let after = metrics(&sides.after);
@@ -109,6 +110,27 @@ fn templates(sides: &Sides) -> Vec<Effect> {
         }
     };
     vec![effect]
+}
+
+/// The templates that leave the app while the Rollout still runs them.
+fn orphaned(sides: &Sides) -> Vec<Effect> {
+    // A cluster also has the templates of other apps.
+    if sides.is_live {
+        return Vec::new();
+    }
+    let outside = runs(&sides.after).flat_map(|(_, run)| &run.outside);
+    let outside: BTreeSet<_> = outside.map(|one| &*one.template_name).collect();
+    let templates = runs(&sides.before).flat_map(|(_, run)| &run.templates);
+    let keys = templates.map(|template| &template.object.key);
+    let gone = keys.filter(|key| outside.contains(&*key.name));
+    let effect = |key| {
+        let text = format!(
+            "{key} leaves the app and is still used: \
+             unless another app deploys it, the controller refuses the Rollout"
+        );
+        Effect::new(Risk::Breaks, text)
+    };
+    gone.map(effect).collect()
 }
 
 /// What the Rollout passes to the analyses that are no steps.

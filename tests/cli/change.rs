@@ -489,6 +489,16 @@ fn the_comment_names_a_new_error_and_no_old_one() {
 }
 
 #[test]
+fn a_template_that_is_removed_while_it_is_used_breaks_the_rollout() {
+    let app = example("nginx");
+    let mut objects = documents(&app);
+    objects.retain(|object| object["kind"] != "AnalysisTemplate");
+    let change = change(&app, &stream(&objects));
+    assert_eq!(change["risks"], json!(["breaks"]));
+    text(&change["summary"][0]).has("AnalysisTemplate/error-rate leaves the app");
+}
+
+#[test]
 fn a_broken_base_does_not_block_the_change_that_mends_it() {
     let app = example("nginx");
     for broken in [
