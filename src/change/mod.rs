@@ -16,14 +16,14 @@ mod spec;
 mod steps;
 mod threshold;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub use effect::{Effect, Risk};
 pub use hold::HoldInForce;
 
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{App, Finding, Gate, Key, Kind, Rollout, annotation, json::Json},
+    model::{App, Finding, Gate, Key, Kind, Rollout, Severity, annotation, json::Json},
 };
 
 /// What a change does to one app.
@@ -34,6 +34,8 @@ pub struct AppChange {
     pub rollouts: BTreeMap<Key, Vec<Effect>>,
     /// The objects that differ and belong to no Rollout.
     pub others: BTreeSet<Key>,
+    /// The Rollouts that use each object, by its `Kind/name`.
+    users: HashMap<String, Vec<Key>>,
 }
 
 /// A Rollout on one side of a change.
@@ -55,14 +57,18 @@ struct Sides<'a> {
 impl AppChange {
     /// Both sides have their own steps, and not those that `build` makes of a hold.
     pub fn between(before: &Forecast, after: &Forecast) -> AppChange {
-        let mut rollouts = BTreeMap::new();
-        let mut told = HashSet::new();
+        let mut change = AppChange::default();
         let mut others = differing(&before.app, &after.app);
         others.retain(|key| key.kind != Kind::ROLLOUT);
+        let mut told = HashSet::new();
         for plan in after.selected() {
             let key = plan.rollout.key();
             let side = Side::new(after, plan);
-            told.extend(side.objects());
+            for object in side.objects() {
+                let users = change.users.entry(object.to_string()).or_default();
+                users.push(key.clone());
+                told.insert(object);
+            }
             let effects = match before.plan(key) {
                 Some(earlier) => {
                     Sides::new(Side::new(before, earlier), side).effects(!others.is_empty())
@@ -70,29 +76,44 @@ impl AppChange {
                 None if before.app.get(key).is_some() => continue,
                 None => lifetime::created(before, &side),
             };
-            rollouts.insert(key.clone(), effects);
+            change.rollouts.insert(key.clone(), effects);
         }
         if before.is_dump {
-            let others = BTreeSet::new();
-            return AppChange { rollouts, others };
+            return change;
         }
         for plan in before.selected() {
             let key = plan.rollout.key();
             let side = Side::new(before, plan);
             told.extend(side.objects());
             if after.app.get(key).is_none() {
-                rollouts.insert(key.clone(), lifetime::deleted(&side));
+                change
+                    .rollouts
+                    .insert(key.clone(), lifetime::deleted(&side));
             }
         }
         others.retain(|key| !told.contains(key));
-        AppChange { rollouts, others }
+        AppChange { others, ..change }
     }
 
-    /// Adds a sentence that no comparison here can make.
-    pub fn add(&mut self, rollout: &Key, effect: Effect) {
-        if let Some(effects) = self.rollouts.get_mut(rollout) {
-            effects.push(effect);
-            effects.sort_by_key(Effect::rank);
+    /// Adds a new finding to the sentences of each Rollout that it names, or whose object it is in.
+    pub fn add(&mut self, finding: &Finding) {
+        let severity = finding.severity();
+        let risk = (severity == Severity::Error).then_some(Risk::Breaks);
+        let mut text = format!("new {severity}: {}", finding.problem.message);
+        let mut rollouts = &finding.rollouts;
+        let place = finding.problem.place.as_ref();
+        if rollouts.is_empty()
+            && let Some(object) = place.and_then(|place| place.object.as_ref())
+            && let Some(users) = self.users.get(object)
+        {
+            text = format!("new {severity} in {object}: {}", finding.problem.message);
+            rollouts = users;
+        }
+        for rollout in rollouts {
+            if let Some(effects) = self.rollouts.get_mut(rollout) {
+                effects.push(Effect::new(risk, &text));
+                effects.sort_by_key(Effect::rank);
+            }
         }
     }
 
@@ -144,8 +165,8 @@ impl<'a> Side<'a> {
     }
 
     /// The objects whose edits are told as this Rollout's.
-    fn objects(&self) -> Vec<Key> {
-        let mut keys = config::sources(self);
+    fn objects(&self) -> BTreeSet<Key> {
+        let mut keys = BTreeSet::from_iter(config::sources(self));
         keys.extend(objects::around(self));
         keys.extend(Rollout::workload_of(&self.rollout.object));
         let runs = self.gates.iter().flat_map(|gate| &gate.runs);

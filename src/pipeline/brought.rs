@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::{
-    change::{AppChange, Effect, Risk},
+    change::AppChange,
     check::{CheckedApp, Depth},
     forecast::Forecast,
     model::{Finding, Rule, Severity},
@@ -22,14 +22,7 @@ pub fn tell(change: &mut AppChange, before: &Forecast, after: &Forecast, ignored
     if !brought.is_empty() {
         drop_known(&mut brought, &findings(before));
     }
-    for finding in brought {
-        let severity = finding.severity();
-        let risk = (severity == Severity::Error).then_some(Risk::Breaks);
-        let text = format!("new {severity}: {}", finding.problem.message);
-        for rollout in &finding.rollouts {
-            change.add(rollout, Effect::new(risk, &text));
-        }
-    }
+    brought.iter().for_each(|finding| change.add(finding));
 }
 
 /// Each known finding excuses one, so that a second copy of an old mistake is still new.

@@ -489,6 +489,23 @@ fn the_comment_names_a_new_error_and_no_old_one() {
 }
 
 #[test]
+fn a_new_error_in_an_object_that_the_rollout_uses_breaks_it() {
+    let app = example("nginx");
+    for (after, object) in [
+        (
+            app.edit("count: 5", "count: 5\n      failureLimt: 2"),
+            "AnalysisTemplate/error-rate",
+        ),
+        (app.edit("pathType:", "pathtype:"), "Ingress/storefront"),
+    ] {
+        let change = change(&app, &after);
+        assert_eq!(change["risks"][0], "breaks", "{change:#}");
+        let summary = change["summary"].to_string();
+        summary.has(&format!("new error in {object}"));
+    }
+}
+
+#[test]
 fn a_template_that_is_removed_while_it_is_used_breaks_the_rollout() {
     let app = example("nginx");
     let mut objects = documents(&app);
