@@ -27,7 +27,7 @@ pub struct HoldInForce {
 impl HoldInForce {
     pub fn of(plan: &RolloutPlan, forecast: &Forecast) -> Option<HoldInForce> {
         let hold = lower::committed(&plan.rollout).ok()??;
-        let frame = frame_of(hold.point)?;
+        let frame = hold.point.frame()?;
         let next = next_frame(plan, frame, forecast).zip(plan.rollout.release());
         let next = next.map(|(frame, release)| format!("{frame}@{release}"));
         let mut summary = match (&hold.stale, frame) {
@@ -49,13 +49,6 @@ impl HoldInForce {
     }
 }
 
-fn frame_of(point: Point) -> Option<FrameName> {
-    match point {
-        Point::Frame(frame) => Some(frame),
-        Point::Weight(_) => None,
-    }
-}
-
 /// The next frame that moves traffic or pods, and that `build` can hold.
 fn next_frame(plan: &RolloutPlan, held: FrameName, forecast: &Forecast) -> Option<FrameName> {
     // The steps of a built Rollout are no longer those that a hold counts.
@@ -69,20 +62,12 @@ fn next_frame(plan: &RolloutPlan, held: FrameName, forecast: &Forecast) -> Optio
     frames.find(|&frame| frame > held && lower::held(plan, Point::Frame(frame), forecast).is_ok())
 }
 
-/// The frame at which a Rollout is held, whether it is a source or was built.
-fn held_at(rollout: &Rollout) -> Option<FrameName> {
-    match rollout.object.annotation(annotation::HELD) {
-        Some(built) => built.split(',').next()?.parse().ok(),
-        None => frame_of(lower::committed(rollout).ok()??.point),
-    }
-}
-
 pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     let after = &sides.after;
-    let was = held_at(sides.before.rollout);
+    let was = lower::held_at(sides.before.rollout);
     let is_same_release =
         template::same_revision(sides.before.rollout.template(), after.rollout.template());
-    let Some(is) = held_at(after.rollout) else {
+    let Some(is) = lower::held_at(after.rollout) else {
         let removed =
             |was| format!("the hold at {was} is removed, so the controller runs the steps");
         return was.map(removed).map(Effect::plain).into_iter().collect();

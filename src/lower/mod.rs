@@ -11,7 +11,7 @@ use std::collections::HashMap;
 
 pub use hold::rollout as held;
 pub use options::{
-    BuildOptions, Hold, Point, Traffic, committed, is_moved_by_git, nothing_to_hold,
+    BuildOptions, Hold, Point, Traffic, committed, held_at, is_moved_by_git, nothing_to_hold,
 };
 
 use crate::{

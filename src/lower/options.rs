@@ -54,6 +54,15 @@ pub struct ResolvedHold {
     overrides: bool,
 }
 
+impl Point {
+    pub fn frame(self) -> Option<FrameName> {
+        match self {
+            Point::Frame(frame) => Some(frame),
+            Point::Weight(_) => None,
+        }
+    }
+}
+
 impl fmt::Display for Point {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -176,6 +185,14 @@ pub fn committed(rollout: &Rollout) -> Result<Option<ResolvedHold>> {
         let place = rollout.object.annotation_place(annotation::STEP);
         Rule::InvalidAnnotation.at(place, &problem.message, &problem.remedy)
     })
+}
+
+/// The frame at which a Rollout is held, whether it is a source or was built.
+pub fn held_at(rollout: &Rollout) -> Option<FrameName> {
+    match rollout.object.annotation(annotation::HELD) {
+        Some(built) => built.trim_end_matches(BY_GIT).parse().ok(),
+        None => committed(rollout).ok()??.point.frame(),
+    }
 }
 
 pub fn nothing_to_hold(blue_green: &Object) -> Problem {

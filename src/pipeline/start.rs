@@ -5,10 +5,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::{AppRun, Base, brought};
 use crate::{
     change::{self, AppChange, HoldInForce},
-    forecast::{Assumptions, Forecast, RolloutPlan},
+    forecast::{Forecast, RolloutPlan},
     lower::{self, BuildOptions},
     model::{App, AppName, Failure, Finding, Key, Kind, Problem, Result, annotation, words},
-    read::config::AppConfig,
 };
 
 pub enum Start {
@@ -26,7 +25,7 @@ impl AppRun<'_> {
         let Some(Start::Base(base)) = self.start else {
             return;
         };
-        let mut before = match base.build(&app.name) {
+        let before = match base.build(&app.name) {
             Ok(before) => before,
             Err(failure) => return self.cannot_compare(base, &app.name, &failure.0),
         };
@@ -43,7 +42,6 @@ impl AppRun<'_> {
         }
         let mut assumptions = self.assumptions.clone();
         if let Some(then) = then {
-            before = with_hold_of(then, before);
             assumptions.version = then.controller.unwrap_or_default();
         }
         let before = Forecast::new(self.prepared(before), assumptions);
@@ -77,7 +75,7 @@ impl AppRun<'_> {
 
     /// The app's forecast from rest, once it has been compared with what was before.
     pub(super) fn compared(&mut self, app: App) -> Forecast {
-        let after = self.forecast(with_hold_of(self.config, app));
+        let after = self.forecast(app);
         for plan in after.selected() {
             if let Some(hold) = HoldInForce::of(plan, &after) {
                 self.holds.insert(plan.rollout.key().clone(), hold);
@@ -159,29 +157,6 @@ impl AppRun<'_> {
             Vec::new(),
         ))
     }
-}
-
-/// The app with the `step` parameter of its Application as the annotation that it replaces.
-fn with_hold_of(config: &AppConfig, app: App) -> App {
-    let parameter = |name| config.plugin.one::<String>(name).unwrap_or_default();
-    let is_moved_by_git = parameter("traffic").is_some_and(|who| who == "git");
-    let Some(hold) = parameter("step").filter(|_| !is_moved_by_git) else {
-        return app;
-    };
-    let meant = Assumptions {
-        rollout: parameter("rollout"),
-        ..Assumptions::default()
-    };
-    let mut held = HashMap::new();
-    for rollout in app
-        .all(&Kind::ROLLOUT)
-        .filter(|one| meant.selects(&one.key))
-    {
-        let mut rollout = rollout.clone();
-        rollout.annotate(annotation::STEP, &hold);
-        held.insert(rollout.key.clone(), vec![rollout]);
-    }
-    app.replace(held)
 }
 
 /// The app with each hold in force, as `build` emits it. None if it has no hold.
