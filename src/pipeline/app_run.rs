@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Start;
+use super::{Start, deployed};
 use crate::{
     change::{AppChange, HoldInForce},
     check::{CheckedApp, Depth},
@@ -10,7 +10,6 @@ use crate::{
     model::{App, Effect, Failure, Key, Kind, Problem, Result, Scenario, Severity},
     output::{Paint, diagnostic},
     read::config::AppConfig,
-    router::table,
 };
 
 pub struct AppRun<'a> {
@@ -70,11 +69,8 @@ impl<'a> AppRun<'a> {
 
     /// The app as every command sees it: split where a Rollout opts in.
     pub fn forecast(&self, app: App) -> Forecast {
-        Forecast::new(self.prepared(app), self.assumptions.clone())
-    }
-
-    pub(super) fn prepared(&self, app: App) -> App {
-        table::prepare(app, &|_| true)
+        let app = deployed::prepared(app, self.config);
+        Forecast::new(app, self.assumptions.clone())
     }
 
     /// Tells of each error finding, and of those whose effect is `also`.

@@ -5,6 +5,7 @@ mod app_run;
 mod base;
 mod brought;
 pub mod check;
+mod deployed;
 mod left_out;
 pub mod plan;
 mod start;

@@ -1,13 +1,13 @@
 //! Where a job's plans begin, if not at rest before an update: at a base, or at a cluster's state.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
-use super::{AppRun, Base, brought};
+use super::{AppRun, Base, brought, deployed};
 use crate::{
     change::{self, AppChange, HoldInForce},
-    forecast::{Forecast, RolloutPlan},
-    lower::{self, BuildOptions},
-    model::{App, AppName, Failure, Finding, Key, Kind, Problem, Result, annotation, words},
+    forecast::Forecast,
+    model::{App, AppName, Failure, Finding, Key, Kind, Problem, Result, words},
+    read::config::AppConfig,
 };
 
 pub enum Start {
@@ -44,7 +44,10 @@ impl AppRun<'_> {
         if let Some(then) = then {
             assumptions.version = then.controller.unwrap_or_default();
         }
-        let before = Forecast::new(self.prepared(before), assumptions);
+        let before = Forecast::new(
+            deployed::prepared(before, then.unwrap_or(self.config)),
+            assumptions,
+        );
         let mut unplanned = before.unplanned.iter();
         if let Some(left) = unplanned.find(|left| self.assumptions.selects(&left.object.key))
             && !self.is_unchanged
@@ -114,10 +117,19 @@ impl AppRun<'_> {
         if !before.is_dump {
             brought::tell(&mut self.change, before, &after, &self.config.ignore);
             // At rest, a base whose hold cannot be built differs only in its steps.
-            built = as_built(before).unwrap_or_default();
+            built = self
+                .config_before()
+                .and_then(|then| deployed::held(before, then).ok()?);
         }
-        let after = as_built(&after)?.unwrap_or(after);
+        let after = deployed::held(&after, self.config)?.unwrap_or(after);
         Ok(after.start_from(built.as_ref().unwrap_or(before)))
+    }
+
+    fn config_before(&self) -> Option<&AppConfig> {
+        match self.start? {
+            Start::Base(base) => base.config(&self.config.description.name),
+            _ => None,
+        }
     }
 
     /// The namespaces of a dump that an app is deployed to, without the Rollouts of other apps.
@@ -157,20 +169,4 @@ impl AppRun<'_> {
             Vec::new(),
         ))
     }
-}
-
-/// The app with each hold in force, as `build` emits it. None if it has no hold.
-fn as_built(forecast: &Forecast) -> Result<Option<Forecast>, Failure> {
-    let has_hold = |plan: &RolloutPlan| plan.rollout.object.annotation(annotation::STEP).is_some();
-    if !forecast.plans.iter().any(has_hold) {
-        return Ok(None);
-    }
-    let mut held = HashMap::new();
-    for object in lower::build(forecast, &BuildOptions::default())? {
-        if object.annotation(annotation::HELD).is_some() {
-            held.insert(object.key.clone(), vec![object]);
-        }
-    }
-    let app = forecast.app.clone().replace(held);
-    Ok(Some(Forecast::new(app, forecast.assumptions.clone())))
 }

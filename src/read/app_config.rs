@@ -81,12 +81,8 @@ impl AppConfig {
         let Some(step) = self.plugin.one::<String>("step")? else {
             return Ok(());
         };
-        let wanted: Option<String> = self.plugin.one("rollout")?;
         for object in &mut app.objects {
-            let is_wanted = wanted
-                .as_ref()
-                .is_none_or(|name| object.key.is_called(name));
-            if object.key.kind == Kind::ROLLOUT && is_wanted {
+            if object.key.kind == Kind::ROLLOUT && self.plugin.is_for(&object.key) {
                 object.annotate(annotation::STEP, &step);
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -237,24 +237,51 @@ fn a_base_whose_list_of_apps_is_broken_blocks_nothing() {
         .has("Starts 1 rollout; 2 unchanged apps");
 }
 
-#[test]
-#[ignore = "needs git"]
-fn a_hold_that_moves_in_an_applications_parameter_is_told() {
-    let sandbox = Sandbox::new();
-    sandbox.write("shop/app.yaml", example("nginx"));
-    let application = "
+const APPLICATION: &str = "
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata: {name: shop}
 spec:
-  destination: {namespace: shop}
+  destination: {namespace: shop, name: west}
   source:
     repoURL: https://git.example.com/acme/gitops.git
     path: shop
-    plugin: {name: rollcast, parameters: [{name: step, string: step-0@5b091d91}]}
 ";
-    sandbox.write("argocd/shop.yaml", application);
+
+/// The app `shop`, committed with an Application whose source has one more line.
+fn deployed(manifests: &str, source: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/app.yaml", manifests);
+    sandbox.write("argocd/shop.yaml", format!("{APPLICATION}    {source}\n"));
     sandbox.commit();
+    sandbox
+}
+
+#[test]
+#[ignore = "needs git"]
+fn with_traffic_in_git_the_plan_has_the_weight_that_the_plugin_deploys() {
+    let steps = json!([{"setWeight": 10}, {"pause": {}}, {"setWeight": 30}, {"pause": {}}]);
+    let app = example("nginx")
+        .canary("dynamicStableScale", Value::Null)
+        .canary("steps", steps);
+    let plan = rollcast("plan - --format json").stdin(&app).json();
+    let release = text(&plan["rollouts"][0]["release"]);
+    let step = format!("{{name: step, string: step-0@{release}}}");
+    let parameters = format!("[{step}, {{name: traffic, string: git}}]");
+    let plugin = format!("plugin: {{name: rollcast, parameters: {parameters}}}");
+    let sandbox = deployed(&app, &plugin);
+    sandbox.edit("argocd/shop.yaml", "step-0", "step-2");
+    let plan = sandbox.rollcast("plan --base main --format json").json();
+    let plan = &plan["rollouts"][0];
+    plan["assumptions"].to_string().has("Git moves the traffic");
+    text(&plan["change"]["summary"][0]).has("the hold moves: step-0 → step-2");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_hold_that_moves_in_an_applications_parameter_is_told() {
+    let plugin = "plugin: {name: rollcast, parameters: [{name: step, string: step-0@5b091d91}]}";
+    let sandbox = deployed(&example("nginx"), plugin);
     sandbox.edit("argocd/shop.yaml", "step-0", "promoted");
     let comment = sandbox
         .rollcast("plan --base main --format markdown")
