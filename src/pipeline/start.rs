@@ -25,11 +25,16 @@ impl AppRun<'_> {
         let Some(Start::Base(base)) = self.start else {
             return;
         };
+        let then = base.config(&app.name);
+        if let Some(why) = then.and_then(|then| moved(then, self.config)) {
+            self.note(&format!("it is not compared, as {why}"));
+            base.comparison().not_compared.insert(app.name.clone(), why);
+            return;
+        }
         let before = match base.build(&app.name) {
             Ok(before) => before,
             Err(failure) => return self.cannot_compare(base, &app.name, &failure.0),
         };
-        let then = base.config(&app.name);
         let differing = change::differing(&before, app);
         let has_same_hold = then.is_none_or(|then| then.plugin == self.config.plugin);
         let rollouts = before.all(&Kind::ROLLOUT).map(|rollout| &rollout.key);
@@ -39,6 +44,8 @@ impl AppRun<'_> {
             self.is_unchanged = true;
         } else if self.rollouts.is_empty() {
             self.list_others(&app.name, &differing);
+        } else if let Some(revision) = self.config.pinned() {
+            base.comparison().pinned.insert(app.name.clone(), revision);
         }
         let mut assumptions = self.assumptions.clone();
         if let Some(then) = then {
@@ -63,7 +70,8 @@ impl AppRun<'_> {
             "the base is broken ({why}), so what it cannot plan is not compared; \
              that ends once a change that mends it is merged"
         ));
-        base.comparison().not_compared.insert(app.clone());
+        let why = "the base is broken there".into();
+        base.comparison().not_compared.insert(app.clone(), why);
     }
 
     fn list_others(&self, app: &AppName, keys: &BTreeSet<Key>) {
@@ -169,4 +177,16 @@ impl AppRun<'_> {
             Vec::new(),
         ))
     }
+}
+/// Why the base's files do not tell what the Application's cluster runs, or will run.
+fn moved(then: &AppConfig, now: &AppConfig) -> Option<String> {
+    if let Some((was, is)) = then.cluster().zip(now.cluster())
+        && was != is
+    {
+        return Some(format!("the destination changes from {was} to {is}"));
+    }
+    let has_sources = |app: &AppConfig| !app.description.sources.is_empty();
+    let [was, is] = [then, now].map(|app| app.pinned().unwrap_or("the trunk".into()));
+    let why = format!("targetRevision changes from {was} to {is}");
+    (was != is && has_sources(then) && has_sources(now)).then_some(why)
 }

@@ -1,9 +1,11 @@
 //! One app as a command gets it: its description, how it was found, and what is assumed of it.
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use super::{Built, Description, Root, argocd::plugin::Parameters};
-use crate::model::{App, Failure, Kind, Object, Place, Rule, Scenario, Side, Version, annotation};
+use crate::model::{
+    App, Failure, Kind, Object, Place, Rule, Scenario, Side, Version, annotation, json::Json, words,
+};
 
 /// The apps of an input.
 #[derive(Default)]
@@ -40,6 +42,8 @@ pub struct Discovered {
     pub obstacle: Option<Failure>,
     /// What was assumed in order to build it here.
     pub notes: Vec<String>,
+    /// Each `targetRevision` that is neither this branch nor the trunk.
+    pub pinned: BTreeSet<String>,
     /// If it is left out, other apps may be missing too.
     pub may_make_apps: bool,
 }
@@ -62,6 +66,19 @@ impl AppConfig {
         self.discovered
             .as_ref()
             .is_some_and(|found| found.may_make_apps)
+    }
+
+    /// The revisions that Argo CD syncs, where the working tree only stands in for them.
+    pub fn pinned(&self) -> Option<String> {
+        let pinned = &self.discovered.as_ref()?.pinned;
+        (!pinned.is_empty()).then(|| words::list(pinned))
+    }
+
+    pub fn cluster(&self) -> Option<&str> {
+        let destination = self.application()?.value.at("spec.destination");
+        destination["server"]
+            .as_str()
+            .or(destination["name"].as_str())
     }
 
     pub fn obstacle(&self) -> Option<&Failure> {

@@ -259,6 +259,39 @@ fn deployed(manifests: &str, source: &str) -> Sandbox {
 
 #[test]
 #[ignore = "needs git"]
+fn an_application_that_moves_to_another_revision_or_cluster_is_not_called_unchanged() {
+    for (from, to, why) in [
+        ("1.0", "1.1", "targetRevision changes from v1.0 to v1.1"),
+        (
+            "v1.0",
+            "HEAD",
+            "targetRevision changes from v1.0 to the trunk",
+        ),
+        ("west", "east", "the destination changes from west to east"),
+    ] {
+        let sandbox = deployed(&example("nginx"), "targetRevision: v1.0");
+        sandbox.edit("argocd/shop.yaml", from, to);
+        let comment = sandbox.rollcast("plan --base main --format markdown");
+        comment.output().has("Cannot compare 1 app").has(why);
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn the_comment_says_that_a_pinned_application_does_not_follow_the_merge() {
+    for (revision, is_pinned) in [("v1", true), ("main", false), ("HEAD", false)] {
+        let sandbox = deployed(&example("nginx"), &format!("targetRevision: {revision}"));
+        sandbox.shell("git switch -qc topic").output();
+        sandbox.edit("shop/app.yaml", "2.4.0", "2.5.0");
+        let comment = sandbox.rollcast("plan --base main --format markdown");
+        let comment = comment.output();
+        comment.has("Starts 1 rollout");
+        assert_eq!(comment.contains("targetRevision"), is_pinned, "{comment}");
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
 fn with_traffic_in_git_the_plan_has_the_weight_that_the_plugin_deploys() {
     let steps = json!([{"setWeight": 10}, {"pause": {}}, {"setWeight": 30}, {"pause": {}}]);
     let app = example("nginx")

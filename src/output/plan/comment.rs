@@ -15,6 +15,7 @@ use crate::{
 const LIMIT: usize = 65_536;
 /// Kept for the lines that say what was left out.
 const RESERVE: usize = 300;
+const MOST_REMARKS: usize = 8;
 const SENTENCES_IN_ROW: usize = 8;
 const LONGEST_SENTENCE: usize = 400;
 
@@ -122,6 +123,12 @@ fn folded(scenarios: &[&Timeline]) -> String {
 
 fn footer(rollouts: &[Vec<&Timeline>], comparison: &Comparison) -> String {
     let mut sentences = comparison.remarks();
+    if sentences.len() > MOST_REMARKS {
+        let more = sentences.split_off(MOST_REMARKS - 1).len();
+        sentences.push(format!(
+            "{more} more remarks are on the page of --format html."
+        ));
+    }
     if let Some(mut sentence) = comparison.compared_with() {
         let mut changes = rollouts.iter().filter_map(|one| one[0].change.as_ref());
         if changes.any(|change| change.in_flight == Some(Update::Starts)) {

@@ -1,6 +1,6 @@
 //! What a plan says about a change: `change` for each Rollout, and the verdict on them all.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
@@ -103,8 +103,10 @@ pub struct Comparison {
     pub verdict: String,
     /// They are the same on both sides, and are not listed.
     pub unchanged_apps: usize,
-    /// The base of these cannot be built or planned, so their plans begin at rest.
-    pub not_compared: BTreeSet<AppName>,
+    /// By app, why it cannot be compared. Its plan begins at rest.
+    pub not_compared: BTreeMap<AppName, String>,
+    /// By app, the `targetRevision` that the working tree stands in for.
+    pub pinned: BTreeMap<AppName, String>,
     /// By app, the objects that differ and belong to no Rollout.
     pub other_objects: BTreeMap<AppName, Vec<String>>,
 }
@@ -182,14 +184,19 @@ impl Comparison {
     /// What stands below the verdict, a sentence each.
     pub(super) fn remarks(&self) -> Vec<String> {
         let mut remarks = Vec::new();
-        if !self.not_compared.is_empty() {
-            let apps = self
-                .not_compared
-                .iter()
-                .map(|app| app.given().unwrap_or("the app"));
-            let apps = words::list(apps);
+        let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+        for (app, why) in &self.not_compared {
+            let name = app.given().unwrap_or("the app");
+            by_reason.entry(why).or_default().push(name);
+        }
+        for (why, apps) in by_reason {
+            remarks.push(format!("Not compared, as {why}: {}.", words::list(apps)));
+        }
+        if !self.pinned.is_empty() {
+            let apps = self.pinned.iter();
+            let apps = words::list(apps.map(|(app, revision)| format!("{app} ({revision})")));
             remarks.push(format!(
-                "Not compared, as the base is broken there: {apps}."
+                "Argo CD syncs this only once its targetRevision has the change: {apps}."
             ));
         }
         if !self.other_objects.is_empty() {

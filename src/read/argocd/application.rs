@@ -1,6 +1,9 @@
 //! An Application as the description of an app.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use serde_json::Value;
 
@@ -44,6 +47,7 @@ pub fn describe(application: &Object, repository: &Repository) -> AppConfig {
         repository,
         refs: Vec::new(),
         notes: Vec::new(),
+        pinned: BTreeSet::new(),
     };
     let obstacle = reading.add_all(&sources, &mut app).err();
     app.discovered = Some(Discovered {
@@ -54,6 +58,7 @@ pub fn describe(application: &Object, repository: &Repository) -> AppConfig {
             .collect(),
         obstacle: obstacle.map(|failure| failure.or_at(&place)),
         notes: reading.notes,
+        pinned: reading.pinned,
         may_make_apps: false,
     });
     app.place = Some(place);
@@ -84,6 +89,7 @@ struct Reading<'a> {
     repository: &'a Repository<'a>,
     refs: Vec<(String, Option<PathBuf>)>,
     notes: Vec<String>,
+    pinned: BTreeSet<String>,
 }
 
 impl Reading<'_> {
@@ -135,6 +141,9 @@ impl Reading<'_> {
             self.note(format!(
                 "{url} is no remote here, and is taken for this repository, which has its paths"
             ));
+        }
+        if !self.repository.is_merged_into(&spec.target_revision) {
+            self.pinned.insert(spec.target_revision.clone());
         }
         if !self.repository.is_at(&spec.target_revision) {
             let revision = &spec.target_revision;

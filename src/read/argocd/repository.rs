@@ -103,10 +103,15 @@ impl<'a> Repository<'a> {
         matches!(revision, "" | "HEAD") || self.branch.as_deref() == Some(revision)
     }
 
-    /// Whether a path that is missing here is missing for Argo CD too. A pull request's branch
-    /// stands for the trunk that it will be merged into.
+    /// A pull request's branch stands for the trunk that it will be merged into.
+    pub fn is_merged_into(&self, revision: &str) -> bool {
+        let branch = revision.strip_prefix("refs/heads/").unwrap_or(revision);
+        self.is_at(revision) || matches!(branch, "main" | "master")
+    }
+
+    /// Whether a path that is missing here is missing for Argo CD too.
     pub fn is_surely_at(&self, url: &str, revision: &str) -> bool {
-        self.has_remote(url) && (self.is_at(revision) || matches!(revision, "main" | "master"))
+        self.has_remote(url) && self.is_merged_into(revision)
     }
 }
 
