@@ -6,7 +6,12 @@ use super::{Terminal, input::Input};
 use crate::{
     model::{Failure, Problem, Result},
     pipeline::{Base, Job},
-    read::{self, Globs, Helm, Mirror, Root, config, git::Checkout, tools::Tool},
+    read::{
+        self, Globs, Helm, Mirror, Root,
+        config::{self, AppConfig},
+        git::Checkout,
+        tools::Tool,
+    },
 };
 
 /// An existing path wins over a ref.
@@ -26,6 +31,13 @@ pub fn resolve(
     let reference = name.to_string_lossy();
     let checkout =
         checkout_of(input).map_err(|problem| problem.about(&format!("--base {reference}")))?;
+    if is_part_without_applications(input, job, &checkout) {
+        terminal.note(&format!(
+            "only this folder is compared, and it has no Application; \
+             for every app as Argo CD builds it, run this in {}",
+            read::display(&checkout.top)
+        ));
+    }
     let commit = checkout.merge_base(&reference)?;
     let mirror = Mirror::of(&checkout, &commit)?;
     let earlier = in_folder(
@@ -39,6 +51,22 @@ pub fn resolve(
         false => format!("{reference} at {}", commit.short()),
     };
     Ok(Base::new(name, earlier, job, Some(mirror)))
+}
+
+/// An app is unchanged only if both sides describe it alike, which absolute paths never do.
+pub fn with_relative_paths(mut input: Input) -> Input {
+    let paths = input.paths.iter_mut().chain(&mut input.values);
+    for path in paths.chain(&mut input.config) {
+        *path = read::relative(path);
+    }
+    input
+}
+
+/// The Applications that give a chart its values usually lie elsewhere in the repository.
+fn is_part_without_applications(input: &Input, job: &Job, checkout: &Checkout) -> bool {
+    let is_guessed = |app: &AppConfig| app.discovered.is_some() && app.application().is_none();
+    let is_at_top = read::relative(&checkout.top) == Path::new(".");
+    input.paths.is_empty() && !is_at_top && job.apps.iter().all(is_guessed)
 }
 
 /// The checkout that the input is in, which need not be that of the working directory.

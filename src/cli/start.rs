@@ -35,6 +35,7 @@ pub enum Apps {
 impl StartFlags {
     pub fn job(self, mut input: Input, apps: Apps, terminal: &Terminal) -> Result<Job, Failure> {
         if let Some(name) = &self.base {
+            let input = base::with_relative_paths(input);
             let mut job = input.job(None)?;
             let mut base = base::resolve(name, &input, &job, terminal)?;
             if job.is_repository && apps == Apps::Changed {

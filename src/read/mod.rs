@@ -32,7 +32,7 @@ pub use inputs::Revisions;
 pub use mirror::Mirror;
 use objects::{Manifests, Medium};
 use rayon::prelude::*;
-pub use root::Root;
+pub use root::{Root, relative};
 pub use text::{decode, display, file as text_of};
 use tools::Tool;
 

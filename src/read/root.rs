@@ -1,6 +1,9 @@
 //! The folder that the paths of a description start from.
 
-use std::path::{Component, Path, PathBuf};
+use std::{
+    ffi::OsStr,
+    path::{Component, Path, PathBuf},
+};
 
 use serde_json::Value;
 use walkdir::WalkDir;
@@ -114,4 +117,21 @@ pub fn clean(path: &Path) -> PathBuf {
         }
     }
     cleaned
+}
+
+/// An absolute path as it is reached from the working directory. Any other stays as it is, and so
+/// does one on another drive.
+pub fn relative(path: &Path) -> PathBuf {
+    let here = Path::new(".").canonicalize();
+    let (true, Ok(here), Ok(real)) = (path.is_absolute(), here, path.canonicalize()) else {
+        return path.into();
+    };
+    let mut ways = here.ancestors().enumerate();
+    match ways.find_map(|(ups, shared)| Some((ups, real.strip_prefix(shared).ok()?))) {
+        Some((0, rest)) if rest.as_os_str().is_empty() => ".".into(),
+        Some((ups, rest)) => std::iter::repeat_n(OsStr::new(".."), ups)
+            .chain(rest)
+            .collect(),
+        None => path.into(),
+    }
 }

@@ -144,6 +144,29 @@ fn a_path_is_found_in_the_base_from_wherever_it_is_named() {
 
 #[test]
 #[ignore = "needs git"]
+fn a_repository_that_is_named_by_its_absolute_path_has_unchanged_apps_too() {
+    let sandbox = deployed("kind: [broken", "");
+    for folder in ["", "shop", "/"] {
+        let check = sandbox.rollcast("check --base main").arg(sandbox.path(""));
+        check
+            .dir(sandbox.path(folder))
+            .output()
+            .has("1 unchanged app");
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_run_in_a_subfolder_points_to_the_top() {
+    let sandbox = deployed(&example("nginx"), "");
+    let plan = || sandbox.rollcast("plan --base main");
+    let inside = plan().dir(sandbox.path("shop")).exits(0);
+    inside.stderr.has("only this folder is compared");
+    plan().exits(0).stderr.lacks("only this folder");
+}
+
+#[test]
+#[ignore = "needs git"]
 fn route_follows_a_request_from_the_base() {
     let sandbox = repository();
     sandbox.edit("apps/a/app.yaml", "2.4.0", "2.5.0");
