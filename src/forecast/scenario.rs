@@ -30,6 +30,16 @@ impl RolloutPlan {
         }
     }
 
+    /// Whether a scenario would stop or hurry a rollout, and there is none in flight.
+    pub fn is_idle_for(&self, scenario: Scenario) -> bool {
+        let Scenario::From(_, [Event::Abort | Event::Rollback | Event::PromoteFull, ..]) = scenario
+        else {
+            return false;
+        };
+        let mut states = self.course().iter().map(|moment| &moment.state);
+        states.all(|state| state.stable == Some(state.template()))
+    }
+
     fn last_abortable(&self) -> Option<FrameName> {
         let last = match &self.rollout.strategy {
             Strategy::Canary(canary) => FrameName::Step(canary.steps.len().checked_sub(1)?),

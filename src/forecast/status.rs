@@ -101,7 +101,12 @@ fn analysis(run: &Object) -> Option<String> {
         let counts = ["successful", "failed", "inconclusive", "error"].into_iter();
         let counts =
             counts.filter_map(|outcome| Some(format!("{} {outcome}", metric[outcome].as_u64()?)));
-        format!("; {} has {}", metric["name"].text(), words::list(counts))
+        let counts: Vec<_> = counts.collect();
+        let counts = match counts.is_empty() {
+            true => "no measurement yet".into(),
+            false => counts.join(", "),
+        };
+        format!("; {} has {counts}", metric["name"].text())
     });
     Some(format!(
         "{} is {phase}{}",

@@ -340,9 +340,7 @@ impl BuildOptions {
             let remedy = "drop the step, or add the Rollout to the input";
             return Err(Problem::new("there is no Rollout to hold", remedy));
         }
-        let names = selected
-            .iter()
-            .map(|key| format!("{}/{}", key.namespace, key.name));
+        let names = selected.iter().map(|key| key.full_name());
         let message = format!(
             "the app has {} Rollouts, and a hold is for one",
             selected.len()

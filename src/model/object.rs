@@ -70,6 +70,11 @@ impl Key {
         }
     }
 
+    /// `NAMESPACE/NAME`.
+    pub fn full_name(&self) -> String {
+        format!("{}/{}", self.namespace, self.name)
+    }
+
     /// Another object in the same namespace.
     pub fn sibling(&self, kind: Kind, name: &str) -> Key {
         Key {

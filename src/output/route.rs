@@ -183,7 +183,7 @@ impl Route {
         Route {
             version: JSON_VERSION,
             app: app.clone(),
-            rollout: format!("{}/{}", key.namespace, key.name),
+            rollout: key.full_name(),
             frames: trace.stops.iter().map(routed).collect(),
             relevance: trace.relevance,
         }

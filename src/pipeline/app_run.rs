@@ -147,6 +147,13 @@ impl<'a> AppRun<'a> {
                     Err(problem) => self.note(&format!("{}: {}", problem.message, problem.remedy)),
                 }
             }
+            if let Some(idle) = scenarios.iter().find(|one| plan.is_idle_for(**one)) {
+                self.note(&format!(
+                    "{} has no rollout in flight, so {idle} changes nothing; \
+                     to see a revert of its last release, sync the earlier manifests",
+                    plan.rollout.key()
+                ));
+            }
             if has_base && scenarios.is_empty() {
                 scenarios.push(Scenario::Promote);
             }

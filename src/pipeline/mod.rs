@@ -20,7 +20,7 @@ pub use start::Start;
 
 use crate::{
     check::{CheckedApp, Depth},
-    model::{App, Failure, Kind, Object, Problem, Result, json::Json, words},
+    model::{App, Failure, Key, Kind, Object, Problem, Result, json::Json, words},
     output::Terminal,
     read::{Built, Root, config::AppConfig},
 };
@@ -90,8 +90,25 @@ impl Job {
         outcomes.tell_skipped(terminal);
         if outcomes.failure.0.is_empty() && outcomes.broken().next().is_none() {
             self.expect_rollout(&runs)?;
+            self.tell_unsynced(&runs, terminal);
         }
         Ok(outcomes)
+    }
+
+    /// Names the Rollouts of a dump that no app has, lest they be taken for planned.
+    fn tell_unsynced(&self, runs: &[AppRun], terminal: &Terminal) {
+        let (Some(Start::Live(dump)), None) = (&self.start, &self.rollout) else {
+            return;
+        };
+        let synced: BTreeSet<_> = runs.iter().flat_map(|run| &run.rollouts).collect();
+        let live = dump.all(&Kind::ROLLOUT).map(|rollout| &rollout.key);
+        let others: Vec<_> = live.filter(|key| !synced.contains(key)).collect();
+        if !others.is_empty() {
+            terminal.note(&format!(
+                "passed over {}, which only the dump has; `--live` with no manifests shows all",
+                full_names(others)
+            ));
+        }
     }
 
     fn run<'a, T>(
@@ -120,8 +137,7 @@ impl Job {
         let Some(wanted) = self.rollout.as_ref().filter(|_| is_missing) else {
             return Ok(());
         };
-        let keys = runs.iter().flat_map(|run| &run.rollouts);
-        let names = words::list(keys.map(|key| format!("{}/{}", key.namespace, key.name)));
+        let names = full_names(runs.iter().flat_map(|run| &run.rollouts));
         let message = format!("there is no Rollout `{wanted}`");
         Err(Problem::new(message, format!("the Rollouts are: {names}")))
     }
@@ -165,6 +181,10 @@ impl Job {
         };
         outcomes.settle(terminal)
     }
+}
+
+fn full_names<'a>(rollouts: impl IntoIterator<Item = &'a Key>) -> String {
+    words::list(rollouts.into_iter().map(Key::full_name))
 }
 
 pub fn no_rollout(app: App) -> Failure {

@@ -6,7 +6,7 @@ use super::{AppRun, Base, brought, deployed};
 use crate::{
     change::{self, AppChange, HoldInForce},
     forecast::Forecast,
-    model::{App, AppName, Failure, Finding, Key, Kind, Problem, Result, words},
+    model::{App, AppName, Failure, Finding, Key, Kind, Object, Problem, Result, words},
     read::config::AppConfig,
 };
 
@@ -142,10 +142,8 @@ impl AppRun<'_> {
 
     /// The namespaces of a dump that an app is deployed to, without the Rollouts of other apps.
     fn part_for(&mut self, app: &App, dump: &App) -> Result<App> {
-        for rollout in app
-            .all(&Kind::ROLLOUT)
-            .filter(|rollout| dump.get(&rollout.key).is_none())
-        {
+        let absent = |rollout: &&Object| dump.get(&rollout.key).is_none();
+        for rollout in app.all(&Kind::ROLLOUT).filter(absent) {
             let namesakes = dump
                 .all(&Kind::ROLLOUT)
                 .filter(|live| live.key.name == rollout.key.name);
@@ -158,6 +156,18 @@ impl AppRun<'_> {
                 );
                 let remedy = format!("pass `--namespace {}`", namespaces[0]);
                 return Err(Problem::new(message, remedy).at(rollout.place("metadata.name")));
+            }
+            let namespace = &rollout.key.namespace;
+            if !dump
+                .objects
+                .iter()
+                .any(|live| live.key.namespace == *namespace)
+            {
+                self.note(&format!(
+                    "the dump has nothing of namespace `{namespace}`, so {} is taken to be new; \
+                     if it runs already, dump that namespace",
+                    rollout.key
+                ));
             }
         }
         let namespaces: HashSet<_> = app

@@ -132,6 +132,7 @@ fn pods_that_cannot_start_stall_the_plan() {
     let plan = &plan["rollouts"][0];
     assert_eq!(names(plan), ["now", "stalled"]);
     assert_eq!(plan["status"][1], "1 pod of new: ImagePullBackOff");
+    plan["assumptions"].to_string().has("cannot start stay so");
 }
 
 #[test]
@@ -216,4 +217,23 @@ fn a_frame_that_is_behind_or_missing_is_refused() {
     rollcast("plan examples/nginx --scenario abort@now")
         .refusal()
         .has("--live");
+}
+
+#[test]
+fn an_event_with_no_rollout_in_flight_says_that_it_changes_nothing() {
+    for (case, is_idle) in [("rest-nginx", true), ("paused-nginx", false)] {
+        let ran = plan_of(&dumped(case), "--scenario rollback@now").exits(0);
+        assert_eq!(ran.stderr.contains("no rollout in flight"), is_idle);
+    }
+}
+
+#[test]
+fn a_dump_of_another_namespace_is_not_silently_taken_for_an_empty_cluster() {
+    let live = "fixtures/live/rest-nginx/live.yaml";
+    for command in ["plan", "check"] {
+        let ran = rollcast(&format!("{command} examples/nginx --live {live}")).exits(0);
+        ran.stderr
+            .has("the dump has nothing of namespace `shop`")
+            .has("passed over default/shop");
+    }
 }

@@ -22,7 +22,11 @@ pub fn of(forecast: &Forecast, plan: &RolloutPlan) -> Vec<String> {
         all.push("the sync is a plain `kubectl apply`".into());
     }
     all.extend(traffic(forecast, plan).map(Into::into));
-    all.push("every pod turns ready".into());
+    let mut replica_sets = plan.course()[0].state.replica_sets().iter();
+    all.push(match replica_sets.any(|pods| pods.is_crashing) {
+        true => "the pods that cannot start stay so, and every other pod turns ready".into(),
+        false => "every pod turns ready".into(),
+    });
     if can_fail(rollout) {
         all.push("every analysis, experiment and plugin step passes".into());
     }

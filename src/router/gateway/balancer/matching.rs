@@ -98,7 +98,7 @@ impl<'a> Match<'a> {
             .value
             .at("metadata.creationTimestamp")
             .as_str();
-        let name = format!("{}/{}", self.route.key.namespace, self.route.key.name);
+        let name = self.route.key.full_name();
         (Reverse(specific), created.is_none(), created, name)
     }
 
