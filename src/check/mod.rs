@@ -30,7 +30,7 @@ use crate::{
     lower,
     model::{Failure, Key, Kind, Problem, Report, Reporter, Result, Rule, annotation},
     router::table,
-    timeline::Gate,
+    timeline::Writable,
 };
 
 /// A forecast, and all that is wrong with it.
@@ -156,7 +156,7 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
             if let Some(router) = router.rendered() {
                 report.extend(router.flaws(app));
             }
-            if let Gate::Jammed(problem) = router.wiring().gate {
+            if let Writable::Never(problem) = router.wiring().writable {
                 report.add(problem);
             }
         }

@@ -2,7 +2,7 @@
 //! them.
 
 use super::{OpenRouter, Opened, Setup};
-use crate::timeline::{Gate, Targets, Wiring};
+use crate::timeline::{Targets, Wiring, Writable};
 
 pub fn open(setup: &Setup) -> Opened {
     let rollout = setup.rollout;
@@ -19,6 +19,6 @@ pub fn open(setup: &Setup) -> Opened {
     Ok(OpenRouter::Unrendered(Wiring {
         targets,
         total,
-        gate: Gate::Open,
+        writable: Writable::Always,
     }))
 }

@@ -40,7 +40,7 @@ pub struct Wiring {
     pub targets: Targets,
     /// The weight at which the balancer sends everything to the canary.
     pub total: i32,
-    pub gate: Gate,
+    pub writable: Writable,
 }
 
 /// What a router's two weights point at.
@@ -52,14 +52,14 @@ pub enum Targets {
     Subsets,
 }
 
-/// What can keep a router from being written.
+/// When the controller can write to a router.
 #[derive(Clone, Debug)]
-pub enum Gate {
-    Open,
+pub enum Writable {
+    Always,
     /// With no Service to switch, nothing else keeps traffic off pods that are not ready.
-    WaitsForPods,
-    /// Every write fails.
-    Jammed(Problem),
+    OncePodsAreReady,
+    /// Every write fails, which jams the rollout.
+    Never(Problem),
 }
 
 /// One call of the controller to the router at an index.

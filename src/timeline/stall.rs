@@ -1,6 +1,6 @@
 //! Why a run can go no further.
 
-use super::{Controller, Gate, State, canary::CanaryPass};
+use super::{Controller, State, Writable, canary::CanaryPass};
 use crate::model::{Place, Strategy};
 
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ impl Stall {
 impl Controller {
     pub(super) fn diagnose(&self, state: &State) -> Stall {
         for wiring in &self.routers {
-            if let Gate::Jammed(problem) = &wiring.gate {
+            if let Writable::Never(problem) = &wiring.writable {
                 return Stall::told_elsewhere(problem.message.clone());
             }
         }

@@ -15,7 +15,7 @@ use crate::{
         json::{Json, without_nulls},
         limits, names,
     },
-    timeline::{Gate, Op, Targets, Wiring},
+    timeline::{Op, Targets, Wiring, Writable},
     traffic::OwnedIngress,
 };
 
@@ -84,7 +84,7 @@ pub fn open(setup: &Setup) -> Opened {
     let wiring = Wiring {
         targets: Targets::Services,
         total,
-        gate: jam.map_or(Gate::Open, Gate::Jammed),
+        writable: jam.map_or(Writable::Always, Writable::Never),
     };
     let missing_ports = stables
         .iter()

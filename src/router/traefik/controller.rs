@@ -8,7 +8,7 @@ use crate::{
     router::{
         Cluster, OpenRouter, Opened, Router, Setup, Weights, no_backend, services, weight_committed,
     },
-    timeline::{Gate, Op, Targets, Wiring},
+    timeline::{Op, Targets, Wiring, Writable},
 };
 
 const FIELD: &str = "weightedTraefikServiceName";
@@ -81,7 +81,7 @@ impl Router for Traefik {
         Wiring {
             targets: Targets::Services,
             total: 100,
-            gate: Gate::Open,
+            writable: Writable::Always,
         }
     }
 

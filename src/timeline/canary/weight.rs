@@ -4,7 +4,7 @@ use super::CanaryPass;
 use crate::{
     model::ServiceRole,
     timeline::{
-        Call, Gate, Op, Revision, RunningExperiment, Selects, State, Targets, state::Written,
+        Call, Op, Revision, RunningExperiment, Selects, State, Targets, Writable, state::Written,
     },
 };
 
@@ -50,7 +50,7 @@ impl CanaryPass<'_> {
             experiment,
         };
         for (router, wiring) in self.controller.routers.iter().enumerate() {
-            let is_jammed = matches!(wiring.gate, Gate::Jammed(_));
+            let is_jammed = matches!(wiring.writable, Writable::Never(_));
             let mut call = |op| calls.push(Call { router, op });
             if removes_routes && !is_jammed {
                 call(Op::RemoveManagedRoutes);
@@ -73,7 +73,7 @@ impl CanaryPass<'_> {
             if is_emptied && self.quirks.lowers_weight_first {
                 call(set_weight);
             }
-            if !(matches!(wiring.gate, Gate::WaitsForPods)
+            if !(matches!(wiring.writable, Writable::OncePodsAreReady)
                 && self.pods_are_starting(canary, stable))
             {
                 call(Op::UpdateHash {

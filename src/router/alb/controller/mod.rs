@@ -17,7 +17,7 @@ use crate::{
     router::{
         Cluster, OpenRouter, Opened, Router, Setup, experiment_weights, no_backend, services,
     },
-    timeline::{Gate, Op, RunningExperiment, Targets, Wiring},
+    timeline::{Op, RunningExperiment, Targets, Wiring, Writable},
 };
 
 pub struct Alb {
@@ -27,7 +27,7 @@ pub struct Alb {
     ingresses: Vec<(Key, Vec<String>)>,
     /// Where each of `managedRoutes` stands among the paths.
     ranks: HashMap<String, usize>,
-    gate: Gate,
+    writable: Writable,
 }
 
 pub fn open(setup: &Setup) -> Opened {
@@ -56,10 +56,10 @@ pub fn open(setup: &Setup) -> Opened {
         validate_as_nginx(setup, object, place)?;
         weighted_on(object, place, &config, rollout)
     }))?;
-    let gate = jam::find(setup, &config, &objects).map_or(Gate::Open, Gate::Jammed);
+    let writable = jam::find(setup, &config, &objects).map_or(Writable::Always, Writable::Never);
     Ok(OpenRouter::new(Alb {
         ingresses,
-        gate,
+        writable,
         ..Alb::new(rollout, config)
     }))
 }
@@ -148,7 +148,7 @@ impl Router for Alb {
         Wiring {
             targets,
             total: 100,
-            gate: self.gate.clone(),
+            writable: self.writable.clone(),
         }
     }
 
@@ -205,7 +205,7 @@ impl Alb {
             rollout: rollout.clone(),
             config,
             ingresses: Vec::new(),
-            gate: Gate::Open,
+            writable: Writable::Always,
         }
     }
 

@@ -12,7 +12,7 @@ use crate::router::{
 };
 use crate::{
     model::{App, CanaryRollout, Failure, Key, Object, Problem, Rule, json::Json},
-    timeline::{Gate, Op, RunningExperiment, Targets, Wiring},
+    timeline::{Op, RunningExperiment, Targets, Wiring, Writable},
 };
 
 pub struct Plugin {
@@ -163,7 +163,7 @@ impl Router for Plugin {
         Wiring {
             targets: Targets::Services,
             total: 100,
-            gate: Gate::Open,
+            writable: Writable::Always,
         }
     }
 

@@ -17,7 +17,7 @@ use crate::{
         App, CanaryRollout, Failure, Key, Object, Problem, Side, json::Json, template::HASH_LABEL,
         well_known::MANAGED_BY,
     },
-    timeline::{Gate, Op, Quirks, Revision, Targets, Wiring},
+    timeline::{Op, Quirks, Revision, Targets, Wiring, Writable},
 };
 
 #[derive(Default, Deserialize)]
@@ -193,10 +193,10 @@ impl Router for Istio {
         Wiring {
             targets,
             total: 100,
-            gate: if self.names_services() {
-                Gate::Open
+            writable: if self.names_services() {
+                Writable::Always
             } else {
-                Gate::WaitsForPods
+                Writable::OncePodsAreReady
             },
         }
     }
