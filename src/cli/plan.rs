@@ -23,9 +23,7 @@ Examples:
   rollcast plan manifests/ --scenario abort@last --controller 1.8
   rollcast plan manifests/ --format html > plan.html")]
 pub struct Args {
-    /// promote, abort@N, promote-full@N, rollback@N, update@N, crash@N, abort+promote-full@N,
-    /// crash+abort@N or retry@now, where N is a step, `last`, `now`, `preview` or `active`
-    #[arg(long, value_delimiter = ',')]
+    #[arg(long, value_delimiter = ',', help = format!("Any of {}", Scenario::choices()))]
     scenario: Vec<Scenario>,
     /// How to print the plan
     #[arg(long, value_enum, default_value_t)]

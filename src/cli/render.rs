@@ -80,8 +80,7 @@ struct Tree {
     /// The folder of the rendered tree [default: `out` of rollcast.yaml]
     #[arg(long, short, value_name = "DIR", conflicts_with = "stdout")]
     out: Option<PathBuf>,
-    /// Also abort@N, promote-full@N, rollback@N, update@N, crash@N, abort+promote-full@N or
-    /// crash+abort@N, where N is a step, `last`, `preview` or `active`
+    /// Also the frames of these scenarios, such as abort@last; `plan --help` lists all
     #[arg(long, value_delimiter = ',')]
     scenario: Vec<Scenario>,
     /// How the tree holds a frame

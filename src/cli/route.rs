@@ -36,9 +36,7 @@ pub struct Args {
     /// The client's address
     #[arg(long, value_name = "ADDRESS")]
     source_ip: Option<IpAddr>,
-    /// promote, abort@N, promote-full@N, rollback@N, update@N, crash@N, abort+promote-full@N,
-    /// crash+abort@N or retry@now, where N is a step, `last`, `now`, `preview` or `active`
-    #[arg(long, default_value = "promote")]
+    #[arg(long, default_value = "promote", help = format!("One of {}", Scenario::choices()))]
     scenario: Scenario,
     /// How to print the answer
     #[arg(long, value_enum, default_value_t)]

@@ -18,7 +18,7 @@ mod way_back;
 pub use dump::is_dumped;
 pub use plan::RolloutPlan;
 pub use reply::{Behind, Delivery, Reply};
-pub use share::{Traffic, without_dust};
+pub use share::Traffic;
 pub use start::Start;
 pub use trace::{Relevance, Trace, trace};
 pub use way_back::Revert;
@@ -42,7 +42,8 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 pub struct Assumptions {
     pub version: Version,
-    /// `[NAMESPACE/]NAME` of the Rollout that is meant; with none, all are. The rest is assumed of it alone.
+    /// `[NAMESPACE/]NAME` of the Rollout that is meant; with none, all are. The rest is assumed of
+    /// it alone.
     pub rollout: Option<String>,
     pub replicas: Option<u32>,
     pub stable: Option<Side>,
@@ -133,8 +134,8 @@ impl Forecast {
             .filter(|plan| self.assumptions.selects(plan.rollout.key()))
     }
 
-    /// Why the frames of a selected Rollout cannot be told: its own problems, and a second copy of an object that
-    /// they are made from.
+    /// Why the frames of a selected Rollout cannot be told: its own problems, and a second copy of
+    /// an object that they are made from.
     pub fn obstacles(&self) -> Vec<Problem> {
         let unplanned = self
             .unplanned

@@ -2,11 +2,10 @@
 //! objects.
 
 use super::{Behind, Forecast, Reply, RolloutPlan};
-pub use crate::timeline::without_dust;
 use crate::{
     model::ServiceRole,
     router::Cluster,
-    timeline::{Selects, State},
+    timeline::{Selects, State, without_dust},
     traffic::Outcome,
 };
 

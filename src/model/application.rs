@@ -82,8 +82,6 @@ impl<'a> Application<'a> {
 
     /// The group and the kind are globs. A name or a namespace that is left out means all.
     fn is_about(self, entry: &Value, object: &Object) -> bool {
-        let version = object.value["apiVersion"].text();
-        let group = version.split_once('/').map_or("", |(group, _)| group);
         let namespace = match self.object.value.at("spec.destination.namespace").as_str() {
             Some(destination) if !object.origin.has_namespace => destination,
             _ => &object.key.namespace,
@@ -96,7 +94,7 @@ impl<'a> Application<'a> {
         allows("name", &object.key.name)
             && allows("namespace", namespace)
             && matches("kind", object.value["kind"].text())
-            && matches("group", group)
+            && matches("group", object.group())
     }
 
     /// Whether a sync leaves the object's `replicas` as the cluster has it.

@@ -148,6 +148,16 @@ pub enum Scenario {
 impl Scenario {
     /// Only a dump can hold a Rollout that is already aborted.
     const RETRY: Scenario = Scenario::From(At::Frame(FrameName::Now), &[Event::Retry]);
+
+    /// Every scenario, for a help text or a remedy.
+    pub fn choices() -> String {
+        let events = EVENTS.map(|events| format!("{}@N", spell(events)));
+        format!(
+            "promote, {} and retry@now, where N is a step's index, \
+             `last`, `now`, or for blue-green `preview` or `active`",
+            events.join(", ")
+        )
+    }
 }
 
 /// The events that can begin at any frame.
@@ -187,14 +197,7 @@ impl FromStr for Scenario {
             let events = EVENTS.into_iter().find(|known| spell(known) == events)?;
             Some(Scenario::From(At::parse(at)?, events))
         };
-        whole.or_else(from_frame).ok_or_else(|| {
-            let events = EVENTS
-                .map(|events| format!("{}@N", spell(events)))
-                .join(", ");
-            format!(
-                "the scenarios are promote, {events} and retry@now, where N is a step's index, \
-                 `last`, `now`, or for blue-green `preview` or `active`"
-            )
-        })
+        let valid = || format!("the scenarios are {}", Scenario::choices());
+        whole.or_else(from_frame).ok_or_else(valid)
     }
 }

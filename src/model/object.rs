@@ -31,7 +31,7 @@ impl Kind {
     }
 
     pub fn of(api_version: &str, name: &str) -> Kind {
-        let group = match api_version.split_once('/').map_or("", |(group, _)| group) {
+        let group = match group_of(api_version) {
             // It moved to a new group, and is the same object in both.
             "extensions" if name == "Ingress" => "networking.k8s.io",
             group => group,
@@ -45,6 +45,11 @@ impl Kind {
             name: name.to_owned().into(),
         })
     }
+}
+
+/// Empty for the core group.
+fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
 impl fmt::Display for Kind {
@@ -174,6 +179,11 @@ impl Object {
 
     pub fn same_as(&self, other: &Object) -> bool {
         Arc::ptr_eq(&self.value, &other.value) || self.value == other.value
+    }
+
+    /// The API group as the manifest states it.
+    pub fn group(&self) -> &str {
+        group_of(self.value["apiVersion"].text())
     }
 
     pub fn annotations(&self) -> &Value {

@@ -19,9 +19,6 @@ use crate::{
     yaml,
 };
 
-/// The most characters that a pull request's comment may have.
-const COMMENT: usize = 65_536;
-
 #[derive(Serialize)]
 pub struct Diff<'a> {
     version: u32,
@@ -250,7 +247,7 @@ fn summary(files: &[File], paint: Paint) -> String {
 fn append_fitting(text: &mut String, parts: impl Iterator<Item = String>) -> usize {
     let mut left_out = 0;
     for part in parts {
-        if text.len() + part.len() <= COMMENT - 200 {
+        if text.len() + part.len() <= super::LONGEST_COMMENT - 200 {
             *text += &part
         } else {
             left_out += 1

@@ -22,6 +22,9 @@ pub use terminal::Terminal;
 /// The version of every JSON report. Fields may be added within it.
 const JSON_VERSION: u32 = 1;
 
+/// GitHub refuses a comment of more characters. Bytes are counted here, which are never fewer.
+const LONGEST_COMMENT: usize = 65_536;
+
 pub fn json(value: &impl serde::Serialize) -> String {
     serde_json::to_string_pretty(value).expect("reports have only string keys") + "\n"
 }

@@ -9,9 +9,10 @@ use super::{
     paint::{BOLD, DIM, GREEN, PLAIN, RED, YELLOW, columns},
 };
 use crate::{
-    forecast::{Delivery, Frame, Relevance, Reply, Trace, without_dust},
+    forecast::{Delivery, Frame, Relevance, Reply, Trace},
     model::{AppName, Place, words},
     timeline::State,
+    timeline::without_dust,
     traffic::Request,
     yaml::locate,
 };

@@ -1,7 +1,7 @@
 //! The block of an Application that keeps its syncs from undoing the controller's writes.
 
 use super::{Conflict, drift::Drift};
-use crate::model::{Application, FieldFilter, json::Json};
+use crate::model::{Application, FieldFilter};
 
 /// How the paths begin that were seen to work with a real Argo CD.
 const TRIED: [&str; 4] = [
@@ -22,8 +22,10 @@ pub fn was_tried(drift: &Drift) -> bool {
 
 pub fn block(conflict: &Conflict) -> String {
     let object = conflict.object;
-    let version = object.value["apiVersion"].text();
-    let group = version.split_once('/').map_or("\"\"", |(group, _)| group);
+    let group = match object.group() {
+        "" => "\"\"",
+        group => group,
+    };
     let mut lines = vec![
         "spec:".to_owned(),
         "  ignoreDifferences:".to_owned(),

@@ -5,14 +5,13 @@ use crate::{
     change::Effect,
     model::words,
     output::{
+        LONGEST_COMMENT,
         paint::fit,
         templates::{html, markdown as escaped},
     },
     timeline::Update,
 };
 
-/// GitHub refuses a comment of more characters. Bytes are counted here, which are never fewer.
-const LIMIT: usize = 65_536;
 /// Kept for the lines that say what was left out.
 const RESERVE: usize = 300;
 const MOST_REMARKS: usize = 8;
@@ -23,7 +22,7 @@ pub fn comment(plan: &Plan, comparison: &Comparison) -> String {
     let mut rollouts = plan.by_rollout();
     rollouts.retain(|scenarios| !scenarios[0].is_unchanged());
     let footer = footer(&rollouts, comparison);
-    let room = LIMIT - RESERVE - footer.len();
+    let room = LONGEST_COMMENT - RESERVE - footer.len();
 
     // An underlined heading, so that the first line is the verdict and no more.
     let mut text = format!("{}\n---\n", comparison.verdict);

@@ -28,7 +28,8 @@ struct Nginx {
     needs_stable_pods: bool,
 }
 
-/// Each Rollout's canary Ingress copies whole rules, so sharing one costs the square of their number.
+/// Each Rollout's canary Ingress copies whole rules, so sharing one costs the square of their
+/// number.
 fn check_sharers(stable: &Object, setup: &Setup) -> Result<(), Problem> {
     if ingress::paths(stable).count() <= limits::SHARERS.most {
         return Ok(());
@@ -192,7 +193,8 @@ fn canary_spec(stable: &Object, rollout: &CanaryRollout) -> Value {
 fn panics_on(stable: &Object) -> Option<Problem> {
     let jam = |place, what: &str| {
         let message = format!(
-            "the controller panics on {what} whenever it builds the canary Ingress, so the rollout never moves"
+            "the controller panics on {what} whenever it builds the canary Ingress, \
+             so the rollout never moves"
         );
         Rule::RouterJams.at(
             place,
