@@ -74,7 +74,7 @@ impl Traffic {
     /// ready pods.
     pub fn assumed(plan: &RolloutPlan, state: &State) -> Traffic {
         let mut traffic = Traffic {
-            share: plan.controller.new_share(state),
+            share: plan.controller.intended_share(state),
             ..Traffic::default()
         };
         let destinations = match plan.controller.destinations(state) {

@@ -256,8 +256,8 @@ fn verify(plan: &RolloutPlan, at: usize, held: &Object, forecast: &Forecast) -> 
     let wanted = &frame.state;
     let reached = &rest.state;
     let floor = controller
-        .new_share(&before.state)
-        .min(controller.new_share(wanted));
+        .intended_share(&before.state)
+        .min(controller.intended_share(wanted));
     // With no router the share is the ratio of the pods, which wavers on the Rollout's own way too.
     let own_way = plan.promote[since + 1..=at]
         .iter()

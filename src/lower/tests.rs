@@ -61,8 +61,8 @@ fn walk(forecast: &Forecast, case: &str) -> usize {
         // The controller restarts the steps only when their hash changes.
         if live_steps == *held.rollout.field("steps") {
             assert_eq!(
-                controller.new_share(&state),
-                controller.new_share(&frame.state),
+                controller.intended_share(&state),
+                controller.intended_share(&frame.state),
                 "{case}"
             );
             continue;
@@ -84,8 +84,8 @@ fn walk(forecast: &Forecast, case: &str) -> usize {
         assert_eq!(outcome(&rest.state), (weight, pods, is_promoted), "{at}");
 
         let mut floor = controller
-            .new_share(&before.state)
-            .min(controller.new_share(&frame.state));
+            .intended_share(&before.state)
+            .min(controller.intended_share(&frame.state));
         if !controller.has_router() {
             floor = floor.min(frame.least_share);
         }

@@ -107,7 +107,9 @@ impl<'a> Run<'a> {
         let pods = self.state.reached(Selects::Any, |pods| pods.desired);
         let pods = i64::from(pods) + i64::from(self.state.workload_pods);
         self.peak_pods = self.peak_pods.max(pods);
-        self.least_share = self.least_share.min(self.controller.new_share(&self.state));
+        self.least_share = self
+            .least_share
+            .min(self.controller.intended_share(&self.state));
     }
 
     /// Returns whether there was anything left to happen.

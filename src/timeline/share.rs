@@ -1,5 +1,7 @@
-//! Who gets the traffic. The router's weight alone does not say: after promotion it is 0, and all
-//! goes to new pods.
+//! Where the controller means the traffic to go, by its weights and selectors.
+//!
+//! A frame's share is measured with a request, in `forecast`. This serves where none can be sent:
+//! in the states between frames, which have no objects, and in an app with no HTTP rule.
 
 use super::{Controller, Revision, Selects, State, Targets};
 use crate::model::ServiceRole;
@@ -69,9 +71,9 @@ impl Controller {
         ])
     }
 
-    /// The share of requests that reach the new revision. With no router it is the ratio of the
-    /// pods.
-    pub fn new_share(&self, state: &State) -> f64 {
+    /// The share that the new revision is meant to have. The weight alone does not say: after
+    /// promotion it is 0, and all goes to new pods. With no router it is the ratio of the pods.
+    pub fn intended_share(&self, state: &State) -> f64 {
         let Some(destinations) = self.destinations(state) else {
             // A canary has no active Service, so for it that selects any pod.
             return state.new_part(state.selectors[ServiceRole::Active]);
