@@ -1,19 +1,17 @@
 //! Steps that do not get their pods or their weight, and runs that stall: all that takes the
 //! timeline to see.
 
-use std::collections::HashMap;
-
-use super::{Depth, Reporter, ongoing::Ongoing, remedies};
+use super::{Reporter, ongoing::Ongoing, remedies};
 use crate::{
     forecast::RolloutPlan,
-    model::{Event, FrameName, Problem, Rule, words},
-    timeline::{Moment, Revision, Stall, State},
+    model::{FrameName, Problem, Rule, words},
+    timeline::{Moment, Revision, Stall},
 };
 
 /// How many times the load of a pod at rest a canary pod may take.
 const MOST_LOAD: f64 = 2.0;
 
-pub fn check(plan: &RolloutPlan, depth: Depth, report: &mut Reporter) {
+pub fn check(plan: &RolloutPlan, report: &mut Reporter) {
     let mut ongoing = Ongoing::default();
     for pair in plan.promote.windows(2) {
         let before = &pair[0];
@@ -28,9 +26,6 @@ pub fn check(plan: &RolloutPlan, depth: Depth, report: &mut Reporter) {
         for problem in of_this_frame.into_iter().flatten() {
             report.add_in([moment.name], problem);
         }
-    }
-    if depth == Depth::Scenarios && plan.controller.has_router() {
-        check_stalled_aborts(plan, report);
     }
 }
 
@@ -191,44 +186,4 @@ fn of_end(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
             "set it to 1 or more",
         )
     })
-}
-
-/// Aborts from different steps soon meet, and each state's future is worked out once.
-fn check_stalled_aborts(plan: &RolloutPlan, report: &mut Reporter) {
-    let mut futures: HashMap<State, Option<Stall>> = HashMap::new();
-    let mut stalls: Vec<(Stall, Vec<usize>)> = Vec::new();
-    for moment in &plan.promote {
-        let FrameName::Step(step) = moment.name else {
-            continue;
-        };
-        let mut visited = Vec::new();
-        let mut known = None;
-        let rounds = plan.controller.after(&moment.state, Event::Abort, |state| {
-            visited.push(state.clone());
-            known = futures.get(state).cloned();
-            known.is_some()
-        });
-        let stall = known.unwrap_or_else(|| rounds.last().and_then(|round| round.stall.clone()));
-        futures.extend(visited.into_iter().map(|state| (state, stall.clone())));
-        match (stall, stalls.last_mut()) {
-            (Some(stall), Some((same, steps))) if same.remedy == stall.remedy => steps.push(step),
-            (stall, _) => stalls.extend(stall.map(|stall| (stall, vec![step]))),
-        }
-    }
-    for (stall, steps) in stalls {
-        let Some(cause) = stall.cause else { continue };
-        let others = if steps.len() > 1 {
-            format!(
-                ", like the abort from {}",
-                words::count(steps.len() - 1, "later step")
-            )
-        } else {
-            String::new()
-        };
-        let message = format!("abort@{} never ends{others}: {}", steps[0], stall.reason);
-        report.add_in(
-            steps.into_iter().map(FrameName::Step),
-            Rule::AbortStalls.at(cause, message, stall.remedy),
-        );
-    }
 }

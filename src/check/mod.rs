@@ -1,6 +1,7 @@
 //! What will go wrong, at which step, and how to mend it. The rules are listed in `model::Rule`; a
 //! check names a field, and `output` finds its line.
 
+mod aborts;
 mod analysis;
 mod blue_green;
 mod bypass;
@@ -161,7 +162,7 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
             }
         }
         traffic::check(forecast, plan, depth, &mut report);
-        frames::check(plan, depth, &mut report);
+        frames::check(plan, &mut report);
     }
     table::check(&forecast.installed(), &mut report);
     if depth != Depth::Errors {

@@ -1,7 +1,7 @@
 //! Frames in which requests fail or miss their weight, and objects that the API server would
 //! refuse.
 
-use super::{Depth, Reporter, ongoing::Ongoing, remedies};
+use super::{Depth, Reporter, aborts, ongoing::Ongoing, remedies};
 use crate::{
     forecast::{Forecast, Frame, RolloutPlan, Traffic},
     model::{Event, FrameName, Place, Problem, Rule, Scenario, json::Json, words},
@@ -33,16 +33,15 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut
             plan.rollout.frame_place(name),
         ))
     });
-    if !plan.controller.has_router() || plan.rollout.replicas == 0 {
+    if !plan.controller.has_router() {
         return;
     }
-    report.extend(
-        frames
-            .iter()
-            .find_map(|frame| refused_promotion(plan, frame)),
-    );
+    if plan.rollout.replicas > 0 {
+        let refused = |frame| refused_promotion(plan, frame);
+        report.extend(frames.iter().find_map(refused));
+    }
     if depth == Depth::Scenarios {
-        check_failing_aborts(forecast, plan, frames, report);
+        aborts::check(forecast, plan, frames, report);
     }
 }
 
@@ -195,47 +194,4 @@ fn refused_promotion(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
         &when,
         plan.rollout.step_place(step),
     ))
-}
-
-/// Aborts from different steps soon meet, and each is followed only until then.
-fn check_failing_aborts(
-    forecast: &Forecast,
-    plan: &RolloutPlan,
-    frames: &[Frame],
-    report: &mut Reporter,
-) {
-    let fails = |traffic: &Option<Traffic>| {
-        traffic
-            .as_ref()
-            .is_some_and(|traffic| traffic.failing > 0.0)
-    };
-    let mut seen = std::collections::HashSet::new();
-    for frame in frames.iter().filter(|frame| !fails(&frame.traffic)) {
-        let FrameName::Step(step) = frame.moment.name else {
-            continue;
-        };
-        let rounds = plan
-            .controller
-            .after(&frame.moment.state, Event::Abort, |state| {
-                !seen.insert(state.clone())
-            });
-        let mut objects = frame.objects.clone();
-        let failing = rounds.iter().find(|round| {
-            plan.advance(round, &mut objects);
-            fails(&forecast.traffic(plan, &round.state, &objects))
-        });
-        if let Some(round) = failing {
-            let message = format!(
-                "in abort@{step}, frame {} sends requests to a Service that has no pods",
-                round.name
-            );
-            let remedy = format!(
-                "see `rollcast plan --scenario abort@{step}`, \
-                 and remove `abortScaleDownDelaySeconds` if it is set"
-            );
-            let problem =
-                Rule::WeightWithoutPods.at(plan.rollout.step_place(step), message, remedy);
-            report.add_in([frame.moment.name], problem);
-        }
-    }
 }

@@ -1,0 +1,107 @@
+//! What an abort does from each step: whether it ends, and whether requests fail on its way.
+
+use std::collections::HashMap;
+
+use super::Reporter;
+use crate::{
+    forecast::{Forecast, Frame, RolloutPlan, Traffic},
+    model::{Event, FrameName, Rule, words},
+    timeline::{Moment, Stall, State},
+};
+
+/// Aborts from different steps soon meet, so each is followed only until it meets an earlier one.
+struct Abort<'a> {
+    step: usize,
+    from: &'a Frame,
+    rounds: Vec<Moment>,
+    /// Where it ends, even if that lies beyond its rounds.
+    stall: Option<Stall>,
+}
+
+pub fn check(forecast: &Forecast, plan: &RolloutPlan, frames: &[Frame], report: &mut Reporter) {
+    let aborts = follow(plan, frames);
+    if plan.rollout.replicas > 0 {
+        for abort in aborts.iter().filter(|abort| !fails(&abort.from.traffic)) {
+            check_requests(forecast, plan, abort, report);
+        }
+    }
+    let stalled = aborts.iter();
+    let stalled: Vec<_> = stalled
+        .filter_map(|abort| Some((abort.step, abort.stall.as_ref()?)))
+        .collect();
+    for alike in stalled.chunk_by(|(_, one), (_, other)| one.remedy == other.remedy) {
+        report_stalls(alike, report);
+    }
+}
+
+fn follow<'a>(plan: &RolloutPlan, frames: &'a [Frame]) -> Vec<Abort<'a>> {
+    let mut ends: HashMap<State, Option<Stall>> = HashMap::new();
+    let mut aborts = Vec::new();
+    for from in frames {
+        let FrameName::Step(step) = from.moment.name else {
+            continue;
+        };
+        let mut visited = Vec::new();
+        let mut known = None;
+        let is_known = |state: &State| {
+            visited.push(state.clone());
+            known = ends.get(state).cloned();
+            known.is_some()
+        };
+        let rounds = plan
+            .controller
+            .after(&from.moment.state, Event::Abort, is_known);
+        let stall = known.unwrap_or_else(|| rounds.last()?.stall.clone());
+        ends.extend(visited.into_iter().map(|state| (state, stall.clone())));
+        aborts.push(Abort {
+            step,
+            from,
+            rounds,
+            stall,
+        });
+    }
+    aborts
+}
+
+fn fails(traffic: &Option<Traffic>) -> bool {
+    traffic
+        .as_ref()
+        .is_some_and(|traffic| traffic.failing > 0.0)
+}
+
+fn check_requests(forecast: &Forecast, plan: &RolloutPlan, abort: &Abort, report: &mut Reporter) {
+    let mut objects = abort.from.objects.clone();
+    let failing = abort.rounds.iter().find(|round| {
+        plan.advance(round, &mut objects);
+        fails(&forecast.traffic(plan, &round.state, &objects))
+    });
+    let Some(round) = failing else {
+        return;
+    };
+    let step = abort.step;
+    let message = format!(
+        "in abort@{step}, frame {} sends requests to a Service that has no pods",
+        round.name
+    );
+    let remedy = format!(
+        "see `rollcast plan --scenario abort@{step}`, \
+         and remove `abortScaleDownDelaySeconds` if it is set"
+    );
+    let problem = Rule::WeightWithoutPods.at(plan.rollout.step_place(step), message, remedy);
+    report.add_in([FrameName::Step(step)], problem);
+}
+
+/// One finding for the steps whose aborts stall in the same way.
+fn report_stalls(alike: &[(usize, &Stall)], report: &mut Reporter) {
+    let (first, stall) = alike[0];
+    let Some(cause) = stall.cause.clone() else {
+        return;
+    };
+    let others = match alike.len() - 1 {
+        0 => String::new(),
+        more => format!(", like the abort from {}", words::count(more, "later step")),
+    };
+    let message = format!("abort@{first} never ends{others}: {}", stall.reason);
+    let frames = alike.iter().map(|&(step, _)| FrameName::Step(step));
+    report.add_in(frames, Rule::AbortStalls.at(cause, message, stall.remedy));
+}
