@@ -79,14 +79,15 @@ fn fields(schema: &Value) -> impl Iterator<Item = Field<'_>> + Clone {
 
 /// Most keys stand in the schema with no mark, and are found without a scan.
 fn field_named<'a>(schema: &'a Value, name: &'a str) -> Option<Field<'a>> {
-    match schema.get(name) {
-        Some(schema) if !name.contains(['!', '@']) => Some(Field {
-            name,
-            since: None,
-            schema,
-        }),
-        _ => fields(schema).find(|field| field.name == name),
+    let plain = schema.field(name);
+    if plain.is_null() || name.contains(['!', '@']) {
+        return fields(schema).find(|field| field.name == name);
     }
+    Some(Field {
+        name,
+        since: None,
+        schema: plain,
+    })
 }
 
 struct Walk<'a, 'r> {
@@ -165,7 +166,7 @@ impl Walk<'_, '_> {
         let required = schema
             .entries()
             .filter_map(|(key, _)| key.strip_suffix('!'));
-        for missing in required.filter(|field| value[field].is_null()) {
+        for missing in required.filter(|field| value.field(field).is_null()) {
             let message =
                 format!("`{name}` needs `{missing}`, and the API server refuses it without");
             self.report

@@ -53,13 +53,15 @@ impl<'a> Backend<'a> {
     pub fn of(backend: &'a Value) -> Backend<'a> {
         let (service, port) = match backend.get("service") {
             Some(service) => {
-                let port = &service["port"];
-                (
-                    &service["name"],
-                    port.get("number")
-                        .filter(|number| !number.is_null() && **number != 0)
-                        .unwrap_or(&port["name"]),
-                )
+                let port = service.field("port");
+                let number = port.field("number");
+                let is_numbered = !number.is_null() && *number != 0;
+                let port = if is_numbered {
+                    number
+                } else {
+                    port.field("name")
+                };
+                (service.field("name"), port)
             }
             None => (&backend["serviceName"], &backend["servicePort"]),
         };
@@ -96,10 +98,8 @@ impl Path<'_> {
     pub fn place(&self) -> Place {
         let written = rules(&self.ingress.origin.value);
         let same = |rule: &Value, path: &Value| {
-            rule["host"].text() == self.host
-                && ["path", "pathType"]
-                    .iter()
-                    .all(|k| path[k] == self.value[k])
+            let is_same = |key| path.field(key) == self.value.field(key);
+            rule.field("host").text() == self.host && is_same("path") && is_same("pathType")
         };
         let in_place = written
             .get(self.rule)
@@ -151,11 +151,11 @@ impl fmt::Display for Path<'_> {
 }
 
 pub fn rules(ingress: &Value) -> &[Value] {
-    ingress["spec"]["rules"].items()
+    ingress.at("spec.rules").items()
 }
 
 pub fn paths_of(rule: &Value) -> &[Value] {
-    rule["http"]["paths"].items()
+    rule.at("http.paths").items()
 }
 
 pub fn service_of(path: &Value) -> &str {
@@ -168,23 +168,23 @@ pub fn paths(ingress: &Object) -> impl Iterator<Item = Path<'_>> + Clone {
         .iter()
         .enumerate()
         .flat_map(move |(rule, entry)| {
-            let host = entry["host"].text();
+            let host = entry.field("host").text();
             paths_of(entry)
                 .iter()
                 .enumerate()
                 .map(move |(index, value)| {
-                    let kind = match value["pathType"].text() {
+                    let kind = match value.field("pathType").text() {
                         "Exact" => PathType::Exact,
                         "Prefix" => PathType::Prefix,
                         _ => PathType::ImplementationSpecific,
                     };
-                    let backend = Backend::of(&value["backend"]);
+                    let backend = Backend::of(value.field("backend"));
                     Path {
                         ingress,
                         rule,
                         index,
                         host,
-                        text: value["path"].text(),
+                        text: value.field("path").text(),
                         kind,
                         backend,
                         value,
@@ -221,7 +221,7 @@ pub fn default_place(ingress: &Object) -> Place {
 
 /// The class by name, from the field or else the annotation; "" with neither.
 pub fn class(ingress: &Object) -> &str {
-    let field = ingress.value["spec"]["ingressClassName"].as_str();
+    let field = ingress.value.at("spec.ingressClassName").as_str();
     field
         .or(ingress.annotation(CLASS_ANNOTATION))
         .unwrap_or_default()

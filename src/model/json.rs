@@ -2,6 +2,9 @@
 
 use serde_json::{Map, Value};
 
+/// Most maps of a manifest are so small that a scan is quicker than hashing the key.
+pub const SMALL_MAP: usize = 16;
+
 /// Lenient views: a missing field, or one of another type, reads as empty.
 pub trait Json {
     /// The string, or "".
@@ -12,6 +15,8 @@ pub trait Json {
     fn items_mut(&mut self, key: &str) -> &mut [Value];
     /// The entries of a map.
     fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
+    /// The value under one key, or null. Quicker than indexing.
+    fn field(&self, key: &str) -> &Value;
     /// The value at a dotted path, or null.
     fn at(&self, path: &str) -> &Value;
     /// The map at a dotted path ("" is this value), made where it is missing.
@@ -39,8 +44,19 @@ impl Json for Value {
         self.as_object().into_iter().flatten()
     }
 
+    fn field(&self, key: &str) -> &Value {
+        match self {
+            Value::Object(map) if map.len() <= SMALL_MAP => {
+                let entry = map.iter().find(|(own, _)| *own == key);
+                entry.map_or(&Value::Null, |(_, value)| value)
+            }
+            _ => &self[key],
+        }
+    }
+
     fn at(&self, path: &str) -> &Value {
-        path.split('.').fold(self, field)
+        // A plain `char` would start a search that is made for long texts.
+        path.split(['.']).fold(self, Value::field)
     }
 
     fn map_at(&mut self, path: &str) -> &mut Map<String, Value> {
@@ -60,17 +76,6 @@ impl Json for Value {
             let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
             self.map_at(parent).shift_remove(name);
         }
-    }
-}
-
-/// Most maps of a manifest are so small that a scan is quicker than hashing the key.
-fn field<'a>(value: &'a Value, key: &str) -> &'a Value {
-    match value {
-        Value::Object(map) if map.len() <= 12 => {
-            let entry = map.iter().find(|(own, _)| *own == key);
-            entry.map_or(&Value::Null, |(_, value)| value)
-        }
-        _ => &value[key],
     }
 }
 

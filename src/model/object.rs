@@ -187,11 +187,11 @@ impl Object {
     }
 
     pub fn annotations(&self) -> &Value {
-        &self.value["metadata"]["annotations"]
+        self.value.field("metadata").field("annotations")
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.annotations()[key].as_str()
+        self.annotations().field(key).as_str()
     }
 
     /// Returns whether anything changed.

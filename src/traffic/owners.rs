@@ -4,7 +4,8 @@
 use std::collections::HashMap;
 
 use crate::model::{
-    App, CanaryRollout, Key, Kind, Object, Place, Problem, Rule, ingress, json::Json,
+    App, CanaryRollout, Key, Kind, Object, Place, Problem, Rule, ingress,
+    json::{Json, SMALL_MAP},
 };
 
 const INGRESS_CLASS: Kind = Kind::new("networking.k8s.io", "IngressClass");
@@ -52,7 +53,15 @@ pub struct OwnedIngress<'a> {
 
 impl<'a> OwnedIngress<'a> {
     pub fn setting(&self, name: &str) -> Option<&'a str> {
-        self.ingress.annotation(&format!("{}/{name}", self.prefix))
+        if self.ingress.annotations().as_object()?.len() > SMALL_MAP {
+            return self.ingress.annotation(&self.key_of(name));
+        }
+        let found = self.settings().find(|(own, _)| *own == name);
+        found.map(|(_, value)| value)
+    }
+
+    fn key_of(&self, name: &str) -> String {
+        format!("{}/{name}", self.prefix)
     }
 
     /// Each annotation under the controller's prefix, by the rest of its key.
@@ -79,8 +88,7 @@ impl<'a> OwnedIngress<'a> {
     }
 
     pub fn setting_place(&self, name: &str) -> Place {
-        self.ingress
-            .annotation_place(&format!("{}/{name}", self.prefix))
+        self.ingress.annotation_place(&self.key_of(name))
     }
 }
 
