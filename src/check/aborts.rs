@@ -10,19 +10,22 @@ use crate::{
 };
 
 /// Aborts from different steps soon meet, so each is followed only until it meets an earlier one.
-struct Abort<'a> {
+struct Abort {
     step: usize,
-    from: &'a Frame,
+    /// The index of its step's frame.
+    from: usize,
     rounds: Vec<Moment>,
     /// Where it ends, even if that lies beyond its rounds.
     stall: Option<Stall>,
 }
 
-pub fn check(forecast: &Forecast, plan: &RolloutPlan, frames: &[Frame], report: &mut Reporter) {
-    let aborts = follow(plan, frames);
-    if plan.rollout.replicas > 0 {
-        for abort in aborts.iter().filter(|abort| !fails(&abort.from.traffic)) {
-            check_requests(forecast, plan, abort, report);
+pub fn check(forecast: &Forecast, plan: &RolloutPlan, report: &mut Reporter) {
+    let aborts = follow(plan);
+    let rounds = aborts.iter().flat_map(|abort| &abort.rounds);
+    if plan.rollout.replicas > 0 && plan.may_fail_in(rounds) {
+        let frames = forecast.course(plan);
+        for abort in &aborts {
+            check_requests(forecast, plan, &frames[abort.from], abort, report);
         }
     }
     let stalled = aborts.iter();
@@ -34,11 +37,11 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, frames: &[Frame], report: 
     }
 }
 
-fn follow<'a>(plan: &RolloutPlan, frames: &'a [Frame]) -> Vec<Abort<'a>> {
+fn follow(plan: &RolloutPlan) -> Vec<Abort> {
     let mut ends: HashMap<State, Option<Stall>> = HashMap::new();
     let mut aborts = Vec::new();
-    for from in frames {
-        let FrameName::Step(step) = from.moment.name else {
+    for (from, moment) in plan.course().iter().enumerate() {
+        let FrameName::Step(step) = moment.name else {
             continue;
         };
         let mut visited = Vec::new();
@@ -48,9 +51,7 @@ fn follow<'a>(plan: &RolloutPlan, frames: &'a [Frame]) -> Vec<Abort<'a>> {
             known = ends.get(state).cloned();
             known.is_some()
         };
-        let rounds = plan
-            .controller
-            .after(&from.moment.state, Event::Abort, is_known);
+        let rounds = plan.controller.after(&moment.state, Event::Abort, is_known);
         let stall = known.unwrap_or_else(|| rounds.last()?.stall.clone());
         ends.extend(visited.into_iter().map(|state| (state, stall.clone())));
         aborts.push(Abort {
@@ -69,8 +70,18 @@ fn fails(traffic: &Option<Traffic>) -> bool {
         .is_some_and(|traffic| traffic.failing > 0.0)
 }
 
-fn check_requests(forecast: &Forecast, plan: &RolloutPlan, abort: &Abort, report: &mut Reporter) {
-    let mut objects = abort.from.objects.clone();
+fn check_requests(
+    forecast: &Forecast,
+    plan: &RolloutPlan,
+    from: &Frame,
+    abort: &Abort,
+    report: &mut Reporter,
+) {
+    // That is a finding of the frame itself.
+    if fails(&from.traffic) {
+        return;
+    }
+    let mut objects = from.objects.clone();
     let failing = abort.rounds.iter().find(|round| {
         plan.advance(round, &mut objects);
         fails(&forecast.traffic(plan, &round.state, &objects))

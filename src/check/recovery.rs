@@ -10,6 +10,9 @@ use crate::{
 /// The controller takes the weight off dead pods only while stable has the pods for all the
 /// traffic.
 pub fn check_crashes(forecast: &Forecast, plan: &RolloutPlan, report: &mut Reporter) {
+    if !plan.rollout.is_dynamic() {
+        return;
+    }
     let weight_left = |moment: &Moment| {
         let rounds = plan
             .controller
@@ -60,9 +63,7 @@ fn crash(
          `rollcast plan --scenario crash+abort@{at}` shows that way back"
     );
     let place = plan.rollout.place("dynamicStableScale");
-    plan.rollout
-        .is_dynamic()
-        .then(|| Rule::CrashKeepsWeight.at(place, message, remedy))
+    Some(Rule::CrashKeepsWeight.at(place, message, remedy))
 }
 
 pub fn check_way_back(plan: &RolloutPlan, report: &mut Reporter) {

@@ -4,18 +4,24 @@
 use super::{Depth, Reporter, aborts, ongoing::Ongoing, remedies};
 use crate::{
     forecast::{Forecast, Frame, RolloutPlan, Traffic},
-    model::{Event, FrameName, Place, Problem, Rule, Scenario, json::Json, words},
+    model::{Event, FrameName, Place, Problem, Rule, json::Json, words},
     router::{Cluster, RefusedWrite},
-    timeline::{Selects, State, Update},
+    timeline::Update,
 };
 
 pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut Reporter) {
-    if depth == Depth::Errors && !may_have_error(plan) {
+    if depth == Depth::Scenarios && plan.controller.has_router() {
+        aborts::check(forecast, plan, report);
+    }
+    // Measuring every frame is the dearest part of a check.
+    let may_miss_weight = depth != Depth::Errors && !plan.controller.has_router();
+    let may_be_refused = plan
+        .rendered_routers()
+        .any(|one| one.write_check().is_some());
+    if !may_miss_weight && !may_be_refused && !plan.may_fail_in(plan.course()) {
         return;
     }
-    let Ok(frames) = forecast.frames(plan, Scenario::Promote) else {
-        return;
-    };
+    let frames = forecast.course(plan);
     let frames = &frames[1..];
     // A Rollout that is scaled to nothing is meant to serve nothing, and a new one served nothing.
     if plan.rollout.replicas > 0 && plan.update() != Some(Update::Creates) {
@@ -33,35 +39,10 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut
             plan.rollout.frame_place(name),
         ))
     });
-    if !plan.controller.has_router() {
-        return;
-    }
-    if plan.rollout.replicas > 0 {
+    if plan.controller.has_router() && plan.rollout.replicas > 0 {
         let refused = |frame| refused_promotion(plan, frame);
         report.extend(frames.iter().find_map(refused));
     }
-    if depth == Depth::Scenarios {
-        aborts::check(forecast, plan, frames, report);
-    }
-}
-
-/// A request fails only at a backend with no pods. If no backend can be such, none need be sent.
-fn may_have_error(plan: &RolloutPlan) -> bool {
-    let mut routers = plan.rendered_routers();
-    let lacks_pods = |state: &State| {
-        let services = state.services(&plan.rollout).map(|(_, selects)| selects);
-        services
-            .chain([Selects::Any])
-            .any(|selects| state.ready(selects) == 0)
-    };
-    // Subsets come with a check of their writes, and an experiment can leave a backend behind.
-    routers.any(|router| router.write_check().is_some())
-        || plan
-            .rollout
-            .steps()
-            .iter()
-            .any(|step| step.experiment.is_some())
-        || plan.course().iter().any(|moment| lacks_pods(&moment.state))
 }
 
 fn report_runs(frames: &[Frame], report: &mut Reporter, fault: impl Fn(&Frame) -> Option<Problem>) {

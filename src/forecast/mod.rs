@@ -204,6 +204,11 @@ impl Forecast {
         Ok(each.collect())
     }
 
+    /// The frames of the Rollout's own course, where nothing intervenes.
+    pub fn course(&self, plan: &RolloutPlan) -> Vec<Frame> {
+        self.frames_of(plan, plan.course().to_vec())
+    }
+
     /// The frames from `initial` to the promotion, whatever the start is.
     pub fn frames_from_rest(&self, plan: &RolloutPlan) -> Vec<Frame> {
         self.frames_of(plan, plan.promote.clone())

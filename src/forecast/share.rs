@@ -5,7 +5,7 @@ use super::{Behind, Forecast, Reply, RolloutPlan};
 use crate::{
     model::ServiceRole,
     router::Cluster,
-    timeline::{Selects, State, without_dust},
+    timeline::{Moment, Selects, State, Targets, without_dust},
     traffic::Outcome,
 };
 
@@ -40,6 +40,23 @@ impl Forecast {
 }
 
 impl RolloutPlan {
+    /// A request fails only at a backend with no pods. If these moments can have none, no request
+    /// need be sent to tell.
+    pub fn may_fail_in<'a>(&self, moments: impl IntoIterator<Item = &'a Moment>) -> bool {
+        let lacks_pods = |state: &State| {
+            let services = state.services(&self.rollout).map(|(_, selects)| selects);
+            let mut backends = services.chain([Selects::Any]);
+            backends.any(|selects| state.ready(selects) == 0)
+        };
+        let mut routers = self.routers.iter();
+        let has_subsets = routers.any(|(_, router)| router.wiring().targets == Targets::Subsets);
+        // An experiment can leave a backend behind.
+        let mut steps = self.rollout.steps().iter();
+        has_subsets
+            || moments.into_iter().any(|moment| lacks_pods(&moment.state))
+            || steps.any(|step| step.experiment.is_some())
+    }
+
     /// Whether requests would fail in a state that is no frame, and so has no objects to send one
     /// through.
     pub fn drops_requests(&self, state: &State) -> bool {
