@@ -225,7 +225,16 @@ impl Forecast {
         let sync = plan.start.as_ref().and_then(|start| start.sync.as_ref());
         for (index, moment) in moments.into_iter().enumerate() {
             plan.advance(&moment, &mut objects);
-            let measure = || self.traffic(plan, &moment.state, &objects);
+            // A pause leaves all as the step before it did.
+            let is_alike = |last: &&Frame| {
+                last.moment.name != FrameName::Now
+                    && last.moment.state.serves_like(&moment.state)
+                    && last.objects.same_as(&objects)
+            };
+            let measure = || match frames.last().filter(is_alike) {
+                Some(last) => last.traffic.clone(),
+                None => self.traffic(plan, &moment.state, &objects),
+            };
             let traffic = match sync {
                 Some(sync) if moment.name == FrameName::Now => sync.traffic_before.clone(),
                 _ if index < shared => plan.promote_traffic[index].get_or_init(measure).clone(),

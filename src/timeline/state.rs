@@ -261,6 +261,15 @@ impl State {
         }
     }
 
+    /// Whether a request meets the same pods in both, wherever each stands in its steps.
+    pub fn serves_like(&self, other: &State) -> bool {
+        let moved_on = State {
+            progress: other.progress,
+            ..self.clone()
+        };
+        moved_on == *other
+    }
+
     /// Whether an onlooker could not tell the two apart.
     pub fn looks_like(&self, other: &State) -> bool {
         let looks = |pods: ReplicaSet| {
