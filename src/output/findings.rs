@@ -1,6 +1,7 @@
 //! The report of `check`: text, JSON, GitHub's annotations and SARIF.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -74,14 +75,15 @@ pub fn sort(findings: &mut [Finding]) {
 }
 
 pub fn text(report: &Report, paint: Paint) -> String {
-    let mut text = String::new();
-    for (app, finding) in &report.found {
+    let one = |(app, finding): &Found| {
         let mut finding = finding.clone();
         if report.apps > 1 {
             finding.problem = finding.problem.about(app.as_str());
         }
-        text += &diagnostic::finding(&finding, paint);
-    }
+        diagnostic::finding(&finding, paint)
+    };
+    // The first finding in a document parses it again, for its lines.
+    let mut text: String = report.found.par_iter().map(one).collect();
     text += &tally(report, paint);
     text += &format!(" in {}", words::count(report.rollouts, "Rollout"));
     if report.apps > 1 {

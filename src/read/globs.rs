@@ -86,7 +86,7 @@ pub fn find(root: &Root, folder: &Path, pattern: &str) -> Result<Vec<String>> {
         |entry: &DirEntry| fixed.join(entry.path().strip_prefix(&start).unwrap_or(entry.path()));
     let is_wanted = |entry: &DirEntry| {
         let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        entry.depth() == 0 || !(is_hidden || root.is_out(&folder.join(path_of(entry))))
+        entry.depth() == 0 || !(is_hidden || root.is_out(entry))
     };
     let walk = WalkDir::new(&start).follow_links(true).max_depth(depth);
     let entries = walk.sort_by_file_name().into_iter().filter_entry(is_wanted);

@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde_json::Value;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Description, display, text};
 use crate::{
@@ -43,9 +43,12 @@ impl Root {
         Ok(first.map(|parsed| parsed.value).unwrap_or_default())
     }
 
-    pub(super) fn is_out(&self, folder: &Path) -> bool {
-        let is_same = |out: &PathBuf| self.at(folder).canonicalize().is_ok_and(|own| own == *out);
-        self.out.iter().any(is_same)
+    pub(super) fn is_out(&self, entry: &DirEntry) -> bool {
+        self.out.as_ref().is_some_and(|out| {
+            // Resolving a path is dear, and only a link can hide the name.
+            let may_be = entry.path_is_symlink() || out.ends_with(entry.file_name());
+            may_be && entry.path().canonicalize().is_ok_and(|own| own == *out)
+        })
     }
 
     /// `relative` from `folder`, with no `..` left where no link is in the way.

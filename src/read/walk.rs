@@ -48,7 +48,7 @@ pub fn entries(root: &Root, app: &Description, source: &Source) -> Vec<Result<Pa
             return true;
         }
         let real = entry.path().canonicalize().unwrap_or(entry.path().into());
-        root.out.as_ref() != Some(&real) && walked.insert(real)
+        !root.is_out(entry) && walked.insert(real)
     };
     let entries = walk
         .min_depth(1)

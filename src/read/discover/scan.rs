@@ -180,7 +180,7 @@ pub fn paths_below(root: &Root, folder: &Path, exclude: &Globs) -> Vec<PathBuf> 
         };
         let is_excluded =
             exclude.matches(&below) || exclude.matches(&path) || exclude.matches(entry.file_name());
-        !is_excluded && !(entry.file_type().is_dir() && (is_foreign() || root.is_out(&path)))
+        !is_excluded && !(entry.file_type().is_dir() && (is_foreign() || root.is_out(entry)))
     };
     let entries = WalkDir::new(&start)
         .min_depth(1)
