@@ -161,13 +161,8 @@ impl<'a> Member<'a> {
     /// Each Service that a backend forwards to, with that backend and its path.
     pub fn targets(&self) -> impl Iterator<Item = (&Target, Backend<'a>, Option<Path<'a>>)> {
         self.backends().flat_map(|(backend, settings, path)| {
-            let targets = if let Action::Forward { targets, .. } = &settings.action {
-                &targets[..]
-            } else {
-                &[]
-            };
+            let targets = settings.action.targets().iter();
             targets
-                .iter()
                 .filter(|target| !target.service.is_empty())
                 .map(move |target| (target, backend, path))
         })

@@ -35,6 +35,15 @@ pub enum Action {
     Missing,
 }
 
+impl Action {
+    pub fn targets(&self) -> &[Target] {
+        match self {
+            Action::Forward { targets, .. } => targets,
+            _ => &[],
+        }
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Target {

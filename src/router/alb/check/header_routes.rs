@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::limits::over_limit;
 use crate::{
     model::{
-        CanaryRollout, FrameName, Object, Reporter, Rule,
+        CanaryRollout, FrameName, Object, Problem, Reporter, Rule,
         ingress::{self, Path, PathType, USE_ANNOTATION},
     },
     router::{
@@ -69,60 +69,44 @@ pub fn check_order(
         .filter(is_managed)
         .map(|path| path.host)
         .collect();
+    let is_captured = |path: &&Path| {
+        let comes_after = path.kind == PathType::ImplementationSpecific;
+        let is_another_apps = path.backend.port != USE_ANNOTATION && !is_managed(path);
+        !managed_hosts.contains(path.host) || (comes_after && is_another_apps)
+    };
+    let comes_first = |path: &&Path| path.kind != PathType::ImplementationSpecific;
+    let takes_all = |path: &Path| path.kind == PathType::Prefix && path.text == "/";
     for rule in paths.chunk_by(|a, b| a.rule == b.rule) {
-        let problem = match rule
-            .iter()
-            .filter(is_managed)
-            .find(|path| path.kind != PathType::ImplementationSpecific)
-        {
-            Some(path) => {
-                let message = format!(
-                    "the load balancer puts {path} ahead of the header route `{}`, \
-                     so the header changes nothing there",
-                    route.name
-                );
-                Rule::AlbHeaderRouteShadowed.at(
-                    path.place().key("pathType"),
-                    message,
-                    "write the path as ImplementationSpecific, such as `/*`",
-                )
-            }
+        let problem = match rule.iter().filter(is_managed).find(comes_first) {
+            Some(path) => Some(shadowed(path, &route.name)),
             // The route is behind a Prefix `/`, and so is never reached.
-            None if rule
+            None if rule.iter().any(takes_all) => None,
+            None => rule
                 .iter()
-                .any(|path| path.kind == PathType::Prefix && path.text == "/") =>
-            {
-                continue;
-            }
-            None => {
-                let is_captured = |path: &&Path| {
-                    !managed_hosts.contains(path.host)
-                        || (path.kind == PathType::ImplementationSpecific
-                            && path.backend.port != USE_ANNOTATION
-                            && !is_managed(path))
-                };
-                let Some(path) = rule.iter().find(is_captured) else {
-                    continue;
-                };
-                let message = format!(
-                    "the header route `{}` also sends requests for {path} to the canary",
-                    route.name
-                );
-                Rule::AlbHeaderRouteElsewhere.at(
-                    path.place(),
-                    message,
-                    "move it to an Ingress of its own",
-                )
-            }
+                .find(is_captured)
+                .map(|path| captured(path, &route.name)),
         };
-        report.add_in(
-            [FrameName::Step(index)],
-            problem.see(
-                rollout.step_place(index).key("setHeaderRoute"),
-                "the route is set here",
-            ),
-        );
+        if let Some(problem) = problem {
+            let step = rollout.step_place(index).key("setHeaderRoute");
+            let problem = problem.see(step, "the route is set here");
+            report.add_in([FrameName::Step(index)], problem);
+        }
     }
+}
+
+fn shadowed(path: &Path, route: &str) -> Problem {
+    let message = format!(
+        "the load balancer puts {path} ahead of the header route `{route}`, \
+         so the header changes nothing there"
+    );
+    let remedy = "write the path as ImplementationSpecific, such as `/*`";
+    Rule::AlbHeaderRouteShadowed.at(path.place().key("pathType"), message, remedy)
+}
+
+fn captured(path: &Path, route: &str) -> Problem {
+    let message =
+        format!("the header route `{route}` also sends requests for {path} to the canary");
+    Rule::AlbHeaderRouteElsewhere.at(path.place(), message, "move it to an Ingress of its own")
 }
 
 pub fn check_limits(

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     model::{
-        App, Kind, Object, Place, Problem, Reporter, Rule,
+        App, CanaryRollout, Kind, Object, Place, Problem, Reporter, Rule,
         ingress::{self, Backend, Path, USE_ANNOTATION},
         json::Json,
         words,
@@ -21,71 +21,104 @@ pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporte
         report.extend(over_limit(rule, || condition_place(member, rule)));
     }
     report.extend(misspelt_conditions(member));
-    let ingress = member.owned.ingress;
+    let ingress = &member.owned.ingress.key;
     for (backend, settings, path) in member.backends() {
-        let writer = writers
-            .get(&ingress.key, backend.service)
-            .filter(|_| backend.port == USE_ANNOTATION);
-        // Where the action's settings are written: in the Rollout, the annotation or the backend.
-        let place = |field: &str| match writer {
-            Some(rollout) => rollout.place("trafficRouting.alb").field(field),
-            None if backend.port == USE_ANNOTATION => member
-                .owned
-                .setting_place(&format!("actions.{}", backend.service)),
-            None => backend_place(member, path),
+        let writer = writers.get(ingress, backend.service);
+        let usage = Usage {
+            member,
+            backend,
+            path,
+            writer: writer.filter(|_| backend.port == USE_ANNOTATION),
         };
         match &settings.action {
-            Action::Missing if writer.is_none() => report.extend(missing(member, backend, path)),
+            Action::Missing if usage.writer.is_none() => report.extend(usage.missing_action()),
             Action::Forward { targets, is_sticky } => {
-                let service =
-                    |target: &Target| app.get(&ingress.key.sibling(Kind::SERVICE, &target.service));
-                for (target, service) in targets
-                    .iter()
-                    .filter_map(|target| Some((target, service(target)?)))
-                {
-                    report.extend(
-                        port_missing(target, service, || place("servicePort"))
-                            .or_else(|| unreachable(member, service)),
-                    );
+                let unusable = |target| usage.unusable_target(target, app);
+                report.extend(targets.iter().filter_map(unusable));
+                if !is_sticky {
+                    report.extend(usage.sticky_groups(targets, app));
                 }
-                let has_sticky_group = || {
-                    targets
-                        .iter()
-                        .any(|target| is_sticky_group(member, service(target)))
-                };
-                if targets.len() > 1 && !is_sticky && has_sticky_group() {
-                    let message = "the target groups are sticky and this weighted action is not, \
-                        so AWS refuses it";
-                    let remedy = if writer.is_some() {
-                        "add `stickinessConfig: {enabled: true, durationSeconds: …}`"
-                    } else {
-                        "enable `targetGroupStickinessConfig`"
-                    };
-                    let problem =
-                        Rule::AlbStickinessMissing.at(place("stickinessConfig"), message, remedy);
-                    report.add(problem.see(
-                        member.owned.setting_place("target-group-attributes"),
-                        "stickiness is set here or on a Service",
-                    ));
-                }
-                if targets.len() > MOST_TARGETS
-                    || targets.iter().any(|target| {
-                        target
-                            .weight
-                            .is_some_and(|weight| !(0..=999).contains(&weight))
-                    })
-                {
-                    let message = "AWS takes at most 5 target groups in an action, \
-                        with weights from 0 to 999";
-                    report.add(Rule::AlbLimit.at(
-                        place(""),
-                        message,
-                        "use fewer groups, or smaller weights",
-                    ));
-                }
+                report.extend(usage.too_many_targets(targets));
             }
             _ => {}
         }
+    }
+}
+
+/// A backend, as a path or the default uses it.
+struct Usage<'a> {
+    member: &'a Member<'a>,
+    backend: Backend<'a>,
+    path: Option<Path<'a>>,
+    /// The Rollout that writes its action.
+    writer: Option<&'a CanaryRollout>,
+}
+
+impl Usage<'_> {
+    fn annotation(&self) -> String {
+        format!("actions.{}", self.backend.service)
+    }
+
+    /// Where a setting of the action is written: in the Rollout, the annotation or the backend.
+    fn place(&self, field: &str) -> Place {
+        match self.writer {
+            Some(rollout) => rollout.place("trafficRouting.alb").field(field),
+            None if self.backend.port == USE_ANNOTATION => {
+                self.member.owned.setting_place(&self.annotation())
+            }
+            None => backend_place(self.member, self.path),
+        }
+    }
+
+    fn service<'o>(&self, target: &Target, app: &'o App) -> Option<&'o Object> {
+        let ingress = &self.member.owned.ingress.key;
+        app.get(&ingress.sibling(Kind::SERVICE, &target.service))
+    }
+
+    fn missing_action(&self) -> Option<Problem> {
+        let name = self.annotation();
+        if self.member.owned.setting(&name).is_some() {
+            return None;
+        }
+        let message = format!(
+            "nothing in this app writes `{name}`, so the load balancer answers here with 503"
+        );
+        let remedy = "add the annotation, name it in a Rollout's `rootService` or `actionNames`, \
+            or give the backend a real port";
+        let place = backend_place(self.member, self.path);
+        Some(Rule::AlbActionMissing.at(place, message, remedy))
+    }
+
+    fn unusable_target(&self, target: &Target, app: &App) -> Option<Problem> {
+        let service = self.service(target, app)?;
+        port_missing(target, service, || self.place("servicePort"))
+            .or_else(|| unreachable(self.member, service))
+    }
+
+    /// For an action that is not sticky.
+    fn sticky_groups(&self, targets: &[Target], app: &App) -> Option<Problem> {
+        let is_sticky = |target| is_sticky_group(self.member, self.service(target, app));
+        if targets.len() < 2 || !targets.iter().any(is_sticky) {
+            return None;
+        }
+        let message =
+            "the target groups are sticky and this weighted action is not, so AWS refuses it";
+        let remedy = match self.writer {
+            Some(_) => "add `stickinessConfig: {enabled: true, durationSeconds: …}`",
+            None => "enable `targetGroupStickinessConfig`",
+        };
+        let problem =
+            Rule::AlbStickinessMissing.at(self.place("stickinessConfig"), message, remedy);
+        let attributes = self.member.owned.setting_place("target-group-attributes");
+        Some(problem.see(attributes, "stickiness is set here or on a Service"))
+    }
+
+    fn too_many_targets(&self, targets: &[Target]) -> Option<Problem> {
+        let mut weights = targets.iter().filter_map(|target| target.weight);
+        let fits = targets.len() <= MOST_TARGETS && weights.all(|one| (0..=999).contains(&one));
+        let message = "AWS takes at most 5 target groups in an action, with weights from 0 to 999";
+        let remedy = "use fewer groups, or smaller weights";
+        (!fits).then(|| Rule::AlbLimit.at(self.place(""), message, remedy))
     }
 }
 
@@ -100,26 +133,24 @@ fn misspelt_conditions(member: &Member) -> Vec<Problem> {
         ingress,
         ..member.owned
     };
-    let keys = owned.ingress.annotations().entries().map(|(key, _)| key);
-    let named = keys.filter_map(|key| key.strip_prefix(owned.prefix)?.strip_prefix("/conditions."));
     let backends = || ingress::paths(ingress).map(|path| path.backend.service);
-    let problems = named
-        .filter(|name| backends().all(|backend| backend != *name))
-        .filter_map(|name| {
-            let meant = words::nearest(
-                name,
-                backends()
-                    .filter(|backend| owned.setting(&format!("conditions.{backend}")).is_none()),
-            )?;
-            let message =
-                format!("no path has the backend `{name}`, so these conditions narrow nothing");
-            Some(Rule::AlbConditionDropped.at(
-                owned.setting_place(&format!("conditions.{name}")),
-                message,
-                format!("did you mean `conditions.{meant}`?"),
-            ))
-        });
-    problems.collect()
+    let has_none = |backend: &&str| owned.setting(&format!("conditions.{backend}")).is_none();
+    let misspelt = |key: &str| {
+        let name = key
+            .strip_prefix(owned.prefix)?
+            .strip_prefix("/conditions.")?;
+        if backends().any(|backend| backend == name) {
+            return None;
+        }
+        let meant = words::nearest(name, backends().filter(has_none))?;
+        let place = owned.setting_place(&format!("conditions.{name}"));
+        let message =
+            format!("no path has the backend `{name}`, so these conditions narrow nothing");
+        let remedy = format!("did you mean `conditions.{meant}`?");
+        Some(Rule::AlbConditionDropped.at(place, message, remedy))
+    };
+    let annotations = ingress.annotations().entries();
+    annotations.filter_map(|(key, _)| misspelt(key)).collect()
 }
 
 pub fn backend_place(member: &Member, path: Option<Path>) -> Place {
@@ -136,21 +167,6 @@ fn condition_place(member: &Member, rule: &ListenerRule) -> Place {
     } else {
         rule.path.place()
     }
-}
-
-fn missing(member: &Member, backend: Backend, path: Option<Path>) -> Option<Problem> {
-    let name = format!("actions.{}", backend.service);
-    member.owned.setting(&name).is_none().then(|| {
-        let message = format!(
-            "nothing in this app writes `{name}`, so the load balancer answers here with 503"
-        );
-        Rule::AlbActionMissing.at(
-            backend_place(member, path),
-            message,
-            "add the annotation, name it in a Rollout's `rootService` or `actionNames`, \
-             or give the backend a real port",
-        )
-    })
 }
 
 fn port_missing(

@@ -8,12 +8,9 @@ mod shadow;
 
 use std::collections::HashMap;
 
-use super::{
-    balancer::{self, Member},
-    config::AlbConfig,
-};
+use super::{balancer, config::AlbConfig};
 use crate::{
-    model::{CanaryRollout, Key, Kind, Report, Rule, ingress::USE_ANNOTATION},
+    model::{CanaryRollout, Key, Problem, Report, Rule},
     router::Installed,
 };
 
@@ -27,31 +24,15 @@ impl<'a> Writers<'a> {
             let Some(config) = AlbConfig::of(rollout) else {
                 continue;
             };
-            let names = config
-                .actions(rollout)
-                .into_iter()
-                .chain(rollout.canary.managed_routes.iter().map(String::as_str));
-            for name in names.filter(|name| !name.is_empty()) {
+            let mut names = config.actions(rollout);
+            names.extend(rollout.canary.managed_routes.iter().map(String::as_str));
+            for name in names.into_iter().filter(|name| !name.is_empty()) {
                 for ingress in config.ingresses(rollout) {
-                    let first = *writers
-                        .entry(ingress.clone())
-                        .or_default()
-                        .entry(name.to_owned())
-                        .or_insert(rollout);
+                    let actions = writers.entry(ingress.clone()).or_default();
+                    let first = *actions.entry(name.to_owned()).or_insert(rollout);
                     if first.key() != rollout.key() {
-                        let message = format!(
-                            "{} also writes the action `{name}` of {ingress}, \
-                             and each undoes the other's steps",
-                            first.key()
-                        );
-                        let problem = Rule::AlbActionShared.at(
-                            rollout.place("trafficRouting.alb"),
-                            message,
-                            "give each its own `rootService` and route names",
-                        );
-                        report.on([first.key(), rollout.key()]).add(
-                            problem.see(first.place("trafficRouting.alb"), "the other writer"),
-                        );
+                        let problem = shared_action(first, rollout, name, &ingress);
+                        report.on([first.key(), rollout.key()]).add(problem);
                     }
                 }
             }
@@ -72,50 +53,43 @@ impl<'a> Writers<'a> {
     }
 }
 
+fn shared_action(
+    first: &CanaryRollout,
+    second: &CanaryRollout,
+    action: &str,
+    ingress: &Key,
+) -> Problem {
+    let message = format!(
+        "{} also writes the action `{action}` of {ingress}, and each undoes the other's steps",
+        first.key()
+    );
+    let remedy = "give each its own `rootService` and route names";
+    let problem = Rule::AlbActionShared.at(second.place("trafficRouting.alb"), message, remedy);
+    problem.see(first.place("trafficRouting.alb"), "the other writer")
+}
+
 pub fn check(installed: &Installed, report: &mut Report) {
     let writers = Writers::of(installed, report);
     let groups = balancer::groups(installed.deployed);
     for rollout in &installed.canaries {
         header_routes::check_values(rollout, &mut report.on([rollout.key()]));
     }
-    let mut members = HashMap::new();
-    // Paths that forward to a Service by some way that no Rollout writes.
-    let mut bypasses = HashMap::<_, Vec<_>>::new();
     for group in &groups {
         shadow::check(&group.members, &writers, report);
         // One member that cannot be built stops the whole group, and so every Rollout on it.
-        let mut report = report.on(group
-            .members
-            .iter()
-            .flat_map(|member| writers.on(&member.owned.ingress.key)));
+        let ingresses = group.members.iter().map(|one| &one.owned.ingress.key);
+        let mut report = report.on(ingresses.flat_map(|key| writers.on(key)));
         report.extend(group.flaws.iter().cloned());
         for one in &group.members {
-            let key = &one.owned.ingress.key;
-            members.insert(key, one);
             member::check(one, installed.app, &writers, &mut report);
-            for (target, backend, path) in one
-                .targets()
-                .filter(|(target, ..)| target.weight != Some(0))
-            {
-                if backend.port != USE_ANNOTATION || writers.get(key, backend.service).is_none() {
-                    bypasses
-                        .entry(key.sibling(Kind::SERVICE, &target.service))
-                        .or_default()
-                        .push((one as &Member, backend, path));
-                }
-            }
         }
     }
+    let members = groups.iter().flat_map(|group| &group.members);
+    let members = rollout::Members::new(members, &writers);
     for plan in &installed.planned {
         if let Some(config) = AlbConfig::of(plan.rollout) {
-            rollout::check(
-                installed,
-                plan,
-                &config,
-                &members,
-                &bypasses,
-                &mut report.on([plan.rollout.key()]),
-            );
+            let mut report = report.on([plan.rollout.key()]);
+            rollout::check(installed, plan, &config, &members, &mut report);
         }
     }
 }

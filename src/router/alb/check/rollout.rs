@@ -2,17 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{header_routes, limits::MOST_TARGETS, member::backend_place};
+use super::{Writers, header_routes, limits::MOST_TARGETS, member::backend_place};
 use crate::{
     model::{
-        CanaryRollout, FrameName, Key, Kind, Problem, Reporter, Rule, annotation,
+        CanaryRollout, FrameName, Key, Kind, Place, Problem, Reporter, Rule, annotation,
         ingress::{Backend, Path, USE_ANNOTATION},
         words,
     },
     router::{
         Installed, Planned,
         alb::{
-            balancer::{Action, Member, Settings},
+            balancer::{Member, Settings},
             config::{AlbConfig, INGRESS_CONTROLLER},
         },
         services,
@@ -20,41 +20,67 @@ use crate::{
     traffic::OwnedIngress,
 };
 
-type Bypass<'m, 'a> = (&'m Member<'a>, Backend<'a>, Option<Path<'a>>);
+/// The Ingresses of every group.
+pub struct Members<'a> {
+    by_key: HashMap<&'a Key, &'a Member<'a>>,
+    /// By the Service that they reach.
+    bypasses: HashMap<Key, Vec<Bypass<'a>>>,
+}
+
+/// A backend that forwards to a Service by some way that no Rollout writes.
+struct Bypass<'a> {
+    member: &'a Member<'a>,
+    backend: Backend<'a>,
+    path: Option<Path<'a>>,
+}
+
+impl<'a> Members<'a> {
+    pub(super) fn new(all: impl Iterator<Item = &'a Member<'a>>, writers: &Writers) -> Members<'a> {
+        let mut by_key = HashMap::new();
+        let mut bypasses = HashMap::<_, Vec<_>>::new();
+        for member in all {
+            let key = &member.owned.ingress.key;
+            by_key.insert(key, member);
+            for (target, backend, path) in member.targets() {
+                let is_managed =
+                    backend.port == USE_ANNOTATION && writers.get(key, backend.service).is_some();
+                if !is_managed && target.weight != Some(0) {
+                    let service = key.sibling(Kind::SERVICE, &target.service);
+                    let found = bypasses.entry(service).or_default();
+                    found.push(Bypass {
+                        member,
+                        backend,
+                        path,
+                    });
+                }
+            }
+        }
+        Members { by_key, bypasses }
+    }
+}
 
 pub fn check(
     installed: &Installed,
     plan: &Planned,
     config: &AlbConfig,
-    members: &HashMap<&Key, &Member>,
-    bypasses: &HashMap<Key, Vec<Bypass>>,
+    members: &Members,
     report: &mut Reporter,
 ) {
     let rollout = plan.rollout;
     let actions = config.actions(rollout);
+    let owners = &installed.deployed.owners;
     let mut ignored = HashSet::new();
-    for member in config
-        .ingresses(rollout)
-        .filter_map(|key| members.get(&key))
-    {
-        let Some(written) = installed.app.get(&member.owned.ingress.key) else {
+    for key in config.ingresses(rollout) {
+        let Some((member, written)) = members.by_key.get(&key).zip(installed.app.get(&key)) else {
             continue;
         };
-        report.extend(
-            installed
-                .deployed
-                .owners
-                .wrong_class(written, &INGRESS_CONTROLLER),
-        );
+        report.extend(owners.wrong_class(written, &INGRESS_CONTROLLER));
+        let owned = OwnedIngress {
+            ingress: written,
+            prefix: config.prefix(),
+        };
         for action in &actions {
-            report.extend(committed(
-                OwnedIngress {
-                    ingress: written,
-                    prefix: config.prefix(),
-                },
-                action,
-                rollout,
-            ));
+            report.extend(committed(owned, action, rollout));
             if let Some(problem) = action_ignored(member, action, rollout) {
                 ignored.insert((&written.key, *action));
                 report.add(problem);
@@ -62,20 +88,13 @@ pub fn check(
         }
         header_routes::check_order(rollout, written, &actions, report);
     }
-    let (stable, canary) = services(rollout, Some(Default::default()));
-    // A path of its own to the canary Service is a preview. Ping and pong are each stable in turn.
-    for service in [stable]
-        .into_iter()
-        .chain(rollout.canary.ping_pong.as_ref().map(|_| canary))
-    {
-        let found = bypasses
-            .get(&rollout.key().sibling(Kind::SERVICE, service))
-            .into_iter()
-            .flatten();
-        let found = found.filter(|(member, backend, _)| {
-            !ignored.contains(&(&member.owned.ingress.key, backend.service))
-        });
-        report.extend(found.map(|bypass| unmanaged(bypass, service, rollout, config)));
+    for service in stable_services(rollout) {
+        let key = rollout.key().sibling(Kind::SERVICE, service);
+        for bypass in members.bypasses.get(&key).into_iter().flatten() {
+            if !ignored.contains(&(&bypass.member.owned.ingress.key, bypass.backend.service)) {
+                report.add(unmanaged(bypass, service, rollout, config));
+            }
+        }
     }
     check_experiments(rollout, config, report);
     header_routes::check_limits(installed, rollout, config, report);
@@ -83,11 +102,17 @@ pub fn check(
     if rollout.canary.ping_pong.is_none() {
         let message = "on promotion the stable Service changes pods under a live target group, \
             which can drop requests";
-        report.add(Rule::AlbSelectorSwitch.at(
-            rollout.place("stableService"),
-            message,
-            "use `pingPong`, which only moves weights",
-        ));
+        let remedy = "use `pingPong`, which only moves weights";
+        report.add(Rule::AlbSelectorSwitch.at(rollout.place("stableService"), message, remedy));
+    }
+}
+
+/// A path of its own to the canary Service is a preview. Ping and pong are each stable in turn.
+fn stable_services(rollout: &CanaryRollout) -> Vec<&str> {
+    let (stable, canary) = services(rollout, Some(Default::default()));
+    match rollout.canary.ping_pong {
+        Some(_) => vec![stable, canary],
+        None => vec![stable],
     }
 }
 
@@ -119,19 +144,12 @@ fn action_ignored(member: &Member, action: &str, rollout: &CanaryRollout) -> Opt
 fn committed(owned: OwnedIngress, action: &str, rollout: &CanaryRollout) -> Option<Problem> {
     let name = format!("actions.{action}");
     owned.setting(&name)?;
-    let settings = Settings::read(
-        owned,
-        Backend {
-            service: action,
-            port: USE_ANNOTATION,
-        },
-        &mut Vec::new(),
-    );
-    let targets = if let Action::Forward { targets, .. } = &settings.action {
-        &targets[..]
-    } else {
-        &[]
+    let backend = Backend {
+        service: action,
+        port: USE_ANNOTATION,
     };
+    let settings = Settings::read(owned, backend, &mut Vec::new());
+    let targets = settings.action.targets();
     let weighted: Vec<_> = targets
         .iter()
         .filter(|target| target.weight != Some(0))
@@ -157,35 +175,29 @@ fn committed(owned: OwnedIngress, action: &str, rollout: &CanaryRollout) -> Opti
 }
 
 fn unmanaged(
-    &(member, backend, path): &Bypass,
+    bypass: &Bypass,
     service: &str,
     rollout: &CanaryRollout,
     config: &AlbConfig,
 ) -> Problem {
+    let &Bypass {
+        member,
+        backend,
+        path,
+    } = bypass;
     let ingress = &member.owned.ingress.key;
-    let remedy = match (
-        config.ingresses(rollout).any(|key| key == *ingress),
-        backend.port == USE_ANNOTATION,
-    ) {
-        (true, true) => {
-            format!(
-                "list `{}` in `actionNames`, and see `{}`",
-                backend.service,
-                annotation::SPLIT_INGRESS
-            )
-        }
-        (true, false) => {
-            format!(
-                "name the backend `{}`, with the port `use-annotation`",
-                config.actions(rollout)[0]
-            )
-        }
-        (false, _) => {
-            format!(
-                "list `{}` in `ingresses`, and give this backend the port `use-annotation`",
-                ingress.name
-            )
-        }
+    let remedy = if config.ingresses(rollout).all(|key| key != *ingress) {
+        let name = &ingress.name;
+        format!("list `{name}` in `ingresses`, and give this backend the port `use-annotation`")
+    } else if backend.port == USE_ANNOTATION {
+        let name = backend.service;
+        format!(
+            "list `{name}` in `actionNames`, and see `{}`",
+            annotation::SPLIT_INGRESS
+        )
+    } else {
+        let action = config.actions(rollout)[0];
+        format!("name the backend `{action}`, with the port `use-annotation`")
     };
     let what = path.map_or("the default backend".into(), |path| path.to_string());
     let message =
@@ -200,50 +212,45 @@ fn unmanaged(
 
 /// An experiment adds targets to the weighted action.
 fn check_experiments(rollout: &CanaryRollout, config: &AlbConfig, report: &mut Reporter) {
-    for (index, step) in rollout
-        .steps()
-        .iter()
-        .enumerate()
-        .filter(|(_, step)| step.weighted_templates().next().is_some())
-    {
+    for (index, step) in rollout.steps().iter().enumerate() {
+        let templates = step.weighted_templates().count();
+        if templates == 0 {
+            continue;
+        }
         let place = rollout.step_place(index).key("experiment");
         let frame = [FrameName::Step(index)];
-        let ports: Vec<_> = rollout
-            .container_ports()
-            .map(|port| &port["containerPort"])
-            .collect();
-        if !ports.is_empty() && ports.iter().all(|port| **port != config.service_port) {
-            let has = words::list(ports);
-            let wanted = config.service_port;
-            let message = format!(
-                "the experiment's Service has only the container's port {has} and the action names \
-                 {wanted}, so the IngressGroup stops updating"
-            );
-            let problem = Rule::AlbPortMissing.at(
-                place.clone(),
-                message,
-                "make the Services' port and `servicePort` the container's",
-            );
-            report.add_in(
-                frame,
-                problem.see(
-                    rollout.place("trafficRouting.alb.servicePort"),
-                    "every target gets this port",
-                ),
-            );
+        if let Some(problem) = experiment_port_missing(rollout, config, &place) {
+            report.add_in(frame, problem);
         }
-        if step.weighted_templates().count() + 2 > MOST_TARGETS {
-            report.add_in(
-                frame,
-                Rule::AlbLimit.at(
-                    place,
-                    "with stable and canary this is over the 5 target groups that AWS \
-                     allows an action",
-                    "weight at most 3 templates",
-                ),
-            );
+        if templates + 2 > MOST_TARGETS {
+            let message =
+                "with stable and canary this is over the 5 target groups that AWS allows an action";
+            let remedy = "weight at most 3 templates";
+            report.add_in(frame, Rule::AlbLimit.at(place, message, remedy));
         }
     }
+}
+
+fn experiment_port_missing(
+    rollout: &CanaryRollout,
+    config: &AlbConfig,
+    place: &Place,
+) -> Option<Problem> {
+    let wanted = config.service_port;
+    let ports = rollout.container_ports().map(|port| &port["containerPort"]);
+    let ports: Vec<_> = ports.collect();
+    if ports.is_empty() || ports.iter().any(|port| **port == wanted) {
+        return None;
+    }
+    let message = format!(
+        "the experiment's Service has only the container's port {} and the action names \
+         {wanted}, so the IngressGroup stops updating",
+        words::list(ports)
+    );
+    let remedy = "make the Services' port and `servicePort` the container's";
+    let problem = Rule::AlbPortMissing.at(place.clone(), message, remedy);
+    let setting = rollout.place("trafficRouting.alb.servicePort");
+    Some(problem.see(setting, "every target gets this port"))
 }
 
 fn stickiness(plan: &Planned, config: &AlbConfig) -> Option<Problem> {
@@ -261,17 +268,10 @@ fn stickiness(plan: &Planned, config: &AlbConfig) -> Option<Problem> {
     let message = format!(
         "clients stick to the old target group for {seconds}s, and its pods go after {delay}s"
     );
-    let remedy = format!(
-        "{}set `scaleDownDelaySeconds` above {seconds}",
-        if is_dynamic {
-            "turn `dynamicStableScale` off, and "
-        } else {
-            ""
-        }
-    );
-    Some(Rule::AlbStickinessOutlastsPods.at(
-        rollout.place("trafficRouting.alb.stickinessConfig.durationSeconds"),
-        message,
-        remedy,
-    ))
+    let mut remedy = format!("set `scaleDownDelaySeconds` above {seconds}");
+    if is_dynamic {
+        remedy.insert_str(0, "turn `dynamicStableScale` off, and ");
+    }
+    let place = rollout.place("trafficRouting.alb.stickinessConfig.durationSeconds");
+    Some(Rule::AlbStickinessOutlastsPods.at(place, message, remedy))
 }

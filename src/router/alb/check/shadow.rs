@@ -4,50 +4,60 @@ use std::collections::HashMap;
 
 use super::Writers;
 use crate::{
-    model::{Report, Rule},
-    router::alb::balancer::{Action, ListenerRule, Member, Pattern},
+    model::{Report, Rule, ingress::Path},
+    router::alb::balancer::{Action, Listener, ListenerRule, Member, Pattern},
 };
 
 pub fn check(members: &[Member], writers: &Writers, report: &mut Report) {
-    // The first rule that takes every path with some start, by its listeners, its host and that
-    // start.
-    let mut takers = HashMap::<_, &ListenerRule>::new();
+    let mut earlier = Wildcards::default();
     for member in members {
         for rule in &member.rules {
-            let listeners = &member.listeners;
             let path = &rule.path;
             let Some(rollout) = writers.get(&path.ingress.key, path.backend.service) else {
-                starts(rule).for_each(|start| {
-                    _ = takers.entry((listeners, path.host, start)).or_insert(rule)
-                });
+                earlier.add(member, rule);
                 continue;
             };
-            let taker = |pattern: &Pattern| {
-                let Pattern::Glob(text) = pattern else {
-                    return None;
-                };
-                let mut starts = text
-                    .char_indices()
-                    .map(|(at, _)| &text[..at])
-                    .chain([&**text]);
-                starts
-                    .find_map(|start| {
-                        [path.host, ""]
-                            .iter()
-                            .find_map(|host| takers.get(&(listeners, *host, start)))
-                    })
-                    .map(|first| first.path)
-            };
-            let all: Option<Vec<_>> = rule.paths.iter().map(taker).collect();
-            if let Some([first, ..]) = all.as_deref().filter(|_| rule.settings.hosts.is_empty()) {
+            if let Some(wider) = earlier.covering(member, rule) {
                 let message = format!("no request reaches {path}, so its weights move nothing");
-                let problem =
-                    Rule::RouteShadowed.at(path.place(), message, "put it before the wider path");
-                report
-                    .on([rollout.key()])
-                    .add(problem.see(first.place(), "this comes first, and takes them all"));
+                let remedy = "put it before the wider path";
+                let problem = Rule::RouteShadowed.at(path.place(), message, remedy);
+                let problem = problem.see(wider.place(), "this comes first, and takes them all");
+                report.on([rollout.key()]).add(problem);
             }
         }
+    }
+}
+
+/// The first rule that takes every path with some start, by its listeners, its host and that start.
+#[derive(Default)]
+struct Wildcards<'a>(HashMap<(&'a [Listener], &'a str, &'a str), Path<'a>>);
+
+impl<'a> Wildcards<'a> {
+    fn add(&mut self, member: &'a Member, rule: &'a ListenerRule) {
+        for start in starts(rule) {
+            let key = (&*member.listeners, rule.path.host, start);
+            self.0.entry(key).or_insert(rule.path);
+        }
+    }
+
+    /// If each of the rule's patterns is covered, the path that covers the first.
+    fn covering(&self, member: &'a Member, rule: &'a ListenerRule) -> Option<Path<'a>> {
+        if !rule.settings.hosts.is_empty() {
+            return None;
+        }
+        let with_start = |start| {
+            let on_host = |host| self.0.get(&(&*member.listeners, host, start));
+            on_host(rule.path.host).or_else(|| on_host("")).copied()
+        };
+        let cover = |pattern: &'a Pattern| {
+            let Pattern::Glob(text) = pattern else {
+                return None;
+            };
+            let starts = text.char_indices().map(|(at, _)| &text[..at]);
+            starts.chain([&**text]).find_map(with_start)
+        };
+        let all: Vec<_> = rule.paths.iter().map(cover).collect::<Option<_>>()?;
+        all.first().copied()
     }
 }
 
