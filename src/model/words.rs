@@ -86,3 +86,13 @@ pub fn printable(text: &str) -> String {
     }
     shown
 }
+
+/// One word of a command line, quoted if a POSIX shell would otherwise change it.
+pub fn for_shell(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./=,:%".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}

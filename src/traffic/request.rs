@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::pattern::glob_example;
-use crate::model::{Problem, Result};
+use crate::model::{Problem, Result, words};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Request {
@@ -178,27 +178,16 @@ impl Request {
 /// The arguments that `route` takes for this request, quoted for a shell.
 impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&quoted(self.url.as_str()))?;
+        f.write_str(&words::for_shell(self.url.as_str()))?;
         if self.method != "GET" {
-            write!(f, " -X {}", quoted(&self.method))?;
+            write!(f, " -X {}", words::for_shell(&self.method))?;
         }
         for (name, value) in &self.headers {
-            write!(f, " -H {}", quoted(&format!("{name}: {value}")))?;
+            write!(f, " -H {}", words::for_shell(&format!("{name}: {value}")))?;
         }
         if let Some(address) = self.source_ip {
             write!(f, " --source-ip {address}")?;
         }
         Ok(())
-    }
-}
-
-fn quoted(word: &str) -> String {
-    if word
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || "-._/:%".contains(c))
-    {
-        word.into()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
     }
 }

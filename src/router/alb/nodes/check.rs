@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{ALB, Site, TargetTypes, sites};
 use crate::{
-    model::{Kind, Object, Report, Rule},
+    model::{App, CanaryRollout, Kind, Object, Problem, Report, Rule, selector::Requirement},
     router::{Installed, alb::config::AlbConfig, services},
 };
 
@@ -16,71 +16,56 @@ pub fn check(installed: &Installed, report: &mut Report) {
     }
     let types = TargetTypes::of(installed);
     for site in all {
-        report.on([]).extend(
-            site.read()
-                .and_then(|lowered| site.check_labelled(&lowered))
-                .err(),
-        );
+        let checked = site
+            .read()
+            .and_then(|lowered| site.check_labelled(&lowered));
+        report.on([]).extend(checked.err());
         if types.ignores(site) {
-            let message =
-                "the targets are pods (`ip`), so the controller never reads this selector";
-            let remedy = "remove it, or use `instance` targets";
-            report.on([]).add(Rule::NodeSelectorIgnored.at(
-                site.object.annotation_place(site.key),
-                message,
-                remedy,
-            ));
+            report.on([]).add(ignored(site));
         }
     }
     for rollout in &installed.canaries {
-        let Some(config) = AlbConfig::of(rollout) else {
-            continue;
-        };
-        let (stable, canary) = services(rollout, Some(Default::default()));
-        let [Some(stable), Some(canary)] =
-            [stable, canary].map(|name| app.get(&rollout.key().sibling(Kind::SERVICE, name)))
-        else {
-            continue;
-        };
-        let (own, other) = if stable.annotation(ALB).is_some() {
-            (stable, canary)
-        } else {
-            (canary, stable)
-        };
-        let mut ingresses = config.ingresses(rollout).filter_map(|key| app.get(&key));
-        if !types.ignores(Site {
-            object: own,
-            key: ALB,
-        }) && ingresses.any(|ingress| in_force(own, ingress) != in_force(other, ingress))
-        {
-            let message = format!(
-                "{} and {} register different nodes, so each step also moves traffic between nodes",
-                own.key, other.key
-            );
-            let problem = Rule::NodeSelectorsDiffer.at(
-                own.annotation_place(ALB),
-                message,
-                "give both the same selector, or set it once on the Ingress",
-            );
-            report
-                .on([rollout.key()])
-                .add(problem.see(other.annotation_place(ALB), "the other Service"));
-        }
+        let problem = selectors_differ(rollout, app, &types);
+        report.on([rollout.key()]).extend(problem);
     }
 }
 
-/// The Service's selector replaces the Ingress's whole.
-fn in_force(
-    service: &Object,
-    ingress: &Object,
-) -> Option<BTreeSet<crate::model::selector::Requirement>> {
-    let object = if service.annotation(ALB).is_some() {
-        service
-    } else {
-        ingress
+fn ignored(site: Site) -> Problem {
+    let place = site.object.annotation_place(site.key);
+    let message = "the targets are pods (`ip`), so the controller never reads this selector";
+    Rule::NodeSelectorIgnored.at(place, message, "remove it, or use `instance` targets")
+}
+
+fn selectors_differ(rollout: &CanaryRollout, app: &App, types: &TargetTypes) -> Option<Problem> {
+    let config = AlbConfig::of(rollout)?;
+    let service = |name| app.get(&rollout.key().sibling(Kind::SERVICE, name));
+    let (stable, canary) = services(rollout, Some(Default::default()));
+    let (stable, canary) = (service(stable)?, service(canary)?);
+    let (own, other) = match stable.annotation(ALB) {
+        Some(_) => (stable, canary),
+        None => (canary, stable),
     };
+    let mut ingresses = config.ingresses(rollout).filter_map(|key| app.get(&key));
+    let agree = ingresses.all(|ingress| in_force(own, ingress) == in_force(other, ingress));
+    if agree || types.ignores(alb_site(own)) {
+        return None;
+    }
+    let message = format!(
+        "{} and {} register different nodes, so each step also moves traffic between nodes",
+        own.key, other.key
+    );
+    let remedy = "give both the same selector, or set it once on the Ingress";
+    let problem = Rule::NodeSelectorsDiffer.at(own.annotation_place(ALB), message, remedy);
+    Some(problem.see(other.annotation_place(ALB), "the other Service"))
+}
+
+/// The Service's selector replaces the Ingress's whole.
+fn in_force(service: &Object, ingress: &Object) -> Option<BTreeSet<Requirement>> {
+    let object = service.annotation(ALB).map_or(ingress, |_| service);
+    let lowered = alb_site(object).read().ok()?;
+    Some(lowered.selector.0.into_iter().collect())
+}
+
+fn alb_site(object: &Object) -> Site<'_> {
     Site { object, key: ALB }
-        .read()
-        .ok()
-        .map(|lowered| lowered.selector.0.into_iter().collect())
 }

@@ -67,64 +67,55 @@ pub fn lower(object: Object) -> Result<Object> {
     Ok(built)
 }
 
+/// For `zone=a,zone=b`, the `zone in (a,b)` that was meant.
+fn repeated_equality(selector: &Selector) -> Option<Requirement> {
+    let mut values = BTreeMap::<_, BTreeSet<_>>::new();
+    for requirement in &selector.0 {
+        let of_key = values.entry(&requirement.key).or_default();
+        of_key.extend(requirement.equals().map(str::to_owned));
+    }
+    let (key, values) = values.into_iter().find(|(_, values)| values.len() > 1)?;
+    Some(Requirement {
+        key: key.clone(),
+        test: Test::In(values),
+    })
+}
+
 impl Site<'_> {
     pub fn text(&self) -> &str {
         self.object.annotation(self.key).unwrap_or_default()
     }
 
     pub fn read(&self) -> Result<Lowered> {
-        let invalid = |message, remedy| {
-            Rule::NodeSelectorInvalid.at(self.object.annotation_place(self.key), message, remedy)
+        let invalid = |message: String, remedy: &str| {
+            let place = self.object.annotation_place(self.key);
+            Rule::NodeSelectorInvalid.at(place, message, remedy)
         };
-        let parsed = self.text().parse::<Selector>();
-        let selector = parsed.map_err(|why| {
-            invalid(
-                format!("this is not a label selector: {why}"),
-                "write it like `pool=edge, zone notin (a,b), !spot`".into(),
-            )
+        let selector = self.text().parse::<Selector>().map_err(|why| {
+            let remedy = "write it like `pool=edge, zone notin (a,b), !spot`";
+            invalid(format!("this is not a label selector: {why}"), remedy)
         })?;
-        let mut values = BTreeMap::<_, BTreeSet<_>>::new();
-        for (requirement, value) in selector
-            .0
-            .iter()
-            .filter_map(|one| Some((one, one.equals()?)))
-        {
-            values
-                .entry(&requirement.key)
-                .or_default()
-                .insert(value.to_owned());
-        }
-        if let Some((key, values)) = values.into_iter().find(|(_, values)| values.len() > 1) {
+        if let Some(meant) = repeated_equality(&selector) {
             let message = format!(
-                "`{key}` is given several values: the controller keeps the last, \
-                 and a selector matches no node"
+                "`{}` is given several values: the controller keeps the last, \
+                 and a selector matches no node",
+                meant.key
             );
             return Err(invalid(
                 message,
-                format!(
-                    "for any of them write `{}`",
-                    Requirement {
-                        key: key.clone(),
-                        test: Test::In(values)
-                    }
-                ),
+                &format!("for any of them write `{meant}`"),
             ));
         }
         if let Some(key) = selector.contradiction() {
-            return Err(invalid(
-                format!("the requirements on `{key}` contradict each other, so no node can match"),
-                "remove one of them".into(),
-            ));
+            let message =
+                format!("the requirements on `{key}` contradict each other, so no node can match");
+            return Err(invalid(message, "remove one of them"));
         }
-        let lowered = Lowered::of(selector);
-        Ok(if is_stock(self.text()) {
-            Lowered {
-                value: self.text().into(),
-                ..lowered
-            }
-        } else {
-            lowered
-        })
+        let mut lowered = Lowered::of(selector);
+        if is_stock(self.text()) {
+            lowered.value = self.text().into();
+        }
+        Ok(lowered)
     }
 
     pub fn check_labelled(&self, lowered: &Lowered) -> Result<()> {

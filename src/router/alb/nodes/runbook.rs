@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Census, Lowered, Site, TargetTypes, sites};
+use super::{Census, Lowered, Marker, Site, TargetTypes, sites};
 use crate::{
     model::{
         Failure, Object, Problem, Result, annotation,
@@ -89,25 +89,11 @@ impl<'a> Runbook<'a> {
         let census = nodes
             .filter(|_| !is_ignored)
             .map(|nodes| Census::take(&lowered, is_labelled, nodes));
-        if lowered.selector.contradiction().is_some()
-            || census
-                .as_ref()
-                .is_some_and(|census| census.registered.is_empty())
-        {
-            let message = format!(
-                "`{text}` leaves {} no node, which would empty its target groups",
-                site.object.key
-            );
-            let reasons = census
-                .iter()
-                .flat_map(|census| &census.left_out)
-                .map(|(name, why)| format!("{name} {why}"));
-            let remedy = if nodes.is_some() {
-                format!("widen the selector: {}", words::list(reasons))
-            } else {
-                "widen the selector".into()
-            };
-            return Err(Problem::new(message, remedy).at(site.object.annotation_place(site.key)));
+        let registers_none = census
+            .as_ref()
+            .is_some_and(|census| census.registered.is_empty());
+        if lowered.selector.contradiction().is_some() || registers_none {
+            return Err(leaves_no_node(site, &text, census.as_ref()));
         }
         let mut runbook = Runbook {
             site,
@@ -128,108 +114,99 @@ impl<'a> Runbook<'a> {
     /// Nodes get the marker before any annotation names it, and lose it only after none does.
     fn prescribe(&mut self, written: &Lowered) {
         let site = self.site;
-        let Lowered { value, marker, .. } = &self.lowered;
+        let value = &self.lowered.value;
         if self.text != site.text() {
             self.edit.push((site.key, self.text.clone()));
         }
         let mut annotations = vec![format!("{}={value}", site.key)];
-        if let Some(marker) = marker {
-            let label = format!("{}=true", marker.key);
-            self.commands.push((
-                "label the nodes",
-                kubectl([
-                    "label",
-                    "nodes",
-                    "-l",
-                    &marker.remainder.to_string(),
-                    &label,
-                    "--overwrite",
-                ]),
-            ));
-            if let Some(census) = self
-                .census
-                .as_ref()
-                .filter(|census| !census.wrongly_marked.is_empty())
-            {
-                let removal = format!("{}-", marker.key);
-                let names = census.wrongly_marked.iter().map(String::as_str);
-                self.commands.push((
-                    "unlabel those that no longer match",
-                    kubectl(
-                        ["label", "nodes", "--"]
-                            .into_iter()
-                            .chain(names)
-                            .chain([&*removal]),
-                    ),
-                ));
+        if let Some(marker) = &self.lowered.marker {
+            self.commands.push(("label the nodes", label_nodes(marker)));
+            let census = self.census.as_ref();
+            if let Some(command) = census.and_then(|census| unlabel_nodes(marker, census)) {
+                self.commands
+                    .push(("unlabel those that no longer match", command));
             }
-            // A Service may have a second selector, whose marker stays.
-            let others = sites(site.object)
-                .filter(|other| other.key != site.key)
-                .filter_map(|other| {
-                    other
-                        .read()
-                        .ok()?
-                        .marker
-                        .filter(|marker| other.is_labelled(marker))
-                });
-            let labelled = others
-                .map(|marker| marker.key)
-                .chain([marker.key.clone()])
-                .collect::<Vec<_>>()
-                .join(",");
+            let labelled = markers_in_use(site, marker);
             annotations.push(format!("{}={labelled}", annotation::NODES_LABELLED));
-            self.edit.extend(
-                (!site.is_labelled(marker)).then_some((annotation::NODES_LABELLED, labelled)),
-            );
+            if !site.is_labelled(marker) {
+                self.edit.push((annotation::NODES_LABELLED, labelled));
+            }
         }
         self.commands.push((
             "verify: these are the targets, so go on only if there are enough",
             kubectl(["get", "nodes", "-l", value, "-L", ZONE]),
         ));
-        if value == site.text() {
-            return;
-        }
-        self.commands.push((
-            "switch the live object, if the commit cannot wait",
-            annotate(site.object, &annotations),
-        ));
-        // With no earlier selector to go back to, the undo keeps only the equalities.
-        let equalities = Selector(
-            written
-                .selector
-                .0
-                .iter()
-                .filter(|one| one.equals().is_some())
-                .cloned()
-                .collect(),
-        );
-        let before = if written.value == *value {
-            equalities.to_string()
-        } else {
-            written.value.clone()
-        };
-        let is_absent = site.object.annotation(site.key).is_none();
-        self.undo.push(annotate(
-            site.object,
-            &[if is_absent {
-                format!("{}-", site.key)
-            } else {
-                format!("{}={before}", site.key)
-            }],
-        ));
-        if let Some(older) = written.marker.as_ref().filter(|_| written.value != *value) {
-            let relabel = [
-                "label",
-                "nodes",
-                "-l",
-                &older.remainder.to_string(),
-                &format!("{}=true", older.key),
-                "--overwrite",
-            ];
-            self.undo.insert(0, kubectl(relabel));
+        if value != site.text() {
+            self.commands.push((
+                "switch the live object, if the commit cannot wait",
+                annotate(site.object, &annotations),
+            ));
+            self.undo = self.way_back(written);
         }
     }
+
+    fn way_back(&self, written: &Lowered) -> Vec<String> {
+        let Site { object, key } = self.site;
+        let mut commands = Vec::new();
+        let before = if written.value == self.lowered.value {
+            // With no earlier selector to go back to, only the equalities stay.
+            let requirements = written.selector.0.iter();
+            let equalities = requirements.filter(|one| one.equals().is_some());
+            Selector(equalities.cloned().collect()).to_string()
+        } else {
+            commands.extend(written.marker.as_ref().map(label_nodes));
+            written.value.clone()
+        };
+        let restored = match object.annotation(key) {
+            None => format!("{key}-"),
+            Some(_) => format!("{key}={before}"),
+        };
+        commands.push(annotate(object, &[restored]));
+        commands
+    }
+}
+
+fn leaves_no_node(site: Site, selector: &str, census: Option<&Census>) -> Problem {
+    let key = &site.object.key;
+    let message = format!("`{selector}` leaves {key} no node, which would empty its target groups");
+    let mut remedy = "widen the selector".to_owned();
+    if let Some(census) = census {
+        let reasons = census
+            .left_out
+            .iter()
+            .map(|(name, why)| format!("{name} {why}"));
+        remedy += &format!(": {}", words::list(reasons));
+    }
+    Problem::new(message, remedy).at(site.object.annotation_place(site.key))
+}
+
+/// A Service may have a second selector, whose marker stays.
+fn markers_in_use(site: Site, own: &Marker) -> String {
+    let labelled = |other: Site| {
+        let marker = other.read().ok()?.marker?;
+        other.is_labelled(&marker).then_some(marker.key)
+    };
+    let others = sites(site.object).filter(|other| other.key != site.key);
+    let mut keys: Vec<_> = others.filter_map(labelled).collect();
+    keys.push(own.key.clone());
+    keys.join(",")
+}
+
+fn label_nodes(marker: &Marker) -> String {
+    let selector = marker.remainder.to_string();
+    let label = format!("{}=true", marker.key);
+    kubectl(["label", "nodes", "-l", &selector, &label, "--overwrite"])
+}
+
+fn unlabel_nodes(marker: &Marker, census: &Census) -> Option<String> {
+    if census.wrongly_marked.is_empty() {
+        return None;
+    }
+    let removal = format!("{}-", marker.key);
+    let mut arguments = vec!["label", "nodes", "--"];
+    arguments.extend(census.wrongly_marked.iter().map(String::as_str));
+    arguments.push(&removal);
+    Some(kubectl(arguments))
 }
 
 fn without_zones(mut selector: Selector, zones: &[String]) -> Selector {
@@ -256,41 +233,17 @@ fn without_zones(mut selector: Selector, zones: &[String]) -> Selector {
 }
 
 fn annotate(object: &Object, annotations: &[String]) -> String {
-    let key = &object.key;
-    let target = format!(
-        "{}/{}",
-        object.value["kind"].text().to_lowercase(),
-        object.key.name
-    );
-    let namespace = ["--namespace", &*key.namespace]
-        .into_iter()
-        .filter(|_| object.origin.has_namespace);
-    kubectl(
-        ["annotate", &target, "--overwrite"]
-            .into_iter()
-            .chain(namespace)
-            .chain(annotations.iter().map(String::as_str)),
-    )
+    let kind = object.value["kind"].text().to_lowercase();
+    let target = format!("{kind}/{}", object.key.name);
+    let mut arguments = vec!["annotate", &target, "--overwrite"];
+    if object.origin.has_namespace {
+        arguments.extend(["--namespace", &object.key.namespace]);
+    }
+    arguments.extend(annotations.iter().map(String::as_str));
+    kubectl(arguments)
 }
 
-/// A command line, quoted for a POSIX shell.
 fn kubectl<'w>(arguments: impl IntoIterator<Item = &'w str>) -> String {
-    let is_plain = |word: &str| {
-        !word.is_empty()
-            && word
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-_./=,".contains(c))
-    };
-    let quoted = arguments.into_iter().map(|word| {
-        if is_plain(word) {
-            word.into()
-        } else {
-            format!("'{}'", word.replace('\'', r"'\''"))
-        }
-    });
-    ["kubectl".into()]
-        .into_iter()
-        .chain(quoted)
-        .collect::<Vec<_>>()
-        .join(" ")
+    let quoted: Vec<_> = arguments.into_iter().map(words::for_shell).collect();
+    format!("kubectl {}", quoted.join(" "))
 }
