@@ -32,8 +32,12 @@ pub struct Route {
 
 impl Route {
     pub fn has_headers(&self) -> bool {
-        [HTTP_ROUTE, GRPC_ROUTE].contains(&self.key.kind)
+        has_headers(&self.key.kind)
     }
+}
+
+fn has_headers(kind: &Kind) -> bool {
+    [HTTP_ROUTE, GRPC_ROUTE].contains(kind)
 }
 
 /// The plugin decodes with Go's JSON, which matches keys in any case.
@@ -44,77 +48,72 @@ fn field<'a>(settings: &'a Value, name: &str) -> &'a Value {
         .map_or(&Value::Null, |(_, value)| value)
 }
 
+fn text_or<'a>(settings: &'a Value, name: &str, default: &'a str) -> &'a str {
+    match field(settings, name).text() {
+        "" => default,
+        text => text,
+    }
+}
+
+/// The routes of one kind, from the settings `httpRoutes`, `httpRoute` and `httpRouteSelector` or
+/// their like.
+fn routes_of(setup: &Setup, setting: &str, kind: &Kind) -> Result<Vec<Route>> {
+    let namespace = text_or(setup.config, "namespace", &setup.rollout.key().namespace);
+    let mut routes = Vec::new();
+    let mut add = |name: &str, named_at, wants_header_routes: bool| {
+        let key = Key {
+            kind: kind.clone(),
+            namespace: namespace.into(),
+            name: name.into(),
+        };
+        routes.push(Route {
+            key,
+            named_at,
+            takes_header_routes: wants_header_routes && has_headers(kind),
+        });
+    };
+    let list = format!("{setting}s");
+    for (index, entry) in field(setup.config, &list).items().iter().enumerate() {
+        let wants_header_routes = *field(entry, "useHeaderRoutes") == true;
+        let place = setup.place(&list).index(index);
+        add(field(entry, "name").text(), place, wants_header_routes);
+    }
+    let name = field(setup.config, setting).text();
+    if !name.is_empty() {
+        add(name, setup.place(setting), true);
+    }
+    let by_labels = format!("{setting}Selector");
+    let selector = field(setup.config, &by_labels);
+    if !selector.is_null() {
+        let invalid =
+            |why| Rule::RouterJams.at(setup.place(&by_labels), why, "correct the selector");
+        let selector = Selector::from_fields(selector).map_err(invalid)?;
+        for route in setup.app.all(kind) {
+            let labels = route.value.at("metadata.labels");
+            if &*route.key.namespace == namespace && selector.matches(labels) {
+                add(&route.key.name, setup.place(&by_labels), false);
+            }
+        }
+    }
+    Ok(routes)
+}
+
 impl PluginConfig {
     pub fn read(setup: &Setup) -> Result<PluginConfig> {
-        let text = |name, default| {
-            Some(field(setup.config, name).text())
-                .filter(|text| !text.is_empty())
-                .unwrap_or(default)
-        };
-        let namespace = text("namespace", &setup.rollout.key().namespace);
         let mut routes = Vec::new();
-        for (one, kind) in KINDS {
-            let mut add = |name: &str, named_at, headers: bool| {
-                let key = Key {
-                    kind: kind.clone(),
-                    namespace: namespace.into(),
-                    name: name.into(),
-                };
-                let route = Route {
-                    key,
-                    named_at,
-                    takes_header_routes: false,
-                };
-                routes.push(Route {
-                    takes_header_routes: headers && route.has_headers(),
-                    ..route
-                });
-            };
-            let many = format!("{one}s");
-            let by_labels = format!("{one}Selector");
-            for (index, entry) in field(setup.config, &many).items().iter().enumerate() {
-                add(
-                    field(entry, "name").text(),
-                    setup.place(&many).index(index),
-                    *field(entry, "useHeaderRoutes") == true,
-                );
-            }
-            if !text(one, "").is_empty() {
-                add(text(one, ""), setup.place(one), true);
-            }
-            let selector = field(setup.config, &by_labels);
-            if !selector.is_null() {
-                let invalid =
-                    |why| Rule::RouterJams.at(setup.place(&by_labels), why, "correct the selector");
-                let selector = Selector::from_fields(selector).map_err(invalid)?;
-                let nearby = setup
-                    .app
-                    .all(&kind)
-                    .filter(|route| &*route.key.namespace == namespace);
-                for route in
-                    nearby.filter(|route| selector.matches(route.value.at("metadata.labels")))
-                {
-                    add(&route.key.name, setup.place(&by_labels), false);
-                }
-            }
+        for (setting, kind) in KINDS {
+            routes.extend(routes_of(setup, setting, &kind)?);
         }
         if routes.is_empty() {
+            let message = "the plugin's settings pick no route";
             let remedy = "name one with httpRoute, grpcRoute, tcpRoute or tlsRoute, \
                 or add those that the selector means";
-            return Err(Rule::MissingObject.at(
-                setup.place(""),
-                "the plugin's settings pick no route",
-                remedy,
-            ));
+            return Err(Rule::MissingObject.at(setup.place(""), message, remedy));
         }
-        let key = text(
-            "inProgressLabelKey",
-            "rollouts.argoproj.io/gatewayapi-canary",
-        );
-        let label = (
-            key.into(),
-            text("inProgressLabelValue", "in-progress").into(),
-        );
+        let key = "rollouts.argoproj.io/gatewayapi-canary";
+        let key = text_or(setup.config, "inProgressLabelKey", key);
+        let value = text_or(setup.config, "inProgressLabelValue", "in-progress");
+        let label = (key.into(), value.into());
         Ok(PluginConfig {
             routes,
             label: Some(label).filter(|_| *field(setup.config, "disableInProgressLabel") != true),

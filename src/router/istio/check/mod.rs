@@ -2,6 +2,8 @@
 
 mod steps;
 
+use serde_json::Value;
+
 use super::controller::{
     Istio, Subsets, host,
     select::{PROTOCOLS, Selection},
@@ -21,7 +23,8 @@ pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
         .filter_map(|(key, one)| Some((app.get(key)?, one)))
     {
         flaws.push(weight_committed(object, "spec"));
-        deleted_routes(istio, object, selection, &mut flaws);
+        flaws.extend(deleted_destinations(istio, object, selection));
+        flaws.extend(deleted_routes(istio, object));
         flaws.extend(shadowed(object, selection));
         flaws.extend(steps::check(istio, object, selection));
     }
@@ -44,47 +47,36 @@ pub fn refused_write(object: &Object) -> Option<RefusedWrite> {
     })
 }
 
-fn deleted_routes(istio: &Istio, object: &Object, selection: &Selection, flaws: &mut Vec<Problem>) {
+fn deleted_destinations(istio: &Istio, object: &Object, selection: &Selection) -> Vec<Problem> {
+    let is_deleted = |to: &Value| istio.role(to, Side::Ping) == Role::Foreign && weight(to) != 0;
+    let mut flaws = Vec::new();
     for protocol in PROTOCOLS {
         let routes = object.value["spec"][protocol].items();
         for route in selection.pick(protocol, routes) {
-            for (index, to) in routes[route]["route"].items().iter().enumerate() {
-                if istio.role(to, Side::Ping) == Role::Foreign && weight(to) != 0 {
-                    let place = object
-                        .place("spec")
-                        .key(protocol)
-                        .index(route)
-                        .key("route")
-                        .index(index);
-                    let message = format!(
-                        "the controller deletes the destination `{}` when it first writes a weight",
-                        host(to)
-                    );
-                    flaws.push(Rule::RouteDeleted.at(
-                        place,
-                        message,
-                        "move it to a route that the Rollout does not select",
-                    ));
-                }
+            let destinations = routes[route]["route"].items().iter().enumerate();
+            for (index, to) in destinations.filter(|(_, to)| is_deleted(to)) {
+                let place = object.place("spec").key(protocol).index(route);
+                let message = format!(
+                    "the controller deletes the destination `{}` when it first writes a weight",
+                    host(to)
+                );
+                let remedy = "move it to a route that the Rollout does not select";
+                flaws.push(Rule::RouteDeleted.at(place.key("route").index(index), message, remedy));
             }
         }
     }
-    for (index, _) in object
-        .value
-        .at("spec.http")
-        .items()
-        .iter()
-        .enumerate()
-        .filter(|(_, route)| istio.is_managed(route))
-    {
+    flaws
+}
+
+fn deleted_routes(istio: &Istio, object: &Object) -> impl Iterator<Item = Problem> {
+    let routes = object.value.at("spec.http").items().iter().enumerate();
+    let managed = routes.filter(|(_, route)| istio.is_managed(route));
+    managed.map(|(index, _)| {
+        let place = object.place("spec.http").index(index);
         let message = "the controller deletes this route between updates, \
             because managedRoutes lists its name";
-        flaws.push(Rule::RouteDeleted.at(
-            object.place("spec.http").index(index),
-            message,
-            "rename one of the two",
-        ));
-    }
+        Rule::RouteDeleted.at(place, message, "rename one of the two")
+    })
 }
 
 /// Istio takes the first route that matches, and one with no `match` matches all.

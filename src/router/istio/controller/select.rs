@@ -78,6 +78,23 @@ impl Selection {
                 .collect(),
         }
     }
+
+    /// What it lists that the routes lack, and the remedy.
+    fn lacking(&self, protocol: &str, routes: &[Value]) -> Option<(String, String)> {
+        if protocol == "http" {
+            let names = routes.iter().map(|route| route["name"].text());
+            let names: Vec<_> = names.filter(|name| !name.is_empty()).collect();
+            let name = self
+                .routes
+                .iter()
+                .find(|name| !names.contains(&name.as_str()))?;
+            return Some((format!("route named `{name}`"), words::choices(name, names)));
+        }
+        let exists = |listener: &Listener| routes.iter().any(|route| listener.is(route));
+        let what = format!("{protocol} route with exactly this port and these hosts");
+        let remedy = "copy them from the route's `match`".into();
+        (!self.listeners(protocol).iter().all(exists)).then_some((what, remedy))
+    }
 }
 
 impl Istio {
@@ -91,30 +108,19 @@ impl Istio {
             let problem = Rule::MissingBackend.at(place.clone().field(field), message, remedy);
             Err(problem.see(object.place("spec"), "the routes are here"))
         };
+        let key = &object.key;
         let present = PROTOCOLS.map(|protocol| (protocol, object.value["spec"][protocol].items()));
         if present.iter().all(|(_, routes)| routes.is_empty()) {
-            return invalid(
-                "name",
-                format!("{} has no http, tls or tcp route", object.key),
-                "add one".into(),
-            );
+            let message = format!("{key} has no http, tls or tcp route");
+            return invalid("name", message, "add one".into());
         }
         for (protocol, routes) in present.into_iter().filter(|(_, routes)| !routes.is_empty()) {
-            let field = &if protocol == "http" {
-                "routes".into()
-            } else {
-                format!("{protocol}Routes")
-            };
-            let names = || {
-                routes
-                    .iter()
-                    .map(|route| route["name"].text())
-                    .filter(|name| !name.is_empty())
-            };
-            let listed = if protocol == "http" {
-                selection.routes.len()
-            } else {
-                selection.listeners(protocol).len()
+            let (field, listed) = match protocol {
+                "http" => ("routes".into(), selection.routes.len()),
+                _ => (
+                    format!("{protocol}Routes"),
+                    selection.listeners(protocol).len(),
+                ),
             };
             let own = routes
                 .iter()
@@ -122,33 +128,12 @@ impl Istio {
                 .count();
             if listed == 0 && own > 1 {
                 let message = format!(
-                    "{} has {own} {protocol} routes, and the Rollout does not say which",
-                    object.key
+                    "{key} has {own} {protocol} routes, and the Rollout does not say which"
                 );
-                return invalid(field, message, format!("list them in `{field}`"));
+                return invalid(&field, message, format!("list them in `{field}`"));
             }
-            if protocol == "http" {
-                if let Some(name) = selection
-                    .routes
-                    .iter()
-                    .find(|name| names().all(|known| known != *name))
-                {
-                    return invalid(
-                        field,
-                        format!("{} has no route named `{name}`", object.key),
-                        words::choices(name, names()),
-                    );
-                }
-            } else if !selection
-                .listeners(protocol)
-                .iter()
-                .all(|one| routes.iter().any(|route| one.is(route)))
-            {
-                let message = format!(
-                    "{} has no {protocol} route with exactly this port and these hosts",
-                    object.key
-                );
-                return invalid(field, message, "copy them from the route's `match`".into());
+            if let Some((what, remedy)) = selection.lacking(protocol, routes) {
+                return invalid(&field, format!("{key} has no {what}"), remedy);
             }
             for index in selection.pick(protocol, routes) {
                 self.validate_route(object, routes[index]["route"].items(), place)?;
@@ -162,36 +147,28 @@ impl Istio {
             Some((_, names)) => (&*names.stable_subset_name, &*names.canary_subset_name),
             None => self.hosts(Side::Ping),
         };
-        let found = || {
-            destinations
-                .iter()
-                .map(if self.subsets.is_some() { subset } else { host })
+        let name = if self.subsets.is_some() { subset } else { host };
+        let found = || destinations.iter().map(name);
+        let is_lacking = |wanted: &&str| found().all(|found| found != *wanted);
+        let Some(wanted) = [canary, stable].into_iter().find(is_lacking) else {
+            return Ok(());
         };
-        match [canary, stable]
-            .into_iter()
-            .find(|wanted| found().all(|found| found != *wanted))
-        {
-            Some(wanted) => Err(no_backend(
-                Rule::MissingBackend,
-                place.clone().field("name"),
-                object,
-                wanted,
-                found(),
-            )),
-            None => Ok(()),
-        }
+        let place = place.clone().field("name");
+        Err(no_backend(
+            Rule::MissingBackend,
+            place,
+            object,
+            wanted,
+            found(),
+        ))
     }
 
     /// When it orders routes, the controller repeats each one once for every route of the same
     /// name.
     fn refuse_multiplying(&self, object: &Object) -> Result<()> {
-        let mut names = std::collections::HashSet::new();
-        let again = object
-            .value
-            .at("spec.http")
-            .items()
-            .iter()
-            .position(|route| !names.insert(route["name"].text()));
+        let mut names = BTreeSet::new();
+        let mut routes = object.value.at("spec.http").items().iter();
+        let again = routes.position(|route| !names.insert(route["name"].text()));
         match again.filter(|_| !self.rollout.canary.managed_routes.is_empty()) {
             None => Ok(()),
             Some(index) => Err(Rule::RouterJams.at(
