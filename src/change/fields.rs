@@ -1,14 +1,11 @@
 //! The fields in which two manifests differ.
 
-use std::{
-    collections::{HashMap, HashSet},
-    fmt,
-};
+use std::{collections::HashMap, fmt};
 
 use serde_json::Value;
 
 use super::secret::may_be_secret;
-use crate::model::{json::Json, words};
+use crate::model::words;
 
 /// A field that has another value, or is null on one side.
 pub struct Difference<'a> {
@@ -82,23 +79,24 @@ fn parts(value: &Value) -> Option<Parts<'_>> {
                 .collect(),
         ),
         Value::Array(items) if items.iter().all(Value::is_object) => {
-            let names: HashSet<_> = items
-                .iter()
-                .filter_map(|one| one["name"].as_str())
-                .collect();
-            let name = |index: usize, item: &Value| match names.len() == items.len() {
-                true => item["name"].text().to_owned(),
-                false => index.to_string(),
-            };
-            let items = items.iter().enumerate();
-            Some(
-                items
-                    .map(|(index, item)| (name(index, item), item))
-                    .collect(),
-            )
+            Some(labels(items).zip(items).collect())
         }
         _ => None,
     }
+}
+
+/// A name may repeat, and is what tells that a value is a secret.
+fn labels(items: &[Value]) -> impl Iterator<Item = String> {
+    let mut counts = HashMap::<_, usize>::new();
+    items.iter().enumerate().map(move |(index, item)| {
+        let Some(name) = item["name"].as_str() else {
+            return index.to_string();
+        };
+        match counts.entry(name).and_modify(|n| *n += 1).or_insert(1) {
+            1 => name.to_owned(),
+            count => format!("{name} ({count})"),
+        }
+    })
 }
 
 impl Difference<'_> {

@@ -322,6 +322,14 @@ fn a_password_outside_a_secret_is_not_printed_either() {
         (container("args"), json!(["pg://app:first-fake@db/shop"])),
         (container("env"), setting("DATABASE_URL")),
         (
+            container("env"),
+            json!([{"name": "TOKEN", "value": "x"}, {"name": "TOKEN", "value": "first-fake"}]),
+        ),
+        (
+            container("env"),
+            json!([{"value": "x"}, {"name": "TOKEN", "value": "first-fake"}]),
+        ),
+        (
             container("readinessProbe/httpGet/httpHeaders"),
             setting("Authorization"),
         ),
