@@ -3,7 +3,7 @@
 use super::{Effect, Risk, Side};
 use crate::{
     forecast::Forecast,
-    model::{Kind, Object, Rollout, Rule, json::Json, words},
+    model::{Kind, Object, Rollout, Rule, WhyRunning, WorkloadPods, json::Json, words},
 };
 
 pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
@@ -23,7 +23,7 @@ pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
     if let Some(deployment) = before.app.get(&workload) {
         effects.push(takeover(
             deployment,
-            size_of(deployment, before),
+            fewest_pods(deployment, before),
             after,
             pods,
         ));
@@ -35,15 +35,14 @@ pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
 fn takeover(deployment: &Object, running: usize, after: &Side, pods: usize) -> Effect {
     let rollout = &after.rollout.object;
     let key = &deployment.key;
-    let scales_down = matches!(
-        rollout.value.at("spec.workloadRef.scaleDown").text(),
-        "progressively" | "onsuccess"
-    );
+    let pods_stay = |pods: WorkloadPods| pods.cause != WhyRunning::ReplicasInGit;
+    let scales_down = Rollout::workload_of(rollout).is_some()
+        && !after.rollout.workload_pods.is_some_and(pods_stay);
     let old_pods = format!("the {} of {key}", words::count(running, "pod"));
     let fate = match after.app().get(key) {
         None => "go when it is pruned",
-        Some(_) if scales_down => "are scaled away",
         Some(kept) if kept.value.at("spec.replicas") == 0 => "are scaled away at once",
+        Some(_) if scales_down => "are scaled away",
         Some(_) => return Effect::plain(format!("{old_pods} keep running beside it")),
     };
     if pods >= running {
@@ -56,7 +55,7 @@ fn takeover(deployment: &Object, running: usize, after: &Side, pods: usize) -> E
 }
 
 /// The fewest pods that a Deployment is known to run.
-fn size_of(deployment: &Object, forecast: &Forecast) -> usize {
+fn fewest_pods(deployment: &Object, forecast: &Forecast) -> usize {
     let autoscaler = forecast.app.autoscaler(&deployment.key);
     let least = autoscaler.map(|autoscaler| u64::from(autoscaler.min));
     let stated = deployment.value.at("spec.replicas").as_u64();

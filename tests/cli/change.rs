@@ -406,6 +406,20 @@ fn a_rollout_that_takes_over_from_a_larger_deployment_loses_pods() {
 }
 
 #[test]
+fn a_deployment_that_the_controller_never_scales_down_is_not_said_to_go() {
+    let before = fixture("first-install/before");
+    let strategy = json!({"blueGreen": {
+        "activeService": "kiln",
+        "postPromotionAnalysis": {"templates": [{"templateName": "smoke"}]},
+    }});
+    let after = fixture("first-install/after")
+        .edit("scaleDown: progressively", "scaleDown: onsuccess")
+        .set("Rollout", "/spec/strategy", strategy);
+    summary(&before, &after).has("the 20 pods of Deployment/kiln keep running beside it");
+    assert!(!rules_brought(&before, &after).contains("takeover-shrinks"));
+}
+
+#[test]
 fn a_hold_is_shown_with_no_start_too() {
     let hold = |app: &str| {
         rollcast("plan - --format json").stdin(app).json()["rollouts"][0]["hold"].take()
