@@ -34,8 +34,8 @@ pub struct AppChange {
     pub rollouts: BTreeMap<Key, Vec<Effect>>,
     /// The objects that differ and belong to no Rollout.
     pub others: BTreeSet<Key>,
-    /// The Rollouts that use each object, by its `Kind/name`.
-    users: HashMap<String, Vec<Key>>,
+    /// The Rollouts that use each object.
+    users: HashMap<Key, Vec<Key>>,
 }
 
 /// A Rollout on one side of a change.
@@ -65,7 +65,7 @@ impl AppChange {
             let key = plan.rollout.key();
             let side = Side::new(after, plan);
             for object in side.objects() {
-                let users = change.users.entry(object.to_string()).or_default();
+                let users = change.users.entry(object.clone()).or_default();
                 users.push(key.clone());
                 told.insert(object);
             }

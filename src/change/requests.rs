@@ -242,8 +242,7 @@ fn is_synced(sides: &Sides, frame: &Frame, request: &Request) -> bool {
         .ok()
         .flatten();
     let holder = reply.and_then(|reply| reply.answer.place?.object);
-    let mut own = sides.after.app().objects.iter();
-    holder.is_some_and(|holder| own.any(|object| object.key.to_string() == holder))
+    holder.is_some_and(|holder| sides.after.app().get(&holder).is_some())
 }
 
 impl Arrival {

@@ -219,7 +219,7 @@ impl Object {
         let root = Place::root(&self.origin.document);
         Place {
             path: self.origin.path.clone(),
-            object: Some(self.key.to_string()),
+            object: Some(self.key.clone()),
             ..root
         }
         .field(path)

@@ -8,6 +8,8 @@ use std::{
 
 use serde_json::Value;
 
+use super::Key;
+
 /// One YAML document or JSON value of a file.
 #[derive(Debug, Default)]
 pub struct Document {
@@ -105,8 +107,7 @@ pub struct Place {
     pub path: Vec<Segment>,
     /// Set in place of `path` where the text did not parse.
     pub span: Option<Span>,
-    /// The object, as `Kind/name`.
-    pub object: Option<String>,
+    pub object: Option<Key>,
 }
 
 impl Place {

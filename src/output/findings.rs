@@ -42,7 +42,7 @@ struct Position<'a> {
     /// None in built input whose line is not known.
     line: Option<usize>,
     column: Option<usize>,
-    object: Option<&'a str>,
+    object: Option<String>,
 }
 
 fn position(place: &Place) -> Position<'_> {
@@ -51,7 +51,7 @@ fn position(place: &Place) -> Position<'_> {
         file: spot.file,
         line: spot.line,
         column: spot.line.map(|_| spot.column),
-        object: place.object.as_deref(),
+        object: place.object.as_ref().map(ToString::to_string),
     }
 }
 

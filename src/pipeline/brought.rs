@@ -6,7 +6,7 @@ use crate::{
     change::AppChange,
     check::{CheckedApp, Depth},
     forecast::Forecast,
-    model::{Finding, Rule, Severity},
+    model::{Finding, Key, Rule, Severity},
 };
 
 /// Adds each new error and warning to the sentences of the Rollouts that it bears on.
@@ -41,7 +41,7 @@ pub fn drop_known(findings: &mut Vec<Finding>, known: &[Finding]) {
 }
 
 /// With no line and no number, as both move when a step or a comment is added.
-fn identity(finding: &Finding) -> (Rule, Option<String>, String) {
+fn identity(finding: &Finding) -> (Rule, Option<Key>, String) {
     let problem = &finding.problem;
     let object = problem
         .place

@@ -420,6 +420,27 @@ fn a_deployment_that_the_controller_never_scales_down_is_not_said_to_go() {
 }
 
 #[test]
+fn a_new_finding_is_told_only_in_the_namespace_of_its_object() {
+    let in_namespace = |namespace: &str, app: &str| {
+        let moved = documents(app).into_iter().map(|mut object| {
+            object["metadata"]["namespace"] = namespace.into();
+            format!("---\n{object}\n")
+        });
+        String::from_iter(moved).replace("example.com", &format!("{namespace}.example.com"))
+    };
+    let app = example("nginx");
+    let broken = app.edit("            pathType: Prefix\n", "");
+    let before = in_namespace("a", &app) + &in_namespace("b", &app);
+    let after = in_namespace("a", &app) + &in_namespace("b", &broken);
+    let sandbox = sides(&before, &after);
+    let plan = sandbox.rollcast("plan app.yaml --base base.yaml --format json");
+    let plan = plan.run().json();
+    let told = |index: usize| plan["rollouts"][index]["change"]["summary"].to_string();
+    told(0).lacks("pathType");
+    told(1).has("new error in Ingress/").has("pathType");
+}
+
+#[test]
 fn a_hold_is_shown_with_no_start_too() {
     let hold = |app: &str| {
         rollcast("plan - --format json").stdin(app).json()["rollouts"][0]["hold"].take()
