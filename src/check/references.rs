@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::Reporter;
 use crate::model::{
-    App, Key, Kind, Object, Rollout, Rule, json::Json, template::HASH_LABEL, well_known::MANAGED_BY,
+    App, Image, Key, Kind, Object, Rollout, Rule, json::Json, template::HASH_LABEL,
+    well_known::MANAGED_BY,
 };
 
 /// Each Service that an earlier Rollout names, with that Rollout and its field.
@@ -67,9 +68,9 @@ fn check_selector(service: &Object, rollout: &Rollout, field: &str, report: &mut
 
 fn changes_with_release(label: &str, value: &str, template: &Value) -> bool {
     let containers = template.at("spec.containers").items().iter();
-    let mut tags = containers.filter_map(|container| container["image"].text().rsplit_once(':'));
+    let mut tags = containers.filter_map(|container| Image::parse(container["image"].text()).tag);
     ["app.kubernetes.io/version", "helm.sh/chart"].contains(&label)
-        || (label.ends_with("version") && tags.any(|(_, tag)| tag == value))
+        || (label.ends_with("version") && tags.any(|tag| tag == value))
 }
 
 fn check_target_ports(service: &Object, rollout: &Rollout, report: &mut Reporter) {

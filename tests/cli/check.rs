@@ -581,3 +581,17 @@ fn it_says_how_many_rollouts_it_checked() {
         none.stderr.has("warning: there is no Rollout in the input");
     }
 }
+
+#[test]
+fn a_selected_version_is_found_in_an_image_that_has_a_digest() {
+    let digest = format!("2.4.0@sha256:{}", "a".repeat(64));
+    let app = example("nginx")
+        .edit("2.4.0", &digest)
+        .set(
+            "Rollout",
+            "/spec/template/metadata/labels/version",
+            "2.4.0".into(),
+        )
+        .set("Service", "/spec/selector/version", "2.4.0".into());
+    assert!(rules_in(&app, "").contains("service-selects-version"));
+}
