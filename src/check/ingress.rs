@@ -75,9 +75,13 @@ fn service_flaw(path: &Path) -> Option<Problem> {
     }
     if let Port::Name(name) = path.backend.port
         && port["name"].is_string()
-        && (name.len() > 15 || name.parse::<u32>().is_ok())
+        && has_name
+        && !names::is_port_name(name)
     {
-        let remedy = "use `number` for a number; a name has at most 15 characters";
+        let remedy = match name.parse::<u32>() {
+            Ok(_) => "use `number` for a number",
+            Err(_) => names::PORT_NAME_REMEDY,
+        };
         return Some(invalid(place("port"), "this as a port's name", remedy));
     }
     let is_valid = names::is_dns_label(service["name"].as_str()?);

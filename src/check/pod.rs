@@ -107,11 +107,9 @@ fn check_ports(container: &Value, place: &Place, report: &mut Reporter) {
         if name.is_empty() {
             continue;
         }
-        let has_letter = name.chars().any(|c| c.is_ascii_lowercase());
-        if name.len() > 15 || name.contains("--") || !has_letter || !names::is_dns_label(name) {
+        if !names::is_port_name(name) {
             let what = format!("`{name}` is no name for a port");
-            let remedy = "use at most 15 lower-case letters, digits and single dashes";
-            report.add(invalid(field("name"), what, remedy));
+            report.add(invalid(field("name"), what, names::PORT_NAME_REMEDY));
         } else if !taken.insert(name) {
             let what = format!("two ports are named `{name}`");
             report.add(invalid(field("name"), what, "rename one"));

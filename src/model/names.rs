@@ -3,6 +3,7 @@
 pub const DNS_LABEL_REMEDY: &str = "use at most 63 lower-case letters, digits and dashes";
 pub const DNS_SUBDOMAIN_REMEDY: &str =
     "use at most 253 lower-case letters, digits, dashes and dots";
+pub const PORT_NAME_REMEDY: &str = "use at most 15 lower-case letters, digits and single dashes";
 pub const LABEL_REMEDY: &str =
     "use at most 63 letters, digits and `-_.`, with a letter or digit at each end";
 
@@ -26,6 +27,12 @@ pub fn is_dns_label(text: &str) -> bool {
 /// The name of most other objects.
 pub fn is_dns_subdomain(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_dns_part)
+}
+
+/// The name of a container's port, or of the port that an Ingress asks for.
+pub fn is_port_name(text: &str) -> bool {
+    let has_letter = text.bytes().any(|b| b.is_ascii_lowercase());
+    text.len() <= 15 && has_letter && !text.contains("--") && is_dns_part(text)
 }
 
 pub fn is_label_value(text: &str) -> bool {

@@ -595,3 +595,20 @@ fn a_selected_version_is_found_in_an_image_that_has_a_digest() {
         .set("Service", "/spec/selector/version", "2.4.0".into());
     assert!(rules_in(&app, "").contains("service-selects-version"));
 }
+
+#[test]
+fn an_ingress_asks_only_for_a_name_that_a_port_can_have() {
+    let port = "/spec/rules/0/http/paths/0/backend/service/port";
+    for (name, is_refused) in [
+        ("http", false),
+        ("HTTP", true),
+        ("web--ui", true),
+        ("web_ui", true),
+        ("80", true),
+        ("sixteen-letters1", true),
+    ] {
+        let app = example("nginx").set("Ingress", port, json!({"name": name}));
+        let rules = rules_in(&app, "");
+        assert_eq!(rules.contains("invalid-ingress"), is_refused, "{name}");
+    }
+}
