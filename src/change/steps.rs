@@ -78,9 +78,13 @@ fn described(rollout: &Rollout) -> Vec<String> {
 fn part(kind: &str, settings: &Value) -> String {
     match kind {
         "setWeight" => format!("weight {settings}"),
-        "pause" => match duration::seconds(&settings["duration"]) {
-            Some(seconds) => format!("pause {}", duration::spell(seconds)),
-            None => "pause for a person".into(),
+        "pause" => match (
+            settings.get("duration"),
+            duration::seconds(&settings["duration"]),
+        ) {
+            (None, _) => "pause for a person".into(),
+            (_, Some(seconds)) => format!("pause {}", duration::spell(seconds)),
+            (Some(invalid), None) => format!("pause {invalid}"),
         },
         "analysis" => {
             let templates = settings["templates"].items().iter();

@@ -441,6 +441,14 @@ fn a_new_finding_is_told_only_in_the_namespace_of_its_object() {
 }
 
 #[test]
+fn a_pause_of_an_invalid_length_is_not_called_manual() {
+    let app = example("nginx");
+    summary(&app, &app.edit("duration: 10m", "duration: 1d"))
+        .has("pause 10m → pause \"1d\"")
+        .lacks("for a person");
+}
+
+#[test]
 fn a_hold_is_shown_with_no_start_too() {
     let hold = |app: &str| {
         rollcast("plan - --format json").stdin(app).json()["rollouts"][0]["hold"].take()
