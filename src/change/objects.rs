@@ -29,14 +29,8 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
 
 pub fn around(side: &Side) -> BTreeSet<Key> {
     let rollout = side.rollout;
-    let labels = rollout.template().at("metadata.labels");
-    let selects_pods = |service: &&Object| {
-        let mut selector = selector(service).into_iter().peekable();
-        service.key.namespace == rollout.key().namespace
-            && selector.peek().is_some()
-            && selector.all(|(label, value)| labels[label] == *value)
-    };
-    let selecting = side.app().all(&Kind::SERVICE).filter(selects_pods);
+    let services = side.app().all(&Kind::SERVICE);
+    let selecting = services.filter(|service| rollout.is_selected_by(service));
     let mut keys: BTreeSet<_> = selecting.map(|service| service.key.clone()).collect();
     let named = rollout.services();
     keys.extend(named.map(|(_, name)| rollout.key().sibling(Kind::SERVICE, name)));

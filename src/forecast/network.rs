@@ -9,7 +9,7 @@ use self_cell::self_cell;
 
 use super::RolloutPlan;
 use crate::{
-    model::{Key, Kind, Object, json::Json},
+    model::{Key, Kind, Object, json::Json, template::HASH_LABEL},
     router::{Cluster, table},
     traffic::{Balancer, Deployed, Example, Fit, other_ingresses},
 };
@@ -184,16 +184,9 @@ impl Network {
 impl RolloutPlan {
     /// Whether a Service that the Rollout does not name selects its pods, of every revision.
     pub fn is_unsteered(&self, service: &Object) -> bool {
-        let rollout = &self.rollout;
-        let labels = rollout.template().at("metadata.labels");
-        let selector = service.value.at("spec.selector");
-        service.key.namespace == rollout.key().namespace
-            && selector.entries().next().is_some()
-            && selector
-                .entries()
-                .all(|(name, value)| labels[name] == *value)
-            && rollout
-                .services()
-                .all(|(_, name)| *name != *service.key.name)
+        let mut named = self.rollout.services();
+        self.rollout.is_selected_by(service)
+            && service.value.at("spec.selector")[HASH_LABEL].is_null()
+            && named.all(|(_, name)| *name != *service.key.name)
     }
 }

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::{
     App, BlueGreen, Canary, FrameName, Key, Kind, Object, Place, Result, Rule, ServiceRole, Step,
-    WorkloadPods, json::Json, limits, step::ExperimentTemplate,
+    WorkloadPods, json::Json, limits, step::ExperimentTemplate, template::HASH_LABEL,
 };
 
 #[derive(Clone, Debug)]
@@ -148,6 +148,18 @@ impl Rollout {
     pub fn services(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let roles = ServiceRole::ALL.into_iter();
         roles.filter_map(|role| Some((role.field(), self.service(role)?)))
+    }
+
+    /// Whether a Service selects its pods, the controller's hash aside.
+    pub fn is_selected_by(&self, service: &Object) -> bool {
+        let labels = self.template().at("metadata.labels");
+        let selector = service.value.at("spec.selector").entries();
+        let mut own = selector
+            .filter(|(label, _)| *label != HASH_LABEL)
+            .peekable();
+        service.key.namespace == self.key().namespace
+            && own.peek().is_some()
+            && own.all(|(label, value)| labels[label] == *value)
     }
 
     /// How many revisions back a rollback still skips the steps.
