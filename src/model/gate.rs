@@ -9,7 +9,7 @@ use super::{
     analysis::{Analysis, AnalysisRun},
     duration,
     json::Json,
-    step::Experiment,
+    step::{DecidingKind, Experiment},
     words,
 };
 
@@ -157,30 +157,21 @@ impl Reader<'_> {
         })
     }
 
-    /// Of a step's several kinds, the first in the controller's order decides what ends it.
     fn step(&self, index: usize) -> Option<Gate> {
-        let step = &self.rollout.steps()[index];
         let frame = FrameName::Step(index);
-        if let Some(pause) = &step.pause {
-            let Some(written) = &pause.duration else {
-                return Some(Gate::new(GateKind::Person, frame));
-            };
-            let seconds = duration::seconds(written).unwrap_or(0);
-            Some(Gate::pause(seconds, frame))
-        } else if step.resizes() {
-            None
-        } else if let Some(experiment) = &step.experiment {
-            Some(self.experiment(experiment, frame))
-        } else if let Some(analysis) = &step.analysis {
-            Some(self.analysis(analysis, frame))
-        } else if step.routes().next().is_some() {
-            None
-        } else {
-            Some(Gate {
-                plugin: Some(step.plugin.as_ref()?["name"].text().into()),
+        Some(match self.rollout.steps()[index].deciding_kind()? {
+            DecidingKind::Pause(pause) => match &pause.duration {
+                Some(written) => Gate::pause(duration::seconds(written).unwrap_or(0), frame),
+                None => Gate::new(GateKind::Person, frame),
+            },
+            DecidingKind::Experiment(experiment) => self.experiment(experiment, frame),
+            DecidingKind::Analysis(analysis) => self.analysis(analysis, frame),
+            DecidingKind::Plugin(plugin) => Gate {
+                plugin: Some(plugin["name"].text().into()),
                 ..Gate::new(GateKind::Plugin, frame)
-            })
-        }
+            },
+            DecidingKind::Resize | DecidingKind::Route => return None,
+        })
     }
 
     fn analysis(&self, analysis: &Analysis, frame: FrameName) -> Gate {

@@ -150,19 +150,37 @@ pub enum Completion {
     Never,
 }
 
+/// The one of a step's kinds that decides when it ends.
+pub enum DecidingKind<'a> {
+    Pause(&'a Pause),
+    Resize,
+    Experiment(&'a Experiment),
+    Analysis(&'a Analysis),
+    Route,
+    Plugin(&'a Value),
+}
+
 impl Step {
     /// Of several kinds, the first in the controller's order decides.
+    pub fn deciding_kind(&self) -> Option<DecidingKind<'_>> {
+        let in_order = [
+            self.pause.as_deref().map(DecidingKind::Pause),
+            self.resizes().then_some(DecidingKind::Resize),
+            self.experiment.as_deref().map(DecidingKind::Experiment),
+            self.analysis.as_deref().map(DecidingKind::Analysis),
+            self.routes().next().map(|_| DecidingKind::Route),
+            self.plugin.as_deref().map(DecidingKind::Plugin),
+        ];
+        in_order.into_iter().flatten().next()
+    }
+
     pub fn completion(&self) -> Completion {
-        if self.pause.is_some() {
-            Completion::Outside
-        } else if self.resizes() {
-            Completion::PodsReady
-        } else if self.experiment.is_some() || self.analysis.is_some() {
-            Completion::Outside
-        } else if self.routes().next().is_some() || self.plugin.is_some() {
-            Completion::AtOnce
-        } else {
-            Completion::Never
+        use DecidingKind::{Analysis, Experiment, Pause, Plugin, Resize, Route};
+        match self.deciding_kind() {
+            Some(Pause(_) | Experiment(_) | Analysis(_)) => Completion::Outside,
+            Some(Resize) => Completion::PodsReady,
+            Some(Route | Plugin(_)) => Completion::AtOnce,
+            None => Completion::Never,
         }
     }
 
