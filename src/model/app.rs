@@ -81,6 +81,12 @@ impl App {
         self.autoscalers.get(target)
     }
 
+    /// The pods of a workload that states no `replicas`.
+    pub fn default_size(&self, workload: &Key) -> u32 {
+        self.autoscaler(workload)
+            .map_or(1, |autoscaler| autoscaler.min)
+    }
+
     pub fn get(&self, key: &Key) -> Option<&Object> {
         self.by_key.get(key).map(|&index| &self.objects[index])
     }

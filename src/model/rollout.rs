@@ -244,9 +244,7 @@ pub fn short_hash(text: &str) -> String {
 fn read_replicas(object: &Object, app: &App, given: Option<u32>) -> Result<i32> {
     let place = || object.place("spec.replicas");
     let stated = Place::read::<Option<i64>>(place, object.value.at("spec.replicas"))?;
-    let least = app
-        .autoscaler(&object.key)
-        .map_or(1, |autoscaler| autoscaler.min);
+    let least = app.default_size(&object.key);
     let Ok(replicas) = usize::try_from(given.map(i64::from).or(stated).unwrap_or(least.into()))
     else {
         return Err(Rule::InvalidSpec.at(place(), "replicas is negative", "set it to 0 or more"));

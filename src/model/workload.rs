@@ -38,9 +38,7 @@ impl WorkloadPods {
             "onsuccess" | "progressively" => WhyRunning::ReplicasInGit,
             _ => WhyRunning::NoScaleDown,
         };
-        let least = app
-            .autoscaler(&workload.key)
-            .map_or(1, |autoscaler| autoscaler.min);
+        let least = app.default_size(&workload.key);
         let count = i32::try_from(stated.unwrap_or(least.into())).ok()?;
         (count > 0).then_some(WorkloadPods { count, cause })
     }
