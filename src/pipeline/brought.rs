@@ -10,8 +10,9 @@ use crate::{
 };
 
 /// Adds each new error and warning to the sentences of the Rollouts that it bears on.
-pub fn tell(change: &mut AppChange, before: &Forecast, after: &Forecast, ignored: &[Rule]) {
-    let findings = |forecast: &Forecast| {
+/// Each side comes with the rules that it ignores.
+pub fn tell(change: &mut AppChange, before: (&Forecast, &[Rule]), after: (&Forecast, &[Rule])) {
+    let findings = |(forecast, ignored): (&Forecast, &[Rule])| {
         let again = Forecast::new(forecast.app.clone(), forecast.assumptions.clone());
         let checked = CheckedApp::new(again, Depth::Promotion, ignored);
         checked.map(|checked| checked.findings).unwrap_or_default()

@@ -17,12 +17,8 @@ pub fn report(app: App, run: &mut AppRun, ignored: &[Rule]) -> Result<Report, Fa
     let checked = CheckedApp::with(run.findings_of_change(), forecast, Depth::Scenarios, &now)?;
     let mut found = checked.findings;
     let count = found.len();
-    if let (Some(Start::Base(base)), Some(before)) = (run.start, run.before.take()) {
-        // A rule that the change stops ignoring brings its findings.
-        let own = base
-            .config(&checked.forecast.app.name)
-            .map(|app| &app.ignore[..]);
-        let then = [ignored, own.unwrap_or_default()].concat();
+    if let (Some(Start::Base(_)), Some(before)) = (run.start, run.before.take()) {
+        let then = [ignored, run.ignored_before()].concat();
         if let Ok(before) = CheckedApp::new(before, Depth::Scenarios, &then) {
             drop_known(&mut found, &before.findings);
         }

@@ -6,7 +6,7 @@ use super::{AppRun, Base, brought, deployed};
 use crate::{
     change::{self, AppChange, HoldInForce},
     forecast::Forecast,
-    model::{App, AppName, Failure, Finding, Key, Kind, Object, Problem, Result, words},
+    model::{App, AppName, Failure, Finding, Key, Kind, Object, Problem, Result, Rule, words},
     read::config::AppConfig,
 };
 
@@ -19,7 +19,7 @@ pub enum Start {
     Base(Box<Base>),
 }
 
-impl AppRun<'_> {
+impl<'a> AppRun<'a> {
     /// Builds the app as the base has it. A broken base must not block the change that mends it.
     pub(super) fn read_base(&mut self, app: &App) {
         let Some(Start::Base(base)) = self.start else {
@@ -123,7 +123,9 @@ impl AppRun<'_> {
         };
         let mut built = None;
         if !before.is_dump {
-            brought::tell(&mut self.change, before, &after, &self.config.ignore);
+            let now = (&after, &self.config.ignore[..]);
+            let then = (before, self.ignored_before());
+            brought::tell(&mut self.change, then, now);
             // At rest, a base whose hold cannot be built differs only in its steps.
             built = self
                 .config_before()
@@ -133,7 +135,12 @@ impl AppRun<'_> {
         Ok(after.start_from(built.as_ref().unwrap_or(before)))
     }
 
-    fn config_before(&self) -> Option<&AppConfig> {
+    /// A rule that the change stops ignoring brings its findings.
+    pub(super) fn ignored_before(&self) -> &'a [Rule] {
+        self.config_before().map_or(&[], |then| &then.ignore)
+    }
+
+    fn config_before(&self) -> Option<&'a AppConfig> {
         match self.start? {
             Start::Base(base) => base.config(&self.config.description.name),
             _ => None,
