@@ -21,7 +21,7 @@ pub static INGRESS_CONTROLLER: IngressController = IngressController {
     named_by: |rollout| {
         let config = AlbConfig::of(rollout)?;
         Some(NamedIngresses {
-            keys: config.ingresses(rollout).collect(),
+            keys: config.ingresses(rollout.key()).collect(),
             prefix: config.prefix().into(),
         })
     },
@@ -65,13 +65,11 @@ impl AlbConfig {
         format!("{}/{kind}.{name}", self.prefix())
     }
 
-    pub fn ingresses<'a>(&'a self, rollout: &'a CanaryRollout) -> impl Iterator<Item = Key> {
-        let names = self
-            .ingresses
-            .iter()
-            .chain([&self.ingress])
-            .filter(|name| !name.is_empty());
-        names.map(|name| rollout.key().sibling(Kind::INGRESS, name))
+    /// `rollout` is the Rollout that has these settings.
+    pub fn ingresses<'a>(&'a self, rollout: &'a Key) -> impl Iterator<Item = Key> {
+        let names = self.ingresses.iter().chain([&self.ingress]);
+        let names = names.filter(|name| !name.is_empty());
+        names.map(|name| rollout.sibling(Kind::INGRESS, name))
     }
 
     /// The backends whose actions carry the weights, where a path uses them.

@@ -121,7 +121,7 @@ pub fn check_limits(
             continue;
         };
         for ingress in config
-            .ingresses(rollout)
+            .ingresses(rollout.key())
             .filter_map(|key| installed.deployed.get(&key))
         {
             let routed = router.with_route(ingress, route);

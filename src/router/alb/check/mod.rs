@@ -27,7 +27,7 @@ impl<'a> Writers<'a> {
             let mut names = config.actions(rollout);
             names.extend(rollout.canary.managed_routes.iter().map(String::as_str));
             for name in names.into_iter().filter(|name| !name.is_empty()) {
-                for ingress in config.ingresses(rollout) {
+                for ingress in config.ingresses(rollout.key()) {
                     let actions = writers.entry(ingress.clone()).or_default();
                     let first = *actions.entry(name.to_owned()).or_insert(rollout);
                     if first.key() != rollout.key() {

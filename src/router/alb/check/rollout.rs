@@ -70,7 +70,7 @@ pub fn check(
     let actions = config.actions(rollout);
     let owners = &installed.deployed.owners;
     let mut ignored = HashSet::new();
-    for key in config.ingresses(rollout) {
+    for key in config.ingresses(rollout.key()) {
         let Some((member, written)) = members.by_key.get(&key).zip(installed.app.get(&key)) else {
             continue;
         };
@@ -186,7 +186,7 @@ fn unmanaged(
         path,
     } = bypass;
     let ingress = &member.owned.ingress.key;
-    let remedy = if config.ingresses(rollout).all(|key| key != *ingress) {
+    let remedy = if config.ingresses(rollout.key()).all(|key| key != *ingress) {
         let name = &ingress.name;
         format!("list `{name}` in `ingresses`, and give this backend the port `use-annotation`")
     } else if backend.port == USE_ANNOTATION {

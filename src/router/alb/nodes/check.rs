@@ -45,7 +45,9 @@ fn selectors_differ(rollout: &CanaryRollout, app: &App, types: &TargetTypes) -> 
         Some(_) => (stable, canary),
         None => (canary, stable),
     };
-    let mut ingresses = config.ingresses(rollout).filter_map(|key| app.get(&key));
+    let mut ingresses = config
+        .ingresses(rollout.key())
+        .filter_map(|key| app.get(&key));
     let agree = ingresses.all(|ingress| in_force(own, ingress) == in_force(other, ingress));
     if agree || types.ignores(alb_site(own)) {
         return None;

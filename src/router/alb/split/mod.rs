@@ -118,7 +118,7 @@ impl<'a> Splitter<'a> {
 
     /// The Rollout's Ingresses, if they and its actions fit each other.
     fn ingresses(&self) -> Option<Vec<&'a Object>> {
-        let keys = self.config.ingresses(self.rollout);
+        let keys = self.config.ingresses(self.rollout.key());
         let ingresses: Vec<_> = keys.map(|key| self.app.get(&key)).collect::<Option<_>>()?;
         let uses = |ingress: &Object, action: &str| {
             ingress::paths(ingress).any(|path| path.backend.service == action)

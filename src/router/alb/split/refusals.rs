@@ -1,5 +1,7 @@
 //! Splits that would change where a request goes, or that the cluster would not take.
 
+use serde::Deserialize;
+
 use super::{ALB, Run, Splitter};
 use crate::{
     model::{
@@ -8,7 +10,7 @@ use crate::{
         json::Json,
         names,
     },
-    router::alb::balancer::rank,
+    router::alb::{balancer::rank, config::AlbConfig},
 };
 
 struct Refusal {
@@ -123,11 +125,8 @@ fn action_with_port(runs: &[Run]) -> Option<Refusal> {
 }
 
 fn names_ingress(rollout: &Object, ingress: &Object) -> bool {
-    let settings = rollout.value.at(ALB);
-    let listed = settings["ingresses"].items().iter();
-    let mut named = listed.chain([&settings["ingress"]]);
-    rollout.key.namespace == ingress.key.namespace
-        && named.any(|name| name.text() == &*ingress.key.name)
+    let config = AlbConfig::deserialize(rollout.value.at(ALB)).unwrap_or_default();
+    config.ingresses(&rollout.key).any(|key| key == ingress.key)
 }
 
 /// What is left unsplit cannot be deployed.
