@@ -8,8 +8,6 @@ use serde_json::{Value, json};
 use super::{Object, Place, json::Json};
 
 pub const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
-/// The port that tells the AWS Load Balancer Controller to read an action.
-pub const USE_ANNOTATION: Port = Port::Name("use-annotation");
 
 /// A port as it is spelled: `80` and `http` differ even where they mean the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

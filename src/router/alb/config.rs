@@ -3,11 +3,13 @@
 use serde::Deserialize;
 
 use crate::{
-    model::{CanaryRollout, Key, Kind},
+    model::{CanaryRollout, Key, Kind, ingress::Port},
     traffic::{IngressController, NamedIngresses},
 };
 
 const PREFIX: &str = "alb.ingress.kubernetes.io";
+/// The port that tells the AWS Load Balancer Controller to read an action.
+pub const USE_ANNOTATION: Port = Port::Name("use-annotation");
 /// The controller's record of which Rollout wrote which annotations.
 pub const MANAGED: &str = "rollouts.argoproj.io/managed-alb-annotations";
 

@@ -9,10 +9,11 @@ use super::invalid;
 use crate::{
     model::{
         Problem, Rule,
-        ingress::{Backend, Port, USE_ANNOTATION},
+        ingress::{Backend, Port},
         json::Json,
         words,
     },
+    router::alb::config::USE_ANNOTATION,
     traffic::OwnedIngress,
 };
 

@@ -7,11 +7,15 @@ use super::limits::over_limit;
 use crate::{
     model::{
         CanaryRollout, FrameName, Object, Problem, Reporter, Rule,
-        ingress::{self, Path, PathType, USE_ANNOTATION},
+        ingress::{self, Path, PathType},
     },
     router::{
         Installed,
-        alb::{balancer::Member, config::AlbConfig, controller::Alb},
+        alb::{
+            balancer::Member,
+            config::{AlbConfig, USE_ANNOTATION},
+            controller::Alb,
+        },
     },
     traffic::OwnedIngress,
 };

@@ -7,11 +7,12 @@ use super::{
 use crate::{
     model::{
         App, CanaryRollout, Kind, Object, Place, Problem, Reporter, Rule,
-        ingress::{self, Backend, Path, USE_ANNOTATION},
+        ingress::{self, Backend, Path},
         json::Json,
         words,
     },
     router::alb::balancer::{Action, ListenerRule, Member, Target},
+    router::alb::config::USE_ANNOTATION,
     traffic::OwnedIngress,
 };
 

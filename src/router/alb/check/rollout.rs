@@ -6,14 +6,14 @@ use super::{Writers, header_routes, limits::MOST_TARGETS, member::backend_place}
 use crate::{
     model::{
         CanaryRollout, FrameName, Key, Kind, Place, Problem, Reporter, Rule, annotation,
-        ingress::{Backend, Path, USE_ANNOTATION},
+        ingress::{Backend, Path},
         words,
     },
     router::{
         Installed, Planned,
         alb::{
             balancer::{Member, Settings},
-            config::{AlbConfig, INGRESS_CONTROLLER},
+            config::{AlbConfig, INGRESS_CONTROLLER, USE_ANNOTATION},
         },
         services,
     },

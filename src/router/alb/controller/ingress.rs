@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::{Alb, action};
 use crate::{
-    model::{
-        HeaderRoute, Object, Side,
-        ingress::{self, USE_ANNOTATION},
+    model::{HeaderRoute, Object, Side, ingress},
+    router::{
+        alb::config::{MANAGED, USE_ANNOTATION},
+        services,
     },
-    router::{alb::config::MANAGED, services},
 };
 
 /// For each Rollout, the annotations that it wrote.

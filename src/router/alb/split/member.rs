@@ -8,10 +8,10 @@ use super::{Run, Splitter};
 use crate::{
     model::{
         Object,
-        ingress::{self, Path, USE_ANNOTATION},
+        ingress::{self, Path},
         json::Json,
     },
-    router::alb::config::MANAGED,
+    router::alb::config::{MANAGED, USE_ANNOTATION},
 };
 
 const ORDERS_CERTIFICATE: &str = "create-acm-cert";

@@ -5,12 +5,13 @@ use serde::Deserialize;
 use super::{ALB, Run, Splitter};
 use crate::{
     model::{
-        Kind, Object, Place, Problem, Result, Rule, annotation,
-        ingress::{PathType, USE_ANNOTATION},
-        json::Json,
+        Kind, Object, Place, Problem, Result, Rule, annotation, ingress::PathType, json::Json,
         names,
     },
-    router::alb::{balancer::rank, config::AlbConfig},
+    router::alb::{
+        balancer::rank,
+        config::{AlbConfig, USE_ANNOTATION},
+    },
 };
 
 struct Refusal {
