@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
-    path::Path,
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
@@ -87,14 +86,11 @@ impl Base {
         let mut config = self.config(name).cloned().unwrap_or_default();
         let description = &mut config.description;
         description.name = name.clone();
-        let is_there = |path: &Path| {
-            let path = self.root.at(path);
-            path.read_dir()
-                .map_or(path.exists(), |mut entries| entries.next().is_some())
-        };
-        description.sources.retain(|source| is_there(&source.path));
+        description
+            .sources
+            .retain(|source| self.root.has(&source.path));
         for source in &mut description.sources {
-            source.helm.values.retain(|file| is_there(file));
+            source.helm.values.retain(|file| self.root.has(file));
         }
         Ok(config.build(&self.root)?.app)
     }

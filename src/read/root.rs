@@ -29,6 +29,13 @@ impl Root {
         Path::new(".").join(&self.folder).join(path)
     }
 
+    /// Whether there is a file at a path, or a folder that is not empty.
+    pub fn has(&self, path: &Path) -> bool {
+        let path = self.at(path);
+        path.read_dir()
+            .map_or(path.exists(), |mut entries| entries.next().is_some())
+    }
+
     pub fn text(&self, path: &Path) -> Result<String> {
         text::named(&self.at(path), path)
     }
