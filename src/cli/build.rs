@@ -4,8 +4,8 @@ use super::{Outcome, Terminal, input::Input};
 use crate::{
     check::{CheckedApp, Depth},
     forecast::Forecast,
-    lower::{self, BuildOptions, Hold, Point, Traffic},
-    model::{Effect, Failure, Problem, words},
+    lower::{self, BuildOptions, Hold, Point, TrafficMover},
+    model::{BuildEffect, Failure, Problem, words},
     output::manifests,
     pipeline::Job,
     router::table,
@@ -34,7 +34,7 @@ pub struct Args {
     /// Who moves traffic: the controller, or Git, which deploys the frame's routing objects
     /// [default: controller]
     #[arg(long, value_name = "controller|git")]
-    traffic: Option<Traffic>,
+    traffic: Option<TrafficMover>,
     #[command(flatten)]
     input: Input,
 }
@@ -85,7 +85,7 @@ pub fn build(mut job: Job, mut options: BuildOptions, terminal: &Terminal) -> Ou
                 .cloned(),
         )?;
         let objects = lower::build(&checked.forecast, &options)?;
-        run.report(&checked, Some(Effect::ToldByBuild));
+        run.report(&checked, Some(BuildEffect::ToldByBuild));
         lower::stale_holds(&objects).for_each(|note| run.note(&note));
         Ok(manifests::app(&objects))
     })?;

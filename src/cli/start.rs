@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Terminal, base, input::Input};
 use crate::{
     model::{Failure, Problem},
-    pipeline::{Job, Start},
+    pipeline::{Job, StartFrom},
     read,
 };
 
@@ -41,7 +41,7 @@ impl StartFlags {
             if job.is_repository && apps == Apps::Changed {
                 base.narrow(&mut job);
             }
-            job.start = Some(Start::Base(base.into()));
+            job.start = Some(StartFrom::Base(base.into()));
             return Ok(job);
         }
         let has_manifests =
@@ -50,13 +50,13 @@ impl StartFlags {
             None => None,
             Some(dump) if !has_manifests => {
                 input.paths = vec![dump];
-                Some(Start::Dump)
+                Some(StartFrom::Dump)
             }
             Some(dump) if dump.as_os_str() == "-" && input.paths.contains(&dump) => {
                 let message = "both the dump and the manifests are to come from stdin";
                 return Err(Problem::new(message, "put one of the two in a file").into());
             }
-            Some(dump) => Some(Start::Live(read::app_at(&dump)?.into())),
+            Some(dump) => Some(StartFrom::Live(read::app_at(&dump)?.into())),
         };
         Ok(Job {
             start,

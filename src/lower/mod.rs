@@ -11,7 +11,7 @@ use std::collections::HashMap;
 
 pub use hold::rollout as held;
 pub use options::{
-    BuildOptions, Hold, Point, Traffic, committed, held_at, is_moved_by_git, nothing_to_hold,
+    BuildOptions, Hold, Point, TrafficMover, committed, held_at, is_moved_by_git, nothing_to_hold,
 };
 
 use crate::{
@@ -26,8 +26,8 @@ pub fn build(forecast: &Forecast, options: &BuildOptions) -> Result<Vec<Object>,
     let mut routing = Cluster::default();
     for (plan, resolved) in options.holds(forecast)? {
         let mut held = match resolved.traffic {
-            Traffic::Controller => hold::rollout(plan, resolved.point, forecast)?,
-            Traffic::Git => git::rollout(plan, resolved.point, forecast, &mut routing)?,
+            TrafficMover::Controller => hold::rollout(plan, resolved.point, forecast)?,
+            TrafficMover::Git => git::rollout(plan, resolved.point, forecast, &mut routing)?,
         };
         resolved.record(&mut held);
         rollouts.insert(held.key.clone(), held);

@@ -7,7 +7,8 @@ use serde_json::Value;
 use crate::{
     forecast::{Forecast, RolloutPlan},
     model::{
-        Effect, Failure, FrameName, Kind, Object, Problem, Result, Rollout, Rule, annotation, words,
+        BuildEffect, Failure, FrameName, Kind, Object, Problem, Result, Rollout, Rule, annotation,
+        words,
     },
 };
 
@@ -28,7 +29,7 @@ pub struct Hold {
 
 /// Who moves traffic.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Traffic {
+pub enum TrafficMover {
     #[default]
     Controller,
     Git,
@@ -41,13 +42,13 @@ pub struct BuildOptions {
     /// A hold that lives in Git must name its release.
     pub is_committed: bool,
     /// None if nobody said.
-    pub traffic: Option<Traffic>,
+    pub traffic: Option<TrafficMover>,
 }
 
 /// A hold, judged against the release at hand.
 pub struct ResolvedHold {
     pub point: Point,
-    pub traffic: Traffic,
+    pub traffic: TrafficMover,
     /// The hold as written, if it was for another release.
     pub stale: Option<String>,
     /// It comes from a flag or a parameter, in place of any annotation.
@@ -92,13 +93,13 @@ impl FromStr for Hold {
     }
 }
 
-impl FromStr for Traffic {
+impl FromStr for TrafficMover {
     type Err = String;
 
-    fn from_str(text: &str) -> Result<Traffic, String> {
+    fn from_str(text: &str) -> Result<TrafficMover, String> {
         match text {
-            "controller" => Ok(Traffic::Controller),
-            "git" => Ok(Traffic::Git),
+            "controller" => Ok(TrafficMover::Controller),
+            "git" => Ok(TrafficMover::Git),
             _ => Err("traffic is moved by `controller` or by `git`".into()),
         }
     }
@@ -125,7 +126,7 @@ impl Hold {
         check_step(rollout, point)?;
         Ok(ResolvedHold {
             point,
-            traffic: Traffic::Controller,
+            traffic: TrafficMover::Controller,
             stale,
             overrides: false,
         })
@@ -210,8 +211,8 @@ pub fn is_moved_by_git(rollout: &Rollout) -> bool {
 impl ResolvedHold {
     fn words(&self) -> String {
         match self.traffic {
-            Traffic::Controller => self.point.to_string(),
-            Traffic::Git => format!("{}{BY_GIT}", self.point),
+            TrafficMover::Controller => self.point.to_string(),
+            TrafficMover::Git => format!("{}{BY_GIT}", self.point),
         }
     }
 
@@ -253,7 +254,7 @@ fn already_built(rollout: &Object, held: &str) -> Problem {
 
 impl BuildOptions {
     pub fn is_by_git(&self) -> bool {
-        self.traffic == Some(Traffic::Git)
+        self.traffic == Some(TrafficMover::Git)
     }
 
     /// Whether the build itself removes a problem: when Git moves traffic, it is the one writer of
@@ -261,7 +262,7 @@ impl BuildOptions {
     pub fn cures(&self, problem: &Problem, forecast: &Forecast) -> bool {
         let is_all_by_git = self.is_by_git() && forecast.selected().count() == forecast.plans.len();
         let effect = problem.rule.map(|rule| rule.info().effect);
-        is_all_by_git && effect == Some(Effect::StopsControllerBuild)
+        is_all_by_git && effect == Some(BuildEffect::StopsControllerBuild)
     }
 
     /// Each Rollout that is still to be held.
@@ -296,7 +297,7 @@ impl BuildOptions {
         let asked = self.traffic.filter(|_| is_selected);
         if let Some(held) = rollout.object.annotation(annotation::HELD)
             && held.ends_with(BY_GIT)
-            && asked == Some(Traffic::Controller)
+            && asked == Some(TrafficMover::Controller)
         {
             return Err(already_built(&rollout.object, held));
         }
@@ -313,7 +314,7 @@ impl BuildOptions {
                 resolved.traffic = traffic;
                 Ok((!resolved.is_built_into(&rollout.object)?).then_some(resolved))
             }
-            None if traffic == Traffic::Git => Err(self.no_frame_for_git(rollout)),
+            None if traffic == TrafficMover::Git => Err(self.no_frame_for_git(rollout)),
             None => Ok(None),
         }
     }

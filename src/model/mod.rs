@@ -50,7 +50,7 @@ pub use place::{Document, MadeBy, Outline, Place, Segment, Span, holds_secret};
 pub use problem::{Failure, Problem, Result};
 pub use report::{Finding, Report, Reporter};
 pub use rollout::{Rollout, Strategy, short_hash};
-pub use rule::{Effect, Rule, Severity};
+pub use rule::{BuildEffect, Rule, Severity};
 pub use service_role::ServiceRole;
 pub use step::{CanaryScale, Completion, HeaderRoute, MirrorRoute, Step, StringMatch, same_steps};
 pub use version::Version;

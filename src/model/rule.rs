@@ -25,7 +25,7 @@ impl fmt::Display for Severity {
 
 /// What a finding means for the other commands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
+pub enum BuildEffect {
     /// It is reported, and no more.
     Reported,
     /// The cluster would take it and then jam, or lose an object, so `build` refuses it.
@@ -41,7 +41,7 @@ pub enum Effect {
 pub struct RuleInfo {
     pub id: &'static str,
     pub severity: Severity,
-    pub effect: Effect,
+    pub effect: BuildEffect,
     pub harm: &'static str,
     pub remedy: &'static str,
 }
@@ -59,7 +59,7 @@ macro_rules! rules {
                     Rule::$name => RuleInfo {
                         id: $id,
                         severity: Severity::$severity,
-                        effect: Effect::$effect,
+                        effect: BuildEffect::$effect,
                         harm: $harm,
                         remedy: $remedy,
                     },
@@ -69,9 +69,12 @@ macro_rules! rules {
     };
 }
 
-impl Effect {
+impl BuildEffect {
     pub fn stops_build(self) -> bool {
-        matches!(self, Effect::StopsBuild | Effect::StopsControllerBuild)
+        matches!(
+            self,
+            BuildEffect::StopsBuild | BuildEffect::StopsControllerBuild
+        )
     }
 }
 

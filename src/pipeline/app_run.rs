@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::{Start, deployed};
+use super::{StartFrom, deployed};
 use crate::{
     change::{AppChange, HoldInForce},
     check::{CheckedApp, Depth},
     forecast::{Assumptions, Forecast, RolloutPlan, is_dumped},
-    model::{App, Effect, Failure, Key, Kind, Problem, Result, Scenario, Severity},
+    model::{App, BuildEffect, Failure, Key, Kind, Problem, Result, Scenario, Severity},
     output::{Paint, diagnostic},
     read::config::AppConfig,
 };
@@ -15,7 +15,7 @@ use crate::{
 pub struct AppRun<'a> {
     pub config: &'a AppConfig,
     pub assumptions: Assumptions,
-    pub(super) start: Option<&'a Start>,
+    pub(super) start: Option<&'a StartFrom>,
     /// The app in the base or the dump that it is synced onto, and what the sync does.
     pub(super) before: Option<Forecast>,
     pub(super) change: AppChange,
@@ -74,7 +74,7 @@ impl<'a> AppRun<'a> {
     }
 
     /// Tells of each error finding, and of those whose effect is `also`.
-    pub fn report(&mut self, checked: &CheckedApp, also: Option<Effect>) {
+    pub fn report(&mut self, checked: &CheckedApp, also: Option<BuildEffect>) {
         for finding in checked.findings.iter().filter(|finding| {
             finding.severity() == Severity::Error || also == Some(finding.rule.info().effect)
         }) {
@@ -133,7 +133,7 @@ impl<'a> AppRun<'a> {
                 .any(|plan| plan.resolve(scenario).is_ok())
         };
         // A change may start nothing, and then has no step for a scenario. It must still be told.
-        let has_base = matches!(self.start, Some(Start::Base(_)));
+        let has_base = matches!(self.start, Some(StartFrom::Base(_)));
         let of = |plan: &'s RolloutPlan| {
             let mut scenarios = Vec::new();
             for &scenario in wanted {

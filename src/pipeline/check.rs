@@ -1,6 +1,6 @@
 //! The findings of one app, less those that its base has too.
 
-use super::{AppRun, LeftOut, Start, brought::drop_known};
+use super::{AppRun, LeftOut, StartFrom, brought::drop_known};
 use crate::{
     check::{CheckedApp, Depth},
     model::{App, Failure, Finding, Rule},
@@ -10,14 +10,14 @@ use crate::{
 pub fn report(app: App, run: &mut AppRun, ignored: &[Rule]) -> Result<Report, Failure> {
     let forecast = match run.start {
         // The manifests are judged for every release to come, and not for this sync alone.
-        Some(Start::Base(_)) => run.compared(app),
+        Some(StartFrom::Base(_)) => run.compared(app),
         _ => run.forecast_from_start(app)?,
     };
     let now = [ignored, &run.config.ignore].concat();
     let checked = CheckedApp::with(run.findings_of_change(), forecast, Depth::Scenarios, &now)?;
     let mut found = checked.findings;
     let count = found.len();
-    if let (Some(Start::Base(_)), Some(before)) = (run.start, run.before.take()) {
+    if let (Some(StartFrom::Base(_)), Some(before)) = (run.start, run.before.take()) {
         let then = [ignored, run.ignored_before()].concat();
         if let Ok(before) = CheckedApp::new(before, Depth::Scenarios, &then) {
             drop_known(&mut found, &before.findings);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::{
     forecast::{Assumptions, Forecast, RolloutPlan},
-    lower::{self, BuildOptions, Traffic},
+    lower::{self, BuildOptions, TrafficMover},
     model::{App, Failure, Key, annotation},
     read::config::AppConfig,
     router::table,
@@ -12,7 +12,7 @@ use crate::{
 
 /// Split where a Rollout opts in. Where Git moves traffic, it deploys all actions on one Ingress.
 pub fn prepared(app: App, config: &AppConfig) -> App {
-    let is_by_git = matches!(config.plugin.one("traffic"), Ok(Some(Traffic::Git)));
+    let is_by_git = matches!(config.plugin.one("traffic"), Ok(Some(TrafficMover::Git)));
     table::prepare(app, &|key: &Key| !(is_by_git && config.plugin.is_for(key)))
 }
 

@@ -16,7 +16,7 @@ pub use app_run::AppRun;
 pub use base::Base;
 pub use left_out::{LeftOut, Outcomes};
 use rayon::prelude::*;
-pub use start::Start;
+pub use start::StartFrom;
 
 use crate::{
     check::{CheckedApp, Depth},
@@ -34,7 +34,7 @@ pub struct Job {
     /// The apps were discovered, or are those of `rollcast.yaml`.
     pub is_repository: bool,
     pub out: Option<PathBuf>,
-    pub start: Option<Start>,
+    pub start: Option<StartFrom>,
     /// What the user should know about the search for the apps.
     pub notes: Vec<String>,
 }
@@ -42,7 +42,7 @@ pub struct Job {
 impl Job {
     pub fn base(&self) -> Option<&Base> {
         match &self.start {
-            Some(Start::Base(base)) => Some(base),
+            Some(StartFrom::Base(base)) => Some(base),
             _ => None,
         }
     }
@@ -97,7 +97,7 @@ impl Job {
 
     /// Names the Rollouts of a dump that no app has, lest they be taken for planned.
     fn tell_unsynced(&self, runs: &[AppRun], terminal: &Terminal) {
-        let (Some(Start::Live(dump)), None) = (&self.start, &self.rollout) else {
+        let (Some(StartFrom::Live(dump)), None) = (&self.start, &self.rollout) else {
             return;
         };
         let synced: BTreeSet<_> = runs.iter().flat_map(|run| &run.rollouts).collect();

@@ -1,6 +1,6 @@
 //! From a checked app to the timelines of its plan.
 
-use super::{AppRun, Job, Start, across, no_rollout};
+use super::{AppRun, Job, StartFrom, across, no_rollout};
 use crate::{
     check::{CheckedApp, Depth},
     forecast::RolloutPlan,
@@ -33,9 +33,9 @@ pub fn of_job(job: &Job, wanted: Wanted, terminal: &Terminal) -> Result<Plan, Fa
     let left_out = left_out.collect();
     let plan = Plan::new(apps.done.into_iter().flatten().collect()).with_left_out(left_out);
     Ok(match &job.start {
-        Some(Start::Base(base)) => plan.with_comparison(base.comparison().clone()),
-        Some(Start::Live(_)) => plan.with_comparison(Comparison::default()),
-        Some(Start::Dump) | None => plan,
+        Some(StartFrom::Base(base)) => plan.with_comparison(base.comparison().clone()),
+        Some(StartFrom::Live(_)) => plan.with_comparison(Comparison::default()),
+        Some(StartFrom::Dump) | None => plan,
     })
 }
 

@@ -10,7 +10,7 @@ use crate::{
     read::config::AppConfig,
 };
 
-pub enum Start {
+pub enum StartFrom {
     /// The input is itself a dump, and nothing is synced.
     Dump,
     /// The input is synced onto this dump.
@@ -22,7 +22,7 @@ pub enum Start {
 impl<'a> AppRun<'a> {
     /// Builds the app as the base has it. A broken base must not block the change that mends it.
     pub(super) fn read_base(&mut self, app: &App) {
-        let Some(Start::Base(base)) = self.start else {
+        let Some(StartFrom::Base(base)) = self.start else {
             return;
         };
         let then = base.config(&app.name);
@@ -75,7 +75,7 @@ impl<'a> AppRun<'a> {
     }
 
     fn list_others(&self, app: &AppName, keys: &BTreeSet<Key>) {
-        if let Some(Start::Base(base)) = self.start
+        if let Some(StartFrom::Base(base)) = self.start
             && self.assumptions.rollout.is_none()
             && !keys.is_empty()
         {
@@ -106,8 +106,8 @@ impl<'a> AppRun<'a> {
     /// The app's forecast from the job's start, if it has one.
     pub fn forecast_from_start(&mut self, app: App) -> Result<Forecast, Failure> {
         match self.start {
-            Some(Start::Dump) => return Forecast::of_dump(app, self.assumptions.clone()),
-            Some(Start::Live(dump)) => {
+            Some(StartFrom::Dump) => return Forecast::of_dump(app, self.assumptions.clone()),
+            Some(StartFrom::Live(dump)) => {
                 let dump = self.part_for(&app, dump)?;
                 let mut assumptions = self.assumptions.clone();
                 assumptions.replicas = None;
@@ -115,7 +115,7 @@ impl<'a> AppRun<'a> {
                 Failure::of(before.obstacles())?;
                 self.before = Some(before);
             }
-            Some(Start::Base(_)) | None => {}
+            Some(StartFrom::Base(_)) | None => {}
         }
         let after = self.compared(app);
         let Some(before) = &self.before else {
@@ -142,7 +142,7 @@ impl<'a> AppRun<'a> {
 
     fn config_before(&self) -> Option<&'a AppConfig> {
         match self.start? {
-            Start::Base(base) => base.config(&self.config.description.name),
+            StartFrom::Base(base) => base.config(&self.config.description.name),
             _ => None,
         }
     }

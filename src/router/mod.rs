@@ -30,10 +30,10 @@ use crate::{
     timeline::{Op, RunningExperiment, Wiring},
 };
 
-/// The controller's side of a router, for one Rollout.
 /// Why the API server or a webhook would refuse an object that a router has written.
 pub type WriteCheck = fn(&Object) -> Option<RefusedWrite>;
 
+/// The controller's side of a router, for one Rollout.
 pub trait Router: Send + Sync {
     /// The objects that it creates or edits.
     fn keys(&self) -> Vec<Key>;

@@ -14,7 +14,7 @@ use drift::Drift;
 
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{Application, Effect, Object, Place, Problem, Report, Rule, words},
+    model::{Application, BuildEffect, Object, Place, Problem, Report, Rule, words},
 };
 
 pub fn check(forecast: &Forecast, report: &mut Report) {
@@ -31,7 +31,7 @@ pub fn check(forecast: &Forecast, report: &mut Report) {
     }
     let keys: BTreeSet<_> = judged.iter().map(|(key, _)| *key).collect();
     report.withdraw(|finding| {
-        finding.rule.info().effect == Effect::YieldsToApplication
+        finding.rule.info().effect == BuildEffect::YieldsToApplication
             && finding.rollouts.iter().all(|key| keys.contains(key))
     });
     for (key, conflicts) in &judged {
