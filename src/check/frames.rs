@@ -4,7 +4,7 @@
 use super::{Reporter, ongoing::Ongoing, remedies};
 use crate::{
     forecast::RolloutPlan,
-    model::{FrameName, Problem, Rule, words},
+    model::{FrameName, Place, Problem, Rule, Step, words},
     timeline::{Moment, Revision, Stall},
 };
 
@@ -22,7 +22,10 @@ pub fn check(plan: &RolloutPlan, report: &mut Reporter) {
             unwritten(plan, moment),
         ];
         ongoing.report(moment.name, found.into_iter().flatten(), report);
-        let of_this_frame = [of_step(plan, before, moment), of_end(plan, moment)];
+        let of_step = route_without_pods(plan, moment)
+            .or_else(|| canary_recreated(plan, before, moment))
+            .or_else(|| experiment_weights(plan, moment));
+        let of_this_frame = [of_step, of_end(plan, moment)];
         for problem in of_this_frame.into_iter().flatten() {
             report.add_in([moment.name], problem);
         }
@@ -105,60 +108,62 @@ fn unwritten(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     })
 }
 
-fn of_step(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Option<Problem> {
+/// The step of a frame, with the place of one of its fields.
+fn step_of<'a>(
+    plan: &'a RolloutPlan,
+    moment: &Moment,
+) -> Option<(&'a Step, impl Fn(&str) -> Place + use<'a>)> {
     let FrameName::Step(index) = moment.name else {
         return None;
     };
-    let rollout = &plan.rollout;
-    let state = &moment.state;
-    let step = &rollout.steps()[index];
-    let place = || rollout.step_place(index);
-    let is_empty = state.pods(Revision::New).available == 0 && rollout.replicas > 0;
-    let taken: i64 = step
-        .weighted_templates()
-        .map(|(.., weight)| i64::from(weight))
-        .sum();
-    let total = taken + i64::from(state.weight().unwrap_or(0));
-    if let Some(change) = step
-        .routes()
-        .find(|change| change.sets && is_empty && plan.controller.has_router())
-    {
+    let place = move |field: &str| plan.rollout.step_place(index).key(field);
+    Some((&plan.rollout.steps()[index], place))
+}
+
+fn lacks_canary_pods(plan: &RolloutPlan, moment: &Moment) -> bool {
+    moment.state.pods(Revision::New).available == 0 && plan.rollout.replicas > 0
+}
+
+fn route_without_pods(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
+    let (step, place) = step_of(plan, moment)?;
+    let change = step.routes().find(|change| change.sets)?;
+    (lacks_canary_pods(plan, moment) && plan.controller.has_router()).then(|| {
         let message = format!(
             "the route `{}` is set while the canary has no pods, \
              so the controller removes it again for good",
             change.name
         );
-        Some(Rule::RouteWithoutPods.at(
-            place().key(change.field),
-            message,
-            "start canary pods first, with `setCanaryScale` or `setWeight`",
-        ))
-    } else if is_empty
-        && before.state.pods(Revision::New).available > 0
-        && step
-            .set_canary_scale
-            .is_some_and(|scale| scale.match_traffic_weight)
-    {
+        let remedy = "start canary pods first, with `setCanaryScale` or `setWeight`";
+        Rule::RouteWithoutPods.at(place(change.field), message, remedy)
+    })
+}
+
+fn canary_recreated(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Option<Problem> {
+    let (step, place) = step_of(plan, moment)?;
+    let follows_weight = step.set_canary_scale?.match_traffic_weight;
+    let loses_pods = lacks_canary_pods(plan, moment) && !lacks_canary_pods(plan, before);
+    (follows_weight && loses_pods).then(|| {
         let message = "the weight is still 0 here, \
             so the canary pods are deleted and untested ones take the traffic later";
-        Some(Rule::CanaryRecreated.at(
-            place().key("setCanaryScale"),
-            message,
-            "put the first `setWeight` before this step",
-        ))
-    } else if taken > 0 && total > i64::from(rollout.max_weight()) {
+        let remedy = "put the first `setWeight` before this step";
+        Rule::CanaryRecreated.at(place("setCanaryScale"), message, remedy)
+    })
+}
+
+fn experiment_weights(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
+    let (step, place) = step_of(plan, moment)?;
+    let weights = step.weighted_templates().map(|(.., weight)| weight);
+    let taken: i64 = weights.map(i64::from).sum();
+    let total = taken + i64::from(moment.state.weight().unwrap_or(0));
+    let most = plan.rollout.max_weight();
+    (taken > 0 && total > i64::from(most)).then(|| {
         let message = format!(
             "the canary and this experiment together have weight {total}, \
              which leaves stable less than none"
         );
-        Some(Rule::ExperimentWeights.at(
-            place().key("experiment"),
-            message,
-            format!("keep the sum at {} or less", rollout.max_weight()),
-        ))
-    } else {
-        None
-    }
+        let remedy = format!("keep the sum at {most} or less");
+        Rule::ExperimentWeights.at(place("experiment"), message, remedy)
+    })
 }
 
 fn of_end(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
