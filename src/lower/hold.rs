@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::Point;
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{Canary, FrameName, Object, Problem, Result, Step, json::Json},
-    timeline::{Moment, Revision},
+    model::{Canary, FrameName, Object, Problem, Result, RouteChange, Step, json::Json},
+    timeline::{Moment, Revision, State},
 };
 
 /// A step of the hold, and the index of the Rollout's own step that it stands for.
@@ -183,10 +183,9 @@ fn way_to(plan: &RolloutPlan, before: usize, end: usize) -> Vec<Held> {
                 .into();
         }
         steps.push((lead, sizes));
-        steps.extend(
-            routes_in_force(plan, lead)
-                .map(|(index, field)| (lead, json!({field: written[index][field]}))),
-        );
+        for (index, field) in routes_in_force(plan, lead) {
+            steps.push((lead, json!({field: written[index][field]})));
+        }
     }
     for index in (lead.map_or(0, |lead| lead + 1)..end).filter(|&index| acts(&own[index])) {
         let mut step = written[index].clone();
@@ -197,104 +196,76 @@ fn way_to(plan: &RolloutPlan, before: usize, end: usize) -> Vec<Held> {
 }
 
 /// The last change of each route up to a step, unless the controller has since removed all for want
-/// of pods.
-fn routes_in_force(plan: &RolloutPlan, step: usize) -> impl Iterator<Item = (usize, &'static str)> {
+/// of pods. Each is a step's index and the field of that step.
+fn routes_in_force(plan: &RolloutPlan, step: usize) -> Vec<(usize, &'static str)> {
     let frames = &plan.promote[1..=step + 1];
     let since = frames
         .iter()
         .rposition(|moment| moment.state.pods(Revision::New).available == 0)
         .map_or(0, |podless| podless + 1);
-    let changes = (since..=step).flat_map(|index| {
-        plan.rollout.steps()[index]
-            .routes()
-            .map(move |change| (index, change))
-    });
-    let mut seen = std::collections::HashSet::new();
-    let mut last: Vec<_> = changes
-        .collect::<Vec<_>>()
-        .into_iter()
-        .rev()
-        .filter(|(_, change)| seen.insert(change.name))
-        .collect();
-    last.reverse();
-    last.into_iter()
-        .map(|(index, change)| (index, change.field))
+    let mut in_force: Vec<(usize, RouteChange)> = Vec::new();
+    for index in since..=step {
+        for change in plan.rollout.steps()[index].routes() {
+            in_force.retain(|(_, earlier)| earlier.name != change.name);
+            in_force.push((index, change));
+        }
+    }
+    let each = in_force.into_iter();
+    each.map(|(index, change)| (index, change.field)).collect()
 }
 
 /// Commits the hold to the model, from the frame before it, and refuses one that misses its frame
 /// or dips.
 fn verify(plan: &RolloutPlan, at: usize, held: &Object, forecast: &Forecast) -> Result<()> {
     let frame = &plan.promote[at];
-    let controller = &plan.controller;
-    // A commit of the same steps restarts nothing, so the one that counts is the last that edits
-    // them.
-    let list = |moment| Vec::from_iter(steps(plan, moment).into_iter().map(|(_, step)| step));
-    let own = list(frame);
-    let is_edited = |moment| refusal(plan, moment).is_none() && list(moment) != own;
-    let since = plan.promote[..at].iter().rposition(is_edited).unwrap_or(0);
+    let remedy = "hold at another frame, or let the controller run the steps";
+    let unsafe_because = |why| Err(refuse(plan, frame.name, why, remedy));
+    let Ok(held) = plan.with_manifest(held, forecast) else {
+        return unsafe_because("its steps would pass the limit");
+    };
+    let since = hold_before(plan, at);
     let before = &plan.promote[since];
-    let unsafe_because = |why| {
-        refuse(
-            plan,
-            frame.name,
-            why,
-            "hold at another frame, or let the controller run the steps",
-        )
-    };
-    let held = plan
-        .with_manifest(held, forecast)
-        .map_err(|_| unsafe_because("its steps would pass the limit"))?;
-    // From `full` as it is held, the old pods are still the stable ones.
-    let from = if before.name == FrameName::Full {
-        held_at_full(plan, before, forecast)
-    } else {
-        None
-    };
-    let rest = held
-        .controller
-        .commit(from.as_ref().unwrap_or(&before.state), frame.name);
-    let wanted = &frame.state;
-    let reached = &rest.state;
-    let floor = controller
-        .intended_share(&before.state)
-        .min(controller.intended_share(wanted));
-    // With no router the share is the ratio of the pods, which wavers on the Rollout's own way too.
-    let own_way = plan.promote[since + 1..=at]
-        .iter()
-        .filter(|_| !controller.has_router());
-    let floor = own_way
-        .map(|moment| moment.least_share)
-        .fold(floor, f64::min);
-    if rest.stall.is_some()
-        || reached.weight() != wanted.weight()
-        || reached.pods(Revision::New).desired != wanted.pods(Revision::New).desired
-    {
-        Err(unsafe_because(
-            "restarted steps would not bring the controller to that frame",
-        ))
-    } else if rest.least_share < floor {
-        Err(unsafe_because(
-            "the new revision's share would dip on the way from the frame before",
-        ))
-    } else {
-        Ok(())
+    let at_full = held_at_full(plan, before, forecast);
+    let from = at_full.as_ref().unwrap_or(&before.state);
+    let rest = held.controller.commit(from, frame.name);
+    let sizes = |state: &State| (state.weight(), state.pods(Revision::New).desired);
+    if rest.stall.is_some() || sizes(&rest.state) != sizes(&frame.state) {
+        return unsafe_because("restarted steps would not bring the controller to that frame");
     }
+    if rest.least_share < least_share_allowed(plan, since, at) {
+        let why = "the new revision's share would dip on the way from the frame before";
+        return unsafe_because(why);
+    }
+    Ok(())
 }
 
-fn held_at_full(
-    plan: &RolloutPlan,
-    full: &Moment,
-    forecast: &Forecast,
-) -> Option<crate::timeline::State> {
-    let held = plan
-        .with_manifest(
-            &rollout(plan, Point::Frame(full.name), forecast).ok()?,
-            forecast,
-        )
-        .ok()?;
-    Some(
-        held.controller
-            .commit(&plan.promote[0].state, full.name)
-            .state,
-    )
+/// The last frame before `at` whose hold has other steps. A commit of the same steps restarts
+/// nothing.
+fn hold_before(plan: &RolloutPlan, at: usize) -> usize {
+    let list = |moment| Vec::from_iter(steps(plan, moment).into_iter().map(|(_, step)| step));
+    let own = list(&plan.promote[at]);
+    let is_edited = |moment| refusal(plan, moment).is_none() && list(moment) != own;
+    plan.promote[..at].iter().rposition(is_edited).unwrap_or(0)
+}
+
+fn least_share_allowed(plan: &RolloutPlan, since: usize, at: usize) -> f64 {
+    let intended = |index: usize| plan.controller.intended_share(&plan.promote[index].state);
+    let floor = intended(since).min(intended(at));
+    if plan.controller.has_router() {
+        return floor;
+    }
+    // With no router the share is the ratio of the pods, which wavers on the Rollout's own way too.
+    let own_way = plan.promote[since + 1..=at].iter();
+    own_way.fold(floor, |floor, moment| floor.min(moment.least_share))
+}
+
+/// From `full` as it is held, the old pods are still the stable ones. None for any other frame.
+fn held_at_full(plan: &RolloutPlan, frame: &Moment, forecast: &Forecast) -> Option<State> {
+    if frame.name != FrameName::Full {
+        return None;
+    }
+    let manifest = rollout(plan, Point::Frame(frame.name), forecast).ok()?;
+    let held = plan.with_manifest(&manifest, forecast).ok()?;
+    let initial = &plan.promote[0].state;
+    Some(held.controller.commit(initial, frame.name).state)
 }

@@ -52,6 +52,8 @@ pub use report::{Finding, Report, Reporter};
 pub use rollout::{Rollout, Strategy, short_hash};
 pub use rule::{BuildEffect, Rule, Severity};
 pub use service_role::ServiceRole;
-pub use step::{CanaryScale, Completion, HeaderRoute, MirrorRoute, Step, StringMatch, same_steps};
+pub use step::{
+    CanaryScale, Completion, HeaderRoute, MirrorRoute, RouteChange, Step, StringMatch, same_steps,
+};
 pub use version::Version;
 pub use workload::{WhyRunning, WorkloadPods};
