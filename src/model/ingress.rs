@@ -94,36 +94,33 @@ pub struct Path<'a> {
 impl Path<'_> {
     /// Where this path was written, though the controller or a split has since moved or copied it.
     pub fn place(&self) -> Place {
-        let written = rules(&self.ingress.origin.value);
-        let same = |rule: &Value, path: &Value| {
-            let is_same = |key| path.field(key) == self.value.field(key);
-            rule.field("host").text() == self.host && is_same("path") && is_same("pathType")
-        };
-        let in_place = written
-            .get(self.rule)
-            .and_then(|rule| Some((rule, paths_of(rule).get(self.index)?)));
-        let found = in_place.filter(|(rule, path)| same(rule, path) && *path == self.value);
-        let found = found.map(|_| (self.rule, self.index)).or_else(|| {
-            let all = written.iter().enumerate().flat_map(|(r, rule)| {
-                paths_of(rule)
-                    .iter()
-                    .enumerate()
-                    .map(move |(index, path)| (r, index, rule, path))
-            });
-            let alike = all.filter(|(_, _, rule, path)| same(rule, path));
-            alike
-                .min_by_key(|(.., path)| *path != self.value)
-                .map(|(rule, index, ..)| (rule, index))
-        });
-        match found {
-            Some((rule, index)) => self
-                .ingress
-                .place("spec.rules")
-                .index(rule)
-                .field("http.paths")
-                .index(index),
-            None => self.ingress.place("spec.rules"),
+        let rules = self.ingress.place("spec.rules");
+        match self.as_written() {
+            Some((rule, index)) => rules.index(rule).field("http.paths").index(index),
+            None => rules,
         }
+    }
+
+    /// The indexes of its rule and of itself in the manifest, from which it may have been moved.
+    fn as_written(&self) -> Option<(usize, usize)> {
+        let written = rules(&self.ingress.origin.value);
+        let has_host = |rule: &&Value| rule.field("host").text() == self.host;
+        let own_rule = written.get(self.rule).filter(has_host);
+        if own_rule.and_then(|rule| paths_of(rule).get(self.index)) == Some(self.value) {
+            return Some((self.rule, self.index));
+        }
+        let of_host = written
+            .iter()
+            .enumerate()
+            .filter(|(_, rule)| has_host(rule));
+        let paths = of_host.flat_map(|(number, rule)| {
+            let paths = paths_of(rule).iter().enumerate();
+            paths.map(move |(index, path)| ((number, index), path))
+        });
+        let has_same = |path: &Value, key| path.field(key) == self.value.field(key);
+        let alike = paths.filter(|(_, path)| has_same(path, "path") && has_same(path, "pathType"));
+        let (indexes, _) = alike.min_by_key(|(_, path)| *path != self.value)?;
+        Some(indexes)
     }
 
     /// The place of the backend's port, in either shape.
