@@ -133,27 +133,13 @@ fn examples(sides: &Sides, before: &[Frame], after: &[Frame]) -> Vec<Request> {
 fn pairs<'a>(sides: &Sides, before: &'a [Frame], after: &'a [Frame]) -> Vec<Pair<'a>> {
     let [old_steps, steps] = [&sides.before, &sides.after].map(|side| side.rollout.field("steps"));
     let has_same_frames = sides.has_one_strategy() && same_steps(old_steps, steps);
-    let is_step = |frame: &&Frame| matches!(frame.moment.name, FrameName::Step(_));
     let mut pairs = Vec::new();
     for (index, frame) in after.iter().enumerate() {
         let name = frame.moment.name;
-        let weight = asked_share(&sides.after, frame);
-        let distance = |one: &&Frame| (asked_share(&sides.before, one) - weight).abs();
         let partner = match name {
             // A dump with nothing ahead is at rest.
             FrameName::Initial if before.len() == 1 => before.first(),
-            FrameName::Step(_) if !has_same_frames => {
-                // Of the steps at one weight, the last has every route that they set.
-                let next = after.get(index + 1).filter(is_step);
-                if next.is_some_and(|next| asked_share(&sides.after, next) == weight) {
-                    continue;
-                }
-                // A canary at no weight may have no pods, and then takes no request at all.
-                let is_alike =
-                    |one: &&Frame| (asked_share(&sides.before, one) > 0.0) == (weight > 0.0);
-                let steps = before.iter().rev().filter(is_step).filter(is_alike);
-                steps.min_by(|one, other| distance(one).total_cmp(&distance(other)))
-            }
+            FrameName::Step(_) if !has_same_frames => nearest_step(sides, before, &after[index..]),
             _ => before.iter().find(|one| one.moment.name == name),
         };
         pairs.extend(partner.map(|before| Pair {
@@ -162,6 +148,23 @@ fn pairs<'a>(sides: &Sides, before: &'a [Frame], after: &'a [Frame]) -> Vec<Pair
         }));
     }
     pairs
+}
+
+/// The earlier step whose weight is nearest to that of the first frame of `after`. Of the steps at
+/// one weight only the last is paired, as it has every route that they set.
+fn nearest_step<'a>(sides: &Sides, before: &'a [Frame], after: &[Frame]) -> Option<&'a Frame> {
+    let is_step = |frame: &&Frame| matches!(frame.moment.name, FrameName::Step(_));
+    let weight = asked_share(&sides.after, after.first()?);
+    let next = after.get(1).filter(is_step);
+    if next.is_some_and(|next| asked_share(&sides.after, next) == weight) {
+        return None;
+    }
+    let earlier = |frame: &Frame| asked_share(&sides.before, frame);
+    let distance = |frame: &Frame| (earlier(frame) - weight).abs();
+    // A canary at no weight may have no pods, and then takes no request at all.
+    let is_alike = |frame: &&Frame| (earlier(frame) > 0.0) == (weight > 0.0);
+    let steps = before.iter().rev().filter(is_step).filter(is_alike);
+    steps.min_by(|one, other| distance(one).total_cmp(&distance(other)))
 }
 
 fn asked_share(side: &Side, frame: &Frame) -> f64 {
