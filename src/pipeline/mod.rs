@@ -149,18 +149,18 @@ impl Job {
         depth: Depth,
         work: impl Fn(&CheckedApp, &mut AppRun) -> Result<T, Failure> + Sync,
     ) -> Result<Outcomes<'_, T>, Failure> {
-        let outcomes = self.attempt(terminal, |app, run| match run.has_selected() {
-            _ if run.is_unchanged => {
-                self.base()
-                    .inspect(|base| base.comparison().unchanged_apps += 1);
+        let outcomes = self.attempt(terminal, |app, run| {
+            if let Some(base) = self.base().filter(|_| run.is_unchanged) {
+                base.comparison().unchanged_apps += 1;
                 Ok(None)
+            } else if run.has_selected() {
+                let checked = run.preview(app, depth)?;
+                work(&checked, run).map(Some)
+            } else if self.is_repository || !run.rollouts.is_empty() {
+                Ok(None)
+            } else {
+                Err(no_rollout(app))
             }
-            true => run
-                .preview(app, depth)
-                .and_then(|checked| work(&checked, run))
-                .map(Some),
-            false if self.is_repository || !run.rollouts.is_empty() => Ok(None),
-            false => Err(no_rollout(app)),
         })?;
         let without = outcomes
             .done

@@ -35,26 +35,13 @@ impl<'a> AppRun<'a> {
             Ok(before) => before,
             Err(failure) => return self.cannot_compare(base, &app.name, &failure.0),
         };
-        let differing = change::differing(&before, app);
-        let has_same_hold = then.is_none_or(|then| then.plugin == self.config.plugin);
-        let rollouts = before.all(&Kind::ROLLOUT).map(|rollout| &rollout.key);
-        self.rollouts
-            .extend(rollouts.filter(|key| app.get(key).is_none()).cloned());
-        if base.skips_unchanged && differing.is_empty() && has_same_hold {
-            self.is_unchanged = true;
-        } else if self.rollouts.is_empty() {
-            self.list_others(&app.name, &differing);
-        } else if let Some(revision) = self.config.pinned() {
-            base.comparison().pinned.insert(app.name.clone(), revision);
-        }
+        self.sort_out(base, &before, app);
         let mut assumptions = self.assumptions.clone();
         if let Some(then) = then {
             assumptions.version = then.controller.unwrap_or_default();
         }
-        let before = Forecast::new(
-            deployed::prepared(before, then.unwrap_or(self.config)),
-            assumptions,
-        );
+        let before = deployed::prepared(before, then.unwrap_or(self.config));
+        let before = Forecast::new(before, assumptions);
         let mut unplanned = before.unplanned.iter();
         if let Some(left) = unplanned.find(|left| self.assumptions.selects(&left.object.key))
             && !self.is_unchanged
@@ -62,6 +49,23 @@ impl<'a> AppRun<'a> {
             self.cannot_compare(base, &app.name, &left.problems);
         }
         self.before = Some(before);
+    }
+
+    /// Notes whether the app is unchanged, has no Rollout on either side, or is pinned.
+    fn sort_out(&mut self, base: &Base, before: &App, app: &App) {
+        let rollouts = before.all(&Kind::ROLLOUT).map(|rollout| &rollout.key);
+        let deleted = rollouts.filter(|key| app.get(key).is_none());
+        self.rollouts.extend(deleted.cloned());
+        let differing = change::differing(before, app);
+        let then = base.config(&app.name);
+        let has_same_hold = then.is_none_or(|then| then.plugin == self.config.plugin);
+        if base.skips_unchanged && differing.is_empty() && has_same_hold {
+            self.is_unchanged = true;
+        } else if self.rollouts.is_empty() {
+            self.list_others(&app.name, &differing);
+        } else if let Some(revision) = self.config.pinned() {
+            base.comparison().pinned.insert(app.name.clone(), revision);
+        }
     }
 
     fn cannot_compare(&mut self, base: &Base, app: &AppName, problems: &[Problem]) {
@@ -195,6 +199,7 @@ impl<'a> AppRun<'a> {
         ))
     }
 }
+
 /// Why the base's files do not tell what the Application's cluster runs, or will run.
 fn moved(then: &AppConfig, now: &AppConfig) -> Option<String> {
     if let Some((was, is)) = then.cluster().zip(now.cluster())
