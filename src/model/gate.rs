@@ -87,6 +87,15 @@ impl Gate {
         }
     }
 
+    /// Those of a Rollout's gates that hold it at a frame.
+    pub fn holding(gates: &[Gate], frame: FrameName) -> impl Iterator<Item = &Gate> {
+        let first = gates.partition_point(|gate| gate.frame < frame);
+        gates[first..]
+            .iter()
+            .take_while(move |gate| gate.frame == frame)
+            .filter(|gate| gate.kind != GateKind::Background)
+    }
+
     /// The templates that the Rollout names here.
     pub fn templates(&self) -> impl Iterator<Item = &str> {
         let named = self.runs.iter().flat_map(|run| &run.analysis.templates);

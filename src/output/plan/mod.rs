@@ -35,7 +35,7 @@ use super::JSON_VERSION;
 use crate::{
     change::HoldInForce,
     check::{CheckedApp, Finding},
-    forecast::{Frame, RolloutPlan},
+    forecast::{Frame, RolloutPlan, Schedule},
     model::{AppName, FrameName, Kind, Rule, Scenario, Severity},
     timeline::{Revision, State},
 };
@@ -207,11 +207,11 @@ impl Timeline {
         let mut moments: Vec<_> = (frames.iter().take(1).chain(frames).zip(frames))
             .map(|(before, frame)| Moment::new(checked, plan, before, frame))
             .collect();
-        let mut stops = Vec::new();
+        let mut shares = Vec::new();
         for (moment, frame) in moments.iter_mut().zip(frames) {
             let name = frame.moment.name;
             moment.waits_for = gates::waits_for(&gates, name).or(moment.waits_for.take());
-            stops.push((name, moment.share));
+            shares.push((name, moment.share));
         }
         Timeline {
             app: checked.forecast.app.name.clone(),
@@ -235,7 +235,7 @@ impl Timeline {
                 .collect(),
             not_rendered: plan.unrendered().map(Into::into).collect(),
             steps: rollout.canary().map(|canary| canary.steps.len()),
-            gates: Gates::new(&gates, &stops),
+            gates: Gates::new(&Schedule::new(&gates, &shares)),
             way_back: plan.way_back().map(|way_back| WayBack {
                 seconds: way_back.seconds(),
                 summary: way_back.to_string(),
