@@ -1,6 +1,10 @@
 //! Input whose shape, and not its size, could make reading it costly.
 
-use std::{fs, os::unix::fs::symlink};
+use std::fs;
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
+#[cfg(windows)]
+use std::os::windows::fs::symlink_dir as symlink;
 
 use anyhow::Result;
 
