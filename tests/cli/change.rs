@@ -435,9 +435,13 @@ fn a_new_finding_is_told_only_in_the_namespace_of_its_object() {
     let sandbox = sides(&before, &after);
     let plan = sandbox.rollcast("plan app.yaml --base base.yaml --format json");
     let plan = plan.run().json();
-    let told = |index: usize| plan["rollouts"][index]["change"]["summary"].to_string();
-    told(0).lacks("pathType");
-    told(1).has("new error in Ingress/").has("pathType");
+    let told = |namespace: &str| {
+        let mut entries = items(&plan["rollouts"]).iter();
+        let entry = entries.find(|entry| entry["namespace"] == namespace);
+        entry.expect("both are listed")["change"]["summary"].to_string()
+    };
+    told("a").lacks("pathType");
+    told("b").has("new error in Ingress/").has("pathType");
 }
 
 #[test]
