@@ -260,6 +260,29 @@ fn a_base_whose_list_of_apps_is_broken_blocks_nothing() {
         .has("Starts 1 rollout; 2 unchanged apps");
 }
 
+#[test]
+#[ignore = "needs git"]
+fn a_rule_that_the_change_stops_ignoring_brings_its_findings() {
+    let sandbox = repository();
+    let ignore = ", ignore: [analysis-cannot-fail]";
+    sandbox.edit("rollcast.yaml", "apps/*", &format!("apps/*{ignore}"));
+    sandbox.edit("apps/a/app.yaml", "successCondition: result[0] < 0.01", "");
+    sandbox.commit();
+    sandbox.edit("rollcast.yaml", ignore, "");
+    sandbox.edit("apps/a/app.yaml", "2.4.0", "2.5.0");
+
+    let check = sandbox.rollcast("check --base main --format json").json();
+    let findings = items(&check["findings"]);
+    let brought = findings
+        .iter()
+        .find(|finding| finding["rule"] == "analysis-cannot-fail")
+        .expect("the finding is new");
+    let plan = sandbox.rollcast("plan --base main --format json").json();
+    let summary = items(&plan["rollouts"][0]["change"]["summary"]);
+    let sentences: Vec<_> = summary.iter().map(text).collect();
+    sentences.join("\n").has(text(&brought["message"]));
+}
+
 const APPLICATION: &str = "
 apiVersion: argoproj.io/v1alpha1
 kind: Application
