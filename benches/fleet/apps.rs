@@ -112,7 +112,8 @@ pub fn write_overlays(root: &Path, count: usize) -> Result<()> {
 kind: Component
 patches:
   - target: {kind: Rollout}
-    patch: '[{op: add, path: /spec/template/spec/priorityClassName, value: normal}]'
+    patch: |
+      - {op: add, path: /spec/template/spec/priorityClassName, value: normal}
 ";
     fs::create_dir_all(root.join("shared"))?;
     fs::write(root.join("shared/kustomization.yaml"), COMPONENT)?;
