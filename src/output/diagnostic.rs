@@ -77,7 +77,7 @@ fn excerpt<'a>(place: &'a Place, kind: AnnotationKind, label: &'a str) -> Vec<El
     let is_secret = spot.document.is_secret();
     let Some(line) = spot.line else {
         let object = place.object.as_ref();
-        let object = object.map_or(String::new(), |key| printable(&format!("{key}, ")).into());
+        let object = object.map_or(String::new(), |key| printable(&format!("{key}, ")));
         let origin = Origin::path(format!("{file} ({object}as built)"));
         let shown = [printable(spot.text.trim()), label.into()].join("  ");
         let built = Level::NOTE
