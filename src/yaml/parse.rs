@@ -76,9 +76,13 @@ pub fn parse(document: &Arc<Document>, usage: &Usage) -> Result<(Value, Vec<Prob
         flaws: Vec::new(),
         is_secret: OnceCell::new(),
     };
-    for event in Parser::new_from_str(&document.text) {
-        let (event, span) = event.map_err(|error| syntax_error(document, &error))?;
-        let span = span_of(&span);
+    let mut parser = Parser::new_from_str(&document.text);
+    // An event is large, so it is read where the parser left it.
+    while let Some(next) = &parser.next_event() {
+        let (event, span) = next
+            .as_ref()
+            .map_err(|error| syntax_error(document, error))?;
+        let span = span_of(span);
         let placed = |problem: Problem| match problem.place {
             Some(_) => problem,
             None => problem.at(Place::text(document, span)),
@@ -89,23 +93,23 @@ pub fn parse(document: &Arc<Document>, usage: &Usage) -> Result<(Value, Vec<Prob
 }
 
 impl Builder<'_> {
-    fn take(&mut self, event: Event, span: Span) -> Result<()> {
-        match event {
+    fn take(&mut self, event: &Event, span: Span) -> Result<()> {
+        match *event {
             Event::DocumentStart { .. } if self.whole.is_some() => {
                 let message =
                     "kubectl would drop this document, because no `---` line comes before it";
                 Err(Problem::new(message, "put a line with `---` before it"))
             }
             Event::Scalar {
-                value,
+                ref value,
                 style,
                 anchor_id,
-                tag,
+                ref tag,
                 ..
             } => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
                 let node = Node {
-                    value: read_scalar(&value, is_plain, tag.as_deref())?,
+                    value: read_scalar(value, is_plain, tag.as_deref())?,
                     depth: 0,
                     bytes: value.len() + NODE_BYTES,
                     is_merge_key: is_plain && value == "<<",

@@ -1,6 +1,6 @@
 //! A file's text cut into documents where kubectl cuts it, and each one parsed.
 
-use std::sync::Arc;
+use std::{iter, ops::Range, sync::Arc};
 
 use rayon::prelude::*;
 use serde_json::Value;
@@ -10,6 +10,9 @@ use super::{
     scalar,
 };
 use crate::model::{Document, Place, Problem, Result, Span, holds_secret, limits};
+
+/// Files joined by `cat` keep their byte order marks.
+const BOM: char = '\u{feff}';
 
 pub struct Parsed {
     pub document: Arc<Document>,
@@ -66,36 +69,44 @@ fn split(
 ) -> Result<Vec<Arc<Document>>> {
     let mut documents = Vec::new();
     let mut start = 0;
-    let mut end = 0;
     let mut first_line = 1;
-    let mut has_content = false;
-    for (index, line) in text.split_inclusive('\n').chain(["---"]).enumerate() {
-        // Files joined by `cat` keep their byte order marks.
-        let Some(rest) = line.trim_start_matches('\u{feff}').strip_prefix("---") else {
-            has_content = has_content || !is_blank(line);
-            end += line.len();
-            continue;
-        };
-        if !is_blank(rest) {
-            let place = Place::text(&document(line, index + 1), Span::default());
+    for separator in separators(text) {
+        let own = &text[start..separator.start];
+        let line = first_line + own.bytes().filter(|&byte| byte == b'\n').count();
+        let marker = &text[separator.clone()];
+        let rest = marker.trim_start_matches(BOM).strip_prefix("---");
+        if !rest.is_none_or(is_blank) {
+            let place = Place::text(&document(marker, line), Span::default());
             let message = "kubectl takes nothing but a comment after `---`";
             return Err(Problem::new(message, "move the rest of this line to the next").at(place));
         }
-        if has_content {
-            documents.push((text[start..end].trim_start_matches('\u{feff}'), first_line));
+        if !own.split_inclusive('\n').all(is_blank) {
+            documents.push((own.trim_start_matches(BOM), first_line));
             limits::OBJECTS
                 .check(documents.len())
                 .map_err(|limit| limit.about(&document("", 1).file))?;
         }
-        end += line.len();
-        start = end;
-        first_line = index + 2;
-        has_content = false;
+        start = separator.end;
+        first_line = line + 1;
     }
     Ok(documents
         .into_iter()
         .map(|(text, first_line)| document(text, first_line))
         .collect())
+}
+
+/// Each line that begins with `---`, and then the end of the text.
+fn separators(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let lines = text.match_indices("---").filter_map(|(at, _)| {
+        let before = text[..at].trim_end_matches(BOM);
+        let end = || {
+            text[at..]
+                .find('\n')
+                .map_or(text.len(), |length| at + length + 1)
+        };
+        (before.is_empty() || before.ends_with('\n')).then(|| before.len()..end())
+    });
+    lines.chain(iter::once(text.len()..text.len()))
 }
 
 fn is_blank(line: &str) -> bool {

@@ -14,6 +14,18 @@ const RESERVED: [&str; 11] = [
     "null", "true", "false", "yes", "no", "on", "off", "y", "n", "nan", "inf",
 ];
 
+/// For each byte, whether a word may have it and need no quotes.
+const IS_PLAIN: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte.is_ascii() {
+        table[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'/' | b'_');
+        byte += 1;
+    }
+    table
+};
+
 pub fn write(value: &Value) -> String {
     let mut text = String::with_capacity(1024);
     let written = match value {
@@ -74,6 +86,7 @@ fn write_scalar(text: &mut String, value: &Value) -> Option<()> {
         Value::String(json) if needs_single_quotes(json) => {
             text.extend(["'", &json.replace('\'', "''"), "'\n"]);
         }
+        Value::Number(whole) if whole.is_i64() => text.extend([&whole.to_string(), "\n"]),
         _ => text.push_str(&by_the_crate(value)),
     }
     Some(())
@@ -85,16 +98,11 @@ fn pad(text: &mut String, indent: usize) {
 
 /// A name, a host or a path, which needs no quotes as a key or as a value.
 fn is_plain_word(word: &str) -> bool {
-    let is_plain =
-        |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'/' | b'_');
-    let is_reserved = || {
-        RESERVED
-            .iter()
-            .any(|reserved| word.eq_ignore_ascii_case(reserved))
-    };
+    let is_reserved = |reserved: &&str| word.eq_ignore_ascii_case(reserved);
+    let is_short = word.len() <= "false".len();
     word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '/')
-        && word.bytes().all(is_plain)
-        && !is_reserved()
+        && word.bytes().all(|byte| IS_PLAIN[usize::from(byte)])
+        && !(is_short && RESERVED.iter().any(is_reserved))
 }
 
 /// JSON inside a string, as in an ALB action, gets single quotes and so needs no backslashes.
