@@ -93,13 +93,14 @@ pub fn read(text: &str, medium: &Medium, namespace: Option<&str>) -> Result<Mani
 
 /// Other programs' settings have an `apiVersion` too, but no `metadata` or `spec`.
 fn is_manifest(value: &Value) -> bool {
-    let has = |key| value.get(key).is_some();
-    let lacks_only_kind = has("apiVersion") && (has("metadata") || has("spec"));
-    (has("kind") || lacks_only_kind) && !is_kustomize_setting(value)
+    let has = |key| value.entries().any(|(own, _)| own == key);
+    let lacks_only_kind = || has("apiVersion") && (has("metadata") || has("spec"));
+    (has("kind") || lacks_only_kind()) && !is_kustomize_setting(value)
 }
 
 fn is_kustomize_setting(value: &Value) -> bool {
-    value["apiVersion"]
+    value
+        .field("apiVersion")
         .text()
         .starts_with("kustomize.config.k8s.io/")
 }
@@ -114,8 +115,8 @@ impl Manifests {
     ) -> Result<()> {
         let items = value.get("items");
         let holds_items = items.is_some_and(|items| items.is_array() || items.is_null());
-        let is_list = value["kind"].text().ends_with("List") && holds_items;
-        if is_list || value["kind"] == "List" && items.is_none() {
+        let kind = value.field("kind").text();
+        if kind.ends_with("List") && holds_items || kind == "List" && items.is_none() {
             let items = value.items_mut("items");
             limits::OBJECTS
                 .check(self.objects.len() + items.len())

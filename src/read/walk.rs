@@ -33,29 +33,12 @@ pub fn entries(root: &Root, app: &Description, source: &Source) -> Vec<Result<Pa
         source,
         start: &start,
     };
-    let walk = match source.directory.walk {
-        Walk::Whole => WalkDir::new(&start).follow_links(true),
-        Walk::ArgoCd { recurse: true, .. } => WalkDir::new(&start),
-        Walk::ArgoCd { recurse: false, .. } => WalkDir::new(&start).max_depth(1),
+    let entries = match source.directory.walk {
+        Walk::Whole => walker.through_links(),
+        Walk::ArgoCd { recurse: true, .. } => walker.wanted(WalkDir::new(&start)),
+        Walk::ArgoCd { recurse: false, .. } => walker.wanted(WalkDir::new(&start).max_depth(1)),
     };
-    // Links can lead to one folder by ever more ways, and it is walked once.
-    let mut walked = HashSet::new();
-    let is_wanted = |entry: &DirEntry| {
-        if entry.file_name() == ".git" || walker.is_excluded(entry.path()) {
-            return false;
-        }
-        if !entry.file_type().is_dir() {
-            return true;
-        }
-        let real = entry.path().canonicalize().unwrap_or(entry.path().into());
-        !root.is_out(entry) && walked.insert(real)
-    };
-    let entries = walk
-        .min_depth(1)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_wanted);
-    let files = entries.map(|entry| match entry {
+    let files = entries.into_iter().map(|entry| match entry {
         Ok(entry) => walker.input(&entry),
         Err(error) => walker.tolerate(&error).map(|()| None),
     });
@@ -85,6 +68,32 @@ struct Walker<'a> {
 }
 
 impl Walker<'_> {
+    /// To guard against loops costs more than a small folder's whole walk, and few have a link.
+    fn through_links(&self) -> Vec<Result<DirEntry, walkdir::Error>> {
+        let entries = self.wanted(WalkDir::new(self.start));
+        if entries.iter().flatten().any(DirEntry::path_is_symlink) {
+            return self.wanted(WalkDir::new(self.start).follow_links(true));
+        }
+        entries
+    }
+
+    fn wanted(&self, walk: WalkDir) -> Vec<Result<DirEntry, walkdir::Error>> {
+        // Links can lead to one folder by ever more ways, and it is walked once.
+        let mut walked = HashSet::new();
+        let is_wanted = |entry: &DirEntry| {
+            if entry.file_name() == ".git" || self.is_excluded(entry.path()) {
+                return false;
+            }
+            if !entry.file_type().is_dir() {
+                return true;
+            }
+            let real = entry.path().canonicalize().unwrap_or(entry.path().into());
+            !self.root.is_out(entry) && walked.insert(real)
+        };
+        let entries = walk.min_depth(1).sort_by_file_name().into_iter();
+        entries.filter_entry(is_wanted).collect()
+    }
+
     fn below<'p>(&self, on_disk: &'p Path) -> &'p Path {
         on_disk.strip_prefix(self.start).unwrap_or(on_disk)
     }
