@@ -126,6 +126,6 @@ fn other_fields(rollout: &Rollout) -> Value {
     let strategy = strategy.filter(|(field, _)| !GATES.contains(&field.as_str()));
     let fields = own
         .chain(strategy)
-        .map(|(field, value)| (field.clone(), without_nulls(value)));
+        .map(|(field, value)| (field.clone(), without_nulls(value).into_owned()));
     Value::Object(fields.collect())
 }

@@ -38,22 +38,25 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, report: &mut Reporter) {
 }
 
 fn follow(plan: &RolloutPlan) -> Vec<Abort> {
-    let mut ends: HashMap<State, Option<Stall>> = HashMap::new();
-    let mut aborts = Vec::new();
+    // Each state, with the index of the first abort that came to it.
+    let mut reached = HashMap::with_capacity(4 * plan.course().len());
+    let mut aborts: Vec<Abort> = Vec::new();
     for (from, moment) in plan.course().iter().enumerate() {
         let FrameName::Step(step) = moment.name else {
             continue;
         };
-        let mut visited = Vec::new();
-        let mut known = None;
-        let is_known = |state: &State| {
-            visited.push(state.clone());
-            known = ends.get(state).cloned();
-            known.is_some()
+        let mut met = None;
+        let meets_earlier = |state: &State| {
+            met = aborts.get(*reached.entry(state.clone()).or_insert(aborts.len()));
+            met.is_some()
         };
-        let rounds = plan.controller.after(&moment.state, Event::Abort, is_known);
-        let stall = known.unwrap_or_else(|| rounds.last()?.stall.clone());
-        ends.extend(visited.into_iter().map(|state| (state, stall.clone())));
+        let rounds = plan
+            .controller
+            .after(&moment.state, Event::Abort, meets_earlier);
+        let stall = match met {
+            Some(earlier) => earlier.stall.clone(),
+            None => rounds.last().and_then(|round| round.stall.clone()),
+        };
         aborts.push(Abort {
             step,
             from,

@@ -16,13 +16,19 @@ pub fn check(object: &Object, report: &mut Reporter) {
 /// Other projects have a kind `Rollout` too, in groups of their own.
 fn misnamed_rollout(object: &Object) -> Option<Problem> {
     const VERSION: &str = "argoproj.io/v1alpha1";
-    let version = object.value["apiVersion"].text();
-    let kind = object.value["kind"].text();
+    if [Kind::SERVICE, Kind::INGRESS].contains(&object.key.kind) {
+        return None;
+    }
+    let version = object.value.field("apiVersion").text();
+    let kind = object.value.field("kind").text();
+    if (version, kind) == (VERSION, "Rollout") {
+        return None;
+    }
     words::nearest(kind, ["Rollout"])?;
     let is_meant = !version.contains('.')
         || version.starts_with("argoproj.io/")
         || words::nearest(version, [VERSION]).is_some();
-    if !is_meant || (version, kind) == (VERSION, "Rollout") {
+    if !is_meant {
         return None;
     }
     let field = if kind == "Rollout" {

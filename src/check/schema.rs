@@ -37,7 +37,8 @@ static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
 pub fn check(object: &Object, version: Version, report: &mut Reporter) {
     let kind = &object.key.kind;
     let value = &*object.origin.value;
-    let root = &SCHEMA[kind.to_string()];
+    let name = kind.to_string();
+    let root = SCHEMA.field(&name);
     let mut walk = Walk {
         root,
         homes: OnceCell::new(),
@@ -45,7 +46,7 @@ pub fn check(object: &Object, version: Version, report: &mut Reporter) {
         report,
     };
     if KINDS.contains(kind) {
-        walk.run(root, value, &kind.to_string(), &|| object.place(""));
+        walk.run(root, value, &name, &|| object.place(""));
     } else {
         for field in ["labels", "annotations"] {
             walk.run(
@@ -68,10 +69,10 @@ struct Field<'a> {
 fn fields(schema: &Value) -> impl Iterator<Item = Field<'_>> + Clone {
     let entries = schema.as_object().into_iter().flatten();
     entries.map(|(key, schema)| {
-        let (name, since) = key.split_once('@').unwrap_or((key, ""));
+        let (name, since) = key.split_once(['@']).unzip();
         Field {
-            name: name.trim_end_matches('!'),
-            since: since.parse().ok(),
+            name: name.unwrap_or(key).trim_end_matches('!'),
+            since: since.and_then(|since| since.parse().ok()),
             schema,
         }
     })

@@ -212,17 +212,8 @@ fn print(args: &RenderArgs, job: &Job, terminal: &Terminal) -> Outcome {
         }
         pipeline::across(&plans, |(plan, scenarios)| {
             let frames = chosen(args, &checked.forecast, plan, scenarios)?;
-            Ok(frames
-                .iter()
-                .map(|(name, objects)| {
-                    manifests::frame(
-                        &checked.forecast.app.name,
-                        plan.rollout.key(),
-                        name,
-                        objects,
-                    )
-                })
-                .collect::<String>())
+            let app = &checked.forecast.app.name;
+            Ok(manifests::frames(app, plan.rollout.key(), &frames))
         })
     })?;
     Ok(Done {

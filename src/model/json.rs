@@ -1,5 +1,7 @@
 //! Reading and editing manifests as JSON values, without panics on a shape that is not expected.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
 
 /// Most maps of a manifest are so small that a scan is quicker than hashing the key.
@@ -60,7 +62,7 @@ impl Json for Value {
     }
 
     fn map_at(&mut self, path: &str) -> &mut Map<String, Value> {
-        let keys = path.split('.').filter(|key| !key.is_empty());
+        let keys = path.split(['.']).filter(|key| !key.is_empty());
         keys.fold(as_map(self), |map, key| {
             as_map(map.entry(key).or_insert(Value::Null))
         })
@@ -89,18 +91,29 @@ fn as_map(value: &mut Value) -> &mut Map<String, Value> {
     }
 }
 
-/// A copy without null fields, which the API server drops.
-pub fn without_nulls(value: &Value) -> Value {
+/// The value without null fields, which the API server drops.
+pub fn without_nulls(value: &Value) -> Cow<'_, Value> {
+    let mut value = Cow::Borrowed(value);
+    if has_null_field(&value) {
+        drop_null_fields(value.to_mut());
+    }
+    value
+}
+
+fn has_null_field(value: &Value) -> bool {
+    let mut fields = value.entries().map(|(_, field)| field);
+    fields.any(|field| field.is_null() || has_null_field(field))
+        || value.items().iter().any(has_null_field)
+}
+
+fn drop_null_fields(value: &mut Value) {
     match value {
         Value::Object(map) => {
-            let kept = map.iter().filter(|(_, value)| !value.is_null());
-            Value::Object(
-                kept.map(|(key, value)| (key.clone(), without_nulls(value)))
-                    .collect(),
-            )
+            map.retain(|_, field| !field.is_null());
+            map.values_mut().for_each(drop_null_fields);
         }
-        Value::Array(items) => items.iter().map(without_nulls).collect(),
-        scalar => scalar.clone(),
+        Value::Array(items) => items.iter_mut().for_each(drop_null_fields),
+        _ => {}
     }
 }
 

@@ -131,16 +131,17 @@ impl Object {
         value: Value,
         namespace: Option<&str>,
     ) -> Object {
-        let metadata = &value["metadata"];
-        let namespace = metadata["namespace"]
+        let metadata = value.field("metadata");
+        let namespace = metadata
+            .field("namespace")
             .as_str()
             .filter(|stated| !stated.is_empty())
             .or(namespace);
         let has_namespace = namespace.is_some();
         let key = Key {
-            kind: Kind::of(value["apiVersion"].text(), value["kind"].text()),
+            kind: Kind::of(value.field("apiVersion").text(), value.field("kind").text()),
             namespace: namespace.unwrap_or("default").into(),
-            name: metadata["name"].text().into(),
+            name: metadata.field("name").text().into(),
         };
         let value = Arc::new(value);
         let origin = Origin {

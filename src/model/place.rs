@@ -2,7 +2,7 @@
 //! report.
 
 use std::{
-    collections::HashMap,
+    collections::BTreeMap,
     sync::{Arc, OnceLock},
 };
 
@@ -91,10 +91,10 @@ pub struct Span {
 #[derive(Debug, Default)]
 pub struct Outline {
     pub span: Span,
-    pub children: HashMap<Segment, Outline>,
+    pub children: BTreeMap<Segment, Outline>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Segment {
     Key(String),
     Index(usize),
@@ -129,7 +129,7 @@ impl Place {
 
     /// Goes down a dotted path.
     pub fn field(self, path: &str) -> Place {
-        path.split('.')
+        path.split(['.'])
             .filter(|key| !key.is_empty())
             .fold(self, Place::key)
     }

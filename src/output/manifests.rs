@@ -25,12 +25,15 @@ pub fn written<'a>(objects: impl Iterator<Item = &'a Object>, comment: &str) -> 
     text
 }
 
-/// One frame for stdout, where a comment on each object says whose it is.
-pub fn frame(app: &AppName, rollout: &Key, name: &str, objects: &Cluster) -> String {
-    let app = app.prefix();
-    let words = format!("{app}{}/{} {name}", rollout.namespace, rollout.name);
+/// Named frames for stdout, where a comment on each object says whose it is.
+pub fn frames(app: &AppName, rollout: &Key, frames: &[(String, Cluster)]) -> String {
     // Escaped, because YAML ends a comment at more characters than the newline.
-    written(objects.objects(), &format!("# {}\n", words.escape_debug()))
+    let owner = app.prefix() + &rollout.full_name();
+    let owner = owner.escape_debug().to_string();
+    let frame = |(name, objects): &(String, Cluster)| {
+        written(objects.objects(), &["# ", &owner, " ", name, "\n"].concat())
+    };
+    Vec::from_iter(frames.iter().map(frame)).concat()
 }
 
 /// A whole app. A document whose objects are all untouched keeps its own text, comments included.

@@ -154,7 +154,7 @@ impl Controller {
         let older_by = stable
             .zip(state.age(state.template))
             .and_then(|(stable, template)| stable.checked_sub(template));
-        older_by.is_some_and(|older_by| (1..=self.rollout.rollback_window()).contains(&older_by))
+        older_by.is_some_and(|older_by| older_by > 0 && older_by <= self.rollout.rollback_window())
     }
 }
 

@@ -163,7 +163,7 @@ fn canary_spec(stable: &Object, rollout: &CanaryRollout) -> Value {
     let copied = ["ingressClassName", "tls"].map(|field| {
         (
             field.to_owned(),
-            without_nulls(&stable.value["spec"][field]),
+            without_nulls(stable.value.field("spec").field(field)).into_owned(),
         )
     });
     let mut spec: Map<_, _> = copied
@@ -176,7 +176,8 @@ fn canary_spec(stable: &Object, rollout: &CanaryRollout) -> Value {
             .iter()
             .any(|path| ingress::service_of(path) == from)
     });
-    let rules = rules.map(without_nulls).map(|mut rule| {
+    let rules = rules.map(|rule| {
+        let mut rule = without_nulls(rule).into_owned();
         for path in rule["http"]
             .items_mut("paths")
             .iter_mut()
