@@ -1,7 +1,7 @@
 //! An app's load balancers, built once, and the ways through them into each Rollout's pods.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
@@ -27,6 +27,9 @@ self_cell!(
 
 pub struct Network {
     built: Built,
+    /// The balancers that may know a host, by that host in lower case. Under `None` are those that
+    /// may know any.
+    by_host: HashMap<Option<String>, Vec<usize>>,
     rules: Vec<Way>,
     /// For each object and Service, the rules that involve it.
     rules_with: HashMap<Key, Vec<usize>>,
@@ -77,9 +80,19 @@ impl Network {
             balancers.extend(other_ingresses::balancers(deployed));
             balancers
         });
+        let mut by_host = HashMap::<_, Vec<_>>::new();
         let mut rules = Vec::new();
         let mut rules_with = HashMap::<_, Vec<_>>::new();
         for (index, balancer) in built.borrow_dependent().iter().enumerate() {
+            let mut file_under = |host| by_host.entry(host).or_default().push(index);
+            match balancer.only_hosts() {
+                Some(hosts) => {
+                    for host in hosts {
+                        file_under(Some(host.to_ascii_lowercase()));
+                    }
+                }
+                None => file_under(None),
+            }
             for example in balancer.examples() {
                 for key in example.objects.iter().chain(&example.services) {
                     rules_with.entry(key.clone()).or_default().push(rules.len());
@@ -92,6 +105,7 @@ impl Network {
         }
         Network {
             built,
+            by_host,
             rules,
             rules_with,
             services_by_label,
@@ -160,24 +174,33 @@ impl Network {
     /// The balancer that knows the host best. Of several, the one that has most to do with the
     /// Rollout.
     pub fn pick(&self, plan: &RolloutPlan, host: &str) -> Option<Pick> {
-        let balancers = self.built.borrow_dependent().iter();
-        let fits: Vec<_> = balancers.map(|balancer| balancer.fit(host)).collect();
-        let fit = *fits.iter().max()?;
-        let best: Vec<_> = (0..fits.len())
-            .filter(|&index| fits[index] == fit)
-            .collect();
+        let (fit, best) = self.best_for(host);
+        let first = *best.first()?;
         let has_rival = best.len() > 1;
         let own = has_rival.then(|| {
-            let best: HashSet<_> = best.iter().collect();
             let mut ways = self.ways(plan);
             ways.retain(|way| best.contains(&way.balancer));
             ways.into_iter().min_by_key(|way| !way.is_managed(plan))
         });
         Some(Pick {
-            balancer: own.flatten().map_or(best[0], |way| way.balancer),
+            balancer: own.flatten().map_or(first, |way| way.balancer),
             fit,
             has_rival: has_rival && fit == Fit::Named,
         })
+    }
+
+    /// The balancers that know a host best, and how well.
+    fn best_for(&self, host: &str) -> (Fit, BTreeSet<usize>) {
+        let hosts = [Some(host.to_ascii_lowercase()), None];
+        let filed = hosts.iter().filter_map(|host| self.by_host.get(host));
+        let mut by_fit = BTreeMap::<_, BTreeSet<_>>::new();
+        for index in BTreeSet::from_iter(filed.flatten().copied()) {
+            let fit = self.balancer(index).fit(host);
+            by_fit.entry(fit).or_default().insert(index);
+        }
+        let all = 0..self.built.borrow_dependent().len();
+        let best = by_fit.pop_last().filter(|(fit, _)| *fit != Fit::Stranger);
+        best.unwrap_or_else(|| (Fit::Stranger, all.collect()))
     }
 }
 

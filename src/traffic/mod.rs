@@ -21,6 +21,12 @@ use crate::model::{Key, Object, Place, Result};
 pub trait Balancer: Send + Sync {
     fn fit(&self, host: &str) -> Fit;
 
+    /// Its hosts, if it is a stranger to every other. An app with thousands of balancers is then
+    /// searched by host.
+    fn only_hosts(&self) -> Option<Vec<&str>> {
+        None
+    }
+
     fn answer(&self, request: &Request, frame: &FrameView) -> Result<Answer>;
 
     /// A request for each rule, and for each header or cookie that a rule treats apart.

@@ -29,6 +29,16 @@ impl Balancer for Group<'_> {
         fit
     }
 
+    fn only_hosts(&self) -> Option<Vec<&str>> {
+        let rules = self.members.iter().flat_map(|member| &member.rules);
+        let has_default = self.members.iter().any(|member| member.default.is_some());
+        if has_default || rules.clone().any(|rule| rule.hosts.is_empty()) {
+            return None;
+        }
+        let hosts = rules.flat_map(|rule| &rule.hosts);
+        hosts.map(Pattern::literal).collect()
+    }
+
     fn answer(&self, request: &Request, frame: &FrameView) -> Result<Answer> {
         let rebuilt: Vec<_> = self
             .members

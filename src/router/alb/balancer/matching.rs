@@ -97,6 +97,16 @@ impl ListenerRule<'_> {
     }
 }
 
+impl Pattern {
+    /// The one text that it matches, if it has no wildcard.
+    pub(super) fn literal(&self) -> Option<&str> {
+        match self {
+            Pattern::Glob(text) if !text.contains(['*', '?']) => Some(text),
+            _ => None,
+        }
+    }
+}
+
 /// `*` is any run of characters, `/` and `.` too, and `?` is any one.
 fn glob(pattern: &str, text: &str, case: Case) -> bool {
     let is_same = |wanted: u8, sent: u8| {
