@@ -64,6 +64,16 @@ pub const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 /// The paths from `folder` that a glob matches, in order. As in a shell, `*` stays within a name
 /// and passes over hidden ones.
 pub fn find(root: &Root, folder: &Path, pattern: &str) -> Result<Vec<String>> {
+    find_where(root, folder, pattern, |_| true)
+}
+
+/// As [`find`], but only the paths of a wanted type. A link has the type of its target.
+pub fn find_where(
+    root: &Root,
+    folder: &Path,
+    pattern: &str,
+    has_type: impl Fn(&DirEntry) -> bool,
+) -> Result<Vec<String>> {
     let pattern = display(Path::new(pattern));
     let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
     let glob = glob.map_err(malformed)?.compile_matcher();
@@ -100,7 +110,7 @@ pub fn find(root: &Root, folder: &Path, pattern: &str) -> Result<Vec<String>> {
             Err(error) => return Err(unreadable(&folder.join(&fixed), &error.into())),
         };
         let path = display(&path_of(&entry));
-        if path != "." && glob.is_match(&path) {
+        if path != "." && has_type(&entry) && glob.is_match(&path) {
             matches.push(path);
         }
     }

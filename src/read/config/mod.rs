@@ -159,10 +159,11 @@ impl Entry<'_> {
 
     /// The folders that a glob matches, or the files if it ends as a manifest's name does.
     fn matches(&self, glob: &str) -> Result<Vec<String>> {
-        let matches = globs::find(self.root, self.folder, glob);
-        let mut matches = matches.map_err(|problem| problem.at(self.own.place_of("glob")))?;
         let names_files = has_manifest_extension(Path::new(glob));
-        matches.retain(|path| self.root.at(self.folder).join(path).is_dir() != names_files);
+        let matches = globs::find_where(self.root, self.folder, glob, |entry| {
+            entry.file_type().is_dir() != names_files
+        });
+        let matches = matches.map_err(|problem| problem.at(self.own.place_of("glob")))?;
         if matches.is_empty() {
             let message = format!("`{glob}` matches no folder");
             return Err(self.wrong("glob", &message, STARTS_HERE));
