@@ -16,25 +16,25 @@ pub fn check(template: &Value, place: Place, report: &mut Reporter) {
             report.add(invalid(place, what, names::LABEL_REMEDY));
         }
     }
-    check_spec(&template["spec"], &place.key("spec"), report);
+    check_spec(template.field("spec"), &place.key("spec"), report);
 }
 
 fn check_spec(pod: &Value, place: &Place, report: &mut Reporter) {
     let field = |name| place.clone().key(name);
-    if pod["containers"].items().is_empty() {
+    if pod.field("containers").items().is_empty() {
         let what = "the pod template has no container";
         report.add(invalid(field("containers"), what, "add one"));
     }
-    if !["", "Always"].contains(&pod["restartPolicy"].text()) {
+    if !["", "Always"].contains(&pod.field("restartPolicy").text()) {
         let what = "`restartPolicy` is not `Always`";
         report.add(invalid(field("restartPolicy"), what, "remove it"));
     }
-    if !pod["activeDeadlineSeconds"].is_null() {
+    if !pod.field("activeDeadlineSeconds").is_null() {
         let what = "a ReplicaSet's pods take no `activeDeadlineSeconds`";
         report.add(invalid(field("activeDeadlineSeconds"), what, "remove it"));
     }
     let mut volumes = HashSet::new();
-    for (index, volume) in pod["volumes"].items().iter().enumerate() {
+    for (index, volume) in pod.field("volumes").items().iter().enumerate() {
         check_name(
             volume,
             "volume",
@@ -45,7 +45,7 @@ fn check_spec(pod: &Value, place: &Place, report: &mut Reporter) {
     }
     let mut containers = HashSet::new();
     for list in ["containers", "initContainers"] {
-        for (index, container) in pod[list].items().iter().enumerate() {
+        for (index, container) in pod.field(list).items().iter().enumerate() {
             let place = field(list).index(index);
             check_name(
                 container,
@@ -54,7 +54,7 @@ fn check_spec(pod: &Value, place: &Place, report: &mut Reporter) {
                 &mut containers,
                 report,
             );
-            if container["image"].text().is_empty() {
+            if container.field("image").text().is_empty() {
                 report.add(invalid(
                     place.clone(),
                     "this container has no `image`",
@@ -77,7 +77,7 @@ fn check_name<'a>(
     taken: &mut HashSet<&'a str>,
     report: &mut Reporter,
 ) {
-    let name = item["name"].text();
+    let name = item.field("name").text();
     let is_new = taken.insert(name);
     let (what, remedy) = if name.is_empty() {
         (format!("this {noun} has no `name`"), "add it")
@@ -96,14 +96,14 @@ fn check_name<'a>(
 
 fn check_ports(container: &Value, place: &Place, report: &mut Reporter) {
     let mut taken = HashSet::new();
-    for (index, port) in container["ports"].items().iter().enumerate() {
+    for (index, port) in container.field("ports").items().iter().enumerate() {
         let field = |name| place.clone().key("ports").index(index).key(name);
-        let number = port["containerPort"].as_i64();
+        let number = port.field("containerPort").as_i64();
         if number.is_some_and(|number| !(1..=65_535).contains(&number)) {
             let what = "this port is out of range";
             report.add(invalid(field("containerPort"), what, "use 1 to 65535"));
         }
-        let name = port["name"].text();
+        let name = port.field("name").text();
         if name.is_empty() {
             continue;
         }
@@ -119,14 +119,14 @@ fn check_ports(container: &Value, place: &Place, report: &mut Reporter) {
 
 fn check_mounts(container: &Value, volumes: &HashSet<&str>, place: &Place, report: &mut Reporter) {
     let mut paths = HashSet::new();
-    for (index, mount) in container["volumeMounts"].items().iter().enumerate() {
+    for (index, mount) in container.field("volumeMounts").items().iter().enumerate() {
         let field = |name| place.clone().key("volumeMounts").index(index).key(name);
-        let name = mount["name"].text();
+        let name = mount.field("name").text();
         if !volumes.contains(name) {
             let what = format!("the pod has no volume named `{name}`");
             report.add(invalid(field("name"), what, "add it under `volumes`"));
         }
-        let path = mount["mountPath"].text();
+        let path = mount.field("mountPath").text();
         if !paths.insert(path) {
             let what = format!("two volumes are mounted at `{path}`");
             report.add(invalid(field("mountPath"), what, "move one"));
@@ -135,8 +135,8 @@ fn check_mounts(container: &Value, volumes: &HashSet<&str>, place: &Place, repor
 }
 
 fn check_env(container: &Value, place: &Place, report: &mut Reporter) {
-    for (index, variable) in container["env"].items().iter().enumerate() {
-        if !variable["value"].text().is_empty() && variable["valueFrom"].is_object() {
+    for (index, variable) in container.field("env").items().iter().enumerate() {
+        if !variable.field("value").text().is_empty() && variable.field("valueFrom").is_object() {
             let what = "this variable has both `value` and `valueFrom`";
             report.add(invalid(
                 place.clone().key("env").index(index),
@@ -149,7 +149,7 @@ fn check_env(container: &Value, place: &Place, report: &mut Reporter) {
 
 fn check_probes(container: &Value, place: &Place, report: &mut Reporter) {
     for name in ["livenessProbe", "readinessProbe", "startupProbe"] {
-        let probe = &container[name];
+        let probe = container.field(name);
         let handlers = ["exec", "httpGet", "tcpSocket", "grpc"].iter();
         if probe.is_object() && handlers.filter(|one| probe[one].is_object()).count() != 1 {
             let what = format!("`{name}` does not have exactly one handler");
@@ -160,9 +160,9 @@ fn check_probes(container: &Value, place: &Place, report: &mut Reporter) {
 }
 
 fn check_resources(container: &Value, place: &Place, report: &mut Reporter) {
-    let resources = &container["resources"];
-    for (name, request) in resources["requests"].entries() {
-        let limit = quantity::amount(&resources["limits"][name]);
+    let resources = container.field("resources");
+    for (name, request) in resources.field("requests").entries() {
+        let limit = quantity::amount(resources.field("limits").field(name));
         if limit.is_some() && quantity::amount(request) > limit {
             let place = place.clone().field("resources.requests").key(name);
             let what = format!("the request for `{name}` is above its limit");

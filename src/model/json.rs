@@ -91,6 +91,20 @@ fn as_map(value: &mut Value) -> &mut Map<String, Value> {
     }
 }
 
+/// As `==`, but it hashes no key of a small map.
+pub fn is_same(one: &Value, other: &Value) -> bool {
+    match (one, other) {
+        (Value::Object(own), Value::Object(others)) if own.len() <= SMALL_MAP => {
+            let has = |key, value| {
+                let mut entries = others.iter();
+                entries.any(|entry| entry.0 == key && is_same(value, entry.1))
+            };
+            own.len() == others.len() && own.iter().all(|(key, value)| has(key, value))
+        }
+        _ => one == other,
+    }
+}
+
 /// The value without null fields, which the API server drops.
 pub fn without_nulls(value: &Value) -> Cow<'_, Value> {
     let mut value = Cow::Borrowed(value);

@@ -1,14 +1,21 @@
 //! A Kubernetes object, with where it came from kept beside it.
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    hash::{Hash, Hasher},
+    sync::Arc,
+};
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Document, Place, Result, Rule, Segment, json::Json};
+use super::{
+    Document, Place, Result, Rule, Segment,
+    json::{self, Json},
+};
 
 /// A kind within its API group, whatever the version.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Kind {
     group: std::borrow::Cow<'static, str>,
     name: std::borrow::Cow<'static, str>,
@@ -44,6 +51,13 @@ impl Kind {
             group: group.to_owned().into(),
             name: name.to_owned().into(),
         })
+    }
+}
+
+/// Nearly always the name alone tells kinds apart, and every lookup of an object hashes one.
+impl Hash for Kind {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(self.name.as_bytes());
     }
 }
 
@@ -179,7 +193,7 @@ impl Object {
     }
 
     pub fn same_as(&self, other: &Object) -> bool {
-        Arc::ptr_eq(&self.value, &other.value) || self.value == other.value
+        Arc::ptr_eq(&self.value, &other.value) || json::is_same(&self.value, &other.value)
     }
 
     /// The API group as the manifest states it.

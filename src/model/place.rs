@@ -73,10 +73,11 @@ impl Document {
 /// Whether a text has a Secret in it, or makes one. It need not parse.
 pub fn holds_secret(text: &str) -> bool {
     let before = |at: usize| text[..at].trim_end_matches([' ', '\t', '\n', '"', '\'', ':', '=']);
-    let mut mentions = text.match_indices("Secret");
+    let is_kind = |(at, _)| before(at).ends_with("kind");
     text.contains("stringData")
         || text.contains("secretGenerator")
-        || mentions.any(|(at, _)| before(at).ends_with("kind"))
+        // `contains` is several times quicker, and most texts have no match.
+        || (text.contains("Secret") && text.match_indices("Secret").any(is_kind))
 }
 
 /// A run of bytes in a document, and the line it starts on, from 0.

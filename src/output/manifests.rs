@@ -16,11 +16,12 @@ pub fn preview_header() -> String {
     )
 }
 
-/// Each object after a `---` line, and a comment if there is one.
-pub fn written<'a>(objects: impl Iterator<Item = &'a Object>, comment: &str) -> String {
+/// Each object after a `---` line.
+pub fn written<'a>(objects: impl Iterator<Item = &'a Object>) -> String {
     let mut text = String::new();
     for object in objects {
-        text.extend(["---\n", comment, &yaml::write(&object.value)]);
+        text.push_str("---\n");
+        yaml::append(&mut text, &object.value);
     }
     text
 }
@@ -30,10 +31,16 @@ pub fn frames(app: &AppName, rollout: &Key, frames: &[(String, Cluster)]) -> Str
     // Escaped, because YAML ends a comment at more characters than the newline.
     let owner = app.prefix() + &rollout.full_name();
     let owner = owner.escape_debug().to_string();
-    let frame = |(name, objects): &(String, Cluster)| {
-        written(objects.objects(), &["# ", &owner, " ", name, "\n"].concat())
-    };
-    Vec::from_iter(frames.iter().map(frame)).concat()
+    let mut text = String::new();
+    for (name, objects) in frames {
+        for object in objects.objects() {
+            text.extend(["---\n# ", &owner, " ", name, "\n"]);
+            yaml::append(&mut text, &object.value);
+        }
+    }
+    // Those of all apps are held until the last is done.
+    text.shrink_to_fit();
+    text
 }
 
 /// A whole app. A document whose objects are all untouched keeps its own text, comments included.
@@ -47,7 +54,7 @@ pub fn app(objects: &[Object]) -> String {
         document if !document.is_json && objects.iter().all(Object::is_untouched) => {
             format!("---\n{}", document.text)
         }
-        _ => written(objects.iter(), ""),
+        _ => written(objects.iter()),
     };
     documents.map(text).collect()
 }

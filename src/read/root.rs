@@ -26,7 +26,9 @@ pub struct Root {
 impl Root {
     /// Where a path is on disk. No program can take the result for an option or a URL.
     pub fn at(&self, path: impl AsRef<Path>) -> PathBuf {
-        Path::new(".").join(&self.folder).join(path)
+        let mut on_disk = PathBuf::with_capacity(128);
+        on_disk.extend([Path::new("."), &self.folder, path.as_ref()]);
+        on_disk
     }
 
     /// Whether there is a file at a path, or a folder that is not empty.

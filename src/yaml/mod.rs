@@ -9,4 +9,4 @@ mod write;
 
 pub use locate::locate;
 pub use stream::{Parsed, read};
-pub use write::write;
+pub use write::{append, write};

@@ -27,12 +27,21 @@ const IS_PLAIN: [bool; 256] = {
 };
 
 pub fn write(value: &Value) -> String {
-    let mut text = String::with_capacity(1024);
+    let mut text = String::new();
+    append(&mut text, value);
+    text
+}
+
+pub fn append(text: &mut String, value: &Value) {
+    let start = text.len();
+    text.reserve(1024);
     let written = match value {
-        Value::Object(map) if !map.is_empty() => write_map(&mut text, map, 0),
+        Value::Object(map) if !map.is_empty() => write_map(text, map, 0),
         _ => None,
     };
-    written.map_or_else(|| by_the_crate(value), |()| text)
+    if written.is_none() {
+        text.replace_range(start.., &by_the_crate(value));
+    }
 }
 
 /// The first key continues the current line. None if the map holds a text of several lines, a key

@@ -98,13 +98,13 @@ impl Folder {
         match layout {
             Layout::Files if objects.is_empty() => {}
             Layout::Files => {
-                let body = manifests::written(objects.into_iter(), "");
+                let body = manifests::written(objects.into_iter());
                 self.add(&format!("{stem}.yaml"), &body);
             }
             Layout::Dirs => {
                 for object in &objects {
                     let name = file_name(&object.key, &objects);
-                    let body = manifests::written([*object].into_iter(), "");
+                    let body = manifests::written([*object].into_iter());
                     self.add(&format!("{stem}/{name}"), &body);
                 }
             }
