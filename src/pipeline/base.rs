@@ -63,7 +63,9 @@ impl Base {
             let was = self.apps.get(name_of(app));
             was.is_some_and(|was| is_alike(was, app)) && revisions.build_alike(&app.description)
         };
-        let all = std::mem::take(&mut job.apps).into_par_iter();
+        let all = std::mem::take(&mut job.apps)
+            .into_par_iter()
+            .with_max_len(1);
         let (unchanged, changed): (Vec<_>, Vec<_>) = all.partition(is_unchanged);
         self.comparison().unchanged_apps = unchanged.len();
         self.skips_unchanged = true;

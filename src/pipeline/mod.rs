@@ -82,7 +82,11 @@ impl Job {
         let visited = terminal.progress(self.apps.len(), |bar| match &self.apps[..] {
             // One app starts no threads unless its size calls for them.
             [app] => vec![one(app)],
-            apps => apps.par_iter().map(one).inspect(|_| bar.inc(1)).collect(),
+            // In rayon's own long runs of apps, one core would end while another has many left.
+            apps => {
+                let singly = apps.par_iter().with_max_len(1);
+                singly.map(one).inspect(|_| bar.inc(1)).collect()
+            }
         });
         let (results, runs): (Vec<_>, Vec<_>) = visited.into_iter().unzip();
         terminal.tell(&runs.iter().map(|run| &*run.messages).collect::<String>());

@@ -53,6 +53,7 @@ pub fn compare<'a>(
     let mut parts = Failure::gather(
         folders
             .par_iter()
+            .with_max_len(16)
             .map(|folder| of_folder(out, folder, prune))
             .collect::<Vec<_>>(),
     )?;
