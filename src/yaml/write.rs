@@ -102,7 +102,7 @@ fn write_scalar(text: &mut String, value: &Value) -> Option<()> {
 }
 
 fn pad(text: &mut String, indent: usize) {
-    text.extend(std::iter::repeat_n(' ', indent));
+    text.extend(std::iter::repeat_n("  ", indent / 2));
 }
 
 /// A name, a host or a path, which needs no quotes as a key or as a value.
@@ -116,7 +116,7 @@ fn is_plain_word(word: &str) -> bool {
 
 /// JSON inside a string, as in an ALB action, gets single quotes and so needs no backslashes.
 fn needs_single_quotes(text: &str) -> bool {
-    text.contains('"') && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+    text.contains('"') && text.bytes().min() >= Some(b' ') && text.bytes().max() <= Some(b'~')
 }
 
 fn by_the_crate(value: &Value) -> String {

@@ -17,7 +17,7 @@ impl Section<'_> {
     }
 
     pub fn has(&self, key: &str) -> bool {
-        !self.value[key].is_null()
+        !self.value.field(key).is_null()
     }
 
     pub fn has_only(&self, known: &[&str]) -> Result<(), Failure> {
@@ -35,7 +35,7 @@ impl Section<'_> {
     }
 
     pub fn is_on(&self, key: &str) -> Result<bool> {
-        match self.value[key] {
+        match *self.value.field(key) {
             Value::Bool(is_on) => Ok(is_on),
             _ => Ok(self.get(key)?.unwrap_or(false)),
         }
@@ -43,13 +43,13 @@ impl Section<'_> {
 
     pub fn get<T: FromStr<Err: ToString>>(&self, key: &str) -> Result<Option<T>> {
         let read =
-            || scalar(key, &self.value[key]).map_err(|problem| problem.at(self.place_of(key)));
+            || scalar(key, self.value.field(key)).map_err(|problem| problem.at(self.place_of(key)));
         self.has(key).then(read).transpose()
     }
 
     /// One value stands for a list of one.
     pub fn list<T: FromStr<Err: ToString>>(&self, key: &str) -> Result<Vec<T>> {
-        let Some(items) = self.value[key].as_array() else {
+        let Some(items) = self.value.field(key).as_array() else {
             return Ok(self.get(key)?.into_iter().collect());
         };
         let read = |(index, item)| {
