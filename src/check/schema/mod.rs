@@ -1,4 +1,4 @@
-//! Fields that are unknown, misplaced, missing or of the wrong type, by `schema.yaml`.
+//! Fields that are unknown, misplaced, missing or of the wrong type, by the YAML files beside this one.
 
 use std::{
     cell::OnceCell,
@@ -19,38 +19,46 @@ use crate::{
     yaml,
 };
 
-/// The kinds that the schema describes whole. Others have only labels and annotations checked.
-const KINDS: [Kind; 5] = [
-    Kind::ROLLOUT,
-    Kind::SERVICE,
-    Kind::INGRESS,
-    Template::KIND,
-    Template::CLUSTER_KIND,
-];
+/// Reading a schema is much of a short run, so the one that few apps need is apart.
+static APP: LazyLock<Value> = LazyLock::new(|| read(include_str!("app.yaml")));
+static ANALYSIS: LazyLock<Value> = LazyLock::new(|| read(include_str!("analysis.yaml")));
 
-static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
-    let mut documents = yaml::read(include_str!("schema.yaml"), |_| Document::default())
-        .expect("the schema is valid YAML");
+fn read(kinds: &str) -> Value {
+    let text = [include_str!("object.yaml"), kinds].concat();
+    let mut documents =
+        yaml::read(&text, |_| Document::default()).expect("the schema is valid YAML");
     documents.remove(0).value
-});
+}
+
+/// The schema that describes `kind` whole. Other kinds have only labels and annotations checked.
+fn schema_with(kind: &Kind) -> Option<&'static Value> {
+    if [Kind::ROLLOUT, Kind::SERVICE, Kind::INGRESS].contains(kind) {
+        Some(&APP)
+    } else if [Template::KIND, Template::CLUSTER_KIND].contains(kind) {
+        Some(&ANALYSIS)
+    } else {
+        None
+    }
+}
 
 pub fn check(object: &Object, version: Version, report: &mut Reporter) {
     let kind = &object.key.kind;
     let value = &*object.origin.value;
     let name = kind.to_string();
-    let root = SCHEMA.field(&name);
+    let schema = schema_with(kind);
+    let root = schema.unwrap_or(&Value::Null).field(&name);
     let mut walk = Walk {
         root,
         homes: OnceCell::new(),
         version,
         report,
     };
-    if KINDS.contains(kind) {
+    if schema.is_some() {
         walk.run(root, value, &name, &|| object.place(""));
     } else {
         for field in ["labels", "annotations"] {
             walk.run(
-                &SCHEMA["metadata"][field],
+                &APP["metadata"][field],
                 &value["metadata"][field],
                 field,
                 &|| object.place("metadata").key(field),
