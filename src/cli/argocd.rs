@@ -63,7 +63,6 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
 fn job(options: Options) -> Result<Job, Failure> {
     let app = plugin::app_here(options.kustomize_option)?;
     Ok(Job {
-        rollout: app.plugin.one("rollout")?,
         apps: vec![app],
         ..Job::default()
     })
@@ -83,7 +82,11 @@ fn announce(options: Options, terminal: &Terminal) -> String {
 }
 
 fn frames(options: Options, terminal: &Terminal) -> Result<String, Failure> {
-    let apps = job(options)?.each(terminal, |app, run| {
+    let mut job = job(options)?;
+    // A step that the plugin refuses must not hide the steps that it takes.
+    let parameters = std::mem::take(&mut job.apps[0].plugin);
+    job.rollout = parameters.one("rollout")?;
+    let apps = job.each(terminal, |app, run| {
         Ok(run.forecast(app).selected().map(holds).collect::<String>())
     })?;
     Ok(apps.concat())

@@ -7,8 +7,7 @@ use crate::{
     lower::{self, BuildOptions, Hold, Point, TrafficMover},
     model::{BuildEffect, Failure, Problem, words},
     output::manifests,
-    pipeline::Job,
-    router::table,
+    pipeline::{BuildRequest, Job},
 };
 
 /// Print the whole app in one state that stock controllers accept
@@ -52,7 +51,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     build(args.input.job(None)?, options, terminal)
 }
 
-pub fn build(mut job: Job, mut options: BuildOptions, terminal: &Terminal) -> Outcome {
+pub fn build(mut job: Job, options: BuildOptions, terminal: &Terminal) -> Outcome {
     let [app] = &mut job.apps[..] else {
         let names = words::list(job.apps.iter().map(|app| &app.description.name));
         let remedy = format!("pick it with --app: {names}");
@@ -61,19 +60,13 @@ pub fn build(mut job: Job, mut options: BuildOptions, terminal: &Terminal) -> Ou
     // An app that the plugin deploys is built as the plugin builds it, unless a flag says
     // otherwise.
     let parameters = std::mem::take(&mut app.plugin);
-    if options.hold.is_none() {
-        options.hold = parameters.one("step")?;
-        options.is_committed |= options.hold.is_some();
-    }
-    options.traffic = options.traffic.or(parameters.one("traffic")?);
-    job.rollout = job.rollout.or(parameters.one("rollout")?);
+    let rollout = job.rollout;
+    let request = BuildRequest { options, rollout }.or_plugin(&parameters)?;
+    job.rollout = request.rollout.clone();
+    let options = &request.options;
     let built = job.only(terminal, |app, run| {
-        // Git deploys all actions on the one Ingress.
-        let app = table::prepare(app, &|key| {
-            !options.is_by_git() || !run.assumptions.selects(key)
-        });
         let checked = CheckedApp::new(
-            Forecast::new(app, run.assumptions.clone()),
+            Forecast::new(request.prepare(app), run.assumptions.clone()),
             Depth::Errors,
             &run.config.ignore,
         )?;
@@ -84,7 +77,7 @@ pub fn build(mut job: Job, mut options: BuildOptions, terminal: &Terminal) -> Ou
                 .filter(|blocker| !options.cures(blocker, &checked.forecast))
                 .cloned(),
         )?;
-        let objects = lower::build(&checked.forecast, &options)?;
+        let objects = lower::build(&checked.forecast, options)?;
         run.report(&checked, Some(BuildEffect::ToldByBuild));
         lower::stale_holds(&objects).for_each(|note| run.note(&note));
         Ok(manifests::app(&objects))

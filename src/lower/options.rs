@@ -73,6 +73,15 @@ impl fmt::Display for Point {
     }
 }
 
+impl fmt::Display for Hold {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.release {
+            Some(release) => write!(f, "{}@{release}", self.point),
+            None => self.point.fmt(f),
+        }
+    }
+}
+
 impl FromStr for Hold {
     type Err = String;
 
@@ -346,7 +355,12 @@ impl BuildOptions {
             "the app has {} Rollouts, and a hold is for one",
             selected.len()
         );
-        let remedy = format!("pick it with --rollout: {}", words::list(names));
+        let how = if self.is_committed {
+            "set the parameter `rollout`"
+        } else {
+            "pick it with --rollout"
+        };
+        let remedy = format!("{how}: {}", words::list(names));
         Err(Problem::new(message, remedy))
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use rayon::prelude::*;
 
-use super::Job;
+use super::{Job, deployed};
 use crate::{
     model::{App, AppName, Failure},
     output::plan::Comparison,
@@ -94,7 +94,7 @@ impl Base {
         for source in &mut description.sources {
             source.helm.values.retain(|file| self.root.has(file));
         }
-        Ok(config.build(&self.root)?.app)
+        Ok(deployed::source(&config, &self.root)?.app)
     }
 }
 

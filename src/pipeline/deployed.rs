@@ -4,16 +4,95 @@ use std::collections::HashMap;
 
 use crate::{
     forecast::{Assumptions, Forecast, RolloutPlan},
-    lower::{self, BuildOptions, TrafficMover},
-    model::{App, Failure, Key, annotation},
-    read::config::AppConfig,
+    lower::{self, BuildOptions},
+    model::{App, Failure, Key, Kind, Result, annotation},
+    read::{Built, Root, argocd::plugin::Parameters, config::AppConfig},
     router::table,
 };
 
-/// Split where a Rollout opts in. Where Git moves traffic, it deploys all actions on one Ingress.
+/// What `build` is asked for, by its flags or by the plugin's `step`, `traffic` and `rollout`.
+#[derive(Default)]
+pub struct BuildRequest {
+    pub options: BuildOptions,
+    /// The Rollout that the options are for. With none, all are.
+    pub rollout: Option<String>,
+}
+
+impl BuildRequest {
+    pub fn of_plugin(parameters: &Parameters) -> Result<BuildRequest> {
+        let mut request = BuildRequest::default();
+        request.options.is_committed = true;
+        request.or_plugin(parameters)
+    }
+
+    /// The parameters say what this request leaves open.
+    pub fn or_plugin(mut self, parameters: &Parameters) -> Result<BuildRequest> {
+        let options = &mut self.options;
+        if options.hold.is_none() {
+            options.hold = parameters.one("step")?;
+            options.is_committed |= options.hold.is_some();
+        }
+        options.traffic = options.traffic.or(parameters.one("traffic")?);
+        self.rollout = self.rollout.or(parameters.one("rollout")?);
+        Ok(self)
+    }
+
+    /// Split where a Rollout opts in. Where Git moves traffic, it deploys all actions on one
+    /// Ingress.
+    pub fn prepare(&self, app: App) -> App {
+        table::prepare(app, &|key| !(self.options.is_by_git() && self.is_for(key)))
+    }
+
+    fn is_for(&self, rollout: &Key) -> bool {
+        self.rollout.iter().all(|name| rollout.is_called(name))
+    }
+
+    fn forecast(&self, app: App, assumptions: &Assumptions) -> Forecast {
+        let meant = Assumptions {
+            rollout: self.rollout.clone(),
+            ..assumptions.clone()
+        };
+        Forecast::new(app, meant)
+    }
+}
+
+/// The app's objects. The plugin's `step` holds a Rollout just as the annotation does, so a plan
+/// gets it as that.
+pub fn source(config: &AppConfig, root: &Root) -> Result<Built, Failure> {
+    let mut built = config.build(root)?;
+    let request = BuildRequest::of_plugin(&config.plugin)?;
+    if let Some(hold) = &request.options.hold {
+        for object in &mut built.app.objects {
+            if object.key.kind == Kind::ROLLOUT && request.is_for(&object.key) {
+                object.annotate(annotation::STEP, &hold.to_string());
+            }
+        }
+    }
+    Ok(built)
+}
+
+/// Fails if the plugin would refuse its parameters, and with them every sync.
+pub fn try_parameters(
+    app: &App,
+    config: &AppConfig,
+    assumptions: &Assumptions,
+) -> Result<(), Failure> {
+    let request = BuildRequest::of_plugin(&config.plugin)?;
+    if request.options.hold.is_none() && !request.options.is_by_git() {
+        return Ok(());
+    }
+    let forecast = request.forecast(request.prepare(app.clone()), assumptions);
+    // What is wrong with a Rollout itself is told by its own rule.
+    if forecast.unplanned.is_empty() {
+        lower::build(&forecast, &request.options)?;
+    }
+    Ok(())
+}
+
+/// `source` has refused the parameters that cannot be read.
 pub fn prepared(app: App, config: &AppConfig) -> App {
-    let is_by_git = matches!(config.plugin.one("traffic"), Ok(Some(TrafficMover::Git)));
-    table::prepare(app, &|key: &Key| !(is_by_git && config.plugin.is_for(key)))
+    let request = BuildRequest::of_plugin(&config.plugin);
+    request.unwrap_or_default().prepare(app)
 }
 
 /// With each hold in force. None if it has no hold.
@@ -22,13 +101,12 @@ pub fn held(forecast: &Forecast, config: &AppConfig) -> Result<Option<Forecast>,
     if !forecast.plans.iter().any(has_hold) {
         return Ok(None);
     }
-    let options = BuildOptions {
-        traffic: config.plugin.one("traffic")?,
-        ..BuildOptions::default()
-    };
-    let app = match options.is_by_git() {
-        true => with_weights(forecast, config, &options)?,
-        false => with_steps(forecast, &options)?,
+    let mut request = BuildRequest::of_plugin(&config.plugin)?;
+    // It is in the annotation by now.
+    request.options.hold = None;
+    let app = match request.options.is_by_git() {
+        true => with_weights(forecast, &request)?,
+        false => with_steps(forecast, &request.options)?,
     };
     Ok(Some(Forecast::new(app, forecast.assumptions.clone())))
 }
@@ -45,17 +123,10 @@ fn with_steps(forecast: &Forecast, options: &BuildOptions) -> Result<App, Failur
 }
 
 /// The routing objects of the held frame are deployed too.
-fn with_weights(
-    forecast: &Forecast,
-    config: &AppConfig,
-    options: &BuildOptions,
-) -> Result<App, Failure> {
+fn with_weights(forecast: &Forecast, request: &BuildRequest) -> Result<App, Failure> {
     let source = &forecast.app;
-    let meant = Assumptions {
-        rollout: config.plugin.one("rollout")?,
-        ..forecast.assumptions.clone()
-    };
-    let objects = lower::build(&Forecast::new(source.clone(), meant), options)?;
+    let meant = request.forecast(source.clone(), &forecast.assumptions);
+    let objects = lower::build(&meant, &request.options)?;
     let mut app = App::new(source.name.clone(), objects, source.flaws.clone());
     app.application = source.application.clone();
     Ok(app)

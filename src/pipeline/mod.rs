@@ -14,6 +14,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 
 pub use app_run::AppRun;
 pub use base::Base;
+pub use deployed::BuildRequest;
 pub use left_out::{LeftOut, Outcomes};
 use rayon::prelude::*;
 pub use start::StartFrom;
@@ -123,10 +124,11 @@ impl Job {
     ) -> (Result<T, Failure>, AppRun<'a>) {
         let mut run = AppRun::new(config, self.rollout.clone(), terminal.err);
         run.start = self.start.as_ref();
-        let result = config.build(&self.root).and_then(|Built { app, notes }| {
+        let result = deployed::source(config, &self.root).and_then(|Built { app, notes }| {
             notes.iter().for_each(|note| run.note(note));
             let rollouts = app.all(&Kind::ROLLOUT);
             run.rollouts = rollouts.map(|object| object.key.clone()).collect();
+            deployed::try_parameters(&app, config, &run.assumptions)?;
             run.read_base(&app);
             work(app, &mut run)
         });

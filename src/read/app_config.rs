@@ -3,9 +3,7 @@
 use std::{collections::BTreeSet, path::PathBuf};
 
 use super::{Built, Description, Root, argocd::plugin::Parameters};
-use crate::model::{
-    App, Failure, Kind, Object, Place, Rule, Scenario, Side, Version, annotation, json::Json, words,
-};
+use crate::model::{Failure, Object, Place, Rule, Scenario, Side, Version, json::Json, words};
 
 /// The apps of an input.
 #[derive(Default)]
@@ -89,21 +87,7 @@ impl AppConfig {
         self.obstacle().cloned().map_or(Ok(()), Err)?;
         let mut built = super::build(root, &self.description)?;
         built.app.application = self.application().cloned();
-        self.add_hold(&mut built.app)?;
         Ok(built)
-    }
-
-    /// The plugin's `step` holds a Rollout just as the annotation does, so a plan gets it as that.
-    fn add_hold(&self, app: &mut App) -> Result<(), Failure> {
-        let Some(step) = self.plugin.one::<String>("step")? else {
-            return Ok(());
-        };
-        for object in &mut app.objects {
-            if object.key.kind == Kind::ROLLOUT && self.plugin.is_for(&object.key) {
-                object.annotate(annotation::STEP, &step);
-            }
-        }
-        Ok(())
     }
 
     /// What keeps the app from being built, as far as that is quick to tell.

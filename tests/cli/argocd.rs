@@ -60,6 +60,15 @@ fn the_printed_plugin_runs_in_a_read_only_folder() {
 }
 
 #[test]
+fn the_frames_are_announced_beside_a_step_that_is_refused() {
+    let sandbox = repository("examples/nginx");
+    let parameters = json!([{"name": "step", "string": "step-99"}]).to_string();
+    let run = in_app(sandbox.rollcast("argocd parameters"), &sandbox);
+    let announced = run.env("ARGOCD_APP_PARAMETERS", parameters).json();
+    text(&announced[0]["tooltip"]).has("(set weight 30)");
+}
+
+#[test]
 fn parameters_may_be_absent_null_or_cleared() {
     let (sandbox, whole) = (
         repository("examples/nginx"),

@@ -358,6 +358,27 @@ fn with_traffic_in_git_the_plan_has_the_weight_that_the_plugin_deploys() {
 
 #[test]
 #[ignore = "needs git"]
+fn parameters_that_fail_every_sync_fail_the_check() {
+    let one = example("nginx");
+    let two = format!("{one}\n---\n{}\n", one.replace("storefront", "cart"));
+    for (app, parameter, words) in [
+        (&one, "traffic, string: git", "set the parameter `step`"),
+        (&one, "traffic, string: me", "`controller` or by `git`"),
+        (
+            &two,
+            "step, string: step-0@5b091d91",
+            "set the parameter `rollout`",
+        ),
+    ] {
+        let plugin = format!("plugin: {{name: rollcast, parameters: [{{name: {parameter}}}]}}");
+        let sandbox = deployed(app, &plugin);
+        let report = sandbox.rollcast("check").exits(1).stdout;
+        report.has("broken-app").has("argocd/shop.yaml").has(words);
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
 fn a_hold_that_moves_in_an_applications_parameter_is_told() {
     let plugin = "plugin: {name: rollcast, parameters: [{name: step, string: step-0@5b091d91}]}";
     let sandbox = deployed(&example("nginx"), plugin);

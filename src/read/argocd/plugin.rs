@@ -11,7 +11,7 @@ use super::{
     variables::Variables,
 };
 use crate::{
-    model::{Failure, Key, Problem, Result, words},
+    model::{Failure, Problem, Result, words},
     read::{Description, Exclude, Globs, Root, Source, Walk, config::AppConfig, root::clean},
 };
 
@@ -99,12 +99,6 @@ impl Parameters {
                 Err(Problem::new(message, "give it once, as a string"))
             }
         }
-    }
-
-    /// Whether `step` and `traffic` are meant for this Rollout.
-    pub fn is_for(&self, rollout: &Key) -> bool {
-        let wanted = self.texts("rollout");
-        wanted.iter().all(|name| rollout.is_called(name))
     }
 
     fn or_default<T: FromStr<Err: ToString> + Default>(&self, name: &str) -> Result<T> {
