@@ -2,19 +2,13 @@
 
 use super::{Effect, Risk, Side};
 use crate::{
-    forecast::Forecast,
+    forecast::{Forecast, replicas_after_sync},
     model::{Kind, Object, Rollout, Rule, WhyRunning, WorkloadPods, json::Json, words},
 };
 
 pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
     let rollout = after.rollout;
-    // An autoscaler can act only on a Rollout that exists.
-    let pods = rollout
-        .object
-        .value
-        .at("spec.replicas")
-        .as_u64()
-        .unwrap_or(1) as usize;
+    let pods = replicas_after_sync(None, &rollout.object).unwrap_or_default() as usize;
     let size = words::count(pods, "pod");
     let first = format!("the Rollout starts with {size}, and its first revision meets no gate");
     let mut effects = vec![Effect::plain(first)];

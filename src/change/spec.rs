@@ -3,10 +3,13 @@
 use serde_json::Value;
 
 use super::{Effect, Risk, Side, Sides, fields::differences};
-use crate::model::{
-    Rollout, Rule, Version,
-    json::{Json, without_nulls},
-    words,
+use crate::{
+    forecast::replicas_after_sync,
+    model::{
+        Rollout, Rule,
+        json::{Json, without_nulls},
+        words,
+    },
 };
 
 /// The fields of `spec` that have sentences of their own.
@@ -33,7 +36,7 @@ fn selector(sides: &Sides) -> Option<Effect> {
     if was.is_null() || is.is_null() || without_nulls(was) == without_nulls(is) {
         return None;
     }
-    let is_refused = sides.after.forecast.assumptions.version >= Version::V1_9;
+    let is_refused = sides.after.forecast.quirks().selector_is_immutable;
     let risk = if is_refused {
         Risk::Refused
     } else {
@@ -50,10 +53,11 @@ fn selector(sides: &Sides) -> Option<Effect> {
 }
 
 fn size(sides: &Sides) -> Option<Effect> {
-    let stated = |side: &Side| side.rollout.object.value.at("spec.replicas").as_i64();
-    let text = match (stated(&sides.before), stated(&sides.after)) {
-        // An autoscaler or the controller wrote it, and a sync leaves it alone.
-        (_, None) if sides.is_live => return None,
+    let [before, after] = [&sides.before, &sides.after].map(|side| &side.rollout.object);
+    // A sync that leaves the size alone has nothing to tell.
+    replicas_after_sync(Some(before), after)?;
+    let [was, is] = [before, after].map(|one| one.value.at("spec.replicas").as_i64());
+    let text = match (was, is) {
         (Some(was @ 2..), None) => {
             format!("replicas is removed, so a sync cuts the stable pods from {was} to 1")
         }

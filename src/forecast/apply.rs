@@ -46,3 +46,11 @@ pub fn last_applied(object: &Object) -> Arc<Value> {
     let json = metadata["annotations"][LAST_APPLIED].text();
     Arc::new(serde_json::from_str(json).unwrap_or_default())
 }
+
+/// The `replicas` of a Rollout once its manifest is applied onto `before`. None if it stays as it
+/// is, which it does where Git has left it to an autoscaler.
+pub fn replicas_after_sync(before: Option<&Object>, manifest: &Object) -> Option<i64> {
+    let stated = |manifest: &Value| manifest.at("spec.replicas").as_i64();
+    let stays = || before.is_some_and(|before| stated(&last_applied(before)).is_none());
+    stated(&manifest.value).or_else(|| (!stays()).then_some(1))
+}

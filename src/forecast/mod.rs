@@ -16,6 +16,7 @@ mod status;
 mod trace;
 mod way_back;
 
+pub use apply::replicas_after_sync;
 pub use dump::is_dumped;
 pub use plan::RolloutPlan;
 pub use reply::{Behind, Delivery, Reply};

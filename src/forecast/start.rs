@@ -84,16 +84,12 @@ impl Forecast {
             if !object.value.at("spec.replicas").is_null() {
                 continue;
             }
+            let earlier = before.app.get(&object.key);
+            let synced = apply::replicas_after_sync(earlier, &object);
             let replicas = match before.plan(&object.key) {
-                Some(live) if live.start.is_some() => {
-                    let applied = apply::last_applied(&live.rollout.object);
-                    applied
-                        .at("spec.replicas")
-                        .is_null()
-                        .then_some(live.rollout.replicas)
-                }
-                // An autoscaler can act only on a Rollout that exists.
-                _ => before.app.get(&object.key).is_none().then_some(1),
+                Some(live) if live.start.is_some() => synced.or(Some(live.rollout.replicas.into())),
+                // At rest, the plan has the size to which an autoscaler brings it back.
+                _ => synced.filter(|_| earlier.is_none()),
             };
             if let Some(replicas) = replicas {
                 object

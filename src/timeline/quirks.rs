@@ -27,6 +27,8 @@ pub struct Quirks {
     /// any ReplicaSet with a scale-down deadline, and no other.
     pub fast_tracks_every_rollback: bool,
     pub has_progress_threshold: bool,
+    /// The API server refuses a change of `spec.selector`.
+    pub selector_is_immutable: bool,
     /// A metric's name is cut to fit its Job's. Before, the API server refused the Job.
     pub shortens_job_names: bool,
     /// `minPodsPerReplicaSet` is capped at `replicas`.
@@ -62,6 +64,7 @@ impl Quirks {
             lowers_weight_first: since_1_9,
             promotes_large_canary: since_1_9,
             has_progress_threshold: since_1_9,
+            selector_is_immutable: since_1_9,
             shortens_job_names: since_1_9,
             waiting_fails_pass: since_1_9,
             subsets_keep_pods: since_1_9,

@@ -194,19 +194,37 @@ fn rollouts_of_one_name_in_two_namespaces_stay_apart() {
     assert_eq!(Vec::from_iter(starts), ["at step 3", "aborted"]);
 }
 
+/// The pods in the end, and the sentences, of a sync of manifests that state no `replicas`.
+fn synced_without_replicas(dump: &[Value]) -> (Value, String) {
+    let commit = read("fixtures/live/rest-nginx/commits/v2.yaml").replace("  replicas: 10\n", "");
+    let sandbox = Sandbox::new();
+    sandbox.write("app.yaml", commit);
+    sandbox.write("live.yaml", stream(dump));
+    let plan = sandbox
+        .rollcast("plan app.yaml --live live.yaml --format json")
+        .json();
+    let plan = &plan["rollouts"][0];
+    let last = items(&plan["frames"]).last().unwrap();
+    (
+        last["pods"]["new"]["desired"].clone(),
+        plan["change"]["summary"].to_string(),
+    )
+}
+
 #[test]
 fn a_sync_keeps_the_size_that_an_autoscaler_set() {
     let mut dump = dumped("rest-nginx");
     dump[0]["metadata"]["annotations"] = json!({});
-    let commit = read("fixtures/live/rest-nginx/commits/v2.yaml").replace("  replicas: 10\n", "");
-    let sandbox = Sandbox::new();
-    sandbox.write("app.yaml", commit);
-    sandbox.write("live.yaml", stream(&dump));
-    let plan = sandbox
-        .rollcast("plan app.yaml --live live.yaml --format json")
-        .json();
-    let last = items(&plan["rollouts"][0]["frames"]).last().unwrap();
-    assert_eq!(last["pods"]["new"]["desired"], 10);
+    let (pods, summary) = synced_without_replicas(&dump);
+    assert_eq!(pods, 10);
+    summary.lacks("replicas");
+}
+
+#[test]
+fn a_sync_that_removes_the_size_that_git_set_says_so() {
+    let (pods, summary) = synced_without_replicas(&dumped("rest-nginx"));
+    assert_eq!(pods, 1);
+    summary.has("cuts the stable pods from 10 to 1");
 }
 
 #[test]
