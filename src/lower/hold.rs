@@ -31,12 +31,12 @@ pub fn rollout(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Result<
     let mut object = plan.rollout.object.clone();
     let canary = object.edit().map_at(Canary::PATH);
     if let Some(analysis) = canary.get_mut("analysis").and_then(Value::as_object_mut) {
-        let start = analysis
-            .get("startingStep")
-            .and_then(Value::as_u64)
-            .unwrap_or(0);
-        let is_unwatched =
-            |(index, _): &&Held| frame.name == FrameName::Initial || (*index as u64) < start;
+        let start = match plan.rollout.canary().and_then(Canary::background_start) {
+            _ if frame.name == FrameName::Initial => None,
+            Some(FrameName::Step(index)) => Some(index),
+            at_full => at_full.map(|_| plan.rollout.steps().len()),
+        };
+        let is_unwatched = |(index, _): &&Held| start.is_none_or(|start| *index < start);
         match steps.iter().take_while(is_unwatched).count() {
             0 => analysis.shift_remove("startingStep"),
             count => analysis.insert("startingStep".into(), count.into()),

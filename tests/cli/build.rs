@@ -147,6 +147,17 @@ fn a_hold_is_watched_if_its_weight_would_be() {
 }
 
 #[test]
+fn with_no_steps_a_hold_at_full_is_watched_whatever_the_starting_step() {
+    let analysis = json!({"startingStep": 1, "templates": [{"templateName": "a"}]});
+    let app = example("nginx")
+        .canary("dynamicStableScale", Value::Null)
+        .canary("steps", Value::Null)
+        .canary("analysis", analysis);
+    let held = canary(&build(&app, "--step full").output());
+    assert_eq!(held["analysis"]["startingStep"], Value::Null);
+}
+
+#[test]
 fn a_hold_in_git_holds_its_own_release_and_no_other() {
     let hold = format!("promoted@{}", release(&example("nginx")));
     let app = example("nginx").annotate("Rollout", "rollcast/step", &hold);
