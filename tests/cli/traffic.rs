@@ -350,6 +350,42 @@ fn only_the_original_of_a_split_orders_a_certificate_and_it_keeps_every_host() {
 }
 
 #[test]
+fn the_members_of_a_split_serve_https_when_an_empty_arn_stands_beside_an_ordered_certificate() {
+    const PORTS: &str = "alb.ingress.kubernetes.io/listen-ports";
+    let app = case("alb-split-acm")
+        .edit(PORTS, "example.com/unread")
+        .annotate("Ingress", "alb.ingress.kubernetes.io/certificate-arn", "");
+    let built = documents(&rollcast("build -").stdin(app).exits(0).stdout);
+    let member = named(&built, "Ingress/orders-1");
+    assert_eq!(
+        member["metadata"]["annotations"][PORTS],
+        r#"[{"HTTPS": 443}]"#
+    );
+}
+
+#[test]
+fn a_canary_annotation_that_ingress_nginx_drops_is_found() {
+    const ALONE: &str = "does nothing without `canary-by-header`";
+    let value_with =
+        |header: Value| json!({"canary-by-header": header, "canary-by-header-value": "1"});
+    for (annotations, words) in [
+        (json!({"canary-by-header-value": "1"}), ALONE),
+        (value_with("".into()), ALONE),
+        (value_with(" ".into()), ALONE),
+        (
+            value_with("X;Y".into()),
+            "a character that it does not allow",
+        ),
+        (json!({"canary-by-cokie": "beta"}), "has no annotation"),
+        (json!({"canary-weight": "5"}), "the controller overwrites"),
+    ] {
+        let field = "trafficRouting/nginx/additionalIngressAnnotations";
+        let app = example("nginx").canary(field, annotations);
+        assert_finds(&app, "", "nginx-annotation-dropped", words);
+    }
+}
+
+#[test]
 fn an_alb_reads_a_boolean_as_go_does() {
     let shown = route(
         "https://checkout.example.com/pay/1",

@@ -2,6 +2,7 @@
 //! selectors.
 
 mod balancer;
+mod certificate;
 mod check;
 mod config;
 mod console;

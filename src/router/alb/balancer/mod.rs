@@ -14,7 +14,7 @@ use std::{
 
 pub use settings::{Action, Condition, Pattern, Settings, Target};
 
-use super::config::INGRESS_CONTROLLER;
+use super::{certificate, config::INGRESS_CONTROLLER};
 use crate::model::{
     Key, Object, Place, Problem, Rule,
     ingress::{self, Backend, Path, PathType},
@@ -187,10 +187,7 @@ impl<'a> Member<'a> {
 
 fn listeners(owned: OwnedIngress) -> Option<Vec<Listener>> {
     let Some(text) = owned.setting("listen-ports") else {
-        let has_arn = owned
-            .setting("certificate-arn")
-            .is_some_and(|arn| !arn.is_empty());
-        let is_https = has_arn || owned.flag("create-acm-cert") == Some(true);
+        let is_https = certificate::is_named(owned) || certificate::is_ordered(owned);
         return Some(vec![Listener {
             port: if is_https { 443 } else { 80 },
             is_https,

@@ -11,10 +11,12 @@ use crate::{
         ingress::{self, Path},
         json::Json,
     },
-    router::alb::config::{MANAGED, USE_ANNOTATION},
+    router::alb::{
+        certificate,
+        config::{MANAGED, USE_ANNOTATION},
+    },
 };
 
-const ORDERS_CERTIFICATE: &str = "create-acm-cert";
 /// The annotations that belong to one backend.
 const KINDS: [&str; 3] = ["actions", "conditions", "transforms"];
 
@@ -31,7 +33,7 @@ impl Splitter<'_> {
         }
         member["metadata"]["annotations"] = self.annotations(original, run, is_original).into();
         let mut member = original.derive(member);
-        if self.owned(original).flag(ORDERS_CERTIFICATE) == Some(true) {
+        if certificate::is_ordered(self.owned(original)) {
             self.keep_one_certificate(original, &mut member);
         }
         member
@@ -78,7 +80,7 @@ impl Splitter<'_> {
         if is_original {
             here.extend(ingress::default_backend(original).map(|backend| backend.service));
         }
-        let orders_certificate = format!("{}/{ORDERS_CERTIFICATE}", self.config.prefix());
+        let orders_certificate = format!("{}/{}", self.config.prefix(), certificate::ORDER);
         let prefixes = KINDS.map(|kind| self.config.annotation(kind, ""));
         let key_here = |key: &str| {
             let Some(prefix) = prefixes.iter().find(|prefix| key.starts_with(*prefix)) else {
@@ -101,7 +103,7 @@ impl Splitter<'_> {
     /// serving HTTPS.
     fn keep_one_certificate(&self, original: &Object, member: &mut Object) {
         let owned = self.owned(original);
-        if owned.setting("certificate-arn").is_some() {
+        if certificate::is_named(owned) {
             return;
         }
         if member.key != original.key {

@@ -5,13 +5,13 @@ mod answer;
 mod examples;
 mod hosts;
 mod locations;
-mod policy;
+pub mod policy;
 
 use std::collections::{BTreeMap, HashMap};
 
 pub use answer::has_port;
 use locations::Block;
-pub use policy::{Policy, is_accepted};
+pub use policy::Policy;
 
 use super::config::INGRESS_CONTROLLER;
 use crate::model::{

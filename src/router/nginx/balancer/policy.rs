@@ -2,6 +2,11 @@
 
 use crate::traffic::{OwnedIngress, Request, pattern};
 
+pub const HEADER: &str = "canary-by-header";
+pub const VALUE: &str = "canary-by-header-value";
+pub const PATTERN: &str = "canary-by-header-pattern";
+pub const COOKIE: &str = "canary-by-cookie";
+
 #[derive(Clone, Copy)]
 pub struct Policy<'a> {
     weight: i64,
@@ -15,9 +20,14 @@ pub struct Policy<'a> {
 /// Whether a `canary-by-*` annotation keeps this value. Any other is logged and dropped.
 pub fn is_accepted(name: &str, value: &str) -> bool {
     value.trim().chars().all(|c| match name {
-        "canary-by-header-pattern" => c.is_ascii_graphic() && !"`!\"#%',;<>@".contains(c),
+        PATTERN => c.is_ascii_graphic() && !"`!\"#%',;<>@".contains(c),
         _ => c.is_ascii_alphanumeric() || " -._~/:".contains(c),
     })
+}
+
+/// What is in force of a `canary-by-*` annotation.
+pub fn in_force<'a>(name: &str, value: &'a str) -> Option<&'a str> {
+    Some(value.trim()).filter(|text| !text.is_empty() && is_accepted(name, text))
 }
 
 impl<'a> Policy<'a> {
@@ -27,19 +37,14 @@ impl<'a> Policy<'a> {
             return None;
         }
         let number = |name| owned.setting(name).and_then(|text| text.parse().ok());
-        let text = |name| {
-            owned
-                .setting(name)
-                .map(str::trim)
-                .filter(|text| !text.is_empty() && is_accepted(name, text))
-        };
+        let text = |name| in_force(name, owned.setting(name)?);
         Some(Policy {
             weight: number("canary-weight").unwrap_or(0),
             total: number("canary-weight-total").unwrap_or(100).max(100),
-            header: text("canary-by-header"),
-            value: text("canary-by-header-value"),
-            pattern: text("canary-by-header-pattern"),
-            cookie: text("canary-by-cookie"),
+            header: text(HEADER),
+            value: text(VALUE),
+            pattern: text(PATTERN),
+            cookie: text(COOKIE),
         })
     }
 

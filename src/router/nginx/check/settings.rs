@@ -3,15 +3,12 @@
 use crate::{
     model::{CanaryRollout, Reporter, Rule, words},
     router::nginx::{
-        balancer::is_accepted,
+        balancer::policy::{COOKIE, HEADER, PATTERN, VALUE, in_force, is_accepted},
         config::{Annotation, NginxConfig},
     },
 };
 
-const HEADER: &str = "canary-by-header";
-const VALUE: &str = "canary-by-header-value";
-const PATTERN: &str = "canary-by-header-pattern";
-const SETTINGS: [&str; 4] = [HEADER, VALUE, PATTERN, "canary-by-cookie"];
+const SETTINGS: [&str; 4] = [HEADER, VALUE, PATTERN, COOKIE];
 
 pub fn check(rollout: &CanaryRollout, config: &NginxConfig, report: &mut Reporter) {
     let most = rollout.max_weight();
@@ -25,7 +22,10 @@ pub fn check(rollout: &CanaryRollout, config: &NginxConfig, report: &mut Reporte
         report.add(Rule::NginxTotalFloor.at(place, message, remedy));
     }
     let all: Vec<_> = config.annotations(rollout).collect();
-    let has_header = all.iter().any(|one| name_of(one, config) == HEADER);
+    let mut headers = all.iter().filter(|one| name_of(one, config) == HEADER);
+    // A header that is refused has a finding of its own.
+    let has_header =
+        headers.any(|one| in_force(HEADER, one.value).is_some() || !is_accepted(HEADER, one.value));
     for (index, one) in all.iter().enumerate() {
         let overrides = |later: &Annotation| later.key == one.key && later.value != one.value;
         let fault = if all[index + 1..].iter().any(overrides) {
