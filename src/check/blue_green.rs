@@ -1,7 +1,7 @@
 //! The settings of a blue-green Rollout that the controller refuses or passes over.
 
 use super::{Reporter, spec::invalid};
-use crate::model::{BlueGreen, Rollout, Rule, duration, json::Json};
+use crate::model::{BlueGreen, PauseEnd, Rollout, Rule, duration, json::Json};
 
 const DEFAULT_HISTORY: i64 = 10;
 
@@ -31,8 +31,8 @@ pub fn check(rollout: &Rollout, blue_green: &BlueGreen, report: &mut Reporter) {
             remedy,
         ));
     }
-    if blue_green.auto_promotion_enabled == Some(false)
-        && let Ok(seconds @ 1..) = u64::try_from(blue_green.auto_promotion_seconds)
+    if blue_green.pause_end() == Some(PauseEnd::Person)
+        && let Some(seconds) = blue_green.timer()
     {
         let time = duration::spell(seconds);
         let message = format!("nothing promotes after {time}, as automatic promotion is off");

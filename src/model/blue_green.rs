@@ -25,8 +25,29 @@ pub struct BlueGreen {
     pub post_promotion_analysis: Option<Analysis>,
 }
 
+/// What ends the pause before the switch.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PauseEnd {
+    Person,
+    Seconds(u64),
+}
+
 impl BlueGreen {
     pub const PATH: &str = "spec.strategy.blueGreen";
+
+    /// None if the switch waits for no pause.
+    pub fn pause_end(&self) -> Option<PauseEnd> {
+        match self.auto_promotion_enabled {
+            Some(false) => Some(PauseEnd::Person),
+            _ => self.timer().map(PauseEnd::Seconds),
+        }
+    }
+
+    /// `autoPromotionSeconds`, if it is set.
+    pub fn timer(&self) -> Option<u64> {
+        let seconds = u64::try_from(self.auto_promotion_seconds).ok();
+        seconds.filter(|&seconds| seconds > 0)
+    }
 
     pub(super) fn read(rollout: &Object) -> Result<BlueGreen> {
         Place::read(

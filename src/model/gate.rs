@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 use serde::{Serialize, Serializer};
 
 use super::{
-    App, BlueGreen, Canary, FrameName, Rollout, Strategy,
+    App, BlueGreen, Canary, FrameName, PauseEnd, Rollout, Strategy,
     analysis::{Analysis, AnalysisRun},
     duration,
     json::Json,
@@ -218,13 +218,10 @@ impl Reader<'_> {
             let analysis = analysis.as_ref().filter(|one| one.has_templates())?;
             Some(self.analysis(analysis, frame))
         };
-        let pause = if blue_green.auto_promotion_enabled == Some(false) {
-            Some(Gate::new(GateKind::Person, FrameName::Preview))
-        } else if let Ok(seconds @ 1..) = u64::try_from(blue_green.auto_promotion_seconds) {
-            Some(Gate::pause(seconds, FrameName::Preview))
-        } else {
-            None
-        };
+        let pause = blue_green.pause_end().map(|end| match end {
+            PauseEnd::Person => Gate::new(GateKind::Person, FrameName::Preview),
+            PauseEnd::Seconds(seconds) => Gate::pause(seconds, FrameName::Preview),
+        });
         let before = &blue_green.pre_promotion_analysis;
         let after = &blue_green.post_promotion_analysis;
         let gates = [

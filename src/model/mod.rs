@@ -38,7 +38,7 @@ pub use app::App;
 pub use app_name::AppName;
 pub use application::Application;
 pub use autoscaler::Autoscaler;
-pub use blue_green::BlueGreen;
+pub use blue_green::{BlueGreen, PauseEnd};
 pub use canary::{Canary, CanaryRollout, Side};
 pub use config_ref::ConfigRef;
 pub use field_filter::FieldFilter;

@@ -138,8 +138,7 @@ impl BlueGreenPass<'_> {
     /// Whether the analysis before promotion has passed, and the pause after it is over.
     fn is_let_go(&self) -> bool {
         let progress = self.found.progress;
-        let needs_pause = self.blue_green.auto_promotion_enabled == Some(false)
-            || self.blue_green.auto_promotion_seconds > 0;
+        let needs_pause = self.blue_green.pause_end().is_some();
         let is_promoted =
             self.released > BEFORE_SWITCH && (progress.awaits_promotion || !needs_pause);
         self.has_passed_analysis_before() && (is_promoted || progress.outgrows_preview)
