@@ -216,8 +216,7 @@ impl CanaryPass<'_> {
     }
 
     fn step_weight(&self) -> i32 {
-        let weight = self.controller.steps.weight(self.found.progress.step);
-        weight.unwrap_or(self.canary.max_weight)
+        self.controller.weight_at(self.found.progress.step)
     }
 
     /// What the canary and a running experiment leave.
