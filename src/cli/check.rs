@@ -63,6 +63,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
             .map_or(0, |base| base.comparison().unchanged_apps),
         ..Report::default()
     };
+    let is_all_read = apps.broken().next().is_none();
     for broken in apps.broken() {
         report.add(pipeline::check::of_broken(broken, &args.ignore));
     }
@@ -74,7 +75,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         }
         return Err(failure);
     }
-    if report.rollouts == 0 && report.unchanged_apps == 0 {
+    if is_all_read && report.rollouts == 0 && report.unchanged_apps == 0 {
         terminal.tell(&findings::no_rollout(terminal.err));
     }
     let found = &report.found;

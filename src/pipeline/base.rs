@@ -94,7 +94,7 @@ impl Base {
         for source in &mut description.sources {
             source.helm.values.retain(|file| self.root.has(file));
         }
-        Ok(deployed::source(&config, &self.root)?.app)
+        Ok(deployed::with_hold(config.build(&self.root)?.app, &config)?)
     }
 }
 

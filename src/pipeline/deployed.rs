@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use super::no_such_rollout;
 use crate::{
     forecast::{Assumptions, Forecast, RolloutPlan},
     lower::{self, BuildOptions},
     model::{App, Failure, Key, Kind, Result, annotation},
-    read::{Built, Root, argocd::plugin::Parameters, config::AppConfig},
+    read::{argocd::plugin::Parameters, config::AppConfig},
     router::table,
 };
 
@@ -56,19 +57,17 @@ impl BuildRequest {
     }
 }
 
-/// The app's objects. The plugin's `step` holds a Rollout just as the annotation does, so a plan
-/// gets it as that.
-pub fn source(config: &AppConfig, root: &Root) -> Result<Built, Failure> {
-    let mut built = config.build(root)?;
+/// The plugin's `step` holds a Rollout just as the annotation does, so a plan gets it as that.
+pub fn with_hold(mut app: App, config: &AppConfig) -> Result<App> {
     let request = BuildRequest::of_plugin(&config.plugin)?;
     if let Some(hold) = &request.options.hold {
-        for object in &mut built.app.objects {
+        for object in &mut app.objects {
             if object.key.kind == Kind::ROLLOUT && request.is_for(&object.key) {
                 object.annotate(annotation::STEP, &hold.to_string());
             }
         }
     }
-    Ok(built)
+    Ok(app)
 }
 
 /// Fails if the plugin would refuse its parameters, and with them every sync.
@@ -78,18 +77,31 @@ pub fn try_parameters(
     assumptions: &Assumptions,
 ) -> Result<(), Failure> {
     let request = BuildRequest::of_plugin(&config.plugin)?;
+    let rollouts = || app.all(&Kind::ROLLOUT).map(|rollout| &rollout.key);
+    if let Some(wanted) = &request.rollout
+        && !rollouts().any(|key| request.is_for(key))
+    {
+        return Err(no_such_rollout(wanted, rollouts()).into());
+    }
     if request.options.hold.is_none() && !request.options.is_by_git() {
         return Ok(());
     }
     let forecast = request.forecast(request.prepare(app.clone()), assumptions);
     // What is wrong with a Rollout itself is told by its own rule.
     if forecast.unplanned.is_empty() {
+        // The parameter is about to replace the annotation, and would hide a fault in it.
+        Failure::gather(
+            forecast
+                .plans
+                .iter()
+                .map(|plan| lower::committed(&plan.rollout)),
+        )?;
         lower::build(&forecast, &request.options)?;
     }
     Ok(())
 }
 
-/// `source` has refused the parameters that cannot be read.
+/// `with_hold` has refused the parameters that cannot be read.
 pub fn prepared(app: App, config: &AppConfig) -> App {
     let request = BuildRequest::of_plugin(&config.plugin);
     request.unwrap_or_default().prepare(app)

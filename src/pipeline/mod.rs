@@ -124,11 +124,12 @@ impl Job {
     ) -> (Result<T, Failure>, AppRun<'a>) {
         let mut run = AppRun::new(config, self.rollout.clone(), terminal.err);
         run.start = self.start.as_ref();
-        let result = deployed::source(config, &self.root).and_then(|Built { app, notes }| {
+        let result = config.build(&self.root).and_then(|Built { app, notes }| {
             notes.iter().for_each(|note| run.note(note));
             let rollouts = app.all(&Kind::ROLLOUT);
             run.rollouts = rollouts.map(|object| object.key.clone()).collect();
             deployed::try_parameters(&app, config, &run.assumptions)?;
+            let app = deployed::with_hold(app, config)?;
             run.read_base(&app);
             work(app, &mut run)
         });
@@ -143,9 +144,8 @@ impl Job {
         let Some(wanted) = self.rollout.as_ref().filter(|_| is_missing) else {
             return Ok(());
         };
-        let names = full_names(runs.iter().flat_map(|run| &run.rollouts));
-        let message = format!("there is no Rollout `{wanted}`");
-        Err(Problem::new(message, format!("the Rollouts are: {names}")))
+        let rollouts = runs.iter().flat_map(|run| &run.rollouts);
+        Err(no_such_rollout(wanted, rollouts))
     }
 
     /// What `work` makes of each app that has a selected Rollout.
@@ -191,6 +191,11 @@ impl Job {
 
 fn full_names<'a>(rollouts: impl IntoIterator<Item = &'a Key>) -> String {
     words::list(rollouts.into_iter().map(Key::full_name))
+}
+
+fn no_such_rollout<'a>(wanted: &str, rollouts: impl Iterator<Item = &'a Key>) -> Problem {
+    let remedy = format!("the Rollouts are: {}", full_names(rollouts));
+    Problem::new(format!("there is no Rollout `{wanted}`"), remedy)
 }
 
 pub fn no_rollout(app: App) -> Failure {

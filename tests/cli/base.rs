@@ -361,8 +361,15 @@ fn with_traffic_in_git_the_plan_has_the_weight_that_the_plugin_deploys() {
 fn parameters_that_fail_every_sync_fail_the_check() {
     let one = example("nginx");
     let two = format!("{one}\n---\n{}\n", one.replace("storefront", "cart"));
+    let bogus = one.annotate("Rollout", "rollcast/step", "soon");
     for (app, parameter, words) in [
         (&one, "traffic, string: git", "set the parameter `step`"),
+        (&one, "rollout, string: cart", "there is no Rollout `cart`"),
+        (
+            &bogus,
+            "step, string: step-0@5b091d91",
+            "`soon` is not a hold",
+        ),
         (&one, "traffic, string: me", "`controller` or by `git`"),
         (
             &two,
@@ -372,8 +379,9 @@ fn parameters_that_fail_every_sync_fail_the_check() {
     ] {
         let plugin = format!("plugin: {{name: rollcast, parameters: [{{name: {parameter}}}]}}");
         let sandbox = deployed(app, &plugin);
-        let report = sandbox.rollcast("check").exits(1).stdout;
-        report.has("broken-app").has("argocd/shop.yaml").has(words);
+        let checked = sandbox.rollcast("check").exits(1);
+        checked.stdout.has("broken-app").has(words);
+        checked.stderr.lacks("there is no Rollout in the input");
     }
 }
 
