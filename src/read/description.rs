@@ -169,3 +169,19 @@ pub struct Replicas {
     /// A number, or its digits.
     pub count: Value,
 }
+
+impl Walk {
+    /// Whether the options leave a file in, by its path below the source's folder.
+    pub fn chooses(&self, below: &Path) -> bool {
+        let Walk::ArgoCd {
+            recurse,
+            include,
+            exclude,
+        } = self
+        else {
+            return true;
+        };
+        let is_reached = *recurse || below.iter().count() <= 1;
+        is_reached && (include.is_empty() || include.matches(below)) && !exclude.matches(below)
+    }
+}

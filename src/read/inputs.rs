@@ -7,8 +7,6 @@ use std::{
     sync::Mutex,
 };
 
-use serde_json::json;
-
 use super::{
     Description, Reader, Root, Source,
     tools::{Tool, chart::Chart, kustomization::Includes},
@@ -103,10 +101,7 @@ fn add_overlay(
     paths: &mut BTreeSet<PathBuf>,
 ) -> Option<()> {
     let kustomize = &source.kustomize;
-    let mut includes = Includes::of(root, folder);
-    let added =
-        json!({"patches": kustomize.edits.patches, "components": kustomize.edits.components});
-    includes.add_fields(root, folder, &added);
+    let includes = Includes::of(root, folder).with_edits(root, folder, &kustomize.edits);
     // A plugin may read any file.
     let runs_plugins = |option: &String| option.contains("plugins") || option.contains("exec");
     if kustomize.options.iter().any(runs_plugins) {

@@ -106,13 +106,7 @@ impl Walker<'_> {
                 let is_known = has_manifest_extension(&path) || Tool::of_file(&path).is_some();
                 is_known && entry.file_type().is_file()
             }
-            Walk::ArgoCd {
-                include, exclude, ..
-            } => {
-                let is_chosen =
-                    (include.is_empty() || include.matches(below)) && !exclude.matches(below);
-                is_chosen && is_manifest_to_argo_cd(entry, &path)?
-            }
+            walk => walk.chooses(below) && is_manifest_to_argo_cd(entry, &path)?,
         };
         if is_input || entry.path_is_symlink() && entry.file_type().is_dir() {
             self.root.confine(self.app, &path)?;

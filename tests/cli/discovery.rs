@@ -218,6 +218,66 @@ fn a_rollout_that_no_application_deploys_is_told() {
 }
 
 #[test]
+fn a_rollout_that_a_directory_source_leaves_out_is_told() {
+    for (directory, is_left_out) in [
+        (json!({}), true),
+        (json!({"recurse": true, "exclude": "istio/*"}), true),
+        (json!({"recurse": true}), false),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("shop/app.yaml", example("nginx"));
+        sandbox.write("shop/istio/app.yaml", example("istio"));
+        deploy(
+            &sandbox,
+            "shop",
+            json!({"path": "shop", "directory": directory}),
+        );
+        let told = sandbox.rollcast("check").exits(0).stderr;
+        assert_eq!(
+            told.contains("no app deploys the Rollouts in shop/istio;"),
+            is_left_out,
+            "{told}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_patch_that_an_application_names_is_no_undeployed_rollout() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/app.yaml", example("nginx"));
+    sandbox.write("shop/kustomization.yaml", "resources: [app.yaml]");
+    let patch = json!({
+        "apiVersion": "argoproj.io/v1alpha1",
+        "kind": "Rollout",
+        "metadata": {"name": "storefront", "namespace": "shop"},
+        "spec": {"replicas": 20},
+    });
+    sandbox.write("shop/patch.yaml", patch.to_string());
+    let kustomize = json!({"patches": [{"path": "patch.yaml"}]});
+    deploy(
+        &sandbox,
+        "shop",
+        json!({"path": "shop", "kustomize": kustomize}),
+    );
+    let built = sandbox.rollcast("build").exits(0);
+    built.stdout.has("replicas: 20");
+    built.stderr.lacks("no app deploys");
+}
+
+#[test]
+fn an_object_with_no_kind_is_found_in_a_folder_that_was_not_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/app.yaml", example("nginx"));
+    sandbox.write(
+        "shop/settings.yaml",
+        "apiVersion: v1\nmetadata: {name: a}\n",
+    );
+    let report = sandbox.rollcast("check").exits(1).stdout;
+    report.has("half-formed").has("shop/settings.yaml");
+}
+
+#[test]
 #[ignore = "needs helm and kustomize"]
 fn with_no_applications_the_apps_are_charts_overlays_and_folders() {
     let sandbox = Sandbox::copy_of("examples/repository");

@@ -21,7 +21,7 @@ use crate::{
         argocd::{self, Repository},
         config::{AppConfig, Discovered},
         display,
-        tools::{Tool, chart::Chart},
+        tools::{Tool, chart::Chart, kustomization::Includes},
     },
 };
 
@@ -297,17 +297,21 @@ impl<'a> Search<'a> {
 pub fn inputs(scan: &Scan, repository: &Repository, source: &Source) -> Vec<PathBuf> {
     let root = repository.root;
     match Tool::of_source(root, source) {
-        None => vec![source.path.clone()],
+        None => {
+            let is_chosen = |file: &&PathBuf| {
+                let below = file.strip_prefix(&source.path).unwrap_or(file);
+                source.directory.walk.chooses(below)
+            };
+            let files = scan.below(&source.path).map(|(file, _)| file);
+            files.filter(is_chosen).cloned().collect()
+        }
         Some((Tool::Helm, folder)) => {
             let folders = Chart::read(root, &folder).map_or(vec![folder], |chart| chart.folders());
             [folders, source.helm.values.clone()].concat()
         }
         Some((Tool::Kustomize, folder)) => {
-            let components = source.kustomize.edits.components.iter();
-            let folders = components.map(|component| root.resolve(&folder, component));
-            let includes = folders
-                .chain([folder.clone()])
-                .filter_map(|own| scan.kustomizations.get(&own));
+            let added = Includes::default().with_edits(root, &folder, &source.kustomize.edits);
+            let includes = scan.kustomizations.get(&folder).into_iter().chain([&added]);
             includes
                 .flat_map(|own| own.files.iter().chain(&own.charts))
                 .cloned()

@@ -24,7 +24,7 @@ const FOREIGN: [&str; 3] = [".git", "node_modules", ".terraform"];
 
 /// Its paths are clean, and start from the root.
 pub struct Scan {
-    /// The files that mention a `kind`, less those that are marked to be skipped.
+    /// The files that mention a `kind` or an `apiVersion`, less those that are marked to be skipped.
     pub files: BTreeMap<PathBuf, Mentions>,
     pub charts: BTreeSet<PathBuf>,
     pub kustomizations: BTreeMap<PathBuf, Includes>,
@@ -43,7 +43,7 @@ pub struct Mentions {
 }
 
 impl Mentions {
-    /// None if the text mentions no kind at all.
+    /// None if the text has no sign of an object.
     pub fn of(text: &str) -> Option<Mentions> {
         let mut kinds = text
             .match_indices("kind")
@@ -53,7 +53,10 @@ impl Mentions {
                 rest.split(|c: char| !c.is_ascii_alphanumeric()).next()
             })
             .peekable();
-        kinds.peek()?;
+        // An object that lacks its `kind` is a mistake to report.
+        if kinds.peek().is_none() && !text.contains("apiVersion") {
+            return None;
+        }
         let mut mentions = Mentions {
             cluster: text.contains(SECRET_TYPE),
             ..Mentions::default()

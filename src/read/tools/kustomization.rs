@@ -5,9 +5,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{model::json::Json, read::Root};
+use crate::{
+    model::json::Json,
+    read::{KustomizeEdits, Root},
+};
 
 pub const FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -64,8 +67,15 @@ impl Includes {
         includes
     }
 
+    /// With what an Application's own patches and components name, from `folder`.
+    pub fn with_edits(mut self, root: &Root, folder: &Path, edits: &KustomizeEdits) -> Includes {
+        let fields = json!({"patches": edits.patches, "components": edits.components});
+        self.add_fields(root, folder, &fields);
+        self
+    }
+
     /// Adds what the fields of a kustomization in `folder` name.
-    pub fn add_fields(&mut self, root: &Root, folder: &Path, kustomization: &Value) {
+    fn add_fields(&mut self, root: &Root, folder: &Path, kustomization: &Value) {
         let plugins = ["transformers", "generators", "validators"];
         self.has_plugin_settings |= plugins.iter().any(|field| !kustomization[field].is_null());
         for field in PATH_FIELDS {

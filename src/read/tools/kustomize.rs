@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     Build, Tool,
@@ -94,10 +94,7 @@ pub fn includes(build: &Build) -> Result<(PathBuf, Includes)> {
             "add one, or drop the options for Kustomize",
         ));
     };
-    let edits = &source.kustomize.edits;
-    let mut includes = Includes::of(root, folder);
-    let added = json!({"patches": edits.patches, "components": edits.components});
-    includes.add_fields(root, folder, &added);
+    let includes = Includes::of(root, folder).with_edits(root, folder, &source.kustomize.edits);
     check(build, &includes)?;
     Ok((file, includes))
 }
