@@ -386,6 +386,23 @@ fn a_canary_annotation_that_ingress_nginx_drops_is_found() {
 }
 
 #[test]
+fn an_istio_route_hides_those_after_it_if_every_request_matches() {
+    for (entry, hides) in [
+        ("uri: {prefix: /}", true),
+        ("uri: {regex: .*}", true),
+        ("uri: {prefix: /old}", false),
+        ("uri: {prefix: /}, method: {exact: GET}", false),
+        ("uri: {prefix: /}, gateways: [public]", false),
+    ] {
+        let to = "route: [{destination: {host: other}}]";
+        let first = format!("  http:\n    - {{name: first, match: [{{{entry}}}], {to}}}\n");
+        let app = example("istio").edit("  http:\n", &first);
+        let report = rollcast("check -").stdin(app).run().stdout;
+        assert_eq!(report.contains("route-shadowed"), hides, "{entry}");
+    }
+}
+
+#[test]
 fn an_alb_reads_a_boolean_as_go_does() {
     let shown = route(
         "https://checkout.example.com/pay/1",

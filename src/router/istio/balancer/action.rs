@@ -2,10 +2,12 @@
 
 use serde_json::Value;
 
-use super::{hosts::Hosts, route::Route};
+use super::{
+    hosts::Hosts,
+    route::{Route, delegate_of},
+};
 use crate::{
     model::{Object, json::Json},
-    router::istio::kinds::VIRTUAL_SERVICE,
     traffic::{Answer, Destination, Example, FrameView, Outcome, Request},
 };
 
@@ -14,8 +16,7 @@ pub fn answer(route: &Route, request: &Request, hosts: &Hosts, frame: &FrameView
     if let Some(status) = own_status(route) {
         return answer(Outcome::Status(status));
     }
-    if let Some(name) = route.value.at("delegate.name").as_str() {
-        let elsewhere = route.object.key.sibling(VIRTUAL_SERVICE, name);
+    if let Some(elsewhere) = delegate_of(route.value, route.object) {
         return Answer {
             caveat: Some(format!(
                 "the app lacks the delegate {elsewhere}, which decides from here"

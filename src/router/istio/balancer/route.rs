@@ -31,7 +31,7 @@ pub fn http(object: &Object) -> &[Value] {
     object.value.at("spec.http").items()
 }
 
-fn delegate_of(route: &Value, root: &Object) -> Option<Key> {
+pub(super) fn delegate_of(route: &Value, root: &Object) -> Option<Key> {
     let mut key = root
         .key
         .sibling(VIRTUAL_SERVICE, route.at("delegate.name").as_str()?);
@@ -45,6 +45,15 @@ pub fn delegates(root: &Object) -> impl Iterator<Item = Key> {
     http(root)
         .iter()
         .filter_map(|route| delegate_of(route, root))
+}
+
+/// Whether no request gets past a route, on any proxy.
+pub fn takes_all(route: &Value) -> bool {
+    let entries = route["match"].items();
+    let is_open = |entry: &Value| {
+        entry["gateways"].items().is_empty() && matching::tests(entry).iter().all(Test::takes_all)
+    };
+    entries.is_empty() || entries.iter().any(is_open)
 }
 
 /// The entries of a route's `match` that apply on a proxy. With none written, one that has no test.

@@ -4,6 +4,7 @@ mod steps;
 
 use serde_json::Value;
 
+use super::balancer::takes_all;
 use super::controller::{
     Istio, Subsets, host,
     select::{PROTOCOLS, Selection},
@@ -79,13 +80,11 @@ fn deleted_routes(istio: &Istio, object: &Object) -> impl Iterator<Item = Proble
     })
 }
 
-/// Istio takes the first route that matches, and one with no `match` matches all.
+/// Istio takes the first route that matches.
 fn shadowed(object: &Object, selection: &Selection) -> Option<Problem> {
     let routes = object.value.at("spec.http").items();
     let place = |index| object.place("spec.http").index(index);
-    let widest = routes
-        .iter()
-        .position(|route| route["match"].items().is_empty())?;
+    let widest = routes.iter().position(takes_all)?;
     let hidden = selection
         .pick("http", routes)
         .into_iter()
@@ -94,7 +93,7 @@ fn shadowed(object: &Object, selection: &Selection) -> Option<Problem> {
     let problem = Rule::RouteShadowed.at(
         place(hidden),
         message,
-        "put it before the route that has no `match`",
+        "put it before the route that takes every request",
     );
     Some(problem.see(place(widest), "this comes first, and takes them all"))
 }

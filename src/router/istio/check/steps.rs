@@ -5,7 +5,10 @@ use serde_json::Value;
 
 use crate::{
     model::{Object, Problem, Rule, Side, Step, json::Json, words},
-    router::istio::controller::{Istio, select::Selection, weigh::Role},
+    router::istio::{
+        balancer::takes_all,
+        controller::{Istio, select::Selection, weigh::Role},
+    },
 };
 
 /// What a route does besides picking a destination.
@@ -130,10 +133,7 @@ impl Added<'_> {
         let is_taken = |route: &Value| {
             !self.is_own(route) && !self.istio.is_managed(route) && self.overlaps(route)
         };
-        // No request gets past a route that has no `match`.
-        let mut reached = self
-            .routes()
-            .split_inclusive(|route| route["match"].items().is_empty());
+        let mut reached = self.routes().split_inclusive(takes_all);
         let index = reached.next()?.iter().position(is_taken)?;
         let message = format!(
             "the route `{}` goes before this one, and sends its requests to the Rollout's pods too",
