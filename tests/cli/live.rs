@@ -204,7 +204,7 @@ fn synced_without_replicas(dump: &[Value]) -> (Value, String) {
         .rollcast("plan app.yaml --live live.yaml --format json")
         .json();
     let plan = &plan["rollouts"][0];
-    let last = items(&plan["frames"]).last().unwrap();
+    let last = items(&plan["frames"]).last().expect("a frame");
     (
         last["pods"]["new"]["desired"].clone(),
         plan["change"]["summary"].to_string(),
