@@ -8,7 +8,11 @@ use crate::{
 
 pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
     let rollout = after.rollout;
-    let pods = replicas_after_sync(None, &rollout.object).unwrap_or_default() as usize;
+    let replicas = replicas_after_sync(None, &rollout.object);
+    // `--replicas` lets a negative number through.
+    let pods = replicas
+        .and_then(|count| usize::try_from(count).ok())
+        .unwrap_or(1);
     let size = words::count(pods, "pod");
     let first = format!("the Rollout starts with {size}, and its first revision meets no gate");
     let mut effects = vec![Effect::plain(first)];

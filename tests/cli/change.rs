@@ -390,6 +390,14 @@ fn a_host_that_is_renamed_loses_its_requests() {
 }
 
 #[test]
+fn a_negative_size_of_a_new_rollout_does_not_wrap_around() {
+    let after = fixture("first-install/after").set("Rollout", "/spec/replicas", json!(-2));
+    let sandbox = sides(&fixture("first-install/before"), &after);
+    let plan = sandbox.rollcast("plan app.yaml --base base.yaml --replicas 3");
+    plan.run().stdout.has("the Rollout starts with 1 pod");
+}
+
+#[test]
 fn a_rollout_that_takes_over_from_a_larger_deployment_loses_pods() {
     let before = fixture("first-install/before");
     let after = fixture("first-install/after");
