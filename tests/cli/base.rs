@@ -380,7 +380,11 @@ fn parameters_that_fail_every_sync_fail_the_check() {
         let plugin = format!("plugin: {{name: rollcast, parameters: [{{name: {parameter}}}]}}");
         let sandbox = deployed(app, &plugin);
         let checked = sandbox.rollcast("check").exits(1);
-        checked.stdout.has("broken-app").has(words);
+        let file = match *app == bogus {
+            true => "shop/app.yaml",
+            false => "argocd/shop.yaml",
+        };
+        checked.stdout.has("broken-app").has(file).has(words);
         checked.stderr.lacks("there is no Rollout in the input");
     }
 }
