@@ -60,11 +60,8 @@ impl Tool {
             Reader::Stdin | Reader::Files => return None,
             Reader::Helm => Tool::Helm,
             Reader::Kustomize => Tool::Kustomize,
-            Reader::Detected
-                if let Some(tool) = Tool::of_file(path)
-                    && !root.at(path).is_dir() =>
-            {
-                return Some((tool, path.parent()?.into()));
+            Reader::Detected if !root.at(path).is_dir() => {
+                return Some((Tool::of_file(path)?, path.parent()?.into()));
             }
             // Where a folder is both, Argo CD picks Kustomize.
             Reader::Detected if kustomization::file_in(root, path).is_some() => Tool::Kustomize,
