@@ -158,7 +158,7 @@ impl Hold {
                 "a hold in Git must name its release, or it would let the next image through too";
             return Err(Problem::new(message, format!("write `{point}@{release}`")));
         };
-        Ok((*stated != release).then(|| format!("{point}@{stated}")))
+        Ok((*stated != release).then(|| self.to_string()))
     }
 }
 

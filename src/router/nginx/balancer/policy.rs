@@ -26,7 +26,7 @@ pub fn is_accepted(name: &str, value: &str) -> bool {
 }
 
 /// What is in force of a `canary-by-*` annotation.
-pub fn in_force<'a>(name: &str, value: &'a str) -> Option<&'a str> {
+fn in_force<'a>(name: &str, value: &'a str) -> Option<&'a str> {
     Some(value.trim()).filter(|text| !text.is_empty() && is_accepted(name, text))
 }
 

@@ -3,7 +3,7 @@
 use crate::{
     model::{CanaryRollout, Reporter, Rule, words},
     router::nginx::{
-        balancer::policy::{COOKIE, HEADER, PATTERN, VALUE, in_force, is_accepted},
+        balancer::policy::{COOKIE, HEADER, PATTERN, VALUE, is_accepted},
         config::{Annotation, NginxConfig},
     },
 };
@@ -22,10 +22,10 @@ pub fn check(rollout: &CanaryRollout, config: &NginxConfig, report: &mut Reporte
         report.add(Rule::NginxTotalFloor.at(place, message, remedy));
     }
     let all: Vec<_> = config.annotations(rollout).collect();
-    let mut headers = all.iter().filter(|one| name_of(one, config) == HEADER);
-    // A header that is refused has a finding of its own.
-    let has_header =
-        headers.any(|one| in_force(HEADER, one.value).is_some() || !is_accepted(HEADER, one.value));
+    // A header that is refused counts, as it has a finding of its own.
+    let names_header =
+        |one: &Annotation| name_of(one, config) == HEADER && !one.value.trim().is_empty();
+    let has_header = all.iter().any(names_header);
     for (index, one) in all.iter().enumerate() {
         let overrides = |later: &Annotation| later.key == one.key && later.value != one.value;
         let fault = if all[index + 1..].iter().any(overrides) {
