@@ -16,6 +16,7 @@ pub fn check(object: &Object, report: &mut Reporter) {
 /// Other projects have a kind `Rollout` too, in groups of their own.
 fn misnamed_rollout(object: &Object) -> Option<Problem> {
     const VERSION: &str = "argoproj.io/v1alpha1";
+    // The search for a misspelling is dear, and most objects are of these kinds.
     if [Kind::SERVICE, Kind::INGRESS].contains(&object.key.kind) {
         return None;
     }

@@ -101,6 +101,22 @@ pub enum Walk {
     },
 }
 
+impl Walk {
+    /// Whether the options leave a file in, by its path below the source's folder.
+    pub fn chooses(&self, below: &Path) -> bool {
+        let Walk::ArgoCd {
+            recurse,
+            include,
+            exclude,
+        } = self
+        else {
+            return true;
+        };
+        let is_reached = *recurse || below.iter().count() <= 1;
+        is_reached && (include.is_empty() || include.matches(below)) && !exclude.matches(below)
+    }
+}
+
 /// Files and folders to leave out of a walk. A glob may name the path from `start`, the path below
 /// the walked folder, or the bare name.
 #[derive(Clone, Debug, PartialEq)]
@@ -168,20 +184,4 @@ pub struct Replicas {
     pub name: String,
     /// A number, or its digits.
     pub count: Value,
-}
-
-impl Walk {
-    /// Whether the options leave a file in, by its path below the source's folder.
-    pub fn chooses(&self, below: &Path) -> bool {
-        let Walk::ArgoCd {
-            recurse,
-            include,
-            exclude,
-        } = self
-        else {
-            return true;
-        };
-        let is_reached = *recurse || below.iter().count() <= 1;
-        is_reached && (include.is_empty() || include.matches(below)) && !exclude.matches(below)
-    }
 }

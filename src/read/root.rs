@@ -26,6 +26,7 @@ pub struct Root {
 impl Root {
     /// Where a path is on disk. No program can take the result for an option or a URL.
     pub fn at(&self, path: impl AsRef<Path>) -> PathBuf {
+        // Room for most paths, so that it is allocated once.
         let mut on_disk = PathBuf::with_capacity(128);
         on_disk.extend([Path::new("."), &self.folder, path.as_ref()]);
         on_disk
