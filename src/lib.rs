@@ -1,5 +1,5 @@
-//! rollcast shows, with no cluster, what the Argo Rollouts controller will write at every canary
-//! step.
+//! rollcast shows, with no cluster, what the Argo Rollouts controller will do at every step of a
+//! Rollout.
 //!
 //! The product is the command line. A program that embeds it gets [`plan`], which returns the JSON
 //! that `rollcast plan --format json` prints.
@@ -37,7 +37,7 @@ pub fn main() -> ExitCode {
     cli::main()
 }
 
-/// The plan of each canary Rollout in a YAML stream, for a scenario such as `promote` or
+/// The plan of each Rollout in a YAML stream, for a scenario such as `promote` or
 /// `abort@last`.
 ///
 /// # Errors

@@ -35,7 +35,9 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
         if !sides.is_live && !reference.is_optional {
             let key = &before.key;
             let text = format!("{key} leaves the app: once it is pruned, no old pod can start");
-            let is_still_read = new_references.iter().any(|new| new.name == reference.name);
+            let is_still_read = new_references
+                .iter()
+                .any(|new| new.kind == reference.kind && new.name == reference.name);
             effects.push(Effect::new(is_still_read.then_some(Risk::Bypasses), text));
         }
     }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Effect, Risk, Side, Sides};
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    lower::{self, Point},
+    lower::{self, Hold, Point},
     model::{
         FrameName, Gate, GateKind, Object, Rollout, Rule, annotation, json::Json, template, words,
     },
@@ -28,8 +28,9 @@ impl HoldInForce {
     pub fn of(plan: &RolloutPlan, forecast: &Forecast) -> Option<HoldInForce> {
         let hold = lower::committed(&plan.rollout).ok()??;
         let frame = hold.point.frame()?;
-        let next = next_frame(plan, frame, forecast).zip(plan.rollout.release());
-        let next = next.map(|(frame, release)| format!("{frame}@{release}"));
+        let next = next_frame(plan, frame, forecast);
+        let next =
+            next.map(|frame| Hold::of_release(Point::Frame(frame), &plan.rollout).to_string());
         let mut summary = match (&hold.stale, frame) {
             (Some(stale), _) => format!("{stale} is stale, so this release waits at 0%"),
             (None, FrameName::Promoted) => {
@@ -51,15 +52,11 @@ impl HoldInForce {
 
 /// The next frame that moves traffic or pods, and that `build` can hold.
 fn next_frame(plan: &RolloutPlan, held: FrameName, forecast: &Forecast) -> Option<FrameName> {
-    // The steps of a built Rollout are no longer those that a hold counts.
-    if plan.rollout.object.annotation(annotation::HELD).is_some() {
-        return None;
-    }
     let steps = plan.rollout.steps().iter().enumerate();
     let moves = steps.filter(|(_, step)| step.resizes() || step.routes().next().is_some());
     let frames = moves.map(|(index, _)| FrameName::Step(index));
     let mut frames = frames.chain([FrameName::Full, FrameName::Promoted]);
-    frames.find(|&frame| frame > held && lower::held(plan, Point::Frame(frame), forecast).is_ok())
+    frames.find(|&frame| frame > held && lower::can_hold(plan, frame, forecast))
 }
 
 pub(super) fn effects(sides: &Sides) -> Vec<Effect> {

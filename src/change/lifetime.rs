@@ -3,16 +3,18 @@
 use super::{Effect, Risk, Side};
 use crate::{
     forecast::{Forecast, replicas_after_sync},
-    model::{Kind, Object, Rollout, Rule, WhyRunning, WorkloadPods, json::Json, words},
+    model::{
+        Kind, Object, Rollout, Rule, WhyRunning, WorkloadPods, json::Json,
+        well_known::DEFAULT_REPLICAS, words,
+    },
 };
 
 pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
     let rollout = after.rollout;
-    let replicas = replicas_after_sync(None, &rollout.object);
+    let replicas = replicas_after_sync(None, &rollout.object, after.app());
     // `--replicas` lets a negative number through.
-    let pods = replicas
-        .and_then(|count| usize::try_from(count).ok())
-        .unwrap_or(1);
+    let pods = replicas.and_then(|count| u32::try_from(count).ok());
+    let pods = pods.unwrap_or(DEFAULT_REPLICAS) as usize;
     let size = words::count(pods, "pod");
     let first = format!("the Rollout starts with {size}, and its first revision meets no gate");
     let mut effects = vec![Effect::plain(first)];
@@ -54,10 +56,14 @@ fn takeover(deployment: &Object, running: usize, after: &Side, pods: usize) -> E
 
 /// The fewest pods that a Deployment is known to run.
 fn fewest_pods(deployment: &Object, forecast: &Forecast) -> usize {
-    let autoscaler = forecast.app.autoscaler(&deployment.key);
-    let least = autoscaler.map(|autoscaler| u64::from(autoscaler.min));
+    let app = &forecast.app;
+    let least = app
+        .autoscaler(&deployment.key)
+        .map(|one| u64::from(one.min));
     let stated = deployment.value.at("spec.replicas").as_u64();
-    least.max(stated).unwrap_or(1) as usize
+    least
+        .max(stated)
+        .unwrap_or(app.default_size(&deployment.key).into()) as usize
 }
 
 pub fn deleted(before: &Side) -> Vec<Effect> {

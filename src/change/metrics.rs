@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{Effect, Risk, Side, Sides, fields::differences, threshold::holds_more_often};
 use crate::model::{
-    GateKind,
+    GateKind, Strategy,
     analysis::{AnalysisRun, Metric, MetricSpec, Schedule},
     words,
 };
@@ -136,7 +136,7 @@ fn orphaned(sides: &Sides) -> Vec<Effect> {
 /// What the Rollout passes to the analyses that are no steps.
 fn arguments(sides: &Sides) -> Vec<Effect> {
     let mut effects = Vec::new();
-    for field in ["analysis", "prePromotionAnalysis", "postPromotionAnalysis"] {
+    for field in Strategy::ANALYSES {
         let before = sides.before.rollout.field(field);
         let after = sides.after.rollout.field(field);
         if before.is_null() || after.is_null() {

@@ -6,7 +6,7 @@ use super::{Effect, Risk, Side, Sides, fields::differences};
 use crate::{
     forecast::replicas_after_sync,
     model::{
-        Rollout, Rule,
+        Rollout, Rule, Strategy,
         json::{Json, without_nulls},
         words,
     },
@@ -14,12 +14,6 @@ use crate::{
 
 /// The fields of `spec` that have sentences of their own.
 const TOLD_ELSEWHERE: [&str; 5] = ["template", "replicas", "selector", "strategy", "restartAt"];
-const GATES: [&str; 4] = [
-    "steps",
-    "analysis",
-    "prePromotionAnalysis",
-    "postPromotionAnalysis",
-];
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
     let mut effects = Vec::new();
@@ -54,12 +48,15 @@ fn selector(sides: &Sides) -> Option<Effect> {
 
 fn size(sides: &Sides) -> Option<Effect> {
     let [before, after] = [&sides.before, &sides.after].map(|side| &side.rollout.object);
-    // A sync that leaves the size alone has nothing to tell.
-    replicas_after_sync(Some(before), after)?;
     let [was, is] = [before, after].map(|one| one.value.at("spec.replicas").as_i64());
+    let Some(synced) = replicas_after_sync(Some(before), after, sides.after.app()) else {
+        let is_ignored = is.is_some() && was != is && !sides.is_live;
+        let text = "replicas changes in Git only, as the Application ignores that field";
+        return is_ignored.then(|| Effect::plain(text));
+    };
     let text = match (was, is) {
-        (Some(was @ 2..), None) => {
-            format!("replicas is removed, so a sync cuts the stable pods from {was} to 1")
+        (Some(was), None) if was > synced => {
+            format!("replicas is removed, so a sync cuts the stable pods from {was} to {synced}")
         }
         (None, Some(is)) if is != i64::from(sides.before.rollout.replicas) => {
             format!("replicas is set to {is}, which resizes the stable pods at once")
@@ -127,7 +124,8 @@ fn other_fields(rollout: &Rollout) -> Value {
     let strategy = spec["strategy"]
         .entries()
         .flat_map(|(_, settings)| settings.entries());
-    let strategy = strategy.filter(|(field, _)| !GATES.contains(&field.as_str()));
+    let is_gate = |field: &str| field == "steps" || Strategy::ANALYSES.contains(&field);
+    let strategy = strategy.filter(|(field, _)| !is_gate(field));
     let fields = own
         .chain(strategy)
         .map(|(field, value)| (field.clone(), without_nulls(value).into_owned()));

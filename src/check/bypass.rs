@@ -4,6 +4,7 @@ use super::{Reporter, remedies};
 use crate::{
     forecast::{Behind, Forecast, Reply, RolloutPlan},
     model::{Kind, Object, Problem, Rule},
+    router,
     traffic::{Deployed, Example},
 };
 
@@ -24,7 +25,7 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, deployed: &Deployed, repor
         }
         let leads_to_stable = example.services.iter().any(|service| {
             service.namespace == rollout.key().namespace
-                && *service.name == rollout.canary.stable_service
+                && router::stable_services(rollout).any(|stable| *service.name == *stable)
         });
         if !leads_to_stable || report.has(Rule::UnmanagedBackend, &example.place) {
             continue;

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::{Reporter, spec::invalid};
 use crate::{
-    lower,
-    model::{CanaryRollout, Place, Rule, annotation, json::Json, words},
+    lower::{self, Hold, Point},
+    model::{CanaryRollout, FrameName, Place, Rule, annotation, json::Json, words},
     router::{Feature, table},
     timeline::Quirks,
 };
@@ -132,10 +132,8 @@ fn check_hold(rollout: &CanaryRollout, report: &mut Reporter) {
         let message = format!(
             "`{stale}` was written for another release, so `build` holds this one at initial"
         );
-        let remedy = format!(
-            "to start this release, write its first hold, such as `step-0@{}`",
-            rollout.release().unwrap_or_default()
-        );
+        let first = Hold::of_release(Point::Frame(FrameName::Step(0)), rollout);
+        let remedy = format!("to start this release, write its first hold, such as `{first}`");
         let place = rollout.object.annotation_place(annotation::STEP);
         report.add(Rule::StaleHold.at(place, message, remedy));
     }

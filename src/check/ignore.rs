@@ -16,11 +16,9 @@ pub fn by_annotation(app: &App, findings: &mut Vec<Finding>) {
             by_place.insert((Arc::as_ptr(&origin.document), &origin.path[..], rule));
         }
     }
-    // An object is a whole document, or else the first two steps of a path into a `List`.
+    // An object is a whole document, or else an item of a `List`, at any depth.
     let is_on_object = |place: &Place, rule| {
-        let mut paths = [0, 2]
-            .into_iter()
-            .filter_map(|steps| place.path.get(..steps));
+        let mut paths = (0..=place.path.len()).map(|steps| &place.path[..steps]);
         paths.any(|path| by_place.contains(&(Arc::as_ptr(&place.document), path, rule)))
     };
     findings.retain(|finding| {

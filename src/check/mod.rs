@@ -29,7 +29,7 @@ pub use crate::model::Finding;
 use crate::{
     forecast::{Forecast, RolloutPlan},
     lower,
-    model::{Failure, Key, Kind, Problem, Report, Reporter, Result, Rule, annotation},
+    model::{Failure, Key, Kind, Problem, Report, Reporter, Result, Rule},
     router::table,
     timeline::Writable,
 };
@@ -132,9 +132,7 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
     }
     for plan in forecast.plans.iter().filter(|plan| plan.canary().is_none()) {
         let object = &plan.rollout.object;
-        let hold = object
-            .annotation(annotation::STEP)
-            .map(|_| lower::nothing_to_hold(object));
+        let hold = lower::has_hold(object).then(|| lower::nothing_to_hold(object));
         report.on([&object.key]).extend(hold);
     }
     for rollout in forecast.canaries() {

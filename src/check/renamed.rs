@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Reporter;
-use crate::model::{App, ConfigRef, Key, Kind, Object, Rollout, Rule};
+use crate::model::{App, ConfigRef, Key, Kind, Object, Rollout, Rule, names};
 
 /// What may have been renamed: the ConfigMaps and Secrets that end in a generator's hash, by their
 /// names without it, and the others that a tool has built.
@@ -34,8 +34,8 @@ impl<'a> Candidates<'a> {
             if app.get(&key).is_some() {
                 continue;
             }
-            let mut names = with_affixes(reference.name, &owner.key.name);
-            let twin = names.find_map(|name| self.0.get(&key.sibling(key.kind.clone(), &name)));
+            let mut renamings = names::with_affixes(reference.name, &owner.key.name);
+            let twin = renamings.find_map(|name| self.0.get(&key.sibling(key.kind.clone(), &name)));
             let Some(renamed) = twin else {
                 continue;
             };
@@ -63,14 +63,4 @@ fn without_hash(name: &str) -> Option<&str> {
     let (base, hash) = name.rsplit_once('-')?;
     let is_hash = hash.len() == 10 && hash.chars().all(|c| "2456789bcdfghkmt".contains(c));
     is_hash.then_some(base)
-}
-
-/// The name with each prefix and suffix that Kustomize may have given the Rollout too.
-fn with_affixes<'a>(name: &'a str, rollout: &'a str) -> impl Iterator<Item = String> + 'a {
-    let dashes = || rollout.match_indices('-').map(|(at, _)| at);
-    let prefixes = dashes().map(|at| &rollout[..=at]).chain([""]);
-    prefixes.flat_map(move |prefix| {
-        let suffixes = dashes().map(|at| &rollout[at..]).chain([""]);
-        suffixes.map(move |suffix| format!("{prefix}{name}{suffix}"))
-    })
 }

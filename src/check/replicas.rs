@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::Reporter;
 use crate::model::{
-    App, Application, Autoscaler, Key, Kind, Object, Problem, Report, Rollout, Rule, WhyRunning,
-    WorkloadPods, json::Json, words,
+    App, Autoscaler, Key, Kind, Object, Problem, Report, Rollout, Rule, WhyRunning, WorkloadPods,
+    json::Json, names, words,
 };
 
 pub fn check(rollout: &Rollout, app: &App, report: &mut Reporter) {
@@ -20,7 +20,7 @@ pub fn check(rollout: &Rollout, app: &App, report: &mut Reporter) {
 fn replicas_beside_autoscaler(rollout: &Object, app: &App) -> Option<Problem> {
     let autoscaler = app.autoscaler(&rollout.key)?;
     let replicas = rollout.origin.value.at("spec.replicas").as_u64()?;
-    let is_kept = Application::of(rollout, app).is_some_and(|one| one.keeps_replicas(rollout));
+    let is_kept = app.keeps_replicas(rollout);
     let is_fixed = [autoscaler.min, autoscaler.max].map(u64::from) == [replicas; 2];
     if is_kept || is_fixed {
         return None;
@@ -125,11 +125,12 @@ fn meant_rollout<'a>(target: &Key, autoscaler: &Object, app: &'a App) -> Option<
     if app.get(target).is_some() {
         return None;
     }
-    let named = |name| app.get(&target.sibling(Kind::ROLLOUT, name));
-    // Kustomize gives the autoscaler and the Rollout the same affixes, and the target none.
+    let named = |name: &str| app.get(&target.sibling(Kind::ROLLOUT, name));
     let renamed = || {
-        let is_affixed = autoscaler.key.name.contains(&*target.name);
-        named(&autoscaler.key.name).filter(|_| is_affixed && target.kind == Kind::ROLLOUT)
+        let mut renamings = names::with_affixes(&target.name, &autoscaler.key.name);
+        renamings
+            .find_map(|name| named(&name))
+            .filter(|_| target.kind == Kind::ROLLOUT)
     };
     let only = || {
         let mut rollouts = app.all(&Kind::ROLLOUT);

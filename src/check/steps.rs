@@ -77,14 +77,7 @@ impl StepCheck<'_, '_> {
 
     fn kinds(&mut self) {
         let step = self.step;
-        let exclusive = [
-            step.set_weight.map(|_| "setWeight"),
-            step.pause.as_ref().map(|_| "pause"),
-            step.analysis.as_ref().map(|_| "analysis"),
-            step.experiment.as_ref().map(|_| "experiment"),
-        ];
-        let mut kinds = exclusive.into_iter().flatten();
-        if let (Some(first), Some(second)) = (kinds.next(), kinds.next()) {
+        if let Some([first, second]) = step.clash() {
             let what = format!("this step has both `{first}` and `{second}`");
             let remedy = remedies::SPLIT_STEP;
             self.refuse(self.place(second), what, remedy);
@@ -206,8 +199,6 @@ impl StepCheck<'_, '_> {
         let Some(experiment) = &self.step.experiment else {
             return;
         };
-        let has_containers = !rollout.template().at("spec.containers").is_null();
-        let lacks_ports = has_containers && rollout.container_ports().next().is_none();
         for (index, template) in experiment.templates.iter().enumerate() {
             if template.weight.is_none() && template.service.is_none() {
                 continue;
@@ -224,7 +215,7 @@ impl StepCheck<'_, '_> {
                 );
                 let remedy = "shorten the template's name, or set a short `service.name`";
                 self.add(Rule::ExperimentService.at(place.key("name"), message, remedy));
-            } else if template.weight.is_some() && lacks_ports {
+            } else if template.weight.is_some() && !rollout.experiments_get_services() {
                 let message = "the pod template lists no port, \
                                so this template gets no Service and its weight reaches nothing";
                 let remedy = "add `ports` to the container";

@@ -6,7 +6,6 @@ use crate::{
     forecast::{Forecast, Frame, RolloutPlan, Traffic},
     model::{Event, FrameName, Place, Problem, Rule, json::Json, words},
     router::{Cluster, RefusedWrite},
-    timeline::Update,
 };
 
 pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut Reporter) {
@@ -23,8 +22,7 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut
     }
     let frames = forecast.course(plan);
     let frames = &frames[1..];
-    // A Rollout that is scaled to nothing is meant to serve nothing, and a new one served nothing.
-    if plan.rollout.replicas > 0 && plan.update() != Some(Update::Creates) {
+    if plan.has_requests_to_lose() {
         report_runs(frames, report, |frame| failing(plan, frame));
         report_runs(frames, report, |frame| {
             unreachable_weight(forecast, plan, frame)

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 
 use super::{Outcome, Terminal, build};
 use crate::{
-    forecast::RolloutPlan,
-    lower::BuildOptions,
-    model::{Failure, FrameName, words},
+    forecast::{Forecast, RolloutPlan},
+    lower::{self, BuildOptions, Hold, Point},
+    model::{Failure, words},
     output,
     pipeline::Job,
     read::argocd::plugin::{self, PARAMETERS},
@@ -47,11 +47,7 @@ struct Options {
 pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     match args.command {
         Command::Generate(options) => {
-            let committed = BuildOptions {
-                is_committed: true,
-                ..BuildOptions::default()
-            };
-            build::build(job(options)?, committed, terminal)
+            build::build(job(options)?, BuildOptions::of_plugin(), terminal)
         }
         Command::Parameters(options) => Ok(announce(options, terminal).into()),
         Command::Plugin => Ok(include_str!("../../deploy/argocd/plugin.yaml")
@@ -87,22 +83,25 @@ fn frames(options: Options, terminal: &Terminal) -> Result<String, Failure> {
     let parameters = std::mem::take(&mut job.apps[0].plugin);
     job.rollout = parameters.one("rollout")?;
     let apps = job.each(terminal, |app, run| {
-        Ok(run.forecast(app).selected().map(holds).collect::<String>())
+        let forecast = run.forecast(app);
+        let each = forecast.selected().map(|plan| holds(plan, &forecast));
+        Ok(each.collect::<String>())
     })?;
     Ok(apps.concat())
 }
 
 /// The values that `step` can take for one Rollout.
-fn holds(plan: &RolloutPlan) -> String {
-    let release = plan.rollout.release().unwrap_or("RELEASE".into());
+fn holds(plan: &RolloutPlan, forecast: &Forecast) -> String {
     let mut holds = Vec::new();
-    for moment in plan
-        .promote
-        .iter()
-        .filter(|moment| moment.name != FrameName::Stalled)
-    {
-        let does = output::plan::does(plan, &moment.state, moment);
-        holds.push(format!("{}@{release} ({does})", moment.name));
+    for moment in &plan.promote {
+        if lower::can_hold(plan, moment.name, forecast) {
+            let hold = Hold::of_release(Point::Frame(moment.name), &plan.rollout);
+            let does = output::plan::does(plan, &moment.state, moment);
+            holds.push(format!("{hold} ({does})"));
+        }
+    }
+    if holds.is_empty() {
+        return format!(" {} cannot be held.", plan.rollout.name());
     }
     format!(" {}: {}.", plan.rollout.name(), holds.join(", "))
 }

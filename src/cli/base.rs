@@ -55,8 +55,7 @@ pub fn resolve(
 
 /// An app is unchanged only if both sides describe it alike, which absolute paths never do.
 pub fn with_relative_paths(mut input: Input) -> Input {
-    let paths = input.paths.iter_mut().chain(&mut input.values);
-    for path in paths.chain(&mut input.config) {
+    for path in input.all_paths() {
         *path = read::relative(path);
     }
     input
@@ -150,8 +149,7 @@ fn in_folder(folder: &Path, input: &Input, job: &Job, terminal: &Terminal) -> Re
 
 fn in_mirror(input: &Input, mirror: &Mirror) -> Input {
     let mut input = input.clone();
-    let paths = input.paths.iter_mut().chain(&mut input.values);
-    for path in paths.chain(&mut input.config) {
+    for path in input.all_paths() {
         *path = mirror.path(path);
     }
     input

@@ -87,6 +87,12 @@ pub struct Input {
 }
 
 impl Input {
+    /// Every argument that names a file or a folder.
+    pub fn all_paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let paths = self.paths.iter_mut().chain(&mut self.values);
+        paths.chain(&mut self.config)
+    }
+
     /// `out` is the output folder, if a flag gives one.
     pub fn job(&self, out: Option<&Path>) -> Result<Job, Failure> {
         self.job_from(Path::new(""), out)

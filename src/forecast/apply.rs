@@ -5,7 +5,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::{
-    model::{App, Key, Object, json::Json, well_known::LAST_APPLIED},
+    model::{
+        App, Key, Object,
+        json::Json,
+        well_known::{DEFAULT_REPLICAS, LAST_APPLIED},
+    },
     router::Cluster,
 };
 
@@ -48,9 +52,12 @@ pub fn last_applied(object: &Object) -> Arc<Value> {
 }
 
 /// The `replicas` of a Rollout once its manifest is applied onto `before`. None if it stays as it
-/// is, which it does where Git has left it to an autoscaler.
-pub fn replicas_after_sync(before: Option<&Object>, manifest: &Object) -> Option<i64> {
+/// is, which it does where Git has left it to an autoscaler, or the Application ignores it.
+pub fn replicas_after_sync(before: Option<&Object>, manifest: &Object, app: &App) -> Option<i64> {
     let stated = |manifest: &Value| manifest.at("spec.replicas").as_i64();
-    let stays = || before.is_some_and(|before| stated(&last_applied(before)).is_none());
-    stated(&manifest.value).or_else(|| (!stays()).then_some(1))
+    let wanted = stated(&manifest.value);
+    let stays = before.is_some_and(|before| {
+        app.keeps_replicas(manifest) || wanted.or_else(|| stated(&last_applied(before))).is_none()
+    });
+    (!stays).then_some(wanted.unwrap_or(DEFAULT_REPLICAS.into()))
 }

@@ -54,9 +54,7 @@ pub struct Assumptions {
 
 impl Assumptions {
     pub fn selects(&self, key: &Key) -> bool {
-        self.rollout
-            .as_deref()
-            .is_none_or(|wanted| key.is_called(wanted))
+        key.is_picked_by(self.rollout.as_deref())
     }
 }
 

@@ -110,9 +110,8 @@ impl<'a> Watch<'a> {
 
     /// The first stage that lasts until the run can abort.
     fn first_stop(&self, stages: &[Stage]) -> Option<usize> {
-        let earliest = self.gate.earliest_stop()?;
         let begins = stages[self.stages.start].begins;
         let mut watched = self.stages.clone();
-        watched.find(|&index| earliest.is_zero() || stages[index].ends - begins > earliest)
+        watched.find(|&index| self.gate.can_stop_within(stages[index].ends - begins))
     }
 }

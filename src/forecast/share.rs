@@ -5,7 +5,7 @@ use super::{Behind, Forecast, Reply, RolloutPlan};
 use crate::{
     model::ServiceRole,
     router::Cluster,
-    timeline::{Moment, Selects, State, Targets, without_dust},
+    timeline::{Moment, Selects, State, Targets, Update, without_dust},
     traffic::Outcome,
 };
 
@@ -40,6 +40,12 @@ impl Forecast {
 }
 
 impl RolloutPlan {
+    /// Whether a request that fails is a harm. A Rollout that is scaled to nothing is meant to serve
+    /// nothing, and a new one served nothing.
+    pub fn has_requests_to_lose(&self) -> bool {
+        self.rollout.replicas > 0 && self.update() != Some(Update::Creates)
+    }
+
     /// A request fails only at a backend with no pods. If these moments can have none, no request
     /// need be sent to tell.
     pub fn may_fail_in<'a>(&self, moments: impl IntoIterator<Item = &'a Moment>) -> bool {
@@ -66,7 +72,7 @@ impl RolloutPlan {
         let mut routers = self.rendered_routers();
         let needs_stable = routers.any(|router| router.needs_stable_pods());
         let lacks_stable = needs_stable && !Behind::Rollout(stable.selects).has_pods(state);
-        self.rollout.replicas > 0 && (lacks_stable || Traffic::assumed(self, state).failing > 0.0)
+        self.has_requests_to_lose() && (lacks_stable || Traffic::assumed(self, state).failing > 0.0)
     }
 }
 

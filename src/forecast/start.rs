@@ -75,19 +75,19 @@ impl Forecast {
         index.ok().map(|index| &self.plans[index])
     }
 
-    /// Where Git states no `replicas`, a sync leaves the number that the cluster's autoscaler has
-    /// set.
+    /// With the size that the sync gives each Rollout, where that is not the one that Git states.
     fn with_replicas_of(self, before: &Forecast) -> Forecast {
         let mut resized = HashMap::new();
         for plan in &self.plans {
             let mut object = plan.rollout.object.clone();
-            if !object.value.at("spec.replicas").is_null() {
-                continue;
-            }
+            let is_stated = !object.value.at("spec.replicas").is_null();
             let earlier = before.app.get(&object.key);
-            let synced = apply::replicas_after_sync(earlier, &object);
+            let synced = apply::replicas_after_sync(earlier, &object, &self.app);
             let replicas = match before.plan(&object.key) {
-                Some(live) if live.start.is_some() => synced.or(Some(live.rollout.replicas.into())),
+                _ if is_stated && synced.is_some() => None,
+                Some(was) if is_stated || was.start.is_some() => {
+                    synced.or(Some(was.rollout.replicas.into()))
+                }
                 // At rest, the plan has the size to which an autoscaler brings it back.
                 _ => synced.filter(|_| earlier.is_none()),
             };

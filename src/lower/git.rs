@@ -80,10 +80,7 @@ fn needs_controller(plan: &RolloutPlan) -> Vec<Problem> {
         refuse(rollout.place("dynamicStableScale"), why);
     }
     let gate = "a failed analysis or experiment could not take traffic back";
-    if rollout
-        .canary()
-        .is_some_and(|canary| canary.analysis.is_some())
-    {
+    if rollout.canary().and_then(Canary::background).is_some() {
         refuse(rollout.place("analysis"), gate);
     }
     for (index, step) in rollout.steps().iter().enumerate() {

@@ -9,7 +9,10 @@ use serde_json::{Value, json};
 use super::Point;
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{Canary, FrameName, Object, Problem, Result, RouteChange, Step, json::Json},
+    model::{
+        Canary, FrameName, Object, Problem, Result, RouteChange, Step, StepKind, annotation,
+        json::Json,
+    },
     timeline::{Moment, Revision, State},
 };
 
@@ -48,6 +51,16 @@ pub fn rollout(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Result<
     );
     verify(plan, at, &object, forecast)?;
     Ok(object)
+}
+
+/// Whether `build` holds this Rollout at the frame.
+pub fn can_hold(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> bool {
+    // The steps of a built Rollout are no longer those that a hold counts.
+    let is_built = plan.rollout.object.annotation(annotation::HELD).is_some();
+    plan.canary().is_some()
+        && !is_built
+        && frame != FrameName::Stalled
+        && rollout(plan, Point::Frame(frame), forecast).is_ok()
 }
 
 fn position(plan: &RolloutPlan, point: Point) -> Result<usize> {
@@ -156,11 +169,8 @@ fn end_of_wait(plan: &RolloutPlan, step: usize) -> usize {
 
 /// Whether a step does more than wait.
 fn acts(step: &Step) -> bool {
-    step.resizes()
-        || step.routes().next().is_some()
-        || step.analysis.is_some()
-        || step.experiment.is_some()
-        || step.plugin.is_some()
+    step.kinds()
+        .any(|(_, kind)| !matches!(kind, StepKind::Pause(_)))
 }
 
 /// The sizes and routes in force at the last resize before step `before`, then each step from there

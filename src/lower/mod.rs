@@ -9,9 +9,10 @@ mod tests;
 
 use std::collections::HashMap;
 
-pub use hold::rollout as held;
+pub use hold::{can_hold, rollout as held};
 pub use options::{
-    BuildOptions, Hold, Point, TrafficMover, committed, held_at, is_moved_by_git, nothing_to_hold,
+    BuildOptions, Hold, Point, TrafficMover, committed, has_hold, held_at, is_moved_by_git,
+    nothing_to_hold,
 };
 
 use crate::{

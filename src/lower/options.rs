@@ -115,6 +115,12 @@ impl FromStr for TrafficMover {
 }
 
 impl Hold {
+    /// The hold to commit for a Rollout's present release.
+    pub fn of_release(point: Point, rollout: &Rollout) -> Hold {
+        let release = rollout.release().or_else(|| Some("RELEASE".into()));
+        Hold { point, release }
+    }
+
     fn judge(&self, rollout: &Rollout, is_committed: bool) -> Result<ResolvedHold> {
         let point = self.point;
         if rollout.canary().is_none() {
@@ -152,11 +158,11 @@ impl Hold {
             let remedy = "add the template, or the object that `workloadRef` names, to the app";
             return Err(Problem::new(message, remedy));
         };
-        let point = self.point;
         let Some(stated) = &self.release else {
             let message =
                 "a hold in Git must name its release, or it would let the next image through too";
-            return Err(Problem::new(message, format!("write `{point}@{release}`")));
+            let hold = Hold::of_release(self.point, rollout);
+            return Err(Problem::new(message, format!("write `{hold}`")));
         };
         Ok((*stated != release).then(|| self.to_string()))
     }
@@ -180,12 +186,24 @@ fn check_step(rollout: &Rollout, point: Point) -> Result<()> {
     ))
 }
 
+/// The annotation as it is written. YAML makes a number of `2`.
+fn written(rollout: &Object) -> Option<String> {
+    match &rollout.annotations()[annotation::STEP] {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
+    }
+}
+
+/// Whether a Rollout has a hold in its annotation, be it valid or not.
+pub fn has_hold(rollout: &Object) -> bool {
+    written(rollout).is_some()
+}
+
 /// The hold in a Rollout's annotation.
 pub fn committed(rollout: &Rollout) -> Result<Option<ResolvedHold>> {
-    let text = match &rollout.object.annotations()[annotation::STEP] {
-        Value::Null => return Ok(None),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
+    let Some(text) = written(&rollout.object) else {
+        return Ok(None);
     };
     let resolved = match text.parse::<Hold>() {
         Ok(hold) => hold.judge(rollout, true),
@@ -262,6 +280,14 @@ fn already_built(rollout: &Object, held: &str) -> Problem {
 }
 
 impl BuildOptions {
+    /// The plugin's parameters live in Git.
+    pub fn of_plugin() -> BuildOptions {
+        BuildOptions {
+            is_committed: true,
+            ..BuildOptions::default()
+        }
+    }
+
     pub fn is_by_git(&self) -> bool {
         self.traffic == Some(TrafficMover::Git)
     }
@@ -284,7 +310,7 @@ impl BuildOptions {
         for left in &forecast.unplanned {
             let is_ordered = forecast.assumptions.selects(&left.object.key)
                 && (self.hold.is_some() || self.is_by_git());
-            if is_ordered || left.object.annotations().get(annotation::STEP).is_some() {
+            if is_ordered || has_hold(&left.object) {
                 problems.extend(left.problems.iter().cloned());
             }
         }
@@ -299,7 +325,7 @@ impl BuildOptions {
 
     fn resolved(&self, rollout: &Rollout, is_selected: bool) -> Result<Option<ResolvedHold>> {
         let is_ordered = is_selected && (self.hold.is_some() || self.is_by_git());
-        let is_held = is_ordered || rollout.object.annotations().get(annotation::STEP).is_some();
+        let is_held = is_ordered || has_hold(&rollout.object);
         if is_held && rollout.canary().is_none() {
             return Err(nothing_to_hold(&rollout.object));
         }

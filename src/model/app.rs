@@ -3,7 +3,10 @@
 
 use std::collections::HashMap;
 
-use super::{AppName, Autoscaler, Key, Kind, Object, Place, Problem, Result, Rule, words};
+use super::{
+    AppName, Application, Autoscaler, Key, Kind, Object, Place, Problem, Result, Rule, names,
+    well_known::DEFAULT_REPLICAS, words,
+};
 
 #[derive(Clone)]
 pub struct App {
@@ -84,7 +87,12 @@ impl App {
     /// The pods of a workload that states no `replicas`.
     pub fn default_size(&self, workload: &Key) -> u32 {
         self.autoscaler(workload)
-            .map_or(1, |autoscaler| autoscaler.min)
+            .map_or(DEFAULT_REPLICAS, |autoscaler| autoscaler.min)
+    }
+
+    /// Whether Argo CD leaves a workload's `replicas` as the cluster has it.
+    pub fn keeps_replicas(&self, workload: &Object) -> bool {
+        Application::of(workload, self).is_some_and(|own| own.keeps_replicas(workload))
     }
 
     pub fn get(&self, key: &Key) -> Option<&Object> {
@@ -141,10 +149,10 @@ impl App {
         let nearby = self
             .all(kind)
             .filter(|object| object.key.namespace == *namespace);
-        if let Some(renamed) = nearby
-            .clone()
-            .find(|object| is_renamed(name, &object.key.name, &from.key.name))
-        {
+        let mut renamings = names::with_affixes(name, &from.key.name);
+        let renamed = renamings.find_map(|name| self.get(&key.sibling(kind.clone(), &name)));
+        let ends_alike = |object: &&Object| !name.is_empty() && object.key.name.ends_with(&**name);
+        if let Some(renamed) = renamed.or_else(|| nearby.clone().find(ends_alike)) {
             let remedy = format!(
                 "write `{}`; if Kustomize added the affix, it does not rename inside a Rollout \
                  unless told to by a `nameReference` under `configurations`",
@@ -166,12 +174,6 @@ impl App {
         };
         Rule::MissingObject.at(place, message, remedy)
     }
-}
-
-/// Whether `found` is `wanted` with a prefix, or with a suffix that the referring object has too.
-fn is_renamed(wanted: &str, found: &str, referrer: &str) -> bool {
-    let affixes = found.split_once(wanted).filter(|_| !wanted.is_empty());
-    affixes.is_some_and(|(_, suffix)| referrer.ends_with(suffix))
 }
 
 fn in_another_namespace(key: &Key, from: &Object, namesake: &Object, place: Place) -> Problem {

@@ -1,8 +1,12 @@
-//! The Argo CD Application that deploys an app: what its syncs ignore, and their options.
+//! The Argo CD Application that deploys an app: what its syncs read and ignore, and their options.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{App, Kind, Object, field_filter::FieldFilter, json::Json};
+use super::{App, Kind, Object, Place, annotation, field_filter::FieldFilter, json::Json};
+
+const SOURCES: &str = "spec.sources";
+/// Of these, the first that is set counts.
+const SINGLE_SOURCES: [&str; 2] = ["spec.sourceHydrator.drySource", "spec.source"];
 
 #[derive(Clone, Copy)]
 pub struct Application<'a> {
@@ -37,7 +41,15 @@ impl<'a> Application<'a> {
             let is_elsewhere = object.origin.has_namespace
                 && namespace.is_string()
                 && namespace != &*object.key.namespace;
-            !is_elsewhere && application.value.at("spec.source.chart").is_null()
+            let sources = Application {
+                object: application,
+            }
+            .sources();
+            let is_pulled = |(source, _): &(&Value, _)| !source["chart"].is_null();
+            let has_folder = |(source, _): &(&Value, _)| !source["path"].text().is_empty();
+            let deploys_only_charts =
+                sources.iter().any(is_pulled) && !sources.iter().any(has_folder);
+            !is_elsewhere && !deploys_only_charts
         };
         let mut candidates = app.all(&Application::KIND).filter(may_deploy);
         let object = candidates.next()?;
@@ -45,6 +57,28 @@ impl<'a> Application<'a> {
             .next()
             .is_none()
             .then_some(Application { object })
+    }
+
+    /// Each source with its place. A list of sources wins over the single one.
+    pub fn sources(self) -> Vec<(&'a Value, Place)> {
+        let object = self.object;
+        let list = object.value.at(SOURCES).items();
+        if list.is_empty() {
+            let single = SINGLE_SOURCES.map(|field| (object.value.at(field), object.place(field)));
+            return Vec::from_iter(single.into_iter().find(|(source, _)| source.is_object()));
+        }
+        let placed = |(index, source)| (source, object.place(SOURCES).index(index));
+        list.iter().enumerate().map(placed).collect()
+    }
+
+    /// What decides how the app's objects are synced and checked, wherever they come from.
+    pub fn settings(self) -> Value {
+        let ignore = self.object.annotation(annotation::IGNORE);
+        let mut settings = json!({"spec": self.object.value["spec"], "ignore": ignore});
+        for field in SINGLE_SOURCES.into_iter().chain([SOURCES]) {
+            settings.map_at(field).clear();
+        }
+        settings
     }
 
     /// The place of a sync option in its list, if it is set.

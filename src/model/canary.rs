@@ -130,6 +130,11 @@ impl Canary {
         })
     }
 
+    /// The background analysis. The controller starts none that names no template.
+    pub fn background(&self) -> Option<&Analysis> {
+        self.analysis.as_ref().filter(|one| one.has_templates())
+    }
+
     /// The frame at which the background analysis starts. None if it never does.
     pub fn background_start(&self) -> Option<FrameName> {
         let starting_step = self.analysis.as_ref()?.starting_step.unwrap_or(0);

@@ -9,7 +9,7 @@ use super::{
     analysis::{Analysis, AnalysisRun},
     duration,
     json::Json,
-    step::{DecidingKind, Experiment},
+    step::{Experiment, StepKind},
     words,
 };
 
@@ -96,6 +96,11 @@ impl Gate {
             .filter(|gate| gate.kind != GateKind::Background)
     }
 
+    /// Whether the gate is a test, and not just a wait.
+    pub fn can_fail(&self) -> bool {
+        !matches!(self.kind, GateKind::Pause | GateKind::Person)
+    }
+
     /// The templates that the Rollout names here.
     pub fn templates(&self) -> impl Iterator<Item = &str> {
         let named = self.runs.iter().flat_map(|run| &run.analysis.templates);
@@ -112,6 +117,12 @@ impl Gate {
                 .filter_map(AnalysisRun::earliest_abort)
                 .min(),
         }
+    }
+
+    /// Whether the gate can stop a bad release that stays for this long.
+    pub fn can_stop_within(&self, time: Duration) -> bool {
+        self.earliest_stop()
+            .is_some_and(|earliest| earliest.is_zero() || time > earliest)
     }
 
     /// What the rollout waits for at the gate's frame, in a few words.
@@ -158,7 +169,7 @@ impl Reader<'_> {
     }
 
     fn background(&self, canary: &Canary) -> Option<Gate> {
-        let analysis = canary.analysis.as_ref().filter(|one| one.has_templates())?;
+        let analysis = canary.background()?;
         let frame = canary.background_start()?;
         Some(Gate {
             runs: vec![AnalysisRun::new(analysis.clone(), self.rollout, self.app)],
@@ -169,17 +180,17 @@ impl Reader<'_> {
     fn step(&self, index: usize) -> Option<Gate> {
         let frame = FrameName::Step(index);
         Some(match self.rollout.steps()[index].deciding_kind()? {
-            DecidingKind::Pause(pause) => match &pause.duration {
+            StepKind::Pause(pause) => match &pause.duration {
                 Some(written) => Gate::pause(duration::seconds(written).unwrap_or(0), frame),
                 None => Gate::new(GateKind::Person, frame),
             },
-            DecidingKind::Experiment(experiment) => self.experiment(experiment, frame),
-            DecidingKind::Analysis(analysis) => self.analysis(analysis, frame),
-            DecidingKind::Plugin(plugin) => Gate {
+            StepKind::Experiment(experiment) => self.experiment(experiment, frame),
+            StepKind::Analysis(analysis) => self.analysis(analysis, frame),
+            StepKind::Plugin(plugin) => Gate {
                 plugin: Some(plugin["name"].text().into()),
                 ..Gate::new(GateKind::Plugin, frame)
             },
-            DecidingKind::Resize | DecidingKind::Route => return None,
+            StepKind::Resize | StepKind::Route => return None,
         })
     }
 

@@ -39,7 +39,7 @@ pub use app_name::AppName;
 pub use application::Application;
 pub use autoscaler::Autoscaler;
 pub use blue_green::{BlueGreen, PauseEnd};
-pub use canary::{Canary, CanaryRollout, Side};
+pub use canary::{Canary, CanaryRollout, Side, Threshold};
 pub use config_ref::ConfigRef;
 pub use field_filter::FieldFilter;
 pub use frame::{At, Event, FrameName, Scenario};
@@ -53,7 +53,8 @@ pub use rollout::{Rollout, Strategy, short_hash};
 pub use rule::{BuildEffect, Rule, Severity};
 pub use service_role::ServiceRole;
 pub use step::{
-    CanaryScale, Completion, HeaderRoute, MirrorRoute, RouteChange, Step, StringMatch, same_steps,
+    CanaryScale, Completion, HeaderRoute, MirrorRoute, RouteChange, Step, StepKind, StringMatch,
+    same_steps,
 };
 pub use version::Version;
 pub use workload::{WhyRunning, WorkloadPods};

@@ -1,4 +1,4 @@
-//! Kubernetes' rules for names, labels and annotation keys.
+//! Kubernetes' rules for names, labels and annotation keys, and how Kustomize changes a name.
 
 pub const DNS_LABEL_REMEDY: &str = "use at most 63 lower-case letters, digits and dashes";
 pub const DNS_SUBDOMAIN_REMEDY: &str =
@@ -49,4 +49,15 @@ pub fn is_label_key(text: &str) -> bool {
 
 pub fn is_annotation_key(text: &str) -> bool {
     is_label_key(&text.to_ascii_lowercase())
+}
+
+/// What Kustomize may have made of `name` where the `referrer` still spells it so: it gives both
+/// objects the same prefix and suffix. An affix is taken to meet the name with a dash.
+pub fn with_affixes<'a>(name: &'a str, referrer: &'a str) -> impl Iterator<Item = String> + 'a {
+    let dashes = || referrer.match_indices('-').map(|(at, _)| at);
+    let prefixes = dashes().map(|at| &referrer[..=at]).chain([""]);
+    prefixes.flat_map(move |prefix| {
+        let suffixes = dashes().map(|at| &referrer[at..]).chain([""]);
+        suffixes.map(move |suffix| format!("{prefix}{name}{suffix}"))
+    })
 }

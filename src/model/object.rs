@@ -81,12 +81,12 @@ pub struct Key {
 }
 
 impl Key {
-    /// Whether `[NAMESPACE/]NAME` means this object.
-    pub fn is_called(&self, wanted: &str) -> bool {
-        match wanted.split_once('/') {
+    /// Whether `[NAMESPACE/]NAME` means this object. No name means all.
+    pub fn is_picked_by(&self, wanted: Option<&str>) -> bool {
+        wanted.is_none_or(|wanted| match wanted.split_once('/') {
             Some(both) => both == (&*self.namespace, &*self.name),
             None => wanted == &*self.name,
-        }
+        })
     }
 
     /// `NAMESPACE/NAME`.

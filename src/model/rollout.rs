@@ -29,6 +29,9 @@ pub enum Strategy {
 }
 
 impl Strategy {
+    /// The fields of either strategy that hold an analysis.
+    pub const ANALYSES: [&str; 3] = ["analysis", "prePromotionAnalysis", "postPromotionAnalysis"];
+
     fn read(rollout: &Object) -> Result<Strategy> {
         if !rollout.value.at(Canary::PATH).is_null() {
             Ok(Strategy::Canary(Canary::read(rollout)?.into()))
@@ -197,11 +200,16 @@ impl Rollout {
     }
 
     pub fn container_ports(&self) -> impl Iterator<Item = &Value> {
-        self.template()
-            .at("spec.containers")
-            .items()
+        let containers = self.template().at("spec.containers").items();
+        containers
             .iter()
             .flat_map(|container| container["ports"].items())
+    }
+
+    /// The controller makes no Service for pods that list no port. Pods that the app does not
+    /// describe are taken to have one.
+    pub fn experiments_get_services(&self) -> bool {
+        self.template().at("spec.containers").is_null() || self.container_ports().next().is_some()
     }
 
     /// What a hold in Git is tied to. Users store it, so this recipe never changes.

@@ -81,7 +81,8 @@ impl BuildEffect {
 impl Rule {
     /// Whether the rule is about Git holding what the controller writes. In a dump, the controller wrote it.
     pub fn is_about_git(self) -> bool {
-        self.info().id.ends_with("-committed")
+        // The controller's own canary Ingress is told by its owner, and any other does jam.
+        self.info().id.ends_with("-committed") && self != Rule::NginxCanaryCommitted
     }
 }
 

@@ -87,9 +87,15 @@ pub struct ExperimentTemplate {
 #[serde(default)]
 pub struct HeaderRoute {
     pub name: String,
-    /// With none, the step removes the route.
     #[serde(rename = "match")]
     pub matches: Vec<HeaderMatch>,
+}
+
+impl HeaderRoute {
+    /// With no match, the step removes the route.
+    pub fn sets(&self) -> bool {
+        !self.matches.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -126,9 +132,15 @@ impl StringMatch {
 pub struct MirrorRoute {
     pub name: String,
     pub percentage: Option<i32>,
-    /// With none, the step removes the route.
     #[serde(rename = "match")]
     pub matches: Vec<MirrorMatch>,
+}
+
+impl MirrorRoute {
+    /// With no match, the step removes the route.
+    pub fn sets(&self) -> bool {
+        !self.matches.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -150,8 +162,8 @@ pub enum Completion {
     Never,
 }
 
-/// The one of a step's kinds that decides when it ends.
-pub enum DecidingKind<'a> {
+/// One of the things that a step can do.
+pub enum StepKind<'a> {
     Pause(&'a Pause),
     Resize,
     Experiment(&'a Experiment),
@@ -160,22 +172,47 @@ pub enum DecidingKind<'a> {
     Plugin(&'a Value),
 }
 
+impl StepKind<'_> {
+    pub fn is_test(&self) -> bool {
+        matches!(
+            self,
+            Self::Experiment(_) | Self::Analysis(_) | Self::Plugin(_)
+        )
+    }
+}
+
 impl Step {
-    /// Of several kinds, the first in the controller's order decides.
-    pub fn deciding_kind(&self) -> Option<DecidingKind<'_>> {
-        let in_order = [
-            self.pause.as_deref().map(DecidingKind::Pause),
-            self.resizes().then_some(DecidingKind::Resize),
-            self.experiment.as_deref().map(DecidingKind::Experiment),
-            self.analysis.as_deref().map(DecidingKind::Analysis),
-            self.routes().next().map(|_| DecidingKind::Route),
-            self.plugin.as_deref().map(DecidingKind::Plugin),
+    /// Each kind after its field, in the order in which the controller asks whether the step has
+    /// ended.
+    pub fn kinds(&self) -> impl Iterator<Item = (&'static str, StepKind<'_>)> {
+        use StepKind::{Analysis, Experiment, Pause, Plugin, Resize, Route};
+        let before = [
+            ("pause", self.pause.as_deref().map(Pause)),
+            ("setCanaryScale", self.set_canary_scale.map(|_| Resize)),
+            ("setWeight", self.set_weight.map(|_| Resize)),
+            ("experiment", self.experiment.as_deref().map(Experiment)),
+            ("analysis", self.analysis.as_deref().map(Analysis)),
         ];
-        in_order.into_iter().flatten().next()
+        let routes = self.routes().map(|route| (route.field, Some(Route)));
+        let plugin = [("plugin", self.plugin.as_deref().map(Plugin))];
+        let all = before.into_iter().chain(routes).chain(plugin);
+        all.filter_map(|(field, kind)| Some((field, kind?)))
+    }
+
+    /// Of several kinds, the first decides.
+    pub fn deciding_kind(&self) -> Option<StepKind<'_>> {
+        self.kinds().next().map(|(_, kind)| kind)
+    }
+
+    /// Two of its fields that validation does not allow in one step.
+    pub fn clash(&self) -> Option<[&'static str; 2]> {
+        let exclusive = ["setWeight", "pause", "analysis", "experiment"].into_iter();
+        let mut set = exclusive.filter(|name| self.kinds().any(|(field, _)| field == *name));
+        Some([set.next()?, set.next()?])
     }
 
     pub fn completion(&self) -> Completion {
-        use DecidingKind::{Analysis, Experiment, Pause, Plugin, Resize, Route};
+        use StepKind::{Analysis, Experiment, Pause, Plugin, Resize, Route};
         match self.deciding_kind() {
             Some(Pause(_) | Experiment(_) | Analysis(_)) => Completion::Outside,
             Some(Resize) => Completion::PodsReady,
@@ -192,13 +229,9 @@ impl Step {
     pub fn routes(&self) -> impl Iterator<Item = RouteChange<'_>> {
         let change = |field, name, sets| RouteChange { field, name, sets };
         let header = self.set_header_route.iter();
-        let header = header
-            .map(move |route| change("setHeaderRoute", &route.name, !route.matches.is_empty()));
+        let header = header.map(move |route| change("setHeaderRoute", &route.name, route.sets()));
         let mirror = self.set_mirror_route.iter();
-        header.chain(
-            mirror
-                .map(move |route| change("setMirrorRoute", &route.name, !route.matches.is_empty())),
-        )
+        header.chain(mirror.map(move |route| change("setMirrorRoute", &route.name, route.sets())))
     }
 
     /// The experiment's templates that take a share of the traffic, each with its index and weight.

@@ -6,3 +6,6 @@ pub const MANAGED_BY: &str = "argo-rollouts.argoproj.io/managed-by-rollouts";
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// The label of the Secrets that tell Argo CD of its clusters.
 pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+
+/// What Kubernetes gives a workload that states no `replicas`.
+pub const DEFAULT_REPLICAS: u32 = 1;

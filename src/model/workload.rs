@@ -1,6 +1,6 @@
 //! The pods that the Deployment of a `workloadRef` runs itself, beside those of the Rollout.
 
-use super::{App, Application, Kind, Object, json::Json};
+use super::{App, Kind, Object, json::Json};
 
 /// They run the very template that the Rollout releases, so a new one reaches them with no step.
 #[derive(Clone, Copy, Debug)]
@@ -30,8 +30,7 @@ impl WorkloadPods {
         let analyses_after = !spec
             .at("strategy.blueGreen.postPromotionAnalysis")
             .is_null();
-        let application = Application::of(workload, app);
-        let is_kept = application.is_some_and(|application| application.keeps_replicas(workload));
+        let is_kept = app.keeps_replicas(workload);
         let cause = match spec.at("workloadRef.scaleDown").text() {
             "onsuccess" if analyses_after => WhyRunning::NeverSucceeds,
             "onsuccess" | "progressively" if stated.is_none() || is_kept => return None,

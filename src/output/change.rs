@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use similar::TextDiff;
 
 use super::listener::{self, RuleChange};
 use crate::{
     model::{json::Json, words},
     router::table,
+    yaml,
 };
 
 /// An object that differs between two sets of manifests.
@@ -50,17 +51,12 @@ fn identity(object: &Value) -> [&str; 3] {
 }
 
 impl<'a> Edit<'a> {
-    pub fn before(self) -> Option<&'a Value> {
+    /// The object's YAML before and after, which is empty where it does not exist.
+    pub fn texts(self) -> [String; 2] {
         match self {
-            Edit::Added(_) => None,
-            Edit::Changed { old, .. } | Edit::Removed(old) => Some(old),
-        }
-    }
-
-    pub fn after(self) -> Option<&'a Value> {
-        match self {
-            Edit::Added(new) | Edit::Changed { new, .. } => Some(new),
-            Edit::Removed(_) => None,
+            Edit::Added(new) => [String::new(), yaml::write(new)],
+            Edit::Changed { old, new } => [old, new].map(yaml::write),
+            Edit::Removed(old) => [yaml::write(old), String::new()],
         }
     }
 
@@ -152,19 +148,33 @@ fn changed_parts(old: &Value, new: &Value) -> Option<String> {
 }
 
 /// A copy without its weights, to tell whether anything else changed beside them.
-fn without_weights(value: &Value) -> Value {
+fn without_weights(object: &Value) -> Value {
+    let mut rest = object.clone();
+    rest["spec"] = without_weight_fields(&object["spec"]);
+    for (key, value) in object.at("metadata.annotations").entries() {
+        let alone = json!({"metadata": {"annotations": {key: value}}});
+        if !table::weights(&alone).is_empty() {
+            // It is either a bare weight, or JSON with weights in it.
+            let json: Value = serde_json::from_str(value.text()).unwrap_or_default();
+            rest["metadata"]["annotations"][key] = match json {
+                Value::Object(_) => without_weight_fields(&json),
+                _ => Value::Null,
+            };
+        }
+    }
+    rest
+}
+
+fn without_weight_fields(value: &Value) -> Value {
     match value {
         Value::Object(map) => {
             let rest = map
                 .iter()
-                .filter(|(key, _)| !key.to_lowercase().ends_with("weight"));
-            rest.map(|(key, value)| (key.clone(), without_weights(value)))
+                .filter(|(key, _)| !key.eq_ignore_ascii_case("weight"));
+            rest.map(|(key, value)| (key.clone(), without_weight_fields(value)))
                 .collect()
         }
-        Value::Array(items) => items.iter().map(without_weights).collect(),
-        Value::String(text) if text.starts_with('{') => {
-            serde_json::from_str(text).map_or(value.clone(), |json| without_weights(&json))
-        }
+        Value::Array(items) => items.iter().map(without_weight_fields).collect(),
         scalar => scalar.clone(),
     }
 }

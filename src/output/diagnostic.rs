@@ -76,9 +76,7 @@ fn excerpt<'a>(place: &'a Place, kind: AnnotationKind, label: &'a str) -> Vec<El
     let file = printable(spot.file);
     let is_secret = spot.document.is_secret();
     let Some(line) = spot.line else {
-        let object = place.object.as_ref();
-        let object = object.map_or(String::new(), |key| printable(&format!("{key}, ")));
-        let origin = Origin::path(format!("{file} ({object}as built)"));
+        let origin = Origin::path(printable(&file_and_line(place)));
         let shown = [printable(spot.text.trim()), label.into()].join("  ");
         let built = Level::NOTE
             .with_name("built")
@@ -94,4 +92,14 @@ fn excerpt<'a>(place: &'a Place, kind: AnnotationKind, label: &'a str) -> Vec<El
     let annotation = kind.span(spot.marked).label(label);
     let snippet = Snippet::source(spot.text).path(file).line_start(line);
     vec![snippet.fold(false).annotation(annotation).into()]
+}
+
+/// Where a tool's output has no line in its source, the object stands for the line.
+pub fn file_and_line(place: &Place) -> String {
+    let spot = locate(place);
+    match (spot.line, &place.object) {
+        (Some(line), _) => format!("{}:{line}", spot.file),
+        (None, Some(object)) => format!("{} ({object}, as built)", spot.file),
+        (None, None) => format!("{} (as built)", spot.file),
+    }
 }

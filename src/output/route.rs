@@ -11,8 +11,7 @@ use super::{
 use crate::{
     forecast::{Delivery, Frame, Relevance, Reply, Trace},
     model::{AppName, Place, words},
-    timeline::State,
-    timeline::without_dust,
+    timeline::{State, without_dust},
     traffic::Request,
     yaml::locate,
 };
@@ -47,14 +46,14 @@ struct Verdict {
     caveat: Option<String>,
 }
 
-#[derive(PartialEq, Eq, Hash, Serialize)]
+#[derive(PartialEq, Serialize)]
 struct CitedRule {
     rule: String,
     file: Option<String>,
     line: Option<usize>,
 }
 
-#[derive(PartialEq, Eq, Hash, Serialize)]
+#[derive(PartialEq, Serialize)]
 struct Nearest {
     #[serde(flatten)]
     rule: CitedRule,
@@ -199,7 +198,7 @@ impl Route {
         for run in self.frames.chunk_by(|a, b| a.verdict == b.verdict) {
             let verdict = &run[0].verdict;
             let number = *numbers
-                .entry((&verdict.rule, &verdict.nearest))
+                .entry(verdict.footnote(0, paint))
                 .or_insert_with(|| {
                     footnotes.push(verdict.footnote(footnotes.len() + 1, paint));
                     footnotes.len()

@@ -61,7 +61,8 @@ impl Base {
         let revisions = Revisions::new(&job.root, &self.root);
         let is_unchanged = |app: &AppConfig| {
             let was = self.apps.get(name_of(app));
-            was.is_some_and(|was| is_alike(was, app)) && revisions.build_alike(&app.description)
+            was.is_some_and(|was| was.is_built_like(app) && was.is_judged_like(app))
+                && revisions.build_alike(&app.description)
         };
         let all = std::mem::take(&mut job.apps)
             .into_par_iter()
@@ -122,19 +123,6 @@ fn paired(now: &[AppConfig], earlier: Vec<AppConfig>) -> BTreeMap<AppName, AppCo
         apps.insert(name, app);
     }
     apps
-}
-
-/// Whether two apps are built and judged in the same way.
-fn is_alike(one: &AppConfig, other: &AppConfig) -> bool {
-    let application = |app: &AppConfig| app.application().map(|own| own.value.clone());
-    let obstacle = |app: &AppConfig| app.obstacle().map(Failure::summary);
-    one.description == other.description
-        && application(one) == application(other)
-        && obstacle(one) == obstacle(other)
-        && one.controller == other.controller
-        && one.ignore == other.ignore
-        && one.replicas == other.replicas
-        && one.stable == other.stable
 }
 
 /// An app that is gone is one with no sources, whose Rollouts the change deletes.

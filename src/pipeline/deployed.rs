@@ -21,8 +21,10 @@ pub struct BuildRequest {
 
 impl BuildRequest {
     pub fn of_plugin(parameters: &Parameters) -> Result<BuildRequest> {
-        let mut request = BuildRequest::default();
-        request.options.is_committed = true;
+        let request = BuildRequest {
+            options: BuildOptions::of_plugin(),
+            rollout: None,
+        };
         request.or_plugin(parameters)
     }
 
@@ -45,7 +47,7 @@ impl BuildRequest {
     }
 
     fn is_for(&self, rollout: &Key) -> bool {
-        self.rollout.iter().all(|name| rollout.is_called(name))
+        rollout.is_picked_by(self.rollout.as_deref())
     }
 
     fn forecast(&self, app: App, assumptions: &Assumptions) -> Forecast {
@@ -109,7 +111,7 @@ pub fn prepared(app: App, config: &AppConfig) -> App {
 
 /// With each hold in force. None if it has no hold.
 pub fn held(forecast: &Forecast, config: &AppConfig) -> Result<Option<Forecast>, Failure> {
-    let has_hold = |plan: &RolloutPlan| plan.rollout.object.annotation(annotation::STEP).is_some();
+    let has_hold = |plan: &RolloutPlan| lower::has_hold(&plan.rollout.object);
     if !forecast.plans.iter().any(has_hold) {
         return Ok(None);
     }

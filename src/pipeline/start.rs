@@ -58,8 +58,8 @@ impl<'a> AppRun<'a> {
         self.rollouts.extend(deleted.cloned());
         let differing = change::differing(before, app);
         let then = base.config(&app.name);
-        let has_same_hold = then.is_none_or(|then| then.plugin == self.config.plugin);
-        if base.skips_unchanged && differing.is_empty() && has_same_hold {
+        let is_judged_alike = then.is_none_or(|then| then.is_judged_like(self.config));
+        if base.skips_unchanged && differing.is_empty() && is_judged_alike {
             self.is_unchanged = true;
         } else if self.rollouts.is_empty() {
             self.list_others(&app.name, &differing);

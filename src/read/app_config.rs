@@ -3,7 +3,9 @@
 use std::{collections::BTreeSet, path::PathBuf};
 
 use super::{Built, Description, Root, argocd::plugin::Parameters};
-use crate::model::{Failure, Object, Place, Rule, Scenario, Side, Version, json::Json, words};
+use crate::model::{
+    Application, Failure, Object, Place, Rule, Scenario, Side, Version, json::Json, words,
+};
 
 /// The apps of an input.
 #[derive(Default)]
@@ -81,6 +83,40 @@ impl AppConfig {
 
     pub fn obstacle(&self) -> Option<&Failure> {
         self.discovered.as_ref()?.obstacle.as_ref()
+    }
+
+    /// Whether the same files would give both apps the same objects.
+    pub fn is_built_like(&self, other: &AppConfig) -> bool {
+        let application = |app: &AppConfig| app.application().map(|own| own.value.clone());
+        let obstacle = |app: &AppConfig| app.obstacle().map(Failure::summary);
+        self.description == other.description
+            && application(self) == application(other)
+            && obstacle(self) == obstacle(other)
+    }
+
+    /// Whether the same objects would get the same plan and findings in both apps.
+    pub fn is_judged_like(&self, other: &AppConfig) -> bool {
+        let AppConfig {
+            description: _,
+            place: _,
+            discovered: _,
+            scenarios: _,
+            plugin,
+            controller,
+            ignore,
+            replicas,
+            stable,
+        } = self;
+        let settings = |app: &AppConfig| {
+            let application = app.application().map(|object| Application { object });
+            application.map(Application::settings)
+        };
+        settings(self) == settings(other)
+            && *plugin == other.plugin
+            && *controller == other.controller
+            && *ignore == other.ignore
+            && *replicas == other.replicas
+            && *stable == other.stable
     }
 
     pub fn build(&self, root: &Root) -> Result<Built, Failure> {

@@ -185,3 +185,10 @@ pub struct Replicas {
     /// A number, or its digits.
     pub count: Value,
 }
+
+impl Helm {
+    /// Whether the chart is given nothing.
+    pub fn is_empty(&self) -> bool {
+        *self == Helm::default()
+    }
+}

@@ -47,7 +47,7 @@ pub fn walked(
         if is_rendered(&text) {
             return Ok(Contents::Rendered);
         }
-        if text.contains(SKIP_MARKER) {
+        if is_marked(&text) {
             return Ok(Contents::Marked);
         }
         let name = display(path);
@@ -90,4 +90,9 @@ fn is_no_manifest(file: &Path) -> bool {
             |key: &str| text.contains(&format!("{key}:")) || text.contains(&format!("\"{key}\""));
         !(has("apiVersion") && has("kind"))
     })
+}
+
+/// Whether Argo CD passes over a file with this text.
+pub fn is_marked(text: &str) -> bool {
+    text.contains(SKIP_MARKER)
 }

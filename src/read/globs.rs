@@ -50,6 +50,15 @@ impl Globs {
     pub fn matches(&self, path: impl AsRef<Path>) -> bool {
         self.set.is_match(path)
     }
+
+    /// Whether a walk of `folder` leaves out what lies at `below`. A glob may name it alone, from
+    /// that folder, or by its whole path.
+    pub fn exclude(&self, folder: &Path, below: &Path) -> bool {
+        !self.is_empty()
+            && (self.matches(below)
+                || self.matches(below.file_name().unwrap_or_default())
+                || self.matches(display(&folder.join(below))))
+    }
 }
 
 fn malformed(error: globset::Error) -> Problem {

@@ -116,16 +116,11 @@ impl Walker<'_> {
 
     fn is_excluded(&self, on_disk: &Path) -> bool {
         let below = self.below(on_disk);
-        let matches = |Exclude { start, globs }: &Exclude| {
-            let path = self.source.path.join(below);
-            globs.matches(below)
-                || globs.matches(below.file_name().unwrap_or_default())
-                || globs.matches(display(path.strip_prefix(start).unwrap_or(&path)))
-        };
-        let excludes = self.source.directory.exclude.iter();
-        excludes
-            .filter(|exclude| !exclude.globs.is_empty())
-            .any(matches)
+        let folder = &self.source.path;
+        let mut excludes = self.source.directory.exclude.iter();
+        excludes.any(|Exclude { start, globs }| {
+            globs.exclude(folder.strip_prefix(start).unwrap_or(folder), below)
+        })
     }
 
     /// A loop loses nothing, and neither does a dangling link that is not named as a manifest.

@@ -26,7 +26,7 @@ use problems::{no_backend, no_port, weight_committed};
 use setup::Setup;
 
 use crate::{
-    model::{App, CanaryRollout, Failure, Key, Object, Place, Problem, Side},
+    model::{App, CanaryRollout, Failure, Key, Object, Place, Problem, ServiceRole, Side},
     timeline::{Op, RunningExperiment, Wiring},
 };
 
@@ -120,6 +120,13 @@ pub fn services(rollout: &CanaryRollout, side: Option<Side>) -> (&str, &str) {
     }
 }
 
+/// The Services to which a route must not lead past the weights. A route of its own to the canary
+/// Service is a preview, but ping and pong are each stable in turn.
+pub fn stable_services(rollout: &CanaryRollout) -> impl Iterator<Item = &str> {
+    let roles = [ServiceRole::Stable, ServiceRole::Ping, ServiceRole::Pong];
+    roles.into_iter().filter_map(|role| rollout.service(role))
+}
+
 /// The Service and the weight of each destination of a running experiment.
 fn experiment_weights(
     rollout: &CanaryRollout,
@@ -130,10 +137,8 @@ fn experiment_weights(
         .into_iter()
         .flat_map(|running| running.variants(rollout))
     {
-        // With no port there is no Service, and the controller writes an empty name.
-        let has_service =
-            rollout.container_ports().next().is_some() || rollout.template().is_null();
-        let name = if has_service {
+        // With no Service, the controller writes an empty name.
+        let name = if rollout.experiments_get_services() {
             variant.service
         } else {
             String::new()

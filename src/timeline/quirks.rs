@@ -1,5 +1,5 @@
-//! Every difference between the controller's releases. No other code compares versions to decide
-//! behaviour.
+//! Every difference in what the controller's releases do. Which fields each release has is in the
+//! schemas of `check`, and a test there holds the two together.
 
 use crate::model::Version;
 

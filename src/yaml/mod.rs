@@ -8,5 +8,6 @@ mod trace;
 mod write;
 
 pub use locate::locate;
+pub use parse::looks_like_template;
 pub use stream::{Parsed, read};
 pub use write::{append, write};

@@ -316,7 +316,7 @@ fn syntax_error(document: &Arc<Document>, error: &ScanError) -> Problem {
     // The parser often stumbles a line after the cause.
     let near = Vec::from_iter(document.text.lines().take(error.marker().line()));
     let has = |sign: &str| near.iter().rev().take(2).any(|line| line.contains(sign));
-    let remedy = if document.text.contains("{{") {
+    let remedy = if looks_like_template(&document.text) {
         TEMPLATE_REMEDY
     } else if has("<<<<<<<") || document.text.contains("\n<<<<<<< ") {
         "resolve the merge conflict in this file"
@@ -337,4 +337,9 @@ fn syntax_error(document: &Arc<Document>, error: &ScanError) -> Problem {
         _ => &cause,
     };
     Problem::new(format!("this is not valid YAML: {cause}"), remedy).at(place)
+}
+
+/// The likely reason why a text does not parse.
+pub fn looks_like_template(text: &str) -> bool {
+    text.contains("{{")
 }

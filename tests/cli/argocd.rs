@@ -167,3 +167,29 @@ fn a_chart_gets_the_applications_settings() {
         "shop v1.31.2 true x,y"
     );
 }
+
+#[test]
+fn only_frames_that_can_be_held_are_announced() {
+    let sandbox = repository("examples/blue-green");
+    let announced = in_app(rollcast("argocd parameters"), &sandbox).json();
+    text(&announced[0]["tooltip"])
+        .has("cannot be held")
+        .lacks("preview@");
+}
+
+#[test]
+fn the_help_and_the_parameters_name_every_controller_version() {
+    let refusal = rollcast("plan --controller 0").exits(2).stderr;
+    let (_, rest) = refusal
+        .split_once("versions are ")
+        .expect("they are listed");
+    let versions = rest.lines().next().expect("in one line").split(", ");
+    let help = rollcast("plan --help").output();
+    let parameters = rollcast("argocd parameters")
+        .dir(project("examples/nginx"))
+        .output();
+    for version in versions {
+        help.has(version);
+        parameters.has(version);
+    }
+}

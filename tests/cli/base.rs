@@ -269,6 +269,8 @@ fn a_rule_that_the_change_stops_ignoring_brings_its_findings() {
     sandbox.edit("apps/a/app.yaml", "successCondition: result[0] < 0.01", "");
     sandbox.commit();
     sandbox.edit("rollcast.yaml", ignore, "");
+    let alone = sandbox.rollcast("check --base main").output();
+    alone.has("analysis-cannot-fail");
     sandbox.edit("apps/a/app.yaml", "2.4.0", "2.5.0");
 
     let check = sandbox.rollcast("check --base main --format json").json();

@@ -338,3 +338,19 @@ fn what_was_built_for_git_cannot_be_given_back_to_the_controller() {
         assert_eq!(build(&built, "").output(), built);
     }
 }
+
+#[test]
+fn an_analysis_with_no_template_does_not_keep_git_from_moving_traffic() {
+    let app = example("nginx")
+        .canary("dynamicStableScale", false.into())
+        .canary("steps", json!([{"setWeight": 10}, {"pause": {}}]))
+        .canary("analysis", json!({}));
+    let built = rollcast("build - --traffic git --step 0")
+        .stdin(&app)
+        .output();
+    built.has("storefront-storefront-canary");
+    rollcast("plan -")
+        .stdin(&app)
+        .output()
+        .lacks("every analysis");
+}

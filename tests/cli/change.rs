@@ -639,3 +639,45 @@ fn a_users_text_stays_text_in_the_comment() {
     comment.has(r"&lt;/details> \| \[a\](b) @&#8203;team \# \`x\`");
     assert_eq!(comment.matches("</details>").count(), 1);
 }
+
+#[test]
+fn a_rollout_that_is_scaled_to_nothing_loses_no_requests() {
+    let app = example("nginx").set("Rollout", "/spec/replicas", 0.into());
+    rollcast("plan -").stdin(app).output().lacks("get an error");
+}
+
+#[test]
+fn a_size_that_the_application_ignores_resizes_nothing() {
+    let entry =
+        json!({"group": "argoproj.io", "kind": "Rollout", "jsonPointers": ["/spec/replicas"]});
+    let application = json!({
+        "apiVersion": "argoproj.io/v1alpha1",
+        "kind": "Application",
+        "metadata": {"name": "shop"},
+        "spec": {
+            "ignoreDifferences": [entry],
+            "syncPolicy": {"syncOptions": ["RespectIgnoreDifferences=true"]},
+        },
+    });
+    let before = format!("{}\n---\n{application}", example("nginx"));
+    let after = before.edit("replicas: 10", "replicas: 4");
+    summary(&before, &after).has("in Git only").lacks("resizes");
+    let plan = self::entry(&before, &after);
+    for frame in items(&plan["frames"]) {
+        assert_eq!(frame["pods"]["old"]["desired"], 10, "{}", frame["name"]);
+    }
+}
+
+#[test]
+fn a_secret_does_not_stand_in_for_a_config_map_of_its_name() {
+    let reference = "/spec/template/spec/containers/0/envFrom";
+    let after = configured()
+        .set("ConfigMap", "/metadata/name", "unread".into())
+        .set(
+            "Rollout",
+            reference,
+            json!([{"secretRef": {"name": "settings"}}]),
+        );
+    summary(&configured(), &after).has("ConfigMap/settings leaves the app");
+    assert_eq!(change(&configured(), &after)["risks"], json!([]));
+}

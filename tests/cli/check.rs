@@ -612,3 +612,57 @@ fn an_ingress_asks_only_for_a_name_that_a_port_can_have() {
         assert_eq!(rules.contains("invalid-ingress"), is_refused, "{name}");
     }
 }
+
+#[test]
+fn a_plugin_is_not_awaited_in_a_step_that_an_analysis_ends() {
+    let app = example("nginx").canary("steps/3/plugin", json!({"name": "acme/smoke"}));
+    let said = rollcast("check -").stdin(app).run().stdout;
+    said.has("`analysis` ends this step, so nothing waits for its `plugin`");
+}
+
+#[test]
+fn the_annotation_that_ignores_holds_in_a_nested_list() {
+    let list = |items| json!({"apiVersion": "v1", "kind": "List", "items": items});
+    let check = |app: &str| {
+        let nested = list(json!([list(documents(app).into())]));
+        rules_in(&nested.to_string(), "").contains("analysis-cannot-fail")
+    };
+    let app = example("nginx").edit("successCondition: result[0] < 0.01", "");
+    assert!(check(&app));
+    let ignored = app.annotate(
+        "AnalysisTemplate",
+        "rollcast/ignore",
+        "analysis-cannot-fail",
+    );
+    assert!(!check(&ignored));
+}
+
+#[test]
+fn a_hold_that_is_a_number_is_a_hold() {
+    let annotations = json!({"rollcast/step": 2});
+    let app = example("blue-green").set("Rollout", "/metadata/annotations", annotations);
+    rollcast("check -")
+        .stdin(app)
+        .run()
+        .stdout
+        .has("has no step to hold");
+}
+
+#[test]
+fn a_threshold_is_not_blamed_where_the_controller_has_none() {
+    let app = example("nginx")
+        .canary("dynamicStableScale", false.into())
+        .canary(
+            "replicaProgressThreshold",
+            json!({"type": "Pods", "value": 99}),
+        )
+        .canary("steps/5", json!({"setCanaryScale": {"replicas": 20}}));
+    let plan = |version| {
+        rollcast("plan - --controller")
+            .arg(version)
+            .stdin(&app)
+            .output()
+    };
+    plan("1.9").has("threshold of 99");
+    plan("1.8").lacks("threshold of 99");
+}

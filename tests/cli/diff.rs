@@ -147,3 +147,20 @@ fn a_checkout_with_crlf_is_no_difference() {
     }
     sandbox.rollcast(DIFF).exits(0);
 }
+
+#[test]
+fn an_annotation_that_ends_in_weight_is_no_weight_of_a_router() {
+    let own = |weight: &str| json!({"example.com/hook-weight": weight});
+    let app = |weight| {
+        example("nginx").canary("trafficRouting/nginx/canaryIngressAnnotations", own(weight))
+    };
+    let sandbox = Sandbox::with_app(&app("1"));
+    sandbox.rollcast("render app.yaml --out rendered").output();
+    sandbox.write("app.yaml", app("2").canary("steps/0/setWeight", 20.into()));
+    let said = sandbox
+        .rollcast("diff app.yaml --out rendered")
+        .exits(1)
+        .stdout;
+    said.has("canary weight 10 -> 20");
+    said.has("step-00    Ingress/storefront-storefront-canary  annotations changed");
+}

@@ -378,3 +378,13 @@ fn a_change_to_an_application_set_is_planned() {
     let updates = Vec::from_iter(items(&plan["rollouts"]).iter().map(update));
     assert_eq!(updates, ["billing-prod starts", "billing-staging starts"]);
 }
+
+#[test]
+fn a_rollout_that_is_marked_to_be_skipped_does_not_make_a_repository_one_app() {
+    let sandbox = Sandbox::new();
+    sandbox.write("chartless/app.json", "{}");
+    deploy(&sandbox, "empty", json!({"path": "chartless"}));
+    let marked = format!("# +argocd:skip-file-rendering\n{}", example("nginx"));
+    sandbox.write("old.yaml", marked);
+    assert_eq!(names(sandbox.rollcast("apps .")), ["empty"]);
+}

@@ -255,3 +255,21 @@ fn a_dump_of_another_namespace_is_not_silently_taken_for_an_empty_cluster() {
             .has("passed over default/shop");
     }
 }
+
+#[test]
+fn a_canary_ingress_that_the_rollout_does_not_own_is_reported() {
+    let mut objects = documents(&read("fixtures/live/paused-nginx/live.yaml"));
+    let check = |objects: &[Value]| {
+        rollcast("check --live -")
+            .stdin(stream(objects))
+            .run()
+            .stdout
+    };
+    check(&objects).lacks("nginx-canary-committed");
+    for object in objects[0]["items"].as_array_mut().expect("a List") {
+        if object["kind"] == "Ingress" {
+            object["metadata"]["ownerReferences"] = json!([]);
+        }
+    }
+    check(&objects).has("nginx-canary-committed");
+}

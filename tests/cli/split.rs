@@ -108,3 +108,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_empty_ingress_beside_the_list_is_no_ingress() {
+    let app = read(ORDERS)
+        .canary("trafficRouting/alb/ingress", "".into())
+        .canary("trafficRouting/alb/ingresses", json!(["orders", "copy"]));
+    let mut copy = named(&documents(&app), "Ingress/orders").clone();
+    copy["metadata"]["name"] = "copy".into();
+    let built = rollcast("build -")
+        .stdin(format!("{app}\n---\n{copy}"))
+        .output();
+    built.has("orders-1").has("copy-1");
+}

@@ -17,20 +17,11 @@ pub fn check(rollout: &Rollout, app: &App, report: &mut Reporter) {
 
 fn check_combined_steps(rollout: &Rollout, report: &mut Reporter) {
     for (index, step) in rollout.steps().iter().enumerate() {
-        // Validation refuses the other pairs of kinds.
-        let ends_it = match (&step.set_canary_scale, &step.pause) {
-            (Some(_), None) => "setCanaryScale",
-            _ if step.plugin.is_none() => continue,
-            (_, Some(_)) => "pause",
-            _ if step.set_weight.is_some() => "setWeight",
-            _ => continue,
+        let mut kinds = step.kinds();
+        let Some((ends_it, _)) = kinds.next() else {
+            continue;
         };
-        let gates = [
-            ("analysis", step.analysis.is_some()),
-            ("experiment", step.experiment.is_some()),
-            ("plugin", step.plugin.is_some()),
-        ];
-        for (gate, _) in gates.into_iter().filter(|(_, is_set)| *is_set) {
+        for (gate, _) in kinds.filter(|(_, kind)| kind.is_test() && step.clash().is_none()) {
             let message = format!("`{ends_it}` ends this step, so nothing waits for its `{gate}`");
             let remedy = remedies::SPLIT_STEP;
             let problem =
@@ -43,7 +34,7 @@ fn check_combined_steps(rollout: &Rollout, report: &mut Reporter) {
 fn check_starting_step(rollout: &Rollout, canary: &Canary, report: &mut Reporter) {
     // A hold at `initial` keeps the analysis back on purpose.
     let is_held = rollout.object.annotation(annotation::HELD).is_some();
-    if canary.analysis.is_none() || canary.steps.is_empty() || is_held {
+    if canary.background().is_none() || canary.steps.is_empty() || is_held {
         return;
     }
     let message = match canary.background_start() {
@@ -57,14 +48,12 @@ fn check_starting_step(rollout: &Rollout, canary: &Canary, report: &mut Reporter
 
 /// A background analysis that needs longer to fail than the steps that it watches take.
 fn outrun(rollout: &Rollout, app: &App) -> Option<Problem> {
-    rollout.canary()?.analysis.as_ref()?;
+    rollout.canary()?.background()?;
     let gates = rollout.gates(app);
     let first = gates
         .iter()
         .position(|gate| gate.kind == GateKind::Background)?;
-    let needs = gates[first]
-        .earliest_stop()
-        .filter(|time| !time.is_zero())?;
+    let needs = gates[first].earliest_stop()?;
     let mut lasts = Duration::ZERO;
     for gate in &gates[first + 1..] {
         let is_timed = matches!(gate.kind, GateKind::Pause | GateKind::Analysis);
@@ -73,7 +62,7 @@ fn outrun(rollout: &Rollout, app: &App) -> Option<Problem> {
         }
         lasts = lasts.saturating_add(gate.least_time);
     }
-    (lasts <= needs).then(|| {
+    (!gates[first].can_stop_within(lasts)).then(|| {
         let message = format!(
             "the background analysis needs {} to fail, and the steps that it watches wait only {}",
             duration::spell(needs.as_secs()),

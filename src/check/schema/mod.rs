@@ -224,3 +224,31 @@ fn homes(root: &Value) -> HashMap<&str, String> {
     }
     homes
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{APP, field_named};
+    use crate::{
+        model::{Version, json::Json},
+        timeline::Quirks,
+    };
+
+    #[test]
+    fn the_controller_heeds_a_field_from_the_release_that_has_it() {
+        for version in Version::ALL {
+            let has = |path: &str| {
+                let (parent, name) = path.rsplit_once('.').expect("a nested field");
+                let parent = parent.split('.').fold(APP.field("Rollout"), |schema, key| {
+                    field_named(schema, key).expect("a known field").schema
+                });
+                field_named(parent, name).expect("a known field").since <= Some(version)
+            };
+            let quirks = Quirks::of(version);
+            let threshold = "spec.strategy.canary.replicaProgressThreshold";
+            let subsets =
+                "spec.strategy.canary.trafficRouting.istio.destinationRule.additionalSubsetNames";
+            assert_eq!(has(threshold), quirks.has_progress_threshold, "{version}");
+            assert_eq!(has(subsets), quirks.has_additional_subsets, "{version}");
+        }
+    }
+}

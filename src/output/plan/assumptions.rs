@@ -3,10 +3,10 @@
 use crate::{
     forecast::{Forecast, RolloutPlan, Start},
     lower,
-    model::{Rollout, ServiceRole, Step, Strategy, json::Json, words},
+    model::{Gate, Rollout, ServiceRole, json::Json, words},
 };
 
-pub fn of(forecast: &Forecast, plan: &RolloutPlan) -> Vec<String> {
+pub fn of(forecast: &Forecast, plan: &RolloutPlan, gates: &[Gate]) -> Vec<String> {
     let rollout = &plan.rollout;
     let is_live = plan.start.as_ref().is_some_and(Start::is_live);
     let mut all = vec![format!("controller {}", forecast.assumptions.version)];
@@ -27,22 +27,10 @@ pub fn of(forecast: &Forecast, plan: &RolloutPlan) -> Vec<String> {
         true => "the pods that cannot start stay so, and every other pod turns ready".into(),
         false => "every pod turns ready".into(),
     });
-    if can_fail(rollout) {
+    if gates.iter().any(Gate::can_fail) {
         all.push("every analysis, experiment and plugin step passes".into());
     }
     all
-}
-
-fn can_fail(rollout: &Rollout) -> bool {
-    let is_test =
-        |step: &Step| step.analysis.is_some() || step.experiment.is_some() || step.plugin.is_some();
-    match &rollout.strategy {
-        Strategy::Canary(canary) => canary.analysis.is_some() || canary.steps.iter().any(is_test),
-        Strategy::BlueGreen(blue_green) => {
-            blue_green.pre_promotion_analysis.is_some()
-                || blue_green.post_promotion_analysis.is_some()
-        }
-    }
 }
 
 fn replicas(forecast: &Forecast, rollout: &Rollout) -> Option<String> {

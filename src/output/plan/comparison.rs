@@ -1,14 +1,10 @@
 //! What a plan says about a change: `change` for each Rollout, and the verdict on them all.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Serialize, Serializer};
 
-use super::{
-    Plan, Timeline,
-    overview::Summary,
-    verdict::{UPDATES, verdict},
-};
+use super::{Plan, Timeline, overview::Summary, verdict::verdict};
 use crate::{
     change::{Effect, Risk},
     model::{AppName, words},
@@ -114,7 +110,10 @@ pub struct Comparison {
 impl Plan {
     /// Puts the riskiest Rollouts first, and gives the verdict.
     pub fn with_comparison(mut self, mut comparison: Comparison) -> Plan {
-        self.rollouts.sort_by_cached_key(rank);
+        let summaries = self.by_rollout().into_iter().map(|one| Summary::of(&one));
+        let ranks: HashMap<_, _> = summaries.map(|one| (one.title, one.rank)).collect();
+        self.rollouts
+            .sort_by_cached_key(|timeline| ranks[&timeline.title()]);
         let rollouts = self.by_rollout();
         let changes: Vec<_> = rollouts
             .iter()
@@ -142,21 +141,6 @@ impl Timeline {
     pub(super) fn is_unchanged(&self) -> bool {
         self.change.as_ref().is_some_and(Change::is_empty)
     }
-}
-
-/// It is the same for each scenario of a Rollout, so that they stay together.
-fn rank(timeline: &Timeline) -> impl Ord + use<> {
-    let change = timeline.change.as_ref();
-    let risk = change.and_then(|change| change.risks.first().copied());
-    let update = change.map(|change| UPDATES.iter().position(|one| *one == change.update));
-    let has_no_error = Summary::of(&[timeline]).errors == 0;
-    (
-        timeline.is_unchanged(),
-        risk.is_none(),
-        risk,
-        has_no_error,
-        update,
-    )
 }
 
 impl Comparison {

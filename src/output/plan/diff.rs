@@ -6,10 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Timeline;
-use crate::{
-    output::change::{self, Edit, Reading},
-    yaml,
-};
+use crate::output::change::{self, Edit, Reading};
 
 /// How one object differs from the frame before.
 #[derive(Serialize)]
@@ -49,8 +46,7 @@ impl Timeline {
 
 impl ObjectDiff {
     fn of(edit: Edit) -> ObjectDiff {
-        let old = edit.before().map(yaml::write).unwrap_or_default();
-        let new = edit.after().map(yaml::write).unwrap_or_default();
+        let [old, new] = edit.texts();
         ObjectDiff {
             object: edit.title(),
             summary: edit.summary(),

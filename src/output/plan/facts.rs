@@ -3,10 +3,7 @@
 use serde::Serialize;
 
 use super::{Moment, Remark, Timeline, gates::PlannedGate};
-use crate::{
-    model::{GateKind, Severity, duration, words},
-    timeline::Update,
-};
+use crate::model::{GateKind, Severity, duration, words};
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Fact {
@@ -64,14 +61,11 @@ pub fn all(timeline: &Timeline) -> Vec<Fact> {
 
 pub fn harms(timeline: &Timeline) -> Vec<Fact> {
     let mut harms = Vec::new();
-    // A new Rollout had no requests to lose.
-    let is_new = timeline
-        .change
-        .as_ref()
-        .is_some_and(|change| change.update == Update::Creates);
-    let fails = |frame: &Moment| frame.failing() > 0.0 && !is_new;
-    for run in timeline.frames.chunk_by(|a, b| fails(a) == fails(b)) {
-        if fails(&run[0]) {
+    for run in timeline
+        .frames
+        .chunk_by(|a, b| a.loses_requests == b.loses_requests)
+    {
+        if run[0].loses_requests {
             harms.push(failing(run));
         }
     }

@@ -121,6 +121,9 @@ struct Moment {
     share: Option<f64>,
     /// Those that get an error, because their backend has no ready pod.
     failing: Option<f64>,
+    /// Some fail, and that is a harm.
+    #[serde(skip)]
+    loses_requests: bool,
     pods: Pods,
     services: BTreeMap<String, String>,
     stalled: Option<String>,
@@ -246,7 +249,7 @@ impl Timeline {
                 .max()
                 .unwrap_or(0),
             autoscaler: autoscaler::Autoscaled::of(&checked.forecast, plan, scenario),
-            assumptions: assumptions::of(&checked.forecast, plan),
+            assumptions: assumptions::of(&checked.forecast, plan, &gates),
             request: checked
                 .forecast
                 .measured(plan)
@@ -299,6 +302,7 @@ impl Moment {
                 .is_some()
         };
         let services = state.services(rollout).filter(|(name, _)| in_app(name));
+        let failing = frame.traffic.as_ref().map(|traffic| traffic.failing);
         Moment {
             frame: name,
             name: name.to_string(),
@@ -307,7 +311,8 @@ impl Moment {
             waits_for: prose::waits_for(plan, &frame.moment, &checked.forecast.app),
             weight: state.weight(),
             share: frame.traffic.as_ref().map(|traffic| traffic.share),
-            failing: frame.traffic.as_ref().map(|traffic| traffic.failing),
+            failing,
+            loses_requests: failing > Some(0.0) && plan.has_requests_to_lose(),
             pods: Pods::of(state),
             services: services
                 .map(|(name, selects)| (name.into(), selects.to_string()))

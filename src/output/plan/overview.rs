@@ -1,11 +1,14 @@
 //! One row for each Rollout, with which a plan of many begins.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Timeline, facts};
-use crate::model::{AppName, Severity, duration, words};
+use super::{Change, Timeline, facts, verdict::UPDATES};
+use crate::{
+    change::Risk,
+    model::{AppName, Severity, duration, words},
+};
 
 /// Up to this many Rollouts are quicker to read than a list of them.
 const FEW: usize = 3;
@@ -31,6 +34,20 @@ pub struct Summary {
     pub rules: BTreeSet<&'static str>,
     /// The first harm that a scenario does: "stalls in abort@5".
     pub harm: Option<String>,
+    #[serde(skip)]
+    pub rank: Rank,
+}
+
+/// What a reviewer must see first is the least. The fields count in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    is_riskless: bool,
+    risk: Option<Risk>,
+    has_no_error: bool,
+    is_unchanged: bool,
+    update: Option<usize>,
+    is_harmless: bool,
+    has_no_warning: bool,
 }
 
 #[derive(Serialize)]
@@ -48,7 +65,7 @@ pub fn of_many(rollouts: &[Vec<&Timeline>]) -> Vec<Summary> {
         return Vec::new();
     }
     let mut summaries: Vec<_> = rollouts.iter().map(|one| Summary::of(one)).collect();
-    summaries.sort_by_key(Summary::rank);
+    summaries.sort_by_key(|summary| summary.rank);
     summaries
 }
 
@@ -65,10 +82,24 @@ impl Summary {
             let label = facts::harms(timeline).first()?.label.to_lowercase();
             Some(format!("{label} in {}", timeline.scenario))
         };
+        let harm = scenarios.iter().find_map(harm);
+        let errors = count(Severity::Error);
+        let warnings = count(Severity::Warning);
+        let change = first.change.as_ref();
+        let risk = change.and_then(|change| change.risks.first().copied());
+        let rank = Rank {
+            is_riskless: risk.is_none(),
+            risk,
+            has_no_error: errors == 0,
+            is_unchanged: change.is_none_or(Change::is_empty),
+            update: change.and_then(|change| UPDATES.iter().position(|one| *one == change.update)),
+            is_harmless: harm.is_none(),
+            has_no_warning: warnings == 0,
+        };
         Summary {
             title: first.title(),
             app: first.app.clone(),
-            change: first.change.as_ref().map(|change| ChangeSummary {
+            change: change.map(|change| ChangeSummary {
                 update: change.update.to_string(),
                 headline: change.headline(),
                 is_empty: change.is_empty(),
@@ -83,23 +114,12 @@ impl Summary {
                 .is_promoted()
                 .then(|| duration::spell(first.gates.least_seconds)),
             peak_pods: scenarios.iter().map(|one| one.peak_pods).max().unwrap_or(0),
-            errors: count(Severity::Error),
-            warnings: count(Severity::Warning),
+            errors,
+            warnings,
             rules: first.findings.iter().map(|remark| remark.rule).collect(),
-            harm: scenarios.iter().find_map(harm),
+            harm,
+            rank,
         }
-    }
-
-    /// Sorts first what a reviewer must see first.
-    pub fn rank(&self) -> impl Ord + use<> {
-        let change = self.change.as_ref();
-        Reverse([
-            self.errors > 0,
-            change.is_some_and(|change| change.is_risky),
-            change.is_some_and(|change| !change.is_empty),
-            self.harm.is_some(),
-            self.warnings > 0,
-        ])
     }
 
     /// "1 error", "stalls in abort@5" and "2 warnings", each with how bad it is.

@@ -215,7 +215,7 @@ pub fn rows<'a>(timeline: &'a Timeline, columns: &Columns) -> Vec<Row<'a>> {
     let row = |frame: &'a Moment| {
         let stall = frame.stalled.as_ref().map(|_| Severity::Error);
         let unknown = frame.share.is_none().then_some(Severity::Warning);
-        let failing = (frame.failing() > 0.0).then_some(Severity::Error);
+        let failing = frame.loses_requests.then_some(Severity::Error);
         let finding = marks.get(frame.name.as_str()).copied();
         Row {
             name: &frame.name,

@@ -12,11 +12,11 @@ use super::{
     options::Setting,
     plugin::{self, Parameters},
     spec::SourceSpec,
-    variables::Variables,
+    variables::{Variable, Variables},
 };
 use crate::{
     model::{
-        AppName, Failure, Object, Place, Problem, Result,
+        AppName, Application, Failure, Object, Place, Problem, Result,
         json::{Json, merge_patch, without_nulls},
     },
     read::{
@@ -27,9 +27,6 @@ use crate::{
     },
 };
 
-/// What stands for the commit, which changes with every merge.
-const REVISION: &str = "0000000000000000000000000000000000000000";
-
 /// The app that Argo CD would build. One that cannot be built here has its obstacle.
 pub fn describe(application: &Object, repository: &Repository) -> AppConfig {
     let namespace = application.value.at("spec.destination.namespace").text();
@@ -37,11 +34,12 @@ pub fn describe(application: &Object, repository: &Repository) -> AppConfig {
     let mut app = AppConfig::from(Description {
         name: AppName::from(&*application.key.name),
         namespace: (!namespace.is_empty()).then(|| namespace.into()),
-        confined_to: Some(vec![repository.top.clone()]),
-        is_offline: !repository.may_fetch,
-        ..Description::default()
+        ..repository.app(Vec::new())
     });
-    let sources = sources_of(application);
+    let sources = Application {
+        object: application,
+    }
+    .sources();
     let mut reading = Reading {
         application,
         repository,
@@ -54,7 +52,8 @@ pub fn describe(application: &Object, repository: &Repository) -> AppConfig {
         application: Some(application.clone()),
         sources: sources
             .iter()
-            .filter_map(|(source, _)| reading.label(source))
+            .filter(|(source, _)| !lends_files_only(source, &sources))
+            .map(|(source, _)| reading.label(source))
             .collect(),
         obstacle: obstacle.map(|failure| failure.or_at(&place)),
         notes: reading.notes,
@@ -65,23 +64,9 @@ pub fn describe(application: &Object, repository: &Repository) -> AppConfig {
     app
 }
 
-/// Each source with its place. A list of sources wins over the single one.
-pub fn sources_of(application: &Object) -> Vec<(&Value, Place)> {
-    let list = application.value.at("spec.sources").items();
-    let place = |index| application.place("spec.sources").index(index);
-    let single = ["spec.sourceHydrator.drySource", "spec.source"].into_iter();
-    let mut single = single.map(|field| (application.value.at(field), application.place(field)));
-    match list {
-        [] => single
-            .find(|(source, _)| source.is_object())
-            .into_iter()
-            .collect(),
-        _ => list
-            .iter()
-            .enumerate()
-            .map(|(index, source)| (source, place(index)))
-            .collect(),
-    }
+/// Of several sources, one with neither path nor chart deploys nothing.
+fn lends_files_only(source: &Value, all: &[(&Value, Place)]) -> bool {
+    all.len() > 1 && source["path"].text().is_empty() && source["chart"].text().is_empty()
 }
 
 struct Reading<'a> {
@@ -93,14 +78,12 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    fn label(&self, source: &Value) -> Option<String> {
+    fn label(&self, source: &Value) -> String {
         let url = source["repoURL"].text();
-        let label = match (source["chart"].text(), source["path"].text()) {
-            ("", "") if source["ref"].is_string() => return None,
+        match (source["chart"].text(), source["path"].text()) {
             ("", path) if self.repository.holds(url) => display(Path::new(path)),
             ("", within) | (within, _) => format!("{} {within}", without_credentials(url)),
-        };
-        Some(label)
+        }
     }
 
     fn add_all(&mut self, sources: &[(&Value, Place)], app: &mut AppConfig) -> Result<(), Failure> {
@@ -117,7 +100,7 @@ impl Reading<'_> {
         for (source, place) in sources {
             let spec = read_spec(source, place)?;
             self.note_origin(&spec);
-            if sources.len() > 1 && spec.path.is_empty() && spec.chart.is_empty() {
+            if lends_files_only(source, sources) {
                 continue;
             }
             self.add(source, spec, place, app)
@@ -291,20 +274,15 @@ impl Reading<'_> {
 
     fn variables(&self, spec: &SourceSpec) -> Variables {
         let field = |path| self.application.value.at(path).text();
-        Variables::new(|name| {
-            let value = match name {
-                "NAME" => field("metadata.name"),
-                "NAMESPACE" => field("spec.destination.namespace"),
-                "PROJECT_NAME" => field("spec.project"),
-                "REVISION" => REVISION,
-                "REVISION_SHORT" => &REVISION[..7],
-                "REVISION_SHORT_8" => &REVISION[..8],
-                "SOURCE_PATH" => &spec.path,
-                "SOURCE_REPO_URL" => &spec.repo_url,
-                "SOURCE_TARGET_REVISION" => &spec.target_revision,
-                _ => "",
-            };
-            value.into()
+        Variables::new(|variable| match variable {
+            Variable::Name => field("metadata.name").into(),
+            Variable::Namespace => field("spec.destination.namespace").into(),
+            Variable::Project => field("spec.project").into(),
+            // The commit changes with every merge.
+            Variable::Revision(digits) => "0".repeat(digits),
+            Variable::Path => spec.path.clone(),
+            Variable::RepoUrl => spec.repo_url.clone(),
+            Variable::TargetRevision => spec.target_revision.clone(),
         })
     }
 }

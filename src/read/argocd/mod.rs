@@ -7,5 +7,5 @@ mod repository;
 mod spec;
 mod variables;
 
-pub use application::{describe, sources_of};
+pub use application::describe;
 pub use repository::Repository;

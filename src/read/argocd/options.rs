@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{
     spec::{HelmSpec, KustomizeSpec},
-    variables::Variables,
+    variables::{Variable, Variables},
 };
 use crate::{
     model::{Problem, Result},
@@ -32,7 +32,7 @@ impl Setting<'_> {
         // An Application outside Argo CD's own namespace is called `namespace_name`.
         let app_name = self
             .variables
-            .get("NAME")
+            .get(Variable::Name)
             .rsplit('_')
             .next()
             .and_then(given);

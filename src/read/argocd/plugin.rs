@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{
     options::Setting,
     spec::{FileParameter, HelmParameter, HelmSpec},
-    variables::Variables,
+    variables::{Variable, Variables},
 };
 use crate::{
     model::{Failure, Problem, Result, words},
@@ -196,8 +196,9 @@ pub fn app_here(kustomize_options: Vec<String>) -> Result<AppConfig, Failure> {
         refs: &[],
     };
     parameters.add_to(&mut source, &setting)?;
+    let namespace = variables.get(Variable::Namespace);
     let mut app = AppConfig::from(Description {
-        namespace: variable("ARGOCD_APP_NAMESPACE"),
+        namespace: (!namespace.is_empty()).then(|| namespace.into()),
         sources: vec![source],
         confined_to: Some(vec![top]),
         ..Description::default()

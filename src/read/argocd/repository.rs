@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::{
     model::{Object, json::Json},
-    read::{Root, git::Checkout, globs::WILDCARDS, root::clean},
+    read::{Description, Root, Source, git::Checkout, globs::WILDCARDS, root::clean},
 };
 
 pub struct Repository<'a> {
@@ -86,6 +86,16 @@ impl<'a> Repository<'a> {
             if (has_paths || names_top) && (is_namesake || !self.is_original) {
                 self.adopted.insert(url);
             }
+        }
+    }
+
+    /// An app that may read this repository, and no more.
+    pub fn app(&self, sources: Vec<Source>) -> Description {
+        Description {
+            sources,
+            confined_to: Some(vec![self.top.clone()]),
+            is_offline: !self.may_fetch,
+            ..Description::default()
         }
     }
 

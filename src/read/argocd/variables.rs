@@ -5,38 +5,57 @@ use std::cell::Cell;
 const PREFIX: &str = "ARGOCD_APP_";
 
 /// No other variable is ever read, so a value cannot show the sidecar's environment.
-const NAMES: [&str; 9] = [
-    "NAME",
-    "NAMESPACE",
-    "PROJECT_NAME",
-    "REVISION",
-    "REVISION_SHORT",
-    "REVISION_SHORT_8",
-    "SOURCE_PATH",
-    "SOURCE_REPO_URL",
-    "SOURCE_TARGET_REVISION",
+#[derive(Clone, Copy, PartialEq)]
+pub enum Variable {
+    Name,
+    Namespace,
+    Project,
+    /// The commit, cut to so many digits.
+    Revision(usize),
+    Path,
+    RepoUrl,
+    TargetRevision,
+}
+
+/// Each after its name, less `ARGOCD_APP_`.
+const ALL: [(&str, Variable); 9] = [
+    ("NAME", Variable::Name),
+    ("NAMESPACE", Variable::Namespace),
+    ("PROJECT_NAME", Variable::Project),
+    ("REVISION", Variable::Revision(40)),
+    ("REVISION_SHORT", Variable::Revision(7)),
+    ("REVISION_SHORT_8", Variable::Revision(8)),
+    ("SOURCE_PATH", Variable::Path),
+    ("SOURCE_REPO_URL", Variable::RepoUrl),
+    ("SOURCE_TARGET_REVISION", Variable::TargetRevision),
 ];
 
 pub struct Variables {
-    values: [(&'static str, String); NAMES.len()],
+    values: [(Variable, String); ALL.len()],
     has_used_revision: Cell<bool>,
 }
 
 impl Variables {
-    /// `value_of` gets each name without `ARGOCD_APP_`.
-    pub fn new(value_of: impl Fn(&str) -> String) -> Variables {
+    pub fn new(value_of: impl Fn(Variable) -> String) -> Variables {
+        Variables::of(|(_, variable)| value_of(variable))
+    }
+
+    pub fn of_this_process() -> Variables {
+        Variables::of(|(name, _)| std::env::var(format!("{PREFIX}{name}")).unwrap_or_default())
+    }
+
+    fn of(value_of: impl Fn((&str, Variable)) -> String) -> Variables {
         Variables {
-            values: NAMES.map(|name| (name, value_of(name))),
+            values: ALL.map(|named| (named.1, value_of(named))),
             has_used_revision: Cell::new(false),
         }
     }
 
-    pub fn of_this_process() -> Variables {
-        Variables::new(|name| std::env::var(format!("{PREFIX}{name}")).unwrap_or_default())
-    }
-
-    pub fn get(&self, name: &str) -> &str {
-        let found = self.values.iter().find(|(known, _)| *known == name);
+    pub fn get(&self, variable: Variable) -> &str {
+        if matches!(variable, Variable::Revision(_)) {
+            self.has_used_revision.set(true);
+        }
+        let found = self.values.iter().find(|(known, _)| *known == variable);
         found.map_or("", |(_, value)| value)
     }
 
@@ -55,9 +74,8 @@ impl Variables {
             match name.strip_prefix(PREFIX) {
                 _ if name == "$" || length == 0 => expanded.push('$'),
                 Some(name) => {
-                    self.has_used_revision
-                        .update(|has| has || name.starts_with("REVISION"));
-                    expanded += self.get(name);
+                    let known = ALL.into_iter().find(|(known, _)| *known == name);
+                    expanded += known.map_or("", |(_, variable)| self.get(variable));
                 }
                 None => {}
             }
@@ -88,7 +106,7 @@ mod tests {
 
     #[test]
     fn it_expands_as_go_does() {
-        let variables = Variables::new(str::to_lowercase);
+        let variables = Variables::of(|(name, _)| name.to_lowercase());
         for (text, expanded) in [
             (
                 "$ARGOCD_APP_NAME-${ARGOCD_APP_NAMESPACE}x",

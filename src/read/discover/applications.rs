@@ -7,8 +7,7 @@ use std::{
 };
 
 use super::{
-    folders,
-    scan::{Mentions, Scan, objects_in},
+    scan::{Mentions, Scan, is_template, objects_in},
     sets,
 };
 use crate::{
@@ -69,8 +68,7 @@ impl<'a> Search<'a> {
         match objects_in(root, file) {
             Ok(objects) => self.add_all(&objects, &[]),
             Err(problem) => {
-                let is_template = root.text(file).is_ok_and(|text| text.contains("{{"));
-                let problem = if is_template {
+                let problem = if is_template(root, file) {
                     problem.skipping()
                 } else {
                     problem
@@ -93,7 +91,7 @@ impl<'a> Search<'a> {
             .chain(scan.top_charts())
             .filter(|path| path.starts_with(folder))
         {
-            let description = folders::description(&self.repository, vec![Source::at(path)]);
+            let description = self.repository.app(vec![Source::at(path)]);
             if !self.may_make_apps(&description) || self.is_deployed(path) {
                 continue;
             }
@@ -107,7 +105,9 @@ impl<'a> Search<'a> {
         let top = &self.repository.top;
         let mut named = Vec::new();
         for (own, objects) in &built {
-            let sources = objects.iter().flat_map(argocd::sources_of);
+            let sources = objects
+                .iter()
+                .flat_map(|object| Application { object }.sources());
             let paths =
                 sources.map(|(source, _)| self.repository.root.resolve(top, source["path"].text()));
             named.extend(paths.filter(|path| path != *own));
@@ -242,8 +242,15 @@ impl<'a> Search<'a> {
         };
         let apps = words::list(&chain[..=length]);
         let message = format!("the apps {apps} are a cycle, and deploy nothing but each other");
-        Err(Problem::new(message, "correct the `path` of one of them")
-            .at(application.place("spec.source.path")))
+        let problem = Problem::new(message, "correct the `path` of one of them");
+        let sources = Application {
+            object: application,
+        }
+        .sources();
+        Err(match sources.into_iter().next() {
+            Some((_, source)) => problem.at(source.key("path")),
+            None => problem,
+        })
     }
 
     fn objects_of(&self, app: &Description) -> Result<Vec<Object>, Failure> {

@@ -5,11 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::scan::{Scan, objects_in};
+use super::scan::{Scan, is_template, objects_in};
 use crate::{
     model::{AppName, Document, Kind, Place},
     read::{
-        Description, Root, Source,
+        Root, Source,
         argocd::Repository,
         config::{AppConfig, Discovered},
         display,
@@ -26,7 +26,7 @@ pub fn apps(scan: &Scan, repository: &Repository, folder: &Path) -> Vec<AppConfi
             return;
         };
         let name = display(below);
-        let mut app = AppConfig::from(description(repository, sources));
+        let mut app = AppConfig::from(repository.app(sources));
         app.description.name = AppName::from(&*name);
         app.discovered = Some(Discovered {
             sources: vec![name],
@@ -50,15 +50,6 @@ pub fn apps(scan: &Scan, repository: &Repository, folder: &Path) -> Vec<AppConfi
         add(&plain, &files[0], files.iter().map(Source::at).collect());
     }
     apps
-}
-
-pub fn description(repository: &Repository, sources: Vec<Source>) -> Description {
-    Description {
-        sources,
-        confined_to: Some(vec![repository.top.clone()]),
-        is_offline: !repository.may_fetch,
-        ..Description::default()
-    }
 }
 
 /// The files of each plain folder that holds a Rollout. A file belongs to the nearest such folder.
@@ -97,7 +88,7 @@ pub fn holds_rollout(root: &Root, file: &Path) -> bool {
         Ok(objects) => objects
             .iter()
             .any(|object| object.key.kind == Kind::ROLLOUT),
-        Err(_) => root.text(file).is_ok_and(|text| !text.contains("{{")),
+        Err(_) => !is_template(root, file),
     }
 }
 

@@ -49,8 +49,7 @@ pub fn is_repository(root: &Root, app: &Description) -> bool {
     }
     let mut has_application = false;
     for file in &files {
-        let mentions = root.text(file).ok().and_then(|text| Mentions::of(&text));
-        let mentions = mentions.unwrap_or_default();
+        let mentions = Mentions::of_file(root, file).unwrap_or_default();
         if mentions.rollout && folders::holds_rollout(root, file) {
             return false;
         }

@@ -11,12 +11,14 @@ use walkdir::{DirEntry, WalkDir};
 use crate::{
     model::{Object, Result, well_known::SECRET_TYPE},
     read::{
-        Globs, Root, SKIP_MARKER, display,
+        Globs, Root, display,
+        file::is_marked,
         objects::{self, Medium},
         root::clean,
         tools::{Tool, kustomization::Includes},
         walk::has_manifest_extension,
     },
+    yaml,
 };
 
 /// These hold other projects' files.
@@ -43,6 +45,12 @@ pub struct Mentions {
 }
 
 impl Mentions {
+    /// None also if the file cannot be read, or is marked to be skipped.
+    pub fn of_file(root: &Root, file: &Path) -> Option<Mentions> {
+        let text = root.text(file).ok()?;
+        Mentions::of(&text).filter(|_| !is_marked(&text))
+    }
+
     /// None if the text has no sign of an object.
     pub fn of(text: &str) -> Option<Mentions> {
         let mut kinds = text
@@ -92,11 +100,10 @@ impl Scan {
                 .chain(&includes.charts)
         });
         let mentions = |path: &PathBuf| {
-            let is_template = path.extension().is_some_and(|end| end == "tpl");
+            let is_helper = path.extension().is_some_and(|end| end == "tpl");
             let is_read =
-                is_template || has_manifest_extension(path) && Tool::of_file(path).is_none();
-            let text = is_read.then(|| root.text(path))?.ok()?;
-            let mentions = Mentions::of(&text).filter(|_| !text.contains(SKIP_MARKER))?;
+                is_helper || has_manifest_extension(path) && Tool::of_file(path).is_none();
+            let mentions = is_read.then(|| Mentions::of_file(root, path))??;
             Some((path.clone(), mentions))
         };
         Scan {
@@ -163,6 +170,12 @@ pub fn objects_in(root: &Root, file: &Path) -> Result<Vec<Object>> {
     Ok(objects::read(&root.text(file)?, &medium, None)?.objects)
 }
 
+/// Whether a file that does not parse is meant for a tool to fill in, and so is no mistake.
+pub fn is_template(root: &Root, file: &Path) -> bool {
+    root.text(file)
+        .is_ok_and(|text| yaml::looks_like_template(&text))
+}
+
 /// Links are not followed, as what they lead to is found in its own place or is not the
 /// repository's.
 pub fn paths_below(root: &Root, folder: &Path, exclude: &Globs) -> Vec<PathBuf> {
@@ -175,14 +188,11 @@ pub fn paths_below(root: &Root, folder: &Path, exclude: &Globs) -> Vec<PathBuf> 
             .to_owned()
     };
     let is_wanted = |entry: &DirEntry| {
-        let below = below(entry);
-        let path = clean(&folder.join(&below));
         let is_foreign = || {
             FOREIGN.iter().any(|name| entry.file_name() == *name)
                 || entry.path().join(".git").is_dir()
         };
-        let is_excluded =
-            exclude.matches(&below) || exclude.matches(&path) || exclude.matches(entry.file_name());
+        let is_excluded = exclude.exclude(folder, &below(entry));
         !is_excluded && !(entry.file_type().is_dir() && (is_foreign() || root.is_out(entry)))
     };
     let entries = WalkDir::new(&start)

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     model::{Problem, Result, holds_secret, names},
-    read::{Helm, display, objects::Medium, text},
+    read::{display, objects::Medium, text},
 };
 
 const LONGEST_RELEASE: usize = 53;
@@ -286,7 +286,7 @@ fn failure(build: &Build, chart: &Chart, files: &[PathBuf], said: &str) -> Probl
     };
     let folder = display(build.folder);
     let lacks_values = LACK_OF_VALUES.iter().any(|sign| said.contains(sign));
-    let problem = if lacks_values && build.source.helm == Helm::default() {
+    let problem = if lacks_values && build.source.helm.is_empty() {
         let message = format!("the chart {folder} needs values to render");
         Problem::new(message, "pass them with --values FILE or --set KEY=VALUE").skipping()
     } else {

@@ -17,7 +17,7 @@ use std::{
     process::{Command, Output, Stdio},
 };
 
-use super::{Description, Helm, Reader, Root, Source, display, objects::Medium};
+use super::{Description, Reader, Root, Source, display, objects::Medium};
 use crate::model::{Problem, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -106,7 +106,7 @@ impl Tool {
             folder,
         };
         match self {
-            Tool::Helm if source.helm == Helm::default() => helm::build(&build).map(drop),
+            Tool::Helm if source.helm.is_empty() => helm::build(&build).map(drop),
             Tool::Helm => helm::chart(&build).map(drop),
             Tool::Kustomize => kustomize::includes(&build).map(drop),
         }

@@ -3,11 +3,18 @@
 use serde::Deserialize;
 
 use crate::{
-    model::{CanaryRollout, Key, Kind, ingress::Port},
-    traffic::{IngressController, NamedIngresses},
+    model::{
+        CanaryRollout, Key, Kind, Object,
+        ingress::{Port, paths},
+    },
+    traffic::{IngressController, NamedIngresses, OwnedIngress},
 };
 
 const PREFIX: &str = "alb.ingress.kubernetes.io";
+/// `build` lowers each object apart, and so knows this annotation by the default prefix only.
+pub const NODE_LABELS: &str = "alb.ingress.kubernetes.io/target-node-labels";
+/// The annotations that belong to one backend, each as `KIND.BACKEND`.
+pub const BACKEND_ANNOTATIONS: [&str; 3] = ["actions", "conditions", "transforms"];
 /// The port that tells the AWS Load Balancer Controller to read an action.
 pub const USE_ANNOTATION: Port = Port::Name("use-annotation");
 /// The controller's record of which Rollout wrote which annotations.
@@ -87,10 +94,37 @@ impl AlbConfig {
         }
     }
 
+    /// Those of the actions that a path of this Ingress uses. It must have one.
+    pub fn actions_on<'a>(&'a self, rollout: &'a CanaryRollout, ingress: &Object) -> Vec<&'a str> {
+        let mut actions = self.actions(rollout);
+        actions.retain(|action| uses(ingress, action));
+        actions
+    }
+
+    /// The entries of `actionNames` that no path uses, each after its index. There must be none.
+    pub fn unused_actions(&self, ingresses: &[&Object]) -> Vec<(usize, &String)> {
+        let names = self.action_names.iter().enumerate();
+        let is_used = |name: &str| ingresses.iter().any(|ingress| uses(ingress, name));
+        names.filter(|(_, name)| !is_used(name)).collect()
+    }
+
     /// For how many seconds a client sticks to a target group.
     pub fn stickiness(&self) -> Option<i64> {
         self.stickiness_config
             .enabled
             .then_some(self.stickiness_config.duration_seconds)
     }
+}
+
+pub fn backends(ingress: &Object) -> impl Iterator<Item = &str> + Clone {
+    paths(ingress).map(|path| path.backend.service)
+}
+
+pub fn uses(ingress: &Object, backend: &str) -> bool {
+    backends(ingress).any(|used| used == backend)
+}
+
+/// The IngressGroup that an Ingress joins. An empty name is none.
+pub fn group_of<'a>(owned: &OwnedIngress<'a>) -> Option<&'a str> {
+    owned.setting("group.name").filter(|name| !name.is_empty())
 }

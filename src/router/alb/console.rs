@@ -76,5 +76,5 @@ fn weighted(target: &Target) -> (String, i64) {
     } else {
         format!("{}:{}", target.service, target.port())
     };
-    (name, target.weight.unwrap_or(1))
+    (name, target.weight())
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
 
-use super::balancer::has_port;
+use super::balancer::{Policy, has_port, policy::LEAST_TOTAL};
 use super::config::{Annotation, NginxConfig, canary_name};
 use crate::router::{Cluster, OpenRouter, Opened, Router, Setup, Weights, no_backend, no_port};
 use crate::{
@@ -80,8 +80,12 @@ pub fn open(setup: &Setup) -> Opened {
     let jam = (stables.iter().find_map(|stable| panics_on(stable)))
         .or_else(|| canaries.iter().find_map(|canary| committed(setup, canary)))
         .or_else(|| config.annotations(rollout).find_map(refused_annotation));
-    // ingress-nginx raises a lower total to 100.
-    let total = rollout.max_weight().max(100);
+    let prefix = config.prefix();
+    let owned = |ingress| OwnedIngress { ingress, prefix };
+    let policy = canaries.first().map(owned).and_then(Policy::of);
+    let total = policy.map_or(LEAST_TOTAL, |policy| {
+        policy.total.try_into().unwrap_or(i32::MAX)
+    });
     let wiring = Wiring {
         targets: Targets::Services,
         total,
@@ -91,16 +95,14 @@ pub fn open(setup: &Setup) -> Opened {
         .iter()
         .flat_map(|stable| missing_ports(stable, setup))
         .collect();
-    let uses_cluster_ip = |ingress| {
-        let prefix = config.prefix();
-        OwnedIngress { ingress, prefix }.flag("service-upstream") == Some(true)
-    };
+    let uses_cluster_ip = |stable| owned(stable).flag("service-upstream") == Some(true);
+    let needs_stable_pods = !stables.iter().copied().all(uses_cluster_ip);
     Ok(OpenRouter::new(Nginx {
         canaries,
-        weight_key: format!("{}/canary-weight", config.prefix()),
+        weight_key: format!("{prefix}/canary-weight"),
         wiring,
         missing_ports,
-        needs_stable_pods: stables.iter().any(|stable| !uses_cluster_ip(stable)),
+        needs_stable_pods,
     }))
 }
 

@@ -2,7 +2,7 @@
 
 use super::CanaryPass;
 use crate::{
-    model::Rollout,
+    model::{Rollout, Threshold},
     timeline::{
         Selects, State,
         scale::running_leftovers,
@@ -158,12 +158,15 @@ impl CanaryPass<'_> {
         rest_is_sized && self.is_ready(found.template_pods(), counts.canary)
     }
 
+    /// `replicaProgressThreshold`, if the controller heeds it.
+    pub(super) fn threshold(&self) -> Option<&Threshold> {
+        let threshold = self.canary.replica_progress_threshold.as_ref();
+        threshold.filter(|threshold| threshold.value >= 0 && self.quirks.has_progress_threshold)
+    }
+
     /// Whether a ReplicaSet counts as having reached `target` pods.
     pub(super) fn is_ready(&self, pods: ReplicaSet, target: i32) -> bool {
-        let threshold = self.canary.replica_progress_threshold.as_ref();
-        match threshold
-            .filter(|threshold| threshold.value >= 0 && self.quirks.has_progress_threshold)
-        {
+        match self.threshold() {
             None => pods.has_exactly(target),
             Some(threshold) if threshold.unit != "Percent" => pods.available >= threshold.value,
             Some(threshold) => {

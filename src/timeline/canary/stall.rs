@@ -67,7 +67,7 @@ impl CanaryPass<'_> {
                 reason,
                 "lower it to `replicas` or less",
             )
-        } else if let Some(threshold) = &canary.replica_progress_threshold {
+        } else if let Some(threshold) = self.threshold() {
             let reason = format!(
                 "the threshold of {} is never met: the canary has {available} pods",
                 threshold.value

@@ -39,8 +39,7 @@ impl Manifest {
     }
 
     pub fn of(edit: Edit) -> Manifest {
-        let old = edit.before().map(yaml::write).unwrap_or_default();
-        let new = edit.after().map(yaml::write).unwrap_or_default();
+        let [old, new] = edit.texts();
         let Reading { summary, mut rules } = edit.reading();
         rules.retain(|rule| rule.status != Status::Same);
         Manifest {

@@ -57,7 +57,7 @@ struct Section<'a> {
 pub fn page(plan: &Plan) -> String {
     let rollouts = plan.by_rollout();
     let mut rollouts: Vec<_> = rollouts.par_iter().map(|one| Entry::of(one)).collect();
-    rollouts.sort_by_key(|entry| entry.heading.summary.rank());
+    rollouts.sort_by_key(|entry| entry.heading.summary.rank);
     let comparison = plan.comparison.as_ref();
     let page = Page {
         verdict: comparison.map(|one| one.verdict.as_str()),

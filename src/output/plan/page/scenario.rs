@@ -7,13 +7,15 @@ use serde::Serialize;
 use super::{anchor::Anchor, manifest::Manifest};
 use crate::{
     model::{FrameName, GateKind, Place, Segment, Severity},
-    output::plan::{
-        Count, Remark, Timeline,
-        facts::{self, Fact},
-        gates::PlannedGate,
-        view::{self, Columns, Row},
+    output::{
+        diagnostic::file_and_line,
+        plan::{
+            Count, Remark, Timeline,
+            facts::{self, Fact},
+            gates::PlannedGate,
+            view::{self, Columns, Row},
+        },
     },
-    yaml::locate,
 };
 
 #[derive(Serialize)]
@@ -207,13 +209,4 @@ fn step_at(place: &Place) -> Option<FrameName> {
         [Segment::Key(key), Segment::Index(step)] if key == "steps" => Some(FrameName::Step(*step)),
         _ => None,
     })
-}
-
-fn file_and_line(place: &Place) -> String {
-    let spot = locate(place);
-    match (spot.line, &place.object) {
-        (Some(line), _) => format!("{}:{line}", spot.file),
-        (None, Some(object)) => format!("{} ({object}, as built)", spot.file),
-        (None, None) => format!("{} (as built)", spot.file),
-    }
 }

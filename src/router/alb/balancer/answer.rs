@@ -168,7 +168,7 @@ impl<'a> Member<'a> {
             Action::Forward { targets, .. } => {
                 let weighted = targets.iter().map(|target| {
                     let service = owned.ingress.key.sibling(Kind::SERVICE, target.name());
-                    Destination::new(service, target.weight.unwrap_or(1) as f64)
+                    Destination::new(service, target.weight() as f64)
                 });
                 Outcome::by_weight(weighted.collect(), 503)
             }

@@ -14,7 +14,10 @@ use std::{
 
 pub use settings::{Action, Condition, Pattern, Settings, Target};
 
-use super::{certificate, config::INGRESS_CONTROLLER};
+use super::{
+    certificate,
+    config::{INGRESS_CONTROLLER, group_of},
+};
 use crate::model::{
     Key, Object, Place, Problem, Rule,
     ingress::{self, Backend, Path, PathType},
@@ -62,7 +65,7 @@ pub fn groups<'a>(deployed: &'a Deployed) -> Vec<Group<'a>> {
     let mut groups = BTreeMap::<Result<&str, &Key>, Vec<_>>::new();
     for owned in deployed.ingresses_of(&INGRESS_CONTROLLER) {
         groups
-            .entry(owned.setting("group.name").ok_or(&owned.ingress.key))
+            .entry(group_of(&owned).ok_or(&owned.ingress.key))
             .or_default()
             .push(owned);
     }

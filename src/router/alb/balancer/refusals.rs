@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 use super::{Listener, Member, invalid};
 use crate::{
     model::{Problem, ingress, names, words},
+    router::alb::config::group_of,
     traffic::OwnedIngress,
 };
 
@@ -268,7 +269,7 @@ fn ssl_redirect(members: &[Member]) -> Option<Problem> {
         Some(listener) if listener.is_https => return None,
         Some(_) => format!("`ssl-redirect` names port {port}, which serves HTTP"),
         // A member outside the app may open the port.
-        None if owned.setting("group.name").is_some() && members.len() == 1 => return None,
+        None if group_of(&owned).is_some() && members.len() == 1 => return None,
         None => format!("`ssl-redirect` names port {port}, which has no listener"),
     };
     let remedy = format!(r#"set `listen-ports` to [{{"HTTP": 80}}, {{"HTTPS": {port}}}]"#);

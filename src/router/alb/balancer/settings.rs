@@ -13,7 +13,7 @@ use crate::{
         json::Json,
         words,
     },
-    router::alb::config::USE_ANNOTATION,
+    router::alb::config::{BACKEND_ANNOTATIONS, USE_ANNOTATION},
     traffic::OwnedIngress,
 };
 
@@ -54,7 +54,7 @@ pub struct Target {
     port: Value,
     targetgrouparn: String,
     targetgroupname: String,
-    pub weight: Option<i64>,
+    weight: Option<i64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -90,6 +90,11 @@ impl Target {
             .into_iter()
             .find(|name| !name.is_empty())
             .unwrap_or(&self.targetgroupname)
+    }
+
+    /// A target that is alone need state none.
+    pub fn weight(&self) -> i64 {
+        self.weight.unwrap_or(1)
     }
 
     pub fn port(&self) -> Port<'_> {
@@ -146,7 +151,7 @@ impl Settings {
                 is_sticky: false,
             };
         }
-        for kind in ["actions", "conditions", "transforms"] {
+        for kind in BACKEND_ANNOTATIONS {
             let name = format!("{kind}.{}", backend.service);
             let Some(text) = owned.setting(&name) else {
                 continue;

@@ -61,8 +61,7 @@ pub fn check_order(
         steps.filter_map(|(index, step)| Some((index, step.set_header_route.as_ref()?)));
     // A route whose path the Ingress already has gets no other.
     let is_added = |name: &str| ingress::paths(written).all(|path| path.backend.service != name);
-    let Some((index, route)) =
-        routes.find(|(_, route)| !route.matches.is_empty() && is_added(&route.name))
+    let Some((index, route)) = routes.find(|(_, route)| route.sets() && is_added(&route.name))
     else {
         return;
     };

@@ -115,7 +115,7 @@ impl Usage<'_> {
     }
 
     fn too_many_targets(&self, targets: &[Target]) -> Option<Problem> {
-        let mut weights = targets.iter().filter_map(|target| target.weight);
+        let mut weights = targets.iter().map(|target| target.weight());
         let fits = targets.len() <= MOST_TARGETS && weights.all(|one| (0..=999).contains(&one));
         let message = "AWS takes at most 5 target groups in an action, with weights from 0 to 999";
         let remedy = "use fewer groups, or smaller weights";
@@ -199,7 +199,8 @@ fn unreachable(member: &Member, service: &Object) -> Option<Problem> {
     ) {
         return None;
     }
-    let remedy = "set `alb.ingress.kubernetes.io/target-type: ip`, or make the Services `NodePort`";
+    let prefix = member.owned.prefix;
+    let remedy = &format!("set `{prefix}/target-type: ip`, or make the Services `NodePort`");
     let place = || member.owned.setting_place("target-type");
     match member.target_type(Some(service)) {
         Some("instance") => {

@@ -15,7 +15,7 @@ use crate::{
             balancer::{Member, Settings},
             config::{AlbConfig, INGRESS_CONTROLLER, USE_ANNOTATION},
         },
-        services,
+        stable_services,
     },
     traffic::OwnedIngress,
 };
@@ -44,7 +44,7 @@ impl<'a> Members<'a> {
             for (target, backend, path) in member.targets() {
                 let is_managed =
                     backend.port == USE_ANNOTATION && writers.get(key, backend.service).is_some();
-                if !is_managed && target.weight != Some(0) {
+                if !is_managed && target.weight() != 0 {
                     let service = key.sibling(Kind::SERVICE, &target.service);
                     let found = bypasses.entry(service).or_default();
                     found.push(Bypass {
@@ -107,15 +107,6 @@ pub fn check(
     }
 }
 
-/// A path of its own to the canary Service is a preview. Ping and pong are each stable in turn.
-fn stable_services(rollout: &CanaryRollout) -> Vec<&str> {
-    let (stable, canary) = services(rollout, Some(Default::default()));
-    match rollout.canary.ping_pong {
-        Some(_) => vec![stable, canary],
-        None => vec![stable],
-    }
-}
-
 fn action_ignored(member: &Member, action: &str, rollout: &CanaryRollout) -> Option<Problem> {
     let uses = || {
         member
@@ -152,7 +143,7 @@ fn committed(owned: OwnedIngress, action: &str, rollout: &CanaryRollout) -> Opti
     let targets = settings.action.targets();
     let weighted: Vec<_> = targets
         .iter()
-        .filter(|target| target.weight != Some(0))
+        .filter(|target| target.weight() != 0)
         .collect();
     let splits = weighted.len() > 1
         || weighted.iter().any(|target| {

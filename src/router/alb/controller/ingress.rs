@@ -39,7 +39,7 @@ impl Alb {
     }
 
     pub(super) fn set_route(&self, ingress: &mut Object, route: &HeaderRoute, side: Side) {
-        if route.matches.is_empty() {
+        if !route.sets() {
             self.remove_routes(ingress, std::slice::from_ref(&route.name));
         } else {
             self.add_route(ingress, route, side);

@@ -8,11 +8,11 @@ use std::collections::{BTreeSet, HashMap};
 
 pub use action::weights;
 
-use super::config::{AlbConfig, MANAGED};
+use super::config::{AlbConfig, MANAGED, backends, uses};
 use crate::{
     model::{
         App, CanaryRollout, Failure, HeaderRoute, Key, Kind, Object, Place, Problem, Rule, Side,
-        ingress::paths, words,
+        words,
     },
     router::{
         Cluster, OpenRouter, Opened, Router, Setup, experiment_weights, no_backend, services,
@@ -64,31 +64,18 @@ pub fn open(setup: &Setup) -> Opened {
     }))
 }
 
-fn backends(ingress: &Object) -> impl Iterator<Item = &str> + Clone {
-    paths(ingress).map(|path| path.backend.service)
-}
-
 fn unused_actions(setup: &Setup, config: &AlbConfig, ingresses: &[&Object]) -> Vec<Problem> {
-    if config.action_names.is_empty() {
-        return Vec::new();
-    }
-    let used: BTreeSet<_> = ingresses
-        .iter()
-        .flat_map(|ingress| backends(ingress))
-        .collect();
-    let mut problems = Vec::new();
-    for (index, name) in config.action_names.iter().enumerate() {
-        if !used.contains(name.as_str()) {
-            let message = format!("no path uses the action `{name}`");
-            let remedy = words::choices(name, used.iter().copied());
-            problems.push(Rule::AlbActionUnused.at(
-                setup.place("actionNames").index(index),
-                message,
-                remedy,
-            ));
-        }
-    }
-    problems
+    let problem = |(index, name): (usize, &String)| {
+        let used = BTreeSet::from_iter(ingresses.iter().flat_map(|ingress| backends(ingress)));
+        let message = format!("no path uses the action `{name}`");
+        let place = setup.place("actionNames").index(index);
+        Rule::AlbActionUnused.at(place, message, words::choices(name, used.iter().copied()))
+    };
+    config
+        .unused_actions(ingresses)
+        .into_iter()
+        .map(problem)
+        .collect()
 }
 
 /// Beside nginx, an old controller asks of the ALB's Ingresses what nginx needs: a path to the
@@ -98,7 +85,7 @@ fn validate_as_nginx(setup: &Setup, ingress: &Object, named_at: &Place) -> Resul
     let stable = &canary.stable_service;
     if setup.quirks.validates_ingresses_apart
         || canary.routing("nginx").is_none()
-        || backends(ingress).any(|backend| backend == stable)
+        || uses(ingress, stable)
     {
         return Ok(());
     }
@@ -116,11 +103,9 @@ fn weighted_on(
     config: &AlbConfig,
     rollout: &CanaryRollout,
 ) -> Result<(Key, Vec<String>), Problem> {
-    let actions = config.actions(rollout);
-    let used = actions
-        .iter()
-        .filter(|action| backends(ingress).any(|backend| backend == **action));
-    let keys: Vec<_> = used
+    let keys: Vec<_> = config
+        .actions_on(rollout, ingress)
+        .into_iter()
         .map(|action| config.annotation("actions", action))
         .collect();
     if keys.is_empty() {
@@ -128,7 +113,7 @@ fn weighted_on(
             Rule::MissingBackend,
             named_at.clone(),
             ingress,
-            actions[0],
+            config.actions(rollout)[0],
             backends(ingress),
         ));
     }

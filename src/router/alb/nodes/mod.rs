@@ -11,7 +11,10 @@ pub use census::Census;
 pub use check::check;
 pub use runbook::{Runbook, runbooks};
 
-use super::{balancer::Member, config::INGRESS_CONTROLLER};
+use super::{
+    balancer::Member,
+    config::{INGRESS_CONTROLLER, NODE_LABELS as ALB},
+};
 use crate::{
     model::{
         Key, Kind, Object, Result, Rule, annotation, names,
@@ -21,7 +24,6 @@ use crate::{
     router::Installed,
 };
 
-pub const ALB: &str = "alb.ingress.kubernetes.io/target-node-labels";
 const NLB: &str = "service.beta.kubernetes.io/aws-load-balancer-target-node-labels";
 
 /// An annotation that holds a selector, or could.
@@ -225,8 +227,8 @@ impl TargetTypes {
             NLB => setting("nlb-target-type") == Some("ip") || setting("type") == Some("nlb-ip"),
             _ if self.instance.contains(&object.key) => false,
             _ => {
-                self.ip.contains(&object.key)
-                    || object.annotation("alb.ingress.kubernetes.io/target-type") == Some("ip")
+                let target_type = format!("{}/target-type", INGRESS_CONTROLLER.prefix);
+                self.ip.contains(&object.key) || object.annotation(&target_type) == Some("ip")
             }
         }
     }

@@ -13,12 +13,9 @@ use crate::{
     },
     router::alb::{
         certificate,
-        config::{MANAGED, USE_ANNOTATION},
+        config::{BACKEND_ANNOTATIONS, MANAGED, USE_ANNOTATION},
     },
 };
-
-/// The annotations that belong to one backend.
-const KINDS: [&str; 3] = ["actions", "conditions", "transforms"];
 
 impl Splitter<'_> {
     pub(super) fn member(&self, original: &Object, run: &Run, name: &str) -> Object {
@@ -81,7 +78,7 @@ impl Splitter<'_> {
             here.extend(ingress::default_backend(original).map(|backend| backend.service));
         }
         let orders_certificate = format!("{}/{}", self.config.prefix(), certificate::ORDER);
-        let prefixes = KINDS.map(|kind| self.config.annotation(kind, ""));
+        let prefixes = BACKEND_ANNOTATIONS.map(|kind| self.config.annotation(kind, ""));
         let key_here = |key: &str| {
             let Some(prefix) = prefixes.iter().find(|prefix| key.starts_with(*prefix)) else {
                 let is_repeated = key != MANAGED && key != orders_certificate;

@@ -13,9 +13,7 @@ use super::{balancer::ordered_paths, config::AlbConfig};
 use crate::{
     model::{
         App, CanaryRollout, Key, Kind, Object, Problem, Result, Rollout, Rule, annotation,
-        ingress::{self, Path},
-        json::Json,
-        words,
+        ingress::Path, json::Json, words,
     },
     traffic::OwnedIngress,
 };
@@ -120,15 +118,11 @@ impl<'a> Splitter<'a> {
     fn ingresses(&self) -> Option<Vec<&'a Object>> {
         let keys = self.config.ingresses(self.rollout.key());
         let ingresses: Vec<_> = keys.map(|key| self.app.get(&key)).collect::<Option<_>>()?;
-        let uses = |ingress: &Object, action: &str| {
-            ingress::paths(ingress).any(|path| path.backend.service == action)
-        };
-        let is_used = |action: &String| ingresses.iter().any(|ingress| uses(ingress, action));
-        let uses_any = |ingress: &&Object| self.actions.iter().any(|action| uses(ingress, action));
-        let names_one = !self.rollout.field("trafficRouting.alb.ingress").is_null();
-        let fit = self.config.action_names.iter().all(is_used)
-            && ingresses.iter().all(uses_any)
-            && (!names_one || ingresses.len() == 1);
+        let config = self.config;
+        let has_action = |ingress: &&Object| !config.actions_on(self.rollout, ingress).is_empty();
+        let fit = config.unused_actions(&ingresses).is_empty()
+            && ingresses.iter().all(has_action)
+            && (config.ingress.is_empty() || config.ingresses.is_empty());
         fit.then_some(ingresses)
     }
 

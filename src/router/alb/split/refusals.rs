@@ -10,7 +10,7 @@ use crate::{
     },
     router::alb::{
         balancer::rank,
-        config::{AlbConfig, USE_ANNOTATION},
+        config::{AlbConfig, USE_ANNOTATION, group_of},
     },
 };
 
@@ -56,7 +56,7 @@ impl Splitter<'_> {
             return None;
         };
         let owned = self.owned(original);
-        let Some(group) = owned.setting("group.name").filter(|name| !name.is_empty()) else {
+        let Some(group) = group_of(&owned) else {
             return Some(Refusal {
                 place: original.place("metadata.annotations"),
                 why: "it has no `group.name`, and joining a group replaces the load balancer"
@@ -74,8 +74,7 @@ impl Splitter<'_> {
         let span = rank(&owned, first)..=rank(&owned, last);
         let is_between = |other: &Object| {
             let owned = self.owned(other);
-            owned.setting("group.name") == Some(group)
-                && span.contains(&rank(&owned, &other.key.name))
+            group_of(&owned) == Some(group) && span.contains(&rank(&owned, &other.key.name))
         };
         let takes_a_name = |other: &Object| {
             other.key.namespace == original.key.namespace

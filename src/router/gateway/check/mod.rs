@@ -118,7 +118,7 @@ fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<
     let sets_route = |step: &Step| {
         step.set_header_route
             .as_ref()
-            .is_some_and(|route| !route.matches.is_empty())
+            .is_some_and(|route| route.sets())
     };
     let step = rollout
         .steps()

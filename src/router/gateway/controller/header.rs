@@ -48,7 +48,7 @@ impl Plugin {
 
     /// A step without `match` removes every managed rule, not only its own.
     pub(super) fn set_header_route(&self, object: &mut Object, route: &HeaderRoute) {
-        if route.matches.is_empty() {
+        if !route.sets() {
             return self.remove_managed(object);
         }
         let (stable, canary) = services(&self.rollout, None);

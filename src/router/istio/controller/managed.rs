@@ -40,18 +40,10 @@ impl Istio {
             .map(|&index| routes[index]["route"].clone());
         let weighted = weighted.unwrap_or_default();
         let canary = self.canary_destination(&weighted, side);
-        if let Some(route) = step
-            .set_header_route
-            .as_ref()
-            .filter(|route| !route.matches.is_empty())
-        {
+        if let Some(route) = step.set_header_route.as_ref().filter(|route| route.sets()) {
             routes.push(header_route(route, &canary));
         }
-        if let Some(route) = step
-            .set_mirror_route
-            .as_ref()
-            .filter(|route| !route.matches.is_empty())
-        {
+        if let Some(route) = step.set_mirror_route.as_ref().filter(|route| route.sets()) {
             routes.insert(0, mirror_route(route, &weighted, &canary));
         }
         self.order_routes(object);

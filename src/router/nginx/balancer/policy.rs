@@ -6,11 +6,13 @@ pub const HEADER: &str = "canary-by-header";
 pub const VALUE: &str = "canary-by-header-value";
 pub const PATTERN: &str = "canary-by-header-pattern";
 pub const COOKIE: &str = "canary-by-cookie";
+/// ingress-nginx raises a lower total of the weights to this.
+pub const LEAST_TOTAL: i32 = 100;
 
 #[derive(Clone, Copy)]
 pub struct Policy<'a> {
     weight: i64,
-    total: i64,
+    pub total: i64,
     header: Option<&'a str>,
     value: Option<&'a str>,
     pattern: Option<&'a str>,
@@ -40,7 +42,9 @@ impl<'a> Policy<'a> {
         let text = |name| in_force(name, owned.setting(name)?);
         Some(Policy {
             weight: number("canary-weight").unwrap_or(0),
-            total: number("canary-weight-total").unwrap_or(100).max(100),
+            total: number("canary-weight-total")
+                .unwrap_or(0)
+                .max(LEAST_TOTAL.into()),
             header: text(HEADER),
             value: text(VALUE),
             pattern: text(PATTERN),

@@ -3,7 +3,7 @@
 use crate::{
     model::{CanaryRollout, Reporter, Rule, words},
     router::nginx::{
-        balancer::policy::{COOKIE, HEADER, PATTERN, VALUE, is_accepted},
+        balancer::policy::{COOKIE, HEADER, LEAST_TOTAL, PATTERN, VALUE, is_accepted},
         config::{Annotation, NginxConfig},
     },
 };
@@ -12,10 +12,10 @@ const SETTINGS: [&str; 4] = [HEADER, VALUE, PATTERN, COOKIE];
 
 pub fn check(rollout: &CanaryRollout, config: &NginxConfig, report: &mut Reporter) {
     let most = rollout.max_weight();
-    if most < 100 {
+    if most < LEAST_TOTAL {
         let place = rollout.place("trafficRouting.maxTrafficWeight");
         let message = format!(
-            "ingress-nginx raises a total under 100 to 100, \
+            "ingress-nginx raises a total under {LEAST_TOTAL} to {LEAST_TOTAL}, \
              so weight {most} sends {most}% and not all"
         );
         let remedy = "remove it and write the weights in percent";
