@@ -5,9 +5,10 @@ use serde::Serialize;
 use super::{Effect, Risk, Side, Sides};
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    lower::{self, Hold, Point},
+    lower::{self, Hold, Point, TrafficMover},
     model::{
-        FrameName, Gate, GateKind, Object, Rollout, Rule, annotation, json::Json, template, words,
+        self, FrameName, Gate, GateKind, Object, Rollout, Rule, annotation, json::Json, template,
+        words,
     },
 };
 
@@ -92,6 +93,28 @@ pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
         effects.push(warning(after, is, &skipped));
     }
     effects
+}
+
+/// Who moves a Rollout's traffic, and which of pingPong's Services is taken for the stable one.
+#[derive(Clone, Copy)]
+pub struct Mover {
+    pub traffic: TrafficMover,
+    pub stable: model::Side,
+}
+
+pub(super) fn of_movers(rollout: &Rollout, before: Mover, after: Mover) -> Option<Effect> {
+    use TrafficMover::{Controller, Git};
+    let swaps = before.stable != after.stable && rollout.canary()?.ping_pong.is_some();
+    let text = match (before.traffic, after.traffic) {
+        (Controller, Git) => "Git takes over the traffic from the controller".into(),
+        (Git, Controller) => "the controller takes over the traffic from Git".into(),
+        (Git, Git) if swaps => format!(
+            "stable: {} → {}, which swaps the two Services and their weights at once",
+            before.stable, after.stable
+        ),
+        _ => return None,
+    };
+    Some(Effect::new(Risk::Bypasses, text))
 }
 
 fn warning(side: &Side, held: FrameName, skipped: &[&Gate]) -> Effect {

@@ -19,7 +19,7 @@ mod threshold;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub use effect::{Effect, Risk};
-pub use hold::HoldInForce;
+pub use hold::{HoldInForce, Mover};
 
 use crate::{
     forecast::{Forecast, RolloutPlan},
@@ -114,6 +114,14 @@ impl AppChange {
                 effects.push(Effect::new(risk, &text));
                 effects.sort_by_key(Effect::rank);
             }
+        }
+    }
+
+    /// Adds what no manifest shows: a change of the plugin's `traffic` or `stable`.
+    pub fn add_movers(&mut self, rollout: &Rollout, before: Mover, after: Mover) {
+        if let Some(effects) = self.rollouts.get_mut(rollout.key()) {
+            effects.extend(hold::of_movers(rollout, before, after));
+            effects.sort_by_key(Effect::rank);
         }
     }
 

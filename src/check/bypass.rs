@@ -109,10 +109,7 @@ fn pinned(example: &Example, reply: &Reply, plan: &RolloutPlan) -> Option<Proble
 /// A rule that uses a Service which selects the Rollout's pods, and which the Rollout does not
 /// steer.
 fn selects_both(example: &Example, plan: &RolloutPlan, deployed: &Deployed) -> Option<Problem> {
-    if example.objects[1..]
-        .iter()
-        .any(|subsets| plan.keys.contains(subsets))
-    {
+    if example.refers_to(&plan.keys) {
         return None;
     }
     let mut services = example.services.iter().filter_map(|key| deployed.get(key));

@@ -3,7 +3,7 @@
 
 use super::{Reporter, ongoing::Ongoing, remedies};
 use crate::{
-    forecast::RolloutPlan,
+    forecast::{Forecast, RolloutPlan},
     model::{FrameName, Place, Problem, Rule, Step, words},
     timeline::{Moment, Revision, Stall},
 };
@@ -11,13 +11,13 @@ use crate::{
 /// How many times the load of a pod at rest a canary pod may take.
 const MOST_LOAD: f64 = 2.0;
 
-pub fn check(plan: &RolloutPlan, report: &mut Reporter) {
+pub fn check(forecast: &Forecast, plan: &RolloutPlan, report: &mut Reporter) {
     let mut ongoing = Ongoing::default();
     for pair in plan.promote.windows(2) {
         let before = &pair[0];
         let moment = &pair[1];
         let found = [
-            drained(plan, moment),
+            drained(forecast, plan, moment),
             overload(plan, moment),
             unwritten(plan, moment),
         ];
@@ -33,7 +33,7 @@ pub fn check(plan: &RolloutPlan, report: &mut Reporter) {
 }
 
 /// No request fails in the frame itself, but some may on the way to it.
-fn drained(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
+fn drained(forecast: &Forecast, plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     let name = moment.name;
     let rollout = &plan.rollout;
     let state = &moment.state;
@@ -43,7 +43,7 @@ fn drained(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
             .stable
             .is_some_and(|stable| state.pods(stable).desired == 0)
         && rollout.replicas > 0;
-    if !is_drained || plan.drops_requests(state) {
+    if !is_drained || forecast.drops_requests(plan, name, state) {
         return None;
     }
     let message = format!(
@@ -159,7 +159,7 @@ fn experiment_weights(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     (taken > 0 && total > i64::from(most)).then(|| {
         let message = format!(
             "the canary and this experiment together have weight {total}, \
-             which leaves stable less than none"
+             which is more than all the traffic"
         );
         let remedy = format!("keep the sum at {most} or less");
         Rule::ExperimentWeights.at(place("experiment"), message, remedy)

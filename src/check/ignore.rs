@@ -3,14 +3,18 @@
 use std::{collections::HashSet, sync::Arc};
 
 use super::Finding;
-use crate::model::{App, Place, Rule, annotation};
+use crate::model::{App, Object, Place, Rule, annotation};
+
+pub fn ignored_by(object: &Object) -> impl Iterator<Item = Rule> {
+    let listed = annotation::entries(object.annotation(annotation::IGNORE).unwrap_or_default());
+    listed.filter_map(|id| id.parse().ok())
+}
 
 pub fn by_annotation(app: &App, findings: &mut Vec<Finding>) {
     let mut by_key = HashSet::new();
     let mut by_place = HashSet::new();
     for object in app.objects.iter().chain(&app.application) {
-        let listed = annotation::entries(object.annotation(annotation::IGNORE).unwrap_or_default());
-        for rule in listed.filter_map(|id| id.parse::<Rule>().ok()) {
+        for rule in ignored_by(object) {
             let origin = &object.origin;
             by_key.insert((&object.key, rule));
             by_place.insert((Arc::as_ptr(&origin.document), &origin.path[..], rule));

@@ -23,6 +23,8 @@ mod steps;
 mod sync;
 mod traffic;
 
+pub use ignore::ignored_by;
+
 use std::collections::HashMap;
 
 pub use crate::model::Finding;
@@ -160,7 +162,7 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
             }
         }
         traffic::check(forecast, plan, depth, &mut report);
-        frames::check(plan, &mut report);
+        frames::check(forecast, plan, &mut report);
     }
     table::check(&forecast.installed(), &mut report);
     if depth != Depth::Errors {

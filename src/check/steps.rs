@@ -8,7 +8,7 @@ use crate::{
         CanaryRollout, Completion, FrameName, Place, Problem, Rule, Step, duration, json::Json,
         words,
     },
-    router::Feature,
+    router::{Feature, table},
     timeline::Quirks,
 };
 
@@ -41,7 +41,7 @@ fn no_step_moves_traffic(rollout: &CanaryRollout) -> Option<Problem> {
         step.set_weight > Some(0) || step.routes().next().is_some() || step.experiment.is_some()
     };
     let steps = rollout.steps();
-    if rollout.canary.traffic_routing.as_ref()?.is_empty() || steps.iter().any(moves_traffic) {
+    if table::chosen(rollout).is_empty() || steps.iter().any(moves_traffic) {
         return None;
     }
     let scales = |step: &Step| {

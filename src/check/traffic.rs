@@ -63,10 +63,7 @@ fn failing(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
     let is_stable_service = plan
         .canary()
         .is_some_and(|rollout| rollout.canary.stable_service == *backend);
-    let is_drained = rollout.is_dynamic()
-        && state
-            .stable
-            .is_some_and(|stable| state.pods(stable).available == 0);
+    let is_drained = rollout.is_dynamic() && plan.lacks_stable_pods(state);
     let is_pinned = is_stable_service && !plan.controller.has_router();
     if !is_drained && !is_pinned {
         let remedy = "give that backend pods or no weight; `rollcast route` shows it in each frame";

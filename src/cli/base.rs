@@ -6,12 +6,7 @@ use super::{Terminal, input::Input};
 use crate::{
     model::{Failure, Problem, Result},
     pipeline::{Base, Job},
-    read::{
-        self, Globs, Helm, Mirror, Root,
-        config::{self, AppConfig},
-        git::Checkout,
-        tools::Tool,
-    },
+    read::{self, Helm, Mirror, Root, config::AppConfig, git::Checkout, tools::Tool},
 };
 
 /// An existing path wins over a ref.
@@ -114,16 +109,16 @@ fn at_root(input: &Input) -> Input {
 fn in_folder(folder: &Path, input: &Input, job: &Job, terminal: &Terminal) -> Result<Job, Failure> {
     // An app that `--app` names may be new.
     let mut every_app = input.clone();
-    let picked = Globs::new(&std::mem::take(&mut every_app.app))?;
-    let lacks_config = job.root.at(config::FILE).exists() && !folder.join(config::FILE).exists();
+    every_app.app.clear();
+    let config = input.config_file();
+    let lacks_config = job.root.at(&config).exists() && !folder.join(&config).exists();
     let why = match every_app.job_from(folder, None) {
-        _ if lacks_config && input.paths.is_empty() => format!("it has no {}", config::FILE),
+        _ if lacks_config && input.paths.is_empty() => {
+            format!("it has no {}", read::display(&config))
+        }
         Ok(earlier) if earlier.is_repository != job.is_repository => "its layout differs".into(),
         Ok(mut earlier) => {
-            let is_picked = |name: &str| picked.is_empty() || picked.matches(name);
-            earlier
-                .apps
-                .retain(|app| is_picked(app.description.name.as_str()));
+            earlier.apps = input.picked(earlier.apps)?;
             return Ok(earlier);
         }
         Err(failure) => failure

@@ -103,11 +103,10 @@ impl Input {
         self.check()?;
         let mut root = Root {
             folder: folder.into(),
-            out: None,
+            outputs: Vec::new(),
         };
         // Known before the search, so that the search leaves it out.
-        let existing = |root: &Root, out: &Path| root.at(out).canonicalize().ok();
-        root.out = out.and_then(|out| existing(&root, out));
+        root.leave_out(out);
         let exclude = Globs::new(&self.exclude)?;
         let search = discover::Options {
             exclude: &exclude,
@@ -126,8 +125,9 @@ impl Input {
         } else {
             listing.apps.push(named);
         }
+        root.leave_out(listing.out.as_deref());
         let out = out.map(Into::into).or(listing.out);
-        root.out = out.as_deref().and_then(|out| existing(&root, out));
+        self.expect_picks(&listing.apps)?;
         Ok(Job {
             root,
             apps: self.picked(listing.apps)?,
@@ -141,23 +141,30 @@ impl Input {
 
     fn check(&self) -> Result<()> {
         limits::REPLICAS.check(self.replicas.unwrap_or(0) as usize)?;
-        match &self.namespace {
-            Some(namespace) if !names::is_dns_label(namespace) => {
-                let message = format!("`{namespace}` is not the name of a namespace");
-                Err(Problem::new(message, names::DNS_LABEL_REMEDY))
-            }
-            _ => Ok(()),
-        }
+        self.namespace
+            .as_deref()
+            .map_or(Ok(()), names::check_namespace)
+    }
+
+    /// The file that lists the apps, if it is there.
+    pub fn config_file(&self) -> PathBuf {
+        self.config
+            .clone()
+            .unwrap_or_else(|| self.folder().join(config::FILE))
+    }
+
+    /// That of a repository.
+    fn folder(&self) -> &Path {
+        self.paths.first().map_or(Path::new(""), PathBuf::as_path)
     }
 
     fn repository(&self, root: &Root, search: discover::Options) -> Result<Listing, Failure> {
-        let folder = self.paths.first().map_or(Path::new(""), PathBuf::as_path);
-        let file = self.config.clone().unwrap_or(folder.join(config::FILE));
+        let file = self.config_file();
         let has_file = self.config.is_some() || root.at(&file).exists();
         if has_file && self.paths.is_empty() {
             return config::read(root, &file, search);
         }
-        let mut listing = discover::apps(root, folder, search)?;
+        let mut listing = discover::apps(root, self.folder(), search)?;
         if has_file {
             let file = read::display(&file);
             let note =
@@ -167,8 +174,15 @@ impl Input {
         Ok(listing)
     }
 
-    /// The apps that `--app` picks.
-    fn picked(&self, mut apps: Vec<AppConfig>) -> Result<Vec<AppConfig>> {
+    /// The apps that `--app` picks, be that none.
+    pub fn picked(&self, mut apps: Vec<AppConfig>) -> Result<Vec<AppConfig>> {
+        let globs = Globs::new(&self.app)?;
+        apps.retain(|app| globs.is_empty() || globs.matches(app.description.name.as_str()));
+        Ok(apps)
+    }
+
+    /// Refuses an `--app` that picks nothing.
+    fn expect_picks(&self, apps: &[AppConfig]) -> Result<()> {
         let names = || apps.iter().map(|app| app.description.name.as_str());
         for pattern in &self.app {
             let glob = Globs::new(std::slice::from_ref(pattern))?;
@@ -180,9 +194,7 @@ impl Input {
                 ));
             }
         }
-        let globs = Globs::new(&self.app)?;
-        apps.retain(|app| globs.is_empty() || globs.matches(app.description.name.as_str()));
-        Ok(apps)
+        Ok(())
     }
 
     /// A flag wins over `rollcast.yaml`, and adds to its lists.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Terminal, base, input::Input};
 use crate::{
-    model::{Failure, Problem},
+    model::Failure,
     pipeline::{Job, StartFrom},
     read,
 };
@@ -51,10 +51,6 @@ impl StartFlags {
             Some(dump) if !has_manifests => {
                 input.paths = vec![dump];
                 Some(StartFrom::Dump)
-            }
-            Some(dump) if dump.as_os_str() == "-" && input.paths.contains(&dump) => {
-                let message = "both the dump and the manifests are to come from stdin";
-                return Err(Problem::new(message, "put one of the two in a file").into());
             }
             Some(dump) => Some(StartFrom::Live(read::app_at(&dump)?.into())),
         };

@@ -94,11 +94,8 @@ impl<'a> Trial<'a> {
         examples
     }
 
-    /// The rule refers to an object of the routers, beside the one that it is written in.
     fn has_own_subsets(&self, way: &Way) -> bool {
-        way.example.objects[1..]
-            .iter()
-            .any(|key| self.plan.keys.contains(key))
+        way.example.refers_to(&self.plan.keys)
     }
 
     /// The controller finds its backends by name alone, so one in a wrong namespace counts too.

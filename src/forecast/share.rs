@@ -3,9 +3,9 @@
 
 use super::{Behind, Forecast, Reply, RolloutPlan};
 use crate::{
-    model::ServiceRole,
+    model::{FrameName, Kind},
     router::Cluster,
-    timeline::{Moment, Selects, State, Targets, Update, without_dust},
+    timeline::{Moment, Selects, State, Update, without_dust},
     traffic::Outcome,
 };
 
@@ -37,6 +37,24 @@ impl Forecast {
         };
         Some(Traffic::of(&reply, state))
     }
+
+    /// Whether a router's destination fails requests for want of pods, with the objects of a frame
+    /// on the way to promotion and the pods of `state`.
+    pub fn drops_requests(&self, plan: &RolloutPlan, frame: FrameName, state: &State) -> bool {
+        // Some balancers need stable pods whatever the weight.
+        let is_turned_away = || {
+            let mut objects = self.rest.only(&plan.keys);
+            for moment in plan.promote.iter().filter(|moment| moment.name <= frame) {
+                plan.advance(moment, &mut objects);
+            }
+            self.traffic(plan, state, &objects)
+                .is_some_and(|traffic| traffic.failing > 0.0)
+        };
+        plan.controller.has_router()
+            && plan.has_requests_to_lose()
+            && (Traffic::assumed(plan, state).failing > 0.0
+                || plan.lacks_stable_pods(state) && is_turned_away())
+    }
 }
 
 impl RolloutPlan {
@@ -54,25 +72,20 @@ impl RolloutPlan {
             let mut backends = services.chain([Selects::Any]);
             backends.any(|selects| state.ready(selects) == 0)
         };
-        let mut routers = self.routers.iter();
-        let has_subsets = routers.any(|(_, router)| router.wiring().targets == Targets::Subsets);
+        // Other routes than an Ingress's can lead to a subset of a Service's pods.
+        let is_by_ingress =
+            !self.keys.is_empty() && self.keys.iter().all(|key| key.kind == Kind::INGRESS);
         // An experiment can leave a backend behind.
         let mut steps = self.rollout.steps().iter();
-        has_subsets
+        !is_by_ingress
             || moments.into_iter().any(|moment| lacks_pods(&moment.state))
             || steps.any(|step| step.experiment.is_some())
     }
 
-    /// Whether requests would fail in a state that is no frame, and so has no objects to send one
-    /// through.
-    pub fn drops_requests(&self, state: &State) -> bool {
-        let Some([stable, _]) = self.controller.destinations(state) else {
-            return false;
-        };
-        let mut routers = self.rendered_routers();
-        let needs_stable = routers.any(|router| router.needs_stable_pods());
-        let lacks_stable = needs_stable && !Behind::Rollout(stable.selects).has_pods(state);
-        self.has_requests_to_lose() && (lacks_stable || Traffic::assumed(self, state).failing > 0.0)
+    /// Whether the router's stable destination has no ready pod.
+    pub fn lacks_stable_pods(&self, state: &State) -> bool {
+        let destinations = self.controller.destinations(state);
+        destinations.is_some_and(|[stable, _]| !Behind::Rollout(stable.selects).has_pods(state))
     }
 }
 
@@ -105,8 +118,7 @@ impl Traffic {
                 ("stable", stable.selects, stable.share),
                 ("canary", canary.selects, canary.share),
             ],
-            // A canary has no active Service, so for it that selects any pod.
-            None => vec![(plan.rollout.name(), state.selects(ServiceRole::Active), 1.0)],
+            None => vec![(plan.rollout.name(), state.unrouted(), 1.0)],
         };
         for (name, selects, share) in destinations {
             if !Behind::Rollout(selects).has_pods(state) {

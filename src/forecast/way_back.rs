@@ -5,7 +5,7 @@ use std::fmt;
 use super::RolloutPlan;
 use crate::{
     model::{Event, FrameName, duration, words},
-    timeline::{Revision, Stall, State},
+    timeline::{Stall, State},
 };
 
 /// What a revert of the pod template does, once the new revision is stable.
@@ -49,14 +49,14 @@ impl RolloutPlan {
 
         let revert = match (
             blue_green.preview_replica_count,
-            self.controller.scale_down_delay(),
+            self.controller.old_pods_last(&promoted),
         ) {
-            _ if promoted.pods(Revision::Old).desired < self.rollout.replicas => Revert::NoOldPods,
+            (_, Some(0)) => Revert::NoOldPods,
             (Some(count), _) if !is_quick(&promoted) && count != self.rollout.replicas => {
                 Revert::ThroughPreview(count)
             }
-            (_, 0) => Revert::OldPodsStay,
-            (_, seconds) => u64::try_from(seconds).map_or(Revert::NoOldPods, Revert::QuickFor),
+            (_, None) => Revert::OldPodsStay,
+            (_, Some(seconds)) => Revert::QuickFor(seconds),
         };
         let has_analysis = !active.state.is_promoted();
         let last_round = roll_back(&active.state).pop().filter(|_| has_analysis);

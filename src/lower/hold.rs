@@ -22,7 +22,7 @@ type Held = (usize, Value);
 pub fn rollout(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Result<Object> {
     let at = position(plan, point)?;
     let frame = &plan.promote[at];
-    if let Some(why) = refusal(plan, frame) {
+    if let Some(why) = refusal(plan, frame, forecast) {
         return Err(refuse(
             plan,
             frame.name,
@@ -30,7 +30,7 @@ pub fn rollout(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Result<
             "hold at the frame before or after it",
         ));
     }
-    let steps = steps(plan, frame);
+    let steps = steps(plan, frame, forecast);
     let mut object = plan.rollout.object.clone();
     let canary = object.edit().map_at(Canary::PATH);
     if let Some(analysis) = canary.get_mut("analysis").and_then(Value::as_object_mut) {
@@ -95,7 +95,7 @@ fn refuse(plan: &RolloutPlan, name: FrameName, why: &str, remedy: &str) -> Probl
     .at(place)
 }
 
-fn refusal(plan: &RolloutPlan, frame: &Moment) -> Option<&'static str> {
+fn refusal(plan: &RolloutPlan, frame: &Moment, forecast: &Forecast) -> Option<&'static str> {
     let mut rest = frame.state.clone();
     if frame.name == FrameName::Full && plan.rollout.is_dynamic() && rest.weight() > Some(0) {
         // The frame is a passing moment. Held, it goes on until the old pods are gone.
@@ -109,11 +109,13 @@ fn refusal(plan: &RolloutPlan, frame: &Moment) -> Option<&'static str> {
         Some("an experiment's weights last only while it runs")
     } else {
         let empty = "a Service that requests depend on would have no pods";
-        plan.drops_requests(&rest).then_some(empty)
+        forecast
+            .drops_requests(plan, frame.name, &rest)
+            .then_some(empty)
     }
 }
 
-fn steps(plan: &RolloutPlan, frame: &Moment) -> Vec<Held> {
+fn steps(plan: &RolloutPlan, frame: &Moment, forecast: &Forecast) -> Vec<Held> {
     let rollout = &plan.rollout;
     let pause = || json!({"pause": {}});
     let own = rollout.steps();
@@ -142,7 +144,7 @@ fn steps(plan: &RolloutPlan, frame: &Moment) -> Vec<Held> {
         FrameName::Full => [way_to(plan, end, end), vec![(end, full()), (end, pause())]].concat(),
         FrameName::Promoted => {
             let mut steps = way_to(plan, end, end);
-            if refusal(plan, &plan.promote[plan.promote.len() - 2]).is_none() {
+            if refusal(plan, &plan.promote[plan.promote.len() - 2], forecast).is_none() {
                 // It follows the hold at `full`, so it leads with those sizes.
                 let lead = usize::from(own.iter().any(Step::resizes));
                 steps.splice(..lead, [(end, full())]);
@@ -216,7 +218,13 @@ fn routes_in_force(plan: &RolloutPlan, step: usize) -> Vec<(usize, &'static str)
     let mut in_force: Vec<(usize, RouteChange)> = Vec::new();
     for index in since..=step {
         for change in plan.rollout.steps()[index].routes() {
-            in_force.retain(|(_, earlier)| earlier.name != change.name);
+            // A removal stays behind another route, since a router may remove that one with it.
+            let mut follows_other = false;
+            in_force.retain(|(_, earlier)| {
+                let is_other = earlier.name != change.name;
+                follows_other |= is_other && earlier.sets;
+                is_other || follows_other && !earlier.sets
+            });
             in_force.push((index, change));
         }
     }
@@ -233,7 +241,7 @@ fn verify(plan: &RolloutPlan, at: usize, held: &Object, forecast: &Forecast) -> 
     let Ok(held) = plan.with_manifest(held, forecast) else {
         return unsafe_because("its steps would pass the limit");
     };
-    let since = hold_before(plan, at);
+    let since = hold_before(plan, at, forecast);
     let before = &plan.promote[since];
     let at_full = held_at_full(plan, before, forecast);
     let from = at_full.as_ref().unwrap_or(&before.state);
@@ -251,10 +259,16 @@ fn verify(plan: &RolloutPlan, at: usize, held: &Object, forecast: &Forecast) -> 
 
 /// The last frame before `at` whose hold has other steps. A commit of the same steps restarts
 /// nothing.
-fn hold_before(plan: &RolloutPlan, at: usize) -> usize {
-    let list = |moment| Vec::from_iter(steps(plan, moment).into_iter().map(|(_, step)| step));
+fn hold_before(plan: &RolloutPlan, at: usize, forecast: &Forecast) -> usize {
+    let list = |moment| {
+        Vec::from_iter(
+            steps(plan, moment, forecast)
+                .into_iter()
+                .map(|(_, step)| step),
+        )
+    };
     let own = list(&plan.promote[at]);
-    let is_edited = |moment| refusal(plan, moment).is_none() && list(moment) != own;
+    let is_edited = |moment| refusal(plan, moment, forecast).is_none() && list(moment) != own;
     plan.promote[..at].iter().rposition(is_edited).unwrap_or(0)
 }
 

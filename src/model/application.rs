@@ -45,7 +45,7 @@ impl<'a> Application<'a> {
                 object: application,
             }
             .sources();
-            let is_pulled = |(source, _): &(&Value, _)| !source["chart"].is_null();
+            let is_pulled = |(source, _): &(&Value, _)| Application::chart_of(source).is_some();
             let has_folder = |(source, _): &(&Value, _)| !source["path"].text().is_empty();
             let deploys_only_charts =
                 sources.iter().any(is_pulled) && !sources.iter().any(has_folder);
@@ -69,6 +69,11 @@ impl<'a> Application<'a> {
         }
         let placed = |(index, source)| (source, object.place(SOURCES).index(index));
         list.iter().enumerate().map(placed).collect()
+    }
+
+    /// The chart that a source pulls from a registry, in place of a folder of a repository.
+    pub fn chart_of(source: &Value) -> Option<&str> {
+        source["chart"].as_str().filter(|chart| !chart.is_empty())
     }
 
     /// What decides how the app's objects are synced and checked, wherever they come from.

@@ -26,6 +26,18 @@ pub enum GateKind {
     Plugin,
 }
 
+impl GateKind {
+    /// Whether the rollout stays at the gate's frame until the gate is passed.
+    pub fn holds(self) -> bool {
+        self != GateKind::Background
+    }
+
+    /// Whether the gate can fail, and does not just wait.
+    pub fn is_test(self) -> bool {
+        !matches!(self, GateKind::Pause | GateKind::Person)
+    }
+}
+
 impl fmt::Display for GateKind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
@@ -93,12 +105,7 @@ impl Gate {
         gates[first..]
             .iter()
             .take_while(move |gate| gate.frame == frame)
-            .filter(|gate| gate.kind != GateKind::Background)
-    }
-
-    /// Whether the gate is a test, and not just a wait.
-    pub fn can_fail(&self) -> bool {
-        !matches!(self.kind, GateKind::Pause | GateKind::Person)
+            .filter(|gate| gate.kind.holds())
     }
 
     /// The templates that the Rollout names here.

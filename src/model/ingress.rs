@@ -123,9 +123,14 @@ impl Path<'_> {
         Some(indexes)
     }
 
+    /// Whether the backend is some other object than a Service.
+    pub fn has_resource(&self) -> bool {
+        !self.value["backend"]["resource"].is_null()
+    }
+
     /// The place of the backend's port, in either shape.
     pub fn port_place(&self) -> Place {
-        let legacy = self.value["backend"].get("service").is_none();
+        let legacy = self.value["backend"]["service"].is_null();
         self.place().field(if legacy {
             "backend.servicePort"
         } else {

@@ -1,5 +1,7 @@
 //! Kubernetes' rules for names, labels and annotation keys, and how Kustomize changes a name.
 
+use super::{Problem, Result};
+
 pub const DNS_LABEL_REMEDY: &str = "use at most 63 lower-case letters, digits and dashes";
 pub const DNS_SUBDOMAIN_REMEDY: &str =
     "use at most 253 lower-case letters, digits, dashes and dots";
@@ -60,4 +62,13 @@ pub fn with_affixes<'a>(name: &'a str, referrer: &'a str) -> impl Iterator<Item 
         let suffixes = dashes().map(|at| &referrer[at..]).chain([""]);
         suffixes.map(move |suffix| format!("{prefix}{name}{suffix}"))
     })
+}
+
+/// Refuses a namespace that the user gives outside a manifest.
+pub fn check_namespace(namespace: &str) -> Result<()> {
+    if is_dns_label(namespace) {
+        return Ok(());
+    }
+    let message = format!("`{namespace}` is not the name of a namespace");
+    Err(Problem::new(message, DNS_LABEL_REMEDY))
 }

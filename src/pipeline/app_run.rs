@@ -28,17 +28,20 @@ pub struct AppRun<'a> {
     pub(super) rollouts: Vec<Key>,
 }
 
+pub(super) fn assumptions(config: &AppConfig, rollout: Option<String>) -> Assumptions {
+    Assumptions {
+        version: config.controller.unwrap_or_default(),
+        rollout,
+        replicas: config.replicas,
+        stable: config.stable,
+    }
+}
+
 impl<'a> AppRun<'a> {
     pub fn new(config: &'a AppConfig, rollout: Option<String>, paint: Paint) -> AppRun<'a> {
-        let assumptions = Assumptions {
-            version: config.controller.unwrap_or_default(),
-            rollout,
-            replicas: config.replicas,
-            stable: config.stable,
-        };
         AppRun {
             config,
-            assumptions,
+            assumptions: assumptions(config, rollout),
             start: None,
             before: None,
             change: AppChange::default(),

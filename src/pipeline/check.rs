@@ -2,7 +2,7 @@
 
 use super::{AppRun, LeftOut, StartFrom, brought::drop_known};
 use crate::{
-    check::{CheckedApp, Depth},
+    check::{CheckedApp, Depth, ignored_by},
     model::{App, Failure, Finding, Rule},
     output::findings::{self, Report},
 };
@@ -42,7 +42,9 @@ pub fn report(app: App, run: &mut AppRun, ignored: &[Rule]) -> Result<Report, Fa
 /// A finding for each reason why a discovered app could not be checked.
 pub fn of_broken(LeftOut { app, failure }: &LeftOut, ignored: &[Rule]) -> Report {
     let rule = Rule::BrokenApp;
-    let is_ignored = ignored.contains(&rule) || app.ignore.contains(&rule);
+    let mut annotated = app.application().into_iter().flat_map(ignored_by);
+    let is_listed = ignored.contains(&rule) || app.ignore.contains(&rule);
+    let is_ignored = is_listed || annotated.any(|one| one == rule);
     let mut failure = failure.clone();
     if let Some(place) = &app.place {
         failure = failure.or_at(place);

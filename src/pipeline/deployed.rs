@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::no_such_rollout;
 use crate::{
+    change::Mover,
     forecast::{Assumptions, Forecast, RolloutPlan},
     lower::{self, BuildOptions},
     model::{App, Failure, Key, Kind, Result, annotation},
@@ -107,6 +108,15 @@ pub fn try_parameters(
 pub fn prepared(app: App, config: &AppConfig) -> App {
     let request = BuildRequest::of_plugin(&config.plugin);
     request.unwrap_or_default().prepare(app)
+}
+
+pub fn mover(rollout: &Key, config: &AppConfig) -> Mover {
+    let request = BuildRequest::of_plugin(&config.plugin).unwrap_or_default();
+    let traffic = request.options.traffic.filter(|_| request.is_for(rollout));
+    Mover {
+        traffic: traffic.unwrap_or_default(),
+        stable: config.stable.unwrap_or_default(),
+    }
 }
 
 /// With each hold in force. None if it has no hold.

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{AppRun, Base, brought, deployed};
+use super::{AppRun, Base, app_run, brought, deployed};
 use crate::{
     change::{self, AppChange, HoldInForce},
-    forecast::Forecast,
+    forecast::{Assumptions, Forecast},
     model::{App, AppName, Failure, Finding, Key, Kind, Object, Problem, Result, Rule, words},
     read::config::AppConfig,
 };
@@ -36,11 +36,13 @@ impl<'a> AppRun<'a> {
             Err(failure) => return self.cannot_compare(base, &app.name, &failure.0),
         };
         self.sort_out(base, &before, app);
-        let mut assumptions = self.assumptions.clone();
-        if let Some(then) = then {
-            assumptions.version = then.controller.unwrap_or_default();
-        }
-        let before = deployed::prepared(before, then.unwrap_or(self.config));
+        let then = then.unwrap_or(self.config);
+        let assumptions = Assumptions {
+            // A new guess at the autoscaler's number resizes nothing.
+            replicas: self.assumptions.replicas,
+            ..app_run::assumptions(then, self.assumptions.rollout.clone())
+        };
+        let before = deployed::prepared(before, then);
         let before = Forecast::new(before, assumptions);
         let mut unplanned = before.unplanned.iter();
         if let Some(left) = unplanned.find(|left| self.assumptions.selects(&left.object.key))
@@ -99,6 +101,12 @@ impl<'a> AppRun<'a> {
         if let Some(before) = &self.before {
             self.change = AppChange::between(before, &after);
             self.list_others(&after.app.name, &self.change.others);
+        }
+        if let Some(then) = self.config_before() {
+            for rollout in after.selected().map(|plan| &plan.rollout) {
+                let [was, is] = [then, self.config].map(|one| deployed::mover(rollout.key(), one));
+                self.change.add_movers(rollout, was, is);
+            }
         }
         after
     }

@@ -144,9 +144,21 @@ pub struct Helm {
 }
 
 impl Helm {
+    /// Whether the chart is given nothing.
+    pub fn is_empty(&self) -> bool {
+        *self == Helm::default()
+    }
+
+    /// The files that helm reads beside the chart.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.values
+            .iter()
+            .chain(self.set_file.iter().map(|(_, file)| file))
+    }
+
     pub fn has_values(&self) -> bool {
         let has_settings = !(self.set.is_empty() && self.set_string.is_empty());
-        let has_files = !(self.values.is_empty() && self.set_file.is_empty());
+        let has_files = self.files().next().is_some();
         has_settings || has_files || self.inline_values.is_some()
     }
 }
@@ -184,11 +196,4 @@ pub struct Replicas {
     pub name: String,
     /// A number, or its digits.
     pub count: Value,
-}
-
-impl Helm {
-    /// Whether the chart is given nothing.
-    pub fn is_empty(&self) -> bool {
-        *self == Helm::default()
-    }
 }

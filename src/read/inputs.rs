@@ -9,7 +9,7 @@ use std::{
 
 use super::{
     Description, Reader, Root, Source,
-    tools::{Tool, chart::Chart, kustomization::Includes},
+    tools::{Tool, chart, kustomization::Includes},
 };
 
 /// Two revisions of a repository.
@@ -42,11 +42,10 @@ impl<'a> Revisions<'a> {
         if source.reader == Reader::Stdin || tool != other_tool {
             return None;
         }
-        paths.extend(source.helm.values.iter().cloned());
-        paths.extend(source.helm.set_file.iter().map(|(_, file)| file.clone()));
+        paths.extend(source.helm.files().cloned());
         match tool {
             None => _ = paths.insert(source.path.clone()),
-            Some((Tool::Helm, folder)) => add_chart(self.roots[0], folder, paths)?,
+            Some((Tool::Helm, folder)) => paths.extend(chart::sources(self.roots[0], &folder)?),
             Some((Tool::Kustomize, folder)) => add_overlay(self.roots[0], source, &folder, paths)?,
         }
         Some(())
@@ -78,20 +77,6 @@ impl<'a> Revisions<'a> {
         };
         files == other_files && files.is_some_and(|files| files.iter().all(has_same_bytes))
     }
-}
-
-/// A chart, and through `file://` those that it depends on.
-fn add_chart(root: &Root, folder: PathBuf, paths: &mut BTreeSet<PathBuf>) -> Option<()> {
-    let mut seen = BTreeSet::new();
-    let mut folders = vec![folder];
-    while let Some(folder) = folders.pop() {
-        if seen.insert(root.at(&folder).canonicalize().ok()?) {
-            let dependencies = Chart::read(root, &folder).ok()?.dependencies;
-            folders.extend(dependencies.into_iter().filter_map(|one| one.folder));
-            paths.insert(folder);
-        }
-    }
-    Some(())
 }
 
 fn add_overlay(

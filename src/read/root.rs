@@ -19,11 +19,17 @@ use crate::{
 pub struct Root {
     /// Empty for the working directory.
     pub folder: PathBuf,
-    /// The output folder, which is not input, with its links resolved.
-    pub out: Option<PathBuf>,
+    /// The output folders of the flag and of `rollcast.yaml`, with their links resolved.
+    pub outputs: Vec<PathBuf>,
 }
 
 impl Root {
+    /// Keeps an output folder out of the input.
+    pub fn leave_out(&mut self, out: Option<&Path>) {
+        let real = out.and_then(|out| self.at(out).canonicalize().ok());
+        self.outputs.extend(real);
+    }
+
     /// Where a path is on disk. No program can take the result for an option or a URL.
     pub fn at(&self, path: impl AsRef<Path>) -> PathBuf {
         // Room for most paths, so that it is allocated once.
@@ -54,7 +60,7 @@ impl Root {
     }
 
     pub(super) fn is_out(&self, entry: &DirEntry) -> bool {
-        self.out.as_ref().is_some_and(|out| {
+        self.outputs.iter().any(|out| {
             // Resolving a path is dear, and only a link can hide the name.
             let may_be = entry.path_is_symlink() || out.ends_with(entry.file_name());
             may_be && entry.path().canonicalize().is_ok_and(|own| own == *out)

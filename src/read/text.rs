@@ -4,6 +4,7 @@ use std::{
     fs::File,
     io::{self, Read},
     path::{Component, MAIN_SEPARATOR, Path, PathBuf},
+    sync::atomic::{AtomicBool, Ordering},
 };
 
 use crate::model::{Document, Place, Problem, Result, Span, limits};
@@ -22,6 +23,11 @@ pub fn named(on_disk: &Path, path: &Path) -> Result<String> {
 }
 
 pub fn stdin() -> Result<String> {
+    static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+    if IS_TAKEN.swap(true, Ordering::Relaxed) {
+        let message = "two inputs are to come from stdin";
+        return Err(Problem::new(message, "put one of the two in a file"));
+    }
     let bytes = within_limit(io::stdin()).map_err(|error| unreadable(Path::new(STDIN), &error))?;
     checked(&bytes, STDIN)
 }

@@ -17,6 +17,14 @@ pub enum Feature {
     MaxWeight,
 }
 
+/// The entry of `trafficRouting` that holds the settings of each plugin.
+pub const PLUGINS: &str = "plugins";
+
+/// Whether these keys lead from `trafficRouting` to a plugin's settings.
+pub fn is_plugin(path: &[&str]) -> bool {
+    path.first() == Some(&PLUGINS)
+}
+
 /// Picks Rollouts by their keys.
 type IsWanted<'a> = &'a dyn Fn(&Key) -> bool;
 

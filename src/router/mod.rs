@@ -51,12 +51,6 @@ pub trait Router: Send + Sync {
     /// Takes off what marks an object as the controller's, for Git to deploy it.
     fn disown(&self, _object: &mut Object) {}
 
-    /// Whether the balancer fails every request while the stable Service has no pods, whatever the
-    /// weight.
-    fn needs_stable_pods(&self) -> bool {
-        false
-    }
-
     /// Set if its objects have a schema that a write can break.
     fn write_check(&self) -> Option<WriteCheck> {
         None

@@ -6,15 +6,15 @@ pub use super::alb::nodes;
 use super::{
     Feature::{self, ExperimentWeights, HeaderRoutes, MaxWeight, MirrorRoutes, PingPong},
     Installed, ListedRule, Opened, RouterKind, Setup, Weights, alb, ambassador, app_mesh, gateway,
-    istio, nginx, traefik,
+    istio,
+    kind::{self, PLUGINS},
+    nginx, traefik,
 };
 use crate::{
     model::{App, CanaryRollout, Key, Object, Report, Result, json::Json},
     timeline::Quirks,
     traffic::{Balancer, Deployed, IngressController},
 };
-
-const PLUGINS: &str = "plugins";
 
 static ROUTERS: &[RouterKind] = &[
     istio::ROUTER,
@@ -89,7 +89,7 @@ impl Chosen<'_> {
     }
 
     pub fn is_plugin(&self) -> bool {
-        self.path[0] == PLUGINS
+        kind::is_plugin(&self.path)
     }
 
     /// Whether the router acts on a feature.

@@ -1,12 +1,12 @@
 //! Routers whose objects are not modelled. The controller's weights and pods are the same with
 //! them.
 
-use super::{OpenRouter, Opened, Setup};
+use super::{OpenRouter, Opened, Setup, kind::is_plugin};
 use crate::timeline::{Targets, Wiring, Writable};
 
 pub fn open(setup: &Setup) -> Opened {
     let rollout = setup.rollout;
-    let is_plugin = setup.path.len() > 1;
+    let is_plugin = is_plugin(setup.path);
     if !is_plugin {
         setup.need_services()?;
     }

@@ -181,6 +181,25 @@ impl Controller {
         Some(run.state).filter(State::is_promoted)
     }
 
+    /// `just_promoted`, for an update of a Rollout at rest.
+    pub fn promoted_from_rest(&self) -> Option<State> {
+        let moments = self.promote(&self.install(Side::default()).state);
+        let full = moments
+            .iter()
+            .find(|moment| moment.name == FrameName::Full)?;
+        self.just_promoted(&full.state)
+    }
+
+    /// For how many seconds all the old pods outlive a state that was `just_promoted`. None if they
+    /// stay for good.
+    pub fn old_pods_last(&self, promoted: &State) -> Option<u64> {
+        if promoted.pods(Revision::Old).desired < self.rollout.replicas {
+            return Some(0);
+        }
+        let delay = Some(self.scale_down_delay()).filter(|delay| *delay != 0)?;
+        Some(delay.try_into().unwrap_or(0))
+    }
+
     /// The rounds after an event. They end early at a state that `is_known`, whose future the
     /// caller has seen.
     pub fn after(

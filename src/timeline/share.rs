@@ -14,6 +14,11 @@ pub struct Destination {
 }
 
 impl State {
+    /// Where the traffic goes with no router. A canary has no active Service, so it reaches any pod.
+    pub fn unrouted(&self) -> Selects {
+        self.selects(ServiceRole::Active)
+    }
+
     /// The ready pods that a selector reaches.
     pub fn ready(&self, selects: Selects) -> i32 {
         let own = self.reached(selects, |pods| pods.available);
@@ -75,8 +80,7 @@ impl Controller {
     /// promotion it is 0, and all goes to new pods. With no router it is the ratio of the pods.
     pub fn intended_share(&self, state: &State) -> f64 {
         let Some(destinations) = self.destinations(state) else {
-            // A canary has no active Service, so for it that selects any pod.
-            return state.new_part(state.selectors[ServiceRole::Active]);
+            return state.new_part(state.unrouted());
         };
         let experiments = self
             .experiment_shares(state)

@@ -67,6 +67,13 @@ pub struct Example {
     pub services: Vec<Key>,
 }
 
+impl Example {
+    /// Whether the rule refers to one of these objects, beside the one that it is written in.
+    pub fn refers_to(&self, objects: &[Key]) -> bool {
+        self.objects[1..].iter().any(|key| objects.contains(key))
+    }
+}
+
 /// Whether the name of a listener that the app does not define says that it serves HTTPS, or plain
 /// HTTP.
 pub fn serves_https(listener: &str) -> Option<bool> {

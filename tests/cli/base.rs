@@ -269,7 +269,7 @@ fn a_rule_that_the_change_stops_ignoring_brings_its_findings() {
     sandbox.edit("apps/a/app.yaml", "successCondition: result[0] < 0.01", "");
     sandbox.commit();
     sandbox.edit("rollcast.yaml", ignore, "");
-    let alone = sandbox.rollcast("check --base main").output();
+    let alone = sandbox.rollcast("plan --base main").output();
     alone.has("analysis-cannot-fail");
     sandbox.edit("apps/a/app.yaml", "2.4.0", "2.5.0");
 
@@ -574,4 +574,33 @@ fn kustomize_runs_only_for_the_app_that_changed() {
     let runs = tools.read("log");
     assert_eq!(runs.lines().filter(|run| run.contains("k/one")).count(), 2);
     assert_eq!(runs.lines().count(), 2, "{runs}");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_change_of_the_plugins_stable_side_or_traffic_is_told() {
+    let app = example("alb").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
+    let step = format!("step-0@{}", crate::build::release(&app));
+    let parameters = [("traffic", "git"), ("step", &step), ("stable", "ping")];
+    let parameters = parameters.map(|(name, value)| json!({"name": name, "string": value}));
+    let plugin = json!({"name": "rollcast", "parameters": parameters});
+    let sandbox = deployed(&app, &format!("plugin: {plugin}"));
+    sandbox.edit("argocd/shop.yaml", "\"ping\"", "\"pong\"");
+    let plan = sandbox.rollcast("plan --base main").output();
+    plan.has("stable: ping → pong");
+    sandbox.edit("argocd/shop.yaml", "\"git\"", "\"controller\"");
+    let plan = sandbox.rollcast("plan --base main").output();
+    plan.has("the controller takes over the traffic");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn the_base_is_listed_by_the_file_that_the_flag_names() {
+    let sandbox = repository();
+    sandbox.shell("git mv rollcast.yaml prod.yaml").output();
+    sandbox.commit();
+    sandbox.write("rollcast.yaml", "apps: [{path: apps/a}]");
+    sandbox.shell("rm -r apps/c").output();
+    let plan = sandbox.rollcast("plan --config prod.yaml --base main");
+    plan.output().has("Deletes 1 Rollout");
 }

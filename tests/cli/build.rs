@@ -354,3 +354,86 @@ fn an_analysis_with_no_template_does_not_keep_git_from_moving_traffic() {
         .output()
         .lacks("every analysis");
 }
+
+#[test]
+fn the_oldest_ingress_to_a_service_decides_whether_a_hold_needs_stable_pods() {
+    const BY_CLUSTER_IP: &str = "nginx.ingress.kubernetes.io/service-upstream";
+    let app = example("nginx").canary("steps/4/setWeight", 100.into());
+    let older = stream([named(&documents(&app), "Ingress/storefront")])
+        .set("Ingress", "/metadata/name", "older".into())
+        .set("Ingress", "/spec/rules/0/host", "old.example.com".into());
+    let annotated = |manifests: &str| manifests.annotate("Ingress", BY_CLUSTER_IP, "true");
+    let build =
+        |older: &str, own: &str| rollcast("build - --step 4").stdin(format!("{older}\n---\n{own}"));
+    build(&older, &annotated(&app))
+        .refusal()
+        .has("would have no pods");
+    build(&annotated(&older), &app)
+        .output()
+        .has("rollcast/held");
+}
+
+#[test]
+fn a_hold_does_not_bring_back_a_route_that_went_with_another() {
+    let set = |name: &str| {
+        let test = json!({"headerName": format!("x-{name}"), "headerValue": {"exact": "1"}});
+        json!({"setHeaderRoute": {"name": name, "match": [test]}})
+    };
+    let remove = json!({"setHeaderRoute": {"name": "b"}});
+    let weight = |weight| json!({"setWeight": weight});
+    let steps = json!([
+        weight(10),
+        set("a"),
+        set("b"),
+        remove,
+        set("b"),
+        weight(20),
+        weight(40)
+    ]);
+    let app = example("gateway")
+        .canary(
+            "trafficRouting/managedRoutes",
+            json!([{"name": "a"}, {"name": "b"}]),
+        )
+        .canary("steps", steps);
+    let built = rollcast("build - --step 6").stdin(&app).output();
+    let answers = |app: &str| {
+        crate::route::answers(rollcast("route http://accounts.example.com - -H x-a:1").stdin(app))
+    };
+    let held_at = items(&rollout(&built)["spec"]["strategy"]["canary"]["steps"]).len() - 1;
+    assert_eq!(
+        answers(&built)[&format!("step-{held_at}")],
+        answers(&app)["step-6"]
+    );
+}
+
+#[test]
+fn requests_to_a_subset_that_does_not_exist_are_told_with_no_router() {
+    let to = json!({"destination": {"host": "storefront-canary", "subset": "gone"}});
+    let mesh = [
+        (
+            "VirtualService",
+            json!({"hosts": ["mesh.example.com"], "http": [{"route": [to]}]}),
+        ),
+        (
+            "DestinationRule",
+            json!({"host": "storefront-canary", "subsets": [{"name": "other"}]}),
+        ),
+    ];
+    let mut objects = documents(&example("nginx"));
+    objects.retain(|object| object["kind"] != "Ingress");
+    objects.extend(mesh.map(|(kind, spec)| {
+        let metadata = json!({"name": "shop", "namespace": "shop"});
+        json!({"apiVersion": "networking.istio.io/v1", "kind": kind, "metadata": metadata, "spec": spec})
+    }));
+    let app = stream(&objects).set(
+        "Rollout",
+        "/spec/strategy/canary",
+        json!({"steps": [{"setWeight": 20}]}),
+    );
+    rollcast("build -")
+        .stdin(app)
+        .exits(0)
+        .stderr
+        .has("requests-fail");
+}

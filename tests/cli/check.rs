@@ -649,20 +649,63 @@ fn a_hold_that_is_a_number_is_a_hold() {
 }
 
 #[test]
-fn a_threshold_is_not_blamed_where_the_controller_has_none() {
-    let app = example("nginx")
-        .canary("dynamicStableScale", false.into())
-        .canary(
-            "replicaProgressThreshold",
-            json!({"type": "Pods", "value": 99}),
-        )
-        .canary("steps/5", json!({"setCanaryScale": {"replicas": 20}}));
-    let plan = |version| {
-        rollcast("plan - --controller")
-            .arg(version)
-            .stdin(&app)
-            .output()
+fn a_header_route_on_another_host_takes_only_what_the_paths_before_it_leave() {
+    let path = |text: &str, kind: &str, service: &str| {
+        let backend = json!({"service": {"name": service, "port": {"number": 80}}});
+        json!({"path": text, "pathType": kind, "backend": backend})
     };
-    plan("1.9").has("threshold of 99");
-    plan("1.8").lacks("threshold of 99");
+    let said = |paths: Value| {
+        let mut rules =
+            named(&documents(&example("alb")), "Ingress/checkout")["spec"]["rules"].clone();
+        rules = json!([rules[0], {"host": "b.example.com", "http": {"paths": paths}}]);
+        let posts = r#"[{"field": "http-request-method", "httpRequestMethodConfig": {"values": ["POST"]}}]"#;
+        let app = example("alb")
+            .set("Ingress", "/spec/rules", rules)
+            .annotate(
+                "Ingress",
+                "alb.ingress.kubernetes.io/conditions.posts",
+                posts,
+            );
+        rollcast("check -").stdin(app).run().stdout
+    };
+    said(json!([path("/api", "Prefix", "api")])).has("requests that miss b.example.com/api");
+    said(json!([path("/", "Prefix", "api")])).lacks("alb-header-route-elsewhere");
+    let rest = path("/*", "ImplementationSpecific", "api");
+    said(json!([path("/", "Prefix", "posts"), rest])).has("sends requests for b.example.com/*");
+}
+
+#[test]
+fn stickiness_outlasts_pods_that_the_revision_limit_lets_go() {
+    let sticky = json!({"enabled": true, "durationSeconds": 20});
+    let app = example("alb").canary("trafficRouting/alb/stickinessConfig", sticky);
+    let rule = "alb-stickiness-outlasts-pods";
+    assert!(!rules_in(&app, "").contains(rule));
+    let limited = app.canary("scaleDownDelayRevisionLimit", 0.into());
+    assert!(rules_in(&limited, "").contains(rule));
+}
+
+#[test]
+fn an_empty_map_of_plugins_is_no_router() {
+    let app = example("nginx")
+        .canary("trafficRouting", json!({"plugins": {}}))
+        .canary("steps", json!([{"setCanaryScale": {"weight": 25}}]));
+    assert!(!rules_in(&app, "").contains("no-step-moves-traffic"));
+}
+
+#[test]
+fn a_null_resource_is_no_backend() {
+    for (name, service) in [
+        ("nginx", "service: {name: storefront"),
+        ("alb", "service: {name: checkout"),
+    ] {
+        let app = example(name).edit(service, &format!("resource: null\n              {service}"));
+        assert_eq!(rules_in(&app, ""), rules_in(&example(name), ""));
+    }
+}
+
+#[test]
+fn an_empty_stable_service_is_one_finding_up_to_the_promotion() {
+    let app = example("nginx").canary("steps/4/setWeight", 100.into());
+    let rules = rules_in(&app, "");
+    assert!(rules.contains("stable-empty") && !rules.contains("requests-fail"));
 }

@@ -388,3 +388,46 @@ fn a_rollout_that_is_marked_to_be_skipped_does_not_make_a_repository_one_app() {
     sandbox.write("old.yaml", marked);
     assert_eq!(names(sandbox.rollcast("apps .")), ["empty"]);
 }
+
+#[test]
+fn an_empty_chart_is_no_chart() {
+    let sandbox = Sandbox::new();
+    sandbox.write("apps/shop/app.yaml", example("nginx"));
+    deploy(&sandbox, "shop", json!({"path": "apps/shop", "chart": ""}));
+    assert_eq!(names(sandbox.rollcast("apps")), ["shop"]);
+}
+
+#[test]
+fn an_application_can_ignore_that_it_is_broken() {
+    let sandbox = two_apps();
+    sandbox.write(
+        "apps/alb/app.yaml",
+        example("alb").edit("steps:", "steps: ["),
+    );
+    sandbox.rollcast("check").exits(1).stdout.has("broken-app");
+    let file = "argocd/alb.yaml";
+    let ignoring = sandbox
+        .read(file)
+        .annotate("Application", "rollcast/ignore", "broken-app");
+    sandbox.write(file, ignoring);
+    sandbox.rollcast("check").output().lacks("broken-app");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_file_that_a_chart_is_given_is_no_app_of_its_own() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "chart/Chart.yaml",
+        "apiVersion: v2\nname: shop\nversion: 1.0.0\n",
+    );
+    sandbox.write("chart/templates/all.yaml", "{{ .Values.body }}");
+    sandbox.write("extra/app.yaml", example("nginx"));
+    let files = json!([{"name": "body", "path": "../extra/app.yaml"}]);
+    deploy(
+        &sandbox,
+        "shop",
+        json!({"path": "chart", "helm": {"fileParameters": files}}),
+    );
+    assert_eq!(names(sandbox.rollcast("apps")), ["shop"]);
+}

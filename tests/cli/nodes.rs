@@ -241,3 +241,12 @@ proptest! {
         prop_assert_eq!(Vec::from_iter(nodes.iter().map(picks)), wanted, "{}", annotation);
     }
 }
+
+#[test]
+fn stdin_cannot_give_both_the_nodes_and_the_manifests() {
+    let node = "{apiVersion: v1, kind: Node, metadata: {name: one}}";
+    rollcast("nodes - --nodes -")
+        .stdin(node)
+        .refusal()
+        .has("two inputs are to come from stdin");
+}

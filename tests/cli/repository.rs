@@ -127,3 +127,26 @@ fn only_the_whole_repository_prunes_an_app() {
     sandbox.rollcast("render --prune").output();
     assert!(!sandbox.path("rendered/apps/istio").exists());
 }
+
+#[test]
+fn a_glob_passes_over_the_output_folder_of_the_flag() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rollcast.yaml", "apps: [{glob: '*'}]");
+    sandbox.write("shop/app.yaml", example("nginx"));
+    sandbox.rollcast("render --out rendered").output();
+    assert_eq!(sandbox.rollcast("diff --out rendered").output(), "");
+}
+
+#[test]
+fn a_namespace_that_is_no_name_is_refused_at_its_line() {
+    let sandbox = Sandbox::with_app(&example("nginx"));
+    sandbox.write(
+        "rollcast.yaml",
+        "apps:\n- path: app.yaml\n  namespace: Bad NS\n",
+    );
+    sandbox
+        .rollcast("check")
+        .refusal()
+        .has("not the name of a namespace")
+        .has("rollcast.yaml:3");
+}

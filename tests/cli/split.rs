@@ -121,3 +121,17 @@ fn an_empty_ingress_beside_the_list_is_no_ingress() {
         .output();
     built.has("orders-1").has("copy-1");
 }
+
+#[test]
+fn a_null_setting_does_not_hide_that_another_rollout_shares_the_ingress() {
+    let app = read(ORDERS);
+    let alb = json!({"ingress": "orders", "servicePort": 80, "annotationPrefix": null});
+    let other = stream([&rollout(&app)])
+        .set("Rollout", "/metadata", json!({"name": "other"}))
+        .canary("trafficRouting/alb", alb);
+    rollcast("check -")
+        .stdin(app + &other)
+        .exits(1)
+        .stdout
+        .has("Rollout/other uses it too");
+}

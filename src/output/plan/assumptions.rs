@@ -27,7 +27,7 @@ pub fn of(forecast: &Forecast, plan: &RolloutPlan, gates: &[Gate]) -> Vec<String
         true => "the pods that cannot start stay so, and every other pod turns ready".into(),
         false => "every pod turns ready".into(),
     });
-    if gates.iter().any(Gate::can_fail) {
+    if gates.iter().any(|gate| gate.kind.is_test()) {
         all.push("every analysis, experiment and plugin step passes".into());
     }
     all

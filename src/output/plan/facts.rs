@@ -132,12 +132,11 @@ fn gate(gate: &PlannedGate) -> Vec<Fact> {
         GateKind::Background => "Background",
         GateKind::Experiment => "Experiment",
         GateKind::Plugin => "Plugin",
-        // The frame's own row says all that there is to say of a pause.
-        GateKind::Pause | GateKind::Person => return Vec::new(),
+        GateKind::Pause | GateKind::Person => "Pause",
     };
     let frames = span(&gate.watches);
     let fact = |line| Fact::new(FactKind::Gate, label, format!("{frames}, {line}"));
-    gate.summary.iter().map(fact).collect()
+    gate.details().iter().map(fact).collect()
 }
 
 /// "at step-1", or "from step-1 to step-5".

@@ -82,6 +82,15 @@ pub fn waits_for(gates: &[Gate], frame: FrameName) -> Option<String> {
 }
 
 impl PlannedGate {
+    /// The summary, unless the frame's own row says all that there is to say, as of a pause.
+    pub fn details(&self) -> &[String] {
+        if self.kind.is_test() {
+            &self.summary
+        } else {
+            &[]
+        }
+    }
+
     fn new(gate: &Gate, stages: &[Stage]) -> PlannedGate {
         PlannedGate {
             kind: gate.kind,

@@ -10,7 +10,7 @@ use super::{
     facts::{self, Fact},
     gates::PlannedGate,
 };
-use crate::model::{Event, FrameName, GateKind, Severity};
+use crate::model::{Event, FrameName, Severity};
 
 /// One scenario, without what an earlier scenario of its Rollout has said.
 pub struct View<'a> {
@@ -208,7 +208,7 @@ pub fn rows<'a>(timeline: &'a Timeline, columns: &Columns) -> Vec<Row<'a>> {
     }
     let mut gates = HashMap::<&str, Vec<_>>::new();
     for gate in &timeline.gates.list {
-        if gate.kind != GateKind::Background {
+        if gate.kind.holds() {
             gates.entry(&gate.frame).or_default().push(gate);
         }
     }

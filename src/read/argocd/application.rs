@@ -66,7 +66,7 @@ pub fn describe(application: &Object, repository: &Repository) -> AppConfig {
 
 /// Of several sources, one with neither path nor chart deploys nothing.
 fn lends_files_only(source: &Value, all: &[(&Value, Place)]) -> bool {
-    all.len() > 1 && source["path"].text().is_empty() && source["chart"].text().is_empty()
+    all.len() > 1 && source["path"].text().is_empty() && Application::chart_of(source).is_none()
 }
 
 struct Reading<'a> {
@@ -80,9 +80,9 @@ struct Reading<'a> {
 impl Reading<'_> {
     fn label(&self, source: &Value) -> String {
         let url = source["repoURL"].text();
-        match (source["chart"].text(), source["path"].text()) {
-            ("", path) if self.repository.holds(url) => display(Path::new(path)),
-            ("", within) | (within, _) => format!("{} {within}", without_credentials(url)),
+        match (Application::chart_of(source), source["path"].text()) {
+            (None, path) if self.repository.holds(url) => display(Path::new(path)),
+            (None, within) | (Some(within), _) => format!("{} {within}", without_credentials(url)),
         }
     }
 
@@ -116,7 +116,7 @@ impl Reading<'_> {
     }
 
     fn note_origin(&mut self, spec: &SourceSpec) {
-        if !spec.chart.is_empty() || !self.repository.holds(&spec.repo_url) {
+        if spec.chart.is_some() || !self.repository.holds(&spec.repo_url) {
             return;
         }
         if !self.repository.has_remote(&spec.repo_url) {
@@ -144,7 +144,7 @@ impl Reading<'_> {
         app: &mut AppConfig,
     ) -> Result<(), Failure> {
         let (top, folder) = self.locate(&spec)?;
-        if !spec.chart.is_empty() {
+        if spec.chart.is_some() {
             app.description
                 .confined_to
                 .get_or_insert_default()
@@ -207,14 +207,13 @@ impl Reading<'_> {
             ..
         } = self.repository;
         let url = without_credentials(&spec.repo_url);
-        if !spec.chart.is_empty() {
+        if let Some(name) = &spec.chart {
             if !may_fetch {
                 return Err(tools::needs_network(&format!(
-                    "the chart `{}` of {url}",
-                    spec.chart
+                    "the chart `{name}` of {url}"
                 )));
             }
-            let chart = tools::pull::chart(&spec.repo_url, &spec.chart, &spec.target_revision)?;
+            let chart = tools::pull::chart(&spec.repo_url, name, &spec.target_revision)?;
             return Ok((chart.clone(), chart));
         }
         if !self.repository.holds(&spec.repo_url) {
@@ -289,6 +288,7 @@ impl Reading<'_> {
 
 fn read_spec(source: &Value, place: &Place) -> Result<SourceSpec> {
     let mut spec: SourceSpec = Place::read(|| place.clone(), &without_nulls(source))?;
+    spec.chart = Application::chart_of(source).map(Into::into);
     // To helm a null is a value: it removes the chart's default.
     if let Some(values) = &mut spec.helm.values_object {
         *values = source.at("helm.valuesObject").clone();

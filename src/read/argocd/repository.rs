@@ -8,7 +8,7 @@ use std::{
 use serde_json::Value;
 
 use crate::{
-    model::{Object, json::Json},
+    model::{Application, Object, json::Json},
     read::{Description, Root, Source, git::Checkout, globs::WILDCARDS, root::clean},
 };
 
@@ -142,7 +142,7 @@ fn mentions(objects: &[Object]) -> BTreeMap<String, Vec<&str>> {
         pending.extend(value.entries().map(|(_, value)| value));
         let Some(url) = value["repoURL"]
             .as_str()
-            .filter(|_| value["chart"].is_null())
+            .filter(|_| Application::chart_of(value).is_none())
         else {
             // The values of a remote chart may be all that a repository holds.
             for (url, file) in referenced_files(value) {

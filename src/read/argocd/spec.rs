@@ -14,7 +14,7 @@ pub struct SourceSpec {
     pub repo_url: String,
     pub target_revision: String,
     pub path: String,
-    pub chart: String,
+    pub chart: Option<String>,
     /// Other sources name this one's files as `$REF/…`.
     pub r#ref: String,
     pub directory: DirectorySpec,

@@ -11,7 +11,7 @@ use super::{
     Description, Exclude, Globs, Helm, Reader, Root, Source, discover, display, globs,
     walk::has_manifest_extension,
 };
-use crate::model::{AppName, Failure, Place, Problem, Result, json::Json, words};
+use crate::model::{AppName, Failure, Place, Problem, Result, json::Json, names, words};
 
 pub const FILE: &str = "rollcast.yaml";
 
@@ -58,12 +58,8 @@ pub fn read(root: &Root, file: &Path, search: discover::Options) -> Result<Listi
     top.has_only(&[TOP_KEYS, SHARED_KEYS].concat())?;
     let folder = file.parent().unwrap_or(Path::new(""));
     let out = top.get::<String>("out")?.map(|out| folder.join(out));
-    let root = Root {
-        out: out
-            .as_ref()
-            .and_then(|out| root.at(out).canonicalize().ok()),
-        ..root.clone()
-    };
+    let mut root = root.clone();
+    root.leave_out(out.as_deref());
     let entries = top.value["apps"].items().iter().enumerate();
     let entries = Failure::gather(entries.map(|(index, value)| {
         let place = top.place_of("apps").index(index);
@@ -209,9 +205,13 @@ impl Entry<'_> {
             path: self.folder.join(path),
             ..source.clone()
         };
+        let namespace = text("namespace")?;
+        if let Some(Err(problem)) = namespace.as_deref().map(names::check_namespace) {
+            return Err(problem.at(self.own.place_of("namespace")));
+        }
         Ok(Description {
             name: AppName::from(&*name),
-            namespace: text("namespace")?,
+            namespace,
             sources: paths.iter().map(at).collect(),
             ..Description::default()
         })
@@ -258,8 +258,8 @@ fn each_once(entries: Vec<(Vec<AppConfig>, Place)>) -> Result<Vec<AppConfig>, Fa
                 apps.push(app);
                 continue;
             };
-            let spec = |app: &AppConfig| app.application().map(|own| own.value["spec"].clone());
-            if spec(&app).is_none() || spec(&app) != spec(&apps[index]) {
+            let both = app.application().zip(apps[index].application());
+            if !both.is_some_and(|(one, other)| discover::is_same(one, other)) {
                 let message = format!("two apps are named `{name}`");
                 let remedy = "give each a `name` of its own; a glob can use {path}";
                 let problem = Problem::new(message, remedy).at(place.clone());

@@ -20,7 +20,7 @@ use crate::{
         argocd::{self, Repository},
         config::{AppConfig, Discovered},
         display,
-        tools::{Tool, chart::Chart, kustomization::Includes},
+        tools::{Tool, chart, kustomization::Includes},
     },
 };
 
@@ -28,6 +28,11 @@ const APPLICATION_SET: Kind = Kind::new("argoproj.io", "ApplicationSet");
 
 pub fn makes_app(object: &Object) -> bool {
     [Application::KIND, APPLICATION_SET].contains(&object.key.kind)
+}
+
+/// Whether two Applications or sets of one name are one, which was met twice.
+pub fn is_same(one: &Object, other: &Object) -> bool {
+    one.key.kind == other.key.kind && one.value["spec"] == other.value["spec"]
 }
 
 pub struct Search<'a> {
@@ -158,11 +163,8 @@ impl<'a> Search<'a> {
     fn is_new(&mut self, object: &Object, parents: &[&str]) -> bool {
         let name = &*object.key.name;
         let namesakes = self.taken.entry(name.into()).or_default();
-        let is_same = |other: &Object| {
-            other.key.kind == object.key.kind && other.value["spec"] == object.value["spec"]
-        };
         let is_own_parent = object.key.kind == Application::KIND && parents.contains(&name);
-        let is_new = !namesakes.iter().any(is_same) && !is_own_parent;
+        let is_new = !namesakes.iter().any(|other| is_same(object, other)) && !is_own_parent;
         namesakes.extend(is_new.then(|| object.clone()));
         is_new
     }
@@ -313,8 +315,9 @@ pub fn inputs(scan: &Scan, repository: &Repository, source: &Source) -> Vec<Path
             files.filter(is_chosen).cloned().collect()
         }
         Some((Tool::Helm, folder)) => {
-            let folders = Chart::read(root, &folder).map_or(vec![folder], |chart| chart.folders());
-            [folders, source.helm.values.clone()].concat()
+            let mut paths = chart::sources(root, &folder).unwrap_or(vec![folder]);
+            paths.extend(source.helm.files().cloned());
+            paths
         }
         Some((Tool::Kustomize, folder)) => {
             let added = Includes::default().with_edits(root, &folder, &source.kustomize.edits);

@@ -10,6 +10,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use applications::is_same;
 use applications::{Search, inputs, makes_app};
 use scan::{Mentions, Scan, objects_in};
 

@@ -1,6 +1,9 @@
 //! What a chart is made of, as far as `Chart.yaml` tells.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use serde_json::Value;
 
@@ -97,6 +100,22 @@ impl Chart {
                 .unwrap_or(self.folder.join(in_chart)),
         )
     }
+}
+
+/// The folders of a chart and, through `file://`, of all that it depends on. None if one cannot be
+/// read.
+pub fn sources(root: &Root, folder: &Path) -> Option<Vec<PathBuf>> {
+    let mut seen = HashSet::new();
+    let mut sources = Vec::new();
+    let mut pending = vec![folder.to_owned()];
+    while let Some(folder) = pending.pop() {
+        if seen.insert(root.at(&folder).canonicalize().ok()?) {
+            let dependencies = Chart::read(root, &folder).ok()?.dependencies;
+            pending.extend(dependencies.into_iter().filter_map(|one| one.folder));
+            sources.push(folder);
+        }
+    }
+    Some(sources)
 }
 
 /// The names of the charts in `charts`, which are folders or archives called `NAME-VERSION.tgz`.

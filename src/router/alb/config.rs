@@ -1,11 +1,13 @@
 //! `trafficRouting.alb`.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::{
     model::{
         CanaryRollout, Key, Kind, Object,
-        ingress::{Port, paths},
+        ingress::{PathType, Port, paths},
+        json::without_nulls,
     },
     traffic::{IngressController, NamedIngresses, OwnedIngress},
 };
@@ -15,6 +17,8 @@ const PREFIX: &str = "alb.ingress.kubernetes.io";
 pub const NODE_LABELS: &str = "alb.ingress.kubernetes.io/target-node-labels";
 /// The annotations that belong to one backend, each as `KIND.BACKEND`.
 pub const BACKEND_ANNOTATIONS: [&str; 3] = ["actions", "conditions", "transforms"];
+/// That of the path which the controller adds for a header route.
+pub const ROUTE_PATH_TYPE: PathType = PathType::ImplementationSpecific;
 /// The port that tells the AWS Load Balancer Controller to read an action.
 pub const USE_ANNOTATION: Port = Port::Name("use-annotation");
 /// The controller's record of which Rollout wrote which annotations.
@@ -58,7 +62,11 @@ struct Stickiness {
 
 impl AlbConfig {
     pub fn of(rollout: &CanaryRollout) -> Option<AlbConfig> {
-        AlbConfig::deserialize(rollout.canary.routing("alb")?).ok()
+        AlbConfig::read(rollout.canary.routing("alb")?)
+    }
+
+    pub fn read(settings: &Value) -> Option<AlbConfig> {
+        AlbConfig::deserialize(&*without_nulls(settings)).ok()
     }
 
     pub fn prefix(&self) -> &str {

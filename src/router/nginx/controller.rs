@@ -25,7 +25,6 @@ struct Nginx {
     weight_key: String,
     wiring: Wiring,
     missing_ports: Vec<Problem>,
-    needs_stable_pods: bool,
 }
 
 /// Each Rollout's canary Ingress copies whole rules, so sharing one costs the square of their
@@ -95,14 +94,11 @@ pub fn open(setup: &Setup) -> Opened {
         .iter()
         .flat_map(|stable| missing_ports(stable, setup))
         .collect();
-    let uses_cluster_ip = |stable| owned(stable).flag("service-upstream") == Some(true);
-    let needs_stable_pods = !stables.iter().copied().all(uses_cluster_ip);
     Ok(OpenRouter::new(Nginx {
         canaries,
         weight_key: format!("{prefix}/canary-weight"),
         wiring,
         missing_ports,
-        needs_stable_pods,
     }))
 }
 
@@ -214,8 +210,7 @@ fn panics_on(stable: &Object) -> Option<Problem> {
             "a rule without `http`",
         )
     });
-    let resource =
-        || ingress::paths(stable).find(|path| path.value["backend"].get("resource").is_some());
+    let resource = || ingress::paths(stable).find(|path| path.has_resource());
     bare.or_else(|| {
         resource().map(|path| {
             jam(
@@ -287,10 +282,6 @@ impl Router for Nginx {
             }
             live.annotate(&self.weight_key, &weight.to_string());
         }
-    }
-
-    fn needs_stable_pods(&self) -> bool {
-        self.needs_stable_pods
     }
 
     fn flaws(&self, _: &App) -> Vec<Problem> {

@@ -54,6 +54,7 @@ struct FindingCard<'a> {
 #[derive(Serialize)]
 struct GateSpan<'a> {
     gate: &'a PlannedGate,
+    details: &'a [String],
     first: usize,
     last: usize,
 }
@@ -176,6 +177,7 @@ impl<'a> GateSpan<'a> {
         };
         Some(GateSpan {
             gate,
+            details: gate.details(),
             first: *indices.get(gate.frame.as_str())?,
             last: *indices.get(last.as_str())?,
         })

@@ -8,6 +8,7 @@ mod refusals;
 mod settings;
 
 use std::{
+    cmp::Reverse,
     collections::{BTreeMap, HashMap},
     sync::Arc,
 };
@@ -94,12 +95,20 @@ pub fn rank(owned: &OwnedIngress, name: &str) -> (i32, String) {
 /// The paths by priority. Only those of one entry of `rules` are sorted.
 pub fn ordered_paths(ingress: &Object) -> Vec<Path<'_>> {
     let mut paths: Vec<_> = ingress::paths(ingress).collect();
-    paths.sort_by_key(|path| match path.kind {
-        PathType::Exact => (path.rule, 0, 0),
-        PathType::Prefix => (path.rule, 1, usize::MAX - path.text.len()),
-        PathType::ImplementationSpecific => (path.rule, 2, 0),
+    paths.sort_by_key(|path| {
+        let length = (path.kind == PathType::Prefix).then_some(path.text.len());
+        (path.rule, tier(path.kind), Reverse(length))
     });
     paths
+}
+
+/// Within one entry of `rules`, the paths of a lower tier come first.
+pub fn tier(kind: PathType) -> u8 {
+    match kind {
+        PathType::Exact => 0,
+        PathType::Prefix => 1,
+        PathType::ImplementationSpecific => 2,
+    }
 }
 
 fn invalid(place: Place, what: impl std::fmt::Display, remedy: &str) -> Problem {
@@ -263,7 +272,7 @@ impl<'a> ListenerRule<'a> {
                 what,
                 "use one form for the hosts, and one for the paths",
             ))
-        } else if path.value["backend"].get("resource").is_some() {
+        } else if path.has_resource() {
             Some(invalid(
                 path.place().field("backend.resource"),
                 "an ALB takes no `resource` backend",

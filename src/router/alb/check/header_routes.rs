@@ -3,11 +3,11 @@
 
 use std::collections::HashSet;
 
-use super::limits::over_limit;
+use super::{limits::over_limit, shadow};
 use crate::{
     model::{
         CanaryRollout, FrameName, Object, Problem, Reporter, Rule,
-        ingress::{self, Path, PathType},
+        ingress::{self, Path},
     },
     router::{
         Installed,
@@ -53,7 +53,7 @@ pub fn check_values(rollout: &CanaryRollout, report: &mut Reporter) {
 pub fn check_order(
     rollout: &CanaryRollout,
     written: &Object,
-    actions: &[&str],
+    config: &AlbConfig,
     report: &mut Reporter,
 ) {
     let steps = rollout.steps().iter().enumerate();
@@ -65,29 +65,37 @@ pub fn check_order(
     else {
         return;
     };
-    let paths: Vec<_> = ingress::paths(written).collect();
-    let is_managed = |path: &&Path| actions.contains(&path.backend.service);
-    let managed_hosts: HashSet<_> = paths
-        .iter()
-        .filter(is_managed)
-        .map(|path| path.host)
-        .collect();
-    let is_captured = |path: &&Path| {
-        let comes_after = path.kind == PathType::ImplementationSpecific;
+    let routed = Alb::new(rollout, config.clone()).with_route(written, route);
+    let member = Member::new(OwnedIngress {
+        ingress: &routed,
+        prefix: config.prefix(),
+    });
+    let actions = config.actions(rollout);
+    let is_managed = |path: &Path| actions.contains(&path.backend.service);
+    let managed = ingress::paths(written).filter(is_managed);
+    let managed_hosts: HashSet<_> = managed.map(|path| path.host).collect();
+    let is_captured = |path: &Path| {
         let is_another_apps = path.backend.port != USE_ANNOTATION && !is_managed(path);
-        !managed_hosts.contains(path.host) || (comes_after && is_another_apps)
+        !managed_hosts.contains(path.host) || is_another_apps
     };
-    let comes_first = |path: &&Path| path.kind != PathType::ImplementationSpecific;
-    let takes_all = |path: &Path| path.kind == PathType::Prefix && path.text == "/";
-    for rule in paths.chunk_by(|a, b| a.rule == b.rule) {
-        let problem = match rule.iter().filter(is_managed).find(comes_first) {
-            Some(path) => Some(shadowed(path, &route.name)),
-            // The route is behind a Prefix `/`, and so is never reached.
-            None if rule.iter().any(takes_all) => None,
-            None => rule
-                .iter()
-                .find(is_captured)
-                .map(|path| captured(path, &route.name)),
+    let takes_all = |rule| shadow::starts(rule).any(|start| matches!(start, "" | "/"));
+    for rules in member.rules.chunk_by(|a, b| a.path.rule == b.path.rule) {
+        let mut parts = rules.splitn(2, |rule| rule.path.backend.service == route.name);
+        let [before, after] = [(); 2].map(|()| parts.next().unwrap_or_default());
+        let first = rules[0].path;
+        let problem = if let Some(rule) = before.iter().find(|rule| is_managed(&rule.path)) {
+            Some(shadowed(&rule.path, &route.name))
+        } else if before.iter().any(takes_all) {
+            None
+        } else if let Some(rule) = after.iter().find(|rule| is_captured(&rule.path)) {
+            Some(captured(
+                &rule.path,
+                &format!("requests for {}", rule.path),
+                &route.name,
+            ))
+        } else {
+            let rest = format!("this host's requests that miss {first}");
+            (!managed_hosts.contains(first.host)).then(|| captured(&first, &rest, &route.name))
         };
         if let Some(problem) = problem {
             let step = rollout.step_place(index).key("setHeaderRoute");
@@ -106,9 +114,8 @@ fn shadowed(path: &Path, route: &str) -> Problem {
     Rule::AlbHeaderRouteShadowed.at(path.place().key("pathType"), message, remedy)
 }
 
-fn captured(path: &Path, route: &str) -> Problem {
-    let message =
-        format!("the header route `{route}` also sends requests for {path} to the canary");
+fn captured(path: &Path, requests: &str, route: &str) -> Problem {
+    let message = format!("the header route `{route}` also sends {requests} to the canary");
     Rule::AlbHeaderRouteElsewhere.at(path.place(), message, "move it to an Ingress of its own")
 }
 

@@ -86,7 +86,7 @@ pub fn check(
                 report.add(problem);
             }
         }
-        header_routes::check_order(rollout, written, &actions, report);
+        header_routes::check_order(rollout, written, config, report);
     }
     for service in stable_services(rollout) {
         let key = rollout.key().sibling(Kind::SERVICE, service);
@@ -246,22 +246,20 @@ fn experiment_port_missing(
 
 fn stickiness(plan: &Planned, config: &AlbConfig) -> Option<Problem> {
     let rollout = plan.rollout;
-    let is_dynamic = rollout.is_dynamic();
-    let delay = if is_dynamic {
-        0
-    } else {
-        i64::from(plan.controller.scale_down_delay())
-    };
-    // A delay of 0 keeps the old pods for good.
-    let seconds = config
-        .stickiness()
-        .filter(|seconds| *seconds > delay && (is_dynamic || delay > 0))?;
+    let controller = plan.controller;
+    let seconds = u64::try_from(config.stickiness()?).ok()?;
+    let promoted = controller.promoted_from_rest()?;
+    let delay = controller
+        .old_pods_last(&promoted)
+        .filter(|delay| *delay < seconds)?;
     let message = format!(
         "clients stick to the old target group for {seconds}s, and its pods go after {delay}s"
     );
     let mut remedy = format!("set `scaleDownDelaySeconds` above {seconds}");
-    if is_dynamic {
+    if rollout.is_dynamic() {
         remedy.insert_str(0, "turn `dynamicStableScale` off, and ");
+    } else if delay == 0 && controller.scale_down_delay() > 0 {
+        remedy.insert_str(0, "raise `scaleDownDelayRevisionLimit`, and ");
     }
     let place = rollout.place("trafficRouting.alb.stickinessConfig.durationSeconds");
     Some(Rule::AlbStickinessOutlastsPods.at(place, message, remedy))

@@ -61,8 +61,9 @@ impl<'a> Wildcards<'a> {
     }
 }
 
-/// A redirect is left out, as the controller drops the rule on the listener where it would loop.
-fn starts<'r>(rule: &'r ListenerRule) -> impl Iterator<Item = &'r str> {
+/// The starts of which a rule takes every path. A redirect is left out, as the controller drops the
+/// rule on the listener where it would loop.
+pub fn starts<'r>(rule: &'r ListenerRule) -> impl Iterator<Item = &'r str> {
     let settings = &rule.settings;
     let is_plain = settings.conditions.is_empty()
         && settings.hosts.is_empty()

@@ -81,7 +81,7 @@ fn fails_on(ingress: &Object, rollout: &CanaryRollout, actions: &[&str]) -> Opti
     let has_routes = !rollout.canary.managed_routes.is_empty();
     let mut visited = ingress::paths(ingress)
         .take_while(|path| has_routes || !actions.contains(&path.backend.service));
-    let resource = visited.find(|path| path.value["backend"].get("resource").is_some());
+    let resource = visited.find(|path| path.has_resource());
     let bare = ingress::rules(&ingress.value)
         .iter()
         .position(|rule| has_routes && rule["http"].is_null());

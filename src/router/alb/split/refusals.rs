@@ -1,16 +1,11 @@
 //! Splits that would change where a request goes, or that the cluster would not take.
 
-use serde::Deserialize;
-
 use super::{ALB, Run, Splitter};
 use crate::{
-    model::{
-        Kind, Object, Place, Problem, Result, Rule, annotation, ingress::PathType, json::Json,
-        names,
-    },
+    model::{Kind, Object, Place, Problem, Result, Rule, annotation, json::Json, names},
     router::alb::{
-        balancer::rank,
-        config::{AlbConfig, USE_ANNOTATION, group_of},
+        balancer::{rank, tier},
+        config::{AlbConfig, ROUTE_PATH_TYPE, USE_ANNOTATION, group_of},
     },
 };
 
@@ -101,7 +96,7 @@ impl Splitter<'_> {
             .windows(2)
             .filter_map(|pair| pair[0].paths.last().zip(pair[1].paths.first()));
         let (_, overtaken) = cuts.find(|(before, after)| {
-            before.rule == after.rule && after.kind != PathType::ImplementationSpecific
+            before.rule == after.rule && tier(after.kind) < tier(ROUTE_PATH_TYPE)
         })?;
         Some(Refusal {
             place: overtaken.place(),
@@ -125,7 +120,7 @@ fn action_with_port(runs: &[Run]) -> Option<Refusal> {
 }
 
 fn names_ingress(rollout: &Object, ingress: &Object) -> bool {
-    let config = AlbConfig::deserialize(rollout.value.at(ALB)).unwrap_or_default();
+    let config = AlbConfig::read(rollout.value.at(ALB)).unwrap_or_default();
     config.ingresses(&rollout.key).any(|key| key == ingress.key)
 }
 
