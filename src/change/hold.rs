@@ -5,10 +5,10 @@ use serde::Serialize;
 use super::{Effect, Risk, Side, Sides};
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    lower::{self, Hold, Point, TrafficMover},
+    lower::{self, Point, TrafficMover},
     model::{
-        self, FrameName, Gate, GateKind, Object, Rollout, Rule, annotation, json::Json, template,
-        words,
+        self, Canary, FrameName, Gate, GateKind, Object, Rollout, Rule, annotation, json::Json,
+        template, words,
     },
 };
 
@@ -26,12 +26,10 @@ pub struct HoldInForce {
 }
 
 impl HoldInForce {
-    pub fn of(plan: &RolloutPlan, forecast: &Forecast) -> Option<HoldInForce> {
+    pub fn of(plan: &RolloutPlan, mover: TrafficMover, forecast: &Forecast) -> Option<HoldInForce> {
         let hold = lower::committed(&plan.rollout).ok()??;
         let frame = hold.point.frame()?;
-        let next = next_frame(plan, frame, forecast);
-        let next =
-            next.map(|frame| Hold::of_release(Point::Frame(frame), &plan.rollout).to_string());
+        let next = lower::next_hold(plan, frame, mover, forecast).map(|hold| hold.to_string());
         let mut summary = match (&hold.stale, frame) {
             (Some(stale), _) => format!("{stale} is stale, so this release waits at 0%"),
             (None, FrameName::Promoted) => {
@@ -51,15 +49,6 @@ impl HoldInForce {
     }
 }
 
-/// The next frame that moves traffic or pods, and that `build` can hold.
-fn next_frame(plan: &RolloutPlan, held: FrameName, forecast: &Forecast) -> Option<FrameName> {
-    let steps = plan.rollout.steps().iter().enumerate();
-    let moves = steps.filter(|(_, step)| step.resizes() || step.routes().next().is_some());
-    let frames = moves.map(|(index, _)| FrameName::Step(index));
-    let mut frames = frames.chain([FrameName::Full, FrameName::Promoted]);
-    frames.find(|&frame| frame > held && lower::can_hold(plan, frame, forecast))
-}
-
 pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     let after = &sides.after;
     let was = lower::held_at(sides.before.rollout);
@@ -73,7 +62,7 @@ pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     if is_same_release && was == Some(is) {
         return Vec::new();
     }
-    let in_force = HoldInForce::of(after.plan, after.forecast);
+    let in_force = HoldInForce::of(after.plan, sides.movers[1].traffic, after.forecast);
     if let Some(stale) = in_force.filter(|hold| hold.stale) {
         return vec![Effect::plain(format!("the hold {}", stale.summary))];
     }
@@ -102,9 +91,11 @@ pub struct Mover {
     pub stable: model::Side,
 }
 
-pub(super) fn of_movers(rollout: &Rollout, before: Mover, after: Mover) -> Option<Effect> {
+/// What no manifest shows: a change of the plugin's `traffic` or `stable`.
+pub(super) fn of_movers(sides: &Sides) -> Option<Effect> {
     use TrafficMover::{Controller, Git};
-    let swaps = before.stable != after.stable && rollout.canary()?.ping_pong.is_some();
+    let [before, after] = sides.movers;
+    let swaps = before.stable != after.stable && sides.after.rollout.canary()?.ping_pong.is_some();
     let text = match (before.traffic, after.traffic) {
         (Controller, Git) => "Git takes over the traffic from the controller".into(),
         (Git, Controller) => "the controller takes over the traffic from Git".into(),
@@ -157,8 +148,10 @@ fn skipped<'a>(side: &'a Side, from: Option<FrameName>, to: FrameName) -> Vec<&'
             from.is_none_or(|from| resizes_between(from, gate.frame))
                 && resizes_between(gate.frame, to)
         }
-        // It watches any hold that pauses, and `promoted` does not.
-        GateKind::Background => to == FrameName::Promoted,
+        // It can watch any hold that pauses, and `promoted` does not.
+        GateKind::Background => {
+            to == FrameName::Promoted && !from.is_some_and(|from| is_watched(side, from))
+        }
         kind => !keeps(&built, side.rollout, gate.frame, &kind.to_string()),
     };
     let between = side
@@ -166,6 +159,16 @@ fn skipped<'a>(side: &'a Side, from: Option<FrameName>, to: FrameName) -> Vec<&'
         .iter()
         .filter(|gate| from < Some(gate.frame) && gate.frame <= to);
     between.filter(is_skipped).collect()
+}
+
+/// Whether the background analysis runs while the Rollout is held at a frame.
+fn is_watched(side: &Side, frame: FrameName) -> bool {
+    let built = lower::held(side.plan, Point::Frame(frame), side.forecast);
+    let built = built.and_then(|built| Rollout::read(&built, side.app(), None));
+    built.is_ok_and(|built| {
+        let start = built.canary().and_then(Canary::background_start);
+        matches!(start, Some(FrameName::Step(_)))
+    })
 }
 
 /// Whether a built Rollout still has this field of one of the source's steps.

@@ -23,7 +23,7 @@ pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
     if let Some(deployment) = before.app.get(&workload) {
         effects.push(takeover(
             deployment,
-            fewest_pods(deployment, before),
+            before.app.fewest_pods(deployment) as usize,
             after,
             pods,
         ));
@@ -52,18 +52,6 @@ fn takeover(deployment: &Object, running: usize, after: &Side, pods: usize) -> E
     let remedy = format!("write `replicas: {running}` in this commit; an autoscaler acts too late");
     let problem = Rule::TakeoverShrinks.at(rollout.place("spec.replicas"), message, remedy);
     Effect::breach(Risk::LosesPods, problem)
-}
-
-/// The fewest pods that a Deployment is known to run.
-fn fewest_pods(deployment: &Object, forecast: &Forecast) -> usize {
-    let app = &forecast.app;
-    let least = app
-        .autoscaler(&deployment.key)
-        .map(|one| u64::from(one.min));
-    let stated = deployment.value.at("spec.replicas").as_u64();
-    least
-        .max(stated)
-        .unwrap_or(app.default_size(&deployment.key).into()) as usize
 }
 
 pub fn deleted(before: &Side) -> Vec<Effect> {

@@ -50,13 +50,19 @@ struct Side<'a> {
 struct Sides<'a> {
     before: Side<'a>,
     after: Side<'a>,
+    movers: [Mover; 2],
     /// `before` is a dump: it has fields that no manifest states, and may lack objects that exist.
     is_live: bool,
 }
 
 impl AppChange {
     /// Both sides have their own steps, and not those that `build` makes of a hold.
-    pub fn between(before: &Forecast, after: &Forecast) -> AppChange {
+    /// `movers` says who moves a Rollout's traffic before and after.
+    pub fn between(
+        before: &Forecast,
+        after: &Forecast,
+        movers: impl Fn(&Key) -> [Mover; 2],
+    ) -> AppChange {
         let mut change = AppChange::default();
         let mut others = differing(&before.app, &after.app);
         others.retain(|key| key.kind != Kind::ROLLOUT);
@@ -70,9 +76,8 @@ impl AppChange {
                 told.insert(object);
             }
             let effects = match before.plan(key) {
-                Some(earlier) => {
-                    Sides::new(Side::new(before, earlier), side).effects(!others.is_empty())
-                }
+                Some(earlier) => Sides::new(Side::new(before, earlier), side, movers(key))
+                    .effects(!others.is_empty()),
                 None if before.app.get(key).is_some() => continue,
                 None => lifetime::created(before, &side),
             };
@@ -114,14 +119,6 @@ impl AppChange {
                 effects.push(Effect::new(risk, &text));
                 effects.sort_by_key(Effect::rank);
             }
-        }
-    }
-
-    /// Adds what no manifest shows: a change of the plugin's `traffic` or `stable`.
-    pub fn add_movers(&mut self, rollout: &Rollout, before: Mover, after: Mover) {
-        if let Some(effects) = self.rollouts.get_mut(rollout.key()) {
-            effects.extend(hold::of_movers(rollout, before, after));
-            effects.sort_by_key(Effect::rank);
         }
     }
 
@@ -190,11 +187,12 @@ impl<'a> Side<'a> {
 }
 
 impl<'a> Sides<'a> {
-    fn new(before: Side<'a>, after: Side<'a>) -> Sides<'a> {
+    fn new(before: Side<'a>, after: Side<'a>, movers: [Mover; 2]) -> Sides<'a> {
         Sides {
             is_live: before.forecast.is_dump,
             before,
             after,
+            movers,
         }
     }
 
@@ -213,6 +211,7 @@ impl<'a> Sides<'a> {
     fn effects(&self, do_objects_differ: bool) -> Vec<Effect> {
         let mut effects = revision::effects(self);
         effects.extend(hold::effects(self));
+        effects.extend(hold::of_movers(self));
         // A cluster has the steps of the last hold, which say nothing of the source's.
         if self.before.is_built() == self.after.is_built() {
             effects.extend(gates::effects(self));

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::{Reporter, spec::invalid};
 use crate::{
-    lower::{self, Hold, Point},
+    forecast::Forecast,
+    lower::{self, TrafficMover},
     model::{CanaryRollout, FrameName, Place, Rule, annotation, json::Json, words},
     router::{Feature, table},
     timeline::Quirks,
@@ -29,7 +30,6 @@ pub fn check(rollout: &CanaryRollout, quirks: Quirks, report: &mut Reporter) {
         let place = rollout.place("trafficRouting").key(name);
         check_feature(rollout, Feature::MaxWeight, name, place, quirks, report);
     }
-    check_hold(rollout, report);
 }
 
 fn check_settings(rollout: &CanaryRollout, report: &mut Reporter) {
@@ -123,7 +123,7 @@ pub fn check_feature(
     }
 }
 
-fn check_hold(rollout: &CanaryRollout, report: &mut Reporter) {
+pub fn check_hold(rollout: &CanaryRollout, forecast: &Forecast, report: &mut Reporter) {
     let hold = match lower::committed(rollout) {
         Ok(hold) => hold,
         Err(problem) => return report.add(problem),
@@ -132,8 +132,12 @@ fn check_hold(rollout: &CanaryRollout, report: &mut Reporter) {
         let message = format!(
             "`{stale}` was written for another release, so `build` holds this one at initial"
         );
-        let first = Hold::of_release(Point::Frame(FrameName::Step(0)), rollout);
-        let remedy = format!("to start this release, write its first hold, such as `{first}`");
+        let plan = forecast.plan(rollout.key());
+        let first = plan.and_then(|plan| {
+            lower::next_hold(plan, FrameName::Initial, TrafficMover::Controller, forecast)
+        });
+        let example = first.map_or(String::new(), |hold| format!(", such as `{hold}`"));
+        let remedy = format!("to start this release, write its first hold{example}");
         let place = rollout.object.annotation_place(annotation::STEP);
         report.add(Rule::StaleHold.at(place, message, remedy));
     }

@@ -62,6 +62,7 @@ fn overload(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     let FrameName::Step(index) = moment.name else {
         return None;
     };
+    plan.controller.scale_at(index)?;
     let [_, canary] = plan.controller.destinations(&moment.state)?;
     let pods = moment.state.pods(Revision::New).available;
     let replicas = plan.rollout.replicas;

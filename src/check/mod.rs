@@ -25,13 +25,13 @@ mod traffic;
 
 pub use ignore::ignored_by;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub use crate::model::Finding;
 use crate::{
     forecast::{Forecast, RolloutPlan},
     lower,
-    model::{Failure, Key, Kind, Problem, Report, Reporter, Result, Rule},
+    model::{BuildEffect, Failure, Key, Kind, Problem, Report, Reporter, Result, Rule, Severity},
     router::table,
     timeline::Writable,
 };
@@ -72,6 +72,11 @@ impl CheckedApp {
         let unplanned = forecast.unplanned.iter().flat_map(|left| &left.problems);
         Failure::of(unplanned.filter(|problem| problem.rule.is_none()).cloned())?;
         let mut findings = run(&forecast, depth).findings;
+        debug_assert!(
+            depth != Depth::Scenarios
+                || grave(&findings) == grave(&run(&forecast, Depth::Errors).findings),
+            "a check that `Depth::Errors` skips has found what `build` must tell"
+        );
         findings.retain(|finding| !(forecast.is_dump && finding.rule.is_about_git()));
         findings.extend(of_change);
         let blockers = findings
@@ -111,6 +116,21 @@ impl CheckedApp {
     }
 }
 
+/// The rules of the errors, and of all that `build` refuses or tells.
+fn grave(findings: &[Finding]) -> HashSet<Rule> {
+    let is_grave = |rule: &Rule| {
+        let info = rule.info();
+        info.severity == Severity::Error
+            || info.effect.stops_build()
+            || info.effect == BuildEffect::ToldByBuild
+    };
+    findings
+        .iter()
+        .map(|finding| finding.rule)
+        .filter(is_grave)
+        .collect()
+}
+
 fn run(forecast: &Forecast, depth: Depth) -> Report {
     let app = &forecast.app;
     let version = forecast.assumptions.version;
@@ -140,6 +160,7 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
     for rollout in forecast.canaries() {
         let mut report = report.on([rollout.key()]);
         canary::check(rollout, forecast.quirks(), &mut report);
+        canary::check_hold(rollout, forecast, &mut report);
         steps::check(rollout, forecast.quirks(), &mut report);
     }
     let mut claims = references::Claims::new();

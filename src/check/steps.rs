@@ -5,15 +5,15 @@ use std::{collections::HashSet, fmt::Display};
 use super::{Reporter, canary::check_feature, remedies};
 use crate::{
     model::{
-        CanaryRollout, Completion, FrameName, Place, Problem, Rule, Step, duration, json::Json,
-        words,
+        CanaryRollout, Completion, FrameName, Place, Problem, Rule, Step, duration,
+        experiment_infix, json::Json, words,
     },
     router::{Feature, table},
     timeline::Quirks,
 };
 
 /// Nearly every pod template hash has nine or ten characters.
-const SHORTEST_HASH_AND_REVISION: &str = "123456789-2";
+const SHORTEST_HASH: &str = "123456789";
 const ONE_WAY: &str = "set exactly one of `exact`, `prefix` and `regex`";
 
 pub fn check(rollout: &CanaryRollout, quirks: Quirks, report: &mut Reporter) {
@@ -110,7 +110,7 @@ impl StepCheck<'_, '_> {
         if self.rollout.canary.traffic_routing.is_none() {
             let what = "`setCanaryScale` needs `trafficRouting`";
             self.refuse(place, what, "use `setWeight`, or add a router");
-        } else if !scale.pins_size() && !scale.match_traffic_weight {
+        } else if scale.size().is_none() && !scale.match_traffic_weight {
             let message =
                 "this `setCanaryScale` names no size, so the canary goes on following the weight";
             let remedy = "give it `replicas`, `weight` or `matchTrafficWeight: true`";
@@ -204,9 +204,9 @@ impl StepCheck<'_, '_> {
                 continue;
             }
             let place = self.place("experiment.templates").index(index);
-            let service = rollout.experiment_service(self.index, template, "HASH");
-            let length = service
-                .replace("HASH-REVISION", SHORTEST_HASH_AND_REVISION)
+            let infix = experiment_infix(SHORTEST_HASH, Some("2"));
+            let length = rollout
+                .experiment_service(self.index, template, &infix)
                 .len();
             if length > 63 {
                 let message = format!(

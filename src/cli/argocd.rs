@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Outcome, Terminal, build};
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    lower::{self, BuildOptions, Hold, Point},
+    lower::{self, BuildOptions, Hold, Point, TrafficMover},
     model::{Failure, words},
     output,
     pipeline::Job,
@@ -82,19 +82,22 @@ fn frames(options: Options, terminal: &Terminal) -> Result<String, Failure> {
     // A step that the plugin refuses must not hide the steps that it takes.
     let parameters = std::mem::take(&mut job.apps[0].plugin);
     job.rollout = parameters.one("rollout")?;
+    let mover = parameters.one("traffic")?.unwrap_or_default();
     let apps = job.each(terminal, |app, run| {
         let forecast = run.forecast(app);
-        let each = forecast.selected().map(|plan| holds(plan, &forecast));
+        let each = forecast
+            .selected()
+            .map(|plan| holds(plan, mover, &forecast));
         Ok(each.collect::<String>())
     })?;
     Ok(apps.concat())
 }
 
 /// The values that `step` can take for one Rollout.
-fn holds(plan: &RolloutPlan, forecast: &Forecast) -> String {
+fn holds(plan: &RolloutPlan, mover: TrafficMover, forecast: &Forecast) -> String {
     let mut holds = Vec::new();
     for moment in &plan.promote {
-        if lower::can_hold(plan, moment.name, forecast) {
+        if lower::can_hold(plan, moment.name, mover, forecast) {
             let hold = Hold::of_release(Point::Frame(moment.name), &plan.rollout);
             let does = output::plan::does(plan, &moment.state, moment);
             holds.push(format!("{hold} ({does})"));

@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::{Assumptions, Forecast, RolloutPlan, Start, status};
 use crate::{
     model::{
-        App, CanaryRollout, Failure, Key, Kind, Object, Problem, Result, Rollout, Rule, json::Json,
-        template::HASH_LABEL,
+        App, CanaryRollout, Failure, Key, Kind, Object, Problem, Result, Rollout, Rule,
+        experiment_infix, json::Json, template::HASH_LABEL,
     },
     router::{Cluster, table},
     timeline::KnownRevision,
@@ -201,9 +201,9 @@ pub(super) fn name_hashes(mut objects: Cluster, revisions: &[KnownRevision]) -> 
         match value {
             Value::String(text) if text.contains(&known.hash) => {
                 let name = known.name.hash();
-                let experiment = format!("-{}-{}-", known.hash, known.number);
+                let experiment = experiment_infix(&known.hash, Some(&known.number.to_string()));
                 *text = text
-                    .replace(&experiment, &format!("-{name}-REVISION-"))
+                    .replace(&experiment, &experiment_infix(&name, None))
                     .replace(&known.hash, &name);
             }
             Value::Array(items) => items.iter_mut().for_each(|item| rename(item, known)),

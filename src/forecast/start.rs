@@ -165,11 +165,7 @@ impl RolloutPlan {
             steps_changed: !same_steps(start.rollout.field("steps"), self.rollout.field("steps")),
         };
         let mut state = start.course[0].state.clone();
-        let update_in_flight = match (edit.template != state.template(), edit.steps_changed) {
-            (true, _) => Update::Starts,
-            (false, true) => Update::Restarts,
-            (false, false) => Update::None,
-        };
+        let update_in_flight = self.controller.update(&state, edit, false);
         state.recast_services(&start.rollout, &self.rollout);
         let (update, rounds) = self.controller.sync(&state, edit);
         let ahead = rounds.last().map(|rest| self.controller.ahead(&rest.state));

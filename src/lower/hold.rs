@@ -9,10 +9,7 @@ use serde_json::{Value, json};
 use super::Point;
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{
-        Canary, FrameName, Object, Problem, Result, RouteChange, Step, StepKind, annotation,
-        json::Json,
-    },
+    model::{Canary, FrameName, Object, Problem, Result, RouteChange, Step, StepKind, json::Json},
     timeline::{Moment, Revision, State},
 };
 
@@ -51,16 +48,6 @@ pub fn rollout(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Result<
     );
     verify(plan, at, &object, forecast)?;
     Ok(object)
-}
-
-/// Whether `build` holds this Rollout at the frame.
-pub fn can_hold(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> bool {
-    // The steps of a built Rollout are no longer those that a hold counts.
-    let is_built = plan.rollout.object.annotation(annotation::HELD).is_some();
-    plan.canary().is_some()
-        && !is_built
-        && frame != FrameName::Stalled
-        && rollout(plan, Point::Frame(frame), forecast).is_ok()
 }
 
 fn position(plan: &RolloutPlan, point: Point) -> Result<usize> {

@@ -1,22 +1,23 @@
-//! The holds and the routers' extensions, lowered to manifests that stock controllers accept: app
-//! in, app out.
+//! The holds and the routers' extensions, lowered to manifests that stock controllers accept.
 
 mod git;
 mod hold;
+mod next;
 mod options;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
 
-pub use hold::{can_hold, rollout as held};
+pub use hold::rollout as held;
+pub use next::{can_hold, next_hold};
 pub use options::{
     BuildOptions, Hold, Point, TrafficMover, committed, has_hold, held_at, is_moved_by_git,
     nothing_to_hold,
 };
 
 use crate::{
-    forecast::Forecast,
+    forecast::{Forecast, RolloutPlan},
     model::{Failure, Object, Result, annotation},
     router::{Cluster, table},
 };
@@ -26,10 +27,13 @@ pub fn build(forecast: &Forecast, options: &BuildOptions) -> Result<Vec<Object>,
     let mut rollouts = HashMap::new();
     let mut routing = Cluster::default();
     for (plan, resolved) in options.holds(forecast)? {
-        let mut held = match resolved.traffic {
-            TrafficMover::Controller => hold::rollout(plan, resolved.point, forecast)?,
-            TrafficMover::Git => git::rollout(plan, resolved.point, forecast, &mut routing)?,
-        };
+        let mut held = rollout(
+            plan,
+            resolved.point,
+            resolved.traffic,
+            forecast,
+            &mut routing,
+        )?;
         resolved.record(&mut held);
         rollouts.insert(held.key.clone(), held);
     }
@@ -50,6 +54,20 @@ pub fn build(forecast: &Forecast, options: &BuildOptions) -> Result<Vec<Object>,
         .map(lowered)
         .chain(created.cloned());
     Failure::gather(objects.map(table::lower))
+}
+
+/// A Rollout that is held at a point. Where Git moves traffic, its objects go to `routing`.
+fn rollout(
+    plan: &RolloutPlan,
+    point: Point,
+    mover: TrafficMover,
+    forecast: &Forecast,
+    routing: &mut Cluster,
+) -> Result<Object, Failure> {
+    match mover {
+        TrafficMover::Controller => Ok(hold::rollout(plan, point, forecast)?),
+        TrafficMover::Git => git::rollout(plan, point, forecast, routing),
+    }
 }
 
 /// Each hold that a build did not follow, in words.

@@ -308,9 +308,7 @@ impl BuildOptions {
         self.names_one(forecast)?;
         let mut problems = Vec::new();
         for left in &forecast.unplanned {
-            let is_ordered = forecast.assumptions.selects(&left.object.key)
-                && (self.hold.is_some() || self.is_by_git());
-            if is_ordered || has_hold(&left.object) {
+            if self.is_for(&left.object, forecast.assumptions.selects(&left.object.key)) {
                 problems.extend(left.problems.iter().cloned());
             }
         }
@@ -323,10 +321,13 @@ impl BuildOptions {
         Ok(Failure::gather(each)?.into_iter().flatten().collect())
     }
 
+    /// Whether a Rollout is to be held, by these options or by its annotation.
+    fn is_for(&self, rollout: &Object, is_selected: bool) -> bool {
+        is_selected && (self.hold.is_some() || self.is_by_git()) || has_hold(rollout)
+    }
+
     fn resolved(&self, rollout: &Rollout, is_selected: bool) -> Result<Option<ResolvedHold>> {
-        let is_ordered = is_selected && (self.hold.is_some() || self.is_by_git());
-        let is_held = is_ordered || has_hold(&rollout.object);
-        if is_held && rollout.canary().is_none() {
+        if self.is_for(&rollout.object, is_selected) && rollout.canary().is_none() {
             return Err(nothing_to_hold(&rollout.object));
         }
         let asked = self.traffic.filter(|_| is_selected);

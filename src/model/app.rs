@@ -4,8 +4,8 @@
 use std::collections::HashMap;
 
 use super::{
-    AppName, Application, Autoscaler, Key, Kind, Object, Place, Problem, Result, Rule, names,
-    well_known::DEFAULT_REPLICAS, words,
+    AppName, Application, Autoscaler, Key, Kind, Object, Place, Problem, Result, Rule, json::Json,
+    names, well_known::DEFAULT_REPLICAS, words,
 };
 
 #[derive(Clone)]
@@ -88,6 +88,15 @@ impl App {
     pub fn default_size(&self, workload: &Key) -> u32 {
         self.autoscaler(workload)
             .map_or(DEFAULT_REPLICAS, |autoscaler| autoscaler.min)
+    }
+
+    /// The fewest pods that a workload is known to run. An autoscaler leaves one at 0 alone.
+    pub fn fewest_pods(&self, workload: &Object) -> u64 {
+        let least = self.default_size(&workload.key).into();
+        match workload.value.at("spec.replicas").as_u64() {
+            Some(0) => 0,
+            stated => stated.unwrap_or(least).max(least),
+        }
     }
 
     /// Whether Argo CD leaves a workload's `replicas` as the cluster has it.

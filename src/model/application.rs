@@ -36,27 +36,37 @@ impl<'a> Application<'a> {
         if let Some(object) = &app.application {
             return Some(Application { object });
         }
-        let may_deploy = |application: &&Object| {
-            let namespace = application.value.at("spec.destination.namespace");
+        let may_deploy = |application: &Application| {
             let is_elsewhere = object.origin.has_namespace
-                && namespace.is_string()
-                && namespace != &*object.key.namespace;
-            let sources = Application {
-                object: application,
-            }
-            .sources();
+                && application
+                    .namespace()
+                    .is_some_and(|own| own != &*object.key.namespace);
+            let sources = application.sources();
             let is_pulled = |(source, _): &(&Value, _)| Application::chart_of(source).is_some();
             let has_folder = |(source, _): &(&Value, _)| !source["path"].text().is_empty();
             let deploys_only_charts =
                 sources.iter().any(is_pulled) && !sources.iter().any(has_folder);
             !is_elsewhere && !deploys_only_charts
         };
-        let mut candidates = app.all(&Application::KIND).filter(may_deploy);
-        let object = candidates.next()?;
-        candidates
-            .next()
-            .is_none()
-            .then_some(Application { object })
+        let all = app
+            .all(&Application::KIND)
+            .map(|object| Application { object });
+        let mut candidates = all.filter(may_deploy);
+        candidates.next().filter(|_| candidates.next().is_none())
+    }
+
+    /// That of the objects which state none.
+    pub fn namespace(self) -> Option<&'a str> {
+        self.destination("namespace")
+    }
+
+    pub fn cluster(self) -> Option<&'a str> {
+        self.destination("server").or(self.destination("name"))
+    }
+
+    fn destination(self, field: &str) -> Option<&'a str> {
+        let value = self.object.value.at("spec.destination")[field].as_str();
+        value.filter(|text| !text.is_empty())
     }
 
     /// Each source with its place. A list of sources wins over the single one.
@@ -121,7 +131,7 @@ impl<'a> Application<'a> {
 
     /// The group and the kind are globs. A name or a namespace that is left out means all.
     fn is_about(self, entry: &Value, object: &Object) -> bool {
-        let namespace = match self.object.value.at("spec.destination.namespace").as_str() {
+        let namespace = match self.namespace() {
             Some(destination) if !object.origin.has_namespace => destination,
             _ => &object.key.namespace,
         };

@@ -80,7 +80,27 @@ pub struct Key {
     pub name: Arc<str>,
 }
 
+fn stated_namespace(manifest: &Value) -> Option<&str> {
+    let stated = manifest.field("metadata").field("namespace").as_str();
+    stated.filter(|stated| !stated.is_empty())
+}
+
 impl Key {
+    /// `namespace` is for a manifest that states none.
+    pub fn of(manifest: &Value, namespace: Option<&str>) -> Key {
+        Key {
+            kind: Kind::of(
+                manifest.field("apiVersion").text(),
+                manifest.field("kind").text(),
+            ),
+            namespace: stated_namespace(manifest)
+                .or(namespace)
+                .unwrap_or("default")
+                .into(),
+            name: manifest.field("metadata").field("name").text().into(),
+        }
+    }
+
     /// Whether `[NAMESPACE/]NAME` means this object. No name means all.
     pub fn is_picked_by(&self, wanted: Option<&str>) -> bool {
         wanted.is_none_or(|wanted| match wanted.split_once('/') {
@@ -145,18 +165,8 @@ impl Object {
         value: Value,
         namespace: Option<&str>,
     ) -> Object {
-        let metadata = value.field("metadata");
-        let namespace = metadata
-            .field("namespace")
-            .as_str()
-            .filter(|stated| !stated.is_empty())
-            .or(namespace);
-        let has_namespace = namespace.is_some();
-        let key = Key {
-            kind: Kind::of(value.field("apiVersion").text(), value.field("kind").text()),
-            namespace: namespace.unwrap_or("default").into(),
-            name: metadata.field("name").text().into(),
-        };
+        let has_namespace = stated_namespace(&value).or(namespace).is_some();
+        let key = Key::of(&value, namespace);
         let value = Arc::new(value);
         let origin = Origin {
             document: document.clone(),

@@ -222,22 +222,28 @@ impl Rollout {
     }
 
     /// The Service that the controller makes for a template of the experiment at `step`.
-    /// `hash` is the canary's.
+    /// `infix` comes from [`experiment_infix`].
     pub fn experiment_service(
         &self,
         step: usize,
         template: &ExperimentTemplate,
-        hash: &str,
+        infix: &str,
     ) -> String {
         match template
             .service
             .as_ref()
             .map_or("", |service| service["name"].text())
         {
-            "" => format!("{}-{hash}-REVISION-{step}-{}", self.name(), template.name),
+            "" => format!("{}{infix}{step}-{}", self.name(), template.name),
             name => name.into(),
         }
     }
+}
+
+/// What stands for the canary in the name of an experiment's Service. Only a cluster knows the
+/// `number` of its revision.
+pub fn experiment_infix(hash: &str, number: Option<&str>) -> String {
+    format!("-{hash}-{}-", number.unwrap_or("REVISION"))
 }
 
 /// The first 8 hex digits of the text's SHA-256.

@@ -32,10 +32,20 @@ pub struct CanaryScale {
 }
 
 impl CanaryScale {
-    /// Whether this fixes the canary's size, rather than leaving it to follow the weight.
-    pub fn pins_size(self) -> bool {
-        !self.match_traffic_weight && (self.weight.is_some() || self.replicas.is_some())
+    /// The size that this fixes. None if it leaves the canary to follow the weight.
+    pub fn size(self) -> Option<CanarySize> {
+        let size = self
+            .replicas
+            .map(CanarySize::Pods)
+            .or(self.weight.map(CanarySize::Weight));
+        size.filter(|_| !self.match_traffic_weight)
     }
+}
+
+#[derive(Clone, Copy)]
+pub enum CanarySize {
+    Pods(i32),
+    Weight(i32),
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

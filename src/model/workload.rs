@@ -37,8 +37,7 @@ impl WorkloadPods {
             "onsuccess" | "progressively" => WhyRunning::ReplicasInGit,
             _ => WhyRunning::NoScaleDown,
         };
-        let least = app.default_size(&workload.key);
-        let count = i32::try_from(stated.unwrap_or(least.into())).ok()?;
+        let count = i32::try_from(app.fewest_pods(workload)).ok()?;
         (count > 0).then_some(WorkloadPods { count, cause })
     }
 }

@@ -7,7 +7,7 @@ use similar::TextDiff;
 
 use super::listener::{self, RuleChange};
 use crate::{
-    model::{json::Json, words},
+    model::{Key, json::Json, words},
     router::table,
     yaml,
 };
@@ -46,8 +46,8 @@ pub fn edits<'a>(old: &[&'a Value], new: &[&'a Value]) -> Vec<Edit<'a>> {
     edits
 }
 
-fn identity(object: &Value) -> [&str; 3] {
-    ["kind", "metadata.name", "metadata.namespace"].map(|field| object.at(field).text())
+fn identity(object: &Value) -> Key {
+    Key::of(object, None)
 }
 
 impl<'a> Edit<'a> {
@@ -64,8 +64,7 @@ impl<'a> Edit<'a> {
     pub fn title(self) -> String {
         let (Edit::Added(object) | Edit::Changed { new: object, .. } | Edit::Removed(object)) =
             self;
-        let [kind, name, _] = identity(object);
-        format!("{kind}/{name}")
+        identity(object).to_string()
     }
 
     /// Each weight that moved, and then the parts of the object that differ beside them.

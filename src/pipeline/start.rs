@@ -93,20 +93,18 @@ impl<'a> AppRun<'a> {
     /// The app's forecast from rest, once it has been compared with what was before.
     pub(super) fn compared(&mut self, app: App) -> Forecast {
         let after = self.forecast(app);
+        let configs = [self.config_before().unwrap_or(self.config), self.config];
+        let movers = |key: &Key| configs.map(|config| deployed::mover(key, config));
         for plan in after.selected() {
-            if let Some(hold) = HoldInForce::of(plan, &after) {
-                self.holds.insert(plan.rollout.key().clone(), hold);
+            let key = plan.rollout.key();
+            let mover = deployed::mover(key, self.config).traffic;
+            if let Some(hold) = HoldInForce::of(plan, mover, &after) {
+                self.holds.insert(key.clone(), hold);
             }
         }
         if let Some(before) = &self.before {
-            self.change = AppChange::between(before, &after);
+            self.change = AppChange::between(before, &after, movers);
             self.list_others(&after.app.name, &self.change.others);
-        }
-        if let Some(then) = self.config_before() {
-            for rollout in after.selected().map(|plan| &plan.rollout) {
-                let [was, is] = [then, self.config].map(|one| deployed::mover(rollout.key(), one));
-                self.change.add_movers(rollout, was, is);
-            }
         }
         after
     }

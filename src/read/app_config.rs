@@ -3,9 +3,7 @@
 use std::{collections::BTreeSet, path::PathBuf};
 
 use super::{Built, Description, Root, argocd::plugin::Parameters};
-use crate::model::{
-    Application, Failure, Object, Place, Rule, Scenario, Side, Version, json::Json, words,
-};
+use crate::model::{Application, Failure, Object, Place, Rule, Scenario, Side, Version, words};
 
 /// The apps of an input.
 #[derive(Default)]
@@ -75,10 +73,8 @@ impl AppConfig {
     }
 
     pub fn cluster(&self) -> Option<&str> {
-        let destination = self.application()?.value.at("spec.destination");
-        destination["server"]
-            .as_str()
-            .or(destination["name"].as_str())
+        let object = self.application()?;
+        Application { object }.cluster()
     }
 
     pub fn obstacle(&self) -> Option<&Failure> {

@@ -65,6 +65,16 @@ impl Source {
         }
     }
 
+    /// Whether a glob leaves out what lies at a path below the source's folder.
+    pub fn excludes(&self, below: &Path) -> bool {
+        self.directory
+            .exclude
+            .iter()
+            .any(|Exclude { start, globs }| {
+                globs.exclude(self.path.strip_prefix(start).unwrap_or(&self.path), below)
+            })
+    }
+
     /// Argo CD cuts `1.31.2-eks-1` and `1.31+` to their numbers.
     pub(super) fn kube_numbers(&self) -> Option<&str> {
         self.kube_version.as_ref()?.split(['-', '+']).next()
@@ -156,10 +166,16 @@ impl Helm {
             .chain(self.set_file.iter().map(|(_, file)| file))
     }
 
+    /// The values that are in no file.
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        self.inline_values
+            .iter()
+            .chain(&self.set)
+            .chain(&self.set_string)
+    }
+
     pub fn has_values(&self) -> bool {
-        let has_settings = !(self.set.is_empty() && self.set_string.is_empty());
-        let has_files = self.files().next().is_some();
-        has_settings || has_files || self.inline_values.is_some()
+        self.files().next().is_some() || self.texts().next().is_some()
     }
 }
 

@@ -7,9 +7,7 @@ use std::{
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{
-    Description, Exclude, Reader, Root, Source, Walk, display, text::unreadable, tools::Tool,
-};
+use super::{Description, Reader, Root, Source, Walk, display, text::unreadable, tools::Tool};
 use crate::model::{Failure, Problem, Result};
 
 pub fn files(root: &Root, app: &Description, source: &Source) -> Result<Vec<PathBuf>, Failure> {
@@ -115,12 +113,7 @@ impl Walker<'_> {
     }
 
     fn is_excluded(&self, on_disk: &Path) -> bool {
-        let below = self.below(on_disk);
-        let folder = &self.source.path;
-        let mut excludes = self.source.directory.exclude.iter();
-        excludes.any(|Exclude { start, globs }| {
-            globs.exclude(folder.strip_prefix(start).unwrap_or(folder), below)
-        })
+        self.source.excludes(self.below(on_disk))
     }
 
     /// A loop loses nothing, and neither does a dangling link that is not named as a manifest.

@@ -227,20 +227,22 @@ impl Controller {
             Strategy::Canary(_) => is_rollback,
             Strategy::BlueGreen(_) => rounds.last().is_some_and(|rest| rest.state.is_active()),
         };
-        let update = if from.replica_sets.is_empty() {
-            Update::Creates
-        } else if edit.template != from.template {
-            if skips_steps {
-                Update::SkipsSteps
-            } else {
-                Update::Starts
-            }
-        } else if edit.steps_changed && !skips_steps && self.rollout.canary().is_some() {
-            Update::Restarts
-        } else {
-            Update::None
+        let update = match from.replica_sets.is_empty() {
+            true => Update::Creates,
+            false => self.update(from, edit, skips_steps),
         };
         (update, rounds)
+    }
+
+    /// What an edit is to a Rollout that has a revision.
+    pub fn update(&self, from: &State, edit: Edit, skips_steps: bool) -> Update {
+        let restarts = edit.steps_changed && self.rollout.canary().is_some();
+        match (edit.template != from.template, skips_steps) {
+            (true, true) => Update::SkipsSteps,
+            (true, false) => Update::Starts,
+            (false, false) if restarts => Update::Restarts,
+            (false, _) => Update::None,
+        }
     }
 
     fn rounds(

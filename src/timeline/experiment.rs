@@ -1,7 +1,7 @@
 //! An experiment while it runs, and the destinations that it adds to the routers.
 
 use super::Revision;
-use crate::model::Rollout;
+use crate::model::{Rollout, experiment_infix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RunningExperiment {
@@ -23,7 +23,11 @@ impl RunningExperiment {
         let step = rollout.steps().get(self.step);
         let templates = step.into_iter().flat_map(|step| step.weighted_templates());
         templates.map(move |(_, template, weight)| Variant {
-            service: rollout.experiment_service(self.step, template, &self.canary.hash()),
+            service: rollout.experiment_service(
+                self.step,
+                template,
+                &experiment_infix(&self.canary.hash(), None),
+            ),
             revision: match template.spec_ref.as_str() {
                 "canary" => self.canary,
                 _ => self.stable,

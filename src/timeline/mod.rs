@@ -32,7 +32,7 @@ pub use share::without_dust;
 pub use stall::Stall;
 pub use state::{ReplicaSet, State};
 
-use crate::model::{BlueGreen, CanaryScale, Problem, Rollout, Side, Strategy, limits};
+use crate::model::{BlueGreen, CanarySize, Problem, Rollout, Side, Strategy, limits};
 
 /// What the timeline needs to know of a router.
 #[derive(Clone, Debug)]
@@ -112,8 +112,8 @@ impl Controller {
         self.steps.weight(step).unwrap_or(self.rollout.max_weight())
     }
 
-    /// The `setCanaryScale` that fixes the canary's size at a step.
-    pub fn scale_at(&self, step: usize) -> Option<CanaryScale> {
+    /// The `setCanarySize` that fixes the canary's size at a step.
+    pub fn scale_at(&self, step: usize) -> Option<CanarySize> {
         self.steps.scale(step)
     }
 

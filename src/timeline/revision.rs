@@ -21,7 +21,11 @@ impl Revision {
 
     /// What stands in an object for the hash that only a cluster knows.
     pub fn hash(self) -> String {
-        format!("{}{self}", Revision::HASH_PREFIX)
+        let prefix = Revision::HASH_PREFIX;
+        match self {
+            Revision::Other(number) => format!("{prefix}{self}{number}"),
+            _ => format!("{prefix}{self}"),
+        }
     }
 }
 

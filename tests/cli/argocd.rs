@@ -193,3 +193,12 @@ fn the_help_and_the_parameters_name_every_controller_version() {
         parameters.has(version);
     }
 }
+
+#[test]
+fn no_frame_is_announced_that_git_cannot_move_the_traffic_to() {
+    let sandbox = repository("examples/nginx");
+    let parameters = json!([{"name": "traffic", "string": "git"}]).to_string();
+    let run = in_app(sandbox.rollcast("argocd parameters"), &sandbox);
+    let announced = run.env("ARGOCD_APP_PARAMETERS", parameters).json();
+    text(&announced[0]["tooltip"]).has("cannot be held");
+}

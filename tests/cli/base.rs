@@ -604,3 +604,16 @@ fn the_base_is_listed_by_the_file_that_the_flag_names() {
     let plan = sandbox.rollcast("plan --config prod.yaml --base main");
     plan.output().has("Deletes 1 Rollout");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn an_empty_server_does_not_hide_a_move_to_another_cluster() {
+    let sandbox = deployed(&example("nginx"), "");
+    sandbox.edit("argocd/shop.yaml", "name: west", "name: west, server: ''");
+    sandbox.commit();
+    sandbox.edit("argocd/shop.yaml", "west", "east");
+    sandbox
+        .rollcast("plan --base main")
+        .output()
+        .has("from west to east");
+}

@@ -681,3 +681,29 @@ fn a_secret_does_not_stand_in_for_a_config_map_of_its_name() {
     summary(&configured(), &after).has("ConfigMap/settings leaves the app");
     assert_eq!(change(&configured(), &after)["risks"], json!([]));
 }
+
+#[test]
+fn a_hold_that_the_background_analysis_has_watched_does_not_skip_it() {
+    let analysis = json!({"startingStep": 1, "templates": [{"templateName": "error-rate"}]});
+    let steps =
+        json!([{"setWeight": 20}, {"pause": {"duration": "1h"}}, {"setWeight": 50}, {"pause": {}}]);
+    let app = example("nginx")
+        .canary("analysis", analysis)
+        .canary("steps", steps);
+    let said = |from| {
+        let sandbox = sides(&held(&app, from), &held(&app, "promoted"));
+        sandbox
+            .rollcast("check app.yaml --base base.yaml")
+            .run()
+            .stdout
+    };
+    said("initial").has("the background analysis");
+    said("step-0").lacks("the background analysis");
+}
+
+#[test]
+fn a_rollout_that_turns_blue_green_has_no_steps_to_restart() {
+    let strategy = json!({"blueGreen": {"activeService": "storefront-stable"}});
+    let after = example("nginx").set("Rollout", "/spec/strategy", strategy);
+    assert_eq!(change(&example("nginx"), &after)["inFlight"], "none");
+}

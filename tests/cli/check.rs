@@ -709,3 +709,44 @@ fn an_empty_stable_service_is_one_finding_up_to_the_promotion() {
     let rules = rules_in(&app, "");
     assert!(rules.contains("stable-empty") && !rules.contains("requests-fail"));
 }
+
+#[test]
+fn the_first_hold_that_a_stale_one_advises_can_be_built() {
+    let app = example("gateway").canary("steps", Value::Null);
+    let held = |hold: &str| app.annotate("Rollout", "rollcast/step", hold);
+    let said = rollcast("check -")
+        .stdin(held("full@deadbeef"))
+        .run()
+        .stdout;
+    let (_, rest) = said.split_once("such as `").expect("a hold is advised");
+    let (advised, _) = rest.split_once('`').expect("in quotes");
+    rollcast("build -")
+        .stdin(held(advised))
+        .output()
+        .lacks("stale");
+}
+
+#[test]
+fn a_canary_that_follows_the_weight_is_not_told_to() {
+    let step = json!({"setWeight": 50, "setCanaryScale": {"matchTrafficWeight": true}});
+    let app = example("gateway")
+        .canary("trafficRouting/maxTrafficWeight", 1000.into())
+        .canary("steps", json!([step]));
+    assert!(!rules_in(&app, "").contains("canary-overloaded"));
+}
+
+#[test]
+fn a_service_with_an_external_name_has_every_port() {
+    let mut objects = documents(&example("nginx"));
+    for object in objects
+        .iter_mut()
+        .filter(|one| one["metadata"]["name"] == "storefront-canary")
+    {
+        object["spec"] = json!({"type": "ExternalName", "externalName": "example.com"});
+    }
+    rollcast("check -")
+        .stdin(stream(&objects))
+        .run()
+        .stdout
+        .lacks("serves none");
+}

@@ -164,3 +164,19 @@ fn an_annotation_that_ends_in_weight_is_no_weight_of_a_router() {
     said.has("canary weight 10 -> 20");
     said.has("step-00    Ingress/storefront-storefront-canary  annotations changed");
 }
+
+#[test]
+fn an_object_that_comes_to_state_the_default_namespace_is_the_same_object() {
+    let bare = example("nginx").replace("  namespace: shop\n", "");
+    let sandbox = Sandbox::with_app(&bare);
+    sandbox.rollcast("render app.yaml --out rendered").output();
+    sandbox.write(
+        "app.yaml",
+        bare.set("Ingress", "/metadata/namespace", "default".into()),
+    );
+    sandbox
+        .rollcast("diff app.yaml --out rendered")
+        .exits(1)
+        .stdout
+        .lacks("removed");
+}

@@ -431,3 +431,68 @@ fn a_file_that_a_chart_is_given_is_no_app_of_its_own() {
     );
     assert_eq!(names(sandbox.rollcast("apps")), ["shop"]);
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn helms_message_does_not_quote_a_secret_among_inline_values() {
+    let sandbox = Sandbox::new();
+    let schema =
+        json!({"properties": {"extra": {"properties": {"word": {"pattern": "^[a-z]+$"}}}}});
+    sandbox.write(
+        "chart/Chart.yaml",
+        "apiVersion: v2\nname: shop\nversion: 1.0.0\n",
+    );
+    sandbox.write("chart/values.schema.json", schema.to_string());
+    let values = json!({"extra": {"kind": "Secret", "word": "FAKE-1"}});
+    deploy(
+        &sandbox,
+        "shop",
+        json!({"path": "chart", "helm": {"valuesObject": values}}),
+    );
+    sandbox
+        .rollcast("check")
+        .exits(1)
+        .stdout
+        .has("may quote a Secret")
+        .lacks("FAKE-1");
+}
+
+#[test]
+fn a_rollout_that_the_plugin_excludes_is_named_as_undeployed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("app/a.yaml", example("nginx"));
+    sandbox.write("app/old/b.yaml", example("alb"));
+    let parameters =
+        json!([{"name": "recurse", "string": "true"}, {"name": "exclude", "array": ["old"]}]);
+    deploy(
+        &sandbox,
+        "shop",
+        json!({"path": "app", "plugin": {"name": "rollcast", "parameters": parameters}}),
+    );
+    sandbox
+        .rollcast("apps")
+        .exits(0)
+        .stderr
+        .has("no app deploys the Rollouts in app/old");
+}
+
+#[test]
+fn a_values_file_with_a_variable_still_shows_which_repository_this_is() {
+    let sandbox = Sandbox::new();
+    sandbox.write("envs/shop.yaml", "replicas: 2");
+    let helm = json!({"valueFiles": ["$values/envs/$ARGOCD_APP_NAME.yaml"]});
+    let sources = json!([
+        {"repoURL": "https://git.example.com/acme/charts.git", "path": "chart", "helm": helm},
+        {"repoURL": "https://git.example.com/acme/values.git", "ref": "values"},
+    ]);
+    sandbox.write(
+        "chart/Chart.yaml",
+        "apiVersion: v2\nname: shop\nversion: 1.0.0\n",
+    );
+    let app = application("shop", json!({})).set("Application", "/spec/sources", sources);
+    sandbox.write("argocd/shop.yaml", app);
+    sandbox
+        .rollcast("apps")
+        .output()
+        .lacks("another repository");
+}

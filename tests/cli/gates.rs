@@ -161,3 +161,27 @@ proptest! {
         prop_assert_eq!(gate["stopSeconds"].as_i64(), has_failed.then(|| time(to_end)));
     }
 }
+
+#[test]
+fn a_metric_that_ends_inconclusive_can_stop_a_release() {
+    let metric = |app: String, field: &str, value: Value| {
+        app.set(
+            "AnalysisTemplate",
+            &format!("/spec/metrics/0/{field}"),
+            value,
+        )
+    };
+    let once = metric(
+        metric(example("nginx"), "count", Value::Null),
+        "interval",
+        Value::Null,
+    );
+    let app = metric(
+        metric(once, "failureLimit", 1.into()),
+        "consecutiveSuccessLimit",
+        1.into(),
+    );
+    let plan = rollcast("plan -").stdin(app).output();
+    plan.has("pauses the rollout if it ends unpassed")
+        .has("before the analysis can stop it");
+}

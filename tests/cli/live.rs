@@ -17,26 +17,42 @@ fn what_the_controller_did_next_is_matched() {
                 let recording =
                     load(&case, &VERSIONS[..newest], path).expect("each listed path has a file");
                 if recording["notRecorded"].is_null() {
-                    compare(
-                        &planned(&case, &recording, VERSIONS[newest - 1]),
-                        &recording,
-                    );
+                    for plan in planned(&case, &recording, VERSIONS[newest - 1]) {
+                        compare(&plan, &recording);
+                    }
                 }
             }
         }
     }
 }
 
-fn planned(case: &Path, recording: &Value, version: &str) -> Value {
-    let plan = rollcast("plan --format json --live")
-        .arg(case.join("live.yaml"))
-        .args(["--controller", version]);
-    let plan = match text(&recording["path"]).split_once('=') {
-        Some((_, commit)) => plan.arg(case.join(format!("commits/{commit}.yaml"))),
-        None if recording["path"] == "ahead" => plan,
-        None => plan.arg(format!("--scenario={}@now", text(&recording["path"]))),
+/// From the dump, and for a sync onto a Rollout at rest also from its manifests.
+fn planned(case: &Path, recording: &Value, version: &str) -> Vec<Value> {
+    let from = |flag: &str, file: &str| {
+        let plan = rollcast("plan --format json").args(["--controller", version, flag]);
+        plan.arg(case.join(file))
     };
-    plan.json()["rollouts"][0].take()
+    let live = from("--live", "live.yaml");
+    let plans = match text(&recording["path"]).split_once('=') {
+        Some((_, commit)) => {
+            let base = case
+                .join("base.yaml")
+                .exists()
+                .then(|| from("--base", "base.yaml"));
+            let commit = case.join(format!("commits/{commit}.yaml"));
+            [live]
+                .into_iter()
+                .chain(base)
+                .map(|plan| plan.arg(&commit))
+                .collect()
+        }
+        None if recording["path"] == "ahead" => vec![live],
+        None => vec![live.arg(format!("--scenario={}@now", text(&recording["path"])))],
+    };
+    plans
+        .into_iter()
+        .map(|plan| plan.json()["rollouts"][0].take())
+        .collect()
 }
 
 fn compare(plan: &Value, recording: &Value) {
@@ -272,4 +288,57 @@ fn a_canary_ingress_that_the_rollout_does_not_own_is_reported() {
         }
     }
     check(&objects).has("nginx-canary-committed");
+}
+
+#[test]
+fn a_subset_finds_an_overtaken_canary_among_older_replica_sets() {
+    const HASH: &str = "rollouts-pod-template-hash";
+    let status = json!({"currentPodHash": "hash4", "stableRS": "hash2", "currentStepIndex": 0});
+    let app = example("istio")
+        .canary("steps", json!([{"setWeight": 25}, {"pause": {}}]))
+        .set("Rollout", "/metadata/uid", "own".into())
+        .set("Rollout", "/status", status)
+        .set(
+            "DestinationRule",
+            &format!("/spec/subsets/0/labels/{HASH}"),
+            "hash2".into(),
+        )
+        .set(
+            "DestinationRule",
+            &format!("/spec/subsets/1/labels/{HASH}"),
+            "hash3".into(),
+        )
+        .set("VirtualService", "/spec/http/0/route/0/weight", 75.into())
+        .set("VirtualService", "/spec/http/0/route/1/weight", 25.into());
+    let mut dump = documents(&app);
+    let newest = named(&dump, "Rollout/pricing")["spec"]["template"].clone();
+    let owner = json!({
+        "apiVersion": "argoproj.io/v1alpha1",
+        "kind": "Rollout",
+        "name": "pricing",
+        "controller": true,
+    });
+    for (number, desired, ready) in [(1, 0, 0), (2, 12, 12), (3, 3, 3), (4, 3, 0)] {
+        let mut template = newest.clone();
+        template["metadata"]["labels"][HASH] = format!("hash{number}").into();
+        if number < 4 {
+            template["spec"]["containers"][0]["image"] = format!("pricing:{number}").into();
+        }
+        dump.push(json!({
+            "apiVersion": "apps/v1",
+            "kind": "ReplicaSet",
+            "metadata": {
+                "name": format!("pricing-hash{number}"),
+                "namespace": "shop",
+                "creationTimestamp": format!("2026-01-0{number}T00:00:00Z"),
+                "labels": template["metadata"]["labels"],
+                "annotations": {"rollout.argoproj.io/revision": number.to_string()},
+                "ownerReferences": [owner],
+            },
+            "spec": {"replicas": desired, "template": template},
+            "status": {"replicas": desired, "availableReplicas": ready},
+        }));
+    }
+    let plan = plan_of(&dump, "--format json").json();
+    assert_eq!(plan["rollouts"][0]["frames"][0]["failing"], 0.0);
 }

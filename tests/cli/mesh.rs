@@ -181,3 +181,23 @@ fn traefik_services_in_a_circle_end() {
         .output()
         .has("100% mirrored");
 }
+
+#[test]
+fn a_route_that_delegates_takes_only_what_its_delegate_does() {
+    let own =
+        named(&documents(&example("istio")), "VirtualService/pricing")["spec"]["http"][0].clone();
+    let routes = json!([{"name": "first", "delegate": {"name": "api"}}, own]);
+    let app = example("istio").set("VirtualService", "/spec/http", routes);
+    let is_shadowed = |prefix: &str| {
+        let route = json!({"match": [{"uri": {"prefix": prefix}}], "route": [{"destination": {"host": "api"}}]});
+        let delegate = json!({
+            "apiVersion": "networking.istio.io/v1",
+            "kind": "VirtualService",
+            "metadata": {"name": "api", "namespace": "shop"},
+            "spec": {"http": [route]},
+        });
+        crate::check::rules_in(&(app.clone() + &stream([&delegate])), "").contains("route-shadowed")
+    };
+    assert!(is_shadowed("/"));
+    assert!(!is_shadowed("/api"));
+}

@@ -294,3 +294,13 @@ fn the_experiment_of_a_third_revision_runs_that_revision() {
         .to_string()
         .has("HASH-next-REVISION-0-trial");
 }
+
+#[test]
+fn a_third_revision_heads_the_share_before_it_has_pods() {
+    let steps = json!([{"pause": {}}, {"setWeight": 20}, {"pause": {}}]);
+    let app = example("nginx").set("Rollout", "/spec/strategy/canary", json!({"steps": steps}));
+    rollcast("plan - --scenario update@2")
+        .stdin(app)
+        .output()
+        .has("TRAFFIC TO NEWEST");
+}

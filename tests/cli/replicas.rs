@@ -150,3 +150,21 @@ fn scale_down_holds_where_git_gives_the_deployment_no_replicas() {
     let app = beside_deployment().set("Deployment", "/spec/replicas", Value::Null);
     assert!(alarms(&app).is_empty());
 }
+
+#[test]
+fn an_autoscaler_raises_the_deployments_own_pods() {
+    let objects = documents(&beside_deployment());
+    let deployment = objects
+        .iter()
+        .find(|one| one["kind"] == "Deployment")
+        .expect("it is there");
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": deployment["metadata"]["name"]});
+    let hpa = autoscaler(HPA, "own", json!({"minReplicas": 77, "maxReplicas": 99}))
+        .set(HPA, "/spec/scaleTargetRef", target)
+        .set(HPA, "/metadata", deployment["metadata"].clone());
+    rollcast("check -")
+        .stdin(beside_deployment() + &hpa)
+        .run()
+        .stdout
+        .has("keeps 77 pods");
+}

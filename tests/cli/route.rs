@@ -211,3 +211,15 @@ fn an_http_route_follows_weights_header_routes_and_hosts() {
     );
     assert_eq!(route("https://other.example.com/")["step-2"], 404);
 }
+
+#[test]
+fn an_empty_ssl_redirect_redirects_nothing() {
+    let app = example("alb").annotate(
+        "Ingress",
+        "alb.ingress.kubernetes.io/listen-ports",
+        r#"[{"HTTP": 80}]"#,
+    );
+    let route = |app: &str| answers(rollcast("route http://checkout.example.com -").stdin(app));
+    let empty = app.annotate("Ingress", "alb.ingress.kubernetes.io/ssl-redirect", "");
+    assert_eq!(route(&empty), route(&app));
+}

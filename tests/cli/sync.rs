@@ -154,3 +154,17 @@ fn the_block_that_a_finding_prints_mends_it() {
         );
     }
 }
+
+#[test]
+fn an_empty_destination_namespace_is_none() {
+    let app = read("fixtures/mistakes/istio-selfheal-undoes-mirror/bad.yaml");
+    let mut objects = documents(&app.set("Application", "/spec/destination/namespace", "".into()));
+    for object in &mut objects {
+        object["metadata"]["namespace"] = "shop".into();
+    }
+    rollcast("check -")
+        .stdin(stream(&objects))
+        .run()
+        .stdout
+        .has("sync-undoes-rollout");
+}

@@ -109,7 +109,7 @@ fn provider_flaw(metric: &MetricSpec) -> Option<Flaw> {
 /// Validation fills a template from its own defaults, whatever the Rollout passes.
 fn check_ends(site: &Site, report: &mut Reporter) {
     let is_endless = |metric: &MetricSpec| {
-        !metric.interval.is_empty() && Schedule::number(&metric.count).unwrap_or(0) == 0
+        Schedule::count(metric, Schedule::number(&metric.count).unwrap_or(0)).is_none()
     };
     let mut metrics = site.run.metrics.iter();
     for template in &site.run.templates {
@@ -146,9 +146,8 @@ fn limit_out_of_reach(metric: &Metric) -> Option<Problem> {
         let place = metric.place().key("consecutiveSuccessLimit");
         return Some(Rule::AnalysisCannotPass.at(place, message, "add `interval` and `count`"));
     }
-    let limit = schedule.failure_limit.filter(|limit| *limit >= count)?;
-    // Without a success in a row the run ends inconclusive, which pauses the rollout.
-    if schedule.success_limit.is_some() {
+    let limit = schedule.failure_limit?;
+    if schedule.abort_by_failures() != Abort::Never {
         return None;
     }
     let message = format!(

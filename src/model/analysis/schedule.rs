@@ -39,6 +39,11 @@ pub enum Abort {
     AtEnd {
         after: Duration,
     },
+    /// The same beside a `failureLimit` that is never passed. The run is then inconclusive, which
+    /// pauses the rollout until someone decides.
+    PausesAtEnd {
+        after: Duration,
+    },
     Never,
     Unknown,
 }
@@ -49,7 +54,8 @@ impl Abort {
         match self {
             Abort::OnFailure { after, .. }
             | Abort::OnError { after, .. }
-            | Abort::AtEnd { after } => Some(after),
+            | Abort::AtEnd { after }
+            | Abort::PausesAtEnd { after } => Some(after),
             Abort::Unknown => Some(Duration::ZERO),
             Abort::Never => None,
         }
@@ -62,12 +68,7 @@ impl Schedule {
             "" => Some(Duration::ZERO),
             text => duration::parse(text),
         };
-        let count = match Schedule::number(&metric.count)? {
-            0 if metric.interval.is_empty() => Some(1),
-            0 => None,
-            // The first measurement already reaches a negative count.
-            count => Some(count.max(1).unsigned_abs()),
-        };
+        let count = Schedule::count(metric, Schedule::number(&metric.count)?);
         let error_limit = match &metric.consecutive_error_limit {
             Value::Null => DEFAULT_ERROR_LIMIT,
             limit => Schedule::number(limit)?.try_into().ok()?,
@@ -81,6 +82,12 @@ impl Schedule {
             success_limit: success_limit.ok().filter(|limit| *limit > 0),
             error_limit,
         })
+    }
+
+    /// How many measurements a metric takes with this `count`. None if it never ends.
+    pub fn count(metric: &MetricSpec, count: i32) -> Option<u32> {
+        // The first measurement already reaches a negative count.
+        (count != 0 || metric.interval.is_empty()).then(|| count.max(1).unsigned_abs())
     }
 
     /// A count or a limit as the controller reads it: text that is no number is 0.
@@ -112,6 +119,9 @@ impl Schedule {
                 after: self.time_of(limit + 1),
             },
             (None, Some(count)) if self.success_limit.is_some() => Abort::AtEnd {
+                after: self.time_of(count),
+            },
+            (Some(_), Some(count)) if self.success_limit.is_some() => Abort::PausesAtEnd {
                 after: self.time_of(count),
             },
             _ => Abort::Never,
@@ -146,6 +156,7 @@ impl fmt::Display for Abort {
                 write!(f, "aborts on the {} error in a row", words::ordinal(nth))?;
             }
             Abort::AtEnd { .. } => f.write_str("aborts if it ends unpassed")?,
+            Abort::PausesAtEnd { .. } => f.write_str("pauses the rollout if it ends unpassed")?,
             Abort::Never => f.write_str("cannot fail")?,
             Abort::Unknown => f.write_str("may abort")?,
         }

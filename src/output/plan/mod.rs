@@ -125,6 +125,9 @@ struct Moment {
     #[serde(skip)]
     loses_requests: bool,
     pods: Pods,
+    /// The revision whose share that is.
+    #[serde(skip)]
+    newest: Revision,
     services: BTreeMap<String, String>,
     stalled: Option<String>,
     objects: Vec<Arc<Value>>,
@@ -314,6 +317,7 @@ impl Moment {
             failing,
             loses_requests: failing > Some(0.0) && plan.has_requests_to_lose(),
             pods: Pods::of(state),
+            newest: state.newest(),
             services: services
                 .map(|(name, selects)| (name.into(), selects.to_string()))
                 .collect(),

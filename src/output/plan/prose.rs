@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::gates;
 use crate::{
     forecast::RolloutPlan,
-    model::{App, CanaryScale, Event, FrameName, Rollout, ServiceRole, Step, json::Json, words},
+    model::{App, CanarySize, Event, FrameName, Rollout, ServiceRole, Step, json::Json, words},
     timeline::{Moment, ReplicaSet, State},
 };
 
@@ -100,20 +100,15 @@ fn moves(before: &State, after: &State) -> String {
 }
 
 fn step(step: &Step, most: i32) -> String {
-    let scale = step.set_canary_scale.map(|scale| match scale {
-        _ if !scale.pins_size() => "scale with weight".into(),
-        CanaryScale {
-            replicas: Some(pods),
-            ..
-        } => {
+    let scale = step.set_canary_scale.map(|scale| match scale.size() {
+        None => "scale with weight".into(),
+        Some(CanarySize::Pods(pods)) => {
             format!("scale to {}", words::count(pods.max(0) as usize, "pod"))
         }
-        CanaryScale { weight, .. } => {
-            format!(
-                "scale to {}",
-                words::percent(f64::from(weight.unwrap_or(0)) / f64::from(most))
-            )
-        }
+        Some(CanarySize::Weight(weight)) => format!(
+            "scale to {}",
+            words::percent(f64::from(weight) / f64::from(most))
+        ),
     });
     let routes = step
         .routes()

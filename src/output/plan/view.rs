@@ -10,7 +10,10 @@ use super::{
     facts::{self, Fact},
     gates::PlannedGate,
 };
-use crate::model::{Event, FrameName, Severity};
+use crate::{
+    model::{Event, FrameName, Severity},
+    timeline::Revision,
+};
 
 /// One scenario, without what an earlier scenario of its Rollout has said.
 pub struct View<'a> {
@@ -181,7 +184,7 @@ impl Columns {
             weight: frames.iter().any(|frame| frame.weight.is_some()),
             failing: frames.iter().any(|frame| frame.failing() > 0.0),
             revisions: all.into_iter().filter(|one| used.contains(one)).collect(),
-            newest: if used.contains("next") {
+            newest: if frames.iter().any(|frame| frame.newest != Revision::New) {
                 "newest"
             } else {
                 "new"

@@ -29,11 +29,14 @@ use crate::{
 
 /// The app that Argo CD would build. One that cannot be built here has its obstacle.
 pub fn describe(application: &Object, repository: &Repository) -> AppConfig {
-    let namespace = application.value.at("spec.destination.namespace").text();
+    let namespace = Application {
+        object: application,
+    }
+    .namespace();
     let place = application.place("metadata.name");
     let mut app = AppConfig::from(Description {
         name: AppName::from(&*application.key.name),
-        namespace: (!namespace.is_empty()).then(|| namespace.into()),
+        namespace: namespace.map(Into::into),
         ..repository.app(Vec::new())
     });
     let sources = Application {
@@ -94,7 +97,7 @@ impl Reading<'_> {
             if let Some(name) = source["ref"].as_str() {
                 let is_here = self.repository.holds(source["repoURL"].text());
                 let top = is_here.then(|| self.repository.top.clone());
-                self.refs.push((format!("${name}"), top));
+                self.refs.push((name.into(), top));
             }
         }
         for (source, place) in sources {
@@ -275,7 +278,12 @@ impl Reading<'_> {
         let field = |path| self.application.value.at(path).text();
         Variables::new(|variable| match variable {
             Variable::Name => field("metadata.name").into(),
-            Variable::Namespace => field("spec.destination.namespace").into(),
+            Variable::Namespace => Application {
+                object: self.application,
+            }
+            .namespace()
+            .unwrap_or_default()
+            .into(),
             Variable::Project => field("spec.project").into(),
             // The commit changes with every merge.
             Variable::Revision(digits) => "0".repeat(digits),

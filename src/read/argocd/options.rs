@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    spec::{HelmSpec, KustomizeSpec},
+    spec::{HelmSpec, KustomizeSpec, through_ref},
     variables::{Variable, Variables},
 };
 use crate::{
@@ -126,10 +126,13 @@ impl Setting<'_> {
                 remedy,
             )
         };
-        let (first, rest) = file.split_once('/').unwrap_or((file, ""));
-        let (top, path) = match self.refs.iter().find(|(name, _)| name == first) {
-            Some((_, Some(top))) => (top.as_path(), self.variables.expand(&format!("/{rest}"))),
-            Some((_, None)) => return Err(refuse("is in another repository").skipping()),
+        let lent = through_ref(file).and_then(|(wanted, path)| {
+            let (_, top) = self.refs.iter().find(|(name, _)| name == wanted)?;
+            Some((top.as_deref(), path))
+        });
+        let (top, path) = match lent {
+            Some((Some(top), path)) => (top, self.variables.expand(&format!("/{path}"))),
+            Some((None, _)) => return Err(refuse("is in another repository").skipping()),
             None => (self.top, self.variables.expand(file)),
         };
         if path.contains("://") {

@@ -7,6 +7,7 @@ use std::{
 
 use serde_json::Value;
 
+use super::spec::through_ref;
 use crate::{
     model::{Application, Object, json::Json},
     read::{Description, Root, Source, git::Checkout, globs::WILDCARDS, root::clean},
@@ -133,7 +134,7 @@ fn exists(root: &Root, top: &Path, path: &str) -> bool {
     !is_top(path) && root.at(top).join(path).exists() && root.is_inside(&top.join(path), top)
 }
 
-/// The paths that the objects name in each repository, as far as no glob or template is in them.
+/// The paths that the objects name in each repository, as far as no glob, variable or template is in them.
 fn mentions(objects: &[Object]) -> BTreeMap<String, Vec<&str>> {
     let mut mentions = BTreeMap::<_, Vec<_>>::new();
     let mut pending: Vec<_> = objects.iter().map(|object| &object.value["spec"]).collect();
@@ -171,14 +172,14 @@ fn referenced_files(spec: &Value) -> impl Iterator<Item = (&str, &str)> {
         .iter()
         .flat_map(|source| source.at("helm.valueFiles").items());
     files.filter_map(|file| {
-        let (name, path) = file.text().strip_prefix('$')?.split_once('/')?;
+        let (name, path) = through_ref(file.text())?;
         let source = sources.iter().find(|source| source["ref"] == name)?;
         Some((source["repoURL"].text(), path))
     })
 }
 
 fn fixed_part(path: &str) -> &str {
-    match path.find(WILDCARDS) {
+    match path.find(|c| c == '$' || WILDCARDS.contains(&c)) {
         Some(wildcard) => path[..wildcard].rsplit_once('/').unwrap_or_default().0,
         None => path,
     }

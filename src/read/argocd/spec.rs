@@ -112,3 +112,9 @@ impl SourceSpec {
         })
     }
 }
+
+/// The two parts of `$REF/PATH`, which names a file of the source with that `ref`, if there is one.
+pub fn through_ref(file: &str) -> Option<(&str, &str)> {
+    let rest = file.strip_prefix('$')?;
+    Some(rest.split_once('/').unwrap_or((rest, "")))
+}

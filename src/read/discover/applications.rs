@@ -309,7 +309,10 @@ pub fn inputs(scan: &Scan, repository: &Repository, source: &Source) -> Vec<Path
         None => {
             let is_chosen = |file: &&PathBuf| {
                 let below = file.strip_prefix(&source.path).unwrap_or(file);
-                source.directory.walk.chooses(below)
+                let mut way = below
+                    .ancestors()
+                    .filter(|path| !path.as_os_str().is_empty());
+                source.directory.walk.chooses(below) && !way.any(|path| source.excludes(path))
             };
             let files = scan.below(&source.path).map(|(file, _)| file);
             files.filter(is_chosen).cloned().collect()

@@ -269,7 +269,7 @@ fn failure(build: &Build, chart: &Chart, files: &[PathBuf], said: &str) -> Probl
     };
     let known: Vec<_> = files
         .iter()
-        .chain(&build.source.helm.values)
+        .chain(build.source.helm.files())
         .map(known)
         .collect();
     // Where helm blames templates, they are the cause. Else it may be any value.
@@ -280,9 +280,12 @@ fn failure(build: &Build, chart: &Chart, files: &[PathBuf], said: &str) -> Probl
     let is_suspect = match blamed.peek() {
         _ if blames_subchart => true,
         Some(_) => blamed.any(|file| holds_secret(&file.text)),
-        None => known
-            .iter()
-            .any(|file| holds_secret(&file.text) || is_packed(file)),
+        None => {
+            known
+                .iter()
+                .any(|file| holds_secret(&file.text) || is_packed(file))
+                || build.source.helm.texts().any(|text| holds_secret(text))
+        }
     };
     let folder = display(build.folder);
     let lacks_values = LACK_OF_VALUES.iter().any(|sign| said.contains(sign));

@@ -136,3 +136,8 @@ pub fn uses(ingress: &Object, backend: &str) -> bool {
 pub fn group_of<'a>(owned: &OwnedIngress<'a>) -> Option<&'a str> {
     owned.setting("group.name").filter(|name| !name.is_empty())
 }
+
+/// The port to which an Ingress has its group redirect plain HTTP.
+pub fn ssl_redirect_of(owned: &OwnedIngress) -> Option<u16> {
+    owned.setting("ssl-redirect")?.parse().ok()
+}

@@ -2,7 +2,7 @@
 
 use super::CanaryPass;
 use crate::{
-    model::{Rollout, Threshold},
+    model::{CanarySize, Rollout, Threshold},
     timeline::{
         Selects, State,
         scale::running_leftovers,
@@ -109,11 +109,11 @@ impl CanaryPass<'_> {
             !found.progress.aborted || self.canary.abort_scale_down_delay_seconds == Some(0);
         let scale = self.controller.scale_at(found.progress.step);
         let scale = scale.filter(|_| !is_whole && keeps_scale && self.is_routed());
-        let pinned = scale.and_then(|scale| scale.replicas);
-        let weight = match scale {
-            _ if is_whole => max_weight,
-            Some(scale) => scale.weight.filter(|_| pinned.is_none()).unwrap_or(0),
-            None => self.target_weight(),
+        let (pinned, weight) = match scale {
+            _ if is_whole => (None, max_weight),
+            Some(CanarySize::Pods(count)) => (Some(count), 0),
+            Some(CanarySize::Weight(weight)) => (None, weight),
+            None => (None, self.target_weight()),
         };
         if !self.is_routed() {
             return self.basic_counts(weight);

@@ -1,7 +1,7 @@
 //! What a list of steps asks for, worked out once so that a pass need not scan it.
 
 use super::pods::pods_for;
-use crate::model::{CanaryScale, Rollout};
+use crate::model::{CanaryScale, CanarySize, Rollout};
 
 pub struct StepTable {
     /// For each step, the last `setWeight` and the last `setCanaryScale` at or before it.
@@ -41,9 +41,9 @@ impl StepTable {
         self.in_force.get(step).map(|&(weight, _)| weight)
     }
 
-    /// The `setCanaryScale` that fixes the canary's size at a step.
-    pub fn scale(&self, step: usize) -> Option<CanaryScale> {
-        self.in_force.get(step)?.1.filter(|scale| scale.pins_size())
+    /// The size that a `setCanaryScale` has fixed at a step.
+    pub fn scale(&self, step: usize) -> Option<CanarySize> {
+        self.in_force.get(step)?.1?.size()
     }
 
     /// The last weight among the steps that needs fewer than `pods`, or 0.

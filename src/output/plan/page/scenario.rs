@@ -16,6 +16,7 @@ use crate::{
             view::{self, Columns, Row},
         },
     },
+    timeline::Revision,
 };
 
 #[derive(Serialize)]
@@ -64,7 +65,7 @@ struct Panel<'a> {
     anchor: Anchor,
     row: Row<'a>,
     /// The revision whose share the row has.
-    newest: &'static str,
+    newest: String,
     /// The rest of the traffic may go to `new` as well as to `old`.
     is_mixed: bool,
     /// For each of the columns' revisions.
@@ -123,7 +124,6 @@ impl<'a> Scenario<'a> {
 fn panels<'a>(timeline: &'a Timeline, columns: &Columns, scenario: &Anchor) -> Vec<Panel<'a>> {
     let mut panels = Vec::new();
     let mut last_shown = None;
-    let mut has_next = false;
     for (index, row) in view::rows(timeline, columns).into_iter().enumerate() {
         let frame = &timeline.frames[index];
         let manifests: Vec<_> = if index == 0 {
@@ -136,12 +136,11 @@ fn panels<'a>(timeline: &'a Timeline, columns: &Columns, scenario: &Anchor) -> V
         if !manifests.is_empty() {
             last_shown = Some(index);
         }
-        has_next |= !frame.pods.next.is_none();
         panels.push(Panel {
             anchor: scenario.join(&frame.name),
             row,
-            newest: if has_next { "next" } else { "new" },
-            is_mixed: has_next && frame.pods.new.available > 0,
+            newest: frame.newest.to_string(),
+            is_mixed: frame.newest != Revision::New && frame.pods.new.available > 0,
             stacks: columns.pods(frame).map(Stack::of).collect(),
             services: &frame.services,
             findings: Vec::new(),

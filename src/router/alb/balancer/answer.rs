@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, fmt};
 use super::{Action, Group, Listener, ListenerRule, Member, Pattern, Settings, settings::Redirect};
 use crate::{
     model::{Kind, Object, Problem, Result, Rule, ingress, json::Json, words},
+    router::alb::config::ssl_redirect_of,
     traffic::{
         Answer, Balancer, Destination, Example, Fit, FrameView, Miss, Outcome, OwnedIngress,
         Request, nearness,
@@ -93,7 +94,7 @@ impl Balancer for Group<'_> {
 
 fn ssl_redirect(members: &[&Member]) -> Option<Answer> {
     let mut ingresses = members.iter().map(|member| member.owned);
-    let owned = ingresses.find(|owned| owned.setting("ssl-redirect").is_some())?;
+    let owned = ingresses.find(|owned| ssl_redirect_of(owned).is_some())?;
     let rule = format!("{} ssl-redirect", owned.ingress.key);
     let place = owned.setting_place("ssl-redirect");
     Some(Answer::new(Outcome::Status(301), rule, Some(place)))

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 use super::{Listener, Member, invalid};
 use crate::{
     model::{Problem, ingress, names, words},
-    router::alb::config::group_of,
+    router::alb::config::{group_of, ssl_redirect_of},
     traffic::OwnedIngress,
 };
 
@@ -261,7 +261,7 @@ fn defaults(members: &[Member]) -> Option<Problem> {
 
 fn ssl_redirect(members: &[Member]) -> Option<Problem> {
     let (owned, port) = members.iter().find_map(|member| {
-        let port: u16 = member.owned.setting("ssl-redirect")?.parse().ok()?;
+        let port = ssl_redirect_of(&member.owned)?;
         Some((member.owned, port))
     })?;
     let mut listeners = members.iter().flat_map(|member| &member.listeners);

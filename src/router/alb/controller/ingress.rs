@@ -8,7 +8,7 @@ use super::{Alb, action};
 use crate::{
     model::{HeaderRoute, Object, Side, ingress},
     router::{
-        alb::config::{MANAGED, USE_ANNOTATION},
+        alb::config::{MANAGED, ROUTE_PATH_TYPE, USE_ANNOTATION},
         services,
     },
 };
@@ -70,8 +70,7 @@ impl Alb {
         // Every rule gets the path, those of other hosts and Services too.
         for paths in ingress::path_lists(ingress.edit()).filter(|paths| !paths.is_empty()) {
             let backend = ingress::backend_like(&paths[0]["backend"], name, USE_ANNOTATION);
-            let path =
-                json!({"path": "/*", "pathType": "ImplementationSpecific", "backend": backend});
+            let path = json!({"path": "/*", "pathType": ROUTE_PATH_TYPE, "backend": backend});
             paths.insert(0, path);
         }
     }

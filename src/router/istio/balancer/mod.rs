@@ -11,7 +11,7 @@ use std::{
     sync::Arc,
 };
 
-pub use self::route::takes_all;
+pub use self::route::first_taking_all;
 use self::{hosts::Hosts, route::Route};
 use super::kinds::VIRTUAL_SERVICE;
 use crate::{

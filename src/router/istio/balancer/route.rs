@@ -3,6 +3,8 @@
 
 use std::fmt;
 
+use std::ptr;
+
 use serde_json::Value;
 
 use super::{
@@ -10,7 +12,7 @@ use super::{
     matching::{self, Test},
 };
 use crate::{
-    model::{Key, Object, Place, Result, json::Json},
+    model::{App, Key, Object, Place, Result, json::Json},
     router::istio::kinds::VIRTUAL_SERVICE,
     traffic::Request,
 };
@@ -47,13 +49,18 @@ pub fn delegates(root: &Object) -> impl Iterator<Item = Key> {
         .filter_map(|route| delegate_of(route, root))
 }
 
-/// Whether no request gets past a route, on any proxy.
-pub fn takes_all(route: &Value) -> bool {
-    let entries = route["match"].items();
-    let is_open = |entry: &Value| {
-        entry["gateways"].items().is_empty() && matching::tests(entry).iter().all(Test::takes_all)
+/// The index of the first route that no request gets past, on any proxy.
+pub fn first_taking_all(root: &Object, app: &App) -> Option<usize> {
+    // No entry of a `match` names this proxy, so only those for all proxies apply.
+    let any = Proxy::Gateway(root.key.clone());
+    let routes = Route::all(root, &any, &|key| app.get(key));
+    let widest = routes.into_iter().find(Route::takes_all)?;
+    let is_it = |own: &Value| {
+        [widest.value, widest.delegator]
+            .into_iter()
+            .any(|one| ptr::eq(one, own))
     };
-    entries.is_empty() || entries.iter().any(is_open)
+    http(root).iter().position(is_it)
 }
 
 /// The entries of a route's `match` that apply on a proxy. With none written, one that has no test.

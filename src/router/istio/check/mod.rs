@@ -4,16 +4,16 @@ mod steps;
 
 use serde_json::Value;
 
-use super::balancer::takes_all;
+use super::balancer::first_taking_all;
 use super::controller::{
     Istio, Subsets, host,
     select::{PROTOCOLS, Selection},
-    weigh::Role,
     weight,
 };
 use crate::{
     model::{App, Object, Problem, Rule, Side, json::Json, words},
     router::{RefusedWrite, weight_committed},
+    timeline::Revision,
 };
 
 pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
@@ -26,11 +26,12 @@ pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
         flaws.push(weight_committed(object, "spec"));
         flaws.extend(deleted_destinations(istio, object, selection));
         flaws.extend(deleted_routes(istio, object));
-        flaws.extend(shadowed(object, selection));
-        flaws.extend(steps::check(istio, object, selection));
+        let widest = first_taking_all(object, app);
+        flaws.extend(widest.and_then(|widest| shadowed(object, selection, widest)));
+        flaws.extend(steps::check(istio, object, selection, widest));
     }
     if let Some((rule, names)) = &istio.subsets {
-        subsets(rule, names, &mut flaws);
+        subsets(istio, rule, names, &mut flaws);
     }
     flaws
 }
@@ -49,7 +50,7 @@ pub fn refused_write(object: &Object) -> Option<RefusedWrite> {
 }
 
 fn deleted_destinations(istio: &Istio, object: &Object, selection: &Selection) -> Vec<Problem> {
-    let is_deleted = |to: &Value| istio.role(to, Side::Ping) == Role::Foreign && weight(to) != 0;
+    let is_deleted = |to: &Value| istio.deletes(to, Side::Ping);
     let mut flaws = Vec::new();
     for protocol in PROTOCOLS {
         let routes = object.value["spec"][protocol].items();
@@ -81,10 +82,9 @@ fn deleted_routes(istio: &Istio, object: &Object) -> impl Iterator<Item = Proble
 }
 
 /// Istio takes the first route that matches.
-fn shadowed(object: &Object, selection: &Selection) -> Option<Problem> {
+fn shadowed(object: &Object, selection: &Selection, widest: usize) -> Option<Problem> {
     let routes = object.value.at("spec.http").items();
     let place = |index| object.place("spec.http").index(index);
-    let widest = routes.iter().position(takes_all)?;
     let hidden = selection
         .pick("http", routes)
         .into_iter()
@@ -98,7 +98,7 @@ fn shadowed(object: &Object, selection: &Selection) -> Option<Problem> {
     Some(problem.see(place(widest), "this comes first, and takes them all"))
 }
 
-fn subsets(rule: &Object, names: &Subsets, flaws: &mut Vec<Problem>) {
+fn subsets(istio: &Istio, rule: &Object, names: &Subsets, flaws: &mut Vec<Problem>) {
     let found = || {
         rule.value
             .at("spec.subsets")
@@ -118,9 +118,16 @@ fn subsets(rule: &Object, names: &Subsets, flaws: &mut Vec<Problem>) {
         let remedy = format!("add it; the subsets are: {}", words::list(found()));
         flaws.push(Rule::IstioSubsetMissing.at(rule.place("spec.subsets"), message, remedy));
     }
+    let mut at_rest = rule.clone();
+    istio.update_subsets(
+        &mut at_rest,
+        names,
+        names.tied_to(Revision::Old, Revision::Old),
+    );
+    let kept = at_rest.value.at("spec.subsets").items();
     for (index, name) in found()
         .enumerate()
-        .filter(|(_, name)| !wanted.contains(name))
+        .filter(|(_, name)| kept.iter().all(|subset| subset["name"].text() != *name))
     {
         let message =
             format!("the controller deletes the subset `{name}`, and routes to it then fail");

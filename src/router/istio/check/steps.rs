@@ -5,10 +5,7 @@ use serde_json::Value;
 
 use crate::{
     model::{Object, Problem, Rule, Side, Step, json::Json, words},
-    router::istio::{
-        balancer::takes_all,
-        controller::{Istio, select::Selection, weigh::Role},
-    },
+    router::istio::controller::{Istio, select::Selection, weigh::Role},
 };
 
 /// What a route does besides picking a destination.
@@ -21,7 +18,13 @@ const SETTINGS: [&str; 6] = [
     "fault",
 ];
 
-pub fn check(istio: &Istio, object: &Object, selection: &Selection) -> Vec<Problem> {
+/// `widest` is the index of the first route that takes every request.
+pub fn check(
+    istio: &Istio,
+    object: &Object,
+    selection: &Selection,
+    widest: Option<usize>,
+) -> Vec<Problem> {
     let steps = istio.rollout.steps().iter().enumerate();
     let mut problems = Vec::new();
     let mut told = Vec::new();
@@ -37,9 +40,13 @@ pub fn check(istio: &Istio, object: &Object, selection: &Selection) -> Vec<Probl
                 name: change.name,
             };
             // Each step of a kind has the same faults, and the first is enough to tell.
-            for problem in [added.unweighted(), added.other_app(), added.lost_settings()]
-                .into_iter()
-                .flatten()
+            for problem in [
+                added.unweighted(),
+                added.other_app(widest),
+                added.lost_settings(),
+            ]
+            .into_iter()
+            .flatten()
             {
                 if !told.contains(&(problem.rule, change.field)) {
                     told.push((problem.rule, change.field));
@@ -80,11 +87,10 @@ impl Added<'_> {
             let remedy = "remove the step, or give the VirtualService an http route";
             return Some(Rule::RouterJams.at(place, message, remedy));
         }
-        let are_all_named = self
-            .routes()
-            .iter()
-            .all(|route| !route["name"].text().is_empty());
-        if !self.selection.routes.is_empty() || !(self.is_mirror() || are_all_named) {
+        if !self
+            .istio
+            .stops_weighting(self.object, self.selection, self.step)
+        {
             return None;
         }
         let message = format!(
@@ -129,12 +135,12 @@ impl Added<'_> {
         roles.any(|role| matches!(role, Role::Stable | Role::Canary))
     }
 
-    fn other_app(&self) -> Option<Problem> {
+    fn other_app(&self, widest: Option<usize>) -> Option<Problem> {
         let is_taken = |route: &Value| {
             !self.is_own(route) && !self.istio.is_managed(route) && self.overlaps(route)
         };
-        let mut reached = self.routes().split_inclusive(takes_all);
-        let index = reached.next()?.iter().position(is_taken)?;
+        let reached = widest.map_or(self.routes(), |last| &self.routes()[..=last]);
+        let index = reached.iter().position(is_taken)?;
         let message = format!(
             "the route `{}` goes before this one, and sends its requests to the Rollout's pods too",
             self.name

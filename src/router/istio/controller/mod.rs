@@ -37,6 +37,16 @@ pub struct Subsets {
     additional_subset_names: Vec<String>,
 }
 
+impl Subsets {
+    /// The names of the two subsets, each with its revision.
+    pub fn tied_to(&self, canary: Revision, stable: Revision) -> Vec<(String, Revision)> {
+        vec![
+            (self.canary_subset_name.clone(), canary),
+            (self.stable_subset_name.clone(), stable),
+        ]
+    }
+}
+
 pub struct Istio {
     pub rollout: CanaryRollout,
     quirks: Quirks,
@@ -140,7 +150,7 @@ impl Istio {
         services(&self.rollout, Some(side).filter(|_| !self.names_services()))
     }
 
-    fn update_subsets(
+    pub fn update_subsets(
         &self,
         rule: &mut Object,
         names: &Subsets,
@@ -211,10 +221,7 @@ impl Router for Istio {
             let Some((rule, names)) = &self.subsets else {
                 return;
             };
-            let mut wanted = vec![
-                (names.canary_subset_name.clone(), canary),
-                (names.stable_subset_name.clone(), stable),
-            ];
+            let mut wanted = names.tied_to(canary, stable);
             let variants = experiment
                 .into_iter()
                 .flat_map(|running| running.variants(&self.rollout));

@@ -8,7 +8,7 @@ use super::{
     subset, weight,
 };
 use crate::{
-    model::{Object, Side, json::Json},
+    model::{Object, Side, Step, json::Json},
     router::experiment_weights,
     timeline::RunningExperiment,
 };
@@ -50,6 +50,24 @@ impl Istio {
         } else {
             Role::Foreign
         }
+    }
+
+    /// Whether the next write of a weight deletes a destination that is no experiment's.
+    pub fn deletes(&self, destination: &Value, side: Side) -> bool {
+        self.role(destination, side) == Role::Foreign && weight(destination) != 0
+    }
+
+    /// Whether an http route that gets the weights no longer does once a step has set its routes.
+    pub fn stops_weighting(&self, object: &Object, selection: &Selection, step: &Step) -> bool {
+        let weighted = |object: &Object| {
+            let routes = object.value.at("spec.http").items();
+            let indices = self.weighted_routes(routes, "http", selection);
+            Vec::from_iter(indices.into_iter().map(|index| routes[index].clone()))
+        };
+        let mut routed = object.clone();
+        self.set_routes(&mut routed, selection, step, Side::default());
+        let after = weighted(&routed);
+        weighted(object).iter().any(|route| !after.contains(route))
     }
 
     pub(super) fn set_weight(
@@ -133,7 +151,7 @@ impl Istio {
                 (Role::Canary, _) => canary,
                 (Role::Stable, _) => stable,
                 (_, Some((_, weight))) => i64::from(*weight),
-                (Role::Foreign, None) if weight(to) != 0 => {
+                _ if self.deletes(to, side) => {
                     foreign.push((index, host(to).to_owned()));
                     continue;
                 }

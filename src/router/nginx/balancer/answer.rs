@@ -139,7 +139,6 @@ impl<'a> NginxConf<'a> {
         let service = upstream.service();
         let port = upstream.backend.port;
         if let Some(object) = self.deployed.get(&service)
-            && object.value["spec"]["type"] != "ExternalName"
             && !has_port(object, port)
         {
             return Some(format!("no port {port}"));
@@ -206,5 +205,7 @@ impl Location<'_> {
 /// ingress-nginx looks for a backend's port among the `targetPort`s too.
 pub fn has_port(service: &Object, port: Port) -> bool {
     let mut ports = service.value.at("spec.ports").items().iter();
-    port.is_on(service) || ports.any(|entry| Port::of(&entry["targetPort"]) == port)
+    // Its port is one of the host that it names.
+    let is_external = service.value.at("spec.type") == "ExternalName";
+    is_external || port.is_on(service) || ports.any(|entry| Port::of(&entry["targetPort"]) == port)
 }
