@@ -3,7 +3,10 @@
 use std::{fmt, time::Duration};
 
 use super::{Effect, Risk, Side, Sides};
-use crate::model::{FrameName, Gate, GateKind, Rollout, duration, words};
+use crate::{
+    forecast::RolloutPlan,
+    model::{FrameName, Gate, GateKind, duration, words},
+};
 
 /// A point on the way to promotion.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -132,14 +135,14 @@ impl Course {
         let mut gates = side.gates.iter().peekable();
         let mut passed = Passed::default();
         let mut highest = 0.0;
-        for (frame, weight) in weights(side.rollout) {
+        for (frame, weight) in weights(side.plan) {
             if weight > highest {
                 highest = weight;
                 course.milestones.push((Milestone::Weight(weight), passed));
             }
             while let Some(gate) = gates.next_if(|gate| gate.frame <= frame) {
                 if gate.kind == GateKind::Background {
-                    course.background = Some(highest);
+                    course.background = Some(weight);
                 }
                 if times_analyses || gate.runs.is_empty() {
                     passed.time = passed.time.saturating_add(gate.least_time);
@@ -158,17 +161,19 @@ impl Course {
     }
 }
 
-/// The frames that set a weight or may hold a gate, each with the part of the full weight it sets.
-fn weights(rollout: &Rollout) -> Vec<(FrameName, f64)> {
-    if rollout.canary().is_none() {
+/// The frames that set a weight or may hold a gate, each with the part of the full weight it has.
+fn weights(plan: &RolloutPlan) -> Vec<(FrameName, f64)> {
+    if plan.canary().is_none() {
         return vec![(FrameName::Preview, 0.0), (FrameName::Active, 1.0)];
     }
-    let full = f64::from(rollout.max_weight());
-    let steps = rollout.steps().iter().enumerate();
-    let steps = steps.map(|(index, step)| {
-        let weight = f64::from(step.set_weight.unwrap_or(0));
-        (FrameName::Step(index), weight / full)
-    });
+    let full = f64::from(plan.rollout.max_weight());
+    let at = |index| {
+        (
+            FrameName::Step(index),
+            f64::from(plan.controller.weight_at(index)) / full,
+        )
+    };
+    let steps = (0..plan.rollout.steps().len()).map(at);
     steps.chain([(FrameName::Full, 1.0)]).collect()
 }
 
@@ -177,7 +182,7 @@ impl Passed {
         match gate.kind {
             GateKind::Person => self.people += 1,
             GateKind::Plugin => self.plugins += 1,
-            GateKind::Analysis | GateKind::Experiment if !gate.runs.is_empty() => {
+            GateKind::Analysis | GateKind::Experiment if gate.earliest_stop().is_some() => {
                 self.analyses += 1
             }
             _ => {}

@@ -6,10 +6,7 @@ use super::{Effect, Risk, Side, Sides};
 use crate::{
     forecast::{Forecast, RolloutPlan},
     lower::{self, Point, TrafficMover},
-    model::{
-        self, Canary, FrameName, Gate, GateKind, Object, Rollout, Rule, annotation, json::Json,
-        template, words,
-    },
+    model::{self, Canary, FrameName, Gate, GateKind, Rollout, Rule, annotation, template, words},
 };
 
 /// Where `build` holds a Rollout.
@@ -51,10 +48,12 @@ impl HoldInForce {
 
 pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     let after = &sides.after;
-    let was = lower::held_at(sides.before.rollout);
+    let frame_of = |side: &Side| lower::held_at(side.rollout)?.frame_in(after.plan);
+    let was = frame_of(&sides.before);
+    let mover = sides.movers[1].traffic;
     let is_same_release =
         template::same_revision(sides.before.rollout.template(), after.rollout.template());
-    let Some(is) = lower::held_at(after.rollout) else {
+    let Some(is) = frame_of(after) else {
         let removed =
             |was| format!("the hold at {was} is removed, so the controller runs the steps");
         return was.map(removed).map(Effect::plain).into_iter().collect();
@@ -62,18 +61,18 @@ pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     if is_same_release && was == Some(is) {
         return Vec::new();
     }
-    let in_force = HoldInForce::of(after.plan, sides.movers[1].traffic, after.forecast);
+    let in_force = HoldInForce::of(after.plan, mover, after.forecast);
     if let Some(stale) = in_force.filter(|hold| hold.stale) {
         return vec![Effect::plain(format!("the hold {}", stale.summary))];
     }
     let (text, skipped) = match was {
         _ if !is_same_release => (
             format!("the new release is held at {is}"),
-            skipped(after, None, is),
+            skipped(after, mover, None, is),
         ),
         Some(was) => (
             format!("the hold moves: {was} → {is}"),
-            skipped(after, Some(was), is),
+            skipped(after, mover, Some(was), is),
         ),
         None => (format!("a hold at {is} is added"), Vec::new()),
     };
@@ -133,26 +132,33 @@ fn warning(side: &Side, held: FrameName, skipped: &[&Gate]) -> Effect {
 }
 
 /// The gates between two holds that neither of them runs. A new release comes `from` no hold.
-fn skipped<'a>(side: &'a Side, from: Option<FrameName>, to: FrameName) -> Vec<&'a Gate> {
-    let Ok(built) = lower::held(side.plan, Point::Frame(to), side.forecast) else {
+fn skipped<'a>(
+    side: &'a Side,
+    mover: TrafficMover,
+    from: Option<FrameName>,
+    to: FrameName,
+) -> Vec<&'a Gate> {
+    if !lower::can_hold(side.plan, to, mover, side.forecast) {
         return Vec::new();
-    };
-    // A hold stands in for the pauses that follow it, until the next step that resizes.
-    let resizes_between = |after: FrameName, until: FrameName| {
+    }
+    let kept = lower::steps_kept(side.plan, to, side.forecast);
+    // A hold stands in for the pauses that follow it, until the next step that takes a hold.
+    let moves_between = |after: FrameName, until: FrameName| {
         let mut steps = side.rollout.steps().iter().enumerate();
         let is_between = |index| after < FrameName::Step(index) && FrameName::Step(index) <= until;
-        until >= FrameName::Full || steps.any(|(index, step)| step.resizes() && is_between(index))
+        until >= FrameName::Full || steps.any(|(index, step)| step.moves() && is_between(index))
     };
     let is_skipped = |gate: &&Gate| match gate.kind {
         GateKind::Pause | GateKind::Person => {
-            from.is_none_or(|from| resizes_between(from, gate.frame))
-                && resizes_between(gate.frame, to)
+            from.is_none_or(|from| moves_between(from, gate.frame)) && moves_between(gate.frame, to)
         }
         // It can watch any hold that pauses, and `promoted` does not.
         GateKind::Background => {
             to == FrameName::Promoted && !from.is_some_and(|from| is_watched(side, from))
         }
-        kind => !keeps(&built, side.rollout, gate.frame, &kind.to_string()),
+        _ => !kept
+            .iter()
+            .any(|index| FrameName::Step(*index) == gate.frame),
     };
     let between = side
         .gates
@@ -169,14 +175,4 @@ fn is_watched(side: &Side, frame: FrameName) -> bool {
         let start = built.canary().and_then(Canary::background_start);
         matches!(start, Some(FrameName::Step(_)))
     })
-}
-
-/// Whether a built Rollout still has this field of one of the source's steps.
-fn keeps(built: &Object, source: &Rollout, frame: FrameName, field: &str) -> bool {
-    let FrameName::Step(index) = frame else {
-        return true;
-    };
-    let wanted = &source.field("steps")[index][field];
-    let mut steps = built.value.at("spec.strategy.canary.steps").items().iter();
-    steps.any(|step| step[field] == *wanted)
 }

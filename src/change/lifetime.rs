@@ -2,19 +2,20 @@
 
 use super::{Effect, Risk, Side};
 use crate::{
-    forecast::{Forecast, replicas_after_sync},
+    forecast::Forecast,
     model::{
-        Kind, Object, Rollout, Rule, WhyRunning, WorkloadPods, json::Json,
+        Kind, Object, Rollout, Rule, SizedBy, WhyRunning, WorkloadPods, json::Json,
         well_known::DEFAULT_REPLICAS, words,
     },
 };
 
 pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
     let rollout = after.rollout;
-    let replicas = replicas_after_sync(None, &rollout.object, after.app());
-    // `--replicas` lets a negative number through.
-    let pods = replicas.and_then(|count| u32::try_from(count).ok());
-    let pods = pods.unwrap_or(DEFAULT_REPLICAS) as usize;
+    let pods = match rollout.sized_by {
+        SizedBy::User | SizedBy::Manifest => rollout.replicas as usize,
+        // An autoscaler acts only later.
+        SizedBy::Default => DEFAULT_REPLICAS as usize,
+    };
     let size = words::count(pods, "pod");
     let first = format!("the Rollout starts with {size}, and its first revision meets no gate");
     let mut effects = vec![Effect::plain(first)];

@@ -119,10 +119,10 @@ fn orphaned(sides: &Sides) -> Vec<Effect> {
         return Vec::new();
     }
     let outside = runs(&sides.after).flat_map(|(_, run)| &run.outside);
-    let outside: BTreeSet<_> = outside.map(|one| &*one.template_name).collect();
-    let templates = runs(&sides.before).flat_map(|(_, run)| &run.templates);
-    let keys = templates.map(|template| &template.object.key);
-    let gone = keys.filter(|key| outside.contains(&*key.name));
+    let rollout = sides.after.rollout.key();
+    let left = outside.filter_map(|reference| reference.find(rollout, sides.before.app()));
+    let gone = BTreeSet::from_iter(left.map(|object| &object.key)).into_iter();
+    let gone = gone.filter(|key| sides.after.app().get(key).is_none());
     let effect = |key| {
         let text = format!(
             "{key} leaves the app and is still used: \

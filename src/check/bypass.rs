@@ -84,14 +84,14 @@ fn unmanaged(example: &Example, plan: &RolloutPlan, deployed: &Deployed) -> Prob
     )
 }
 
-/// With no router, the controller still ties the stable Service to the stable pods.
 fn pinned(example: &Example, reply: &Reply, plan: &RolloutPlan) -> Option<Problem> {
     let mut weighted = reply
         .deliveries
         .iter()
         .filter(|delivery| delivery.to.share > 0.0);
     let only = weighted.next().filter(|_| weighted.next().is_none())?;
-    if only.behind == Behind::Others || !example.services.contains(&only.to.service) {
+    let is_pinned = plan.pinned_service() == Some(&only.to.service.name);
+    if !is_pinned || only.behind == Behind::Others || !example.services.contains(&only.to.service) {
         return None;
     }
     let message = format!(

@@ -82,7 +82,8 @@ fn check_settings(rollout: &CanaryRollout, report: &mut Reporter) {
     }
 }
 
-/// The controller reads text that is neither a number nor a percentage as 0.
+/// Validation reads text that is neither a number nor a percentage as 0. It has its own parser, and
+/// the scaling of pods another.
 fn is_zero(limit: Option<&Value>) -> bool {
     limit.is_some_and(|limit| {
         let text = limit.text();

@@ -1,9 +1,9 @@
 //! Steps that do not get their pods or their weight, and runs that stall: all that takes the
 //! timeline to see.
 
-use super::{Reporter, ongoing::Ongoing, remedies};
+use super::{Reporter, ongoing::Ongoing};
 use crate::{
-    forecast::{Forecast, RolloutPlan},
+    forecast::RolloutPlan,
     model::{FrameName, Place, Problem, Rule, Step, words},
     timeline::{Moment, Revision, Stall},
 };
@@ -11,16 +11,12 @@ use crate::{
 /// How many times the load of a pod at rest a canary pod may take.
 const MOST_LOAD: f64 = 2.0;
 
-pub fn check(forecast: &Forecast, plan: &RolloutPlan, report: &mut Reporter) {
+pub fn check(plan: &RolloutPlan, report: &mut Reporter) {
     let mut ongoing = Ongoing::default();
     for pair in plan.promote.windows(2) {
         let before = &pair[0];
         let moment = &pair[1];
-        let found = [
-            drained(forecast, plan, moment),
-            overload(plan, moment),
-            unwritten(plan, moment),
-        ];
+        let found = [overload(plan, moment), unwritten(plan, moment)];
         ongoing.report(moment.name, found.into_iter().flatten(), report);
         let of_step = route_without_pods(plan, moment)
             .or_else(|| canary_recreated(plan, before, moment))
@@ -30,32 +26,6 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, report: &mut Reporter) {
             report.add_in([moment.name], problem);
         }
     }
-}
-
-/// No request fails in the frame itself, but some may on the way to it.
-fn drained(forecast: &Forecast, plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
-    let name = moment.name;
-    let rollout = &plan.rollout;
-    let state = &moment.state;
-    let is_drained = matches!(name, FrameName::Step(_))
-        && rollout.is_dynamic()
-        && state
-            .stable
-            .is_some_and(|stable| state.pods(stable).desired == 0)
-        && rollout.replicas > 0;
-    if !is_drained || forecast.drops_requests(plan, name, state) {
-        return None;
-    }
-    let message = format!(
-        "at {name} the last stable pods go together with their weight, \
-         and the balancer hears of the weight later"
-    );
-    let remedy = remedies::KEEP_STABLE_PODS;
-    let problem = Rule::StableDrained.at(plan.rollout.frame_place(name), message, remedy);
-    Some(problem.see(
-        rollout.place("dynamicStableScale"),
-        "this scales stable to 0",
-    ))
 }
 
 fn overload(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
@@ -95,7 +65,7 @@ fn unwritten(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     };
     let wanted = plan.controller.weight_at(index);
     let written = moment.state.weight().unwrap_or(0);
-    let is_valid = (0..=plan.rollout.max_weight()).contains(&wanted) && plan.rollout.replicas > 0;
+    let is_valid = plan.rollout.allows_weight(wanted) && plan.rollout.replicas > 0;
     (plan.controller.has_router() && is_valid && wanted != written).then(|| {
         let remedy = match moment.state.pods(Revision::New).available {
             0 => "give the canary a pod: with none, the controller writes weight 0",
@@ -182,7 +152,7 @@ fn of_end(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     }
     let stay = moment.name == FrameName::Promoted
         && moment.state.pods(Revision::Old).desired > 0
-        && plan.controller.scale_down_delay() == 0;
+        && plan.controller.old_pods_last(&moment.state).is_none();
     stay.then(|| {
         let message = "with a delay of 0 the controller sets no deadline, \
             so the old pods are never scaled down";

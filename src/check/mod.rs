@@ -183,7 +183,7 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
             }
         }
         traffic::check(forecast, plan, depth, &mut report);
-        frames::check(forecast, plan, &mut report);
+        frames::check(plan, &mut report);
     }
     table::check(&forecast.installed(), &mut report);
     if depth != Depth::Errors {

@@ -84,7 +84,11 @@ pub fn check_way_back(plan: &RolloutPlan, report: &mut Reporter) {
     }
     let (field, message, remedy) = match way_back.revert {
         Revert::NoOldPods => (
-            "scaleDownDelayRevisionLimit",
+            if plan.controller.scale_down_delay() < 0 {
+                "scaleDownDelaySeconds"
+            } else {
+                "scaleDownDelayRevisionLimit"
+            },
             "the old pods go with the promotion, so a revert must start new ones".into(),
             "set it to 1 or more, or remove it",
         ),

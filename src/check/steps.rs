@@ -6,7 +6,7 @@ use super::{Reporter, canary::check_feature, remedies};
 use crate::{
     model::{
         CanaryRollout, Completion, FrameName, Place, Problem, Rule, Step, duration,
-        experiment_infix, json::Json, words,
+        experiment_infix, json::Json, names, words,
     },
     router::{Feature, table},
     timeline::Quirks,
@@ -91,7 +91,7 @@ impl StepCheck<'_, '_> {
     fn values(&mut self) {
         let most = self.rollout.max_weight();
         if let Some(weight) = self.step.set_weight
-            && !(0..=most).contains(&weight)
+            && !self.rollout.allows_weight(weight)
         {
             let what = format!("the weight {weight} is out of range");
             self.refuse(self.place("setWeight"), what, format!("use 0 to {most}"));
@@ -205,15 +205,9 @@ impl StepCheck<'_, '_> {
             }
             let place = self.place("experiment.templates").index(index);
             let infix = experiment_infix(SHORTEST_HASH, Some("2"));
-            let length = rollout
-                .experiment_service(self.index, template, &infix)
-                .len();
-            if length > 63 {
-                let message = format!(
-                    "this template's Service gets a name of {length} characters or more, \
-                     and at over 63 the rollout aborts here"
-                );
-                let remedy = "shorten the template's name, or set a short `service.name`";
+            let service = rollout.experiment_service(self.index, template, &infix);
+            if !names::is_dns_label(&service) {
+                let (message, remedy) = bad_service_name(&service);
                 self.add(Rule::ExperimentService.at(place.key("name"), message, remedy));
             } else if template.weight.is_some() && !rollout.experiments_get_services() {
                 let message = "the pod template lists no port, \
@@ -247,4 +241,21 @@ impl StepCheck<'_, '_> {
             );
         }
     }
+}
+
+/// Why the API server refuses an experiment's Service, and the remedy.
+fn bad_service_name(service: &str) -> (String, &'static str) {
+    let (length, most) = (service.len(), names::LONGEST_LABEL);
+    if length <= most {
+        let message = "this template's Service gets no valid name, so the rollout aborts here";
+        return (message.into(), names::DNS_LABEL_REMEDY);
+    }
+    let message = format!(
+        "this template's Service gets a name of {length} characters or more, \
+         and at over {most} the rollout aborts here"
+    );
+    (
+        message,
+        "shorten the template's name, or set a short `service.name`",
+    )
 }

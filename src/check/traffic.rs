@@ -23,7 +23,9 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut
     let frames = forecast.course(plan);
     let frames = &frames[1..];
     if plan.has_requests_to_lose() {
-        report_runs(frames, report, |frame| failing(plan, frame));
+        report_runs(frames, report, |frame| {
+            failing(plan, frame).or_else(|| drained(plan, frame))
+        });
         report_runs(frames, report, |frame| {
             unreachable_weight(forecast, plan, frame)
         });
@@ -55,16 +57,12 @@ fn failing(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
     let backend = traffic.empty_backend.as_ref()?;
     let rollout = &plan.rollout;
     let name = frame.moment.name;
-    let state = &frame.moment.state;
     let message = format!(
         "at {name} `{backend}` has no ready pod, so {} of the requests fail",
         words::percent(traffic.failing)
     );
-    let is_stable_service = plan
-        .canary()
-        .is_some_and(|rollout| rollout.canary.stable_service == *backend);
-    let is_drained = rollout.is_dynamic() && plan.lacks_stable_pods(state);
-    let is_pinned = is_stable_service && !plan.controller.has_router();
+    let is_drained = is_drained(plan, frame);
+    let is_pinned = plan.pinned_service() == Some(backend);
     if !is_drained && !is_pinned {
         let remedy = "give that backend pods or no weight; `rollcast route` shows it in each frame";
         return Some(Rule::RequestsFail.at(plan.rollout.frame_place(name), message, remedy));
@@ -76,6 +74,28 @@ fn failing(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
     };
     let problem = Rule::StableEmpty.at(plan.rollout.frame_place(name), message, remedy);
     Some(problem.see(rollout.place(cause), "this leaves it with no pods"))
+}
+
+fn is_drained(plan: &RolloutPlan, frame: &Frame) -> bool {
+    plan.rollout.is_dynamic() && plan.lacks_stable_pods(&frame.moment.state)
+}
+
+/// No request fails in the frame itself, but some may on the way to it.
+fn drained(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
+    let name = frame.moment.name;
+    if !matches!(name, FrameName::Step(_)) || !is_drained(plan, frame) {
+        return None;
+    }
+    let message = format!(
+        "at {name} the last stable pods go together with their weight, \
+         and the balancer hears of the weight later"
+    );
+    let remedy = remedies::KEEP_STABLE_PODS;
+    let problem = Rule::StableDrained.at(plan.rollout.frame_place(name), message, remedy);
+    Some(problem.see(
+        plan.rollout.place("dynamicStableScale"),
+        "this scales stable to 0",
+    ))
 }
 
 /// With no router a weight is a ratio of pods, and few pods have few ratios.

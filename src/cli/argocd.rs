@@ -9,7 +9,7 @@ use crate::{
     lower::{self, BuildOptions, Hold, Point, TrafficMover},
     model::{Failure, words},
     output,
-    pipeline::Job,
+    pipeline::{BuildRequest, Job},
     read::argocd::plugin::{self, PARAMETERS},
 };
 
@@ -81,13 +81,13 @@ fn frames(options: Options, terminal: &Terminal) -> Result<String, Failure> {
     let mut job = job(options)?;
     // A step that the plugin refuses must not hide the steps that it takes.
     let parameters = std::mem::take(&mut job.apps[0].plugin);
-    job.rollout = parameters.one("rollout")?;
-    let mover = parameters.one("traffic")?.unwrap_or_default();
+    let request = BuildRequest::of_plugin(&parameters.without("step"))?;
+    job.rollout.clone_from(&request.rollout);
     let apps = job.each(terminal, |app, run| {
-        let forecast = run.forecast(app);
+        let forecast = Forecast::new(request.prepare(app), run.assumptions.clone());
         let each = forecast
             .selected()
-            .map(|plan| holds(plan, mover, &forecast));
+            .map(|plan| holds(plan, request.mover(plan.rollout.key()), &forecast));
         Ok(each.collect::<String>())
     })?;
     Ok(apps.concat())

@@ -110,12 +110,10 @@ fn in_folder(folder: &Path, input: &Input, job: &Job, terminal: &Terminal) -> Re
     // An app that `--app` names may be new.
     let mut every_app = input.clone();
     every_app.app.clear();
-    let config = input.config_file();
-    let lacks_config = job.root.at(&config).exists() && !folder.join(&config).exists();
+    let config = input.config_in(&job.root);
+    let lacking = config.filter(|file| !folder.join(file).exists());
     let why = match every_app.job_from(folder, None) {
-        _ if lacks_config && input.paths.is_empty() => {
-            format!("it has no {}", read::display(&config))
-        }
+        _ if let Some(file) = lacking => format!("it has no {}", read::display(&file)),
         Ok(earlier) if earlier.is_repository != job.is_repository => "its layout differs".into(),
         Ok(mut earlier) => {
             earlier.apps = input.picked(earlier.apps)?;

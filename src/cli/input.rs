@@ -111,6 +111,7 @@ impl Input {
         let search = discover::Options {
             exclude: &exclude,
             may_fetch: self.fetch,
+            settle: &|app| self.override_in(&root, app, &exclude),
         };
         let mut named = AppConfig::from(Description::of_paths(&self.paths));
         self.override_in(&root, &mut named, &exclude);
@@ -146,11 +147,13 @@ impl Input {
             .map_or(Ok(()), names::check_namespace)
     }
 
-    /// The file that lists the apps, if it is there.
-    pub fn config_file(&self) -> PathBuf {
+    /// The file that lists the apps, if one is read.
+    pub fn config_in(&self, root: &Root) -> Option<PathBuf> {
+        let found = || Some(config::FILE.into()).filter(|file| root.at(file).exists());
         self.config
             .clone()
-            .unwrap_or_else(|| self.folder().join(config::FILE))
+            .or_else(found)
+            .filter(|_| self.paths.is_empty())
     }
 
     /// That of a repository.
@@ -159,13 +162,12 @@ impl Input {
     }
 
     fn repository(&self, root: &Root, search: discover::Options) -> Result<Listing, Failure> {
-        let file = self.config_file();
-        let has_file = self.config.is_some() || root.at(&file).exists();
-        if has_file && self.paths.is_empty() {
+        if let Some(file) = self.config_in(root) {
             return config::read(root, &file, search);
         }
         let mut listing = discover::apps(root, self.folder(), search)?;
-        if has_file {
+        let file = self.folder().join(config::FILE);
+        if root.at(&file).exists() {
             let file = read::display(&file);
             let note =
                 format!("{file} is not read, as a PATH is given; to use it, pass --config {file}");
@@ -215,7 +217,7 @@ impl Input {
                 source.reader = Reader::Files;
             }
             replace(&mut source.helm.release, &self.release);
-            replace(&mut source.kube_version, &self.kube_version);
+            replace(&mut source.cluster.kube_version, &self.kube_version);
             source.directory.exclude.push(Exclude {
                 start: PathBuf::new(),
                 globs: exclude.clone(),
@@ -226,7 +228,10 @@ impl Input {
                 source.helm.values.extend_from_slice(&self.values);
                 source.helm.set.extend_from_slice(&self.set);
             }
-            source.api_versions.extend_from_slice(&self.api_versions);
+            source
+                .cluster
+                .api_versions
+                .extend_from_slice(&self.api_versions);
             source
                 .kustomize
                 .options

@@ -41,7 +41,9 @@ impl Forecast {
             .objects
             .iter()
             .filter_map(|object| self.app.get(&object.key));
-        for object in written.chain(self.rest.objects()) {
+        let mut written: Vec<_> = written.collect();
+        written.sort_by_key(|object| object.age());
+        for object in written.into_iter().chain(self.rest.objects()) {
             deployed.apply(object);
         }
         deployed

@@ -178,7 +178,7 @@ impl RolloutPlan {
     pub fn check_weight(&self, weight: i32) -> Result<()> {
         let key = self.rollout.key();
         let most = self.rollout.max_weight();
-        match (0..=most).contains(&weight) {
+        match self.rollout.allows_weight(weight) {
             true => Ok(()),
             false => Err(Problem::new(
                 format!("{key} cannot have weight {weight}"),

@@ -65,6 +65,12 @@ impl<'a> Schedule<'a> {
         Schedule { stages, watch }
     }
 
+    pub fn is_promoted(&self) -> bool {
+        self.stages
+            .last()
+            .is_some_and(|last| last.name == FrameName::Promoted)
+    }
+
     pub fn first_stop(&self) -> Option<FirstStop> {
         let watch = self.watch.as_ref();
         let watched = watch.and_then(|watch| watch.first_stop(&self.stages));

@@ -3,7 +3,7 @@
 
 use super::{Behind, Forecast, Reply, RolloutPlan};
 use crate::{
-    model::{FrameName, Kind},
+    model::{FrameName, Kind, ServiceRole},
     router::Cluster,
     timeline::{Moment, Selects, State, Update, without_dust},
     traffic::Outcome,
@@ -80,6 +80,12 @@ impl RolloutPlan {
         !is_by_ingress
             || moments.into_iter().any(|moment| lacks_pods(&moment.state))
             || steps.any(|step| step.experiment.is_some())
+    }
+
+    /// With no router, the controller still ties this Service to the stable pods.
+    pub fn pinned_service(&self) -> Option<&str> {
+        let stable = self.rollout.service(ServiceRole::Stable);
+        stable.filter(|_| !self.controller.has_router())
     }
 
     /// Whether the router's stable destination has no ready pod.

@@ -97,7 +97,8 @@ fn needs_controller(plan: &RolloutPlan) -> Vec<Problem> {
     problems
 }
 
-/// The weight to deploy, and the next one; none once the Rollout is let go.
+/// The weight to deploy, and the next one; none once the Rollout is let go. It is the weight that
+/// the steps ask for: `setCanaryScale` is not run here, and so cannot leave the canary empty.
 fn weights(plan: &RolloutPlan, point: Point) -> Result<(i32, Option<i32>)> {
     let steps = plan.rollout.steps();
     let most = plan.rollout.max_weight();

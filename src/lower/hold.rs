@@ -9,7 +9,10 @@ use serde_json::{Value, json};
 use super::Point;
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{Canary, FrameName, Object, Problem, Result, RouteChange, Step, StepKind, json::Json},
+    model::{
+        Canary, FrameName, Object, Problem, Result, RouteChange, Step, StepKind, json::Json,
+        same_steps,
+    },
     timeline::{Moment, Revision, State},
 };
 
@@ -50,16 +53,22 @@ pub fn rollout(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Result<
     Ok(object)
 }
 
+/// The indices of the Rollout's own steps that the hold at a frame still runs.
+pub fn steps_kept(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> Vec<usize> {
+    let moment = plan.promote.iter().find(|moment| moment.name == frame);
+    let steps = moment
+        .into_iter()
+        .flat_map(|moment| steps(plan, moment, forecast));
+    steps.map(|(index, _)| index).collect()
+}
+
 fn position(plan: &RolloutPlan, point: Point) -> Result<usize> {
-    let name = match point {
-        Point::Frame(name) => name,
-        Point::Weight(weight) => plan.step_at(weight).ok_or_else(|| {
-            Problem::new(
-                format!("no step of {} sets weight {weight}", plan.rollout.key()),
-                "hold a step with --step, or add --traffic git",
-            )
-        })?,
-    };
+    let name = point.frame_in(plan).ok_or_else(|| {
+        Problem::new(
+            format!("no step of {} sets {point}", plan.rollout.key()),
+            "hold a step with --step, or add --traffic git",
+        )
+    })?;
     plan.promote
         .iter()
         .position(|moment| moment.name == name)
@@ -248,14 +257,15 @@ fn verify(plan: &RolloutPlan, at: usize, held: &Object, forecast: &Forecast) -> 
 /// nothing.
 fn hold_before(plan: &RolloutPlan, at: usize, forecast: &Forecast) -> usize {
     let list = |moment| {
-        Vec::from_iter(
+        Value::from_iter(
             steps(plan, moment, forecast)
                 .into_iter()
                 .map(|(_, step)| step),
         )
     };
     let own = list(&plan.promote[at]);
-    let is_edited = |moment| refusal(plan, moment, forecast).is_none() && list(moment) != own;
+    let is_edited =
+        |moment| refusal(plan, moment, forecast).is_none() && !same_steps(&list(moment), &own);
     plan.promote[..at].iter().rposition(is_edited).unwrap_or(0)
 }
 

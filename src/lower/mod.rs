@@ -9,11 +9,11 @@ mod tests;
 
 use std::collections::HashMap;
 
-pub use hold::rollout as held;
+pub use hold::{rollout as held, steps_kept};
 pub use next::{can_hold, next_hold};
 pub use options::{
     BuildOptions, Hold, Point, TrafficMover, committed, has_hold, held_at, is_moved_by_git,
-    nothing_to_hold,
+    nothing_to_hold, rests_at,
 };
 
 use crate::{

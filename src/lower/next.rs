@@ -17,6 +17,7 @@ pub fn can_hold(
     let is_built = plan.rollout.object.annotation(annotation::HELD).is_some();
     let routing = &mut Cluster::default();
     plan.canary().is_some()
+        && plan.rollout.release().is_some()
         && !is_built
         && frame != FrameName::Stalled
         && super::rollout(plan, Point::Frame(frame), mover, forecast, routing).is_ok()
@@ -30,7 +31,7 @@ pub fn next_hold(
     forecast: &Forecast,
 ) -> Option<Hold> {
     let steps = plan.rollout.steps().iter().enumerate();
-    let moves = steps.filter(|(_, step)| step.resizes() || step.routes().next().is_some());
+    let moves = steps.filter(|(_, step)| step.moves());
     let frames = moves.map(|(index, _)| FrameName::Step(index));
     let mut frames = frames.chain([FrameName::Full, FrameName::Promoted]);
     let next = frames.find(|&frame| frame > held && can_hold(plan, frame, mover, forecast))?;

@@ -12,6 +12,7 @@ use crate::{
     },
 };
 
+const WEIGHT: &str = "weight ";
 const BY_GIT: &str = ", traffic git";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,6 +57,22 @@ pub struct ResolvedHold {
 }
 
 impl Point {
+    /// The reverse of `to_string`.
+    fn read(text: &str) -> Option<Point> {
+        match text.strip_prefix(WEIGHT) {
+            Some(weight) => weight.parse().ok().map(Point::Weight),
+            None => text.parse().ok().map(Point::Frame),
+        }
+    }
+
+    /// Its frame in a Rollout's plan. A weight is that of the first step that sets it.
+    pub fn frame_in(self, plan: &RolloutPlan) -> Option<FrameName> {
+        match self {
+            Point::Frame(frame) => Some(frame),
+            Point::Weight(weight) => plan.step_at(weight),
+        }
+    }
+
     pub fn frame(self) -> Option<FrameName> {
         match self {
             Point::Frame(frame) => Some(frame),
@@ -68,7 +85,7 @@ impl fmt::Display for Point {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Point::Frame(frame) => frame.fmt(f),
-            Point::Weight(weight) => write!(f, "weight {weight}"),
+            Point::Weight(weight) => write!(f, "{WEIGHT}{weight}"),
         }
     }
 }
@@ -117,7 +134,7 @@ impl FromStr for TrafficMover {
 impl Hold {
     /// The hold to commit for a Rollout's present release.
     pub fn of_release(point: Point, rollout: &Rollout) -> Hold {
-        let release = rollout.release().or_else(|| Some("RELEASE".into()));
+        let release = rollout.release();
         Hold { point, release }
     }
 
@@ -215,12 +232,23 @@ pub fn committed(rollout: &Rollout) -> Result<Option<ResolvedHold>> {
     })
 }
 
-/// The frame at which a Rollout is held, whether it is a source or was built.
-pub fn held_at(rollout: &Rollout) -> Option<FrameName> {
+/// Where a Rollout is held, whether it is a source or was built.
+pub fn held_at(rollout: &Rollout) -> Option<Point> {
     match rollout.object.annotation(annotation::HELD) {
-        Some(built) => built.trim_end_matches(BY_GIT).parse().ok(),
-        None => committed(rollout).ok()??.point.frame(),
+        Some(built) => Point::read(built.trim_end_matches(BY_GIT)),
+        None => Some(committed(rollout).ok()??.point),
     }
+}
+
+/// The frame of a Rollout's own steps at which it is held. A built one rests at its last step.
+pub fn rests_at(rollout: &Rollout) -> Option<FrameName> {
+    if rollout.object.annotation(annotation::HELD).is_none() {
+        return held_at(rollout)?.frame();
+    }
+    let (last, before) = rollout.steps().split_last()?;
+    last.pause
+        .is_some()
+        .then_some(FrameName::Step(before.len()))
 }
 
 pub fn nothing_to_hold(blue_green: &Object) -> Problem {
@@ -288,6 +316,11 @@ impl BuildOptions {
         }
     }
 
+    /// Who moves the traffic of a Rollout. The options are only for those that are selected.
+    pub fn mover(&self, is_selected: bool) -> TrafficMover {
+        self.traffic.filter(|_| is_selected).unwrap_or_default()
+    }
+
     pub fn is_by_git(&self) -> bool {
         self.traffic == Some(TrafficMover::Git)
     }
@@ -337,7 +370,7 @@ impl BuildOptions {
         {
             return Err(already_built(&rollout.object, held));
         }
-        let traffic = asked.unwrap_or_default();
+        let traffic = self.mover(is_selected);
         let resolved = match self.hold.as_ref().filter(|_| is_selected) {
             Some(hold) => Some(ResolvedHold {
                 overrides: true,

@@ -21,6 +21,9 @@ pub enum Side {
 }
 
 impl Side {
+    /// What the controller takes a status to mean that names no side, as a new Rollout's does.
+    pub const UNSTATED: Side = Side::Pong;
+
     pub fn other(self) -> Side {
         if self == Side::Ping {
             Side::Pong

@@ -49,7 +49,7 @@ pub use object::{Key, Kind, Object};
 pub use place::{Document, MadeBy, Outline, Place, Segment, Span, holds_secret};
 pub use problem::{Failure, Problem, Result};
 pub use report::{Finding, Report, Reporter};
-pub use rollout::{Rollout, Strategy, experiment_infix, short_hash};
+pub use rollout::{Rollout, SizedBy, Strategy, experiment_infix, short_hash};
 pub use rule::{BuildEffect, Rule, Severity};
 pub use service_role::ServiceRole;
 pub use step::{

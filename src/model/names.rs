@@ -2,6 +2,7 @@
 
 use super::{Problem, Result};
 
+pub const LONGEST_LABEL: usize = 63;
 pub const DNS_LABEL_REMEDY: &str = "use at most 63 lower-case letters, digits and dashes";
 pub const DNS_SUBDOMAIN_REMEDY: &str =
     "use at most 253 lower-case letters, digits, dashes and dots";
@@ -23,7 +24,7 @@ fn is_dns_part(text: &str) -> bool {
 
 /// The name of a namespace or a Service.
 pub fn is_dns_label(text: &str) -> bool {
-    text.len() <= 63 && is_dns_part(text)
+    text.len() <= LONGEST_LABEL && is_dns_part(text)
 }
 
 /// The name of most other objects.

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::{
     Document, Place, Result, Rule, Segment,
     json::{self, Json},
+    well_known::DEFAULT_NAMESPACE,
 };
 
 /// A kind within its API group, whatever the version.
@@ -95,7 +96,7 @@ impl Key {
             ),
             namespace: stated_namespace(manifest)
                 .or(namespace)
-                .unwrap_or("default")
+                .unwrap_or(DEFAULT_NAMESPACE)
                 .into(),
             name: manifest.field("metadata").field("name").text().into(),
         }
@@ -191,6 +192,12 @@ impl Object {
             value: Arc::new(value),
             origin: self.origin.clone(),
         }
+    }
+
+    /// Sorts the older first. Only a dump tells, and what it does not have is yet to be made.
+    pub fn age(&self) -> (bool, Option<&str>) {
+        let created = self.origin.value.at("metadata.creationTimestamp").as_str();
+        (created.is_none(), created)
     }
 
     pub fn edit(&mut self) -> &mut Value {

@@ -16,10 +16,20 @@ pub struct Rollout {
     pub strategy: Strategy,
     /// Where the manifest has none: its autoscaler's minimum, or else 1.
     pub replicas: i32,
+    pub sized_by: SizedBy,
     pub paused: bool,
     /// The object that `workloadRef` names, if the app has it.
     workload: Option<Object>,
     pub workload_pods: Option<WorkloadPods>,
+}
+
+/// Where a Rollout's number of replicas comes from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SizedBy {
+    User,
+    Manifest,
+    /// Its autoscaler's minimum, or else Kubernetes' default.
+    Default,
 }
 
 #[derive(Clone, Debug)]
@@ -64,9 +74,12 @@ impl Rollout {
     /// `replicas` stands in for the manifest's, where an autoscaler decides.
     pub fn read(object: &Object, app: &App, replicas: Option<u32>) -> Result<Arc<Rollout>> {
         let workload = Rollout::workload_of(object).and_then(|key| app.get(&key));
+        let strategy = Strategy::read(object)?;
+        let (replicas, sized_by) = read_replicas(object, app, replicas)?;
         Ok(Arc::new(Rollout {
-            strategy: Strategy::read(object)?,
-            replicas: read_replicas(object, app, replicas)?,
+            strategy,
+            replicas,
+            sized_by,
             paused: object.value["spec"]["paused"] == true,
             workload: workload.cloned(),
             workload_pods: workload.and_then(|workload| WorkloadPods::of(object, workload, app)),
@@ -104,6 +117,10 @@ impl Rollout {
     /// The weight that stands for all traffic.
     pub fn max_weight(&self) -> i32 {
         self.canary().map_or(100, |canary| canary.max_weight)
+    }
+
+    pub fn allows_weight(&self, weight: i32) -> bool {
+        (0..=self.max_weight()).contains(&weight)
     }
 
     /// Whether stable shrinks as the canary grows: `dynamicStableScale`.
@@ -255,12 +272,15 @@ pub fn short_hash(text: &str) -> String {
         .collect()
 }
 
-fn read_replicas(object: &Object, app: &App, given: Option<u32>) -> Result<i32> {
+fn read_replicas(object: &Object, app: &App, given: Option<u32>) -> Result<(i32, SizedBy)> {
     let place = || object.place("spec.replicas");
     let stated = Place::read::<Option<i64>>(place, object.value.at("spec.replicas"))?;
-    let least = app.default_size(&object.key);
-    let Ok(replicas) = usize::try_from(given.map(i64::from).or(stated).unwrap_or(least.into()))
-    else {
+    let (replicas, sized_by) = match (given, stated) {
+        (Some(given), _) => (given.into(), SizedBy::User),
+        (None, Some(stated)) => (stated, SizedBy::Manifest),
+        (None, None) => (app.default_size(&object.key).into(), SizedBy::Default),
+    };
+    let Ok(replicas) = usize::try_from(replicas) else {
         return Err(Rule::InvalidSpec.at(place(), "replicas is negative", "set it to 0 or more"));
     };
     limits::REPLICAS.check(replicas).map_err(|limit| {
@@ -270,5 +290,5 @@ fn read_replicas(object: &Object, app: &App, given: Option<u32>) -> Result<i32> 
             limit.at(place())
         }
     })?;
-    Ok(replicas as i32)
+    Ok((replicas as i32, sized_by))
 }

@@ -235,6 +235,11 @@ impl Step {
         self.set_weight.is_some() || self.set_canary_scale.is_some()
     }
 
+    /// Whether it moves pods or traffic, and so takes a hold of its own.
+    pub fn moves(&self) -> bool {
+        self.resizes() || self.routes().next().is_some()
+    }
+
     /// The managed routes that this step sets or removes.
     pub fn routes(&self) -> impl Iterator<Item = RouteChange<'_>> {
         let change = |field, name, sets| RouteChange { field, name, sets };

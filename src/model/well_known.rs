@@ -9,3 +9,6 @@ pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
 
 /// What Kubernetes gives a workload that states no `replicas`.
 pub const DEFAULT_REPLICAS: u32 = 1;
+
+/// Where an object goes that states no namespace, if nobody names one.
+pub const DEFAULT_NAMESPACE: &str = "default";

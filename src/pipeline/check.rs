@@ -42,7 +42,7 @@ pub fn report(app: App, run: &mut AppRun, ignored: &[Rule]) -> Result<Report, Fa
 /// A finding for each reason why a discovered app could not be checked.
 pub fn of_broken(LeftOut { app, failure }: &LeftOut, ignored: &[Rule]) -> Report {
     let rule = Rule::BrokenApp;
-    let mut annotated = app.application().into_iter().flat_map(ignored_by);
+    let mut annotated = app.definition().into_iter().flat_map(ignored_by);
     let is_listed = ignored.contains(&rule) || app.ignore.contains(&rule);
     let is_ignored = is_listed || annotated.any(|one| one == rule);
     let mut failure = failure.clone();

@@ -6,7 +6,7 @@ use super::no_such_rollout;
 use crate::{
     change::Mover,
     forecast::{Assumptions, Forecast, RolloutPlan},
-    lower::{self, BuildOptions},
+    lower::{self, BuildOptions, TrafficMover},
     model::{App, Failure, Key, Kind, Result, annotation},
     read::{argocd::plugin::Parameters, config::AppConfig},
     router::table,
@@ -44,7 +44,11 @@ impl BuildRequest {
     /// Split where a Rollout opts in. Where Git moves traffic, it deploys all actions on one
     /// Ingress.
     pub fn prepare(&self, app: App) -> App {
-        table::prepare(app, &|key| !(self.options.is_by_git() && self.is_for(key)))
+        table::prepare(app, &|key| self.mover(key) == TrafficMover::Controller)
+    }
+
+    pub fn mover(&self, rollout: &Key) -> TrafficMover {
+        self.options.mover(self.is_for(rollout))
     }
 
     fn is_for(&self, rollout: &Key) -> bool {
@@ -112,9 +116,8 @@ pub fn prepared(app: App, config: &AppConfig) -> App {
 
 pub fn mover(rollout: &Key, config: &AppConfig) -> Mover {
     let request = BuildRequest::of_plugin(&config.plugin).unwrap_or_default();
-    let traffic = request.options.traffic.filter(|_| request.is_for(rollout));
     Mover {
-        traffic: traffic.unwrap_or_default(),
+        traffic: request.mover(rollout),
         stable: config.stable.unwrap_or_default(),
     }
 }

@@ -34,6 +34,8 @@ pub struct AppConfig {
 #[derive(Clone, Default)]
 pub struct Discovered {
     pub application: Option<Object>,
+    /// In its place, the ApplicationSet that gave none.
+    pub unread_set: Option<Object>,
     /// As people know them: paths from the top of the repository, or URLs.
     pub sources: Vec<String>,
     /// Why it cannot be built, where that is known without trying.
@@ -58,6 +60,12 @@ impl From<Description> for AppConfig {
 impl AppConfig {
     pub fn application(&self) -> Option<&Object> {
         self.discovered.as_ref()?.application.as_ref()
+    }
+
+    /// The Application, or the ApplicationSet that could not be read.
+    pub fn definition(&self) -> Option<&Object> {
+        self.application()
+            .or(self.discovered.as_ref()?.unread_set.as_ref())
     }
 
     pub fn may_make_apps(&self) -> bool {

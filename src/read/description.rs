@@ -52,7 +52,15 @@ pub struct Source {
     pub directory: Directory,
     pub helm: Helm,
     pub kustomize: Kustomize,
-    /// What a chart sees of the cluster, whether helm or kustomize renders it.
+    /// What Argo CD's installation knows of the cluster.
+    pub cluster: Capabilities,
+    /// What an Application says of the cluster itself, which wins.
+    pub own_cluster: Capabilities,
+}
+
+/// What a chart sees of the cluster, whether helm or kustomize renders it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Capabilities {
     pub kube_version: Option<String>,
     pub api_versions: Vec<String>,
 }
@@ -77,7 +85,15 @@ impl Source {
 
     /// Argo CD cuts `1.31.2-eks-1` and `1.31+` to their numbers.
     pub(super) fn kube_numbers(&self) -> Option<&str> {
-        self.kube_version.as_ref()?.split(['-', '+']).next()
+        let own = self.own_cluster.kube_version.as_ref();
+        own.or(self.cluster.kube_version.as_ref())?
+            .split(['-', '+'])
+            .next()
+    }
+
+    pub(super) fn api_versions(&self) -> &Vec<String> {
+        let own = Some(&self.own_cluster.api_versions).filter(|own| !own.is_empty());
+        own.unwrap_or(&self.cluster.api_versions)
     }
 }
 

@@ -92,18 +92,14 @@ fn add_overlay(
     if kustomize.options.iter().any(runs_plugins) {
         return None;
     }
-    // The settings of a built-in transformer or generator name files too.
-    if includes.has_plugin_settings {
-        if kustomize
-            .options
-            .iter()
-            .any(|option| option.contains("load"))
-        {
-            return None;
-        }
-        paths.extend(includes.folders);
+    // The files that a transformer's settings name may then lie outside its folder.
+    let loads_any = kustomize
+        .options
+        .iter()
+        .any(|option| option.contains("load"));
+    if includes.has_plugin_settings && loads_any {
+        return None;
     }
-    paths.extend(includes.files);
-    paths.extend(includes.charts);
+    paths.extend(includes.paths().cloned());
     Some(())
 }

@@ -45,7 +45,7 @@ pub struct RouterKind {
     pub title: &'static str,
     pub features: &'static [Feature],
     /// What `kubectl get` must name for a dump to hold its objects, beside Ingresses.
-    pub resources: &'static [&'static str],
+    pub resources: fn(settings: &Value) -> Vec<&'static str>,
     pub open: fn(&Setup) -> Opened,
     /// Reads the weights back from an object that it wrote, for the summary of a diff.
     pub weights: fn(&Value) -> Weights,
@@ -74,7 +74,7 @@ impl RouterKind {
             path,
             title,
             features,
-            resources: &[],
+            resources: |_| Vec::new(),
             open: unrendered::open,
             weights: |_| Vec::new(),
             rules: |_| Vec::new(),

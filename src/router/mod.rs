@@ -132,7 +132,7 @@ fn experiment_weights(
         .flat_map(|running| running.variants(rollout))
     {
         // With no Service, the controller writes an empty name.
-        let name = if rollout.experiments_get_services() {
+        let name = if variant.is_served {
             variant.service
         } else {
             String::new()

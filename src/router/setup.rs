@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::Feature;
 use crate::{
     model::{App, CanaryRollout, Failure, Key, Object, Place, Result, Rule, json::without_nulls},
     timeline::Quirks,
@@ -15,6 +16,7 @@ pub struct Setup<'a> {
     pub quirks: Quirks,
     /// The keys that lead from `trafficRouting` to this router's settings.
     pub path: &'a [&'a str],
+    pub features: &'a [Feature],
     pub config: &'a Value,
 }
 

@@ -84,8 +84,8 @@ impl Chosen<'_> {
         }
     }
 
-    pub fn resources(&self) -> &'static [&'static str] {
-        self.kind.resources
+    pub fn resources(&self) -> Vec<&'static str> {
+        (self.kind.resources)(self.config)
     }
 
     pub fn is_plugin(&self) -> bool {
@@ -112,6 +112,7 @@ impl Chosen<'_> {
             app,
             quirks,
             path: &self.path,
+            features: self.kind.features,
             config: self.config,
         })
     }

@@ -7,6 +7,7 @@ use super::{
     blue_green::{AFTER_SWITCH, BEFORE_SWITCH},
     canary::CanaryPass,
     run::{Cycle, Delays, Run},
+    state::Deadline,
 };
 use crate::model::{BlueGreen, Completion, Event, FrameName, ServiceRole, Side, Strategy};
 
@@ -196,8 +197,8 @@ impl Controller {
         if promoted.pods(Revision::Old).desired < self.rollout.replicas {
             return Some(0);
         }
-        let delay = Some(self.scale_down_delay()).filter(|delay| *delay != 0)?;
-        Some(delay.try_into().unwrap_or(0))
+        let has_deadline = promoted.pods(Revision::Old).deadline != Deadline::Unset;
+        has_deadline.then(|| self.scale_down_delay().try_into().unwrap_or(0))
     }
 
     /// The rounds after an event. They end early at a state that `is_known`, whose future the
@@ -219,8 +220,7 @@ impl Controller {
         self.edit(&mut state, edit);
         let is_rollback = state.outgoing().is_none() || self.is_in_rollback_window(&state);
         if from.replica_sets.is_empty() {
-            // The status of a new Rollout names no side, which counts as pong.
-            state.side = Side::Pong;
+            state.side = Side::UNSTATED;
         }
         let rounds = self.after(&state, Event::Sync, |_| false);
         let skips_steps = match self.rollout.strategy {

@@ -14,6 +14,8 @@ pub struct RunningExperiment {
 /// One of an experiment's templates that takes a share of the traffic.
 pub struct Variant {
     pub service: String,
+    /// The controller makes that Service. If not, the weight reaches nothing.
+    pub is_served: bool,
     pub revision: Revision,
     pub weight: i32,
 }
@@ -32,6 +34,7 @@ impl RunningExperiment {
                 "canary" => self.canary,
                 _ => self.stable,
             },
+            is_served: rollout.experiments_get_services(),
             weight,
         })
     }

@@ -112,7 +112,7 @@ impl Controller {
         self.steps.weight(step).unwrap_or(self.rollout.max_weight())
     }
 
-    /// The `setCanarySize` that fixes the canary's size at a step.
+    /// The `setCanaryScale` that fixes the canary's size at a step.
     pub fn scale_at(&self, step: usize) -> Option<CanarySize> {
         self.steps.scale(step)
     }
@@ -170,16 +170,5 @@ impl Controller {
             found,
             released,
         }
-    }
-
-    /// The revision and the weight of each destination of a running experiment.
-    fn experiment_weights(
-        &self,
-        experiment: Option<RunningExperiment>,
-    ) -> impl Iterator<Item = (Revision, i32)> {
-        let variants = experiment
-            .into_iter()
-            .flat_map(|running| running.variants(&self.rollout));
-        variants.map(|variant| (variant.revision, variant.weight))
     }
 }

@@ -44,11 +44,8 @@ impl Controller {
                 .map(|known| known.name)
         };
         let current = by_hash(&status["currentPodHash"]).unwrap_or(Revision::New);
-        let side = if status.at("canary.stablePingPong") == "ping" {
-            Side::Ping
-        } else {
-            Side::Pong
-        };
+        let side = status.at("canary.stablePingPong").text().parse();
+        let side = side.unwrap_or(Side::UNSTATED);
         let sets = replica_sets.iter().zip(&known);
         let mut state = State {
             replica_sets: sets

@@ -3,7 +3,7 @@
 //! A frame's share is measured with a request, in `forecast`. This serves where none can be sent:
 //! in the states between frames, which have no objects, and in an app with no HTTP rule.
 
-use super::{Controller, Revision, Selects, State, Targets};
+use super::{Controller, Selects, State, Targets};
 use crate::model::ServiceRole;
 
 /// One of the router's two destinations.
@@ -63,7 +63,7 @@ impl Controller {
             (Targets::Subsets, None) => (Selects::Any, Selects::Any),
         };
         let share = self.fraction(state.weight().unwrap_or(0));
-        let taken: f64 = self.experiment_shares(state).map(|(_, share)| share).sum();
+        let taken: f64 = self.experiments(state).map(|to| to.share).sum();
         Some([
             Destination {
                 selects: stable,
@@ -82,22 +82,24 @@ impl Controller {
         let Some(destinations) = self.destinations(state) else {
             return state.new_part(state.unrouted());
         };
-        let experiments = self
-            .experiment_shares(state)
-            .map(|(revision, share)| (Selects::Only(revision), share));
-        let all = destinations
-            .into_iter()
-            .map(|to| (to.selects, to.share))
-            .chain(experiments);
-        let share: f64 = all
-            .map(|(selects, share)| state.new_part(selects) * share)
-            .sum();
-        without_dust(share)
+        let all = destinations.into_iter().chain(self.experiments(state));
+        without_dust(all.map(|to| state.new_part(to.selects) * to.share).sum())
     }
 
-    fn experiment_shares(&self, state: &State) -> impl Iterator<Item = (Revision, f64)> {
-        let weights = self.experiment_weights(state.written.and_then(|written| written.experiment));
-        weights.map(|(revision, weight)| (revision, self.fraction(weight)))
+    /// The destinations of a running experiment.
+    fn experiments(&self, state: &State) -> impl Iterator<Item = Destination> {
+        let running = state.written.and_then(|written| written.experiment);
+        let variants = running
+            .into_iter()
+            .flat_map(|one| one.variants(&self.rollout));
+        variants.map(|variant| Destination {
+            selects: if variant.is_served {
+                Selects::Only(variant.revision)
+            } else {
+                Selects::None
+            },
+            share: self.fraction(variant.weight),
+        })
     }
 
     fn fraction(&self, weight: i32) -> f64 {

@@ -41,6 +41,17 @@ pub enum Fit {
     Named,
 }
 
+impl Fit {
+    /// From the best of a balancer's [`pattern::host_closeness`].
+    pub fn of(closeness: Option<(usize, usize)>) -> Fit {
+        match closeness {
+            None => Fit::Stranger,
+            Some((0, 0)) => Fit::AnyHost,
+            Some(_) => Fit::Named,
+        }
+    }
+}
+
 /// All that differs from frame to frame.
 pub struct FrameView<'f> {
     /// The objects that the controller writes, as they are in this frame.

@@ -42,6 +42,8 @@ pub struct Owners {
     named: HashMap<Key, Owner>,
     /// None for a class of some other controller.
     classes: HashMap<String, Option<Owner>>,
+    /// What each IngressClass of the app says.
+    declared: HashMap<String, Option<&'static IngressController>>,
 }
 
 /// An Ingress as its controller reads it.
@@ -102,10 +104,14 @@ impl Owners {
             controllers,
             named: HashMap::new(),
             classes: HashMap::new(),
+            declared: HashMap::new(),
         };
         for class in app.all(&INGRESS_CLASS) {
             let id = class.value.at("spec.controller").text();
-            let controller = owners.controllers.iter().find(|one| one.id == id);
+            let controller = owners.controllers.iter().find(|one| one.id == id).copied();
+            owners
+                .declared
+                .insert(class.key.name.to_string(), controller);
             let owner = controller.map(|controller| Owner {
                 controller: controller.name,
                 prefix: controller.prefix.into(),
@@ -131,13 +137,19 @@ impl Owners {
         for key in named.keys {
             if let Some(class) = app.get(&key).map(ingress::class)
                 && self
-                    .by_name(class)
+                    .by_class(class)
                     .is_none_or(|known| known.name == controller.name)
             {
                 self.classes.insert(class.into(), Some(owner.clone()));
             }
             self.named.insert(key, owner.clone());
         }
+    }
+
+    /// The controller that the app's IngressClass gives a class, or else that its name does.
+    fn by_class(&self, class: &str) -> Option<&'static IngressController> {
+        let declared = self.declared.get(class).copied();
+        declared.unwrap_or_else(|| self.by_name(class))
     }
 
     /// The controller that a class such as `NAME` or `NAME-internal` stands for.
@@ -156,7 +168,13 @@ impl Owners {
             return None;
         }
         let mut annotations = ingress.annotations().entries();
-        annotations.find_map(|(key, _)| self.by_name(key.split_once(".ingress.kubernetes.io/")?.0))
+        annotations.find_map(|(key, _)| {
+            let (prefix, _) = key.split_once('/')?;
+            self.controllers
+                .iter()
+                .find(|one| one.prefix == prefix)
+                .copied()
+        })
     }
 
     /// The controller's name, and the prefix that it reads.
@@ -194,15 +212,15 @@ impl Owners {
     /// A Rollout gives this Ingress to the controller `own`, and its class is another's.
     pub fn wrong_class(&self, object: &Object, own: &IngressController) -> Option<Problem> {
         let class = ingress::class(object);
-        if class == own.name || self.controllers.iter().all(|other| other.name != class) {
-            return None;
-        }
+        let other = self
+            .by_class(class)
+            .filter(|other| other.name != own.name)?;
         let message = format!(
             "this Ingress has the class `{class}`, whose controller does not read the weights \
              that the {} router writes",
             own.name
         );
-        let remedy = format!("use `trafficRouting.{class}`, or change the class");
+        let remedy = format!("use `trafficRouting.{}`, or change the class", other.name);
         Some(Rule::RouterIgnores.at(object.place("spec.ingressClassName"), message, remedy))
     }
 }

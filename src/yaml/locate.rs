@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use granit_parser::{Event, Parser};
 
-use super::{read, trace};
+use super::{parse, read, trace};
 use crate::model::{Document, MadeBy, Outline, Place, Segment, Span};
 
 /// A place, ready to show.
@@ -135,7 +135,9 @@ fn outline(text: &str) -> Outline {
                 Some(closed) => (closed.node, None),
                 None => break,
             },
-            Event::Scalar { value, .. } => (leaf, Some(value.into_owned())),
+            Event::Scalar {
+                value, style, tag, ..
+            } => (leaf, Some(parse::as_key(&value, style, tag.as_deref()))),
             Event::Alias { .. } => (leaf, Some(String::new())),
             _ => continue,
         };

@@ -107,7 +107,7 @@ impl Builder<'_> {
                 ref tag,
                 ..
             } => {
-                let is_plain = matches!(style, ScalarStyle::Plain { .. });
+                let is_plain = is_plain(style);
                 let node = Node {
                     value: read_scalar(value, is_plain, tag.as_deref())?,
                     depth: 0,
@@ -252,6 +252,16 @@ fn merge_entries(value: Value) -> Result<Vec<(String, Value)>> {
         entries.extend(map);
     }
     Ok(entries)
+}
+
+/// What a scalar is called where it is a key: `on` is "true".
+pub fn as_key(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> String {
+    let key = read_scalar(text, is_plain(style), tag).and_then(key_text);
+    key.unwrap_or_else(|_| text.into())
+}
+
+fn is_plain(style: ScalarStyle) -> bool {
+    matches!(style, ScalarStyle::Plain { .. })
 }
 
 fn key_text(key: Value) -> Result<String> {

@@ -149,6 +149,9 @@ fn make_whole(value: &mut Value) {
     }
 }
 
+// serde_json has a limit of its own, which is told as this one.
+const _: () = assert!(limits::DEPTH.most == 128);
+
 fn json_error(document: &Arc<Document>, error: &serde_json::Error) -> Problem {
     let line = error.line().saturating_sub(1);
     let before: usize = document

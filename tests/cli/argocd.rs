@@ -202,3 +202,14 @@ fn no_frame_is_announced_that_git_cannot_move_the_traffic_to() {
     let announced = run.env("ARGOCD_APP_PARAMETERS", parameters).json();
     text(&announced[0]["tooltip"]).has("cannot be held");
 }
+
+#[test]
+fn no_hold_is_announced_for_a_release_that_cannot_be_told() {
+    let workload = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "elsewhere"});
+    let app = example("nginx")
+        .set("Rollout", "/spec/template", Value::Null)
+        .set("Rollout", "/spec/workloadRef", workload);
+    let sandbox = Sandbox::with_app(&app);
+    let announced = sandbox.rollcast("argocd parameters").json();
+    text(&announced[0]["tooltip"]).has("cannot be held");
+}

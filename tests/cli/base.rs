@@ -617,3 +617,18 @@ fn an_empty_server_does_not_hide_a_move_to_another_cluster() {
         .output()
         .has("from west to east");
 }
+
+#[test]
+#[ignore = "needs git and kustomize"]
+fn an_edit_of_a_secrets_env_file_changes_the_app() {
+    let sandbox = repository();
+    let kustomization = "resources: [app.yaml]\nsecretGenerator: [{name: own, env: own.env}]\n";
+    sandbox.write("apps/a/kustomization.yaml", kustomization);
+    sandbox.write("apps/a/own.env", "WORD=one\n");
+    sandbox.commit();
+    sandbox.write("apps/a/own.env", "WORD=two\n");
+    sandbox
+        .rollcast("plan --base main")
+        .output()
+        .has("Secret/own");
+}

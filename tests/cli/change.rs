@@ -394,7 +394,7 @@ fn a_negative_size_of_a_new_rollout_does_not_wrap_around() {
     let after = fixture("first-install/after").set("Rollout", "/spec/replicas", json!(-2));
     let sandbox = sides(&fixture("first-install/before"), &after);
     let plan = sandbox.rollcast("plan app.yaml --base base.yaml --replicas 3");
-    plan.run().stdout.has("the Rollout starts with 1 pod");
+    plan.run().stdout.has("the Rollout starts with 3 pods");
 }
 
 #[test]
@@ -706,4 +706,91 @@ fn a_rollout_that_turns_blue_green_has_no_steps_to_restart() {
     let strategy = json!({"blueGreen": {"activeService": "storefront-stable"}});
     let after = example("nginx").set("Rollout", "/spec/strategy", strategy);
     assert_eq!(change(&example("nginx"), &after)["inFlight"], "none");
+}
+
+fn with_steps(steps: &str) -> String {
+    let step = |word: &str| match word {
+        "pause" => json!({"pause": {}}),
+        "analysis" => json!({"analysis": {"templates": [{"templateName": "error-rate"}]}}),
+        weight => json!({"setWeight": weight.parse::<i32>().expect("a weight")}),
+    };
+    example("nginx").canary("steps", steps.split(' ').map(step).collect())
+}
+
+#[test]
+fn a_skipped_analysis_is_not_hidden_by_a_later_one_like_it() {
+    let app = with_steps("10 analysis 30 analysis 60 pause");
+    summary(&held(&app, "step-0"), &held(&app, "step-4"))
+        .has("skips the analysis error-rate at step-1");
+}
+
+#[test]
+fn a_base_that_was_built_for_a_weight_is_held_at_that_weights_step() {
+    let app = with_steps("10 pause 30 pause 60 pause");
+    let built = rollcast("build - --weight 10").stdin(&app).output();
+    summary(&built, &held(&app, "step-4")).has("skips the manual gate at step-3");
+}
+
+#[test]
+fn a_hold_that_passes_a_route_skips_the_pause_behind_it() {
+    let app = example("gateway");
+    summary(&held(&app, "step-0"), &held(&app, "step-3")).has("skips the manual gate at step-2");
+}
+
+#[test]
+fn an_ignored_skip_still_explains_the_verdict() {
+    let app = with_steps("10 pause 30 pause 60 pause").annotate(
+        "Rollout",
+        "rollcast/ignore",
+        "hold-skips-gates",
+    );
+    let sandbox = sides(&held(&app, "step-0"), &held(&app, "step-4"));
+    sandbox
+        .rollcast("plan app.yaml --base base.yaml")
+        .output()
+        .has("skips the manual gate");
+}
+
+#[test]
+fn the_page_marks_the_built_pause_as_the_hold() {
+    let app = with_steps("10 pause 30 pause 60 pause");
+    let sandbox = sides(&app, &held(&app.replace("2.4.0", "2.5.0"), "step-4"));
+    sandbox
+        .rollcast("plan app.yaml --base base.yaml --format html")
+        .output()
+        .has("held here");
+}
+
+#[test]
+fn an_analysis_that_can_no_longer_fail_guards_nothing() {
+    let before = with_steps("10 analysis 100");
+    let after = before.replace("error-rate", "other").set(
+        "AnalysisTemplate",
+        "/spec/dryRun",
+        json!([{"metricName": ".*"}]),
+    );
+    summary(&before, &after).has("100% is now reached with no analysis before it");
+}
+
+#[test]
+fn a_background_analysis_begins_at_the_weight_in_force() {
+    let before = with_steps("50 pause 10 pause");
+    let analysis = json!({"startingStep": 3, "templates": [{"templateName": "error-rate"}]});
+    summary(&before, &before.canary("analysis", analysis)).has("is added, from 10%");
+}
+
+#[test]
+fn a_template_that_stays_is_not_said_to_leave() {
+    let before = example("nginx");
+    let after = before.canary("steps/3/analysis/templates/0/clusterScope", true.into());
+    summary(&before, &after).lacks("leaves the app");
+}
+
+#[test]
+fn a_new_rollout_that_fails_requests_is_not_also_said_to_drain() {
+    let sandbox = sides(CONFIG, &with_steps("100 pause"));
+    sandbox
+        .rollcast("plan app.yaml --base base.yaml")
+        .output()
+        .lacks("stable-drained");
 }

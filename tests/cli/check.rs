@@ -750,3 +750,55 @@ fn a_service_with_an_external_name_has_every_port() {
         .stdout
         .lacks("serves none");
 }
+
+fn with_experiment(app: &str, template: Value) -> String {
+    app.canary(
+        "steps",
+        json!([{"experiment": {"duration": "1m", "templates": [template]}}]),
+    )
+}
+
+#[test]
+fn an_experiment_needs_a_valid_name_for_its_service() {
+    let template = json!({"name": "one", "specRef": "canary", "service": {"name": "Bad_Name"}});
+    assert!(
+        rules_in(&with_experiment(&example("nginx"), template), "").contains("experiment-service")
+    );
+}
+
+#[test]
+fn an_experiment_with_no_service_gets_no_traffic_from_any_router() {
+    let app = example("nginx")
+        .canary("trafficRouting", json!({"smi": {}}))
+        .set(
+            "Rollout",
+            "/spec/template/spec/containers/0/ports",
+            Value::Null,
+        );
+    let app = with_experiment(
+        &app,
+        json!({"name": "one", "specRef": "canary", "weight": 20}),
+    );
+    let plan = rollcast("plan - --format json").stdin(app).json();
+    assert_eq!(plan["rollouts"][0]["frames"][1]["share"], 0.0);
+}
+
+#[test]
+fn a_negative_delay_is_blamed_for_closing_the_way_back() {
+    let app = example("blue-green").set(
+        "Rollout",
+        "/spec/strategy/blueGreen/scaleDownDelaySeconds",
+        (-1).into(),
+    );
+    rollcast("check -")
+        .stdin(app)
+        .run()
+        .stdout
+        .has(r#""scaleDownDelaySeconds": -1"#);
+}
+
+#[test]
+fn a_key_that_yaml_reads_as_true_is_shown_at_its_line() {
+    let app = example("nginx").edit("  replicas: 10", "  replicas: 10\n  on: 1");
+    rollcast("check -").stdin(app).run().stdout.has("|   on: 1");
+}

@@ -496,3 +496,95 @@ fn a_values_file_with_a_variable_still_shows_which_repository_this_is() {
         .output()
         .lacks("another repository");
 }
+
+#[test]
+#[cfg(unix)]
+fn an_app_deploys_what_its_links_lead_to() {
+    let sandbox = two_apps();
+    sandbox.write("shared/app.yaml", example("istio"));
+    sandbox.link("apps/alb/more.yaml", "shared/app.yaml");
+    sandbox
+        .rollcast("apps")
+        .exits(0)
+        .stderr
+        .lacks("no app deploys");
+}
+
+#[test]
+fn a_file_that_argo_cd_passes_over_is_named_as_undeployed() {
+    let sandbox = two_apps();
+    sandbox.write("apps/alb/more.YAML", example("istio"));
+    sandbox
+        .rollcast("apps")
+        .exits(0)
+        .stderr
+        .has("no app deploys the Rollouts in apps/alb");
+}
+
+#[test]
+fn a_kind_may_stand_on_the_next_line() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a/app.yaml", example("alb"));
+    sandbox.write(
+        "b/app.yaml",
+        example("nginx").edit("kind: Rollout", "kind:\n  Rollout"),
+    );
+    assert_eq!(names(sandbox.rollcast("apps")), ["a", "b"]);
+}
+
+#[test]
+fn a_set_can_ignore_that_it_is_broken() {
+    let sandbox = two_apps();
+    let set = stream([&json!({
+        "apiVersion": "argoproj.io/v1alpha1",
+        "kind": "ApplicationSet",
+        "metadata": {"name": "all"},
+        "spec": {"generators": [{"matrix": {"generators": []}}]},
+    })]);
+    sandbox.write("argocd/set.yaml", &set);
+    sandbox.rollcast("check").exits(1).stdout.has("broken-app");
+    sandbox.write(
+        "argocd/set.yaml",
+        set.annotate("ApplicationSet", "rollcast/ignore", "broken-app"),
+    );
+    sandbox.rollcast("check").output().lacks("broken-app");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn an_app_of_apps_is_searched_with_the_installations_facts_unless_it_has_its_own() {
+    let sandbox = Sandbox::new();
+    let child = application("child", json!({"path": "child"}));
+    let template =
+        format!("{{{{ if .Capabilities.APIVersions.Has \"inst/v1\" }}}}\n{child}\n{{{{ end }}}}");
+    sandbox.write(
+        "root/Chart.yaml",
+        "apiVersion: v2\nname: root\nversion: 1.0.0\n",
+    );
+    sandbox.write("root/templates/child.yaml", template);
+    sandbox.write("child/app.yaml", example("nginx"));
+    deploy(&sandbox, "root", json!({"path": "root"}));
+    let has_child =
+        || names(sandbox.rollcast("apps --api-versions inst/v1")).contains(&"child".into());
+    assert!(has_child());
+    deploy(
+        &sandbox,
+        "root",
+        json!({"path": "root", "helm": {"apiVersions": ["own/v1"]}}),
+    );
+    let built = sandbox.rollcast("build --app root --api-versions inst/v1");
+    built.output().lacks("child");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_folders_source_starts_from_the_top_of_the_repository() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "team/shop/Chart.yaml",
+        "apiVersion: v2\nname: shop\nversion: 1.0.0\n",
+    );
+    sandbox.commit();
+    let listed = sandbox.rollcast("apps team --format json").json();
+    assert_eq!(listed["apps"][0]["sources"], json!(["team/shop"]));
+}

@@ -185,3 +185,25 @@ fn a_metric_that_ends_inconclusive_can_stop_a_release() {
     plan.has("pauses the rollout if it ends unpassed")
         .has("before the analysis can stop it");
 }
+
+#[test]
+fn a_metric_that_cannot_start_is_not_said_to_pass() {
+    let app = example("nginx").set("AnalysisTemplate", "/spec/metrics/0/failureLimit", 9.into());
+    rollcast("plan -")
+        .stdin(app)
+        .output()
+        .has("its timing is not known")
+        .lacks("cannot fail");
+}
+
+#[test]
+fn a_web_request_that_aborts_by_errors_is_not_said_to_pass_whatever_happens() {
+    let metric =
+        json!({"name": "up", "failureLimit": 1, "provider": {"web": {"url": "http://shop"}}});
+    let app = example("nginx").set("AnalysisTemplate", "/spec/metrics/0", metric);
+    rollcast("check -")
+        .stdin(app)
+        .run()
+        .stdout
+        .lacks("passes even if");
+}

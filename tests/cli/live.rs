@@ -342,3 +342,10 @@ fn a_subset_finds_an_overtaken_canary_among_older_replica_sets() {
     let plan = plan_of(&dump, "--format json").json();
     assert_eq!(plan["rollouts"][0]["frames"][0]["failing"], 0.0);
 }
+
+#[test]
+fn the_advised_dump_has_the_kind_of_route_that_is_missing() {
+    let settings = "trafficRouting/plugins/argoproj-labs~1gatewayAPI";
+    let dump = stream(&dumped("paused-gateway")).canary(settings, json!({"tcpRoute": "shop"}));
+    plan_of(&documents(&dump), "").refusal().has("tcproutes");
+}

@@ -1,5 +1,6 @@
 //! The real binary, as users run it.
 
+mod alb;
 mod application_sets;
 mod applications;
 mod argocd;

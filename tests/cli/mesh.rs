@@ -201,3 +201,19 @@ fn a_route_that_delegates_takes_only_what_its_delegate_does() {
     assert!(is_shadowed("/"));
     assert!(!is_shadowed("/api"));
 }
+
+#[test]
+fn a_mirror_takes_a_route_whose_path_ignores_case() {
+    let own =
+        named(&documents(&example("istio")), "VirtualService/pricing")["spec"]["http"][0].clone();
+    let test = json!({"uri": {"prefix": "/API"}, "ignoreUriCase": true});
+    let other =
+        json!({"name": "api", "match": [test], "route": [{"destination": {"host": "api"}}]});
+    let app = example("istio")
+        .set("VirtualService", "/spec/http", json!([other, own]))
+        .canary(
+            "steps/1/setMirrorRoute/match",
+            json!([{"path": {"prefix": "/api"}}]),
+        );
+    assert!(crate::check::rules_in(&app, "").contains("managed-route-elsewhere"));
+}

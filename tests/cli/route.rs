@@ -223,3 +223,20 @@ fn an_empty_ssl_redirect_redirects_nothing() {
     let empty = app.annotate("Ingress", "alb.ingress.kubernetes.io/ssl-redirect", "");
     assert_eq!(route(&empty), route(&app));
 }
+
+#[test]
+fn of_two_ingresses_in_a_dump_the_one_created_first_is_older() {
+    let created = |app: &str, year: &str| {
+        app.set(
+            "Ingress",
+            "/metadata/creationTimestamp",
+            format!("{year}-01-01T00:00:00Z").into(),
+        )
+    };
+    let other = stream([named(&documents(&example("nginx")), "Ingress/storefront")])
+        .set("Ingress", "/metadata/name", "other".into())
+        .edit("storefront-stable", "other");
+    let app = created(&example("nginx"), "2025") + &created(&other, "2020");
+    let answers = answers(rollcast("route https://shop.example.com -").stdin(app));
+    assert_eq!(answers["initial"], json!({"other": 10_000}));
+}

@@ -135,3 +135,13 @@ fn a_null_setting_does_not_hide_that_another_rollout_shares_the_ingress() {
         .stdout
         .has("Rollout/other uses it too");
 }
+
+#[test]
+fn a_split_does_not_mend_a_wrong_list_of_ingresses() {
+    let listing = |one: &str, many: Value| {
+        let app = read(ORDERS).canary("trafficRouting/alb/ingress", one.into());
+        rules_in(&app.canary("trafficRouting/alb/ingresses", many), "")
+    };
+    assert!(listing("", json!(["", "orders"])).contains("missing-object"));
+    assert!(listing("orders", json!(["orders"])).contains("invalid-spec"));
+}

@@ -3,7 +3,12 @@
 use super::Site;
 use crate::{
     check::Reporter,
-    model::{Place, Rule, analysis::Metric, json::Json, names},
+    model::{
+        Place, Rule,
+        analysis::{Metric, has_tag},
+        json::Json,
+        names,
+    },
     timeline::Quirks,
 };
 
@@ -22,7 +27,7 @@ pub fn check(site: &Site, quirks: Quirks, report: &mut Reporter) {
 fn flaw(metric: &Metric, quirks: Quirks) -> Option<(Place, &'static str, String)> {
     let job = metric.spec.provider.get("job")?;
     let name = &metric.spec.name;
-    if !name.is_empty() && !name.contains("{{") {
+    if !name.is_empty() && !has_tag(name) {
         let place = metric.place().key("name");
         if !names::is_dns_subdomain(name) {
             let remedy = "use only lower-case letters, digits and dashes";

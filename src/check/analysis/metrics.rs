@@ -5,13 +5,10 @@ use crate::{
     check::{Reporter, remedies},
     model::{
         Problem, Rule,
-        analysis::{Abort, Arguments, Metric, MetricSpec, Schedule},
+        analysis::{Abort, Arguments, Flaw, Metric, MetricSpec, Schedule, has_tag, limit_flaw},
         duration, words,
     },
 };
-
-/// A field of a metric, what is wrong with it, and the remedy.
-struct Flaw(&'static str, String, String);
 
 pub fn check(site: &Site, report: &mut Reporter) {
     let mut is_valid = true;
@@ -41,49 +38,8 @@ fn flaw(metric: &MetricSpec) -> Option<Flaw> {
         .or_else(|| provider_flaw(metric))
 }
 
-fn limit_flaw(metric: &MetricSpec) -> Option<Flaw> {
-    let count = Schedule::number(&metric.count)?;
-    let failures = Schedule::number(&metric.failure_limit)?;
-    let successes = Schedule::number(&metric.consecutive_success_limit)?;
-    let inconclusive = Schedule::number(&metric.inconclusive_limit)?;
-    let errors = Schedule::number(&metric.consecutive_error_limit)?;
-    let floors = [
-        ("consecutiveSuccessLimit", successes, 0),
-        ("failureLimit", failures, -1),
-        ("inconclusiveLimit", inconclusive, 0),
-        ("consecutiveErrorLimit", errors, 0),
-    ];
-    if let Some((field, _, floor)) = floors.into_iter().find(|(_, limit, floor)| limit < floor) {
-        let what = format!("`{field}` is below {floor}");
-        return Some(Flaw(field, what, "set it to 0 or more".into()));
-    }
-    let needed = failures.max(0).saturating_add(successes).max(inconclusive);
-    if failures == -1 && successes == 0 {
-        let what = "`failureLimit` is off, and there is no `consecutiveSuccessLimit`";
-        Some(Flaw(
-            "failureLimit",
-            what.into(),
-            "set one of the two".into(),
-        ))
-    } else if (1..needed).contains(&count) {
-        let what =
-            format!("`count` is {count}, and the metric's limits need {needed} measurements");
-        let remedy = "raise `count`, or lower the limits";
-        Some(Flaw("count", what, remedy.into()))
-    } else if count > 1 && metric.interval.is_empty() {
-        let what = format!("`count` is {count}, and there is no `interval`");
-        Some(Flaw(
-            "count",
-            what,
-            "add one, such as `interval: 1m`".into(),
-        ))
-    } else {
-        None
-    }
-}
-
 fn duration_flaw(field: &'static str, text: &str) -> Option<Flaw> {
-    if text.is_empty() || text.contains("{{") || duration::parse(text).is_some() {
+    if text.is_empty() || has_tag(text) || duration::parse(text).is_some() {
         return None;
     }
     let what = format!("`{text}` is no duration");
@@ -147,7 +103,7 @@ fn limit_out_of_reach(metric: &Metric) -> Option<Problem> {
         return Some(Rule::AnalysisCannotPass.at(place, message, "add `interval` and `count`"));
     }
     let limit = schedule.failure_limit?;
-    if schedule.abort_by_failures() != Abort::Never {
+    if schedule.abort_by_failures() != Abort::Never || metric.abort() != Abort::Never {
         return None;
     }
     let message = format!(

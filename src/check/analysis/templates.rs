@@ -7,7 +7,7 @@ use crate::{
     check::Reporter,
     model::{
         Place, Rollout, Rule,
-        analysis::{Analysis, MetricPattern, Template},
+        analysis::{Analysis, MetricPattern, Template, has_tag},
         words,
     },
 };
@@ -173,5 +173,5 @@ fn check_patterns(site: &Site, list: List, step_patterns: &StepPatterns, report:
 fn matches_nothing(site: &Site, pattern: &MetricPattern) -> bool {
     let matches = pattern.matcher();
     let mut names = site.run.metrics.iter().map(|metric| &metric.spec.name);
-    site.run.is_whole() && !names.any(|name| name.contains("{{") || matches(name))
+    site.run.is_whole() && !names.any(|name| has_tag(name) || matches(name))
 }

@@ -196,3 +196,8 @@ pub fn tags(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
         Some((start..from, tag.trim_matches(' ')))
     })
 }
+
+/// Whether a text still has a tag, and so rests on a value that only the cluster knows.
+pub fn has_tag(text: &str) -> bool {
+    text.contains("{{")
+}

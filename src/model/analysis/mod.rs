@@ -1,6 +1,7 @@
 //! Analyses: what a Rollout asks for, the templates that it names, and the run made of both.
 
 mod arguments;
+mod limits;
 mod metric;
 mod run;
 mod schedule;
@@ -8,7 +9,8 @@ mod template;
 
 use serde::Deserialize;
 
-pub use arguments::{Argument, Arguments, FieldError, field_of, tags};
+pub use arguments::{Argument, Arguments, FieldError, field_of, has_tag, tags};
+pub use limits::{Flaw, limit_flaw};
 pub use metric::{Metric, MetricSpec};
 pub use run::AnalysisRun;
 pub use schedule::{Abort, Schedule};

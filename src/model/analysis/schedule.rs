@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use serde_json::Value;
 
-use super::MetricSpec;
+use super::{MetricSpec, has_tag, limit_flaw};
 use crate::model::{duration, words};
 
 /// How long the controller waits to measure again after an error.
@@ -64,6 +64,9 @@ impl Abort {
 
 impl Schedule {
     pub fn of(metric: &MetricSpec) -> Option<Schedule> {
+        if limit_flaw(metric).is_some() {
+            return None;
+        }
         let time = |text: &str| match text {
             "" => Some(Duration::ZERO),
             text => duration::parse(text),
@@ -95,7 +98,7 @@ impl Schedule {
     pub fn number(value: &Value) -> Option<i32> {
         match value {
             Value::Null => Some(0),
-            Value::String(text) if text.contains("{{") => None,
+            Value::String(text) if has_tag(text) => None,
             Value::String(text) => Some(text.parse().unwrap_or(0)),
             other => other.as_i64()?.try_into().ok(),
         }

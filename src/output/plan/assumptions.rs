@@ -3,7 +3,7 @@
 use crate::{
     forecast::{Forecast, RolloutPlan, Start},
     lower,
-    model::{Gate, Rollout, ServiceRole, json::Json, words},
+    model::{Gate, Rollout, ServiceRole, SizedBy, words},
 };
 
 pub fn of(forecast: &Forecast, plan: &RolloutPlan, gates: &[Gate]) -> Vec<String> {
@@ -34,17 +34,15 @@ pub fn of(forecast: &Forecast, plan: &RolloutPlan, gates: &[Gate]) -> Vec<String
 }
 
 fn replicas(forecast: &Forecast, rollout: &Rollout) -> Option<String> {
-    let is_stated = !rollout.object.value.at("spec.replicas").is_null();
-    let why = match forecast
-        .app
-        .autoscaler(rollout.key())
-        .map(|one| &one.object.key)
-    {
-        _ if forecast.assumptions.replicas.is_some() => "as given".into(),
-        Some(autoscaler) if is_stated => format!("though {autoscaler} decides (--replicas)"),
-        Some(autoscaler) => format!("the minimum of {autoscaler} (--replicas)"),
-        None if is_stated => return None,
-        None => "as none is stated (--replicas)".into(),
+    let autoscaler = forecast.app.autoscaler(rollout.key());
+    let why = match (rollout.sized_by, autoscaler.map(|one| &one.object.key)) {
+        (SizedBy::User, _) => "as given".into(),
+        (SizedBy::Manifest, Some(autoscaler)) => {
+            format!("though {autoscaler} decides (--replicas)")
+        }
+        (SizedBy::Manifest, None) => return None,
+        (SizedBy::Default, Some(autoscaler)) => format!("the minimum of {autoscaler} (--replicas)"),
+        (SizedBy::Default, None) => "as none is stated (--replicas)".into(),
     };
     let replicas = words::count(rollout.replicas as usize, "replica");
     Some(format!("{replicas}, {why}"))

@@ -3,7 +3,10 @@
 use serde::Serialize;
 
 use super::{Moment, Remark, Timeline, gates::PlannedGate};
-use crate::model::{GateKind, Severity, duration, words};
+use crate::{
+    change::Effect,
+    model::{GateKind, Severity, duration, words},
+};
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Fact {
@@ -84,8 +87,14 @@ pub fn change(timeline: &Timeline) -> Vec<Fact> {
         return Vec::new();
     };
     let mut facts = vec![Fact::new(FactKind::Change, "Change", change.headline())];
-    // One that breaks a rule is among the findings.
-    for effect in change.effects.iter().filter(|one| one.problem.is_none()) {
+    let is_finding = |effect: &Effect| {
+        let rule = effect.problem.as_ref().and_then(|problem| problem.rule);
+        timeline
+            .findings
+            .iter()
+            .any(|remark| Some(remark.finding.rule) == rule)
+    };
+    for effect in change.effects.iter().filter(|one| !is_finding(one)) {
         facts.push(match effect.risk {
             Some(_) => Fact::new(FactKind::Risk, "Risk", &effect.text),
             None => Fact::new(FactKind::Change, "Change", &effect.text),

@@ -12,6 +12,9 @@ use crate::{
 #[serde(rename_all = "camelCase")]
 pub struct Gates {
     pub least_seconds: u64,
+    /// That time is the one to the promotion.
+    #[serde(skip)]
+    pub is_promoted: bool,
     /// The frames at which a person promotes.
     pub manual_gates: Vec<String>,
     #[serde(rename = "gates")]
@@ -66,6 +69,7 @@ impl Gates {
         }
         Gates {
             least_seconds: stages.last().map_or(0, |last| last.ends.as_secs()),
+            is_promoted: schedule.is_promoted(),
             manual_gates,
             list,
             exposure: Exposure::of(schedule),
@@ -110,8 +114,7 @@ impl Exposure {
         if let Some(stop) = schedule.first_stop() {
             return Some(Exposure::until(stop));
         }
-        let is_promoted = schedule.stages.last()?.name == FrameName::Promoted;
-        is_promoted.then(|| Exposure {
+        schedule.is_promoted().then(|| Exposure {
             share: Some(1.0),
             frame: None,
             kind: None,

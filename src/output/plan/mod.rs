@@ -36,6 +36,7 @@ use crate::{
     change::HoldInForce,
     check::{CheckedApp, Finding},
     forecast::{Frame, RolloutPlan, Schedule},
+    lower,
     model::{AppName, FrameName, Kind, Rule, Scenario, Severity},
     timeline::{Revision, State},
 };
@@ -67,6 +68,9 @@ pub struct Timeline {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
     pub hold: Option<HoldInForce>,
+    /// The frame of this timeline at which Git holds the Rollout.
+    #[serde(skip)]
+    rests_at: Option<FrameName>,
     max_weight: i32,
     release: Option<String>,
     routers: Vec<String>,
@@ -233,6 +237,7 @@ impl Timeline {
             max_weight: rollout.max_weight(),
             change: None,
             hold: None,
+            rests_at: lower::rests_at(rollout),
             release: None,
             routers: plan
                 .routers

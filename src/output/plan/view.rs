@@ -95,7 +95,7 @@ impl Timeline {
     }
 
     pub(super) fn is_promoted(&self) -> bool {
-        self.frames.last().map(|last| last.frame) == Some(FrameName::Promoted)
+        self.gates.is_promoted
     }
 
     /// The index of the frame at which the scenario leaves the way to promotion.
@@ -231,10 +231,7 @@ pub fn rows<'a>(timeline: &'a Timeline, columns: &Columns) -> Vec<Row<'a>> {
             gates: gates.remove(frame.name.as_str()).unwrap_or_default(),
             mark: stall.or(failing).or(finding).or(unknown),
             is_now: frame.frame == FrameName::Now,
-            is_held: timeline
-                .hold
-                .as_ref()
-                .is_some_and(|hold| hold.frame == frame.name),
+            is_held: timeline.rests_at == Some(frame.frame),
             is_round: matches!(frame.frame, FrameName::Round(..)),
             event: frame.event().map(Event::name),
         }

@@ -177,7 +177,7 @@ fn leftovers<'a>(
         } else if let Some(app) = owner(entry.path(), &path)?
             && is_ours(&app)
         {
-            let depth = 2 + app.parts().count();
+            let depth = Folder::parts(&app, "", "").count();
             let folder = path.split('/').take(depth).collect::<Vec<_>>().join("/");
             tree.changes.push(Change {
                 folder,

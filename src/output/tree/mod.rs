@@ -58,6 +58,15 @@ fn distinct(frames: &[Frame]) -> impl Iterator<Item = &Frame> {
 }
 
 impl Folder {
+    /// The names that lead from the output folder to a Rollout's.
+    fn parts<'a>(
+        app: &'a AppName,
+        namespace: &'a str,
+        name: &'a str,
+    ) -> impl Iterator<Item = &'a str> {
+        app.parts().chain([namespace, name])
+    }
+
     /// `scenarios` are those beside `promote`, which every folder has.
     pub fn new(
         checked: &CheckedApp,
@@ -67,7 +76,7 @@ impl Folder {
     ) -> Result<Folder> {
         let app = &checked.forecast.app.name;
         let key = plan.rollout.key();
-        let parts = app.parts().chain([&*key.namespace, &*key.name]);
+        let parts = Folder::parts(app, &key.namespace, &key.name);
         let path = Vec::from_iter(parts.map(|part| marker::safe_name(part, ""))).join("/");
         let mut folder = Folder {
             path,

@@ -61,7 +61,7 @@ pub fn describe(application: &Object, repository: &Repository) -> AppConfig {
         obstacle: obstacle.map(|failure| failure.or_at(&place)),
         notes: reading.notes,
         pinned: reading.pinned,
-        may_make_apps: false,
+        ..Discovered::default()
     });
     app.place = Some(place);
     app

@@ -152,11 +152,11 @@ fn given(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.into())
 }
 
-/// A source's own word on the cluster wins over what Argo CD found there.
 fn set_cluster(source: &mut Source, kube_version: &str, api_versions: &[String]) {
-    source.kube_version = given(kube_version).or(source.kube_version.take());
-    if !api_versions.is_empty() {
-        source.api_versions = api_versions.into();
+    // A source has one section of options, and the others are empty.
+    if !kube_version.is_empty() || !api_versions.is_empty() {
+        source.own_cluster.kube_version = given(kube_version);
+        source.own_cluster.api_versions = api_versions.into();
     }
 }
 

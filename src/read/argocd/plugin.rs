@@ -68,6 +68,11 @@ impl Parameters {
         Ok(Parameters(given))
     }
 
+    pub fn without(mut self, name: &str) -> Parameters {
+        self.0.retain(|parameter| parameter.name != name);
+        self
+    }
+
     fn called(&self, name: &str) -> impl Iterator<Item = &Parameter> {
         self.0
             .iter()
@@ -186,9 +191,9 @@ pub fn app_here(kustomize_options: Vec<String>) -> Result<AppConfig, Failure> {
     let top = top_of_repository();
     let mut source = Source::at(".");
     source.kustomize.options = kustomize_options;
-    source.kube_version = variable("KUBE_VERSION");
+    source.cluster.kube_version = variable("KUBE_VERSION");
     let api_versions = variable("KUBE_API_VERSIONS").unwrap_or_default();
-    source.api_versions = api_versions.split_terminator(',').map(Into::into).collect();
+    source.cluster.api_versions = api_versions.split_terminator(',').map(Into::into).collect();
     let setting = Setting {
         root: &Root::default(),
         top: &top,

@@ -131,6 +131,17 @@ impl Entry<'_> {
             .iter()
             .map(|path| self.root.resolve(self.folder, path))
             .collect();
+        let settle = |app: &mut AppConfig| {
+            // A wrong setting is told below.
+            if let Ok(settled) = self.with_settings(app.clone()) {
+                *app = settled;
+            }
+            (search.settle)(app);
+        };
+        let search = discover::Options {
+            settle: &settle,
+            ..search
+        };
         let apps = discover::apps_of_files(self.root, self.folder, &paths, search)?;
         if apps.is_empty() {
             let message = format!("`{glob}` matches no file with an Application");
@@ -225,10 +236,8 @@ impl Entry<'_> {
             .section_with("kustomizeOptions")
             .list("kustomizeOptions")?;
         for source in &mut app.description.sources {
-            source.kube_version = source.kube_version.take().or(kube_version.clone());
-            if source.api_versions.is_empty() {
-                source.api_versions.clone_from(&api_versions);
-            }
+            source.cluster.kube_version.clone_from(&kube_version);
+            source.cluster.api_versions.clone_from(&api_versions);
             source.kustomize.options.clone_from(&options);
         }
         Ok(AppConfig {

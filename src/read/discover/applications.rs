@@ -7,6 +7,7 @@ use std::{
 };
 
 use super::{
+    Options,
     scan::{Mentions, Scan, is_template, objects_in},
     sets,
 };
@@ -16,11 +17,12 @@ use crate::{
         words,
     },
     read::{
-        self, Description, Source,
+        Description, Source,
         argocd::{self, Repository},
         config::{AppConfig, Discovered},
         display,
         tools::{Tool, chart, kustomization::Includes},
+        walk,
     },
 };
 
@@ -38,6 +40,7 @@ pub fn is_same(one: &Object, other: &Object) -> bool {
 pub struct Search<'a> {
     pub repository: Repository<'a>,
     scan: &'a Scan,
+    options: Options<'a>,
     /// Those that may describe clusters.
     secrets: Vec<Object>,
     paths: sets::Paths,
@@ -49,7 +52,7 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(repository: Repository<'a>, scan: &'a Scan) -> Search<'a> {
+    pub fn new(repository: Repository<'a>, scan: &'a Scan, options: Options<'a>) -> Search<'a> {
         let files = scan
             .files
             .iter()
@@ -61,6 +64,7 @@ impl<'a> Search<'a> {
             paths: sets::Paths::new(),
             repository,
             scan,
+            options,
             apps: BTreeMap::new(),
             taken: HashMap::new(),
             only_child: HashMap::new(),
@@ -78,7 +82,7 @@ impl<'a> Search<'a> {
                 } else {
                     problem
                 };
-                self.add_unread(&display(file), problem.place.clone(), problem.into());
+                self.add_unread(&display(file), problem.place.clone(), None, problem.into());
                 Ok(())
             }
         }
@@ -100,10 +104,12 @@ impl<'a> Search<'a> {
             if !self.may_make_apps(&description) || self.is_deployed(path) {
                 continue;
             }
-            let objects = self.objects_of(&description).unwrap_or_else(|failure| {
-                self.add_unread(&display(path), None, failure);
-                self.unbuilt_objects(&description)
-            });
+            let objects = self
+                .objects_of(&description.clone().into())
+                .unwrap_or_else(|failure| {
+                    self.add_unread(&display(path), None, None, failure);
+                    self.unbuilt_objects(&description)
+                });
             built.push((path, objects));
         }
         // One that another's Applications deploy comes last, and by then is seen to be deployed.
@@ -151,7 +157,7 @@ impl<'a> Search<'a> {
                 Ok(applications) => self.add_all(&applications, parents)?,
                 Err(problem) => {
                     let place = object.place("metadata.name");
-                    self.add_unread(&object.key.name, Some(place), problem.into());
+                    self.add_unread(&object.key.name, Some(place), Some(object), problem.into());
                 }
             }
         }
@@ -182,7 +188,7 @@ impl<'a> Search<'a> {
         let mut children = Vec::new();
         if discovered.may_make_apps && discovered.obstacle.is_none() {
             // Its failure is told when the app itself is built.
-            let objects = self.objects_of(&app.description);
+            let objects = self.objects_of(&app);
             children = objects.unwrap_or_else(|_| self.unbuilt_objects(&app.description));
         }
         let file = Path::new(&*application.origin.document.file).with_extension("");
@@ -209,7 +215,13 @@ impl<'a> Search<'a> {
     }
 
     /// Lists what should have given Applications, and did not.
-    fn add_unread(&mut self, name: &str, place: Option<Place>, obstacle: Failure) {
+    fn add_unread(
+        &mut self,
+        name: &str,
+        place: Option<Place>,
+        set: Option<&Object>,
+        obstacle: Failure,
+    ) {
         let mut app = AppConfig {
             place,
             ..AppConfig::default()
@@ -217,6 +229,7 @@ impl<'a> Search<'a> {
         app.description.name = name.into();
         app.discovered = Some(Discovered {
             obstacle: Some(obstacle),
+            unread_set: set.cloned(),
             may_make_apps: true,
             ..Discovered::default()
         });
@@ -255,8 +268,11 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn objects_of(&self, app: &Description) -> Result<Vec<Object>, Failure> {
-        read::build(self.repository.root, app).map(|built| built.app.objects)
+    fn objects_of(&self, app: &AppConfig) -> Result<Vec<Object>, Failure> {
+        let mut app = app.clone();
+        app.discovered.get_or_insert_default();
+        (self.options.settle)(&mut app);
+        Ok(app.build(self.repository.root)?.app.objects)
     }
 
     /// What the files of a kustomization that cannot be built hold as they are. One that installs
@@ -307,15 +323,17 @@ pub fn inputs(scan: &Scan, repository: &Repository, source: &Source) -> Vec<Path
     let root = repository.root;
     match Tool::of_source(root, source) {
         None => {
-            let is_chosen = |file: &&PathBuf| {
-                let below = file.strip_prefix(&source.path).unwrap_or(file);
-                let mut way = below
-                    .ancestors()
-                    .filter(|path| !path.as_os_str().is_empty());
-                source.directory.walk.chooses(below) && !way.any(|path| source.excludes(path))
+            if !root.at(&source.path).is_dir() {
+                return vec![source.path.clone()];
+            }
+            let files = walk::entries(root, &repository.app(Vec::new()), source);
+            // The scan passes over links, and knows a file in its own place.
+            let in_place = |file: PathBuf| {
+                let is_known = scan.files.contains_key(&file);
+                let below = (!is_known).then(|| repository.below_top(&file)).flatten();
+                below.map_or(file, |below| repository.top.join(below))
             };
-            let files = scan.below(&source.path).map(|(file, _)| file);
-            files.filter(is_chosen).cloned().collect()
+            files.into_iter().flatten().map(in_place).collect()
         }
         Some((Tool::Helm, folder)) => {
             let mut paths = chart::sources(root, &folder).unwrap_or(vec![folder]);
@@ -325,10 +343,7 @@ pub fn inputs(scan: &Scan, repository: &Repository, source: &Source) -> Vec<Path
         Some((Tool::Kustomize, folder)) => {
             let added = Includes::default().with_edits(root, &folder, &source.kustomize.edits);
             let includes = scan.kustomizations.get(&folder).into_iter().chain([&added]);
-            includes
-                .flat_map(|own| own.files.iter().chain(&own.charts))
-                .cloned()
-                .collect()
+            includes.flat_map(Includes::paths).cloned().collect()
         }
     }
 }

@@ -29,7 +29,11 @@ pub fn apps(scan: &Scan, repository: &Repository, folder: &Path) -> Vec<AppConfi
         let mut app = AppConfig::from(repository.app(sources));
         app.description.name = AppName::from(&*name);
         app.discovered = Some(Discovered {
-            sources: vec![name],
+            sources: vec![
+                repository
+                    .below_top(path)
+                    .map_or(name, |path| display(&path)),
+            ],
             ..Discovered::default()
         });
         let text = root.text(file).unwrap_or_default();

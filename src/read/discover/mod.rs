@@ -30,6 +30,8 @@ use crate::model::{Problem, Result, words};
 pub struct Options<'a> {
     pub exclude: &'a Globs,
     pub may_fetch: bool,
+    /// Gives an app the user's settings, for the search to build an app of apps as a command will.
+    pub settle: &'a dyn Fn(&mut AppConfig),
 }
 
 /// Whether the PATH that `app` describes is a repository of apps, and not one app.
@@ -75,7 +77,7 @@ pub fn apps(root: &Root, folder: &Path, options: Options) -> Result<Listing> {
     let whole = is_part.then(|| Scan::of(root, &repository.top, options.exclude));
     let scan = whole.as_ref().unwrap_or(&own);
 
-    let mut search = Search::new(repository, scan);
+    let mut search = Search::new(repository, scan, options);
     for file in files.iter().filter(|file| scan.is_plain(file)) {
         search.add_file(file)?;
     }
@@ -132,7 +134,7 @@ pub fn apps_of_files(
     }
     let repository = repository_of(root, &clean(folder), &files, options);
     let scan = Scan::of(root, &repository.top, options.exclude);
-    let mut search = Search::new(repository, &scan);
+    let mut search = Search::new(repository, &scan, options);
     for file in &files {
         search.add_file(file)?;
     }

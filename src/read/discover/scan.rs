@@ -57,7 +57,10 @@ impl Mentions {
             .match_indices("kind")
             .filter_map(|(at, key)| {
                 let rest = text[at + key.len()..].trim_start_matches(['"', '\'', ' ']);
-                let rest = rest.strip_prefix(':')?.trim_start_matches(['"', '\'', ' ']);
+                let rest = rest
+                    .strip_prefix(':')?
+                    .trim_start()
+                    .trim_start_matches(['"', '\'']);
                 rest.split(|c: char| !c.is_ascii_alphanumeric()).next()
             })
             .peekable();

@@ -20,7 +20,7 @@ use super::{
     stderr, without_credentials,
 };
 use crate::{
-    model::{Problem, Result, holds_secret, names},
+    model::{Problem, Result, holds_secret, names, well_known::DEFAULT_NAMESPACE},
     read::{display, objects::Medium, text},
 };
 
@@ -106,7 +106,7 @@ fn template_command(build: &Build, chart: &Chart) -> Result<Command> {
     command.arg(format!("--name-template={}", release(build, chart)?));
     // Stated even when it is the default, or helm would take it from the user's kubeconfig.
     let namespace = helm.namespace.as_ref().or(app.namespace.as_ref());
-    let namespace = namespace.map_or("default", String::as_str);
+    let namespace = namespace.map_or(DEFAULT_NAMESPACE, String::as_str);
     command.arg(format!("--namespace={namespace}"));
     let switches = [
         ("--include-crds", !helm.skip_crds),
@@ -125,7 +125,7 @@ fn template_command(build: &Build, chart: &Chart) -> Result<Command> {
             .map(|version| format!("--kube-version={version}")),
     );
     let lists = [
-        ("--api-versions", &source.api_versions),
+        ("--api-versions", source.api_versions()),
         ("--set", &helm.set),
         ("--set-string", &helm.set_string),
     ];

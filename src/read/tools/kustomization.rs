@@ -15,7 +15,7 @@ use crate::{
 pub const FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// The fields that name paths. What changes an object comes before what holds it.
-const PATH_FIELDS: [&str; 20] = [
+const PATH_FIELDS: [&str; 21] = [
     "patches.path",
     "patchesStrategicMerge",
     "patchesJson6902.path",
@@ -34,6 +34,7 @@ const PATH_FIELDS: [&str; 20] = [
     "configMapGenerator.env",
     "secretGenerator.files",
     "secretGenerator.envs",
+    "secretGenerator.env",
     "helmCharts.valuesFile",
     "helmCharts.additionalValuesFiles",
 ];
@@ -65,6 +66,12 @@ impl Includes {
         let mut includes = Includes::default();
         includes.add(root, folder.into());
         includes
+    }
+
+    /// The files and folders that a build may read.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        let folders = self.folders.iter().filter(|_| self.has_plugin_settings);
+        self.files.iter().chain(&self.charts).chain(folders)
     }
 
     /// With what an Application's own patches and components name, from `folder`.

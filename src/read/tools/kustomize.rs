@@ -138,7 +138,7 @@ fn run_build(build: &Build, folder: &Path) -> Result<Output> {
     if renders_charts(build) {
         let version = source.kube_numbers();
         options.extend(version.map(|version| format!("--helm-kube-version={version}")));
-        let apis = source.api_versions.iter();
+        let apis = source.api_versions().iter();
         options.extend(apis.map(|api| format!("--helm-api-versions={api}")));
     }
     let with = |program, verb| run(Command::new(program).arg(verb).arg(folder).args(&options));

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::{
     model::{
         CanaryRollout, Key, Kind, Object,
-        ingress::{PathType, Port, paths},
+        ingress::{Backend, PathType, Port, paths},
         json::without_nulls,
     },
     traffic::{IngressController, NamedIngresses, OwnedIngress},
@@ -43,7 +43,7 @@ pub static INGRESS_CONTROLLER: IngressController = IngressController {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct AlbConfig {
-    pub ingress: String,
+    ingress: String,
     pub ingresses: Vec<String>,
     pub service_port: i32,
     pub root_service: String,
@@ -82,10 +82,14 @@ impl AlbConfig {
         format!("{}/{kind}.{name}", self.prefix())
     }
 
+    /// The setting `ingress`, which stands in place of `ingresses`.
+    pub fn one_ingress(&self) -> Option<&String> {
+        Some(&self.ingress).filter(|name| !name.is_empty())
+    }
+
     /// `rollout` is the Rollout that has these settings.
     pub fn ingresses<'a>(&'a self, rollout: &'a Key) -> impl Iterator<Item = Key> {
-        let names = self.ingresses.iter().chain([&self.ingress]);
-        let names = names.filter(|name| !name.is_empty());
+        let names = self.ingresses.iter().chain(self.one_ingress());
         names.map(|name| rollout.sibling(Kind::INGRESS, name))
     }
 
@@ -126,6 +130,24 @@ impl AlbConfig {
 
 pub fn backends(ingress: &Object) -> impl Iterator<Item = &str> + Clone {
     paths(ingress).map(|path| path.backend.service)
+}
+
+/// The action that a backend names. With a real port it names a Service.
+pub fn action_of(backend: Backend<'_>) -> Option<&str> {
+    (backend.port == USE_ANNOTATION).then_some(backend.service)
+}
+
+/// The entries of a setting that lists them with commas.
+pub fn entries(text: &str) -> impl Iterator<Item = &str> {
+    text.split(',')
+        .map(str::trim)
+        .filter(|entry| !entry.is_empty())
+}
+
+/// The entries of a setting such as `key=value,key=value`. None for one that is no pair.
+pub fn pairs(text: &str) -> impl Iterator<Item = Option<(&str, &str)>> {
+    let each = entries(text).map(|entry| entry.split_once('='));
+    each.map(|pair| pair.map(|(key, value)| (key.trim(), value.trim())))
 }
 
 pub fn uses(ingress: &Object, backend: &str) -> bool {

@@ -11,12 +11,26 @@ const GROUP: &str = "gateway.networking.k8s.io";
 pub const GATEWAY: Kind = Kind::new(GROUP, "Gateway");
 pub const HTTP_ROUTE: Kind = Kind::new(GROUP, "HTTPRoute");
 const GRPC_ROUTE: Kind = Kind::new(GROUP, "GRPCRoute");
-const KINDS: [(&str, Kind); 4] = [
-    ("httpRoute", HTTP_ROUTE),
-    ("grpcRoute", GRPC_ROUTE),
-    ("tcpRoute", Kind::new(GROUP, "TCPRoute")),
-    ("tlsRoute", Kind::new(GROUP, "TLSRoute")),
+/// Each after its setting, and before its name for `kubectl`.
+const KINDS: [(&str, Kind, &str); 4] = [
+    ("httpRoute", HTTP_ROUTE, "httproutes"),
+    ("grpcRoute", GRPC_ROUTE, "grpcroutes"),
+    ("tcpRoute", Kind::new(GROUP, "TCPRoute"), "tcproutes"),
+    ("tlsRoute", Kind::new(GROUP, "TLSRoute"), "tlsroutes"),
 ];
+
+/// Only the kinds that the settings name, as a cluster may not know the others.
+pub fn resources(settings: &Value) -> Vec<&'static str> {
+    let is_named = |setting: &str| {
+        let mut keys = settings.entries().map(|(key, _)| key.to_lowercase());
+        keys.any(|key| key.starts_with(&setting.to_lowercase()))
+    };
+    let named = KINDS.into_iter().filter(|(setting, ..)| is_named(setting));
+    let routes = named.map(|(.., resource)| resource);
+    routes
+        .chain(["gateways.gateway.networking.k8s.io"])
+        .collect()
+}
 
 pub struct PluginConfig {
     pub routes: Vec<Route>,
@@ -101,7 +115,7 @@ fn routes_of(setup: &Setup, setting: &str, kind: &Kind) -> Result<Vec<Route>> {
 impl PluginConfig {
     pub fn read(setup: &Setup) -> Result<PluginConfig> {
         let mut routes = Vec::new();
-        for (setting, kind) in KINDS {
+        for (setting, kind, _) in KINDS {
             routes.extend(routes_of(setup, setting, &kind)?);
         }
         if routes.is_empty() {

@@ -8,11 +8,7 @@ mod controller;
 use super::{Feature, RouterKind};
 
 pub const ROUTER: RouterKind = RouterKind {
-    resources: &[
-        "httproutes",
-        "grpcroutes",
-        "gateways.gateway.networking.k8s.io",
-    ],
+    resources: config::resources,
     open: controller::open,
     weights: controller::weights,
     balancers: balancer::all,

@@ -8,7 +8,13 @@ mod kinds;
 use super::{Feature, RouterKind};
 
 pub const ROUTER: RouterKind = RouterKind {
-    resources: &["virtualservices", "destinationrules"],
+    resources: |_| {
+        vec![
+            "virtualservices",
+            "destinationrules",
+            "gateways.networking.istio.io",
+        ]
+    },
     open: controller::open,
     weights: controller::weights,
     balancers: balancer::all,

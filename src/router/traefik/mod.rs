@@ -7,7 +7,7 @@ mod kinds;
 use super::RouterKind;
 
 pub const ROUTER: RouterKind = RouterKind {
-    resources: &["traefikservices", "ingressroutes"],
+    resources: |_| vec!["traefikservices", "ingressroutes"],
     open: controller::open,
     weights: controller::weights,
     balancers: balancer::all,

@@ -221,10 +221,10 @@ impl CanaryPass<'_> {
 
     /// What the canary and a running experiment leave.
     fn stable_weight(&self, weight: i32, experiment: Option<RunningExperiment>) -> i32 {
-        let taken = self
-            .controller
-            .experiment_weights(experiment)
-            .map(|(_, taken)| taken);
+        let variants = experiment
+            .into_iter()
+            .flat_map(|one| one.variants(self.rollout));
+        let taken = variants.map(|variant| variant.weight);
         taken.fold(
             self.canary.max_weight.wrapping_sub(weight),
             i32::wrapping_sub,

@@ -2,41 +2,47 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use super::{Action, Group, Listener, ListenerRule, Member, Pattern, Settings, settings::Redirect};
+use super::{
+    Action, Group, Listener, ListenerRule, Member, Pattern, Settings, refusals::redirect_of,
+    settings::Redirect,
+};
 use crate::{
     model::{Kind, Object, Problem, Result, Rule, ingress, json::Json, words},
-    router::alb::config::ssl_redirect_of,
     traffic::{
         Answer, Balancer, Destination, Example, Fit, FrameView, Miss, Outcome, OwnedIngress,
         Request, nearness,
     },
 };
 
+impl Group<'_> {
+    fn rules(&self) -> impl Iterator<Item = &ListenerRule<'_>> {
+        self.members.iter().flat_map(|member| &member.rules)
+    }
+
+    fn takes_any_host(&self) -> bool {
+        let has_default = self.members.iter().any(|member| member.default.is_some());
+        has_default || self.rules().any(|rule| rule.hosts.is_empty())
+    }
+}
+
 impl Balancer for Group<'_> {
     fn fit(&self, host: &str) -> Fit {
-        let mut fit = Fit::Stranger;
-        for member in &self.members {
-            if member.default.is_some() {
-                fit = Fit::AnyHost;
-            }
-            for rule in &member.rules {
-                if rule.hosts.is_empty() {
-                    fit = Fit::AnyHost;
-                } else if rule.has_host(host).unwrap_or(true) {
-                    return Fit::Named;
-                }
-            }
+        let names =
+            |rule: &ListenerRule| !rule.hosts.is_empty() && rule.has_host(host).unwrap_or(true);
+        if self.rules().any(names) {
+            Fit::Named
+        } else if self.takes_any_host() {
+            Fit::AnyHost
+        } else {
+            Fit::Stranger
         }
-        fit
     }
 
     fn only_hosts(&self) -> Option<Vec<&str>> {
-        let rules = self.members.iter().flat_map(|member| &member.rules);
-        let has_default = self.members.iter().any(|member| member.default.is_some());
-        if has_default || rules.clone().any(|rule| rule.hosts.is_empty()) {
+        if self.takes_any_host() {
             return None;
         }
-        let hosts = rules.flat_map(|rule| &rule.hosts);
+        let hosts = self.rules().flat_map(|rule| &rule.hosts);
         hosts.map(Pattern::literal).collect()
     }
 
@@ -66,7 +72,7 @@ impl Balancer for Group<'_> {
             return Err(self.not_listening(listener));
         }
         if !listener.is_https
-            && let Some(answer) = ssl_redirect(&members)
+            && let Some(answer) = ssl_redirect(&self.members)
         {
             return Ok(answer);
         }
@@ -92,9 +98,8 @@ impl Balancer for Group<'_> {
     }
 }
 
-fn ssl_redirect(members: &[&Member]) -> Option<Answer> {
-    let mut ingresses = members.iter().map(|member| member.owned);
-    let owned = ingresses.find(|owned| ssl_redirect_of(owned).is_some())?;
+fn ssl_redirect(members: &[Member]) -> Option<Answer> {
+    let (owned, _) = redirect_of(members)?;
     let rule = format!("{} ssl-redirect", owned.ingress.key);
     let place = owned.setting_place("ssl-redirect");
     Some(Answer::new(Outcome::Status(301), rule, Some(place)))
@@ -247,7 +252,7 @@ impl ListenerRule<'_> {
         let includes = |own: &[Pattern], other: &[Pattern]| {
             !other.is_empty() && other.iter().all(|one| own.contains(one))
         };
-        let any_path = self.paths.is_empty() || self.paths.contains(&Pattern::Glob("/*".into()));
+        let any_path = self.path_patterns().contains(&Pattern::Glob("/*".into()));
         (self.hosts.iter().all(Pattern::is_regex) || includes(&self.hosts, &later.hosts))
             && (any_path || includes(&self.paths, &later.paths))
     }

@@ -1,8 +1,8 @@
 //! Whether a request meets the conditions of one listener rule.
 
-use std::fmt;
+use std::{fmt, sync::LazyLock};
 
-use super::{Condition, ListenerRule, Pattern};
+use super::{Action, Condition, ListenerRule, Pattern};
 use crate::{
     model::Result,
     traffic::{Request, pattern::regex_matches},
@@ -14,42 +14,71 @@ enum Case {
     Respected,
 }
 
+#[derive(Clone, Copy)]
+enum Test<'a> {
+    Host,
+    Path,
+    Other(&'a Condition),
+}
+
 impl ListenerRule<'_> {
     pub(super) fn takes(&self, request: &Request) -> Result<bool> {
-        if !self.has_path(request.url.path())? || !self.has_host(&request.host)? {
-            return Ok(false);
-        }
-        for condition in &self.settings.conditions {
-            if !self.meets(condition, request)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        Ok(self.failed(request).next().transpose()?.is_none())
     }
 
     /// Why the request does not match: one reason for each condition that fails.
     pub(super) fn failures(&self, request: &Request) -> Result<Vec<String>> {
-        let mut failures = Vec::new();
-        if !self.has_host(&request.host)? {
-            failures.push(format!("the host is not {}", either(&self.hosts)));
-        }
-        if !self.has_path(request.url.path())? {
-            failures.push(format!("the path is not {}", either(&self.paths)));
-        }
-        for condition in &self.settings.conditions {
-            if !self.meets(condition, request)? {
-                failures.push(format!("it needs {condition}"));
-            }
-        }
-        Ok(failures)
+        let why = |test| match test {
+            Test::Host => format!("the host is not {}", either(&self.hosts)),
+            Test::Path => format!("the path is not {}", either(&self.paths)),
+            Test::Other(condition) => format!("it needs {condition}"),
+        };
+        self.failed(request).map(|test| test.map(why)).collect()
     }
 
-    pub(super) fn has_host(&self, host: &str) -> Result<bool> {
+    fn failed(&self, request: &Request) -> impl Iterator<Item = Result<Test<'_>>> {
+        let others = self.settings.conditions.iter().map(Test::Other);
+        let tests = [Test::Host, Test::Path].into_iter().chain(others);
+        tests.filter_map(move |test| {
+            let passes = match test {
+                Test::Host => self.has_host(&request.host),
+                Test::Path => self.has_path(request.url.path()),
+                Test::Other(condition) => self.meets(condition, request),
+            };
+            passes.map(|passes| (!passes).then_some(test)).transpose()
+        })
+    }
+
+    /// With no path, a rule matches every path.
+    pub fn path_patterns(&self) -> &[Pattern] {
+        static ANY: LazyLock<[Pattern; 1]> = LazyLock::new(|| [Pattern::Glob("/*".into())]);
+        if self.paths.is_empty() {
+            &*ANY
+        } else {
+            &self.paths
+        }
+    }
+
+    /// The starts of which it takes every path on its host. A redirect has none, as the controller
+    /// drops that rule on the listener where it would loop.
+    pub fn open_starts(&self) -> impl Iterator<Item = &str> {
+        let settings = &self.settings;
+        let is_plain = settings.conditions.is_empty()
+            && settings.hosts.is_empty()
+            && !matches!(settings.action, Action::Redirect(_));
+        let globs = self
+            .path_patterns()
+            .iter()
+            .filter(move |one| is_plain && !one.is_regex());
+        globs.filter_map(|glob| glob.text().strip_suffix('*'))
+    }
+
+    pub fn has_host(&self, host: &str) -> Result<bool> {
         Ok(self.hosts.is_empty() || self.any_matches(&self.hosts, host, Case::Ignored)?)
     }
 
     fn has_path(&self, path: &str) -> Result<bool> {
-        Ok(self.paths.is_empty() || self.any_matches(&self.paths, path, Case::Respected)?)
+        self.any_matches(self.path_patterns(), path, Case::Respected)
     }
 
     fn meets(&self, condition: &Condition, request: &Request) -> Result<bool> {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 use super::{Listener, Member, invalid};
 use crate::{
     model::{Problem, ingress, names, words},
-    router::alb::config::{group_of, ssl_redirect_of},
+    router::alb::config::{entries, group_of, pairs, ssl_redirect_of},
     traffic::OwnedIngress,
 };
 
@@ -17,6 +17,7 @@ enum Form {
     OneOf(&'static [&'static str]),
     Flag,
     Number,
+    RedirectPort,
     Order,
     GroupName,
     BalancerName,
@@ -78,17 +79,11 @@ const SETTINGS: &[(&str, Form, Scope)] = &[
     ("waf-acl-id", Form::Text, Scope::Group),
     ("wafv2-acl-arn", Form::Text, Scope::Group),
     ("wafv2-acl-name", Form::Text, Scope::Group),
-    ("ssl-redirect", Form::Number, Scope::Group),
+    ("ssl-redirect", Form::RedirectPort, Scope::Group),
     ("inbound-cidrs", Form::Cidrs, Scope::Listener),
     ("security-group-prefix-lists", Form::List, Scope::Listener),
     ("ssl-policy", Form::Text, Scope::HttpsListener),
 ];
-
-fn entries(text: &str) -> impl Iterator<Item = &str> {
-    text.split(',')
-        .map(str::trim)
-        .filter(|entry| !entry.is_empty())
-}
 
 impl Form {
     /// What a setting says: a value for each key of a map, and else one under "". Fails with the
@@ -112,6 +107,10 @@ impl Form {
                 "write \"true\" or \"false\"".into(),
             ),
             Form::Number => (text.parse::<i32>().is_ok(), "write a whole number".into()),
+            Form::RedirectPort => (
+                ssl_redirect_of(&owned).is_some(),
+                "write the number of an HTTPS port".into(),
+            ),
             Form::Order => (
                 text.parse().is_ok_and(is_order),
                 "use a whole number from -1000 to 1000".into(),
@@ -126,7 +125,7 @@ impl Form {
                 "write each like 10.0.0.0/16".into(),
             ),
             Form::Map => (
-                entries(text).all(|entry| entry.contains('=')),
+                pairs(text).all(|pair| pair.is_some()),
                 "write it like `key=value,key=value`".into(),
             ),
         };
@@ -135,10 +134,8 @@ impl Form {
         }
         let value = match self {
             Form::Map => {
-                let pairs = entries(text).filter_map(|entry| entry.split_once('='));
-                return Ok(pairs
-                    .map(|(key, value)| (key.trim().into(), value.trim().into()))
-                    .collect());
+                let owned = |(key, value): (&str, &str)| (key.into(), value.into());
+                return Ok(pairs(text).flatten().map(owned).collect());
             }
             Form::List | Form::Cidrs => {
                 Vec::from_iter(BTreeSet::from_iter(entries(text))).join(",")
@@ -259,11 +256,14 @@ fn defaults(members: &[Member]) -> Option<Problem> {
     None
 }
 
+/// The member that has the whole group redirect plain HTTP, and the port that it names.
+pub fn redirect_of<'a>(members: &[Member<'a>]) -> Option<(OwnedIngress<'a>, u16)> {
+    let mut ingresses = members.iter().map(|member| member.owned);
+    ingresses.find_map(|owned| Some((owned, ssl_redirect_of(&owned)?)))
+}
+
 fn ssl_redirect(members: &[Member]) -> Option<Problem> {
-    let (owned, port) = members.iter().find_map(|member| {
-        let port = ssl_redirect_of(&member.owned)?;
-        Some((member.owned, port))
-    })?;
+    let (owned, port) = redirect_of(members)?;
     let mut listeners = members.iter().flat_map(|member| &member.listeners);
     let what = match listeners.find(|listener| listener.port == port) {
         Some(listener) if listener.is_https => return None,

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::{limits::over_limit, shadow};
+use super::limits::over_limit;
 use crate::{
     model::{
         CanaryRollout, FrameName, Object, Problem, Reporter, Rule,
@@ -12,9 +12,9 @@ use crate::{
     router::{
         Installed,
         alb::{
-            balancer::Member,
-            config::{AlbConfig, USE_ANNOTATION},
-            controller::Alb,
+            balancer::{ListenerRule, Member},
+            config::{AlbConfig, action_of},
+            controller::{Alb, gets_path},
         },
     },
     traffic::OwnedIngress,
@@ -59,9 +59,7 @@ pub fn check_order(
     let steps = rollout.steps().iter().enumerate();
     let mut routes =
         steps.filter_map(|(index, step)| Some((index, step.set_header_route.as_ref()?)));
-    // A route whose path the Ingress already has gets no other.
-    let is_added = |name: &str| ingress::paths(written).all(|path| path.backend.service != name);
-    let Some((index, route)) = routes.find(|(_, route)| route.sets() && is_added(&route.name))
+    let Some((index, route)) = routes.find(|(_, route)| route.sets() && gets_path(written, route))
     else {
         return;
     };
@@ -71,14 +69,16 @@ pub fn check_order(
         prefix: config.prefix(),
     });
     let actions = config.actions(rollout);
-    let is_managed = |path: &Path| actions.contains(&path.backend.service);
+    let is_managed =
+        |path: &Path| action_of(path.backend).is_some_and(|one| actions.contains(&one));
     let managed = ingress::paths(written).filter(is_managed);
     let managed_hosts: HashSet<_> = managed.map(|path| path.host).collect();
     let is_captured = |path: &Path| {
-        let is_another_apps = path.backend.port != USE_ANNOTATION && !is_managed(path);
+        let is_another_apps =
+            action_of(path.backend).is_none() && !actions.contains(&path.backend.service);
         !managed_hosts.contains(path.host) || is_another_apps
     };
-    let takes_all = |rule| shadow::starts(rule).any(|start| matches!(start, "" | "/"));
+    let takes_all = |rule: &ListenerRule| rule.open_starts().any(|start| matches!(start, "" | "/"));
     for rules in member.rules.chunk_by(|a, b| a.path.rule == b.path.rule) {
         let mut parts = rules.splitn(2, |rule| rule.path.backend.service == route.name);
         let [before, after] = [(); 2].map(|()| parts.next().unwrap_or_default());

@@ -12,7 +12,7 @@ use crate::{
         words,
     },
     router::alb::balancer::{Action, ListenerRule, Member, Target},
-    router::alb::config::USE_ANNOTATION,
+    router::alb::config::{USE_ANNOTATION, pairs},
     traffic::OwnedIngress,
 };
 
@@ -24,12 +24,11 @@ pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporte
     report.extend(misspelt_conditions(member));
     let ingress = &member.owned.ingress.key;
     for (backend, settings, path) in member.backends() {
-        let writer = writers.get(ingress, backend.service);
         let usage = Usage {
             member,
             backend,
             path,
-            writer: writer.filter(|_| backend.port == USE_ANNOTATION),
+            writer: writers.get(ingress, backend),
         };
         match &settings.action {
             Action::Missing if usage.writer.is_none() => report.extend(usage.missing_action()),
@@ -227,13 +226,11 @@ fn unreachable(member: &Member, service: &Object) -> Option<Problem> {
 
 fn is_sticky_group(member: &Member, service: Option<&Object>) -> bool {
     let stickiness = |service| {
-        let attributes = member
-            .target_setting(service, "target-group-attributes")?
-            .split(',');
-        attributes
-            .filter_map(|pair| pair.split_once('='))
-            .find(|(key, _)| key.trim() == "stickiness.enabled")
-            .map(|(_, value)| value.trim())
+        let attributes = member.target_setting(service, "target-group-attributes")?;
+        let (_, value) = pairs(attributes)
+            .flatten()
+            .find(|(key, _)| *key == "stickiness.enabled")?;
+        Some(value)
     };
     stickiness(service).or_else(|| stickiness(None)) == Some("true")
 }

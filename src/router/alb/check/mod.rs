@@ -8,9 +8,12 @@ mod shadow;
 
 use std::collections::HashMap;
 
-use super::{balancer, config::AlbConfig};
+use super::{
+    balancer,
+    config::{AlbConfig, action_of},
+};
 use crate::{
-    model::{CanaryRollout, Key, Problem, Report, Rule},
+    model::{CanaryRollout, Key, Problem, Report, Rule, ingress::Backend},
     router::Installed,
 };
 
@@ -40,8 +43,8 @@ impl<'a> Writers<'a> {
         Writers(writers)
     }
 
-    fn get(&self, ingress: &Key, action: &str) -> Option<&'a CanaryRollout> {
-        self.0.get(ingress)?.get(action).copied()
+    fn get(&self, ingress: &Key, backend: Backend) -> Option<&'a CanaryRollout> {
+        self.0.get(ingress)?.get(action_of(backend)?).copied()
     }
 
     fn on(&self, ingress: &Key) -> impl Iterator<Item = &'a Key> {

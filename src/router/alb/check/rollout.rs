@@ -42,8 +42,7 @@ impl<'a> Members<'a> {
             let key = &member.owned.ingress.key;
             by_key.insert(key, member);
             for (target, backend, path) in member.targets() {
-                let is_managed =
-                    backend.port == USE_ANNOTATION && writers.get(key, backend.service).is_some();
+                let is_managed = writers.get(key, backend).is_some();
                 if !is_managed && target.weight() != 0 {
                     let service = key.sibling(Kind::SERVICE, &target.service);
                     let found = bypasses.entry(service).or_default();

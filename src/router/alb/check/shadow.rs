@@ -1,11 +1,11 @@
 //! A Rollout's path that no request reaches, because an earlier rule takes them all.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::Writers;
 use crate::{
     model::{Report, Rule, ingress::Path},
-    router::alb::balancer::{Action, Listener, ListenerRule, Member, Pattern},
+    router::alb::balancer::{Listener, ListenerRule, Member},
 };
 
 pub fn check(members: &[Member], writers: &Writers, report: &mut Report) {
@@ -13,7 +13,7 @@ pub fn check(members: &[Member], writers: &Writers, report: &mut Report) {
     for member in members {
         for rule in &member.rules {
             let path = &rule.path;
-            let Some(rollout) = writers.get(&path.ingress.key, path.backend.service) else {
+            let Some(rollout) = writers.get(&path.ingress.key, path.backend) else {
                 earlier.add(member, rule);
                 continue;
             };
@@ -28,49 +28,55 @@ pub fn check(members: &[Member], writers: &Writers, report: &mut Report) {
     }
 }
 
-/// The first rule that takes every path with some start, by its listeners, its host and that start.
+/// The first rule that takes every path with some start, by its listener, its host and that start.
 #[derive(Default)]
-struct Wildcards<'a>(HashMap<(&'a [Listener], &'a str, &'a str), Path<'a>>);
+struct Wildcards<'a> {
+    first: HashMap<(Listener, &'a str, &'a str), Path<'a>>,
+    /// A rule for each host that stands for others too, such as "" and `*.example.com`.
+    wide_hosts: BTreeMap<&'a str, &'a ListenerRule<'a>>,
+}
 
 impl<'a> Wildcards<'a> {
-    fn add(&mut self, member: &'a Member, rule: &'a ListenerRule) {
-        for start in starts(rule) {
-            let key = (&*member.listeners, rule.path.host, start);
-            self.0.entry(key).or_insert(rule.path);
+    fn add(&mut self, member: &Member, rule: &'a ListenerRule) {
+        let host = rule.path.host;
+        for start in rule.open_starts() {
+            for &listener in &member.listeners {
+                self.first
+                    .entry((listener, host, start))
+                    .or_insert(rule.path);
+            }
+            if host.is_empty() || host.contains('*') {
+                self.wide_hosts.insert(host, rule);
+            }
         }
     }
 
-    /// If each of the rule's patterns is covered, the path that covers the first.
-    fn covering(&self, member: &'a Member, rule: &'a ListenerRule) -> Option<Path<'a>> {
+    /// If each of the rule's patterns is covered on each listener, the path that covers the first.
+    fn covering(&self, member: &Member, rule: &'a ListenerRule) -> Option<Path<'a>> {
         if !rule.settings.hosts.is_empty() {
             return None;
         }
-        let with_start = |start| {
-            let on_host = |host| self.0.get(&(&*member.listeners, host, start));
-            on_host(rule.path.host).or_else(|| on_host("")).copied()
-        };
-        let cover = |pattern: &'a Pattern| {
-            let Pattern::Glob(text) = pattern else {
-                return None;
-            };
-            let starts = text.char_indices().map(|(at, _)| &text[..at]);
-            starts.chain([&**text]).find_map(with_start)
-        };
-        let all: Vec<_> = rule.paths.iter().map(cover).collect::<Option<_>>()?;
-        all.first().copied()
+        let own = rule.path.host;
+        let mut hosts = vec![own];
+        let wider = self.wide_hosts.iter();
+        hosts.extend(
+            wider
+                .filter(|(_, wide)| wide.has_host(own).unwrap_or(false))
+                .map(|(host, _)| host),
+        );
+        let mut covers = Vec::new();
+        for pattern in rule.path_patterns() {
+            let glob = (!pattern.is_regex()).then(|| pattern.text())?;
+            for &listener in &member.listeners {
+                let with_start = |start| {
+                    hosts
+                        .iter()
+                        .find_map(|host| self.first.get(&(listener, host, start)))
+                };
+                let starts = glob.char_indices().map(|(at, _)| &glob[..at]);
+                covers.push(*starts.chain([glob]).find_map(with_start)?);
+            }
+        }
+        covers.first().copied()
     }
-}
-
-/// The starts of which a rule takes every path. A redirect is left out, as the controller drops the
-/// rule on the listener where it would loop.
-pub fn starts<'r>(rule: &'r ListenerRule) -> impl Iterator<Item = &'r str> {
-    let settings = &rule.settings;
-    let is_plain = settings.conditions.is_empty()
-        && settings.hosts.is_empty()
-        && !matches!(settings.action, Action::Redirect(_));
-    let globs = rule
-        .paths
-        .iter()
-        .filter(move |pattern| is_plain && !pattern.is_regex());
-    globs.filter_map(|glob| glob.text().strip_suffix('*'))
 }

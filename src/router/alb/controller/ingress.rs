@@ -8,7 +8,7 @@ use super::{Alb, action};
 use crate::{
     model::{HeaderRoute, Object, Side, ingress},
     router::{
-        alb::config::{MANAGED, ROUTE_PATH_TYPE, USE_ANNOTATION},
+        alb::config::{MANAGED, ROUTE_PATH_TYPE, USE_ANNOTATION, uses},
         services,
     },
 };
@@ -19,6 +19,11 @@ pub fn record(ingress: &Object) -> serde_json::Result<BTreeMap<String, Vec<Strin
         None | Some("") => Ok(BTreeMap::new()),
         Some(text) => serde_json::from_str(text),
     }
+}
+
+/// A route whose path the Ingress already has gets no other.
+pub fn gets_path(ingress: &Object, route: &HeaderRoute) -> bool {
+    !uses(ingress, &route.name)
 }
 
 impl Alb {
@@ -64,7 +69,7 @@ impl Alb {
             &self.config.annotation("conditions", name),
             &action::conditions(route),
         );
-        if ingress::paths(ingress).any(|path| path.backend.service == name) {
+        if !gets_path(ingress, route) {
             return;
         }
         // Every rule gets the path, those of other hosts and Services too.

@@ -7,6 +7,7 @@ mod jam;
 use std::collections::{BTreeSet, HashMap};
 
 pub use action::weights;
+pub use ingress::gets_path;
 
 use super::config::{AlbConfig, MANAGED, backends, uses};
 use crate::{
@@ -42,7 +43,7 @@ pub fn open(setup: &Setup) -> Opened {
             .at(setup.place(""), message, remedy)
             .into());
     }
-    let one = Some(&config.ingress).filter(|name| !name.is_empty());
+    let one = config.one_ingress();
     let many = config.ingresses.iter().collect();
     let named = setup.one_or_many(["ingress", "ingresses"], one, many)?;
     let key = |name| rollout.key().sibling(Kind::INGRESS, name);

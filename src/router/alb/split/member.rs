@@ -13,7 +13,7 @@ use crate::{
     },
     router::alb::{
         certificate,
-        config::{BACKEND_ANNOTATIONS, MANAGED, USE_ANNOTATION},
+        config::{BACKEND_ANNOTATIONS, MANAGED, action_of},
     },
 };
 
@@ -57,7 +57,7 @@ impl Splitter<'_> {
 
     fn renamed(&self, mut path: Value) -> Value {
         let backend = ingress::Backend::of(&path["backend"]);
-        if self.actions.contains(&backend.service) && backend.port == USE_ANNOTATION {
+        if action_of(backend).is_some_and(|action| self.actions.contains(&action)) {
             ingress::set_service(&mut path, self.root());
         }
         path

@@ -122,7 +122,7 @@ impl<'a> Splitter<'a> {
         let has_action = |ingress: &&Object| !config.actions_on(self.rollout, ingress).is_empty();
         let fit = config.unused_actions(&ingresses).is_empty()
             && ingresses.iter().all(has_action)
-            && (config.ingress.is_empty() || config.ingresses.is_empty());
+            && (config.one_ingress().is_none() || config.ingresses.is_empty());
         fit.then_some(ingresses)
     }
 

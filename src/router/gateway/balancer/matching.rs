@@ -92,14 +92,8 @@ impl<'a> Match<'a> {
             self.tests["headers"].items().len(),
             self.tests["queryParams"].items().len(),
         );
-        let created = self
-            .route
-            .origin
-            .value
-            .at("metadata.creationTimestamp")
-            .as_str();
         let name = self.route.key.full_name();
-        (Reverse(specific), created.is_none(), created, name)
+        (Reverse(specific), self.route.age(), name)
     }
 
     fn is(&self, kind: &str, wanted: &str, sent: &str) -> Result<bool> {

@@ -70,11 +70,7 @@ impl Balancer for Gateway<'_> {
             .attachments
             .iter()
             .filter_map(|one| one.host_rank(host));
-        match ranks.max() {
-            None => Fit::Stranger,
-            Some((0, 0)) => Fit::AnyHost,
-            Some(_) => Fit::Named,
-        }
+        Fit::of(ranks.max())
     }
 
     fn answer(&self, request: &Request, frame: &FrameView) -> Result<Answer> {

@@ -126,7 +126,7 @@ fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<
         .position(sets_route)
         .filter(|_| route.takes_header_routes)?;
     let step = rollout.step_place(step).key("setHeaderRoute");
-    let (stable, canary) = services(rollout, None);
+    let (_, canary) = services(rollout, None);
     if route.key.namespace != rollout.key().namespace && rollout.object.origin.has_namespace {
         let message = format!(
             "the plugin gives this route's backend no namespace, \
@@ -145,7 +145,7 @@ fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<
     }
     let mut rules = rules(&object.value).iter().enumerate();
     let (place, lost) = rules.find_map(|(index, rule)| {
-        let lost = lost_setting(rule, canary).filter(|_| has_backend(rule, stable))?;
+        let lost = lost_setting(rule, canary).filter(|_| plugin.gets_header_route(rule))?;
         Some((object.place("spec.rules").index(index), lost))
     })?;
     let message = format!("requests that the header route takes lose this rule's {lost}");

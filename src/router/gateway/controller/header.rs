@@ -46,20 +46,24 @@ impl Plugin {
         }
     }
 
+    /// A header route is a copy of each rule that has both Services.
+    pub fn gets_header_route(&self, rule: &Value) -> bool {
+        let (stable, canary) = services(&self.rollout, None);
+        [stable, canary]
+            .iter()
+            .all(|wanted| backends(rule).any(|name| name == *wanted))
+    }
+
     /// A step without `match` removes every managed rule, not only its own.
     pub(super) fn set_header_route(&self, object: &mut Object, route: &HeaderRoute) {
         if !route.sets() {
             return self.remove_managed(object);
         }
-        let (stable, canary) = services(&self.rollout, None);
+        let (_, canary) = services(&self.rollout, None);
         let Some(rules) = rules_mut(object) else {
             return;
         };
-        let sources = rules.iter().filter(|rule| {
-            [stable, canary]
-                .iter()
-                .all(|wanted| backends(rule).any(|name| name == *wanted))
-        });
+        let sources = rules.iter().filter(|rule| self.gets_header_route(rule));
         let added: Vec<_> = sources
             .enumerate()
             .map(|(index, source)| header_rule(source, index, route, canary))

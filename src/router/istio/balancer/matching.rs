@@ -113,16 +113,17 @@ impl<'a> Test<'a> {
         Ok(matches != matches!(self.part, Part::WithoutHeader(_)))
     }
 
-    fn matches(&self, sent: &str, place: impl FnOnce() -> Place) -> Result<bool> {
-        let is_same = |sent: &str, wanted: &str| match self.part {
+    fn is_same_text(&self, sent: Option<&str>, wanted: &str) -> bool {
+        sent.is_some_and(|sent| match self.part {
             Part::Path { ignores_case: true } => sent.eq_ignore_ascii_case(wanted),
             _ => sent == wanted,
-        };
+        })
+    }
+
+    fn matches(&self, sent: &str, place: impl FnOnce() -> Place) -> Result<bool> {
         Ok(match self.wanted {
-            Wanted::Exact(text) => is_same(sent, text),
-            Wanted::Prefix(text) => sent
-                .get(..text.len())
-                .is_some_and(|start| is_same(start, text)),
+            Wanted::Exact(text) => self.is_same_text(Some(sent), text),
+            Wanted::Prefix(text) => self.is_same_text(sent.get(..text.len()), text),
             Wanted::Regex(regex) => pattern::regex_matches_whole(regex, sent, place)?,
             Wanted::Present => true,
         })
@@ -215,4 +216,16 @@ impl fmt::Display for Test<'_> {
             Wanted::Present => Ok(()),
         }
     }
+}
+
+/// Whether every path that an entry of `match` takes begins with `start`.
+pub fn lies_below(entry: &Value, start: &str) -> bool {
+    tests(entry)
+        .into_iter()
+        .any(|test| match (test.part, test.wanted) {
+            (Part::Path { .. }, Wanted::Exact(own) | Wanted::Prefix(own)) => {
+                test.is_same_text(own.get(..start.len()), start)
+            }
+            _ => false,
+        })
 }

@@ -11,8 +11,8 @@ use std::{
     sync::Arc,
 };
 
-pub use self::route::first_taking_all;
 use self::{hosts::Hosts, route::Route};
+pub use self::{matching::lies_below, route::first_taking_all};
 use super::kinds::VIRTUAL_SERVICE;
 use crate::{
     model::{Key, Object, Result, json::Json},
@@ -154,16 +154,11 @@ impl<'a> Envoy<'a> {
 
 impl Balancer for Envoy<'_> {
     fn fit(&self, host: &str) -> Fit {
-        match self
+        let closeness = self
             .roots
             .iter()
-            .filter_map(|root| hosts::closeness(root, host))
-            .max()
-        {
-            None => Fit::Stranger,
-            Some((0, 0)) => Fit::AnyHost,
-            Some(_) => Fit::Named,
-        }
+            .filter_map(|root| hosts::closeness(root, host));
+        Fit::of(closeness.max())
     }
 
     fn answer(&self, request: &Request, frame: &FrameView) -> Result<Answer> {

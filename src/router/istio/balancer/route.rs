@@ -34,13 +34,8 @@ pub fn http(object: &Object) -> &[Value] {
 }
 
 pub(super) fn delegate_of(route: &Value, root: &Object) -> Option<Key> {
-    let mut key = root
-        .key
-        .sibling(VIRTUAL_SERVICE, route.at("delegate.name").as_str()?);
-    if let Some(namespace) = route.at("delegate.namespace").as_str() {
-        key.namespace = namespace.into();
-    }
-    Some(key)
+    let delegate = Some(&route["delegate"]).filter(|one| one["name"].is_string())?;
+    Some(root.key.referent(VIRTUAL_SERVICE, delegate))
 }
 
 pub fn delegates(root: &Object) -> impl Iterator<Item = Key> {

@@ -5,7 +5,10 @@ use serde_json::Value;
 
 use crate::{
     model::{Object, Problem, Rule, Side, Step, json::Json, words},
-    router::istio::controller::{Istio, select::Selection, weigh::Role},
+    router::istio::{
+        balancer::lies_below,
+        controller::{Istio, select::Selection, weigh::Role},
+    },
 };
 
 /// What a route does besides picking a destination.
@@ -111,10 +114,7 @@ impl Added<'_> {
         else {
             return true;
         };
-        let starts: Vec<_> = match route["match"].items() {
-            [] => vec![Some("")],
-            entries => entries.iter().map(start_of).collect(),
-        };
+        let entries = route["match"].items();
         mirror.matches.iter().any(|test| {
             let Some(path) = &test.path else { return true };
             let own = if path.exact.is_empty() {
@@ -123,7 +123,7 @@ impl Added<'_> {
                 &path.exact
             };
             // A route that takes every path loses none of its own to a narrower one.
-            !own.is_empty() && starts.iter().flatten().any(|start| start.starts_with(own))
+            !own.is_empty() && entries.iter().any(|entry| lies_below(entry, own))
         })
     }
 
@@ -182,13 +182,5 @@ impl Added<'_> {
         let step = self.istio.rollout.step_place(self.index).key(self.field);
         rule.at(place, message, remedy)
             .see(step, "the route is set here")
-    }
-}
-
-/// How the paths of one entry of `match` start. None for a regular expression.
-fn start_of(entry: &Value) -> Option<&str> {
-    match &entry["uri"] {
-        Value::Null => Some(""),
-        uri => uri["prefix"].as_str().or(uri["exact"].as_str()),
     }
 }

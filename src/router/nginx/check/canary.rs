@@ -70,7 +70,7 @@ fn cancelled(rollout: &CanaryRollout, path: &Path, other: &Object, does: &str) -
     let theirs = ingress::paths(other).find(is_alike);
     let place = theirs.map_or(other.place("spec"), |theirs| theirs.place());
     let message = format!(
-        "{} {does}, so ingress-nginx does not split {path} by the Rollout's weight",
+        "{} {does}, so ingress-nginx does not split {path} between the Rollout's Services",
         other.key
     );
     let remedy = "give it a Service and a path of its own, or remove it";
