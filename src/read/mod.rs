@@ -9,9 +9,9 @@ pub mod discover;
 mod file;
 pub mod git;
 mod globs;
-mod inputs;
 mod mirror;
 mod objects;
+mod revisions;
 mod root;
 #[cfg(test)]
 mod tests;
@@ -28,10 +28,10 @@ pub use description::{Description, Exclude, Helm, KustomizeEdits, Reader, Source
 use file::Contents;
 pub use file::{PREVIEW_OPENING, RENDERED_OPENING, SKIP_MARKER};
 pub use globs::Globs;
-pub use inputs::Revisions;
 pub use mirror::Mirror;
 use objects::{Manifests, Medium};
 use rayon::prelude::*;
+pub use revisions::Revisions;
 pub use root::{Root, relative};
 pub use text::{decode, display, file as text_of};
 use tools::Tool;
