@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::{Effect, Risk, Side, Sides};
-use crate::model::{ConfigRef, Key, Kind, Object, Segment, json::Json, words};
+use crate::model::{ConfigRef, Key, Kind, Object, Segment, json::Json, stored_data, words};
 
 /// Objects from which an operator makes a Secret of the same name.
 static SECRET_MAKERS: [Kind; 2] = [
@@ -119,19 +118,11 @@ fn changed_keys(before: &Object, after: &Object) -> BTreeSet<String> {
     changed.map(|key| key.to_string()).collect()
 }
 
-/// The content by key, spelt as the API server stores it.
+/// The content by key, be it stored, sealed or fetched.
 fn entries(object: &Value) -> BTreeMap<&str, Value> {
-    let mut entries = BTreeMap::new();
-    for field in ["data", "binaryData", "spec.encryptedData"] {
-        entries.extend(
-            object
-                .at(field)
-                .entries()
-                .map(|(key, value)| (&**key, value.clone())),
-        );
-    }
-    for (key, value) in object["stringData"].entries() {
-        entries.insert(key, BASE64_STANDARD.encode(value.text()).into());
+    let mut entries = stored_data(object);
+    for (key, sealed) in object.at("spec.encryptedData").entries() {
+        entries.insert(key, sealed.clone());
     }
     for fetched in object.at("spec.data").items() {
         entries.insert(fetched["secretKey"].text(), fetched["remoteRef"].clone());

@@ -11,7 +11,7 @@ use crate::{
 /// A point on the way to promotion.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Milestone {
-    /// A step sets this part of the full weight.
+    /// A step asks for this part of the traffic.
     Weight(f64),
     /// The new revision becomes stable.
     Promotion,
@@ -161,20 +161,17 @@ impl Course {
     }
 }
 
-/// The frames that set a weight or may hold a gate, each with the part of the full weight it has.
+/// The frames that set a weight or may hold a gate, each with its part of the traffic.
 fn weights(plan: &RolloutPlan) -> Vec<(FrameName, f64)> {
     if plan.canary().is_none() {
         return vec![(FrameName::Preview, 0.0), (FrameName::Active, 1.0)];
     }
-    let full = f64::from(plan.rollout.max_weight());
-    let at = |index| {
-        (
-            FrameName::Step(index),
-            f64::from(plan.controller.weight_at(index)) / full,
-        )
-    };
+    let controller = &plan.controller;
+    let at = |index| (FrameName::Step(index), controller.weight_at(index));
     let steps = (0..plan.rollout.steps().len()).map(at);
-    steps.chain([(FrameName::Full, 1.0)]).collect()
+    let all = steps.chain([(FrameName::Full, plan.rollout.max_weight())]);
+    all.map(|(frame, weight)| (frame, controller.fraction(weight)))
+        .collect()
 }
 
 impl Passed {

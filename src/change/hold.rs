@@ -7,6 +7,7 @@ use crate::{
     forecast::{Forecast, RolloutPlan},
     lower::{self, Point, TrafficMover},
     model::{self, Canary, FrameName, Gate, GateKind, Rollout, Rule, annotation, template, words},
+    timeline::Targets,
 };
 
 /// Where `build` holds a Rollout.
@@ -52,7 +53,7 @@ pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     let was = frame_of(&sides.before);
     let mover = sides.movers[1].traffic;
     let is_same_release =
-        template::same_revision(sides.before.rollout.template(), after.rollout.template());
+        template::keeps_revision(sides.before.rollout.template(), after.rollout.template());
     let Some(is) = frame_of(after) else {
         let removed =
             |was| format!("the hold at {was} is removed, so the controller runs the steps");
@@ -94,7 +95,8 @@ pub struct Mover {
 pub(super) fn of_movers(sides: &Sides) -> Option<Effect> {
     use TrafficMover::{Controller, Git};
     let [before, after] = sides.movers;
-    let swaps = before.stable != after.stable && sides.after.rollout.canary()?.ping_pong.is_some();
+    let swaps =
+        before.stable != after.stable && sides.after.plan.controller.has_targets(Targets::PingPong);
     let text = match (before.traffic, after.traffic) {
         (Controller, Git) => "Git takes over the traffic from the controller".into(),
         (Git, Controller) => "the controller takes over the traffic from Git".into(),

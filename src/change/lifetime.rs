@@ -3,18 +3,15 @@
 use super::{Effect, Risk, Side};
 use crate::{
     forecast::Forecast,
-    model::{
-        Kind, Object, Rollout, Rule, SizedBy, WhyRunning, WorkloadPods, json::Json,
-        well_known::DEFAULT_REPLICAS, words,
-    },
+    model::{Kind, Object, Rollout, Rule, SizedBy, words},
 };
 
 pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
     let rollout = after.rollout;
-    let pods = match rollout.sized_by {
-        SizedBy::User | SizedBy::Manifest => rollout.replicas as usize,
+    let pods = match before.replicas_after_sync(&rollout.object, after.app()) {
         // An autoscaler acts only later.
-        SizedBy::Default => DEFAULT_REPLICAS as usize,
+        Some(synced) if rollout.sized_by != SizedBy::User => synced as usize,
+        _ => rollout.replicas as usize,
     };
     let size = words::count(pods, "pod");
     let first = format!("the Rollout starts with {size}, and its first revision meets no gate");
@@ -22,28 +19,23 @@ pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
     let namesake = rollout.key().sibling(Kind::DEPLOYMENT, rollout.name());
     let workload = Rollout::workload_of(&rollout.object).unwrap_or(namesake);
     if let Some(deployment) = before.app.get(&workload) {
-        effects.push(takeover(
-            deployment,
-            before.app.fewest_pods(deployment) as usize,
-            after,
-            pods,
-        ));
+        effects.push(takeover(deployment, before, after, pods));
     }
     effects
 }
 
 /// What becomes of the Deployment that ran the pods until now.
-fn takeover(deployment: &Object, running: usize, after: &Side, pods: usize) -> Effect {
+fn takeover(deployment: &Object, before: &Forecast, after: &Side, pods: usize) -> Effect {
     let rollout = &after.rollout.object;
     let key = &deployment.key;
-    let pods_stay = |pods: WorkloadPods| pods.cause != WhyRunning::ReplicasInGit;
-    let scales_down = Rollout::workload_of(rollout).is_some()
-        && !after.rollout.workload_pods.is_some_and(pods_stay);
+    let running = before.app.fewest_pods(deployment) as usize;
     let old_pods = format!("the {} of {key}", words::count(running, "pod"));
     let fate = match after.app().get(key) {
         None => "go when it is pruned",
-        Some(kept) if kept.value.at("spec.replicas") == 0 => "are scaled away at once",
-        Some(_) if scales_down => "are scaled away",
+        Some(kept) if before.replicas_after_sync(kept, after.app()) == Some(0) => {
+            "are scaled away at once"
+        }
+        Some(_) if after.rollout.scales_deployment_down() => "are scaled away",
         Some(_) => return Effect::plain(format!("{old_pods} keep running beside it")),
     };
     if pods >= running {

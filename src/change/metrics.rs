@@ -207,7 +207,7 @@ fn settings(before: &Metric, after: &Metric) -> Vec<Setting> {
         let edit = setting(field, read, false);
         let is_looser = holds_more_often(&edit.was, &edit.is) == Some(weaker_if_holds_more);
         Setting {
-            is_weaker: is_looser || !after.spec.has_condition(),
+            is_weaker: is_looser || !after.spec.can_fail(),
             ..edit
         }
     };

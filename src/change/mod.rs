@@ -23,7 +23,7 @@ pub use hold::{HoldInForce, Mover};
 
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{App, Finding, Gate, Key, Kind, Rollout, Severity, annotation, json::Json},
+    model::{App, Finding, Gate, Key, Kind, Rollout, Severity, json::Json},
 };
 
 /// What a change does to one app.
@@ -179,11 +179,6 @@ impl<'a> Side<'a> {
         keys.extend(templates.map(|template| template.object.key.clone()));
         keys
     }
-
-    /// Whether its steps are those of a hold.
-    fn is_built(&self) -> bool {
-        self.rollout.object.annotation(annotation::HELD).is_some()
-    }
 }
 
 impl<'a> Sides<'a> {
@@ -213,7 +208,7 @@ impl<'a> Sides<'a> {
         effects.extend(hold::effects(self));
         effects.extend(hold::of_movers(self));
         // A cluster has the steps of the last hold, which say nothing of the source's.
-        if self.before.is_built() == self.after.is_built() {
+        if self.before.rollout.is_built() == self.after.rollout.is_built() {
             effects.extend(gates::effects(self));
             effects.extend(metrics::effects(self));
             effects.extend(steps::effects(self));

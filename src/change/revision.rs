@@ -12,11 +12,11 @@ use crate::model::{Image, json::Json, template};
 const MOST: usize = 6;
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
-    let before = template::normalised(sides.before.rollout.template());
-    let after = template::normalised(sides.after.rollout.template());
-    if before == after {
+    let [before, after] = [&sides.before, &sides.after].map(|side| side.rollout.template());
+    if template::keeps_revision(before, after) {
         return Vec::new();
     }
+    let [before, after] = [before, after].map(template::normalised);
     let mut found = differences(&before, &after);
     found.sort_by_key(|one| one.path.last().is_none_or(|field| field != "image"));
     let mut reasons: Vec<_> = found.iter().take(MOST).map(reason).collect();

@@ -3,13 +3,10 @@
 use serde_json::Value;
 
 use super::{Effect, Risk, Side, Sides, fields::differences};
-use crate::{
-    forecast::replicas_after_sync,
-    model::{
-        Rollout, Rule, Strategy,
-        json::{Json, without_nulls},
-        words,
-    },
+use crate::model::{
+    Rollout, Rule, Strategy,
+    json::{Json, without_nulls},
+    words,
 };
 
 /// The fields of `spec` that have sentences of their own.
@@ -49,7 +46,11 @@ fn selector(sides: &Sides) -> Option<Effect> {
 fn size(sides: &Sides) -> Option<Effect> {
     let [before, after] = [&sides.before, &sides.after].map(|side| &side.rollout.object);
     let [was, is] = [before, after].map(|one| one.value.at("spec.replicas").as_i64());
-    let Some(synced) = replicas_after_sync(Some(before), after, sides.after.app()) else {
+    let Some(synced) = sides
+        .before
+        .forecast
+        .replicas_after_sync(after, sides.after.app())
+    else {
         let is_ignored = is.is_some() && was != is && !sides.is_live;
         let text = "replicas changes in Git only, as the Application ignores that field";
         return is_ignored.then(|| Effect::plain(text));

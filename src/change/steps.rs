@@ -7,15 +7,12 @@ use super::{
     Effect, Sides,
     fields::{Difference, differences},
 };
-use crate::model::{
-    Rollout, duration,
-    json::{Json, without_nulls},
-    words,
-};
+use crate::model::{duration, json::Json, steps_as_hashed, words};
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
-    let before = described(sides.before.rollout);
-    let after = described(sides.after.rollout);
+    let steps =
+        [&sides.before, &sides.after].map(|side| steps_as_hashed(side.rollout.field("steps")));
+    let [before, after] = steps.each_ref().map(described);
     let mut effects = Vec::new();
     for edit in capture_diff_slices(Algorithm::Myers, &before, &after) {
         let (tag, old, new) = edit.as_tag_tuple();
@@ -23,7 +20,10 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
         let is = words::list(&after[new.clone()]);
         let text = match tag {
             DiffTag::Equal => {
-                effects.extend(old.zip(new).flat_map(|(old, new)| details(sides, old, new)));
+                effects.extend(
+                    old.zip(new)
+                        .flat_map(|(old, new)| details(&steps[0][old], &steps[1][new], new)),
+                );
                 continue;
             }
             DiffTag::Delete => format!("removes {}: {was}", numbers(old)),
@@ -36,11 +36,9 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
 }
 
 /// What differs in two steps that read alike: an argument, a header, an experiment's templates.
-fn details(sides: &Sides, old: usize, new: usize) -> Vec<Effect> {
-    let before = &sides.before.rollout.field("steps")[old];
-    let after = &sides.after.rollout.field("steps")[new];
+fn details(before: &Value, after: &Value, index: usize) -> Vec<Effect> {
     let sentence = |difference: &Difference| {
-        let name = format!("step {new}: {}", difference.field());
+        let name = format!("step {index}: {}", difference.field());
         // A plugin's settings may hold a token.
         Effect::plain(match after["plugin"].is_null() {
             true => difference.named(&name),
@@ -57,9 +55,8 @@ fn numbers(steps: std::ops::Range<usize>) -> String {
     }
 }
 
-fn described(rollout: &Rollout) -> Vec<String> {
+fn described(steps: &Value) -> Vec<String> {
     let describe = |step: &Value| {
-        let step = without_nulls(step);
         let mut kinds: Vec<_> = step
             .entries()
             .map(|(kind, value)| part(kind, value))
@@ -67,12 +64,7 @@ fn described(rollout: &Rollout) -> Vec<String> {
         kinds.sort();
         kinds.join(" and ")
     };
-    rollout
-        .field("steps")
-        .items()
-        .iter()
-        .map(describe)
-        .collect()
+    steps.items().iter().map(describe).collect()
 }
 
 fn part(kind: &str, settings: &Value) -> String {

@@ -69,7 +69,8 @@ fn unwritten(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     (plan.controller.has_router() && is_valid && wanted != written).then(|| {
         let remedy = match moment.state.pods(Revision::New).available {
             0 => "give the canary a pod: with none, the controller writes weight 0",
-            _ => "remove `maxTrafficWeight`, or run controller 1.9 or later",
+            _ if plan.controller.is_guard_too_strict() => "remove `maxTrafficWeight`, or run controller 1.9 or later",
+            _ => "keep enough stable pods for the rest of the traffic: until then, the controller writes nothing",
         };
         let message = format!(
             "at {} the steps ask for weight {wanted}, and the router has {written}",

@@ -176,7 +176,11 @@ impl StepCheck<'_, '_> {
         let mut names = HashSet::new();
         for (index, template) in experiment.templates.iter().enumerate() {
             let place = self.place("experiment.templates").index(index);
-            if !["", "stable", "canary"].contains(&template.spec_ref.as_str()) {
+            // One that is left out is reported as a missing field.
+            if !matches!(
+                template.spec_ref.as_deref(),
+                None | Some("stable" | "canary")
+            ) {
                 let message = "this names no revision, so the experiment never starts";
                 let remedy = "write `stable` or `canary`";
                 self.add(Rule::ExperimentStalls.at(place.key("specRef"), message, remedy));

@@ -1,6 +1,6 @@
 //! `--base`: the same flags, resolved in a commit's files or at another path.
 
-use std::path::Path;
+use std::path::{self, Path};
 
 use super::{Terminal, input::Input};
 use crate::{
@@ -18,7 +18,7 @@ pub fn resolve(
 ) -> Result<Base, Failure> {
     if name.exists() {
         let earlier = match job.is_repository {
-            true => in_folder(name, &at_root(input), job, terminal)?,
+            true => in_folder(name, &in_copy(input, name), job, terminal)?,
             false => in_place_of_input(name, input)?,
         };
         return Ok(Base::new(read::display(name), earlier, job, None));
@@ -97,11 +97,28 @@ fn in_place_of_input(path: &Path, input: &Input) -> Result<Job, Failure> {
     Ok(earlier)
 }
 
-/// The same input, as it is named from the repository's root.
-fn at_root(input: &Input) -> Input {
+/// The same input, as it is named from `copy`, which is another copy of the repository's root.
+fn in_copy(input: &Input, copy: &Path) -> Input {
+    let own_root = match (input.paths.first(), &input.config) {
+        (Some(path), _) => path,
+        (None, Some(file)) if copy.join(file).exists() && !file.starts_with("..") => Path::new(""),
+        (None, file) => file
+            .as_deref()
+            .and_then(Path::parent)
+            .unwrap_or(Path::new("")),
+    };
+    let whole =
+        |path: &Path| read::clean(&path::absolute(Path::new(".").join(path)).unwrap_or_default());
+    let own_root = whole(own_root);
     let mut input = input.clone();
-    input.paths.fill(".".into());
-    input.config = input.config.and_then(|file| Some(file.file_name()?.into()));
+    for path in input.all_paths() {
+        // What lies outside the repository is the same for both sides.
+        *path = match whole(path).strip_prefix(&own_root) {
+            Ok(below) if below == "" => ".".into(),
+            Ok(below) => below.into(),
+            Err(_) => whole(path),
+        };
+    }
     input
 }
 

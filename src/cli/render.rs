@@ -80,7 +80,8 @@ struct Tree {
     /// The folder of the rendered tree [default: `out` of rollcast.yaml]
     #[arg(long, short, value_name = "DIR", conflicts_with = "stdout")]
     out: Option<PathBuf>,
-    /// Also the frames of these scenarios, such as abort@last; `plan --help` lists all
+    /// Also the frames of these scenarios, such as abort@last; with --all, only theirs.
+    /// `plan --help` lists all
     #[arg(long, value_delimiter = ',')]
     scenario: Vec<Scenario>,
     /// How the tree holds a frame
@@ -244,7 +245,7 @@ fn chosen(
     };
     let mut found = Vec::new();
     let mut names = BTreeSet::new();
-    // `--scenario` adds frames to those of the way to promotion.
+    // One frame may be any on the way to promotion too.
     let promote = wanted.map(|_| Scenario::Promote);
     for scenario in scenarios.iter().copied().chain(promote) {
         let mut before = None;

@@ -131,6 +131,7 @@ impl RolloutPlan {
         objects.deploy(dump, &self.keys);
 
         let mut start = self.start_at(state, objects);
+        start.is_live = true;
         start.status = status::sentences(rollout, &replica_sets, &revisions, owned);
         start.revisions = revisions;
         start

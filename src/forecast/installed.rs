@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::{Forecast, network::Network};
 use crate::{
-    router::{Installed, Planned, table},
+    router::{
+        Installed, Planned,
+        table::{self, Chosen},
+    },
     traffic::{Deployed, Owners},
 };
 
@@ -13,7 +16,9 @@ impl Forecast {
         let planned = self.canary_plans().map(|(plan, rollout)| Planned {
             rollout,
             controller: &plan.controller,
-            routers: plan.routers.len(),
+            is_weighted_behind_ingresses: !table::chosen(rollout)
+                .iter()
+                .all(Chosen::writes_ingresses),
         });
         Installed {
             app: &self.app,

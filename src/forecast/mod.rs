@@ -16,11 +16,10 @@ mod status;
 mod trace;
 mod way_back;
 
-pub use apply::replicas_after_sync;
 pub use dump::is_dumped;
 pub use plan::RolloutPlan;
 pub use reply::{Behind, Delivery, Reply};
-pub use schedule::{FirstStop, Schedule, Stage};
+pub use schedule::{FirstStop, Outrun, Schedule, Stage};
 pub use share::Traffic;
 pub use start::Start;
 pub use trace::{Relevance, Trace, trace};

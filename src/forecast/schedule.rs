@@ -36,6 +36,12 @@ pub struct FirstStop {
     pub share: Option<f64>,
 }
 
+/// A background analysis that needs longer to fail than the stages that it watches last.
+pub struct Outrun {
+    pub needs: Duration,
+    pub lasts: Duration,
+}
+
 impl<'a> Schedule<'a> {
     /// Each frame comes with the new revision's share at it.
     pub fn new(gates: &'a [Gate], frames: &[(FrameName, Option<f64>)]) -> Schedule<'a> {
@@ -71,6 +77,20 @@ impl<'a> Schedule<'a> {
             .is_some_and(|last| last.name == FrameName::Promoted)
     }
 
+    /// None also where a stage may wait for longer than its least time.
+    pub fn outrun(&self) -> Option<Outrun> {
+        let watch = self.watch.as_ref()?;
+        let watched = &self.stages[watch.stages.clone()];
+        let mut gates = watched.iter().flat_map(|stage| &stage.gates);
+        if !gates.all(|gate| gate.is_timed()) || watch.first_stop(&self.stages).is_some() {
+            return None;
+        }
+        Some(Outrun {
+            needs: watch.gate.earliest_stop()?,
+            lasts: watched.last()?.ends - watched[0].begins,
+        })
+    }
+
     pub fn first_stop(&self) -> Option<FirstStop> {
         let watch = self.watch.as_ref();
         let watched = watch.and_then(|watch| watch.first_stop(&self.stages));
@@ -104,7 +124,9 @@ impl<'a> Watch<'a> {
             name => name == gate.frame,
         };
         let first = stages.iter().position(is_watched)?;
-        let lasts = gate.runs.first()?.ends_after().unwrap_or(Duration::MAX);
+        let passes_after = gate.runs.first()?.ends_after().unwrap_or(Duration::MAX);
+        // A bad release can keep it running for longer than a good one does.
+        let lasts = passes_after.max(gate.earliest_stop().unwrap_or_default());
         let is_running =
             |stage: &&Stage| is_watched(stage) && stage.begins - stages[first].begins <= lasts;
         let count = stages[first..].iter().take_while(is_running).count();

@@ -3,9 +3,14 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::{Forecast, RolloutPlan, Traffic, apply, dump::name_hashes};
+use super::{Forecast, RolloutPlan, Traffic, dump::name_hashes};
 use crate::{
-    model::{App, FrameName, Key, Rollout, json::Json, same_steps, template::same_revision},
+    model::{
+        FrameName, Key, Rollout,
+        json::Json,
+        same_steps,
+        template::{keeps_revision, same_revision},
+    },
     router::Cluster,
     timeline::{Edit, KnownRevision, Moment, Revision, State, Update},
 };
@@ -14,6 +19,8 @@ use crate::{
 pub struct Start {
     /// The Rollout as it is at `now`, before any sync.
     pub rollout: Arc<Rollout>,
+    /// A cluster's state was read. If not, it is a base at rest.
+    pub is_live: bool,
     /// Why it waits or is stuck, if a dump tells.
     pub status: Vec<String>,
     pub(super) revisions: Vec<KnownRevision>,
@@ -38,11 +45,6 @@ impl Start {
     pub(super) fn objects_now(&self) -> Cluster {
         name_hashes(self.objects.clone(), &self.revisions)
     }
-
-    /// Whether a cluster's state was read. If not, it is a base at rest.
-    pub fn is_live(&self) -> bool {
-        !self.status.is_empty()
-    }
 }
 
 impl Forecast {
@@ -63,7 +65,8 @@ impl Forecast {
                 }
                 None => Some(Traffic::default()),
             };
-            plan.start = Some(plan.synced(start, traffic, &after.app));
+            let objects = before.objects_after_sync(&start.objects_now(), &after.app, &plan.keys);
+            plan.start = Some(plan.synced(start, traffic, objects));
         }
         after
     }
@@ -82,7 +85,7 @@ impl Forecast {
             let mut object = plan.rollout.object.clone();
             let is_stated = !object.value.at("spec.replicas").is_null();
             let earlier = before.app.get(&object.key);
-            let synced = apply::replicas_after_sync(earlier, &object, &self.app);
+            let synced = before.replicas_after_sync(&object, &self.app);
             let replicas = match before.plan(&object.key) {
                 _ if is_stated && synced.is_some() => None,
                 Some(was) if is_stated || was.start.is_some() => {
@@ -129,6 +132,7 @@ impl RolloutPlan {
         match &self.start {
             Some(live) => Start {
                 rollout: live.rollout.clone(),
+                is_live: live.is_live,
                 status: live.status.clone(),
                 revisions: live.revisions.clone(),
                 objects: live.objects.clone(),
@@ -151,6 +155,7 @@ impl RolloutPlan {
     pub(super) fn start_at(&self, state: State, objects: Cluster) -> Start {
         Start {
             rollout: self.rollout.clone(),
+            is_live: false,
             status: Vec::new(),
             revisions: Vec::new(),
             objects,
@@ -159,7 +164,7 @@ impl RolloutPlan {
         }
     }
 
-    fn synced(&self, mut start: Start, traffic_before: Option<Traffic>, manifests: &App) -> Start {
+    fn synced(&self, mut start: Start, traffic_before: Option<Traffic>, objects: Cluster) -> Start {
         let edit = Edit {
             template: self.revision_in(&mut start),
             steps_changed: !same_steps(start.rollout.field("steps"), self.rollout.field("steps")),
@@ -176,7 +181,7 @@ impl RolloutPlan {
             update,
             update_in_flight,
             traffic_before,
-            objects: apply::onto(&start.objects_now(), manifests, &self.keys),
+            objects,
         });
         start
     }
@@ -186,9 +191,7 @@ impl RolloutPlan {
     fn revision_in(&self, start: &mut Start) -> Revision {
         let state = &mut start.course[0].state;
         let template = self.rollout.template();
-        // A template that `workloadRef` takes from outside the app is not synced with it.
-        let is_kept = template.is_null() || same_revision(start.rollout.template(), template);
-        if is_kept && !state.replica_sets().is_empty() {
+        if keeps_revision(start.rollout.template(), template) && !state.replica_sets().is_empty() {
             return state.template();
         }
         let name = state.next_name();

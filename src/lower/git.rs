@@ -50,11 +50,6 @@ pub fn rollout(
     Ok(object)
 }
 
-fn has_targets(plan: &RolloutPlan, targets: Targets) -> bool {
-    let mut routers = plan.routers.iter();
-    routers.any(|(_, router)| router.wiring().targets == targets)
-}
-
 /// Each part of the Rollout that works only while the controller moves the traffic.
 fn needs_controller(plan: &RolloutPlan) -> Vec<Problem> {
     let rollout = &plan.rollout;
@@ -72,7 +67,7 @@ fn needs_controller(plan: &RolloutPlan) -> Vec<Problem> {
         );
     } else if plan.unrendered().next().is_some() {
         refuse(routing, "this router's objects are not rendered");
-    } else if has_targets(plan, Targets::Subsets) {
+    } else if plan.controller.has_targets(Targets::Subsets) {
         refuse(routing, "subsets need pod hashes that only a cluster knows");
     }
     if rollout.is_dynamic() {
@@ -126,7 +121,7 @@ fn weights(plan: &RolloutPlan, point: Point) -> Result<(i32, Option<i32>)> {
 fn with_fixed_services(plan: &RolloutPlan) -> Object {
     let mut object = plan.rollout.object.clone();
     if let Some(rollout) = plan.canary()
-        && has_targets(plan, Targets::PingPong)
+        && plan.controller.has_targets(Targets::PingPong)
     {
         let (stable, canary) = router::services(rollout, Some(plan.promote[0].state.side));
         let fields = object.edit().map_at(Canary::PATH);

@@ -3,7 +3,7 @@
 use super::{Hold, Point, TrafficMover};
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{FrameName, annotation},
+    model::FrameName,
     router::Cluster,
 };
 
@@ -13,14 +13,13 @@ pub fn can_hold(
     mover: TrafficMover,
     forecast: &Forecast,
 ) -> bool {
-    // The steps of a built Rollout are no longer those that a hold counts.
-    let is_built = plan.rollout.object.annotation(annotation::HELD).is_some();
+    let rollout = &plan.rollout;
+    let hold = Hold::of_release(Point::Frame(frame), rollout);
     let routing = &mut Cluster::default();
-    plan.canary().is_some()
-        && plan.rollout.release().is_some()
-        && !is_built
+    hold.judge(rollout, true).is_ok()
+        && !rollout.is_built()
         && frame != FrameName::Stalled
-        && super::rollout(plan, Point::Frame(frame), mover, forecast, routing).is_ok()
+        && super::rollout(plan, hold.point, mover, forecast, routing).is_ok()
 }
 
 /// The hold at the next frame after `held` that moves traffic or pods.

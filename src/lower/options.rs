@@ -138,7 +138,7 @@ impl Hold {
         Hold { point, release }
     }
 
-    fn judge(&self, rollout: &Rollout, is_committed: bool) -> Result<ResolvedHold> {
+    pub(super) fn judge(&self, rollout: &Rollout, is_committed: bool) -> Result<ResolvedHold> {
         let point = self.point;
         if rollout.canary().is_none() {
             return Err(nothing_to_hold(&rollout.object));
@@ -189,8 +189,7 @@ impl Hold {
 fn check_step(rollout: &Rollout, point: Point) -> Result<()> {
     let steps = rollout.steps().len();
     let is_past_the_end = matches!(point, Point::Frame(FrameName::Step(index)) if index >= steps);
-    // The steps of a built Rollout are no longer those that the hold counts.
-    if !is_past_the_end || rollout.object.annotation(annotation::HELD).is_some() {
+    if !is_past_the_end || rollout.is_built() {
         return Ok(());
     }
     let remedy = match steps.checked_sub(1) {
@@ -242,7 +241,7 @@ pub fn held_at(rollout: &Rollout) -> Option<Point> {
 
 /// The frame of a Rollout's own steps at which it is held. A built one rests at its last step.
 pub fn rests_at(rollout: &Rollout) -> Option<FrameName> {
-    if rollout.object.annotation(annotation::HELD).is_none() {
+    if !rollout.is_built() {
         return held_at(rollout)?.frame();
     }
     let (last, before) = rollout.steps().split_last()?;

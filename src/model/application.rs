@@ -2,7 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{App, Kind, Object, Place, annotation, field_filter::FieldFilter, json::Json};
+use super::{
+    App, Kind, Object, Place, annotation,
+    field_filter::FieldFilter,
+    json::Json,
+    well_known::{LOCAL_NAME, LOCAL_SERVER},
+};
 
 const SOURCES: &str = "spec.sources";
 /// Of these, the first that is set counts.
@@ -60,8 +65,12 @@ impl<'a> Application<'a> {
         self.destination("namespace")
     }
 
+    /// Its address, or the name of one whose address only Argo CD knows.
     pub fn cluster(self) -> Option<&'a str> {
-        self.destination("server").or(self.destination("name"))
+        match self.destination("server").or(self.destination("name")) {
+            Some(LOCAL_NAME) => Some(LOCAL_SERVER),
+            cluster => cluster,
+        }
     }
 
     fn destination(self, field: &str) -> Option<&'a str> {

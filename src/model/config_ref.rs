@@ -1,5 +1,8 @@
-//! The ConfigMaps and Secrets that a pod reads.
+//! The ConfigMaps and Secrets that a pod reads, and what they hold.
 
+use std::collections::BTreeMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::{Kind, Segment, json::Json};
@@ -52,6 +55,20 @@ impl<'a> ConfigRef<'a> {
         }
         references
     }
+}
+
+/// What a ConfigMap or a Secret holds by key, spelt as the API server stores it.
+pub fn stored_data(object: &Value) -> BTreeMap<&str, Value> {
+    let stored = object["data"]
+        .entries()
+        .chain(object["binaryData"].entries());
+    let stored = stored.map(|(key, value)| (key.as_str(), value.clone()));
+    let plain = object["stringData"]
+        .entries()
+        .filter(|(_, value)| !value.is_null());
+    let encoded =
+        plain.map(|(key, value)| (key.as_str(), BASE64_STANDARD.encode(value.text()).into()));
+    stored.chain(encoded).collect()
 }
 
 /// The values at the end of a dotted way, each with its path.

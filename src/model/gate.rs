@@ -68,6 +68,8 @@ pub struct Gate {
     pub runs: Vec<AnalysisRun>,
     /// The name of a step's plugin.
     plugin: Option<String>,
+    /// It is an experiment that no time and no analysis ends.
+    is_endless: bool,
 }
 
 impl Rollout {
@@ -89,6 +91,7 @@ impl Gate {
             least_time: Duration::ZERO,
             runs: Vec::new(),
             plugin: None,
+            is_endless: false,
         }
     }
 
@@ -132,6 +135,12 @@ impl Gate {
             .is_some_and(|earliest| earliest.is_zero() || time > earliest)
     }
 
+    /// Whether a good release passes it in a time that the manifests tell.
+    pub fn is_timed(&self) -> bool {
+        matches!(self.kind, GateKind::Pause | GateKind::Analysis)
+            && self.runs.iter().all(|run| run.ends_after().is_some())
+    }
+
     /// What the rollout waits for at the gate's frame, in a few words.
     pub fn waits_for(&self) -> Option<String> {
         let time = duration::spell(self.least_time.as_secs());
@@ -140,6 +149,7 @@ impl Gate {
             GateKind::Pause => time,
             GateKind::Person => "a person".into(),
             GateKind::Analysis => words::list(self.templates()),
+            GateKind::Experiment if self.is_endless => "a person".into(),
             GateKind::Experiment if self.least_time.is_zero() => "its analyses".into(),
             GateKind::Experiment => time,
             GateKind::Plugin => "the plugin".into(),
@@ -152,6 +162,9 @@ impl Gate {
         let wait = match self.kind {
             GateKind::Pause => Some(format!("waits {time}")),
             GateKind::Person => Some("waits until someone promotes".into()),
+            GateKind::Experiment if self.is_endless => {
+                Some("runs an experiment until someone promotes".into())
+            }
             GateKind::Experiment if self.least_time.is_zero() => Some("runs an experiment".into()),
             GateKind::Experiment => Some(format!("runs an experiment for {time}")),
             GateKind::Plugin => self.plugin.as_ref().map(|name| format!("waits for {name}")),
@@ -225,6 +238,7 @@ impl Reader<'_> {
         let least_time = required_time.or_else(|| duration::parse(stated?));
         Gate {
             least_time: least_time.unwrap_or_default(),
+            is_endless: least_time.is_none(),
             runs,
             ..Gate::new(GateKind::Experiment, frame)
         }

@@ -50,25 +50,29 @@ pub struct Backend<'a> {
 
 impl<'a> Backend<'a> {
     pub fn of(backend: &'a Value) -> Backend<'a> {
-        let (service, port) = match backend.get("service") {
-            Some(service) => {
-                let port = service.field("port");
-                let number = port.field("number");
-                let is_numbered = !number.is_null() && *number != 0;
-                let port = if is_numbered {
-                    number
-                } else {
-                    port.field("name")
-                };
-                (service.field("name"), port)
-            }
-            None => (&backend["serviceName"], &backend["servicePort"]),
+        let (service, port) = if is_legacy(backend) {
+            (&backend["serviceName"], &backend["servicePort"])
+        } else {
+            let service = backend.field("service");
+            let port = service.field("port");
+            let number = port.field("number");
+            let is_numbered = !number.is_null() && *number != 0;
+            let port = if is_numbered {
+                number
+            } else {
+                port.field("name")
+            };
+            (service.field("name"), port)
         };
         Backend {
             service: service.text(),
             port: Port::of(port),
         }
     }
+}
+
+fn is_legacy(backend: &Value) -> bool {
+    backend.field("service").is_null() && !backend.field("serviceName").is_null()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -131,8 +135,7 @@ impl Path<'_> {
 
     /// The place of the backend's port, in either shape.
     pub fn port_place(&self) -> Place {
-        let legacy = self.value["backend"]["service"].is_null();
-        self.place().field(if legacy {
+        self.place().field(if is_legacy(&self.value["backend"]) {
             "backend.servicePort"
         } else {
             "backend.service.port"
@@ -205,19 +208,20 @@ pub fn path_lists(ingress: &mut Value) -> impl Iterator<Item = &mut Vec<Value>> 
 }
 
 pub fn default_backend(ingress: &Object) -> Option<Backend<'_>> {
-    let spec = &ingress.value["spec"];
-    spec.get("defaultBackend")
-        .or(spec.get("backend"))
-        .filter(|backend| backend.is_object())
-        .map(Backend::of)
+    let backend = ingress.value.at(default_field(ingress));
+    backend.is_object().then(|| Backend::of(backend))
 }
 
 pub fn default_place(ingress: &Object) -> Place {
-    ingress.place(if ingress.value["spec"]["backend"].is_null() {
-        "spec.defaultBackend"
-    } else {
-        "spec.backend"
-    })
+    ingress.place(default_field(ingress))
+}
+
+fn default_field(ingress: &Object) -> &'static str {
+    const FIELD: &str = "spec.defaultBackend";
+    match ingress.value.at(FIELD) {
+        Value::Null => "spec.backend",
+        _ => FIELD,
+    }
 }
 
 /// The class by name, from the field or else the annotation; "" with neither.
@@ -230,17 +234,17 @@ pub fn class(ingress: &Object) -> &str {
 
 /// Points a path at another Service, in the shape that the path has.
 pub fn set_service(path: &mut Value, name: &str) {
-    let (parent, key) = match path["backend"].get("service") {
-        Some(_) => ("backend.service", "name"),
-        None => ("backend", "serviceName"),
+    let (parent, key) = match is_legacy(&path["backend"]) {
+        true => ("backend", "serviceName"),
+        false => ("backend.service", "name"),
     };
     path.map_at(parent).insert(key.into(), name.into());
 }
 
 /// A backend with a named port, in the shape that `like` has.
 pub fn backend_like(like: &Value, service: &str, port: Port) -> Value {
-    match like.get("serviceName") {
-        Some(_) => json!({"serviceName": service, "servicePort": port.to_string()}),
-        None => json!({"service": {"name": service, "port": {"name": port.to_string()}}}),
+    match is_legacy(like) {
+        true => json!({"serviceName": service, "servicePort": port.to_string()}),
+        false => json!({"service": {"name": service, "port": {"name": port.to_string()}}}),
     }
 }

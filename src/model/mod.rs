@@ -40,7 +40,7 @@ pub use application::Application;
 pub use autoscaler::Autoscaler;
 pub use blue_green::{BlueGreen, PauseEnd};
 pub use canary::{Canary, CanaryRollout, Side, Threshold};
-pub use config_ref::ConfigRef;
+pub use config_ref::{ConfigRef, stored_data};
 pub use field_filter::FieldFilter;
 pub use frame::{At, Event, FrameName, Scenario};
 pub use gate::{Gate, GateKind};
@@ -54,7 +54,7 @@ pub use rule::{BuildEffect, Rule, Severity};
 pub use service_role::ServiceRole;
 pub use step::{
     CanaryScale, CanarySize, Completion, HeaderRoute, MirrorRoute, RouteChange, Step, StepKind,
-    StringMatch, same_steps,
+    StringMatch, same_steps, steps_as_hashed,
 };
 pub use version::Version;
 pub use workload::{WhyRunning, WorkloadPods};

@@ -6,8 +6,9 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{
-    App, BlueGreen, Canary, FrameName, Key, Kind, Object, Place, Result, Rule, ServiceRole, Step,
-    WorkloadPods, json::Json, limits, step::ExperimentTemplate, template::HASH_LABEL,
+    App, BlueGreen, Canary, FrameName, HeaderRoute, Key, Kind, Object, Place, Result, Rule,
+    ServiceRole, Step, WorkloadPods, annotation, json::Json, limits, step::ExperimentTemplate,
+    template::HASH_LABEL,
 };
 
 #[derive(Clone, Debug)]
@@ -114,9 +115,22 @@ impl Rollout {
         self.canary().map_or(&[], |canary| &canary.steps)
     }
 
+    /// Each header route that a step sets, after the index of that step.
+    pub fn header_routes(&self) -> impl Iterator<Item = (usize, &HeaderRoute)> {
+        let steps = self.steps().iter().enumerate();
+        let routes =
+            steps.filter_map(|(index, step)| Some((index, step.set_header_route.as_deref()?)));
+        routes.filter(|(_, route)| route.sets())
+    }
+
     /// The weight that stands for all traffic.
     pub fn max_weight(&self) -> i32 {
         self.canary().map_or(100, |canary| canary.max_weight)
+    }
+
+    /// Whether `build` made it, so that its steps are those of a hold and no longer its own.
+    pub fn is_built(&self) -> bool {
+        self.object.annotation(annotation::HELD).is_some()
     }
 
     pub fn allows_weight(&self, weight: i32) -> bool {

@@ -87,7 +87,7 @@ impl Experiment {
 #[serde(default, rename_all = "camelCase")]
 pub struct ExperimentTemplate {
     pub name: String,
-    pub spec_ref: String,
+    pub spec_ref: Option<String>,
     pub replicas: Option<i32>,
     pub weight: Option<i32>,
     pub service: Option<Value>,
@@ -269,6 +269,11 @@ pub struct RouteChange<'a> {
 
 /// Whether two lists of steps have the same hash, so that an edit between them restarts nothing.
 pub fn same_steps(one: &Value, other: &Value) -> bool {
+    steps_as_hashed(one) == steps_as_hashed(other)
+}
+
+/// A list of steps without the fields that their hash does not see.
+pub fn steps_as_hashed(steps: &Value) -> Value {
     /// Go leaves empty fields out. A step's own kinds are pointers, so `pause: {}` stays.
     fn prune(value: &mut Value, is_step: bool) {
         match value {
@@ -286,10 +291,7 @@ pub fn same_steps(one: &Value, other: &Value) -> bool {
             _ => {}
         }
     }
-    let [one, other] = [one, other].map(|steps| {
-        let mut steps = Value::from(steps.as_array().cloned().unwrap_or_default());
-        prune(&mut steps, true);
-        steps
-    });
-    one == other
+    let mut steps = Value::from(steps.as_array().cloned().unwrap_or_default());
+    prune(&mut steps, true);
+    steps
 }

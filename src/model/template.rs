@@ -13,6 +13,12 @@ pub fn same_revision(one: &Value, other: &Value) -> bool {
     one == other || normalised(one) == normalised(other)
 }
 
+/// Whether a sync of `after` leaves a Rollout on its revision. A template that `workloadRef` takes
+/// from outside the app is null, and is not synced with it.
+pub fn keeps_revision(before: &Value, after: &Value) -> bool {
+    after.is_null() || same_revision(before, after)
+}
+
 /// The template without all that makes no new revision: empty fields, defaults that are written
 /// out, and the spelling of quantities.
 pub fn normalised(template: &Value) -> Value {

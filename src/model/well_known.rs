@@ -1,4 +1,4 @@
-//! The labels and annotations of other programs that several parts of rollcast read.
+//! The names and defaults of other programs that several parts of rollcast read.
 
 /// The controller's annotation on a Service or a DestinationRule, which names its Rollout.
 pub const MANAGED_BY: &str = "argo-rollouts.argoproj.io/managed-by-rollouts";
@@ -12,3 +12,7 @@ pub const DEFAULT_REPLICAS: u32 = 1;
 
 /// Where an object goes that states no namespace, if nobody names one.
 pub const DEFAULT_NAMESPACE: &str = "default";
+
+/// The name and the address of the cluster that Argo CD runs in.
+pub const LOCAL_NAME: &str = "in-cluster";
+pub const LOCAL_SERVER: &str = "https://kubernetes.default.svc";

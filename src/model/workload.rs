@@ -1,6 +1,6 @@
 //! The pods that the Deployment of a `workloadRef` runs itself, beside those of the Rollout.
 
-use super::{App, Kind, Object, json::Json};
+use super::{App, Kind, Object, Rollout, json::Json};
 
 /// They run the very template that the Rollout releases, so a new one reaches them with no step.
 #[derive(Clone, Copy, Debug)]
@@ -25,19 +25,30 @@ impl WorkloadPods {
         if workload.key.kind != Kind::DEPLOYMENT {
             return None;
         }
-        let spec = &rollout.value["spec"];
-        let stated = workload.value.at("spec.replicas").as_u64();
-        let analyses_after = !spec
-            .at("strategy.blueGreen.postPromotionAnalysis")
-            .is_null();
-        let is_kept = app.keeps_replicas(workload);
-        let cause = match spec.at("workloadRef.scaleDown").text() {
-            "onsuccess" if analyses_after => WhyRunning::NeverSucceeds,
-            "onsuccess" | "progressively" if stated.is_none() || is_kept => return None,
-            "onsuccess" | "progressively" => WhyRunning::ReplicasInGit,
-            _ => WhyRunning::NoScaleDown,
-        };
+        let is_stated = workload.value.at("spec.replicas").is_u64();
+        let is_restored = is_stated && !app.keeps_replicas(workload);
+        let cause =
+            never_scaled_down(rollout).or(is_restored.then_some(WhyRunning::ReplicasInGit))?;
         let count = i32::try_from(app.fewest_pods(workload)).ok()?;
         (count > 0).then_some(WorkloadPods { count, cause })
+    }
+}
+
+impl Rollout {
+    /// Whether the controller scales the Deployment of its `workloadRef` down in revision 1.
+    pub fn scales_deployment_down(&self) -> bool {
+        let workload = Rollout::workload_of(&self.object);
+        workload.is_some_and(|key| key.kind == Kind::DEPLOYMENT)
+            && never_scaled_down(&self.object).is_none()
+    }
+}
+
+fn never_scaled_down(rollout: &Object) -> Option<WhyRunning> {
+    let spec = &rollout.value["spec"];
+    let analysis_after = spec.at("strategy.blueGreen.postPromotionAnalysis");
+    match spec.at("workloadRef.scaleDown").text() {
+        "onsuccess" if !analysis_after.is_null() => Some(WhyRunning::NeverSucceeds),
+        "onsuccess" | "progressively" => None,
+        _ => Some(WhyRunning::NoScaleDown),
     }
 }

@@ -1,10 +1,11 @@
 //! One file of manifests, and the reasons to pass one over.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use super::{
-    Root, Source, Walk, decode, display,
+    Root, Source, Walk, display,
     objects::{self, Manifests, Medium},
+    text::words_in,
     walk::is_hidden,
 };
 use crate::model::{Document, Place, Result, Rule};
@@ -84,8 +85,7 @@ pub fn is_rendered(text: &str) -> bool {
 
 /// Judges a file that does not parse by its words.
 fn is_no_manifest(file: &Path) -> bool {
-    fs::read(file).is_ok_and(|bytes| {
-        let (text, _) = decode(&bytes);
+    words_in(file).is_some_and(|text| {
         let has =
             |key: &str| text.contains(&format!("{key}:")) || text.contains(&format!("\"{key}\""));
         !(has("apiVersion") && has("kind"))

@@ -9,6 +9,7 @@ pub mod discover;
 mod file;
 pub mod git;
 mod globs;
+mod inputs;
 mod mirror;
 mod objects;
 mod revisions;
@@ -32,7 +33,7 @@ pub use mirror::Mirror;
 use objects::{Manifests, Medium};
 use rayon::prelude::*;
 pub use revisions::Revisions;
-pub use root::{Root, relative};
+pub use root::{Root, clean, relative};
 pub use text::{decode, display, file as text_of};
 use tools::Tool;
 

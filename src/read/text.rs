@@ -22,6 +22,12 @@ pub fn named(on_disk: &Path, path: &Path) -> Result<String> {
     checked(&bytes, &display(path))
 }
 
+/// As much as can be made out of a file that may be damaged, for a look at its words.
+pub fn words_in(on_disk: &Path) -> Option<String> {
+    let bytes = File::open(on_disk).and_then(within_limit).ok()?;
+    Some(decode(&bytes).0)
+}
+
 pub fn stdin() -> Result<String> {
     static IS_TAKEN: AtomicBool = AtomicBool::new(false);
     if IS_TAKEN.swap(true, Ordering::Relaxed) {

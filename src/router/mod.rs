@@ -22,7 +22,7 @@ pub use cluster::Cluster;
 pub use installed::{Installed, Planned};
 pub use kind::{Feature, ListedRule};
 use kind::{RouterKind, Weights};
-use problems::{no_backend, no_port, weight_committed};
+use problems::{fields_lost, no_backend, no_port, weight_committed};
 use setup::Setup;
 
 use crate::{

@@ -1,5 +1,7 @@
 //! Problems that several routers word alike.
 
+use serde_json::{Value, json};
+
 use crate::model::{Object, Place, Problem, Rule, ingress::Port, json::Json, words};
 
 /// `object` has no route to `wanted`, only to those `found`.
@@ -51,4 +53,13 @@ pub fn weight_committed(object: &Object, field: &str) -> Problem {
         object.key
     );
     Rule::WeightCommitted.breach(object.place(field), message)
+}
+
+/// The fields of a route that its copy lacks.
+pub fn fields_lost<'a>(route: &'a Value, copy: &Value) -> Vec<&'a str> {
+    let stated = route
+        .entries()
+        .filter(|(_, value)| !value.is_null() && **value != json!([]));
+    let fields = stated.map(|(field, _)| field.as_str());
+    fields.filter(|field| copy[field].is_null()).collect()
 }

@@ -88,6 +88,10 @@ impl Chosen<'_> {
         (self.kind.resources)(self.config)
     }
 
+    pub fn writes_ingresses(&self) -> bool {
+        self.kind.ingress_controller.is_some()
+    }
+
     pub fn is_plugin(&self) -> bool {
         kind::is_plugin(&self.path)
     }

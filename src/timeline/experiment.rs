@@ -30,7 +30,7 @@ impl RunningExperiment {
                 template,
                 &experiment_infix(&self.canary.hash(), None),
             ),
-            revision: match template.spec_ref.as_str() {
+            revision: match template.spec_ref.as_deref().unwrap_or_default() {
                 "canary" => self.canary,
                 _ => self.stable,
             },

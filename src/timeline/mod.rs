@@ -132,6 +132,16 @@ impl Controller {
         !self.routers.is_empty()
     }
 
+    /// Whether the weights of some router point at these.
+    pub fn has_targets(&self, targets: Targets) -> bool {
+        self.routers.iter().any(|wiring| wiring.targets == targets)
+    }
+
+    /// Whether the stable guard asks for more pods than there are, by counting in percent.
+    pub fn is_guard_too_strict(&self) -> bool {
+        !self.quirks.guard_uses_max_weight && self.rollout.max_weight() > 100
+    }
+
     /// One pass, from `found` to `state`, which begins as a copy of it. The holds before `released`
     /// are lifted.
     fn reconcile(

@@ -102,7 +102,8 @@ impl Controller {
         })
     }
 
-    fn fraction(&self, weight: i32) -> f64 {
+    /// The part of the traffic that a weight stands for.
+    pub fn fraction(&self, weight: i32) -> f64 {
         let total = self.routers.first().map_or(100, |wiring| wiring.total);
         (f64::from(weight) / f64::from(total)).clamp(0.0, 1.0)
     }

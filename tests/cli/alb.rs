@@ -107,3 +107,43 @@ fn a_class_is_another_controllers_by_its_object_or_else_by_its_name() {
         );
     }
 }
+
+#[test]
+fn a_header_route_is_not_elsewhere_for_a_path_that_only_has_the_wrong_port() {
+    let port = "/spec/rules/0/http/paths/0/backend/service/port";
+    let rules = rules_in(
+        &example("alb").set("Ingress", port, json!({"number": 80})),
+        "",
+    );
+    assert!(rules.contains("alb-action-ignored"));
+    assert!(!rules.contains("alb-header-route-elsewhere"));
+}
+
+#[test]
+fn another_rollouts_path_shadows_as_any_other_does() {
+    let app = example("alb").annotate("Ingress", GROUP, "shop");
+    let other = app
+        .replace("checkout", "a")
+        .replace("a.example", "checkout.example");
+    let both = app + &other;
+    assert_eq!(
+        at_step(&both, "https://checkout.example.com")["a-ping"],
+        7_500
+    );
+    assert!(rules_in(&both, "").contains("route-shadowed"));
+}
+
+#[test]
+fn an_action_is_committed_only_on_an_ingress_that_uses_it() {
+    let app = example("alb");
+    let action = "alb.ingress.kubernetes.io/actions.checkout";
+    let fixed = r#"{"type": "fixed-response", "fixedResponseConfig": {"statusCode": "404"}}"#;
+    let second = stream([named(&documents(&app), "Ingress/checkout")])
+        .replace("checkout", "second")
+        .annotate("Ingress", action, fixed);
+    let settings = json!({"ingresses": ["checkout", "second"], "actionNames": ["checkout", "second"], "servicePort": 80});
+    let app = app.canary("trafficRouting/alb", settings) + &second;
+    assert!(!rules_in(&app, "").contains("alb-action-committed"));
+    let used = app.annotate("Ingress", action, fixed);
+    assert!(rules_in(&used, "").contains("alb-action-committed"));
+}

@@ -632,3 +632,45 @@ fn an_edit_of_a_secrets_env_file_changes_the_app() {
         .output()
         .has("Secret/own");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn the_local_cluster_is_the_same_by_name_and_by_address() {
+    let sandbox = deployed(&example("nginx"), "");
+    sandbox.edit("argocd/shop.yaml", "west", "in-cluster");
+    sandbox.commit();
+    sandbox.edit(
+        "argocd/shop.yaml",
+        "name: in-cluster",
+        "server: 'https://kubernetes.default.svc'",
+    );
+    sandbox.edit("shop/app.yaml", "2.4.0", "2.5.0");
+    let plan = sandbox.rollcast("plan --base main --format json").json();
+    assert_eq!(updates(&plan), set(["shop starts"]));
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_copy_of_the_repository_gets_the_same_values_and_settings() {
+    let sandbox = Sandbox::new();
+    let template = example("nginx").edit("2.4.0", "{{ .Values.tag }}");
+    for copy in ["old", "new"] {
+        sandbox.write(
+            &format!("{copy}/shop/Chart.yaml"),
+            crate::applications::CHART,
+        );
+        sandbox.write(&format!("{copy}/shop/templates/app.yaml"), &template);
+        sandbox.write(&format!("{copy}/tag.txt"), format!("tag: {copy}\n"));
+        sandbox.write(
+            &format!("{copy}/ci/apps.yaml"),
+            "apps: [{name: shop, path: ../shop}]\n",
+        );
+    }
+    sandbox.write("tag.txt", "tag: same\n");
+    let inside = sandbox.rollcast("plan new --base old --values new/tag.txt");
+    inside.output().has("old → new");
+    let outside = sandbox.rollcast("plan new --base old --values tag.txt --format json");
+    assert_eq!(updates(&outside.json()), set([]));
+    let listed = rollcast("plan --config ci/apps.yaml --base ../old").dir(sandbox.path("new"));
+    listed.exits(0).stderr.lacks("cannot be listed");
+}

@@ -794,3 +794,76 @@ fn a_new_rollout_that_fails_requests_is_not_also_said_to_drain() {
         .output()
         .lacks("stable-drained");
 }
+
+#[test]
+fn a_weight_is_told_as_the_part_of_the_traffic_that_it_gets() {
+    let total = json!({"canary-weight-total": "1000"});
+    let app = example("nginx").canary("trafficRouting/nginx/additionalIngressAnnotations", total);
+    let sooner = app.edit("10m", "1m");
+    summary(&app, &sooner).has("the least time to 3% falls");
+}
+
+#[test]
+fn a_job_is_no_weaker_without_a_condition_that_it_never_needed() {
+    let metric = json!({"provider": {"job": {"spec": {}}}});
+    let app = crate::validation::with_metric(metric);
+    let bare = app.set(
+        "AnalysisTemplate",
+        "/spec/metrics/0/successCondition",
+        Value::Null,
+    );
+    summary(&app, &bare).has("changes: successCondition");
+}
+
+#[test]
+fn a_template_that_moves_to_another_app_is_no_new_revision() {
+    let app = fixture("first-install/after");
+    let objects = documents(&app);
+    let rest = stream(
+        objects
+            .iter()
+            .filter(|object| object["kind"] != "Deployment"),
+    );
+    assert_ne!(change(&app, &rest)["update"], "starts");
+    summary(&app, &rest).lacks("container app");
+}
+
+#[test]
+fn a_field_that_the_controller_does_not_hash_is_no_edit_of_a_step() {
+    let app = example("alb");
+    let spelt = app.canary("steps/0/setCanaryScale/matchTrafficWeight", false.into());
+    summary(&app, &spelt).lacks("step 0");
+}
+
+#[test]
+fn a_deployment_keeps_its_pods_if_argo_cd_ignores_its_replicas() {
+    let application = json!({
+        "apiVersion": "argoproj.io/v1alpha1",
+        "kind": "Application",
+        "metadata": {"name": "kiln"},
+        "spec": {
+            "syncPolicy": {"syncOptions": ["RespectIgnoreDifferences=true"]},
+            "ignoreDifferences": [{"group": "apps", "kind": "Deployment", "jsonPointers": ["/spec/replicas"]}],
+        },
+    });
+    let before = fixture("first-install/before");
+    let after = fixture("first-install/after")
+        .edit("progressively", "never")
+        .set("Deployment", "/spec/replicas", 0.into());
+    summary(&before, &after).has("are scaled away at once");
+    summary(&before, &(after + &stream([&application]))).has("keep running beside it");
+}
+
+#[test]
+fn a_base_that_was_saved_from_a_cluster_is_still_a_manifest() {
+    let before = example("nginx").set("Rollout", "/metadata/uid", "u-1".into());
+    let after = before.set("Rollout", "/spec/replicas", Value::Null);
+    summary(&before, &after).has("cuts the stable pods from 10 to 1");
+}
+
+#[test]
+fn a_new_rollout_has_no_stable_side_to_assume() {
+    let sandbox = sides(CONFIG, &example("alb"));
+    let plan = sandbox.rollcast("plan app.yaml --base base.yaml");
+    plan.output().has("Assum").lacks("--stable");
+}

@@ -588,3 +588,69 @@ fn a_folders_source_starts_from_the_top_of_the_repository() {
     let listed = sandbox.rollcast("apps team --format json").json();
     assert_eq!(listed["apps"][0]["sources"], json!(["team/shop"]));
 }
+
+#[test]
+fn a_plain_folder_has_the_files_that_naming_it_would_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/app.yaml", example("nginx"));
+    sandbox.write("shop/draft.tpl", "kind: {{ .kind }}\n");
+    sandbox.rollcast("check").exits(0);
+    sandbox.write("shop/extra.yaml", [MAP.as_bytes(), b"# caf\xe9\n"].concat());
+    let ran = sandbox.rollcast("check").run();
+    (ran.stdout + &ran.stderr).has("not UTF-8");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn the_skip_marker_hides_no_template_of_a_chart() {
+    let sandbox = two_apps();
+    let child = application("child", json!({"path": "apps/nginx"}));
+    sandbox.write("root/Chart.yaml", CHART);
+    sandbox.write(
+        "root/templates/child.yaml",
+        format!("# +argocd:skip-file-rendering\n{child}"),
+    );
+    assert_eq!(names(sandbox.rollcast("apps")), ["alb", "child", "nginx"]);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_linked_kustomization_gives_its_apps() {
+    let sandbox = Sandbox::new();
+    sandbox.write("apps/nginx/app.yaml", example("nginx"));
+    sandbox.write(
+        "base/child.yaml",
+        application("child", json!({"path": "apps/nginx"})),
+    );
+    sandbox.write("base/kustomization.yaml", "resources: [child.yaml]\n");
+    sandbox.write(
+        "overlay/kustomization.yaml",
+        "resources: [../base]\nnamePrefix: eu-\n",
+    );
+    sandbox.link("current", "overlay");
+    deploy(&sandbox, "root", json!({"path": "current"}));
+    let listed = sandbox.rollcast("apps --config rollcast.yaml");
+    sandbox.write("rollcast.yaml", "apps: [{argocd: argocd/*.yaml}]\n");
+    assert_eq!(names(listed), ["eu-child", "root"]);
+}
+
+#[test]
+fn two_applications_of_one_name_can_share_a_glob() {
+    let sandbox = two_apps();
+    for (cluster, path) in [("eu", "apps/alb"), ("us", "apps/nginx")] {
+        sandbox.write(
+            &format!("clusters/{cluster}.yaml"),
+            application("shop", json!({"path": path})),
+        );
+    }
+    sandbox.write(
+        "rollcast.yaml",
+        "apps: [{argocd: clusters/eu.yaml}, {argocd: clusters/us.yaml}]\n",
+    );
+    sandbox.rollcast("apps").refusal().has("one `argocd` glob");
+    sandbox.write("rollcast.yaml", "apps: [{argocd: clusters/*.yaml}]\n");
+    assert_eq!(
+        names(sandbox.rollcast("apps")),
+        ["shop", "shop@clusters/us"]
+    );
+}

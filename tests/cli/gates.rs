@@ -207,3 +207,20 @@ fn a_web_request_that_aborts_by_errors_is_not_said_to_pass_whatever_happens() {
         .stdout
         .lacks("passes even if");
 }
+
+#[test]
+fn an_experiment_that_nothing_ends_waits_for_a_person() {
+    let experiment = json!({"experiment": {"templates": [{"name": "a", "specRef": "canary"}]}});
+    let app = example("nginx").canary("steps/3", experiment);
+    let shown = rollcast("plan -").stdin(&app).output();
+    shown.has("until someone promotes").lacks("its analyses");
+    let empty = app.canary("steps/3/experiment/templates/0/specRef", "".into());
+    assert!(crate::check::rules_in(&empty, "").contains("experiment-stalls"));
+}
+
+#[test]
+fn a_background_analysis_watches_for_as_long_as_a_bad_release_keeps_it_running() {
+    let limits = json!({"count": 30, "failureLimit": 12, "consecutiveSuccessLimit": 2});
+    let plan = plan(&in_background(&with_metric(limits)));
+    assert_eq!(plan["exposure"]["frame"], "step-3");
+}

@@ -217,3 +217,33 @@ fn a_mirror_takes_a_route_whose_path_ignores_case() {
         );
     assert!(crate::check::rules_in(&app, "").contains("managed-route-elsewhere"));
 }
+
+#[test]
+fn a_mirror_takes_another_route_only_if_it_matches_that_routes_path() {
+    let own =
+        named(&documents(&example("istio")), "VirtualService/pricing")["spec"]["http"][0].clone();
+    let test = json!({"uri": {"prefix": "/api/v2"}});
+    let other = json!({"match": [test], "route": [{"destination": {"host": "api"}}]});
+    let app = example("istio").set("VirtualService", "/spec/http", json!([other, own]));
+    for (path, is_taken) in [
+        (json!({"exact": "/api"}), false),
+        (json!({"exact": "/api/v2"}), true),
+        (json!({"regex": "/api/.*"}), true),
+        (json!({"regex": "/web/.*"}), false),
+    ] {
+        let app = app.canary("steps/1/setMirrorRoute/match", json!([{"path": path}]));
+        let rules = rules_in(&app, "");
+        assert_eq!(
+            rules.contains("managed-route-elsewhere"),
+            is_taken,
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn a_redirect_that_is_left_empty_is_none() {
+    let app = example("istio").edit("- name: primary\n", "- name: primary\n      redirect:\n");
+    let answer = &answers(route("http://pricing", &app))["initial"];
+    assert_eq!(*answer, json!({"pricing": 10_000}));
+}

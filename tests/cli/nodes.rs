@@ -76,7 +76,7 @@ fn a_marker_keeps_its_name_for_good() {
 
 #[test]
 fn what_the_controller_reads_rightly_passes_through() {
-    for selector in ["a=1, b = 2", "a=", ""] {
+    for selector in ["a=1, b = 2", "a=1,", "a=", ""] {
         assert!(
             rollcast("build -")
                 .stdin(gateway(selector))

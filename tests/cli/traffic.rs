@@ -378,6 +378,7 @@ fn a_canary_annotation_that_ingress_nginx_drops_is_found() {
         ),
         (json!({"canary-by-cokie": "beta"}), "has no annotation"),
         (json!({"canary-weight": "5"}), "the controller overwrites"),
+        (json!({"canary": "false"}), "the controller overwrites"),
     ] {
         let field = "trafficRouting/nginx/additionalIngressAnnotations";
         let app = example("nginx").canary(field, annotations);
@@ -482,4 +483,68 @@ fn traefiks_two_groups_hold_different_objects() {
     };
     assert!(is_noted(&new, "1.9") && !is_noted(&new, "1.10"));
     assert!(is_noted(&old, "1.10") && !is_noted(&old, "1.9"));
+}
+
+/// A second nginx Ingress, which no Rollout names.
+fn unnamed_ingress(mut spec: Value) -> String {
+    spec["ingressClassName"] = "nginx".into();
+    stream([&json!({
+        "apiVersion": "networking.k8s.io/v1",
+        "kind": "Ingress",
+        "metadata": {"name": "other", "namespace": "shop"},
+        "spec": spec,
+    })])
+}
+
+#[test]
+fn an_nginx_backend_past_the_canary_is_found_as_a_default_and_beside_an_alb() {
+    let backend = json!({"service": {"name": "storefront-stable", "port": {"name": "http"}}});
+    let path = json!({"path": "/", "pathType": "Prefix", "backend": backend});
+    let rules = json!([{"host": "other.example.com", "http": {"paths": [path]}}]);
+    let with_alb = read("fixtures/traffic/alb-and-nginx/app.yaml");
+    for (app, spec) in [
+        (example("nginx"), json!({"defaultBackend": backend})),
+        (with_alb, json!({"rules": rules})),
+    ] {
+        let app = app + &unnamed_ingress(spec);
+        let found = answers(route("http://other.example.com", &app));
+        assert_eq!(found["step-2"], json!({"storefront-stable": 10_000}));
+        assert_finds(&app, "", "unmanaged-backend", "past the canary");
+    }
+}
+
+#[test]
+fn a_canary_ingress_that_the_rollout_owns_is_checked_as_one_that_it_creates() {
+    let app = example("nginx").set("Rollout", "/metadata/uid", "u-1".into());
+    let canary = rollcast("render - --step initial").stdin(&app).output();
+    let owners = json!([{"uid": "u-1"}]);
+    let canary = canary.set("Ingress", "/metadata/ownerReferences", owners);
+    let backend = json!({"service": {"name": "storefront-stable", "port": {"name": "http"}}});
+    let app = app + &canary + &unnamed_ingress(json!({"defaultBackend": backend}));
+    assert_finds(&app, "", "unmanaged-backend", "past the canary");
+}
+
+#[test]
+fn a_backend_field_that_is_left_empty_is_no_backend() {
+    let backend = json!({"service": null, "serviceName": "storefront-stable", "servicePort": 80});
+    let app = example("nginx")
+        .set("Ingress", "/apiVersion", "extensions/v1beta1".into())
+        .set("Ingress", "/spec/rules/0/http/paths/0/backend", backend);
+    let rendered = rollcast("render - --step 0").stdin(app).output();
+    rendered.has("serviceName: storefront-canary");
+}
+
+#[test]
+fn a_rule_that_the_plugin_does_not_weight_needs_no_canary() {
+    let own =
+        named(&documents(&example("gateway")), "HTTPRoute/accounts")["spec"]["rules"][0].clone();
+    let path = json!({"path": {"type": "Exact", "value": "/old"}});
+    let backends = json!([{"name": "accounts-stable", "port": 80}]);
+    let managed = json!({"name": "testers", "matches": [path], "backendRefs": backends});
+    let plugin = json!({"httpRoutes": [{"name": "accounts"}]});
+    let app = example("gateway")
+        .set("HTTPRoute", "/spec/rules", json!([own, managed]))
+        .canary("trafficRouting/plugins/argoproj-labs~1gatewayAPI", plugin);
+    let told = rollcast("check -").stdin(app).run().stdout;
+    told.has("past the weights").lacks("sets stable's to 0");
 }

@@ -1,10 +1,9 @@
 //! Gates that the controller accepts and then passes over.
 
-use std::time::Duration;
-
 use crate::{
     check::{Reporter, remedies},
-    model::{App, Canary, FrameName, GateKind, Problem, Rollout, Rule, annotation, duration},
+    forecast::{Outrun, Schedule},
+    model::{App, Canary, FrameName, Problem, Rollout, Rule, duration},
 };
 
 pub fn check(rollout: &Rollout, app: &App, report: &mut Reporter) {
@@ -33,8 +32,7 @@ fn check_combined_steps(rollout: &Rollout, report: &mut Reporter) {
 
 fn check_starting_step(rollout: &Rollout, canary: &Canary, report: &mut Reporter) {
     // A hold at `initial` keeps the analysis back on purpose.
-    let is_held = rollout.object.annotation(annotation::HELD).is_some();
-    if canary.background().is_none() || canary.steps.is_empty() || is_held {
+    if canary.background().is_none() || canary.steps.is_empty() || rollout.is_built() {
         return;
     }
     let message = match canary.background_start() {
@@ -50,25 +48,15 @@ fn check_starting_step(rollout: &Rollout, canary: &Canary, report: &mut Reporter
 fn outrun(rollout: &Rollout, app: &App) -> Option<Problem> {
     rollout.canary()?.background()?;
     let gates = rollout.gates(app);
-    let first = gates
-        .iter()
-        .position(|gate| gate.kind == GateKind::Background)?;
-    let needs = gates[first].earliest_stop()?;
-    let mut lasts = Duration::ZERO;
-    for gate in &gates[first + 1..] {
-        let is_timed = matches!(gate.kind, GateKind::Pause | GateKind::Analysis);
-        if !is_timed || gate.runs.iter().any(|run| run.ends_after().is_none()) {
-            return None;
-        }
-        lasts = lasts.saturating_add(gate.least_time);
-    }
-    (!gates[first].can_stop_within(lasts)).then(|| {
-        let message = format!(
-            "the background analysis needs {} to fail, and the steps that it watches wait only {}",
-            duration::spell(needs.as_secs()),
-            duration::spell(lasts.as_secs())
-        );
-        let remedy = "pause for longer, or lower its `initialDelay`, `interval` or `failureLimit`";
-        Rule::AnalysisTooSlow.at(rollout.place("analysis"), message, remedy)
-    })
+    let steps = (0..rollout.steps().len()).map(FrameName::Step);
+    let frames = steps.chain([FrameName::Full, FrameName::Promoted]);
+    let frames: Vec<_> = frames.map(|frame| (frame, None)).collect();
+    let Outrun { needs, lasts } = Schedule::new(&gates, &frames).outrun()?;
+    let message = format!(
+        "the background analysis needs {} to fail, and the steps that it watches wait only {}",
+        duration::spell(needs.as_secs()),
+        duration::spell(lasts.as_secs())
+    );
+    let remedy = "pause for longer, or lower its `initialDelay`, `interval` or `failureLimit`";
+    Some(Rule::AnalysisTooSlow.at(rollout.place("analysis"), message, remedy))
 }

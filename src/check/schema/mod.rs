@@ -227,11 +227,28 @@ fn homes(root: &Value) -> HashMap<&str, String> {
 
 #[cfg(test)]
 mod tests {
-    use super::{APP, field_named};
+    use serde_json::{Map, json};
+
+    use super::{ANALYSIS, APP, field_named, fields};
     use crate::{
-        model::{Version, json::Json},
+        model::{Version, analysis::MetricSpec, json::Json},
         timeline::Quirks,
     };
+
+    #[test]
+    fn every_provider_of_the_schema_is_one_that_metrics_know() {
+        let part = |schema, key| field_named(schema, key).expect("a known field").schema;
+        let metrics = part(part(ANALYSIS.field("AnalysisTemplate"), "spec"), "metrics");
+        let providers: Vec<_> = fields(part(&metrics[0], "provider")).collect();
+        assert!(!providers.is_empty());
+        for provider in providers {
+            let metric = MetricSpec {
+                provider: Map::from_iter([(provider.name.into(), json!({"one": {}}))]),
+                ..MetricSpec::default()
+            };
+            assert_eq!(metric.providers().len(), 1, "{}", provider.name);
+        }
+    }
 
     #[test]
     fn the_controller_heeds_a_field_from_the_release_that_has_it() {

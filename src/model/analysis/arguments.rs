@@ -199,5 +199,5 @@ pub fn tags(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
 
 /// Whether a text still has a tag, and so rests on a value that only the cluster knows.
 pub fn has_tag(text: &str) -> bool {
-    text.contains("{{")
+    tags(text).next().is_some()
 }

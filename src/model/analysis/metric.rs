@@ -61,6 +61,13 @@ impl MetricSpec {
         providers
     }
 
+    /// Whether a measurement can count as a failure: by a condition, or by the provider's own verdict.
+    pub fn can_fail(&self) -> bool {
+        use Provider::{Prometheus, Query, Web};
+        self.has_condition()
+            || !matches!(self.providers().first(), Some(Prometheus | Query(_) | Web))
+    }
+
     pub fn has_condition(&self) -> bool {
         !(self.success_condition.is_empty() && self.failure_condition.is_empty())
     }
@@ -148,10 +155,9 @@ impl Metric {
             return Abort::Unknown;
         };
         match self.spec.providers().first() {
-            _ if self.spec.has_condition() => schedule.abort_by_failures(),
-            Some(Provider::Prometheus | Provider::Query(_)) => Abort::Never,
+            _ if self.spec.can_fail() => schedule.abort_by_failures(),
             Some(Provider::Web) => schedule.abort_by_errors(),
-            _ => schedule.abort_by_failures(),
+            _ => Abort::Never,
         }
     }
 

@@ -1,20 +1,22 @@
 //! What a plan takes for granted, because manifests cannot tell.
 
 use crate::{
-    forecast::{Forecast, RolloutPlan, Start},
+    forecast::{Forecast, RolloutPlan},
     lower,
     model::{Gate, Rollout, ServiceRole, SizedBy, words},
+    timeline::Update,
 };
 
 pub fn of(forecast: &Forecast, plan: &RolloutPlan, gates: &[Gate]) -> Vec<String> {
     let rollout = &plan.rollout;
-    let is_live = plan.start.as_ref().is_some_and(Start::is_live);
+    let is_live = plan.start.as_ref().is_some_and(|start| start.is_live);
     let mut all = vec![format!("controller {}", forecast.assumptions.version)];
     if !rollout.object.origin.has_namespace {
         all.push("namespace default (--namespace)".into());
     }
     all.extend(replicas(forecast, rollout));
-    if rollout.service(ServiceRole::Ping).is_some() && !is_live {
+    let is_side_known = is_live || plan.update() == Some(Update::Creates);
+    if rollout.service(ServiceRole::Ping).is_some() && !is_side_known {
         let side = plan.promote[0].state.side;
         all.push(format!("{side} is stable at the start (--stable)"));
     }

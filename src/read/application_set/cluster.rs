@@ -12,10 +12,12 @@ use super::{
     generator,
     parameters::{Parameters, normalize},
 };
-use crate::model::{Object, json::Json, well_known::SECRET_TYPE};
-
-const LOCAL_NAME: &str = "in-cluster";
-const LOCAL_SERVER: &str = "https://kubernetes.default.svc";
+use crate::model::{
+    Object,
+    json::Json,
+    stored_data,
+    well_known::{LOCAL_NAME, LOCAL_SERVER, SECRET_TYPE},
+};
 
 impl Expansion<'_> {
     pub(super) fn clusters(&self, fields: &Value) -> Result<Vec<Parameters>> {
@@ -80,9 +82,7 @@ fn metadata(secret: &Object) -> Parameters {
 
 /// Only a cluster's name, server and project are read, and never its credentials.
 fn entry(secret: &Object, key: &str) -> String {
-    if let Some(text) = secret.value["stringData"][key].as_str() {
-        return text.into();
-    }
-    let bytes = BASE64_STANDARD.decode(secret.value["data"][key].text().trim());
+    let stored = stored_data(&secret.value).remove(key).unwrap_or_default();
+    let bytes = BASE64_STANDARD.decode(stored.text().trim());
     String::from_utf8_lossy(&bytes.unwrap_or_default()).into()
 }

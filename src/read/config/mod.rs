@@ -270,7 +270,12 @@ fn each_once(entries: Vec<(Vec<AppConfig>, Place)>) -> Result<Vec<AppConfig>, Fa
             let both = app.application().zip(apps[index].application());
             if !both.is_some_and(|(one, other)| discover::is_same(one, other)) {
                 let message = format!("two apps are named `{name}`");
-                let remedy = "give each a `name` of its own; a glob can use {path}";
+                let remedy = match both {
+                    Some(_) => {
+                        "match both Applications with one `argocd` glob, which tells them apart"
+                    }
+                    None => "give each a `name` of its own; a glob can use {path}",
+                };
                 let problem = Problem::new(message, remedy).at(place.clone());
                 problems.push(problem.see(Place::clone(first), "the other one"));
             }

@@ -21,7 +21,8 @@ use crate::{
         argocd::{self, Repository},
         config::{AppConfig, Discovered},
         display,
-        tools::{Tool, chart, kustomization::Includes},
+        inputs::Inputs,
+        tools::Tool,
         walk,
     },
 };
@@ -318,32 +319,21 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The files and folders that a source reads.
+/// The files and folders that a source reads, as the scan knows them.
 pub fn inputs(scan: &Scan, repository: &Repository, source: &Source) -> Vec<PathBuf> {
     let root = repository.root;
-    match Tool::of_source(root, source) {
-        None => {
-            if !root.at(&source.path).is_dir() {
-                return vec![source.path.clone()];
-            }
-            let files = walk::entries(root, &repository.app(Vec::new()), source);
-            // The scan passes over links, and knows a file in its own place.
-            let in_place = |file: PathBuf| {
-                let is_known = scan.files.contains_key(&file);
-                let below = (!is_known).then(|| repository.below_top(&file)).flatten();
-                below.map_or(file, |below| repository.top.join(below))
-            };
-            files.into_iter().flatten().map(in_place).collect()
-        }
-        Some((Tool::Helm, folder)) => {
-            let mut paths = chart::sources(root, &folder).unwrap_or(vec![folder]);
-            paths.extend(source.helm.files().cloned());
-            paths
-        }
-        Some((Tool::Kustomize, folder)) => {
-            let added = Includes::default().with_edits(root, &folder, &source.kustomize.edits);
-            let includes = scan.kustomizations.get(&folder).into_iter().chain([&added]);
-            includes.flat_map(Includes::paths).cloned().collect()
-        }
-    }
+    let is_walked = Tool::of_source(root, source).is_none() && root.at(&source.path).is_dir();
+    let paths = if is_walked {
+        let files = walk::entries(root, &repository.app(Vec::new()), source);
+        files.into_iter().flatten().collect()
+    } else {
+        Inputs::of(root, source, |folder| scan.kustomizations.get(folder)).paths
+    };
+    // The scan passes over links, and knows a file in its own place.
+    let in_place = |path: PathBuf| {
+        let is_known = scan.below(&path).next().is_some();
+        let below = (!is_known).then(|| repository.below_top(&path)).flatten();
+        below.map_or(path, |below| repository.top.join(below))
+    };
+    paths.into_iter().map(in_place).collect()
 }

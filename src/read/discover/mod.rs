@@ -52,7 +52,7 @@ pub fn is_repository(root: &Root, app: &Description) -> bool {
     }
     let mut has_application = false;
     for file in &files {
-        let mentions = Mentions::of_file(root, file).unwrap_or_default();
+        let mentions = Mentions::of_plain(root, file).unwrap_or_default();
         if mentions.rollout && folders::holds_rollout(root, file) {
             return false;
         }

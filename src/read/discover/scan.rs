@@ -15,6 +15,7 @@ use crate::{
         file::is_marked,
         objects::{self, Medium},
         root::clean,
+        text::words_in,
         tools::{Tool, kustomization::Includes},
         walk::has_manifest_extension,
     },
@@ -26,7 +27,8 @@ const FOREIGN: [&str; 3] = [".git", "node_modules", ".terraform"];
 
 /// Its paths are clean, and start from the root.
 pub struct Scan {
-    /// The files that mention a `kind` or an `apiVersion`, less those that are marked to be skipped.
+    /// The files that mention a `kind` or an `apiVersion`, less the plain ones that are marked to be
+    /// skipped.
     pub files: BTreeMap<PathBuf, Mentions>,
     pub charts: BTreeSet<PathBuf>,
     pub kustomizations: BTreeMap<PathBuf, Includes>,
@@ -45,9 +47,9 @@ pub struct Mentions {
 }
 
 impl Mentions {
-    /// None also if the file cannot be read, or is marked to be skipped.
-    pub fn of_file(root: &Root, file: &Path) -> Option<Mentions> {
-        let text = root.text(file).ok()?;
+    /// For a file that is deployed as it is. None also if it is marked to be skipped.
+    pub fn of_plain(root: &Root, file: &Path) -> Option<Mentions> {
+        let text = words_in(&root.at(file))?;
         Mentions::of(&text).filter(|_| !is_marked(&text))
     }
 
@@ -102,18 +104,26 @@ impl Scan {
                 .chain(&includes.files)
                 .chain(&includes.charts)
         });
-        let mentions = |path: &PathBuf| {
-            let is_helper = path.extension().is_some_and(|end| end == "tpl");
-            let is_read =
-                is_helper || has_manifest_extension(path) && Tool::of_file(path).is_none();
-            let mentions = is_read.then(|| Mentions::of_file(root, path))??;
-            Some((path.clone(), mentions))
-        };
-        Scan {
-            files: paths.par_iter().filter_map(mentions).collect(),
+        let mut scan = Scan {
+            files: BTreeMap::new(),
             charts: folders_for(Tool::Helm).collect(),
             included: included.cloned().collect(),
             kustomizations,
+        };
+        let mentions = |path: &PathBuf| Some((path.clone(), scan.mentions_of(root, path)?));
+        scan.files = paths.par_iter().filter_map(mentions).collect();
+        scan
+    }
+
+    /// Helm and kustomize know no marker, and only helm reads helpers.
+    fn mentions_of(&self, root: &Root, file: &Path) -> Option<Mentions> {
+        let is_helper = file.extension().is_some_and(|end| end == "tpl") && self.is_in_chart(file);
+        if !is_helper && (!has_manifest_extension(file) || Tool::of_file(file).is_some()) {
+            None
+        } else if self.is_plain(file) {
+            Mentions::of_plain(root, file)
+        } else {
+            Mentions::of(&words_in(&root.at(file))?)
         }
     }
 

@@ -45,7 +45,7 @@ pub fn file_in(root: &Root, folder: &Path) -> Option<PathBuf> {
 }
 
 /// All that a kustomization names, through its bases and components, overlays first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Includes {
     /// The folder of each kustomization, with its own first.
     pub folders: Vec<PathBuf>,

@@ -48,6 +48,10 @@ impl Route {
     pub fn has_headers(&self) -> bool {
         has_headers(&self.key.kind)
     }
+
+    pub fn takes_experiments(&self) -> bool {
+        self.key.kind == HTTP_ROUTE
+    }
 }
 
 fn has_headers(kind: &Kind) -> bool {

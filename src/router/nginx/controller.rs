@@ -5,7 +5,10 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
 
-use super::balancer::{Policy, has_port, policy::LEAST_TOTAL};
+use super::balancer::{
+    Policy, has_port,
+    policy::{CANARY, LEAST_TOTAL, TOTAL, WEIGHT},
+};
 use super::config::{Annotation, NginxConfig, canary_name};
 use crate::router::{Cluster, OpenRouter, Opened, Router, Setup, Weights, no_backend, no_port};
 use crate::{
@@ -96,7 +99,7 @@ pub fn open(setup: &Setup) -> Opened {
         .collect();
     Ok(OpenRouter::new(Nginx {
         canaries,
-        weight_key: format!("{prefix}/canary-weight"),
+        weight_key: format!("{prefix}/{WEIGHT}"),
         wiring,
         missing_ports,
     }))
@@ -131,13 +134,8 @@ fn canary_of(stable: &Object, rollout: &CanaryRollout, config: &NginxConfig) -> 
             .annotations(rollout)
             .map(|annotation| (annotation.key, annotation.value.into())),
     );
-    annotations.insert(format!("{prefix}/canary"), "true".into());
-    annotations.insert(format!("{prefix}/canary-weight"), "0".into());
-    if rollout.canary.routing("maxTrafficWeight").is_some() {
-        annotations.insert(
-            format!("{prefix}/canary-weight-total"),
-            rollout.max_weight().to_string().into(),
-        );
+    for (name, value) in forced_settings(rollout) {
+        annotations.insert(format!("{prefix}/{name}"), value.into());
     }
     let mut metadata = Map::from_iter([(
         "name".into(),
@@ -153,6 +151,15 @@ fn canary_of(stable: &Object, rollout: &CanaryRollout, config: &NginxConfig) -> 
         ("spec".into(), canary_spec(stable, rollout)),
     ]);
     stable.derive(canary)
+}
+
+/// What the controller sets on a new canary Ingress, over any annotation that the Rollout lists.
+pub fn forced_settings(rollout: &CanaryRollout) -> Vec<(&'static str, String)> {
+    let mut settings = vec![(CANARY, "true".into()), (WEIGHT, "0".into())];
+    if rollout.canary.routing("maxTrafficWeight").is_some() {
+        settings.push((TOTAL, rollout.max_weight().to_string()));
+    }
+    settings
 }
 
 /// Whole rules are copied, with their paths to other Services.
@@ -221,14 +228,22 @@ fn panics_on(stable: &Object) -> Option<Problem> {
     })
 }
 
-fn committed(setup: &Setup, canary: &Object) -> Option<Problem> {
-    let existing = setup.app.get(&canary.key)?;
-    let uid = setup.rollout.object.value.at("metadata.uid");
+/// The app's own copy of a canary Ingress, unless the controller made that one.
+pub fn committed_copy<'a>(
+    app: &'a App,
+    rollout: &CanaryRollout,
+    canary: &Key,
+) -> Option<&'a Object> {
+    let existing = app.get(canary)?;
+    let uid = rollout.object.value.at("metadata.uid");
     let owners = existing.value.at("metadata.ownerReferences").items();
     // Only manifests saved from a cluster can carry the Rollout's own uid.
-    if uid.is_string() && owners.iter().any(|owner| owner["uid"] == *uid) {
-        return None;
-    }
+    let is_own = uid.is_string() && owners.iter().any(|owner| owner["uid"] == *uid);
+    (!is_own).then_some(existing)
+}
+
+fn committed(setup: &Setup, canary: &Object) -> Option<Problem> {
+    let existing = committed_copy(setup.app, setup.rollout, &canary.key)?;
     let message = format!(
         "the controller creates {} itself, and never adopts this copy, so the rollout jams",
         canary.key
@@ -293,7 +308,7 @@ pub fn weights(object: &Value) -> Weights {
     let weights = object
         .at("metadata.annotations")
         .entries()
-        .filter(|(key, _)| key.ends_with("/canary-weight"));
+        .filter(|(key, _)| key.rsplit_once('/').is_some_and(|(_, name)| name == WEIGHT));
     weights
         .map(|(_, weight)| ("canary weight".into(), weight.text().into()))
         .collect()

@@ -28,7 +28,7 @@ impl CanaryPass<'_> {
             .is_some_and(|step| step.completion() == Completion::Never)
         {
             Stall::told_elsewhere(format!("step {step} has no kind, so it never ends"))
-        } else if weight > 0 && canary.max_weight > 100 && !quirks.guard_uses_max_weight {
+        } else if weight > 0 && self.controller.is_guard_too_strict() {
             let reason = format!(
                 "this controller blocks low weights when the maximum is above 100, \
                  so the weight stays {weight}"

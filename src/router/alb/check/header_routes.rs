@@ -56,11 +56,8 @@ pub fn check_order(
     config: &AlbConfig,
     report: &mut Reporter,
 ) {
-    let steps = rollout.steps().iter().enumerate();
-    let mut routes =
-        steps.filter_map(|(index, step)| Some((index, step.set_header_route.as_ref()?)));
-    let Some((index, route)) = routes.find(|(_, route)| route.sets() && gets_path(written, route))
-    else {
+    let mut routes = rollout.header_routes();
+    let Some((index, route)) = routes.find(|(_, route)| gets_path(written, route)) else {
         return;
     };
     let routed = Alb::new(rollout, config.clone()).with_route(written, route);
@@ -68,15 +65,16 @@ pub fn check_order(
         ingress: &routed,
         prefix: config.prefix(),
     });
-    let actions = config.actions(rollout);
+    let actions = config.actions_on(rollout, written);
     let is_managed =
         |path: &Path| action_of(path.backend).is_some_and(|one| actions.contains(&one));
-    let managed = ingress::paths(written).filter(is_managed);
-    let managed_hosts: HashSet<_> = managed.map(|path| path.host).collect();
+    // With a real port the path is still the Rollout's, and has a finding of its own.
+    let is_own = |path: &Path| actions.contains(&path.backend.service);
+    let own_paths = ingress::paths(written).filter(is_own);
+    let own_hosts: HashSet<_> = own_paths.map(|path| path.host).collect();
     let is_captured = |path: &Path| {
-        let is_another_apps =
-            action_of(path.backend).is_none() && !actions.contains(&path.backend.service);
-        !managed_hosts.contains(path.host) || is_another_apps
+        let is_another_apps = action_of(path.backend).is_none() && !is_own(path);
+        !own_hosts.contains(path.host) || is_another_apps
     };
     let takes_all = |rule: &ListenerRule| rule.open_starts().any(|start| matches!(start, "" | "/"));
     for rules in member.rules.chunk_by(|a, b| a.path.rule == b.path.rule) {
@@ -95,7 +93,7 @@ pub fn check_order(
             ))
         } else {
             let rest = format!("this host's requests that miss {first}");
-            (!managed_hosts.contains(first.host)).then(|| captured(&first, &rest, &route.name))
+            (!own_hosts.contains(first.host)).then(|| captured(&first, &rest, &route.name))
         };
         if let Some(problem) = problem {
             let step = rollout.step_place(index).key("setHeaderRoute");
@@ -126,10 +124,7 @@ pub fn check_limits(
     report: &mut Reporter,
 ) {
     let router = Alb::new(rollout, config.clone());
-    for (index, step) in rollout.steps().iter().enumerate() {
-        let Some(route) = &step.set_header_route else {
-            continue;
-        };
+    for (index, route) in rollout.header_routes() {
         for ingress in config
             .ingresses(rollout.key())
             .filter_map(|key| installed.deployed.get(&key))

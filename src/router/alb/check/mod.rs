@@ -27,14 +27,15 @@ impl<'a> Writers<'a> {
             let Some(config) = AlbConfig::of(rollout) else {
                 continue;
             };
-            let mut names = config.actions(rollout);
-            names.extend(rollout.canary.managed_routes.iter().map(String::as_str));
-            for name in names.into_iter().filter(|name| !name.is_empty()) {
-                for ingress in config.ingresses(rollout.key()) {
-                    let actions = writers.entry(ingress.clone()).or_default();
+            let ingresses = config.ingresses(rollout.key());
+            for ingress in ingresses.filter_map(|key| installed.app.get(&key)) {
+                let mut names = config.actions_on(rollout, ingress);
+                names.extend(rollout.canary.managed_routes.iter().map(String::as_str));
+                let actions = writers.entry(ingress.key.clone()).or_default();
+                for name in names.into_iter().filter(|name| !name.is_empty()) {
                     let first = *actions.entry(name.to_owned()).or_insert(rollout);
                     if first.key() != rollout.key() {
-                        let problem = shared_action(first, rollout, name, &ingress);
+                        let problem = shared_action(first, rollout, name, &ingress.key);
                         report.on([first.key(), rollout.key()]).add(problem);
                     }
                 }

@@ -66,7 +66,6 @@ pub fn check(
     report: &mut Reporter,
 ) {
     let rollout = plan.rollout;
-    let actions = config.actions(rollout);
     let owners = &installed.deployed.owners;
     let mut ignored = HashSet::new();
     for key in config.ingresses(rollout.key()) {
@@ -78,10 +77,10 @@ pub fn check(
             ingress: written,
             prefix: config.prefix(),
         };
-        for action in &actions {
+        for action in config.actions_on(rollout, written) {
             report.extend(committed(owned, action, rollout));
             if let Some(problem) = action_ignored(member, action, rollout) {
-                ignored.insert((&written.key, *action));
+                ignored.insert((&written.key, action));
                 report.add(problem);
             }
         }

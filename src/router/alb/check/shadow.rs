@@ -13,17 +13,19 @@ pub fn check(members: &[Member], writers: &Writers, report: &mut Report) {
     for member in members {
         for rule in &member.rules {
             let path = &rule.path;
-            let Some(rollout) = writers.get(&path.ingress.key, path.backend) else {
-                earlier.add(member, rule);
-                continue;
-            };
-            if let Some(wider) = earlier.covering(member, rule) {
+            let writer = |path: &Path| Some(writers.get(&path.ingress.key, path.backend)?.key());
+            // Behind a path of the same Rollout, the requests still follow its weights.
+            if let Some(rollout) = writer(path)
+                && let Some(wider) = earlier.covering(member, rule)
+                && writer(&wider) != Some(rollout)
+            {
                 let message = format!("no request reaches {path}, so its weights move nothing");
                 let remedy = "put it before the wider path";
                 let problem = Rule::RouteShadowed.at(path.place(), message, remedy);
                 let problem = problem.see(wider.place(), "this comes first, and takes them all");
-                report.on([rollout.key()]).add(problem);
+                report.on([rollout]).add(problem);
             }
+            earlier.add(member, rule);
         }
     }
 }

@@ -13,7 +13,7 @@ pub use runbook::{Runbook, runbooks};
 
 use super::{
     balancer::Member,
-    config::{INGRESS_CONTROLLER, NODE_LABELS as ALB},
+    config::{INGRESS_CONTROLLER, NODE_LABELS as ALB, entries, pairs},
 };
 use crate::{
     model::{
@@ -93,7 +93,11 @@ impl Site<'_> {
             let place = self.object.annotation_place(self.key);
             Rule::NodeSelectorInvalid.at(place, message, remedy)
         };
-        let selector = self.text().parse::<Selector>().map_err(|why| {
+        let text = match is_stock(self.text()) {
+            true => Vec::from_iter(entries(self.text())).join(","),
+            false => self.text().into(),
+        };
+        let selector = text.parse::<Selector>().map_err(|why| {
             let remedy = "write it like `pool=edge, zone notin (a,b), !spot`";
             invalid(format!("this is not a label selector: {why}"), remedy)
         })?;
@@ -150,12 +154,8 @@ impl Site<'_> {
 
 /// Whether the stock controller reads the text as the selector that it is.
 fn is_stock(text: &str) -> bool {
-    let is_equality = |piece: &str| {
-        piece.split_once('=').is_some_and(|(key, value)| {
-            names::is_label_key(key.trim()) && names::is_label_value(value.trim())
-        })
-    };
-    text.is_empty() || text.split(',').all(is_equality)
+    let is_label = |(key, value)| names::is_label_key(key) && names::is_label_value(value);
+    pairs(text).all(|pair| pair.is_some_and(is_label))
 }
 
 impl Lowered {

@@ -67,6 +67,7 @@ impl Splitter<'_> {
             });
         }
         let span = rank(&owned, first)..=rank(&owned, last);
+        // An Ingress that names the group counts whatever its class, which the app may not declare.
         let is_between = |other: &Object| {
             let owned = self.owned(other);
             group_of(&owned) == Some(group) && span.contains(&rank(&owned, &other.key.name))
@@ -88,10 +89,7 @@ impl Splitter<'_> {
 
     /// Each member gets the header route, behind its own Exact and Prefix paths only.
     fn overtaken_path(&self, runs: &[Run]) -> Option<Refusal> {
-        let mut routes = self.rollout.steps().iter().flat_map(|step| step.routes());
-        if !routes.any(|change| change.sets) {
-            return None;
-        }
+        self.rollout.header_routes().next()?;
         let mut cuts = runs
             .windows(2)
             .filter_map(|pair| pair[0].paths.last().zip(pair[1].paths.first()));

@@ -6,12 +6,12 @@ pub use schema::refused_write;
 use serde_json::Value;
 
 use super::{
-    config::{HTTP_ROUTE, Route},
-    controller::{Plugin, backends, rules},
+    config::Route,
+    controller::{Plugin, backends, header_rule, rules},
 };
 use crate::{
     model::{App, Kind, Object, Place, Problem, Rule, Step, ingress::Port, json::Json},
-    router::{no_port, services, weight_committed},
+    router::{fields_lost, no_port, services, weight_committed},
 };
 
 pub fn flaws(plugin: &Plugin, app: &App) -> Vec<Problem> {
@@ -46,7 +46,7 @@ fn step_flaw(plugin: &Plugin, index: usize, step: &Step) -> Option<Problem> {
         return Some(Rule::RouterIgnores.at(place, message, remedy));
     }
     step.weighted_templates().next()?;
-    if routes.iter().all(|route| route.key.kind != HTTP_ROUTE) {
+    if !routes.iter().any(Route::takes_experiments) {
         let message = "the plugin weights experiments in HTTPRoutes only";
         return Some(Rule::RouterIgnores.at(place, message, "remove the templates' weights"));
     }
@@ -65,7 +65,7 @@ fn rule_flaw(plugin: &Plugin, route: &Route, rule: &Value, place: &Place) -> Opt
         return Some(Rule::RouteDeleted.at(place.clone(), message, remedy));
     }
     let (stable, canary) = services(&plugin.rollout, None);
-    if !has_backend(rule, stable) || has_backend(rule, canary) {
+    if !plugin.is_weighted(route, rule) || !has_backend(rule, stable) || has_backend(rule, canary) {
         return None;
     }
     let message = "this rule lacks the canary Service, \
@@ -115,16 +115,8 @@ fn backend_flaw(
 /// the port.
 fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<Problem> {
     let rollout = &plugin.rollout;
-    let sets_route = |step: &Step| {
-        step.set_header_route
-            .as_ref()
-            .is_some_and(|route| route.sets())
-    };
-    let step = rollout
-        .steps()
-        .iter()
-        .position(sets_route)
-        .filter(|_| route.takes_header_routes)?;
+    let first = rollout.header_routes().next();
+    let (step, header_route) = first.filter(|_| route.takes_header_routes)?;
     let step = rollout.step_place(step).key("setHeaderRoute");
     let (_, canary) = services(rollout, None);
     if route.key.namespace != rollout.key().namespace && rollout.object.origin.has_namespace {
@@ -145,7 +137,8 @@ fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<
     }
     let mut rules = rules(&object.value).iter().enumerate();
     let (place, lost) = rules.find_map(|(index, rule)| {
-        let lost = lost_setting(rule, canary).filter(|_| plugin.gets_header_route(rule))?;
+        let copy = header_rule(rule, 0, header_route, canary);
+        let lost = lost_setting(rule, &copy, canary).filter(|_| plugin.gets_header_route(rule))?;
         Some((object.place("spec.rules").index(index), lost))
     })?;
     let message = format!("requests that the header route takes lose this rule's {lost}");
@@ -158,15 +151,13 @@ fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<
     )
 }
 
-fn lost_setting(rule: &Value, canary: &str) -> Option<&'static str> {
+fn lost_setting<'a>(rule: &'a Value, copy: &Value, canary: &str) -> Option<&'a str> {
     let backend = rule["backendRefs"]
         .items()
         .iter()
         .find(|backend| backend["name"] == canary)?;
-    if !backend["filters"].items().is_empty() {
+    if fields_lost(backend, &copy["backendRefs"][0]).contains(&"filters") {
         return Some("filters on the canary backend");
     }
-    ["timeouts", "retry", "sessionPersistence"]
-        .into_iter()
-        .find(|name| !rule[name].is_null())
+    fields_lost(rule, copy).first().copied()
 }

@@ -89,7 +89,7 @@ impl Plugin {
     }
 }
 
-fn header_rule(source: &Value, index: usize, route: &HeaderRoute, canary: &str) -> Value {
+pub fn header_rule(source: &Value, index: usize, route: &HeaderRoute, canary: &str) -> Value {
     let name = if index == 0 {
         route.name.clone()
     } else {

@@ -2,8 +2,10 @@
 
 mod header;
 
+pub use header::header_rule;
+
 use super::check;
-use super::config::{HTTP_ROUTE, PluginConfig, Route};
+use super::config::{PluginConfig, Route};
 use serde_json::{Value, json};
 
 use crate::router::{
@@ -78,7 +80,7 @@ fn set_weight(rule: &mut Value, service: &str, weight: i32) {
 }
 
 impl Plugin {
-    fn is_weighted(&self, route: &Route, rule: &Value) -> bool {
+    pub fn is_weighted(&self, route: &Route, rule: &Value) -> bool {
         !(route.has_headers() && self.is_managed(rule))
     }
 
@@ -103,7 +105,7 @@ impl Plugin {
         let first = rules
             .iter_mut()
             .find(|rule| backends(rule).any(|name| name == stable || name == canary));
-        if let Some(rule) = first.filter(|_| route.key.kind == HTTP_ROUTE) {
+        if let Some(rule) = first.filter(|_| route.takes_experiments()) {
             self.add_experiment(rule, experiment_weights(&self.rollout, experiment));
         }
         match &self.config.label {

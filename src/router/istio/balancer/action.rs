@@ -52,9 +52,9 @@ pub fn example(route: &Route, request: Request, hosts: &Hosts) -> Example {
 
 fn own_status(route: &Route) -> Option<u16> {
     let status = |written: &Value| written.as_u64()?.try_into().ok();
-    match route.value.get("redirect") {
-        Some(redirect) => Some(status(&redirect["redirectCode"]).unwrap_or(301)),
-        None => status(&route.setting("directResponse")["status"]),
+    match &route.value["redirect"] {
+        Value::Null => status(&route.setting("directResponse")["status"]),
+        redirect => Some(status(&redirect["redirectCode"]).unwrap_or(301)),
     }
 }
 

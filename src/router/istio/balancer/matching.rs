@@ -218,14 +218,17 @@ impl fmt::Display for Test<'_> {
     }
 }
 
-/// Whether every path that an entry of `match` takes begins with `start`.
-pub fn lies_below(entry: &Value, start: &str) -> bool {
-    tests(entry)
-        .into_iter()
-        .any(|test| match (test.part, test.wanted) {
-            (Part::Path { .. }, Wanted::Exact(own) | Wanted::Prefix(own)) => {
-                test.is_same_text(own.get(..start.len()), start)
-            }
-            _ => false,
-        })
+/// Whether one entry of `match` takes the path that another is written for.
+pub fn takes_path_of(entry: &Value, other: &Value, place: impl FnOnce() -> Place) -> bool {
+    let on_path = |entry| tests(entry).into_iter().find(|test| test.path().is_some());
+    let Some(mut own) = on_path(entry) else {
+        return true;
+    };
+    let mut request = Request::example("", "/");
+    if let Some(theirs) = on_path(other) {
+        // If the other ignores case, some of its requests have this one's.
+        own.part = theirs.part;
+        request = request.and_then(|request| theirs.example(request));
+    }
+    request.is_some_and(|request| own.passes(&request, place).unwrap_or(false))
 }

@@ -12,7 +12,7 @@ use std::{
 };
 
 use self::{hosts::Hosts, route::Route};
-pub use self::{matching::lies_below, route::first_taking_all};
+pub use self::{matching::takes_path_of, route::first_taking_all};
 use super::kinds::VIRTUAL_SERVICE;
 use crate::{
     model::{Key, Object, Result, json::Json},

@@ -135,7 +135,10 @@ impl<'a> Route<'a> {
 
     /// A field of the route, or else of the route that delegates to it.
     pub fn setting(&self, name: &str) -> &'a Value {
-        self.value.get(name).unwrap_or(&self.delegator[name])
+        match &self.value[name] {
+            Value::Null => &self.delegator[name],
+            own => own,
+        }
     }
 
     pub fn takes_all(&self) -> bool {

@@ -5,21 +5,14 @@ use serde_json::Value;
 
 use crate::{
     model::{Object, Problem, Rule, Side, Step, json::Json, words},
-    router::istio::{
-        balancer::lies_below,
-        controller::{Istio, select::Selection, weigh::Role},
+    router::{
+        fields_lost,
+        istio::{
+            balancer::takes_path_of,
+            controller::{Istio, select::Selection, weigh::Role},
+        },
     },
 };
-
-/// What a route does besides picking a destination.
-const SETTINGS: [&str; 6] = [
-    "rewrite",
-    "headers",
-    "corsPolicy",
-    "timeout",
-    "retries",
-    "fault",
-];
 
 /// `widest` is the index of the first route that takes every request.
 pub fn check(
@@ -29,10 +22,13 @@ pub fn check(
     widest: Option<usize>,
 ) -> Vec<Problem> {
     let steps = istio.rollout.steps().iter().enumerate();
+    let routes = object.value.at("spec.http").items();
     let mut problems = Vec::new();
     let mut told = Vec::new();
     for (index, step) in steps {
-        for change in step.routes().filter(|change| change.sets) {
+        let changes = step.routes().filter(|change| change.sets);
+        let written = istio.routes_for(routes, selection, step, Side::Ping);
+        for (change, route) in changes.zip(written.iter().flatten()) {
             let added = Added {
                 istio,
                 object,
@@ -41,6 +37,7 @@ pub fn check(
                 index,
                 field: change.field,
                 name: change.name,
+                route,
             };
             // Each step of a kind has the same faults, and the first is enough to tell.
             for problem in [
@@ -70,15 +67,12 @@ struct Added<'a> {
     index: usize,
     field: &'a str,
     name: &'a str,
+    route: &'a Value,
 }
 
 impl Added<'_> {
     fn routes(&self) -> &[Value] {
         self.object.value.at("spec.http").items()
-    }
-
-    fn is_mirror(&self) -> bool {
-        self.field == "setMirrorRoute"
     }
 
     fn unweighted(&self) -> Option<Problem> {
@@ -103,27 +97,19 @@ impl Added<'_> {
         Some(Rule::WeightNotWritten.at(place, message, remedy))
     }
 
-    /// Whether it matches some request of a route. A header route tests no path, and a mirror route
-    /// may.
+    /// Whether it takes the path that a route is written for. So a route that takes every path loses
+    /// none of its own to a narrower one.
     fn overlaps(&self, route: &Value) -> bool {
-        let Some(mirror) = self
-            .step
-            .set_mirror_route
-            .as_ref()
-            .filter(|_| self.is_mirror())
-        else {
-            return true;
+        let place = || self.istio.rollout.step_place(self.index);
+        let theirs = match route["match"].items() {
+            [] => &[Value::Null],
+            entries => entries,
         };
-        let entries = route["match"].items();
-        mirror.matches.iter().any(|test| {
-            let Some(path) = &test.path else { return true };
-            let own = if path.exact.is_empty() {
-                &path.prefix
-            } else {
-                &path.exact
-            };
-            // A route that takes every path loses none of its own to a narrower one.
-            !own.is_empty() && entries.iter().any(|entry| lies_below(entry, own))
+        let mut own = self.route["match"].items().iter();
+        own.any(|entry| {
+            theirs
+                .iter()
+                .any(|other| takes_path_of(entry, other, place))
         })
     }
 
@@ -154,10 +140,7 @@ impl Added<'_> {
         let picked = self.selection.pick("http", self.routes());
         picked.into_iter().find_map(|index| {
             let route = &self.routes()[index];
-            let lost: Vec<_> = SETTINGS
-                .into_iter()
-                .filter(|name| !route[name].is_null())
-                .collect();
+            let lost = fields_lost(route, self.route);
             let first = lost.first()?;
             let message = format!(
                 "requests that the route `{}` takes lose this route's {}",

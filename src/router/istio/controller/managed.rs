@@ -34,19 +34,29 @@ impl Istio {
     ) {
         let Some(routes) = http(object) else { return };
         routes.retain(|route| step.routes().all(|change| route["name"] != **change.name));
-        let weighted = selection
-            .pick("http", routes)
-            .first()
-            .map(|&index| routes[index]["route"].clone());
-        let weighted = weighted.unwrap_or_default();
-        let canary = self.canary_destination(&weighted, side);
-        if let Some(route) = step.set_header_route.as_ref().filter(|route| route.sets()) {
-            routes.push(header_route(route, &canary));
-        }
-        if let Some(route) = step.set_mirror_route.as_ref().filter(|route| route.sets()) {
-            routes.insert(0, mirror_route(route, &weighted, &canary));
-        }
+        let [header, mirror] = self.routes_for(routes, selection, step, side);
+        routes.extend(header);
+        routes.splice(..0, mirror);
         self.order_routes(object);
+    }
+
+    /// The header route and the mirror route that a step adds to these routes.
+    pub fn routes_for(
+        &self,
+        routes: &[Value],
+        selection: &Selection,
+        step: &Step,
+        side: Side,
+    ) -> [Option<Value>; 2] {
+        let first = selection.pick("http", routes).first().copied();
+        let weighted = first.map_or(&Value::Null, |index| &routes[index]["route"]);
+        let canary = self.canary_destination(weighted, side);
+        let header = step.set_header_route.as_ref().filter(|route| route.sets());
+        let mirror = step.set_mirror_route.as_ref().filter(|route| route.sets());
+        [
+            header.map(|route| header_route(route, &canary)),
+            mirror.map(|route| mirror_route(route, weighted, &canary)),
+        ]
     }
 
     /// The port is that of the weighted route's first destination.

@@ -105,7 +105,7 @@ impl<'a> Upstream<'a> {
         }
     }
 
-    fn default_of(owned: OwnedIngress<'a>) -> Option<Upstream<'a>> {
+    pub fn default_of(owned: OwnedIngress<'a>) -> Option<Upstream<'a>> {
         ingress::default_backend(owned.ingress).map(|backend| Upstream {
             namespace: &owned.ingress.key.namespace,
             backend,

@@ -2,6 +2,9 @@
 
 use crate::traffic::{OwnedIngress, Request, pattern};
 
+pub const CANARY: &str = "canary";
+pub const WEIGHT: &str = "canary-weight";
+pub const TOTAL: &str = "canary-weight-total";
 pub const HEADER: &str = "canary-by-header";
 pub const VALUE: &str = "canary-by-header-value";
 pub const PATTERN: &str = "canary-by-header-pattern";
@@ -35,16 +38,14 @@ fn in_force<'a>(name: &str, value: &'a str) -> Option<&'a str> {
 impl<'a> Policy<'a> {
     /// None for an ordinary Ingress.
     pub fn of(owned: OwnedIngress<'a>) -> Option<Policy<'a>> {
-        if owned.flag("canary") != Some(true) {
+        if owned.flag(CANARY) != Some(true) {
             return None;
         }
         let number = |name| owned.setting(name).and_then(|text| text.parse().ok());
         let text = |name| in_force(name, owned.setting(name)?);
         Some(Policy {
-            weight: number("canary-weight").unwrap_or(0),
-            total: number("canary-weight-total")
-                .unwrap_or(0)
-                .max(LEAST_TOTAL.into()),
+            weight: number(WEIGHT).unwrap_or(0),
+            total: number(TOTAL).unwrap_or(0).max(LEAST_TOTAL.into()),
             header: text(HEADER),
             value: text(VALUE),
             pattern: text(PATTERN),

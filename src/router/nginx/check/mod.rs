@@ -6,12 +6,13 @@ mod settings;
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    balancer::{self, NginxConf, Policy, Upstream},
+    balancer::{self, NginxConf, Policy, Upstream, policy::CANARY},
     config::{INGRESS_CONTROLLER, NginxConfig},
+    controller::committed_copy,
 };
 use crate::{
     model::{
-        CanaryRollout, Key, Problem, Report, Reporter, Rule,
+        CanaryRollout, Key, Object, Problem, Report, Reporter, Rule,
         ingress::{self, Path, PathType},
     },
     router::{Installed, Planned},
@@ -22,10 +23,19 @@ struct Checker<'a> {
     installed: &'a Installed<'a>,
     /// The configuration that each Ingress is part of.
     conf_of: HashMap<&'a Key, &'a NginxConf<'a>>,
-    /// The paths of ordinary Ingresses, by the namespace and name of their Service.
-    paths_to: HashMap<(&'a str, &'a str), Vec<(&'a NginxConf<'a>, Path<'a>)>>,
+    /// By the namespace and name of their Service.
+    ways_to: HashMap<(&'a str, &'a str), Vec<Way<'a>>>,
     /// The first Rollout to create each canary Ingress.
     creators: HashMap<Key, &'a CanaryRollout>,
+}
+
+/// A backend of an ordinary Ingress.
+struct Way<'a> {
+    conf: &'a NginxConf<'a>,
+    ingress: &'a Object,
+    upstream: Upstream<'a>,
+    /// None for the default backend.
+    path: Option<Path<'a>>,
 }
 
 pub fn check(installed: &Installed, report: &mut Report) {
@@ -33,7 +43,7 @@ pub fn check(installed: &Installed, report: &mut Report) {
     let mut checker = Checker {
         installed,
         conf_of: HashMap::new(),
-        paths_to: HashMap::new(),
+        ways_to: HashMap::new(),
         creators: HashMap::new(),
     };
     for conf in &confs {
@@ -68,8 +78,17 @@ impl<'a> Checker<'a> {
         for path in ingress::paths(owned.ingress) {
             report.extend(refused_path(path));
             report.extend(overlap(conf, owned, path));
-            let service = (&*key.namespace, path.backend.service);
-            self.paths_to.entry(service).or_default().push((conf, path));
+        }
+        let by_path = ingress::paths(owned.ingress).map(|path| (Upstream::of(&path), Some(path)));
+        let by_default = Upstream::default_of(owned).map(|upstream| (upstream, None));
+        for (upstream, path) in by_path.chain(by_default) {
+            let service = (upstream.namespace, upstream.backend.service);
+            self.ways_to.entry(service).or_default().push(Way {
+                conf,
+                ingress: owned.ingress,
+                upstream,
+                path,
+            });
         }
     }
 
@@ -87,14 +106,13 @@ impl<'a> Checker<'a> {
             is_sound &= self.check_stable(&stable, config, report)
                 && self.check_canary(rollout, &canary, &own, report);
         }
-        // Another router may weight what this one does not.
-        if !is_sound || plan.routers > 1 {
+        if !is_sound || plan.is_weighted_behind_ingresses {
             return;
         }
         let stable = (&*rollout.key().namespace, &*rollout.canary.stable_service);
-        for (conf, path) in self.paths_to.get(&stable).into_iter().flatten() {
-            if conf.canary_of(&Upstream::of(path)).is_none() {
-                report.add(unmanaged(rollout, path));
+        for way in self.ways_to.get(&stable).into_iter().flatten() {
+            if way.conf.canary_of(&way.upstream).is_none() {
+                report.add(unmanaged(rollout, way));
             }
         }
     }
@@ -124,7 +142,7 @@ impl<'a> Checker<'a> {
         report: &mut Reporter,
     ) -> bool {
         // A jammed Rollout creates no canary, and a committed one is reported as that.
-        let is_committed = self.installed.app.get(key).is_some();
+        let is_committed = committed_copy(self.installed.app, rollout, key).is_some();
         match (self.installed.deployed.get(key), self.conf_of.get(key)) {
             (Some(created), Some(conf)) if !is_committed => {
                 canary::check(rollout, created, conf, own, report)
@@ -139,7 +157,7 @@ fn marked_as_canary(stable: OwnedIngress) -> Option<Problem> {
         let message = "the stable Ingress is itself a canary, \
             so there is no main path for any weight to split";
         Rule::NginxCanaryCancelled.at(
-            stable.setting_place("canary"),
+            stable.setting_place(CANARY),
             message,
             "remove the canary annotations",
         )
@@ -166,7 +184,7 @@ fn refused_path(path: Path) -> Option<Problem> {
 fn overlap(conf: &NginxConf, owned: OwnedIngress, path: Path) -> Option<Problem> {
     let location = conf.location_of(&path)?;
     let first = location.owned?;
-    let has_key = |ingress: OwnedIngress| ingress.setting("canary").is_some();
+    let has_key = |ingress: OwnedIngress| ingress.setting(CANARY).is_some();
     if first.ingress.key == path.ingress.key || has_key(first) || has_key(owned) {
         return None;
     }
@@ -194,14 +212,23 @@ fn name_taken(rollout: &CanaryRollout, canary: &Key, first: &CanaryRollout) -> O
     })
 }
 
-fn unmanaged(rollout: &CanaryRollout, path: &Path) -> Problem {
+fn unmanaged(rollout: &CanaryRollout, way: &Way) -> Problem {
+    let name = &way.ingress.key.name;
+    let (what, place, remedy) = match way.path {
+        Some(path) => (
+            path.to_string(),
+            path.place(),
+            format!("list `{name}` in `stableIngresses`"),
+        ),
+        None => (
+            "the default backend".into(),
+            ingress::default_place(way.ingress),
+            format!("write it as the path `/`, and list `{name}` in `stableIngresses`"),
+        ),
+    };
     let message =
-        format!("{path} reaches the stable Service past the canary, so no step moves its traffic");
-    let problem = Rule::UnmanagedBackend.at(
-        path.place(),
-        message,
-        format!("list `{}` in `stableIngresses`", path.ingress.key.name),
-    );
+        format!("{what} reaches the stable Service past the canary, so no step moves its traffic");
+    let problem = Rule::UnmanagedBackend.at(place, message, remedy);
     problem.see(
         rollout.place("trafficRouting.nginx"),
         "the Rollout's Ingresses",

@@ -3,8 +3,9 @@
 use crate::{
     model::{CanaryRollout, Reporter, Rule, words},
     router::nginx::{
-        balancer::policy::{COOKIE, HEADER, LEAST_TOTAL, PATTERN, VALUE, is_accepted},
+        balancer::policy::{COOKIE, HEADER, LEAST_TOTAL, PATTERN, VALUE, WEIGHT, is_accepted},
         config::{Annotation, NginxConfig},
+        controller::forced_settings,
     },
 };
 
@@ -32,7 +33,8 @@ pub fn check(rollout: &CanaryRollout, config: &NginxConfig, report: &mut Reporte
             let message = format!("`{}` is set twice, and this value can be lost", one.key);
             Some((message, "set it once".into()))
         } else {
-            dropped(name_of(one, config), one.value, has_header)
+            let name = name_of(one, config);
+            overwritten(rollout, name, one.value).or_else(|| dropped(name, one.value, has_header))
         };
         if let Some((message, remedy)) = fault {
             report.add(Rule::NginxAnnotationDropped.at(one.place.clone(), message, remedy));
@@ -47,16 +49,22 @@ fn name_of<'a>(annotation: &'a Annotation, config: &NginxConfig) -> &'a str {
         .unwrap_or_default()
 }
 
-/// Why a setting does nothing, and the remedy.
+/// Why a setting never reaches the canary Ingress, and the remedy.
+fn overwritten(rollout: &CanaryRollout, name: &str, value: &str) -> Option<(String, String)> {
+    let mut forced = forced_settings(rollout).into_iter();
+    let (_, forced) = forced.find(|(own, _)| *own == name)?;
+    let remedy = match name {
+        WEIGHT => "remove it, and use `setWeight` steps",
+        _ if value == forced => return None,
+        _ => "remove it",
+    };
+    Some((format!("the controller overwrites `{name}`"), remedy.into()))
+}
+
+/// Why ingress-nginx passes over a setting, and the remedy.
 fn dropped(name: &str, value: &str, has_header: bool) -> Option<(String, String)> {
     let is_known = SETTINGS.contains(&name);
-    if name == "canary-weight" {
-        let message = "the controller overwrites `canary-weight`";
-        Some((
-            message.into(),
-            "remove it, and use `setWeight` steps".into(),
-        ))
-    } else if is_known && !is_accepted(name, value) {
+    if is_known && !is_accepted(name, value) {
         let message = format!(
             "ingress-nginx discards this `{name}`, because of a character that it does not allow"
         );
