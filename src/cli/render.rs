@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
+    rc::Rc,
 };
 
 use super::{Done, Outcome, Terminal, input::Input};
@@ -13,12 +14,11 @@ use crate::{
     output::{
         self,
         diff::{Diff, tally},
-        manifests,
+        manifests::{self, FrameText},
         tree::{self, Folder, Layout, Lock, Prune},
     },
     pipeline::{self, Job, LeftOut},
     read,
-    router::Cluster,
 };
 
 /// Write the routing objects of every frame, as files to commit
@@ -232,13 +232,11 @@ fn chosen(
     forecast: &Forecast,
     plan: &RolloutPlan,
     scenarios: &[Scenario],
-) -> Result<Vec<(String, Cluster)>> {
+) -> Result<Vec<(String, Rc<FrameText>)>> {
     let wanted = match args.weight.map(|weight| (weight, plan.step_at(weight))) {
         Some((weight, None)) => {
-            return Ok(vec![(
-                format!("weight {weight}"),
-                forecast.at_weight(plan, weight)?,
-            )]);
+            let text = FrameText::of(&forecast.at_weight(plan, weight)?);
+            return Ok(vec![(format!("weight {weight}"), text.into())]);
         }
         Some((_, step)) => step,
         None => args.step,
@@ -249,19 +247,19 @@ fn chosen(
     let promote = wanted.map(|_| Scenario::Promote);
     for scenario in scenarios.iter().copied().chain(promote) {
         let mut before = None;
-        for (name, objects) in forecast.objects(plan, scenario)? {
+        for (name, text) in forecast.view_objects(plan, scenario, FrameText::of)? {
             if Some(name) == wanted {
-                return Ok(vec![(name.to_string(), objects)]);
+                return Ok(vec![(name.to_string(), text)]);
             }
-            if tree::is_distinct(name, &objects, before.as_ref()) {
+            if tree::is_distinct(name, before.as_ref() == Some(&text)) {
                 let label = match scenario {
                     Scenario::Promote => name.to_string(),
                     _ => format!("{scenario} {name}"),
                 };
-                found.push((label, objects.clone()));
+                found.push((label, text.clone()));
             }
             names.insert(name);
-            before = Some(objects);
+            before = Some(text);
         }
     }
     let Some(wanted) = wanted else {

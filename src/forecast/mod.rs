@@ -27,6 +27,7 @@ pub use way_back::Revert;
 
 use std::{
     collections::HashSet,
+    rc::Rc,
     sync::{Arc, OnceLock},
 };
 
@@ -190,18 +191,25 @@ impl Forecast {
         Ok(self.frames_of(plan, plan.moments(scenario)?))
     }
 
-    /// The objects of a scenario's frames, for a command that shows no traffic.
-    pub fn objects(
+    /// What `view` makes of the objects in each frame of a scenario, for a command that shows no
+    /// traffic. The objects are edited in place, which spares a copy for each frame.
+    pub fn view_objects<T>(
         &self,
         plan: &RolloutPlan,
         scenario: Scenario,
-    ) -> Result<Vec<(FrameName, Cluster)>> {
+        view: impl Fn(&Cluster) -> T,
+    ) -> Result<Vec<(FrameName, Rc<T>)>> {
         let mut objects = self.rest.only(&plan.keys);
-        let each = plan.moments(scenario)?.into_iter().map(|moment| {
-            plan.advance(&moment, &mut objects);
-            (moment.name, objects.clone())
-        });
-        Ok(each.collect())
+        let mut views = Vec::<(_, Rc<T>)>::new();
+        for moment in plan.moments(scenario)? {
+            let is_written = plan.advance(&moment, &mut objects);
+            let seen = match views.last() {
+                Some((_, last)) if !is_written => last.clone(),
+                _ => view(&objects).into(),
+            };
+            views.push((moment.name, seen));
+        }
+        Ok(views)
     }
 
     /// The frames of the Rollout's own course, where nothing intervenes.

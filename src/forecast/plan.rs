@@ -113,24 +113,25 @@ impl RolloutPlan {
         self.point_services(&self.promote[0].state, cluster);
     }
 
-    /// Brings the objects from the moment before to this one. For `initial` they are already there.
-    pub fn advance(&self, moment: &Moment, objects: &mut Cluster) {
+    /// Brings the objects from the moment before to this one, and returns whether it may have
+    /// changed them. For `initial` they are already there.
+    pub fn advance(&self, moment: &Moment, objects: &mut Cluster) -> bool {
+        let sync = self.start.as_ref().and_then(|start| start.sync.as_ref());
+        let sync = sync.filter(|_| moment.name == FrameName::Round(Event::Sync, 0));
         match (moment.name, &self.start) {
-            (FrameName::Initial, _) => return,
+            (FrameName::Initial, _) => return false,
             (FrameName::Now, Some(start)) => {
                 *objects = start.objects_now();
-                return;
+                return true;
             }
-            (
-                FrameName::Round(Event::Sync, 0),
-                Some(Start {
-                    sync: Some(sync), ..
-                }),
-            ) => objects.clone_from(&sync.objects),
             _ => {}
+        }
+        if let Some(sync) = sync {
+            objects.clone_from(&sync.objects);
         }
         self.replay(&moment.calls, objects);
         self.point_services(&moment.state, objects);
+        sync.is_some() || !moment.calls.is_empty() || self.canary.is_none()
     }
 
     fn replay(&self, calls: &[Call], cluster: &mut Cluster) {

@@ -81,7 +81,7 @@ pub fn holds_secret(text: &str) -> bool {
 }
 
 /// A run of bytes in a document, and the line it starts on, from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     pub line: usize,
     pub start: usize,

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{FrameName, Key, Place, Problem, Rule, Severity};
+use super::{FrameName, Key, Place, Problem, Rule, Segment, Severity, Span};
 
 #[derive(Clone)]
 pub struct Finding {
@@ -27,8 +27,8 @@ impl Finding {
 #[derive(Default)]
 pub struct Report {
     pub findings: Vec<Finding>,
-    seen: HashMap<(Rule, String), usize>,
-    places: HashSet<(Rule, String)>,
+    seen: HashMap<(Rule, Spot, String), usize>,
+    places: HashSet<(Rule, Spot)>,
 }
 
 /// A report, while it is given findings about certain Rollouts.
@@ -78,13 +78,9 @@ impl Reporter<'_> {
             &problem.message
         };
         self.report.places.insert((rule, identity(place)));
-        let identity = format!("{} {words}", identity(place));
+        let identity = (rule, identity(place), words.to_owned());
         let findings = &mut self.report.findings;
-        let index = *self
-            .report
-            .seen
-            .entry((rule, identity))
-            .or_insert(findings.len());
+        let index = *self.report.seen.entry(identity).or_insert(findings.len());
         if index == findings.len() {
             findings.push(Finding {
                 rule,
@@ -103,7 +99,10 @@ impl Reporter<'_> {
     }
 }
 
-fn identity(place: &Place) -> String {
-    let document = Arc::as_ptr(&place.document);
-    format!("{document:p} {:?} {:?}", place.path, place.span)
+/// A place, with its document told by its address.
+type Spot = (usize, Vec<Segment>, Option<Span>);
+
+fn identity(place: &Place) -> Spot {
+    let document = Arc::as_ptr(&place.document).addr();
+    (document, place.path.clone(), place.span)
 }

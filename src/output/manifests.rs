@@ -1,6 +1,6 @@
 //! Objects as a YAML stream.
 
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc};
 
 use crate::{
     model::{AppName, Key, Object},
@@ -26,21 +26,29 @@ pub fn written<'a>(objects: impl Iterator<Item = &'a Object>) -> String {
     text
 }
 
+/// The YAML of each object of a frame.
+#[derive(PartialEq)]
+pub struct FrameText(Vec<String>);
+
+impl FrameText {
+    pub fn of(objects: &Cluster) -> FrameText {
+        let texts = objects.objects().map(|object| yaml::write(&object.value));
+        FrameText(texts.collect())
+    }
+}
+
 /// Named frames for stdout, where a comment on each object says whose it is.
-pub fn frames(app: &AppName, rollout: &Key, frames: &[(String, Cluster)]) -> String {
+pub fn frames(app: &AppName, rollout: &Key, frames: &[(String, Rc<FrameText>)]) -> String {
     // Escaped, because YAML ends a comment at more characters than the newline.
     let owner = app.prefix() + &rollout.full_name();
     let owner = owner.escape_debug().to_string();
-    let mut text = String::new();
-    for (name, objects) in frames {
-        for object in objects.objects() {
-            text.extend(["---\n# ", &owner, " ", name, "\n"]);
-            yaml::append(&mut text, &object.value);
+    let mut parts = Vec::with_capacity(64);
+    for (name, frame) in frames {
+        for object in &frame.0 {
+            parts.extend(["---\n# ", &owner, " ", name, "\n", object]);
         }
     }
-    // Those of all apps are held until the last is done.
-    text.shrink_to_fit();
-    text
+    parts.concat()
 }
 
 /// A whole app. A document whose objects are all untouched keeps its own text, comments included.

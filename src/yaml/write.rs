@@ -3,6 +3,8 @@
 //! serde-saphyr decides how a scalar is spelt, and spends most of its time on words that need no
 //! quotes. So the common layout is written here, byte for byte as the crate writes it.
 
+use std::fmt::Write;
+
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
@@ -91,11 +93,12 @@ fn write_list(text: &mut String, items: &[Value], indent: usize) -> Option<()> {
 fn write_scalar(text: &mut String, value: &Value) -> Option<()> {
     match value {
         Value::String(word) if is_plain_word(word) => text.extend([word, "\n"]),
+        Value::String(word) if is_setting(word) => text.extend(["\"", word, "\"\n"]),
         Value::String(lines) if lines.contains('\n') => return None,
-        Value::String(json) if needs_single_quotes(json) => {
-            text.extend(["'", &json.replace('\'', "''"), "'\n"]);
+        Value::String(json) if needs_single_quotes(json) && !json.contains('\'') => {
+            text.extend(["'", json, "'\n"]);
         }
-        Value::Number(whole) if whole.is_i64() => text.extend([&whole.to_string(), "\n"]),
+        Value::Number(whole) if whole.is_i64() => writeln!(text, "{whole}").ok()?,
         _ => text.push_str(&by_the_crate(value)),
     }
     Some(())
@@ -103,6 +106,11 @@ fn write_scalar(text: &mut String, value: &Value) -> Option<()> {
 
 fn pad(text: &mut String, indent: usize) {
     text.extend(std::iter::repeat_n("  ", indent / 2));
+}
+
+/// A weight or a switch as an annotation holds it, which needs quotes to stay a string.
+fn is_setting(word: &str) -> bool {
+    word == "true" || word.parse::<u16>().is_ok()
 }
 
 /// A name, a host or a path, which needs no quotes as a key or as a value.
@@ -116,7 +124,9 @@ fn is_plain_word(word: &str) -> bool {
 
 /// JSON inside a string, as in an ALB action, gets single quotes and so needs no backslashes.
 fn needs_single_quotes(text: &str) -> bool {
-    text.contains('"') && text.bytes().min() >= Some(b' ') && text.bytes().max() <= Some(b'~')
+    // With no early exit, the compiler tests many bytes at once.
+    let is_printable = |all, byte| all & matches!(byte, b' '..=b'~');
+    text.contains('"') && text.bytes().fold(true, is_printable)
 }
 
 fn by_the_crate(value: &Value) -> String {
@@ -188,6 +198,7 @@ mod tests {
         let mut strings: Vec<String> = serde_json::from_str(&strings).unwrap();
         strings.extend([317, 318, 2000].map(|length| "a".repeat(length)));
         strings.extend(["Inf", "NAN", "infinity", "oFF", "Y"].map(String::from));
+        strings.extend(["true", "0", "08", "+5", "65535", "{\"it's\":1}"].map(String::from));
         for text in strings {
             for object in [json!({"a": {"b": text, "c": [text]}}), json!({&text: 1})] {
                 assert_eq!(write(&object), by_the_crate(&object));

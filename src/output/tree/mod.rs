@@ -20,7 +20,6 @@ use crate::{
     check::CheckedApp,
     forecast::{Frame, RolloutPlan},
     model::{AppName, Failure, FrameName, Key, Object, Problem, Result, Scenario},
-    router::Cluster,
 };
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -40,20 +39,18 @@ pub struct Folder {
     pub files: Vec<(String, String)>,
 }
 
-/// Whether a frame gets a file: the ends do, and each frame whose objects differ from the one
-/// before.
-pub fn is_distinct(name: FrameName, objects: &Cluster, before: Option<&Cluster>) -> bool {
+/// Whether a frame is written out: the ends are, and each frame whose objects differ from those of
+/// the one before.
+pub fn is_distinct(name: FrameName, is_same_as_before: bool) -> bool {
     let is_between = matches!(name, FrameName::Step(_) | FrameName::Round(_, 1..));
-    !is_between || before.is_none_or(|before| !objects.same_as(before))
+    !(is_between && is_same_as_before)
 }
 
 fn distinct(frames: &[Frame]) -> impl Iterator<Item = &Frame> {
-    let befores = [None]
-        .into_iter()
-        .chain(frames.iter().map(|frame| Some(&frame.objects)));
-    let pairs = frames.iter().zip(befores);
-    pairs.filter_map(|(frame, before)| {
-        is_distinct(frame.moment.name, &frame.objects, before).then_some(frame)
+    let befores = [None].into_iter().chain(frames.iter().map(Some));
+    frames.iter().zip(befores).filter_map(|(frame, before)| {
+        let is_same = before.is_some_and(|before| before.objects.same_as(&frame.objects));
+        is_distinct(frame.moment.name, is_same).then_some(frame)
     })
 }
 

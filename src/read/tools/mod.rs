@@ -60,7 +60,7 @@ impl Tool {
             Reader::Stdin | Reader::Files => return None,
             Reader::Helm => Tool::Helm,
             Reader::Kustomize => Tool::Kustomize,
-            Reader::Detected if !root.at(path).is_dir() => {
+            Reader::Detected if Tool::of_file(path).is_some() && !root.at(path).is_dir() => {
                 return Some((Tool::of_file(path)?, path.parent()?.into()));
             }
             // Where a folder is both, Argo CD picks Kustomize.
