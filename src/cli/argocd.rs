@@ -7,7 +7,7 @@ use super::{Outcome, Terminal, build};
 use crate::{
     forecast::{Forecast, RolloutPlan},
     lower::{self, BuildOptions, Hold, Point, TrafficMover},
-    model::{Failure, words},
+    model::{Failure, Version, words},
     output,
     pipeline::{BuildRequest, Job},
     read::argocd::plugin::{self, PARAMETERS},
@@ -71,7 +71,11 @@ fn announce(options: Options, terminal: &Terminal) -> String {
         format!(" The frames are not known: {reasons}.")
     });
     let announcements = PARAMETERS.map(|(name, collection, tooltip)| {
-        let tooltip = format!("{tooltip}{}", if name == "step" { &frames } else { "" });
+        let tooltip = match name {
+            "step" => format!("{tooltip}{frames}"),
+            "controller" => format!("{tooltip} {}.", Version::choices()),
+            _ => tooltip.into(),
+        };
         json!({"name": name, "title": name, "tooltip": tooltip, "collectionType": collection})
     });
     output::json(&Value::from_iter(announcements))

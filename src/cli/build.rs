@@ -65,6 +65,7 @@ pub fn build(mut job: Job, options: BuildOptions, terminal: &Terminal) -> Outcom
     job.rollout = request.rollout.clone();
     let options = &request.options;
     let built = job.only(terminal, |app, run| {
+        request.keeps_hold(&parameters, &app)?;
         let checked = CheckedApp::new(
             Forecast::new(request.prepare(app), run.assumptions.clone()),
             Depth::Errors,

@@ -46,8 +46,12 @@ pub struct Input {
     #[arg(long, help_heading = "Input")]
     pub fetch: bool,
 
-    /// The version of Argo Rollouts: 1.8, 1.9 or 1.10, or a tag such as v1.9.1 [default: 1.10]
-    #[arg(long, value_name = "VERSION", help_heading = "Assumptions")]
+    #[arg(
+        long,
+        value_name = "VERSION",
+        help = format!("The version of Argo Rollouts: {}", Version::choices()),
+        help_heading = "Assumptions"
+    )]
     pub controller: Option<Version>,
     /// The number of replicas, where an autoscaler decides it
     #[arg(long, value_name = "N", help_heading = "Assumptions")]

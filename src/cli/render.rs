@@ -187,7 +187,7 @@ impl Tree {
 
     fn prune(&self, job: &Job, left_out: &[LeftOut], terminal: &Terminal) -> Prune {
         let name = |left: &LeftOut| left.app.description.name.clone();
-        match left_out.iter().find(|left| left.app.may_make_apps()) {
+        match left_out.iter().find(|left| left.app.hides_apps()) {
             _ if !self.prune => Prune::Nothing,
             _ if !job.is_repository => Prune::Rollouts,
             None => Prune::AppsBut(left_out.iter().map(name).collect()),

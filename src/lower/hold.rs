@@ -209,7 +209,7 @@ fn routes_in_force(plan: &RolloutPlan, step: usize) -> Vec<(usize, &'static str)
     let frames = &plan.promote[1..=step + 1];
     let since = frames
         .iter()
-        .rposition(|moment| moment.state.pods(Revision::New).available == 0)
+        .rposition(|moment| moment.state.lacks_canary_pods())
         .map_or(0, |podless| podless + 1);
     let mut in_force: Vec<(usize, RouteChange)> = Vec::new();
     for index in since..=step {

@@ -15,6 +15,15 @@ pub enum Version {
 
 impl Version {
     pub const ALL: [Version; 3] = [Version::V1_8, Version::V1_9, Version::V1_10];
+
+    /// What the flag and the plugin's parameter take.
+    pub fn choices() -> String {
+        let all = words::list(Version::ALL);
+        format!(
+            "{all}, or a tag such as v1.9.1 [default: {}]",
+            Version::default()
+        )
+    }
 }
 
 impl fmt::Display for Version {

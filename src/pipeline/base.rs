@@ -44,12 +44,9 @@ impl Base {
     /// Leaves in a repository's job the apps whose inputs may differ, and adds those that are gone.
     pub fn narrow(&mut self, job: &mut Job) {
         let names: HashSet<_> = job.apps.iter().map(name_of).collect();
-        // The apps of an ApplicationSet that the change breaks are unknown, and not gone.
+        // The apps of a parent or a set that the change breaks are unknown, and not gone.
         let is_newly_unread = |app: &AppConfig| {
-            let was_unread = self
-                .config(name_of(app))
-                .is_some_and(|was| was.obstacle().is_some());
-            app.may_make_apps() && app.obstacle().is_some() && !was_unread
+            app.hides_apps() && !self.config(name_of(app)).is_some_and(AppConfig::hides_apps)
         };
         let is_whole = !job.apps.iter().any(is_newly_unread);
         let gone = self

@@ -7,7 +7,7 @@ use crate::{
     change::Mover,
     forecast::{Assumptions, Forecast, RolloutPlan},
     lower::{self, BuildOptions, TrafficMover},
-    model::{App, Failure, Key, Kind, Result, annotation},
+    model::{App, Failure, Key, Kind, Problem, Result, annotation},
     read::{argocd::plugin::Parameters, config::AppConfig},
     router::table,
 };
@@ -39,6 +39,23 @@ impl BuildRequest {
         options.traffic = options.traffic.or(parameters.one("traffic")?);
         self.rollout = self.rollout.or(parameters.one("rollout")?);
         Ok(self)
+    }
+
+    /// Refuses to be for another Rollout than the one that the parameters hold, which would go
+    /// free.
+    pub fn keeps_hold(&self, parameters: &Parameters, app: &App) -> Result<()> {
+        let held = parameters
+            .one::<String>("step")?
+            .and(parameters.one::<String>("rollout")?);
+        let Some(held) = held else { return Ok(()) };
+        let mut rollouts = app.all(&Kind::ROLLOUT).map(|rollout| &rollout.key);
+        match rollouts.find(|key| key.is_picked_by(Some(&held)) && !self.is_for(key)) {
+            Some(key) => Err(Problem::new(
+                format!("the plugin's parameters hold {key}, and --rollout names another"),
+                "drop --rollout, or name the app's folder to build it without the parameters",
+            )),
+            None => Ok(()),
+        }
     }
 
     /// Split where a Rollout opts in. Where Git moves traffic, it deploys all actions on one

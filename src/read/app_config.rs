@@ -38,7 +38,7 @@ pub struct Discovered {
     pub unread_set: Option<Object>,
     /// As people know them: paths from the top of the repository, or URLs.
     pub sources: Vec<String>,
-    /// Why it cannot be built, where that is known without trying.
+    /// Why it cannot be built, where the search has learned that.
     pub obstacle: Option<Failure>,
     /// What was assumed in order to build it here.
     pub notes: Vec<String>,
@@ -68,10 +68,10 @@ impl AppConfig {
             .or(self.discovered.as_ref()?.unread_set.as_ref())
     }
 
-    pub fn may_make_apps(&self) -> bool {
-        self.discovered
-            .as_ref()
-            .is_some_and(|found| found.may_make_apps)
+    /// Whether it may make other apps, which the search could not learn.
+    pub fn hides_apps(&self) -> bool {
+        let found = self.discovered.as_ref();
+        found.is_some_and(|found| found.may_make_apps && found.obstacle.is_some())
     }
 
     /// The revisions that Argo CD syncs, where the working tree only stands in for them.

@@ -42,7 +42,6 @@ pub fn walked(
     path: &Path,
     namespace: Option<&str>,
 ) -> Result<Contents> {
-    let is_json = path.extension().is_some_and(|end| end == "json");
     let is_argo_cd = source.directory.walk != Walk::Whole;
     let read = root.text(path).and_then(|text| {
         if is_rendered(&text) {
@@ -53,7 +52,7 @@ pub fn walked(
         }
         let name = display(path);
         let mut manifests = objects::read(&text, &Medium::File(name.as_str().into()), namespace)?;
-        if is_argo_cd && is_json && !text.contains("\"kind\"") {
+        if is_argo_cd && is_json(path) && !text.contains("\"kind\"") {
             let place = Place::root(&Document::whole(&name, text));
             let message =
                 "Argo CD takes every JSON file for a manifest, and this one has no `kind`";
@@ -64,17 +63,23 @@ pub fn walked(
         }
         Ok(Contents::Manifests(manifests))
     });
-    let may_be_other = if is_argo_cd {
-        !is_json
-    } else {
-        is_hidden(path.strip_prefix(&source.path).unwrap_or(path))
-    };
     match read {
-        Err(_) if may_be_other && is_no_manifest(&root.at(path)) => {
-            Ok(Contents::Manifests(Manifests::default()))
-        }
+        Err(_) if is_stray(root, source, path) => Ok(Contents::Manifests(Manifests::default())),
         read => read,
     }
+}
+
+/// Whether a source's file that does not parse is another program's, and so no mistake.
+pub fn is_stray(root: &Root, source: &Source, path: &Path) -> bool {
+    let may_be_other = match source.directory.walk {
+        Walk::Whole => is_hidden(path.strip_prefix(&source.path).unwrap_or(path)),
+        Walk::ArgoCd { .. } => !is_json(path),
+    };
+    may_be_other && is_no_manifest(&root.at(path))
+}
+
+fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end == "json")
 }
 
 pub fn is_rendered(text: &str) -> bool {

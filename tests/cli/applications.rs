@@ -294,3 +294,24 @@ fn fetch_pulls_a_remote_chart_into_the_cache() {
     assert_eq!(build("app")[0]["values"], values);
     assert_eq!(sandbox.files("."), before);
 }
+
+#[test]
+fn a_flag_does_not_move_the_plugins_hold_to_another_rollout() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/nginx.yaml", example("nginx"));
+    sandbox.write("shop/alb.yaml", example("alb"));
+    let parameters = json!([
+        {"name": "step", "string": format!("step-2@{}", release(&example("nginx")))},
+        {"name": "rollout", "string": "storefront"},
+    ]);
+    let plugin = json!({"name": "rollcast", "parameters": parameters});
+    deploy(&sandbox, "shop", json!({"path": "shop", "plugin": plugin}));
+    let build = |words| {
+        sandbox
+            .rollcast("build --rollout")
+            .args(str::split(words, ' '))
+    };
+    build("checkout").refusal().has("hold Rollout/storefront");
+    build("shop/storefront").output().has("rollcast/held");
+    build("checkout shop").output().lacks("rollcast/held");
+}

@@ -654,3 +654,35 @@ fn two_applications_of_one_name_can_share_a_glob() {
         ["shop", "shop@clusters/us"]
     );
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_change_that_breaks_an_app_of_apps_deletes_none_of_its_children() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/app.yaml", example("nginx"));
+    sandbox.write("other/app.yaml", example("alb"));
+    let child = application("shop", json!({"path": "shop"}));
+    sandbox.write("children/shop.yaml", child);
+    sandbox.write("rollcast.yaml", "apps: [{argocd: argocd}]\n");
+    deploy(&sandbox, "root", json!({"path": "children"}));
+    deploy(&sandbox, "other", json!({"path": "other"}));
+    sandbox.commit();
+    sandbox.write("children/bad.yaml", "apiVersion: v1\nkind: [\n");
+    sandbox.write(
+        "other/app.yaml",
+        example("alb").edit("setWeight: 25", "setWeight: 30"),
+    );
+    let plan = sandbox.rollcast("plan --base main").exits(0);
+    plan.stdout.has("checkout").lacks("Deletes");
+    plan.stderr.has("children/bad.yaml");
+}
+
+#[test]
+fn a_search_passes_over_an_editors_file_as_a_walk_does() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/app.yaml", example("nginx"));
+    sandbox.write("shop/.notes.yaml", "kind: [todo\n");
+    for words in ["plan shop", "plan"] {
+        sandbox.rollcast(words).output().has("storefront");
+    }
+}

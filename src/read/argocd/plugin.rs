@@ -26,7 +26,7 @@ pub const PARAMETERS: [(&str, &str, &str); 21] = [
     ("traffic", "string", "Who moves traffic: controller (the default) or git."),
     ("stable", "string", "Which of pingPong's Services is stable when Git moves traffic: \
         ping (the default) or pong."),
-    ("controller", "string", "The version of Argo Rollouts: 1.8, 1.9 or 1.10 (the default)."),
+    ("controller", "string", "The version of Argo Rollouts:"),
     ("recurse", "string", "true to read subfolders of a plain folder too."),
     ("exclude", "array", "Globs of files to leave out of a plain folder."),
     ("values", "array", "Helm values files, from the app's folder and inside the repository."),

@@ -98,7 +98,7 @@ impl<'a> Search<'a> {
             .map(|(overlay, _)| overlay);
         let mut built = Vec::new();
         for path in overlays
-            .chain(scan.top_charts())
+            .chain(scan.top_charts(self.repository.root))
             .filter(|path| path.starts_with(folder))
         {
             let description = self.repository.app(vec![Source::at(path)]);
@@ -188,9 +188,10 @@ impl<'a> Search<'a> {
         discovered.may_make_apps = self.may_make_apps(&app.description);
         let mut children = Vec::new();
         if discovered.may_make_apps && discovered.obstacle.is_none() {
-            // Its failure is told when the app itself is built.
-            let objects = self.objects_of(&app);
-            children = objects.unwrap_or_else(|_| self.unbuilt_objects(&app.description));
+            children = self.objects_of(&app).unwrap_or_else(|failure| {
+                app.discovered.get_or_insert_default().obstacle = Some(failure);
+                self.unbuilt_objects(&app.description)
+            });
         }
         let file = Path::new(&*application.origin.document.file).with_extension("");
         self.insert(app, parents.last().copied().unwrap_or(&display(&file)));

@@ -12,7 +12,7 @@ use crate::{
         Root, Source,
         argocd::Repository,
         config::{AppConfig, Discovered},
-        display,
+        display, file,
         tools::chart::{self, Chart},
     },
 };
@@ -40,7 +40,7 @@ pub fn apps(scan: &Scan, repository: &Repository, folder: &Path) -> Vec<AppConfi
         app.place = Some(Place::root(&Document::whole(&display(file), text)));
         apps.push(app);
     };
-    for chart in scan.top_charts() {
+    for chart in scan.top_charts(root) {
         if !Chart::read(root, chart).is_ok_and(|chart| chart.is_library) {
             add(chart, &chart.join(chart::FILE), vec![Source::at(chart)]);
         }
@@ -78,6 +78,10 @@ fn plain_folders(scan: &Scan, root: &Root, top: &Path) -> BTreeMap<PathBuf, Vec<
         let nearest = file
             .ancestors()
             .find(|folder| folders.contains_key(*folder));
+        let is_stray = |folder| {
+            file::is_stray(root, &Source::at(folder), file) && objects_in(root, file).is_err()
+        };
+        let nearest = nearest.filter(|folder| !is_stray(*folder));
         if let Some(own) = nearest.and_then(|folder| folders.get_mut(folder)) {
             own.push(file.clone());
         }

@@ -45,6 +45,7 @@ pub fn is_repository(root: &Root, app: &Description) -> bool {
     {
         return false;
     }
+    // These are the files that it would have as one app, among which any chart would be refused.
     let entries = walk::entries(root, app, source).into_iter().flatten();
     let files: Vec<_> = entries.collect();
     if files.iter().any(|file| Tool::of_file(file).is_some()) {

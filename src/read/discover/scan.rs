@@ -11,7 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::{
     model::{Object, Result, well_known::SECRET_TYPE},
     read::{
-        Globs, Root, display,
+        Globs, Root, Source, display,
         file::is_marked,
         objects::{self, Medium},
         root::clean,
@@ -171,10 +171,11 @@ impl Scan {
     }
 
     /// The charts that are no part of another chart or of a kustomization.
-    pub fn top_charts(&self) -> impl Iterator<Item = &PathBuf> {
-        let is_top =
-            |folder: &&PathBuf| self.is_plain(folder) && !self.kustomizations.contains_key(*folder);
-        self.charts.iter().filter(is_top)
+    pub fn top_charts(&self, root: &Root) -> impl Iterator<Item = &PathBuf> {
+        self.charts.iter().filter(move |folder| {
+            let built_by = Tool::of_source(root, &Source::at(folder));
+            self.is_plain(folder) && matches!(built_by, Some((Tool::Helm, _)))
+        })
     }
 }
 
