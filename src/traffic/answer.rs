@@ -1,10 +1,11 @@
 //! What a balancer does with one request.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, fmt};
 
 use serde_json::Value;
 
-use crate::model::{Key, Place};
+use super::Request;
+use crate::model::{Key, Place, Result};
 
 pub struct Answer {
     pub outcome: Outcome,
@@ -52,6 +53,35 @@ pub struct Miss {
     pub rule: String,
     pub why: String,
     pub place: Place,
+}
+
+/// A rule that is a list of tests, all of which a request must pass.
+pub trait Tests: fmt::Display {
+    /// Those that a request fails, in words.
+    fn failures(&self, request: &Request) -> Result<Vec<String>>;
+    /// The path that it tests, as written.
+    fn path(&self) -> &str;
+    fn place(&self) -> Place;
+}
+
+impl Miss {
+    pub fn nearest<'r, R: Tests + 'r>(
+        rules: impl IntoIterator<Item = &'r R>,
+        request: &Request,
+    ) -> Result<Option<Miss>> {
+        let mut misses = Vec::new();
+        for rule in rules {
+            misses.push((rule, rule.failures(request)?));
+        }
+        let nearest = misses.into_iter().min_by_key(|(rule, failures)| {
+            nearness(failures.len(), rule.path(), request.url.path())
+        });
+        Ok(nearest.map(|(rule, failures)| Miss {
+            rule: rule.to_string(),
+            why: failures.join(", and "),
+            place: rule.place(),
+        }))
+    }
 }
 
 impl Answer {

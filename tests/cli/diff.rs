@@ -180,3 +180,12 @@ fn an_object_that_comes_to_state_the_default_namespace_is_the_same_object() {
         .stdout
         .lacks("removed");
 }
+
+#[test]
+fn another_programs_annotation_is_not_taken_for_an_alb_action() {
+    let marked = |app: String| app.annotate("Ingress", "ci.example.com/actions.run", "7");
+    let faster = example("alb").edit("setWeight: 25", "setWeight: 30");
+    let sandbox = edited(&marked(example("alb")), &marked(faster));
+    let shown = sandbox.rollcast(DIFF).exits(1).stdout;
+    shown.has("checkout-pong:80 25 -> 30 (30%)");
+}

@@ -7,7 +7,7 @@ use crate::{
     model::{
         CanaryRollout, Key, Kind, Object,
         ingress::{Backend, PathType, Port, paths},
-        json::without_nulls,
+        json::{Json, without_nulls},
     },
     traffic::{IngressController, NamedIngresses, OwnedIngress},
 };
@@ -126,6 +126,19 @@ impl AlbConfig {
             .enabled
             .then_some(self.stickiness_config.duration_seconds)
     }
+}
+
+/// The prefix of an Ingress's actions, for a diff that has the object and not its Rollout. That of
+/// the controller's own record wins, as `annotationPrefix` may have given another.
+pub fn prefix_of_actions(ingress: &Value) -> Option<&str> {
+    let annotations = ingress.at("metadata.annotations");
+    let record = annotations.field(MANAGED).text();
+    let actions = annotations.entries().filter_map(|(key, _)| {
+        let (prefix, _) = key.split_once("/actions.")?;
+        Some((record.contains(&format!("\"{key}\"")), prefix))
+    });
+    let known = actions.filter(|(is_recorded, prefix)| *is_recorded || *prefix == PREFIX);
+    known.max().map(|(_, prefix)| prefix)
 }
 
 pub fn backends(ingress: &Object) -> impl Iterator<Item = &str> + Clone {

@@ -6,17 +6,13 @@ use serde_json::Value;
 
 use super::{
     balancer::{Action, ListenerRule, Member, Pattern, Target},
-    config::INGRESS_CONTROLLER,
+    config::prefix_of_actions,
 };
-use crate::{
-    model::{Object, json::Json},
-    router::kind::ListedRule,
-    traffic::OwnedIngress,
-};
+use crate::{model::Object, router::kind::ListedRule, traffic::OwnedIngress};
 
 /// By priority. An object with no action is not the ALB's to explain, and has none.
 pub fn rules(object: &Value) -> Vec<ListedRule> {
-    let Some(prefix) = prefix(object) else {
+    let Some(prefix) = prefix_of_actions(object) else {
         return Vec::new();
     };
     let ingress = &Object::new(&Arc::default(), Vec::new(), object.clone(), None);
@@ -29,13 +25,6 @@ pub fn rules(object: &Value) -> Vec<ListedRule> {
         rules.push(listed("no other rule matches".into(), &settings.action));
     }
     rules
-}
-
-/// The prefix of its actions. If a Rollout's `annotationPrefix` gives another, that is the one.
-fn prefix(object: &Value) -> Option<&str> {
-    let keys = object.at("metadata.annotations").entries();
-    let prefixes = keys.filter_map(|(key, _)| Some(key.split_once("/actions.")?.0));
-    prefixes.min_by_key(|prefix| *prefix == INGRESS_CONTROLLER.prefix)
 }
 
 fn conditions(rule: &ListenerRule) -> String {

@@ -10,7 +10,7 @@ use crate::{
     model::{Kind, Object, Problem, Result, Rule, ingress, json::Json, words},
     traffic::{
         Answer, Balancer, Destination, Example, Fit, FrameView, Miss, Outcome, OwnedIngress,
-        Request, nearness,
+        Request,
     },
 };
 
@@ -88,7 +88,7 @@ impl Balancer for Group<'_> {
             }
         }
         Ok(Answer {
-            nearest: nearest(rules.iter().map(|(_, rule)| *rule), request)?,
+            nearest: Miss::nearest(rules.iter().map(|(_, rule)| *rule), request)?,
             ..default_answer(&members, frame)
         })
     }
@@ -115,24 +115,6 @@ fn default_answer(members: &[&Member], frame: &FrameView) -> Answer {
         }
     }
     Answer::not_found(None)
-}
-
-fn nearest<'r>(
-    rules: impl Iterator<Item = &'r ListenerRule<'r>>,
-    request: &Request,
-) -> Result<Option<Miss>> {
-    let mut misses = Vec::new();
-    for rule in rules {
-        misses.push((rule, rule.failures(request)?));
-    }
-    let nearest = misses.into_iter().min_by_key(|(rule, failures)| {
-        nearness(failures.len(), rule.path.text, request.url.path())
-    });
-    Ok(nearest.map(|(rule, failures)| Miss {
-        rule: rule.to_string(),
-        why: failures.join(", and "),
-        place: rule.path.place(),
-    }))
 }
 
 impl Group<'_> {

@@ -4,8 +4,8 @@ use std::{fmt, sync::LazyLock};
 
 use super::{Action, Condition, ListenerRule, Pattern};
 use crate::{
-    model::Result,
-    traffic::{Request, pattern::regex_matches},
+    model::{Place, Result},
+    traffic::{Request, Tests, pattern::regex_matches},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,16 +24,6 @@ enum Test<'a> {
 impl ListenerRule<'_> {
     pub(super) fn takes(&self, request: &Request) -> Result<bool> {
         Ok(self.failed(request).next().transpose()?.is_none())
-    }
-
-    /// Why the request does not match: one reason for each condition that fails.
-    pub(super) fn failures(&self, request: &Request) -> Result<Vec<String>> {
-        let why = |test| match test {
-            Test::Host => format!("the host is not {}", either(&self.hosts)),
-            Test::Path => format!("the path is not {}", either(&self.paths)),
-            Test::Other(condition) => format!("it needs {condition}"),
-        };
-        self.failed(request).map(|test| test.map(why)).collect()
     }
 
     fn failed(&self, request: &Request) -> impl Iterator<Item = Result<Test<'_>>> {
@@ -123,6 +113,25 @@ impl ListenerRule<'_> {
             }
         }
         Ok(false)
+    }
+}
+
+impl Tests for ListenerRule<'_> {
+    fn failures(&self, request: &Request) -> Result<Vec<String>> {
+        let why = |test| match test {
+            Test::Host => format!("the host is not {}", either(&self.hosts)),
+            Test::Path => format!("the path is not {}", either(&self.paths)),
+            Test::Other(condition) => format!("it needs {condition}"),
+        };
+        self.failed(request).map(|test| test.map(why)).collect()
+    }
+
+    fn path(&self) -> &str {
+        self.path.text
+    }
+
+    fn place(&self) -> Place {
+        self.path.place()
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::AlbConfig;
 use crate::{
     model::{HeaderRoute, json::Json},
-    router::Weights,
+    router::{Weights, alb::config::prefix_of_actions},
 };
 
 /// Compact JSON with the escapes that Go adds.
@@ -89,11 +89,14 @@ pub fn conditions(route: &HeaderRoute) -> String {
 
 /// The canary is the first target group of each action that splits.
 pub fn weights(object: &Value) -> Weights {
+    let Some(prefix) = prefix_of_actions(object) else {
+        return Vec::new();
+    };
     let actions = object
         .at("metadata.annotations")
         .entries()
         .filter_map(|(key, text)| {
-            let (_, name) = key.split_once("/actions.")?;
+            let name = key.strip_prefix(prefix)?.strip_prefix("/actions.")?;
             let action: Value = serde_json::from_str(text.as_str()?).ok()?;
             let [canary, _, ..] = action.at("ForwardConfig.TargetGroups").items() else {
                 return None;

@@ -101,11 +101,9 @@ fn fails_on(ingress: &Object, rollout: &CanaryRollout, actions: &[&str]) -> Opti
 
 /// What fails only at a route step, or only in some clusters.
 pub fn risks(rollout: &CanaryRollout, config: &AlbConfig, ingress: &Object) -> Vec<Problem> {
-    let steps = rollout.steps().iter().enumerate();
-    let routes = steps.filter_map(|(index, step)| Some((index, step.set_header_route.as_ref()?)));
-    let routes = routes.filter(|(_, route)| route.sets());
     let place = |index| rollout.step_place(index).field("setHeaderRoute.name");
-    let mut risks: Vec<_> = routes
+    let mut risks: Vec<_> = rollout
+        .header_routes()
         .filter_map(|(index, route)| {
             refused_key(config, "conditions", &route.name, || place(index))
         })

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Attachment, or_default};
 use crate::{
     model::{Kind, Object, Place, Result, json::Json},
-    traffic::{Answer, Destination, Example, Outcome, Request, pattern},
+    traffic::{Answer, Destination, Example, Outcome, Request, Tests, pattern},
 };
 
 const REGEX: &str = "RegularExpression";
@@ -43,10 +43,6 @@ impl<'a> Match<'a> {
                     tests,
                 })
             })
-    }
-
-    pub fn path(&self) -> &str {
-        self.tests["path"]["value"].as_str().unwrap_or("/")
     }
 
     fn path_kind(&self) -> &str {
@@ -110,39 +106,6 @@ impl<'a> Match<'a> {
 
     pub fn takes(&self, request: &Request) -> Result<bool> {
         Ok(self.has_path(request)? && self.failures(request)?.is_empty())
-    }
-
-    pub fn failures(&self, request: &Request) -> Result<Vec<String>> {
-        let mut failures = Vec::new();
-        if self.attachment.host_rank(&request.host).is_none() {
-            failures.push(format!(
-                "the host is not {}",
-                self.attachment.hostnames().join(" or ")
-            ));
-        }
-        if !self.has_path(request)? {
-            failures.push(format!(
-                "the path does not match {} {}",
-                self.path_kind(),
-                self.path()
-            ));
-        }
-        if let Some(method) = self.tests["method"].as_str()
-            && method != request.method
-        {
-            failures.push(format!("it needs method {method}"));
-        }
-        for test in self.named_tests() {
-            let sent = if test.is_header {
-                request.header(test.name).next().map(String::from)
-            } else {
-                request.query(test.name)
-            };
-            if !sent.map_or(Ok(false), |sent| self.is(test.kind, test.value, &sent))? {
-                failures.push(format!("it needs {test}"));
-            }
-        }
-        Ok(failures)
     }
 
     fn filters(&self, kind: &'a str) -> impl Iterator<Item = &'a Value> + use<'a> {
@@ -237,9 +200,14 @@ impl<'a> Match<'a> {
         }
         self.attachment.on_listener(request)
     }
+}
 
-    /// Where the rule was written, though the plugin has since deleted rules before it.
-    pub fn place(&self) -> Place {
+impl<'a> Tests for Match<'a> {
+    fn path(&self) -> &str {
+        self.tests["path"]["value"].as_str().unwrap_or("/")
+    }
+
+    fn place(&self) -> Place {
         let first_backend = |rule: &'a Value| &rule["backendRefs"][0]["name"];
         let is_same = |written: &'a Value| {
             written["name"] == self.rule["name"]
@@ -252,6 +220,39 @@ impl<'a> Match<'a> {
             Some(index) => rules.index(index),
             None => rules,
         }
+    }
+
+    fn failures(&self, request: &Request) -> Result<Vec<String>> {
+        let mut failures = Vec::new();
+        if self.attachment.host_rank(&request.host).is_none() {
+            failures.push(format!(
+                "the host is not {}",
+                self.attachment.hostnames().join(" or ")
+            ));
+        }
+        if !self.has_path(request)? {
+            failures.push(format!(
+                "the path does not match {} {}",
+                self.path_kind(),
+                self.path()
+            ));
+        }
+        if let Some(method) = self.tests["method"].as_str()
+            && method != request.method
+        {
+            failures.push(format!("it needs method {method}"));
+        }
+        for test in self.named_tests() {
+            let sent = if test.is_header {
+                request.header(test.name).next().map(String::from)
+            } else {
+                request.query(test.name)
+            };
+            if !sent.map_or(Ok(false), |sent| self.is(test.kind, test.value, &sent))? {
+                failures.push(format!("it needs {test}"));
+            }
+        }
+        Ok(failures)
     }
 }
 

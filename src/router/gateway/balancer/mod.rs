@@ -11,7 +11,7 @@ use self::{listener::Attachment, matching::Match};
 use super::config::{GATEWAY, HTTP_ROUTE};
 use crate::{
     model::{Result, json::Json},
-    traffic::{Answer, Balancer, Deployed, Example, Fit, FrameView, Miss, Request, nearness},
+    traffic::{Answer, Balancer, Deployed, Example, Fit, FrameView, Miss, Request},
 };
 
 /// The routes that name one parent.
@@ -87,7 +87,7 @@ impl Balancer for Gateway<'_> {
             }
         }
         let Some(best) = matching.iter().min_by_key(|one| one.precedence(request)) else {
-            return Ok(Answer::not_found(nearest(&others, request)?));
+            return Ok(Answer::not_found(Miss::nearest(&others, request)?));
         };
         let mut answer = best.answer(request);
         answer.caveat = guess;
@@ -109,19 +109,4 @@ impl Balancer for Gateway<'_> {
             .flat_map(|one| Match::all(one, one.route));
         matches.flat_map(|one| one.examples()).collect()
     }
-}
-
-fn nearest(matches: &[Match], request: &Request) -> Result<Option<Miss>> {
-    let mut misses = Vec::new();
-    for one in matches {
-        misses.push((one, one.failures(request)?));
-    }
-    let nearest = misses
-        .into_iter()
-        .min_by_key(|(one, failures)| nearness(failures.len(), one.path(), request.url.path()));
-    Ok(nearest.map(|(one, failures)| Miss {
-        rule: one.to_string(),
-        why: failures.join(", and "),
-        place: one.place(),
-    }))
 }

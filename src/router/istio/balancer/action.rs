@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::{Object, json::Json},
-    traffic::{Answer, Destination, Example, FrameView, Outcome, Request},
+    traffic::{Answer, Destination, Example, FrameView, Outcome, Request, Tests},
 };
 
 pub fn answer(route: &Route, request: &Request, hosts: &Hosts, frame: &FrameView) -> Answer {

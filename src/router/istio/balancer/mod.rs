@@ -16,9 +16,7 @@ pub use self::{matching::takes_path_of, route::first_taking_all};
 use super::kinds::VIRTUAL_SERVICE;
 use crate::{
     model::{Key, Object, Result, json::Json},
-    traffic::{
-        Answer, Balancer, Deployed, Example, Fit, FrameView, Miss, Outcome, Request, nearness,
-    },
+    traffic::{Answer, Balancer, Deployed, Example, Fit, FrameView, Miss, Outcome, Request, Tests},
 };
 
 /// Where a VirtualService applies.
@@ -137,18 +135,7 @@ impl<'a> Envoy<'a> {
                 place: root.place("spec.hosts"),
             }));
         }
-        let mut misses = Vec::new();
-        for route in routes {
-            misses.push((route, route.failures(request)?));
-        }
-        let nearest = misses.into_iter().min_by_key(|(route, failures)| {
-            nearness(failures.len(), route.path(), request.url.path())
-        });
-        Ok(nearest.map(|(route, failures)| Miss {
-            rule: route.to_string(),
-            why: failures.join(", and "),
-            place: route.place(),
-        }))
+        Miss::nearest(routes, request)
     }
 }
 

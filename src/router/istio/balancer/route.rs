@@ -14,7 +14,7 @@ use super::{
 use crate::{
     model::{App, Key, Object, Place, Result, json::Json},
     router::istio::kinds::VIRTUAL_SERVICE,
-    traffic::Request,
+    traffic::{Request, Tests},
 };
 
 pub struct Route<'a> {
@@ -149,11 +149,6 @@ impl<'a> Route<'a> {
         self.tests.iter().any(Test::needs_source)
     }
 
-    /// The text of the test on the path, if there is one.
-    pub fn path(&self) -> &'a str {
-        self.tests.iter().find_map(Test::path).unwrap_or("/")
-    }
-
     /// How much of a path a prefix rewrite replaces.
     pub fn matched_length(&self, path: &str) -> usize {
         self.tests
@@ -162,7 +157,34 @@ impl<'a> Route<'a> {
             .unwrap_or(1)
     }
 
-    pub fn failures(&self, request: &Request) -> Result<Vec<String>> {
+    /// The request, changed so that it passes every test.
+    pub fn example(&self, request: Request) -> Option<Request> {
+        self.tests
+            .iter()
+            .try_fold(request, |request, test| test.example(request))
+    }
+}
+
+impl Tests for Route<'_> {
+    fn path(&self) -> &str {
+        self.tests.iter().find_map(Test::path).unwrap_or("/")
+    }
+
+    fn place(&self) -> Place {
+        let is_same = |written: &Value| {
+            ["name", "match"]
+                .iter()
+                .all(|field| written[field] == self.value[field])
+        };
+        let written = self.object.origin.value.at("spec.http").items();
+        let routes = self.object.place("spec.http");
+        match written.iter().position(is_same) {
+            Some(index) => routes.index(index),
+            None => routes,
+        }
+    }
+
+    fn failures(&self, request: &Request) -> Result<Vec<String>> {
         if self.is_dropped {
             return Ok(vec![
                 "its match is not within its root's, so Istio drops it".into(),
@@ -175,28 +197,6 @@ impl<'a> Route<'a> {
             }
         }
         Ok(failures)
-    }
-
-    /// The request, changed so that it passes every test.
-    pub fn example(&self, request: Request) -> Option<Request> {
-        self.tests
-            .iter()
-            .try_fold(request, |request, test| test.example(request))
-    }
-
-    /// Where the route was written, though the controller has since put its own before it.
-    pub fn place(&self) -> Place {
-        let is_same = |written: &Value| {
-            ["name", "match"]
-                .iter()
-                .all(|field| written[field] == self.value[field])
-        };
-        let written = self.object.origin.value.at("spec.http").items();
-        let routes = self.object.place("spec.http");
-        match written.iter().position(is_same) {
-            Some(index) => routes.index(index),
-            None => routes,
-        }
     }
 }
 
