@@ -176,14 +176,9 @@ fn weights(plan: &RolloutPlan) -> Vec<(FrameName, f64)> {
 
 impl Passed {
     fn count(&mut self, gate: &Gate) {
-        match gate.kind {
-            GateKind::Person => self.people += 1,
-            GateKind::Plugin => self.plugins += 1,
-            GateKind::Analysis | GateKind::Experiment if gate.earliest_stop().is_some() => {
-                self.analyses += 1
-            }
-            _ => {}
-        }
+        self.people += usize::from(gate.needs_person());
+        self.plugins += usize::from(gate.kind == GateKind::Plugin);
+        self.analyses += usize::from(gate.kind.holds() && gate.earliest_abort().is_some());
     }
 }
 

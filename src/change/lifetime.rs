@@ -35,7 +35,10 @@ fn takeover(deployment: &Object, before: &Forecast, after: &Side, pods: usize) -
         Some(kept) if before.replicas_after_sync(kept, after.app()) == Some(0) => {
             "are scaled away at once"
         }
-        Some(_) if after.rollout.scales_deployment_down() => "are scaled away",
+        Some(_) if after.rollout.scales_deployment_down() => match after.rollout.workload_pods {
+            Some(_) => "are scaled away until a sync restores its `replicas`",
+            None => "are scaled away",
+        },
         Some(_) => return Effect::plain(format!("{old_pods} keep running beside it")),
     };
     if pods >= running {

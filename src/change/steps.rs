@@ -7,12 +7,12 @@ use super::{
     Effect, Sides,
     fields::{Difference, differences},
 };
-use crate::model::{duration, json::Json, steps_as_hashed, words};
+use crate::model::{Rollout, Step, StepKind, duration, json::Json, steps_as_hashed, words};
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
     let steps =
         [&sides.before, &sides.after].map(|side| steps_as_hashed(side.rollout.field("steps")));
-    let [before, after] = steps.each_ref().map(described);
+    let [before, after] = [&sides.before, &sides.after].map(|side| described(side.rollout));
     let mut effects = Vec::new();
     for edit in capture_diff_slices(Algorithm::Myers, &before, &after) {
         let (tag, old, new) = edit.as_tag_tuple();
@@ -55,44 +55,39 @@ fn numbers(steps: std::ops::Range<usize>) -> String {
     }
 }
 
-fn described(steps: &Value) -> Vec<String> {
-    let describe = |step: &Value| {
-        let mut kinds: Vec<_> = step
-            .entries()
-            .map(|(kind, value)| part(kind, value))
-            .collect();
-        kinds.sort();
-        kinds.join(" and ")
+/// With more detail than a frame's row, where another column tells the wait.
+fn described(rollout: &Rollout) -> Vec<String> {
+    let describe = |step: &Step| {
+        let weight = step.set_weight.map(|weight| format!("weight {weight}"));
+        let scale = step
+            .set_canary_scale
+            .map(|scale| scale.words(rollout.max_weight()));
+        let routes = step.routes().map(|change| change.to_string());
+        let waits = step.kinds().filter_map(|(_, kind)| wait(&kind));
+        let parts = weight.into_iter().chain(scale).chain(routes).chain(waits);
+        Vec::from_iter(parts).join(" and ")
     };
-    steps.items().iter().map(describe).collect()
+    rollout.steps().iter().map(describe).collect()
 }
 
-fn part(kind: &str, settings: &Value) -> String {
-    match kind {
-        "setWeight" => format!("weight {settings}"),
-        "pause" => match (
-            settings.get("duration"),
-            duration::seconds(&settings["duration"]),
-        ) {
-            (None, _) => "pause for a person".into(),
-            (_, Some(seconds)) => format!("pause {}", duration::spell(seconds)),
-            (Some(invalid), None) => format!("pause {invalid}"),
+fn wait(kind: &StepKind) -> Option<String> {
+    Some(match kind {
+        StepKind::Pause(pause) => match &pause.duration {
+            None => "pause for a person".into(),
+            Some(written) => match duration::seconds(written) {
+                Some(seconds) => format!("pause {}", duration::spell(seconds)),
+                None => format!("pause {written}"),
+            },
         },
-        "analysis" => {
-            let templates = settings["templates"].items().iter();
-            let names: Vec<_> = templates.map(|one| one["templateName"].text()).collect();
-            format!("analysis {}", names.join(" + "))
+        StepKind::Analysis(analysis) => {
+            let names = analysis.templates.iter().map(|one| &*one.template_name);
+            format!("analysis {}", Vec::from_iter(names).join(" + "))
         }
-        "experiment" => match settings["duration"].as_str() {
-            Some(time) => format!("experiment of {time}"),
-            None => "experiment".into(),
+        StepKind::Experiment(experiment) => match &experiment.duration {
+            Some(Value::String(time)) => format!("experiment of {time}"),
+            _ => "experiment".into(),
         },
-        "setCanaryScale" => {
-            let sizes = settings
-                .entries()
-                .map(|(key, value)| format!("{key} {value}"));
-            format!("scale to {}", words::list(sizes))
-        }
-        _ => format!("{kind} {}", settings["name"].text()),
-    }
+        StepKind::Plugin(plugin) => format!("plugin {}", plugin["name"].text()),
+        StepKind::Resize | StepKind::Route => return None,
+    })
 }

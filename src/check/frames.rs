@@ -67,8 +67,8 @@ fn unwritten(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     let written = moment.state.weight().unwrap_or(0);
     let is_valid = plan.rollout.allows_weight(wanted) && plan.rollout.replicas > 0;
     (plan.controller.has_router() && is_valid && wanted != written).then(|| {
-        let remedy = match moment.state.pods(Revision::New).available {
-            0 => "give the canary a pod: with none, the controller writes weight 0",
+        let remedy = match moment.state.lacks_canary_pods() {
+            true => "give the canary a pod: with none, the controller writes weight 0",
             _ if plan.controller.is_guard_too_strict() => "remove `maxTrafficWeight`, or run controller 1.9 or later",
             _ => "keep enough stable pods for the rest of the traffic: until then, the controller writes nothing",
         };
@@ -93,7 +93,7 @@ fn step_of<'a>(
 }
 
 fn lacks_canary_pods(plan: &RolloutPlan, moment: &Moment) -> bool {
-    moment.state.pods(Revision::New).available == 0 && plan.rollout.replicas > 0
+    moment.state.lacks_canary_pods() && plan.rollout.replicas > 0
 }
 
 fn route_without_pods(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {

@@ -199,9 +199,7 @@ fn advise(forecast: &Forecast, depth: Depth, report: &mut Report) {
     for rollout in forecast.rollouts() {
         let mut report = report.on([rollout.key()]);
         renamed.check(rollout, app, &mut report);
-        if !forecast.is_dump {
-            replicas::check(rollout, app, &mut report);
-        }
+        replicas::check(rollout, app, &mut report);
     }
     replicas::check_autoscalers(app, report);
     for plan in &forecast.plans {
@@ -212,7 +210,5 @@ fn advise(forecast: &Forecast, depth: Depth, report: &mut Report) {
         }
         bypass::check(forecast, plan, forecast.deployed(), &mut report);
     }
-    if !forecast.is_dump {
-        sync::check(forecast, report);
-    }
+    sync::check(forecast, report);
 }

@@ -5,5 +5,3 @@ pub const KEEP_STABLE_PODS: &str =
 pub const REMOVE_STABLE_SERVICE: &str =
     "remove `stableService`, so that the Service selects old and new pods, or add `trafficRouting`";
 pub const SPLIT_STEP: &str = "put a `-` before the second, to make it a step of its own";
-pub const WRITE_A_UNIT: &str =
-    "write it with a unit, such as `30s`, `10m` or `24h`; there is no `d`";

@@ -5,8 +5,8 @@ use std::{collections::HashSet, fmt::Display};
 use super::{Reporter, canary::check_feature, remedies};
 use crate::{
     model::{
-        CanaryRollout, Completion, FrameName, Place, Problem, Rule, Step, duration,
-        experiment_infix, json::Json, names, words,
+        CanaryRollout, FrameName, Place, Problem, Rule, Step, duration, experiment_infix,
+        json::Json, names, words,
     },
     router::{Feature, table},
     timeline::Quirks,
@@ -82,7 +82,7 @@ impl StepCheck<'_, '_> {
             let remedy = remedies::SPLIT_STEP;
             self.refuse(self.place(second), what, remedy);
         }
-        if step.completion() == Completion::Never {
+        if step.deciding_kind().is_none() {
             let remedy = "give it one; a pause with no end is written `pause: {}`";
             self.refuse(self.place(""), "this step has no kind", remedy);
         }
@@ -193,7 +193,7 @@ impl StepCheck<'_, '_> {
         if !written.is_empty() && duration::parse(written).is_none() {
             let message =
                 format!("`{written}` is no duration, so the experiment's time is never up");
-            let remedy = remedies::WRITE_A_UNIT;
+            let remedy = duration::WRITE_A_UNIT;
             self.add(Rule::ExperimentStalls.at(self.place("experiment.duration"), message, remedy));
         }
     }

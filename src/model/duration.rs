@@ -4,6 +4,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+/// The remedy for a text that is no duration.
+pub const WRITE_A_UNIT: &str =
+    "write it with a unit, such as `30s`, `10m` or `24h`; there is no `d`";
+
 const UNITS: [(&str, f64); 8] = [
     ("ns", 1.0),
     ("us", 1e3),

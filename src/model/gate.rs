@@ -117,16 +117,25 @@ impl Gate {
         named.map(|template| template.template_name.as_str())
     }
 
+    /// Whether only a promotion ends it.
+    pub fn needs_person(&self) -> bool {
+        self.kind == GateKind::Person || self.is_endless
+    }
+
     /// How soon after it begins the gate can stop a bad release. None if it lets every release by.
     pub fn earliest_stop(&self) -> Option<Duration> {
-        match self.kind {
-            GateKind::Person | GateKind::Plugin => Some(Duration::ZERO),
-            _ => self
-                .runs
-                .iter()
-                .filter_map(AnalysisRun::earliest_abort)
-                .min(),
+        if self.needs_person() || self.kind == GateKind::Plugin {
+            return Some(Duration::ZERO);
         }
+        self.earliest_abort()
+    }
+
+    /// How soon one of its analyses can abort the rollout.
+    pub fn earliest_abort(&self) -> Option<Duration> {
+        self.runs
+            .iter()
+            .filter_map(AnalysisRun::earliest_abort)
+            .min()
     }
 
     /// Whether the gate can stop a bad release that stays for this long.

@@ -79,10 +79,21 @@ impl BuildEffect {
 }
 
 impl Rule {
-    /// Whether the rule is about Git holding what the controller writes. In a dump, the controller wrote it.
+    /// Whether the rule is about what Git holds, or what a sync does. A dump tells of neither.
     pub fn is_about_git(self) -> bool {
-        // The controller's own canary Ingress is told by its owner, and any other does jam.
-        self.info().id.ends_with("-committed") && self != Rule::NginxCanaryCommitted
+        // Not `NginxCanaryCommitted`: the controller's own is told by its owner, and any other jams.
+        matches!(
+            self,
+            Rule::AlbActionCommitted
+                | Rule::AlbWeightCommitted
+                | Rule::ReplicasCommitted
+                | Rule::ServiceHashCommitted
+                | Rule::SyncNeverLands
+                | Rule::SyncUndoesRollout
+                | Rule::WeightCommitted
+                | Rule::WorkloadKeepsPods
+                | Rule::WorkloadNotScaledDown
+        )
     }
 }
 

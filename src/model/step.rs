@@ -1,9 +1,14 @@
 //! One entry of `steps`. A step may combine several kinds.
 
+use std::fmt;
+
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::analysis::{Analysis, Argument, MetricPattern, TemplateRef};
+use super::{
+    analysis::{Analysis, Argument, MetricPattern, TemplateRef},
+    words,
+};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -39,6 +44,16 @@ impl CanaryScale {
             .map(CanarySize::Pods)
             .or(self.weight.map(CanarySize::Weight));
         size.filter(|_| !self.match_traffic_weight)
+    }
+
+    /// `most` is the weight that stands for all traffic.
+    pub fn words(self, most: i32) -> String {
+        let size = match self.size() {
+            None => return "scale with weight".into(),
+            Some(CanarySize::Pods(pods)) => words::count(pods.max(0) as usize, "pod"),
+            Some(CanarySize::Weight(weight)) => words::percent(f64::from(weight) / f64::from(most)),
+        };
+        format!("scale to {size}")
     }
 }
 
@@ -168,7 +183,7 @@ pub enum Completion {
     Outside,
     PodsReady,
     AtOnce,
-    /// The step has no kind.
+    /// The step has no kind, or its analysis has no template and so starts no run.
     Never,
 }
 
@@ -224,6 +239,7 @@ impl Step {
     pub fn completion(&self) -> Completion {
         use StepKind::{Analysis, Experiment, Pause, Plugin, Resize, Route};
         match self.deciding_kind() {
+            Some(Analysis(analysis)) if !analysis.has_templates() => Completion::Never,
             Some(Pause(_) | Experiment(_) | Analysis(_)) => Completion::Outside,
             Some(Resize) => Completion::PodsReady,
             Some(Route | Plugin(_)) => Completion::AtOnce,
@@ -265,6 +281,16 @@ pub struct RouteChange<'a> {
     pub field: &'static str,
     pub name: &'a String,
     pub sets: bool,
+}
+
+impl fmt::Display for RouteChange<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (self.sets, self.field) {
+            (false, _) => write!(f, "remove route {}", self.name),
+            (true, "setHeaderRoute") => write!(f, "header route {}", self.name),
+            (true, _) => write!(f, "mirror route {}", self.name),
+        }
+    }
 }
 
 /// Whether two lists of steps have the same hash, so that an edit between them restarts nothing.

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::diagnostic::cite;
 use super::{JSON_VERSION, Paint, paint};
 use crate::{
     model::{AppName, Failure, words},
@@ -44,12 +45,13 @@ impl<'a> Listed<'a> {
     }
 
     fn row(&self) -> Vec<String> {
-        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         let cells = [
             self.name.as_str(),
             self.namespace.unwrap_or("-"),
             &self.sources.join(", "),
-            &format!("{}{line}", self.file.unwrap_or("-")),
+            &self
+                .file
+                .map_or("-".into(), |file| cite(file, self.line, None)),
         ];
         cells.map(words::printable).into()
     }

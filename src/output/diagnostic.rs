@@ -5,7 +5,7 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer,
 use super::{Paint, paint};
 use crate::{
     check::Finding,
-    model::{Place, Problem, Severity, words::printable},
+    model::{Key, Place, Problem, Severity, words::printable},
     yaml::locate,
 };
 
@@ -97,9 +97,14 @@ fn excerpt<'a>(place: &'a Place, kind: AnnotationKind, label: &'a str) -> Vec<El
 /// Where a tool's output has no line in its source, the object stands for the line.
 pub fn file_and_line(place: &Place) -> String {
     let spot = locate(place);
-    match (spot.line, &place.object) {
-        (Some(line), _) => format!("{}:{line}", spot.file),
-        (None, Some(object)) => format!("{} ({object}, as built)", spot.file),
-        (None, None) => format!("{} (as built)", spot.file),
+    cite(spot.file, spot.line, place.object.as_ref())
+}
+
+/// `file_and_line`, of a place that is located already.
+pub fn cite(file: &str, line: Option<usize>, object: Option<&Key>) -> String {
+    match (line, object) {
+        (Some(line), _) => format!("{file}:{line}"),
+        (None, Some(object)) => format!("{file} ({object}, as built)"),
+        (None, None) => format!("{file} (as built)"),
     }
 }

@@ -6,6 +6,7 @@ use anstyle::Style;
 use serde::Serialize;
 use serde_json::json;
 
+use super::diagnostic::cite;
 use super::{
     JSON_VERSION, Paint,
     paint::{BOLD, DIM, GREEN, PLAIN, YELLOW},
@@ -86,9 +87,8 @@ impl RunbookReport {
     }
 
     fn text(&self, paint: Paint) -> String {
-        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         let object = paint.text(BOLD, &self.object);
-        let place = paint.text(DIM, &format!("{}{line}", self.file));
+        let place = paint.text(DIM, &cite(&self.file, self.line, None));
         let mut text = format!("{object}  {place}\n\n");
         text += &fact(paint, DIM, "Selector", &self.selector);
         if self.ignored {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
+use super::diagnostic::cite;
 use super::{
     JSON_VERSION, Paint,
     paint::{BOLD, DIM, GREEN, PLAIN, RED, YELLOW, columns},
@@ -82,10 +83,9 @@ impl CitedRule {
     }
 
     fn words(&self) -> String {
-        match (&self.file, self.line) {
-            (Some(file), Some(line)) => format!("{} ({file}:{line})", self.rule),
-            (Some(file), None) => format!("{} ({file}, as built)", self.rule),
-            (None, _) => self.rule.clone(),
+        match &self.file {
+            Some(file) => format!("{} ({})", self.rule, cite(file, self.line, None)),
+            None => self.rule.clone(),
         }
     }
 }

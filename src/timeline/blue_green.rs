@@ -9,7 +9,7 @@ use super::{
     state::{AnalysisRun, Deadline, Progress},
 };
 use crate::model::{
-    BlueGreen,
+    BlueGreen, FrameName, Gate, GateKind,
     ServiceRole::{Active, Preview},
     analysis::Analysis,
 };
@@ -170,14 +170,27 @@ impl BlueGreenPass<'_> {
             || self.controller.is_in_rollback_window(found)
     }
 
-    fn run_analyses(&self, state: &mut State) {
+    fn cancels_analyses(&self) -> bool {
         let found = self.found;
-        let is_cancelled = found.progress.aborted
+        found.progress.aborted
             || found.progress.promote_full
-            || found.stable.is_none()
+            || found.outgoing().is_none()
             || self.is_fast_rollback()
-            || self.controller.is_in_rollback_window(found);
-        if is_cancelled || found.progress.inconclusive {
+            || self.controller.is_in_rollback_window(found)
+    }
+
+    pub fn skips(&self, gate: &Gate) -> bool {
+        let progress = self.found.progress;
+        let run = match (gate.kind, gate.frame) {
+            (GateKind::Analysis, FrameName::Preview) => progress.analysis_before,
+            (GateKind::Analysis, _) => progress.analysis_after,
+            _ => return self.is_fast_tracked(),
+        };
+        self.cancels_analyses() || run == AnalysisRun::Passed
+    }
+
+    fn run_analyses(&self, state: &mut State) {
+        if self.cancels_analyses() || self.found.progress.inconclusive {
             return;
         }
         let advance = |run: &mut AnalysisRun, hold: usize| match run {
@@ -199,8 +212,7 @@ impl BlueGreenPass<'_> {
             .blue_green
             .preview_replica_count
             .unwrap_or(self.controller.rollout.replicas);
-        found.outgoing().is_some()
-            && ![Selects::Any, Selects::Only(found.template)].contains(&found.selectors[Active])
+        ![Selects::Any, Selects::Only(found.template)].contains(&found.selectors[Active])
             && (found.progress.analysis_before != AnalysisRun::NotStarted
                 || found.template_pods().has_exactly(size))
     }
@@ -264,7 +276,7 @@ impl BlueGreenPass<'_> {
             stall("activeService", reason, "revert the pod template")
         } else if let Some((analysis, _)) = empty {
             let reason = format!("`{analysis}` has no template, so it never runs and never passes");
-            stall(analysis, &reason, "name a template, or remove the analysis")
+            Stall::told_elsewhere(reason)
         } else if self.is_fast_tracked() || self.has_passed_analysis_before() {
             let reason = "a fast rollback is never paused, \
                 and only the end of a pause lets it outgrow the preview";

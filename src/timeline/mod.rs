@@ -32,7 +32,7 @@ pub use share::without_dust;
 pub use stall::Stall;
 pub use state::{ReplicaSet, State};
 
-use crate::model::{BlueGreen, CanarySize, Problem, Rollout, Side, Strategy, limits};
+use crate::model::{BlueGreen, CanarySize, Gate, Problem, Rollout, Side, Strategy, limits};
 
 /// What the timeline needs to know of a router.
 #[derive(Clone, Debug)]
@@ -166,6 +166,13 @@ impl Controller {
                 Ok(())
             }
         }
+    }
+
+    /// Whether a state at a gate's frame does not wait for that gate. A canary that skips a step has
+    /// no frame for it.
+    pub fn skips(&self, gate: &Gate, state: &State) -> bool {
+        let blue_green = self.rollout.blue_green();
+        blue_green.is_some_and(|blue_green| self.blue_green_pass(blue_green, state, 0).skips(gate))
     }
 
     fn blue_green_pass<'a>(

@@ -153,6 +153,11 @@ impl State {
             .position(|pods| pods.revision == revision)
     }
 
+    /// With no ready pod of the template, the controller writes weight 0 and removes its routes.
+    pub fn lacks_canary_pods(&self) -> bool {
+        self.template_pods().available == 0
+    }
+
     pub(super) fn template_pods(&self) -> ReplicaSet {
         self.pods(self.template)
     }

@@ -867,3 +867,16 @@ fn a_new_rollout_has_no_stable_side_to_assume() {
     let plan = sandbox.rollcast("plan app.yaml --base base.yaml");
     plan.output().has("Assum").lacks("--stable");
 }
+
+#[test]
+fn a_takeover_says_that_replicas_in_git_bring_the_deployments_pods_back() {
+    let after = fixture("first-install/after").set("Deployment", "/spec/replicas", 20.into());
+    summary(&fixture("first-install/before"), &after).has("until a sync restores its `replicas`");
+}
+
+#[test]
+fn a_step_is_named_as_the_table_names_it() {
+    let app = example("nginx");
+    let scale = json!({"setCanaryScale": {"replicas": 2, "matchTrafficWeight": true}});
+    summary(&app, &app.canary("steps/1", scale)).has("pause 10m → scale with weight");
+}

@@ -224,3 +224,41 @@ fn a_background_analysis_watches_for_as_long_as_a_bad_release_keeps_it_running()
     let plan = plan(&in_background(&with_metric(limits)));
     assert_eq!(plan["exposure"]["frame"], "step-3");
 }
+
+#[test]
+fn a_return_to_the_stable_revision_lists_no_analysis_as_the_controller_starts_none() {
+    let plan = rollcast("plan commits/v1.yaml --live live.yaml --controller 1.9")
+        .dir("fixtures/live/analysis-blue-green");
+    let plan = plan.args(["--format", "json"]).json()["rollouts"][0].take();
+    assert_eq!(rows(&plan), json!([["person", "preview", 1.0, 0, []]]));
+}
+
+#[test]
+fn a_step_whose_analysis_has_no_template_stalls_and_is_reported_once() {
+    let canary = example("nginx").canary("steps/3/analysis", json!({}));
+    let analysis = "/spec/strategy/blueGreen/prePromotionAnalysis";
+    let blue_green = example("blue-green").set("Rollout", analysis, json!({}));
+    for app in [canary, blue_green] {
+        let plan = plan(&app);
+        let last = items(&plan["frames"]).last().unwrap();
+        text(&last["stalled"]).has("has no template");
+        let findings = plan["findings"].to_string();
+        findings.has("analysis-invalid").lacks("rollout-stalls");
+    }
+}
+
+#[test]
+fn a_metric_that_cannot_start_or_cannot_pass_is_given_no_time_to_pass() {
+    let says = |fields| gate_of(&plan(&with_metric(fields)), "analysis")["summary"].to_string();
+    says(json!({"provider": {}})).lacks("passes after");
+    says(json!({"count": null, "interval": null, "failureLimit": 0, "consecutiveSuccessLimit": 3}))
+        .has("never passes");
+}
+
+#[test]
+fn an_experiment_with_no_end_is_a_manual_gate() {
+    let experiment = json!({"experiment": {"templates": [{"name": "a", "specRef": "canary"}]}});
+    let plan = plan(&example("nginx").canary("steps", json!([{"setWeight": 10}, experiment])));
+    assert_eq!(plan["manualGates"], json!(["step-1"]));
+    assert_eq!(plan["exposure"]["share"], 0.1);
+}

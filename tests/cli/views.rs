@@ -115,3 +115,23 @@ fn a_round_that_says_nothing_is_only_in_the_json() {
     plan().output().has("sync-1").lacks("sync-2");
     plan().args(["--format", "json"]).output().has("sync-2");
 }
+
+#[test]
+fn a_finding_at_a_step_marks_that_step_in_the_table() {
+    let app = example("nginx").canary("steps/1/pause/duration", "soon".into());
+    let table = rollcast("plan - --color never").stdin(app).output();
+    let row = |name| table.lines().find(|line| line.contains(name)).unwrap();
+    assert!(row("step-2").starts_with("  step-2"));
+    assert!(!row("step-1").starts_with("  step-1"), "{table}");
+}
+
+#[test]
+fn the_overview_counts_a_harm_that_no_finding_tells() {
+    let other = example("blue-green").replace("ledger", "journal");
+    let page = |scenario| {
+        let run = rollcast("plan examples/blue-green - --format html --scenario");
+        run.args([scenario]).stdin(&other).output()
+    };
+    page("promote").has("No findings");
+    page("crash@active").has("2 with errors");
+}

@@ -2,11 +2,11 @@
 
 use super::{Site, Stage};
 use crate::{
-    check::{Reporter, remedies},
+    check::Reporter,
     model::{
         Problem, Rule,
-        analysis::{Abort, Arguments, Flaw, Metric, MetricSpec, Schedule, has_tag, limit_flaw},
-        duration, words,
+        analysis::{Abort, Arguments, Flaw, Metric, MetricSpec, Schedule, flaw},
+        words,
     },
 };
 
@@ -28,38 +28,6 @@ pub fn check(site: &Site, report: &mut Reporter) {
     if is_valid && site.run.earliest_abort().is_none() {
         report.extend(nothing_is_judged(site));
     }
-}
-
-/// The first thing that the controller finds wrong when the run starts.
-fn flaw(metric: &MetricSpec) -> Option<Flaw> {
-    limit_flaw(metric)
-        .or_else(|| duration_flaw("interval", &metric.interval))
-        .or_else(|| duration_flaw("initialDelay", &metric.initial_delay))
-        .or_else(|| provider_flaw(metric))
-}
-
-fn duration_flaw(field: &'static str, text: &str) -> Option<Flaw> {
-    if text.is_empty() || has_tag(text) || duration::parse(text).is_some() {
-        return None;
-    }
-    let what = format!("`{text}` is no duration");
-    let remedy = remedies::WRITE_A_UNIT;
-    Some(Flaw(field, what, remedy.into()))
-}
-
-fn provider_flaw(metric: &MetricSpec) -> Option<Flaw> {
-    let (what, remedy) = match metric.providers().len() {
-        0 => (
-            "this metric has no provider",
-            "add one, such as `prometheus`, `web` or `job`",
-        ),
-        1 => return None,
-        _ => (
-            "this metric has several providers",
-            "give each a metric of its own",
-        ),
-    };
-    Some(Flaw("provider", what.into(), remedy.into()))
 }
 
 /// Validation fills a template from its own defaults, whatever the Rollout passes.
@@ -96,7 +64,7 @@ fn limit_out_of_reach(metric: &Metric) -> Option<Problem> {
     let schedule = metric.schedule.filter(|_| !metric.is_dry_run)?;
     let count = schedule.count?;
     let name = &metric.spec.name;
-    if let Some(needed) = schedule.success_limit.filter(|needed| *needed > count) {
+    if let Some(needed) = schedule.successes_out_of_reach() {
         let message =
             format!("`{name}` measures once and needs {needed} successes, so it never passes");
         let place = metric.place().key("consecutiveSuccessLimit");

@@ -1,11 +1,43 @@
-//! Counts and limits of a metric with which the controller refuses to start its run.
+//! What in a metric makes the controller refuse to start its run.
 
-use super::{MetricSpec, Schedule};
+use super::{MetricSpec, Schedule, has_tag};
+use crate::model::duration;
 
 /// A field of a metric, what is wrong with it, and the remedy.
 pub struct Flaw(pub &'static str, pub String, pub String);
 
-pub fn limit_flaw(metric: &MetricSpec) -> Option<Flaw> {
+/// The first thing that the controller finds wrong when the run starts.
+pub fn flaw(metric: &MetricSpec) -> Option<Flaw> {
+    limit_flaw(metric)
+        .or_else(|| duration_flaw("interval", &metric.interval))
+        .or_else(|| duration_flaw("initialDelay", &metric.initial_delay))
+        .or_else(|| provider_flaw(metric))
+}
+
+fn duration_flaw(field: &'static str, text: &str) -> Option<Flaw> {
+    if text.is_empty() || has_tag(text) || duration::parse(text).is_some() {
+        return None;
+    }
+    let what = format!("`{text}` is no duration");
+    Some(Flaw(field, what, duration::WRITE_A_UNIT.into()))
+}
+
+fn provider_flaw(metric: &MetricSpec) -> Option<Flaw> {
+    let (what, remedy) = match metric.providers().len() {
+        0 => (
+            "this metric has no provider",
+            "add one, such as `prometheus`, `web` or `job`",
+        ),
+        1 => return None,
+        _ => (
+            "this metric has several providers",
+            "give each a metric of its own",
+        ),
+    };
+    Some(Flaw("provider", what.into(), remedy.into()))
+}
+
+fn limit_flaw(metric: &MetricSpec) -> Option<Flaw> {
     let count = Schedule::number(&metric.count)?;
     let failures = Schedule::number(&metric.failure_limit)?;
     let successes = Schedule::number(&metric.consecutive_success_limit)?;

@@ -191,6 +191,7 @@ impl fmt::Display for Metric {
             write!(f, "{}", self.abort())?;
         }
         match schedule.passes_after() {
+            _ if schedule.successes_out_of_reach().is_some() => f.write_str("; never passes"),
             None => write!(f, "; goes on while {measures}"),
             Some(Duration::ZERO) => write!(f, "; passes if {measures}"),
             Some(time) => {

@@ -10,7 +10,7 @@ mod template;
 use serde::Deserialize;
 
 pub use arguments::{Argument, Arguments, FieldError, field_of, has_tag, tags};
-pub use limits::{Flaw, limit_flaw};
+pub use limits::{Flaw, flaw};
 pub use metric::{Metric, MetricSpec};
 pub use run::AnalysisRun;
 pub use schedule::{Abort, Schedule};

@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use serde_json::Value;
 
-use super::{MetricSpec, has_tag, limit_flaw};
+use super::{MetricSpec, flaw, has_tag};
 use crate::model::{duration, words};
 
 /// How long the controller waits to measure again after an error.
@@ -64,7 +64,7 @@ impl Abort {
 
 impl Schedule {
     pub fn of(metric: &MetricSpec) -> Option<Schedule> {
-        if limit_flaw(metric).is_some() {
+        if flaw(metric).is_some() {
             return None;
         }
         let time = |text: &str| match text {
@@ -108,6 +108,12 @@ impl Schedule {
     fn time_of(&self, nth: u32) -> Duration {
         let waits = self.interval.saturating_mul(nth - 1);
         self.initial_delay.saturating_add(waits)
+    }
+
+    /// The successes that the metric needs, if it ends before it can have them.
+    pub fn successes_out_of_reach(&self) -> Option<u32> {
+        let count = self.count?;
+        self.success_limit.filter(|needed| *needed > count)
     }
 
     pub fn passes_after(&self) -> Option<Duration> {

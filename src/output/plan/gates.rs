@@ -62,7 +62,7 @@ impl Gates {
             }
             for gate in &stage.gates {
                 list.push(PlannedGate::new(gate, std::slice::from_ref(stage)));
-                if gate.kind == GateKind::Person && stage.is_passed {
+                if gate.needs_person() && stage.is_passed {
                     manual_gates.push(stage.name.to_string());
                 }
             }

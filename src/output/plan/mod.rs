@@ -17,7 +17,10 @@ mod template;
 mod verdict;
 mod view;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 pub use comparison::{Change, Comparison};
 use gates::Gates;
@@ -37,7 +40,7 @@ use crate::{
     check::{CheckedApp, Finding},
     forecast::{Frame, RolloutPlan, Schedule},
     lower,
-    model::{AppName, FrameName, Kind, Rule, Scenario, Severity},
+    model::{AppName, FrameName, Kind, Place, Rule, Scenario, Segment, Severity},
     timeline::{Revision, State},
 };
 
@@ -213,7 +216,14 @@ impl Timeline {
             .about(plan)
             .filter(|finding| finding.severity() > Severity::Note)
             .collect();
-        let gates = rollout.gates(&checked.forecast.app);
+        let states: HashMap<_, _> = (frames.iter())
+            .map(|frame| (frame.moment.name, &frame.moment.state))
+            .collect();
+        let mut gates = rollout.gates(&checked.forecast.app);
+        gates.retain(|gate| {
+            let state = states.get(&gate.frame);
+            state.is_none_or(|state| !plan.controller.skips(gate, state))
+        });
         let mut moments: Vec<_> = (frames.iter().take(1).chain(frames).zip(frames))
             .map(|(before, frame)| Moment::new(checked, plan, before, frame))
             .collect();
@@ -290,6 +300,23 @@ impl Remark {
             finding: finding.clone(),
         }
     }
+
+    /// The frames that a view marks for it: its own, or else that of the step that it points at.
+    fn marked_frames(&self) -> impl Iterator<Item = FrameName> {
+        let Finding {
+            frames, problem, ..
+        } = &self.finding;
+        let place = problem.place.as_ref().filter(|_| frames.is_empty());
+        frames.iter().copied().chain(place.and_then(step_at))
+    }
+}
+
+/// The frame of the step in which a field stands.
+fn step_at(place: &Place) -> Option<FrameName> {
+    place.path.windows(2).find_map(|pair| match pair {
+        [Segment::Key(key), Segment::Index(step)] if key == "steps" => Some(FrameName::Step(*step)),
+        _ => None,
+    })
 }
 
 impl Moment {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::gates;
 use crate::{
     forecast::RolloutPlan,
-    model::{App, CanarySize, Event, FrameName, Rollout, ServiceRole, Step, json::Json, words},
+    model::{App, Event, FrameName, Rollout, ServiceRole, Step, json::Json, words},
     timeline::{Moment, ReplicaSet, State},
 };
 
@@ -100,23 +100,8 @@ fn moves(before: &State, after: &State) -> String {
 }
 
 fn step(step: &Step, most: i32) -> String {
-    let scale = step.set_canary_scale.map(|scale| match scale.size() {
-        None => "scale with weight".into(),
-        Some(CanarySize::Pods(pods)) => {
-            format!("scale to {}", words::count(pods.max(0) as usize, "pod"))
-        }
-        Some(CanarySize::Weight(weight)) => format!(
-            "scale to {}",
-            words::percent(f64::from(weight) / f64::from(most))
-        ),
-    });
-    let routes = step
-        .routes()
-        .map(|change| match (change.sets, change.field) {
-            (false, _) => format!("remove route {}", change.name),
-            (true, "setHeaderRoute") => format!("header route {}", change.name),
-            (true, _) => format!("mirror route {}", change.name),
-        });
+    let scale = step.set_canary_scale.map(|scale| scale.words(most));
+    let routes = step.routes().map(|change| change.to_string());
     let others = [
         step.analysis.as_ref().map(|_| "analysis".into()),
         step.experiment.as_ref().map(|_| "experiment".into()),
@@ -160,7 +145,9 @@ pub fn waits_for(plan: &RolloutPlan, moment: &Moment, app: &App) -> Option<Strin
             Some(_) => FrameName::Preview,
             None => FrameName::Step(state.step()),
         };
-        return gates::waits_for(&rollout.gates(app), frame);
+        let mut gates = rollout.gates(app);
+        gates.retain(|gate| !plan.controller.skips(gate, state));
+        return gates::waits_for(&gates, frame);
     };
     Some(wait.into())
 }

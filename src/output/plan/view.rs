@@ -201,10 +201,10 @@ impl Columns {
 
 /// A row for every frame.
 pub fn rows<'a>(timeline: &'a Timeline, columns: &Columns) -> Vec<Row<'a>> {
-    let mut marks = HashMap::<&str, Severity>::new();
+    let mut marks = HashMap::new();
     for remark in &timeline.findings {
         let severity = remark.finding.severity();
-        for frame in &remark.frames {
+        for frame in remark.marked_frames() {
             let worst = marks.entry(frame).or_insert(severity);
             *worst = severity.max(*worst);
         }
@@ -219,7 +219,7 @@ pub fn rows<'a>(timeline: &'a Timeline, columns: &Columns) -> Vec<Row<'a>> {
         let stall = frame.stalled.as_ref().map(|_| Severity::Error);
         let unknown = frame.share.is_none().then_some(Severity::Warning);
         let failing = frame.loses_requests.then_some(Severity::Error);
-        let finding = marks.get(frame.name.as_str()).copied();
+        let finding = marks.get(&frame.frame).copied();
         Row {
             name: &frame.name,
             does: &frame.does,

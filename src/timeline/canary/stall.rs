@@ -23,11 +23,10 @@ impl CanaryPass<'_> {
         let weight = found.weight().unwrap_or(0);
         let least = canary.min_pods_per_replica_set.unwrap_or(0);
 
-        if self
-            .current_step()
-            .is_some_and(|step| step.completion() == Completion::Never)
-        {
-            Stall::told_elsewhere(format!("step {step} has no kind, so it never ends"))
+        let endless = self.current_step();
+        if let Some(endless) = endless.filter(|step| step.completion() == Completion::Never) {
+            let lack = endless.deciding_kind().map_or("kind", |_| "template");
+            Stall::told_elsewhere(format!("step {step} has no {lack}, so it never ends"))
         } else if weight > 0 && self.controller.is_guard_too_strict() {
             let reason = format!(
                 "this controller blocks low weights when the maximum is above 100, \

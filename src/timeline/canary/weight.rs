@@ -69,7 +69,7 @@ impl CanaryPass<'_> {
                 let step = found.progress.step;
                 call(Op::SetRoutes { step, side });
             }
-            let is_emptied = found.template_pods().available == 0 && found.weight() > Some(0);
+            let is_emptied = found.lacks_canary_pods() && found.weight() > Some(0);
             if is_emptied && self.quirks.lowers_weight_first {
                 call(set_weight);
             }
@@ -133,7 +133,7 @@ impl CanaryPass<'_> {
             removing(0)
         } else if progress.aborted {
             removing(self.weight_on_way_back())
-        } else if available == 0 {
+        } else if found.lacks_canary_pods() {
             Choice {
                 experiment,
                 ..removing(0)

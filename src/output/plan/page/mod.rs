@@ -19,6 +19,8 @@ use crate::{model::Severity, output::templates};
 struct Page<'a> {
     verdict: Option<&'a str>,
     remarks: Vec<String>,
+    /// How many Rollouts have a badge of each severity.
+    badges: Vec<(Severity, String)>,
     /// A sentence on the apps that are left out.
     lacks: Option<String>,
     left_out: &'a [LeftOutApp],
@@ -59,9 +61,19 @@ pub fn page(plan: &Plan) -> String {
     let mut rollouts: Vec<_> = rollouts.par_iter().map(|one| Entry::of(one)).collect();
     rollouts.sort_by_key(|entry| entry.heading.summary.rank);
     let comparison = plan.comparison.as_ref();
+    let badge = |severity| {
+        let has = |entry: &&Entry| entry.heading.badges.iter().any(|(own, _)| *own == severity);
+        let count = rollouts.iter().filter(has).count();
+        (count > 0).then(|| (severity, format!("{count} with {severity}s")))
+    };
     let page = Page {
         verdict: comparison.map(|one| one.verdict.as_str()),
         remarks: comparison.map(Comparison::notes).unwrap_or_default(),
+        badges: Vec::from_iter(
+            [Severity::Error, Severity::Warning]
+                .into_iter()
+                .filter_map(badge),
+        ),
         lacks: plan.lacks(),
         left_out: &plan.left_out,
         rollouts,

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{anchor::Anchor, manifest::Manifest};
 use crate::{
-    model::{FrameName, GateKind, Place, Segment, Severity},
+    model::{FrameName, GateKind, Severity},
     output::{
         diagnostic::file_and_line,
         plan::{
@@ -186,12 +186,7 @@ impl<'a> GateSpan<'a> {
 impl<'a> FindingCard<'a> {
     fn of(remark: &'a Remark, indices: &HashMap<&str, usize>) -> FindingCard<'a> {
         let problem = &remark.finding.problem;
-        let mut frames = remark.frames.clone();
-        if frames.is_empty() {
-            let step = problem.place.as_ref().and_then(step_at);
-            frames.extend(step.map(|step| step.to_string()));
-        }
-        let index = |frame: &String| indices.get(frame.as_str()).copied();
+        let index = |frame: FrameName| indices.get(frame.to_string().as_str()).copied();
         FindingCard {
             rule: remark.rule,
             severity: remark.finding.severity(),
@@ -199,15 +194,7 @@ impl<'a> FindingCard<'a> {
             remedy: &problem.remedy,
             block: problem.block.as_deref(),
             place: problem.place.as_ref().map(file_and_line),
-            frames: frames.iter().filter_map(index).collect(),
+            frames: remark.marked_frames().filter_map(index).collect(),
         }
     }
-}
-
-/// The frame of the step in which a field stands.
-fn step_at(place: &Place) -> Option<FrameName> {
-    place.path.windows(2).find_map(|pair| match pair {
-        [Segment::Key(key), Segment::Index(step)] if key == "steps" => Some(FrameName::Step(*step)),
-        _ => None,
-    })
 }
