@@ -34,22 +34,23 @@ pub fn check(rollout: &Object, app: &App, report: &mut Reporter) {
 }
 
 fn check_numbers(rollout: &Object, report: &mut Reporter) {
-    let spec = &rollout.value["spec"];
+    let spec = rollout.value.field("spec");
     let place = |field| rollout.place("spec").key(field);
     for field in [
         "minReadySeconds",
         "revisionHistoryLimit",
         "progressDeadlineSeconds",
     ] {
-        if spec[field].as_i64().is_some_and(|number| number < 0) {
+        if spec.field(field).as_i64().is_some_and(|number| number < 0) {
             let what = format!("`{field}` is negative");
             report.add(invalid(place(field), what, "set it to 0 or more"));
         }
     }
-    let deadline = spec["progressDeadlineSeconds"]
+    let deadline = spec
+        .field("progressDeadlineSeconds")
         .as_i64()
         .unwrap_or(DEFAULT_DEADLINE);
-    let min_ready = spec["minReadySeconds"].as_i64();
+    let min_ready = spec.field("minReadySeconds").as_i64();
     if (0..=min_ready.unwrap_or(0)).contains(&deadline) {
         let field = match min_ready {
             Some(_) => "minReadySeconds",
@@ -67,7 +68,7 @@ fn check_numbers(rollout: &Object, report: &mut Reporter) {
 fn check_strategy(rollout: &Object, report: &mut Reporter) {
     let strategy = rollout.value.at("spec.strategy");
     let place = |name| rollout.place("spec.strategy").key(name);
-    if strategy["canary"].is_object() && strategy["blueGreen"].is_object() {
+    if strategy.field("canary").is_object() && strategy.field("blueGreen").is_object() {
         report.add(invalid(
             place("blueGreen"),
             "both strategies are set",
@@ -75,7 +76,7 @@ fn check_strategy(rollout: &Object, report: &mut Reporter) {
         ));
     }
     for name in ["canary", "blueGreen"] {
-        if let Some(what) = anti_affinity_flaw(&strategy[name]["antiAffinity"]) {
+        if let Some(what) = anti_affinity_flaw(strategy.field(name).field("antiAffinity")) {
             let remedy = "set one mode; a weight is 1 to 100";
             report.add(invalid(place(name).key("antiAffinity"), what, remedy));
         }

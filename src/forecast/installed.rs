@@ -47,7 +47,7 @@ impl Forecast {
             .iter()
             .filter_map(|object| self.app.get(&object.key));
         let mut written: Vec<_> = written.collect();
-        written.sort_by_key(|object| object.age());
+        written.sort_by_cached_key(|object| object.age());
         for object in written.into_iter().chain(self.rest.objects()) {
             deployed.apply(object);
         }

@@ -19,16 +19,16 @@ pub struct App {
     pub application: Option<Object>,
     /// By the object that each scales.
     autoscalers: HashMap<Key, Autoscaler>,
-    by_key: HashMap<Key, usize>,
-    by_kind: HashMap<Kind, Vec<usize>>,
+    by_key: foldhash::HashMap<Key, usize>,
+    by_kind: foldhash::HashMap<Kind, Vec<usize>>,
     /// The earlier and the later object of each pair with one key.
     duplicates: Vec<(usize, usize)>,
 }
 
 impl App {
     pub fn new(name: AppName, objects: Vec<Object>, flaws: Vec<Problem>) -> App {
-        let mut by_key = HashMap::with_capacity(objects.len());
-        let mut by_kind = HashMap::<_, Vec<_>>::new();
+        let mut by_key = foldhash::HashMap::default();
+        let mut by_kind = foldhash::HashMap::<_, Vec<_>>::default();
         let mut duplicates = Vec::new();
         let mut autoscalers = HashMap::new();
         for (index, object) in objects.iter().enumerate() {

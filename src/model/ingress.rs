@@ -6,7 +6,10 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Object, Place, json::Json};
+use super::{
+    Object, Place,
+    json::{Json, is_same},
+};
 
 pub const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 
@@ -111,7 +114,8 @@ impl Path<'_> {
         let written = rules(&self.ingress.origin.value);
         let has_host = |rule: &&Value| rule.field("host").text() == self.host;
         let own_rule = written.get(self.rule).filter(has_host);
-        if own_rule.and_then(|rule| paths_of(rule).get(self.index)) == Some(self.value) {
+        let own_path = own_rule.and_then(|rule| paths_of(rule).get(self.index));
+        if own_path.is_some_and(|path| is_same(path, self.value)) {
             return Some((self.rule, self.index));
         }
         let of_host = written

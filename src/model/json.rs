@@ -1,6 +1,6 @@
 //! Reading and editing manifests as JSON values, without panics on a shape that is not expected.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, iter};
 
 use serde_json::{Map, Value};
 
@@ -57,14 +57,16 @@ impl Json for Value {
     }
 
     fn at(&self, path: &str) -> &Value {
-        // A plain `char` would start a search that is made for long texts.
-        path.split(['.']).fold(self, Value::field)
+        keys_of(path).fold(self, Value::field)
     }
 
     fn map_at(&mut self, path: &str) -> &mut Map<String, Value> {
-        let keys = path.split(['.']).filter(|key| !key.is_empty());
-        keys.fold(as_map(self), |map, key| {
-            as_map(map.entry(key).or_insert(Value::Null))
+        keys_of(path).fold(as_map(self), |map, key| {
+            let index = map.keys().position(|own| own == key).unwrap_or_else(|| {
+                map.insert(key.into(), Value::Null);
+                map.len() - 1
+            });
+            as_map(map.values_mut().nth(index).expect("the key is there"))
         })
     }
 
@@ -79,6 +81,17 @@ impl Json for Value {
             self.map_at(parent).shift_remove(name);
         }
     }
+}
+
+/// The keys of a dotted path. `split` decodes each character, and paths are followed very often.
+pub fn keys_of(mut path: &str) -> impl Iterator<Item = &str> {
+    let parts = iter::from_fn(move || {
+        let end = path.bytes().position(|byte| byte == b'.');
+        let (key, rest) = path.split_at(end.unwrap_or(path.len()));
+        path = rest.get(1..).unwrap_or_default();
+        (!key.is_empty() || end.is_some()).then_some(key)
+    });
+    parts.filter(|key| !key.is_empty())
 }
 
 fn as_map(value: &mut Value) -> &mut Map<String, Value> {
@@ -100,6 +113,10 @@ pub fn is_same(one: &Value, other: &Value) -> bool {
                 entries.any(|entry| entry.0 == key && is_same(value, entry.1))
             };
             own.len() == others.len() && own.iter().all(|(key, value)| has(key, value))
+        }
+        (Value::Array(own), Value::Array(others)) => {
+            let mut pairs = own.iter().zip(others);
+            own.len() == others.len() && pairs.all(|(own, other)| is_same(own, other))
         }
         _ => one == other,
     }

@@ -73,11 +73,10 @@ impl Document {
 /// Whether a text has a Secret in it, or makes one. It need not parse.
 pub fn holds_secret(text: &str) -> bool {
     let before = |at: usize| text[..at].trim_end_matches([' ', '\t', '\n', '"', '\'', ':', '=']);
-    let is_kind = |(at, _)| before(at).ends_with("kind");
-    text.contains("stringData")
-        || text.contains("secretGenerator")
-        // `contains` is several times quicker, and most texts have no match.
-        || (text.contains("Secret") && text.match_indices("Secret").any(is_kind))
+    let find = |word: &'static str| memchr::memmem::find_iter(text.as_bytes(), word);
+    find("stringData").next().is_some()
+        || find("secretGenerator").next().is_some()
+        || find("Secret").any(|at| before(at).ends_with("kind"))
 }
 
 /// A run of bytes in a document, and the line it starts on, from 0.
@@ -130,9 +129,7 @@ impl Place {
 
     /// Goes down a dotted path.
     pub fn field(self, path: &str) -> Place {
-        path.split(['.'])
-            .filter(|key| !key.is_empty())
-            .fold(self, Place::key)
+        super::json::keys_of(path).fold(self, Place::key)
     }
 
     /// Goes down one key, which may hold dots.

@@ -204,9 +204,7 @@ impl Rollout {
 
     /// The object that a Rollout's `workloadRef` names.
     pub fn workload_of(rollout: &Object) -> Option<Key> {
-        let reference = rollout.value["spec"]
-            .get("workloadRef")
-            .filter(|reference| !reference.is_null())?;
+        let reference = Some(rollout.value.at("spec.workloadRef")).filter(|one| !one.is_null())?;
         let kind = Kind::of(reference["apiVersion"].text(), reference["kind"].text());
         Some(rollout.key.sibling(kind, reference["name"].text()))
     }

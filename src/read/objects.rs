@@ -98,6 +98,12 @@ fn is_manifest(value: &Value) -> bool {
     (has("kind") || lacks_only_kind()) && !is_kustomize_setting(value)
 }
 
+fn is_list(value: &Value) -> bool {
+    let kind = value.field("kind").text();
+    let holds = |items: &Value| items.is_array() || items.is_null();
+    kind.ends_with("List") && value.get("items").map_or(kind == "List", holds)
+}
+
 fn is_kustomize_setting(value: &Value) -> bool {
     value
         .field("apiVersion")
@@ -113,10 +119,7 @@ impl Manifests {
         mut value: Value,
         namespace: Option<&str>,
     ) -> Result<()> {
-        let items = value.get("items");
-        let holds_items = items.is_some_and(|items| items.is_array() || items.is_null());
-        let kind = value.field("kind").text();
-        if kind.ends_with("List") && holds_items || kind == "List" && items.is_none() {
+        if is_list(&value) {
             let items = value.items_mut("items");
             limits::OBJECTS
                 .check(self.objects.len() + items.len())

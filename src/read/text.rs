@@ -7,6 +7,8 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
+use memchr::memchr;
+
 use crate::model::{Document, Place, Problem, Result, Span, limits};
 
 pub const STDIN: &str = "<stdin>";
@@ -49,9 +51,9 @@ fn within_limit(reader: impl Read) -> io::Result<Vec<u8>> {
 /// The text, and whether some bytes were not text.
 pub fn decode(bytes: &[u8]) -> (String, bool) {
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
-    let text = match text.contains('\r') {
-        true => text.replace("\r\n", "\n").replace('\r', "\n"),
-        false => text.into(),
+    let text = match memchr(b'\r', text.as_bytes()) {
+        Some(_) => text.replace("\r\n", "\n").replace('\r', "\n"),
+        None => text.into(),
     };
     (text, is_damaged)
 }
@@ -61,7 +63,11 @@ pub fn checked(bytes: &[u8], name: &str) -> Result<String> {
         .check(bytes.len())
         .map_err(|limit| limit.about(name))?;
     let (mut text, is_damaged) = decode(bytes);
-    if let Some(start) = text.find(if is_damaged { '\u{fffd}' } else { '\0' }) {
+    let flaw = match is_damaged {
+        true => text.find('\u{fffd}'),
+        false => memchr(0, text.as_bytes()),
+    };
+    if let Some(start) = flaw {
         let span = Span {
             line: text[..start].matches('\n').count(),
             start,

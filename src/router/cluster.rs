@@ -3,6 +3,8 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use crate::model::{App, Key, Object, json::Json, well_known::LAST_APPLIED};
 
 /// What only a cluster knows, and a manifest saved from one carries along.
@@ -74,16 +76,17 @@ impl Cluster {
 }
 
 fn as_held(mut object: Object) -> Object {
-    if object.value.get("status").is_some() {
+    let has = |map: &Value, key| map.entries().any(|(own, _)| own == key);
+    if has(&object.value, "status") {
         object.edit().map_at("").shift_remove("status");
     }
     for field in LIVE_METADATA {
-        if object.value["metadata"].get(field).is_some() {
+        if has(object.value.field("metadata"), field) {
             object.edit().remove_entry("metadata", field);
         }
     }
     object.remove_annotation(LAST_APPLIED);
-    if object.origin.has_namespace && object.value["metadata"]["namespace"].text().is_empty() {
+    if object.origin.has_namespace && object.value.at("metadata.namespace").text().is_empty() {
         let namespace = object.key.namespace.as_ref().into();
         let metadata = object.edit().map_at("metadata");
         metadata.shift_remove("namespace");

@@ -1,6 +1,8 @@
 //! An app's objects as a cluster holds them, which is what load balancers are built from.
 
-use std::collections::{HashMap, hash_map::Entry};
+use std::collections::hash_map::Entry;
+
+use foldhash::HashMap;
 
 use super::{IngressController, OwnedIngress, Owners};
 use crate::model::{Key, Kind, Object};
@@ -18,7 +20,7 @@ impl Deployed {
         Deployed {
             owners,
             objects: Vec::new(),
-            by_key: HashMap::new(),
+            by_key: HashMap::default(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Which controller serves an Ingress. Manifests seldom say, so the Rollouts and the class names
 //! are the evidence.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::model::{
     App, CanaryRollout, Key, Kind, Object, Place, Problem, Rule, ingress,
@@ -102,9 +102,9 @@ impl Owners {
     ) -> Owners {
         let mut owners = Owners {
             controllers,
-            named: HashMap::new(),
-            classes: HashMap::new(),
-            declared: HashMap::new(),
+            named: HashMap::default(),
+            classes: HashMap::default(),
+            declared: HashMap::default(),
         };
         for class in app.all(&INGRESS_CLASS) {
             let id = class.value.at("spec.controller").text();

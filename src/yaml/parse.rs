@@ -2,7 +2,7 @@
 
 use std::{
     cell::OnceCell,
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap},
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -42,8 +42,16 @@ struct Open {
 enum Children {
     /// A list's items are kept bare, as there may be very many.
     Items(Vec<Value>),
-    /// Where a map's keys and values start in `Builder::entries`.
+    /// Where a map's entries start in `Builder::entries`.
     Entries(usize),
+}
+
+/// An entry of a map that has not ended. Its value is null until it is read.
+struct OpenEntry {
+    /// None for `<<`.
+    key: Option<String>,
+    span: Span,
+    value: Value,
 }
 
 /// What the documents of a stream have used together, so that many small bombs are one large one.
@@ -57,7 +65,7 @@ struct Builder<'a> {
     document: &'a Arc<Document>,
     usage: &'a Usage,
     open: Vec<Open>,
-    entries: Vec<(Node, Span)>,
+    entries: Vec<OpenEntry>,
     anchors: HashMap<usize, Node>,
     whole: Option<Value>,
     flaws: Vec<Problem>,
@@ -69,8 +77,8 @@ pub fn parse(document: &Arc<Document>, usage: &Usage) -> Result<(Value, Vec<Prob
     let mut builder = Builder {
         document,
         usage,
-        open: Vec::new(),
-        entries: Vec::with_capacity(64),
+        open: Vec::with_capacity(16),
+        entries: Vec::with_capacity(32),
         anchors: HashMap::new(),
         whole: None,
         flaws: Vec::new(),
@@ -153,13 +161,20 @@ impl Builder<'_> {
         limits::DEPTH.check(self.open.len())
     }
 
+    fn remember(&mut self, node: &Node, anchor: usize) -> Result<()> {
+        // An anchor inside another is held once more for each, so it counts as an expansion.
+        if self.open.iter().any(|open| open.anchor != 0) {
+            self.charge(node.bytes)?;
+        }
+        self.anchors.insert(anchor, node.clone());
+        Ok(())
+    }
+
+    // A node is large, and a call would copy each.
+    #[inline(always)]
     fn push(&mut self, node: Node, anchor: usize, span: Span) -> Result<()> {
         if anchor != 0 {
-            // An anchor inside another is held once more for each, so it counts as an expansion.
-            if self.open.iter().any(|open| open.anchor != 0) {
-                self.charge(node.bytes)?;
-            }
-            self.anchors.insert(anchor, node.clone());
+            self.remember(&node, anchor)?;
         }
         let Some(parent) = self.open.last_mut() else {
             self.whole = Some(node.value);
@@ -169,9 +184,17 @@ impl Builder<'_> {
         parent.bytes += node.bytes;
         parent.count += 1;
         parent.span.get_or_insert(span);
-        match &mut parent.children {
-            Children::Items(items) => items.push(node.value),
-            Children::Entries(_) => self.entries.push((node, span)),
+        match (&mut parent.children, self.entries.last_mut()) {
+            (Children::Items(items), _) => items.push(node.value),
+            (_, Some(entry)) if parent.count % 2 == 0 => entry.value = node.value,
+            _ => self.entries.push(OpenEntry {
+                key: match node.is_merge_key {
+                    true => None,
+                    false => Some(key_text(node.value)?),
+                },
+                span,
+                value: Value::Null,
+            }),
         }
         limits::CHILDREN.check(parent.count)
     }
@@ -195,27 +218,27 @@ impl Builder<'_> {
             bytes: open.bytes + NODE_BYTES,
             is_merge_key: false,
         };
-        self.push(node, open.anchor, open.span.unwrap_or(end))
+        let span = open.span.unwrap_or(end);
+        let pushed = self.push(node, open.anchor, span);
+        pushed.map_err(|problem| problem.at(Place::text(self.document, span)))
     }
 
     fn take_map(&mut self, first: usize) -> Result<Value> {
-        let mut map = Map::with_capacity((self.entries.len() - first) / 2);
+        let mut map = Map::with_capacity(self.entries.len() - first);
         // Keys that a merge brought in, which a later key is meant to override.
-        let mut merged = HashSet::new();
-        let mut children = self.entries.drain(first..);
-        while let (Some((key, span)), Some((node, _))) = (children.next(), children.next()) {
+        let mut merged = BTreeSet::new();
+        for OpenEntry { key, span, value } in self.entries.drain(first..) {
             let place = || Place::text(self.document, span);
-            if key.is_merge_key {
-                let entries = merge_entries(node.value).map_err(|problem| problem.at(place()))?;
+            let Some(key) = key else {
+                let entries = merge_entries(value).map_err(|problem| problem.at(place()))?;
                 merged.extend(entries.iter().map(|(key, _)| key.clone()));
                 map.extend(entries);
                 continue;
-            }
-            let key = key_text(key.value).map_err(|problem| problem.at(place()))?;
+            };
             let mut entry = match map.entry(key) {
                 Entry::Occupied(entry) => entry,
                 Entry::Vacant(entry) => {
-                    entry.insert(node.value);
+                    entry.insert(value);
                     continue;
                 }
             };
@@ -228,7 +251,7 @@ impl Builder<'_> {
                 self.flaws
                     .push(Rule::DuplicateKey.at(place(), message, "merge the two entries"));
             }
-            entry.insert(node.value);
+            entry.insert(value);
         }
         Ok(Value::Object(map))
     }

@@ -4,7 +4,9 @@ use serde_json::Value;
 
 /// None for `.inf` and `.nan`, which JSON cannot hold.
 pub fn plain(text: &str) -> Option<Value> {
+    let may_be_number = matches!(text.as_bytes(), [b'0'..=b'9' | b'+' | b'-' | b'.', ..]);
     Some(match text {
+        _ if !may_be_number && text.len() > "false".len() => text.into(),
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
             true.into()
@@ -13,7 +15,7 @@ pub fn plain(text: &str) -> Option<Value> {
             false.into()
         }
         ".nan" | ".NaN" | ".NAN" => return None,
-        _ if !text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => text.into(),
+        _ if !may_be_number => text.into(),
         _ if matches!(
             text.strip_prefix(['+', '-']).unwrap_or(text),
             ".inf" | ".Inf" | ".INF"
@@ -30,13 +32,16 @@ fn number(text: &str) -> Option<Value> {
     if text.starts_with("._") {
         return None;
     }
-    let digits = text.replace('_', "");
+    let digits = match text.contains('_') {
+        true => &text.replace('_', ""),
+        false => text,
+    };
     let decimal = || {
         digits
             .bytes()
             .all(|b| b.is_ascii_digit() || b"+-.eE".contains(&b))
     };
-    integer(&digits).or_else(|| {
+    integer(digits).or_else(|| {
         digits
             .parse()
             .ok()

@@ -2,6 +2,7 @@
 
 use std::{iter, ops::Range, sync::Arc};
 
+use memchr::{memchr_iter, memmem};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -72,7 +73,7 @@ fn split(
     let mut first_line = 1;
     for separator in separators(text) {
         let own = &text[start..separator.start];
-        let line = first_line + own.bytes().filter(|&byte| byte == b'\n').count();
+        let line = first_line + memchr_iter(b'\n', own.as_bytes()).count();
         let marker = &text[separator.clone()];
         let rest = marker.trim_start_matches(BOM).strip_prefix("---");
         if !rest.is_none_or(is_blank) {
@@ -97,7 +98,7 @@ fn split(
 
 /// Each line that begins with `---`, and then the end of the text.
 fn separators(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let lines = text.match_indices("---").filter_map(|(at, _)| {
+    let lines = memmem::find_iter(text.as_bytes(), "---").filter_map(|at| {
         let before = text[..at].trim_end_matches(BOM);
         let end = || {
             text[at..]

@@ -117,8 +117,10 @@ fn is_setting(word: &str) -> bool {
 fn is_plain_word(word: &str) -> bool {
     let is_reserved = |reserved: &&str| word.eq_ignore_ascii_case(reserved);
     let is_short = word.len() <= "false".len();
-    word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '/')
-        && word.bytes().all(|byte| IS_PLAIN[usize::from(byte)])
+    // With no early exit, the compiler tests several bytes a round.
+    let is_plain = |all, byte| all & IS_PLAIN[usize::from(byte)];
+    matches!(word.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z' | b'/', ..])
+        && word.bytes().fold(true, is_plain)
         && !(is_short && RESERVED.iter().any(is_reserved))
 }
 

@@ -89,7 +89,8 @@ fn fields(schema: &Value) -> impl Iterator<Item = Field<'_>> + Clone {
 /// Most keys stand in the schema with no mark, and are found without a scan.
 fn field_named<'a>(schema: &'a Value, name: &'a str) -> Option<Field<'a>> {
     let plain = schema.field(name);
-    if plain.is_null() || name.contains(['!', '@']) {
+    let may_have_mark = !name.ends_with(|last: char| last.is_ascii_alphabetic());
+    if plain.is_null() || may_have_mark {
         return fields(schema).find(|field| field.name == name);
     }
     Some(Field {

@@ -51,15 +51,12 @@ pub fn is_repository(root: &Root, app: &Description) -> bool {
     if files.iter().any(|file| Tool::of_file(file).is_some()) {
         return true;
     }
-    let mut has_application = false;
-    for file in &files {
-        let mentions = Mentions::of_plain(root, file).unwrap_or_default();
-        if mentions.rollout && folders::holds_rollout(root, file) {
-            return false;
-        }
-        has_application |= mentions.application;
-    }
-    has_application
+    // Words are looked at first, as the files of an app are about to be parsed anyway.
+    let mentions = |file| Mentions::of_plain(root, file).unwrap_or_default();
+    let has_rollout = |file| mentions(file).rollout && folders::holds_rollout(root, file);
+    let paths = || files.iter().map(PathBuf::as_path);
+    paths().any(|file| mentions(file).application)
+        && !paths().any(has_rollout)
         && files
             .iter()
             .flat_map(|file| objects_in(root, file))

@@ -7,7 +7,11 @@ use super::{
     settings::Redirect,
 };
 use crate::{
-    model::{Kind, Object, Problem, Result, Rule, ingress, json::Json, words},
+    model::{
+        Kind, Object, Problem, Result, Rule, ingress,
+        json::{Json, is_same},
+        words,
+    },
     traffic::{
         Answer, Balancer, Destination, Example, Fit, FrameView, Miss, Outcome, OwnedIngress,
         Request,
@@ -175,7 +179,7 @@ fn has_same_rules(at_rest: &Object, current: &Object) -> bool {
     };
     std::sync::Arc::ptr_eq(&at_rest.value, &current.value)
         || (not_actions(at_rest).eq(not_actions(current))
-            && at_rest.value["spec"] == current.value["spec"])
+            && is_same(at_rest.value.field("spec"), current.value.field("spec")))
 }
 
 impl fmt::Display for Listener {

@@ -1,6 +1,6 @@
 //! Whether ingress-nginx attaches a Rollout's canary Ingress to its stable paths.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::{
     model::{

@@ -3,7 +3,7 @@
 mod canary;
 mod settings;
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::{
     balancer::{self, NginxConf, Policy, Upstream, policy::CANARY},
@@ -42,9 +42,9 @@ pub fn check(installed: &Installed, report: &mut Report) {
     let confs = balancer::confs(installed.deployed);
     let mut checker = Checker {
         installed,
-        conf_of: HashMap::new(),
-        ways_to: HashMap::new(),
-        creators: HashMap::new(),
+        conf_of: HashMap::default(),
+        ways_to: HashMap::default(),
+        creators: HashMap::default(),
     };
     for conf in &confs {
         for &owned in &conf.ingresses {
