@@ -108,7 +108,9 @@ pub fn find_where(
         entry.depth() == 0 || !(is_hidden || root.is_out(entry))
     };
     let walk = WalkDir::new(&start).follow_links(true).max_depth(depth);
-    let entries = walk.sort_by_file_name().into_iter().filter_entry(is_wanted);
+    // Siblings sort as their paths do, which spares cutting out their names.
+    let walk = walk.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
+    let entries = walk.into_iter().filter_entry(is_wanted);
     let mut matches = Vec::new();
     for (count, entry) in entries.enumerate() {
         limits::FILES.check(count)?;

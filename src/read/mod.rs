@@ -168,6 +168,13 @@ fn inputs_of<'a>(
         return Ok(vec![input(source.path.clone(), ReadBy::Stdin)]);
     }
     root.confine(app, &source.path)?;
+    let walked =
+        |files: Vec<_>| Vec::from_iter(files.into_iter().map(|file| input(file, ReadBy::Walk)));
+    if source.reader == Reader::Detected
+        && let Some(files) = walk::files_if_flat(root, app, source)
+    {
+        return Ok(walked(files));
+    }
     let metadata = root.at(&source.path).metadata();
     let metadata = metadata.map_err(|error| text::unreadable(&source.path, &error))?;
     if let Some((tool, folder)) = Tool::of_source(root, source) {
@@ -176,8 +183,7 @@ fn inputs_of<'a>(
     if !metadata.is_dir() {
         return Ok(vec![input(source.path.clone(), ReadBy::Name)]);
     }
-    let files = walk::files(root, app, source)?.into_iter();
-    Ok(files.map(|file| input(file, ReadBy::Walk)).collect())
+    walk::files(root, app, source).map(walked)
 }
 
 fn contents(root: &Root, app: &Description, input: &Input) -> Result<Contents> {

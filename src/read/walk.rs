@@ -22,6 +22,30 @@ pub fn files(root: &Root, app: &Description, source: &Source) -> Result<Vec<Path
     Failure::gather(entries.filter_map(|entry| entry.and_then(as_input).transpose()))
 }
 
+/// As [`files`], for a folder that has nothing but plain files. Most apps are such, and the listing
+/// then spares asking the disk for each tool's file.
+pub fn files_if_flat(root: &Root, app: &Description, source: &Source) -> Option<Vec<PathBuf>> {
+    let start = root.at(&source.path);
+    let walker = Walker {
+        root,
+        app,
+        source,
+        start: &start,
+    };
+    let mut files = Vec::new();
+    for entry in WalkDir::new(&start).min_depth(1) {
+        let entry = entry.ok()?;
+        if !entry.file_type().is_file() || Tool::may_take(entry.file_name()) {
+            return None;
+        }
+        if !walker.is_excluded(entry.path()) {
+            files.extend(walker.input(&entry).ok()?);
+        }
+    }
+    files.sort();
+    (!files.is_empty()).then_some(files)
+}
+
 /// The files that may be manifests, and those that a tool must build.
 pub fn entries(root: &Root, app: &Description, source: &Source) -> Vec<Result<PathBuf>> {
     let start = root.at(&source.path);

@@ -12,6 +12,7 @@ mod redact;
 mod scratch;
 
 use std::{
+    ffi::OsStr,
     fmt, io,
     path::{Path, PathBuf},
     process::{Command, Output, Stdio},
@@ -51,6 +52,12 @@ impl Tool {
             name if kustomization::FILES.contains(&name) => Some(Tool::Kustomize),
             _ => None,
         }
+    }
+
+    /// Whether a file is a tool's on some disk: those of macOS and Windows ignore case.
+    pub fn may_take(name: &OsStr) -> bool {
+        let mut known = kustomization::FILES.iter().chain([&chart::FILE]);
+        known.any(|known| name.eq_ignore_ascii_case(known))
     }
 
     /// The tool that builds a source, and the folder that it is given. None for plain files.
