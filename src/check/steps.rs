@@ -190,7 +190,8 @@ impl StepCheck<'_, '_> {
             }
         }
         let written = experiment.duration.as_ref().map_or("", Json::text);
-        if !written.is_empty() && duration::parse(written).is_none() {
+        let is_timed = !written.is_empty() && !experiment.is_ended_by_analyses();
+        if is_timed && duration::parse(written).is_none() {
             let message =
                 format!("`{written}` is no duration, so the experiment's time is never up");
             let remedy = duration::WRITE_A_UNIT;

@@ -43,7 +43,7 @@ impl RolloutPlan {
     fn last_abortable(&self) -> Option<FrameName> {
         let last = match &self.rollout.strategy {
             Strategy::Canary(canary) => FrameName::Step(canary.steps.len().checked_sub(1)?),
-            Strategy::BlueGreen(blue_green) if blue_green.post_promotion_analysis.is_some() => {
+            Strategy::BlueGreen(blue_green) if blue_green.is_analysed_after_switch() => {
                 FrameName::Active
             }
             Strategy::BlueGreen(_) => FrameName::Preview,

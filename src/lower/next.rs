@@ -1,6 +1,6 @@
 //! The holds that rollcast may advise: only those that `build` takes.
 
-use super::{Hold, Point, TrafficMover};
+use super::{Hold, Point, TrafficMover, options::is_holdable};
 use crate::{
     forecast::{Forecast, RolloutPlan},
     model::FrameName,
@@ -18,7 +18,7 @@ pub fn can_hold(
     let routing = &mut Cluster::default();
     hold.judge(rollout, true).is_ok()
         && !rollout.is_built()
-        && frame != FrameName::Stalled
+        && is_holdable(frame)
         && super::rollout(plan, hold.point, mover, forecast, routing).is_ok()
 }
 

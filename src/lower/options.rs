@@ -21,6 +21,14 @@ pub enum Point {
     Weight(i32),
 }
 
+/// Whether a hold can name such a frame.
+pub(super) fn is_holdable(frame: FrameName) -> bool {
+    !matches!(
+        frame,
+        FrameName::Now | FrameName::Stalled | FrameName::Round(..)
+    )
+}
+
 /// `FRAME`, or `FRAME@RELEASE`.
 #[derive(Clone)]
 pub struct Hold {
@@ -108,13 +116,13 @@ impl FromStr for Hold {
             None => (text.trim(), None),
         };
         match frame.parse() {
-            Ok(FrameName::Now | FrameName::Stalled | FrameName::Round(..)) | Err(_) => {
-                Err("a hold is initial, step-N (or N), full or promoted, and then @RELEASE".into())
-            }
-            Ok(frame) => Ok(Hold {
+            Ok(frame) if is_holdable(frame) => Ok(Hold {
                 point: Point::Frame(frame),
                 release: release.map(Into::into),
             }),
+            _ => {
+                Err("a hold is initial, step-N (or N), full or promoted, and then @RELEASE".into())
+            }
         }
     }
 }

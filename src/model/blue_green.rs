@@ -35,6 +35,11 @@ pub enum PauseEnd {
 impl BlueGreen {
     pub const PATH: &str = "spec.strategy.blueGreen";
 
+    /// Whether the old revision stays the stable one after the switch, until an analysis passes.
+    pub fn is_analysed_after_switch(&self) -> bool {
+        self.post_promotion_analysis.is_some()
+    }
+
     /// None if the switch waits for no pause.
     pub fn pause_end(&self) -> Option<PauseEnd> {
         match self.auto_promotion_enabled {

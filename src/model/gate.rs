@@ -232,19 +232,17 @@ impl Reader<'_> {
         }
     }
 
-    /// The required analyses end an experiment, however long or short its `duration` is.
     fn experiment(&self, experiment: &Experiment, frame: FrameName) -> Gate {
-        let mut runs = Vec::new();
-        let mut required_time = None;
-        for entry in &experiment.analyses {
-            let run = AnalysisRun::new(experiment.analysis(entry), self.rollout, self.app);
-            if entry.required_for_completion {
-                required_time = required_time.max(Some(run.least_time()));
-            }
-            runs.push(run);
-        }
-        let stated = experiment.duration.as_ref().map(Json::text);
-        let least_time = required_time.or_else(|| duration::parse(stated?));
+        let run = |entry| AnalysisRun::new(experiment.analysis(entry), self.rollout, self.app);
+        let runs: Vec<_> = experiment.analyses.iter().map(run).collect();
+        let least_time = if experiment.is_ended_by_analyses() {
+            let entries = experiment.analyses.iter().zip(&runs);
+            let required = entries.filter(|(entry, _)| entry.required_for_completion);
+            required.map(|(_, run)| run.least_time()).max()
+        } else {
+            let stated = experiment.duration.as_ref().map(Json::text);
+            stated.and_then(duration::parse)
+        };
         Gate {
             least_time: least_time.unwrap_or_default(),
             is_endless: least_time.is_none(),

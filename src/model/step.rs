@@ -83,6 +83,11 @@ pub struct ExperimentAnalysis {
 }
 
 impl Experiment {
+    /// Required analyses end an experiment, however long or short its `duration` is.
+    pub fn is_ended_by_analyses(&self) -> bool {
+        self.analyses.iter().any(|one| one.required_for_completion)
+    }
+
     /// An entry of `analyses` in the form that all other analyses have.
     pub fn analysis(&self, entry: &ExperimentAnalysis) -> Analysis {
         let template = TemplateRef {

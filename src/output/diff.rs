@@ -12,10 +12,10 @@ use super::{
     listener,
     paint::{BOLD, PLAIN, columns},
     templates::{fenced, html, markdown as escaped},
-    tree::{Change, TreeDiff},
+    tree::{Change, TreeDiff, scenario_and_frame},
 };
 use crate::{
-    model::{Document, FrameName, words},
+    model::{Document, words},
     yaml,
 };
 
@@ -59,12 +59,12 @@ impl<'a> File<'a> {
             path: &change.path,
             status: status(change),
             rollout: &change.folder,
-            frame: frame_of(change),
+            frame: change.frame(),
             summary: Vec::new(),
             diff: unified(change),
             readings: Vec::new(),
         };
-        let is_timeline = change.path.ends_with(".md");
+        let is_timeline = change.is_timeline();
         if !is_timeline {
             file.explain(&objects(change.old.as_deref()), &objects(change.new));
         }
@@ -102,8 +102,7 @@ impl<'a> File<'a> {
 
     /// In the order of the rollout, not of the names.
     fn rank(&self) -> impl Ord + use<'a> {
-        let (scenario, frame) = self.frame.rsplit_once('/').unwrap_or(("", self.frame));
-        let frame = frame.parse::<FrameName>().ok();
+        let (scenario, frame) = scenario_and_frame(self.frame);
         (self.rollout, frame.is_none(), scenario, frame)
     }
 
@@ -118,16 +117,6 @@ impl<'a> File<'a> {
             html(self.path),
             fenced(&(rules + &self.diff))
         )
-    }
-}
-
-fn frame_of<'a>(change: &'a Change) -> &'a str {
-    let below = change.path.get(change.folder.len() + 1..);
-    let below = below.unwrap_or(&change.path).trim_end_matches(".yaml");
-    match below.rsplit_once('/') {
-        // With a folder for each frame, the last part names an object.
-        Some((frame, last)) if last.parse::<FrameName>().is_err() => frame,
-        _ => below,
     }
 }
 

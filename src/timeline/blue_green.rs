@@ -61,7 +61,7 @@ impl BlueGreenPass<'_> {
         }
         controller.scale_template(state, found, self.wanted_pods());
 
-        let awaits_analysis = self.blue_green.post_promotion_analysis.is_some()
+        let awaits_analysis = self.blue_green.is_analysed_after_switch()
             && self.blue_green.scale_down_delay_seconds.is_none()
             && self.is_analysis_after_due()
             && found.progress.analysis_after != AnalysisRun::Passed;
@@ -234,7 +234,7 @@ impl BlueGreenPass<'_> {
             state.progress.awaits_promotion = false;
             state.progress.inconclusive = false;
         }
-        let has_passed = self.blue_green.post_promotion_analysis.is_none()
+        let has_passed = !self.blue_green.is_analysed_after_switch()
             || found.progress.analysis_after == AnalysisRun::Passed
             || self.is_fast_rollback();
         let is_done = state.is_active() && (skips_gates || (has_passed && !state.progress.aborted));

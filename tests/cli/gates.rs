@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::{
+    check::rules_in,
     support::*,
     validation::{in_background, job, template, with_metric},
 };
@@ -261,4 +262,42 @@ fn an_experiment_with_no_end_is_a_manual_gate() {
     let plan = plan(&example("nginx").canary("steps", json!([{"setWeight": 10}, experiment])));
     assert_eq!(plan["manualGates"], json!(["step-1"]));
     assert_eq!(plan["exposure"]["share"], 0.1);
+}
+
+#[test]
+fn the_page_marks_an_experiment_with_no_end_as_a_manual_gate() {
+    let experiment = json!({"experiment": {"templates": [{"name": "a", "specRef": "canary"}]}});
+    let app = example("nginx").canary("steps", json!([{"setWeight": 10}, experiment]));
+    let page = rollcast("plan - --format html").stdin(app).output();
+    page.has(r#"<b class="gate person">a person</b>"#);
+}
+
+/// With the example's `error-rate` as the one analysis of an experiment.
+fn with_experiment(app: String, duration: &str, is_required: bool) -> String {
+    let mut analysis = json!({"name": "a", "templateName": "error-rate"});
+    analysis["args"] = json!([{"name": "service", "value": "storefront"}]);
+    analysis["requiredForCompletion"] = is_required.into();
+    let templates = json!([{"name": "a", "specRef": "canary"}]);
+    let experiment = json!({"duration": duration, "templates": templates, "analyses": [analysis]});
+    app.canary("steps/3", json!({"experiment": experiment}))
+}
+
+#[test]
+fn a_required_analysis_ends_its_experiment_for_the_checks_as_for_the_plan() {
+    for is_required in [true, false] {
+        let endless = with_experiment(with_metric(json!({"count": null})), "5m", is_required);
+        let never_passes = rules_in(&endless, "").contains("analysis-cannot-pass");
+        assert_eq!(never_passes, is_required);
+
+        let untimed = with_experiment(example("nginx"), "1d", is_required);
+        let stalls = rules_in(&untimed, "").contains("experiment-stalls");
+        assert_eq!(stalls, !is_required);
+    }
+}
+
+#[test]
+fn an_empty_analysis_that_nothing_waits_for_does_not_stall() {
+    let step = json!({"setCanaryScale": {"replicas": 1}, "analysis": {"templates": []}});
+    let rules = rules_in(&example("nginx").canary("steps/3", step), "");
+    assert!(rules.contains("gate-skipped") && !rules.contains("analysis-invalid"));
 }

@@ -81,7 +81,7 @@ fn check_declarations(site: &Site, report: &mut Reporter) {
             let Some(value) = &argument.value else {
                 continue;
             };
-            if argument.value_from.is_some() && site.is_awaited() {
+            if argument.value_from.is_some() && site.is_validated_alone() {
                 let what = format!("the argument `{name}` has both `value` and `valueFrom`");
                 let problem = Stage::Validation.fault(place.clone(), what, "remove one");
                 report.add(site.used_by(problem));
@@ -121,14 +121,14 @@ fn no_value(site: &Site, template: &Template, index: usize) -> Problem {
     )
 }
 
-/// An awaited template is validated alone. Any other may use what a fellow template declares.
+/// A template that is not validated alone may use what a fellow template declares.
 fn check_tags(site: &Site, template: &Template, report: &mut Reporter) {
-    if !site.is_awaited() && !site.run.is_whole() {
+    if !site.is_validated_alone() && !site.run.is_whole() {
         return;
     }
     let own = template.spec.args.iter().map(|one| one.name.as_str());
     let declared: HashSet<_> = own.clone().collect();
-    let (stage, is_declared): (_, &dyn Fn(&str) -> bool) = if site.is_awaited() {
+    let (stage, is_declared): (_, &dyn Fn(&str) -> bool) = if site.is_validated_alone() {
         (Stage::Validation, &|name| declared.contains(name))
     } else {
         (Stage::Start, &|name| site.run.arguments.declares(name))

@@ -22,9 +22,7 @@ pub fn check(site: &Site, report: &mut Reporter) {
             report.extend(problem.map(|problem| site.used_by(problem)));
         }
     }
-    if site.is_awaited() {
-        check_ends(site, report);
-    }
+    check_ends(site, report);
     if is_valid && site.run.earliest_abort().is_none() {
         report.extend(nothing_is_judged(site));
     }
@@ -40,7 +38,7 @@ fn check_ends(site: &Site, report: &mut Reporter) {
         let defaults = Arguments::merge(template.spec.args.iter(), &[], site.rollout);
         for (written, metric) in template.spec.metrics.iter().zip(&mut metrics) {
             let name = &metric.spec.name;
-            let problem = if is_endless(&written.with(&defaults)) {
+            let problem = if site.is_validated_alone() && is_endless(&written.with(&defaults)) {
                 let what = format!("the rollout waits for the metric `{name}`, which never ends");
                 let remedy = if written.count.is_string() {
                     "give the argument in `count` a default above 0; validation reads no other"
@@ -48,10 +46,16 @@ fn check_ends(site: &Site, report: &mut Reporter) {
                     "give the metric a `count`"
                 };
                 Stage::Validation.fault(site.place_of(template), what, remedy)
-            } else if metric.passes_after().is_none() {
+            } else if site.is_awaited && metric.passes_after().is_none() {
                 let message = format!("the metric `{name}` gets no count here, so it never ends");
-                let remedy = "pass a whole number above 0";
-                Rule::AnalysisCannotPass.at(site.place.clone().key("args"), message, remedy)
+                let (place, remedy) = match written.count.is_string() {
+                    true => (
+                        site.place.clone().key("args"),
+                        "pass a whole number above 0",
+                    ),
+                    false => (site.place.clone(), "give the metric a `count`"),
+                };
+                Rule::AnalysisCannotPass.at(place, message, remedy)
             } else {
                 continue;
             };

@@ -13,7 +13,7 @@ use std::fmt::Display;
 use super::Reporter;
 use crate::{
     model::{
-        App, Place, Problem, Rollout, Rule,
+        App, Place, Problem, Rollout, Rule, StepKind,
         analysis::{Analysis, AnalysisRun, Template},
     },
     timeline::Quirks,
@@ -44,6 +44,8 @@ enum Stage {
 struct Site<'a> {
     rollout: &'a Rollout,
     role: Role,
+    /// The rollout goes on only when the run has passed.
+    is_awaited: bool,
     place: Place,
     run: AnalysisRun,
 }
@@ -63,51 +65,55 @@ pub fn check(rollout: &Rollout, app: &App, quirks: Quirks, report: &mut Reporter
 
 fn sites<'a>(rollout: &'a Rollout, app: &App) -> Vec<Site<'a>> {
     let mut sites = Vec::new();
-    let mut add = |role, place, analysis: Analysis| {
+    let mut add = |role, is_awaited, place, analysis: Analysis| {
         sites.push(Site {
             rollout,
             role,
+            is_awaited,
             place,
             run: AnalysisRun::new(analysis, rollout, app),
         });
     };
     if let Some(analysis) = rollout.canary().and_then(|canary| canary.analysis.clone()) {
-        add(Role::Background, rollout.place("analysis"), analysis);
+        add(Role::Background, false, rollout.place("analysis"), analysis);
     }
     for (index, step) in rollout.steps().iter().enumerate() {
         let place = |field| rollout.step_place(index).field(field);
+        let deciding = step.deciding_kind();
         if let Some(analysis) = step.analysis.as_deref() {
-            add(Role::Step, place("analysis"), analysis.clone());
+            let decides = matches!(deciding, Some(StepKind::Analysis(_)));
+            add(Role::Step, decides, place("analysis"), analysis.clone());
         }
         if let Some(experiment) = &step.experiment {
+            let decides = matches!(deciding, Some(StepKind::Experiment(_)));
             for (index, entry) in experiment.analyses.iter().enumerate() {
                 let place = place("experiment.analyses").index(index);
-                add(Role::Experiment, place, experiment.analysis(entry));
+                let is_awaited = decides && entry.required_for_completion;
+                add(
+                    Role::Experiment,
+                    is_awaited,
+                    place,
+                    experiment.analysis(entry),
+                );
             }
         }
     }
     if let Some(blue_green) = rollout.blue_green() {
-        if let Some(analysis) = blue_green.pre_promotion_analysis.clone() {
-            add(
-                Role::Promotion,
-                rollout.place("prePromotionAnalysis"),
-                analysis,
-            );
-        }
-        if let Some(analysis) = blue_green.post_promotion_analysis.clone() {
-            add(
-                Role::Promotion,
-                rollout.place("postPromotionAnalysis"),
-                analysis,
-            );
+        for (field, analysis) in [
+            ("prePromotionAnalysis", &blue_green.pre_promotion_analysis),
+            ("postPromotionAnalysis", &blue_green.post_promotion_analysis),
+        ] {
+            if let Some(analysis) = analysis.clone() {
+                add(Role::Promotion, true, rollout.place(field), analysis);
+            }
         }
     }
     sites
 }
 
 impl Site<'_> {
-    /// Whether the rollout goes on only when the run has passed.
-    fn is_awaited(&self) -> bool {
+    /// Whether the controller validates each template by itself, as one whose run must end.
+    fn is_validated_alone(&self) -> bool {
         matches!(self.role, Role::Step | Role::Promotion)
     }
 

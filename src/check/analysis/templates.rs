@@ -87,7 +87,7 @@ pub fn check(site: &Site, step_patterns: &StepPatterns, report: &mut Reporter) {
 fn check_empty(site: &Site, report: &mut Reporter) {
     let remedy = "list a `templateName` under `templates`, or remove the analysis";
     let place = site.place.clone();
-    report.add(if site.is_awaited() {
+    report.add(if site.is_awaited {
         let message =
             "this analysis names no template, so the rollout waits for a run that never starts";
         Rule::AnalysisInvalid.at(place, message, remedy)

@@ -28,6 +28,10 @@ pub struct Gates {
 pub struct PlannedGate {
     pub kind: GateKind,
     pub frame: String,
+    /// In a few words. None for a background analysis, as no frame waits for it.
+    pub waits_for: Option<String>,
+    /// Its kind, or `person` for any gate that only a person ends.
+    pub shown_as: GateKind,
     pub share: Option<f64>,
     pub least_seconds: u64,
     pub templates: Vec<String>,
@@ -99,6 +103,11 @@ impl PlannedGate {
         PlannedGate {
             kind: gate.kind,
             frame: stages[0].name.to_string(),
+            waits_for: gate.waits_for(),
+            shown_as: match gate.needs_person() {
+                true => GateKind::Person,
+                false => gate.kind,
+            },
             share: stages[0].share,
             least_seconds: gate.least_time.as_secs(),
             templates: gate.templates().map(Into::into).collect(),

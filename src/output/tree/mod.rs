@@ -54,6 +54,30 @@ fn distinct(frames: &[Frame]) -> impl Iterator<Item = &Frame> {
     })
 }
 
+/// A file that is to go has only its path, so these read back what [`Folder`] wrote into it.
+impl Change<'_> {
+    pub fn is_timeline(&self) -> bool {
+        self.path.ends_with(".md")
+    }
+
+    /// `[SCENARIO/]FRAME`.
+    pub fn frame(&self) -> &str {
+        let below = self.path.get(self.folder.len() + 1..);
+        let below = below.unwrap_or(&self.path).trim_end_matches(".yaml");
+        match below.rsplit_once('/') {
+            // With a folder for each frame, the last part names an object.
+            Some((frame, last)) if last.parse::<FrameName>().is_err() => frame,
+            _ => below,
+        }
+    }
+}
+
+/// The parts of [`Change::frame`]. The promotion's scenario is "".
+pub fn scenario_and_frame(frame: &str) -> (&str, Option<FrameName>) {
+    let (scenario, frame) = frame.rsplit_once('/').unwrap_or(("", frame));
+    (scenario, frame.parse().ok())
+}
+
 impl Folder {
     /// The names that lead from the output folder to a Rollout's.
     fn parts<'a>(
