@@ -228,12 +228,25 @@ fn default_field(ingress: &Object) -> &'static str {
     }
 }
 
+const CLASS_FIELD: &str = "spec.ingressClassName";
+
 /// The class by name, from the field or else the annotation; "" with neither.
 pub fn class(ingress: &Object) -> &str {
-    let field = ingress.value.at("spec.ingressClassName").as_str();
+    let field = ingress.value.at(CLASS_FIELD).as_str();
     field
         .or(ingress.annotation(CLASS_ANNOTATION))
         .unwrap_or_default()
+}
+
+/// Where [`class`] finds it, or would.
+pub fn class_place(ingress: &Object) -> Place {
+    match (
+        ingress.value.at(CLASS_FIELD),
+        ingress.annotation(CLASS_ANNOTATION),
+    ) {
+        (Value::Null, Some(_)) => ingress.annotation_place(CLASS_ANNOTATION),
+        _ => ingress.place(CLASS_FIELD),
+    }
 }
 
 /// Points a path at another Service, in the shape that the path has.

@@ -47,7 +47,8 @@ pub struct RouterKind {
     /// What `kubectl get` must name for a dump to hold its objects, beside Ingresses.
     pub resources: fn(settings: &Value) -> Vec<&'static str>,
     pub open: fn(&Setup) -> Opened,
-    /// Reads the weights back from an object that it wrote, for the summary of a diff.
+    /// Reads the weights back from an object that it wrote, for the summary of a diff. Where
+    /// these change, the summary takes every field named `weight` to have changed with them.
     pub weights: fn(&Value) -> Weights,
     /// The rules that an object makes, where its text is too hard to read for a diff.
     pub rules: fn(&Value) -> Vec<ListedRule>,

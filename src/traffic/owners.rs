@@ -221,6 +221,6 @@ impl Owners {
             own.name
         );
         let remedy = format!("use `trafficRouting.{}`, or change the class", other.name);
-        Some(Rule::RouterIgnores.at(object.place("spec.ingressClassName"), message, remedy))
+        Some(Rule::RouterIgnores.at(ingress::class_place(object), message, remedy))
     }
 }

@@ -145,3 +145,10 @@ fn a_split_does_not_mend_a_wrong_list_of_ingresses() {
     assert!(listing("", json!(["", "orders"])).contains("missing-object"));
     assert!(listing("orders", json!(["orders"])).contains("invalid-spec"));
 }
+
+#[test]
+fn a_rollout_whose_router_cannot_open_is_not_split() {
+    let app = read(ORDERS).edit("pingPong:", "unknown:");
+    let rules = rules_in(&app, "");
+    assert!(rules.contains("invalid-spec") && !rules.contains("alb-split-moves-paths"));
+}

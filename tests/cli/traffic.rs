@@ -548,3 +548,29 @@ fn a_rule_that_the_plugin_does_not_weight_needs_no_canary() {
     let told = rollcast("check -").stdin(app).run().stdout;
     told.has("past the weights").lacks("sets stable's to 0");
 }
+
+#[test]
+fn an_nginx_path_to_ping_is_past_the_weights_beside_the_nginx_router_too() {
+    let sides = json!({"pingService": "storefront-ping", "pongService": "storefront-pong"});
+    let objects = documents(&example("nginx"));
+    let copy = |name, from, to| named(&objects, name).to_string().replace(from, to);
+    let ingress = copy("Ingress/storefront", "storefront-stable", "storefront-ping")
+        .replace("\"storefront\"", "\"side\"")
+        .replace("shop.example.com", "side.example.com");
+    let [ping, pong] =
+        ["-ping", "-pong"].map(|to| copy("Service/storefront-stable", "-stable", to));
+    let app = example("nginx").canary("pingPong", sides);
+    let app = [app, ingress, ping, pong].join("\n---\n");
+    assert_finds(&app, "", "unmanaged-backend", "Service/storefront-ping");
+}
+
+#[test]
+fn a_wrong_class_is_shown_at_the_annotation_that_states_it() {
+    let app = example("nginx")
+        .edit("  ingressClassName: nginx\n", "")
+        .annotate("Ingress", "kubernetes.io/ingress.class", "alb");
+    let found = rollcast("check -").stdin(app).run().stdout;
+    found
+        .has("router-ignores")
+        .has("kubernetes.io/ingress.class");
+}

@@ -15,7 +15,7 @@ use crate::{
             balancer::{Member, Settings},
             config::{AlbConfig, INGRESS_CONTROLLER, USE_ANNOTATION},
         },
-        stable_services,
+        services, stable_services,
     },
     traffic::OwnedIngress,
 };
@@ -143,10 +143,10 @@ fn committed(owned: OwnedIngress, action: &str, rollout: &CanaryRollout) -> Opti
         .iter()
         .filter(|target| target.weight() != 0)
         .collect();
-    let splits = weighted.len() > 1
-        || weighted.iter().any(|target| {
-            !target.service.is_empty() && target.service == rollout.canary.canary_service
-        });
+    // Git cannot know which of ping and pong is the canary, so all to one of them is no split.
+    let (_, canary) = services(rollout, None);
+    let is_canary = |service: &str| !service.is_empty() && service == canary;
+    let splits = weighted.len() > 1 || weighted.iter().any(|target| is_canary(&target.service));
     let problem = if splits {
         let message = "Git gives the canary a weight here and the controller writes another, \
             so each sync undoes a step or an abort";

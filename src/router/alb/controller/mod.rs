@@ -32,8 +32,31 @@ pub struct Alb {
 }
 
 pub fn open(setup: &Setup) -> Opened {
-    let rollout = setup.rollout;
     let config = setup.config::<AlbConfig>()?;
+    let managed = managed(setup, &config)?;
+    let objects = Vec::from_iter(managed.iter().map(|one| one.ingress));
+    let refusal = |one: &Managed| validate_as_nginx(setup, one.ingress, &one.named_at).err();
+    Failure::of(managed.iter().filter_map(refusal))?;
+    let writable = jam::find(setup, &config, &objects).map_or(Writable::Always, Writable::Never);
+    let weighted = |one: Managed| (one.ingress.key.clone(), one.action_keys);
+    Ok(OpenRouter::new(Alb {
+        ingresses: managed.into_iter().map(weighted).collect(),
+        writable,
+        ..Alb::new(setup.rollout, config)
+    }))
+}
+
+/// An Ingress that the Rollout names.
+pub struct Managed<'a> {
+    pub ingress: &'a Object,
+    named_at: Place,
+    /// The annotations that get weights.
+    action_keys: Vec<String>,
+}
+
+/// The Rollout's Ingresses, if they and its settings fit each other.
+pub fn managed<'a>(setup: &'a Setup, config: &AlbConfig) -> Result<Vec<Managed<'a>>, Failure> {
+    let rollout = setup.rollout;
     if rollout.canary.ping_pong.is_none() {
         setup.need_services()?;
     } else if config.root_service.is_empty() && config.action_names.is_empty() {
@@ -52,16 +75,14 @@ pub fn open(setup: &Setup) -> Opened {
             .iter()
             .map(|(name, place)| setup.resolve(&key(name), place)),
     )?;
-    Failure::of(unused_actions(setup, &config, &objects))?;
-    let ingresses = Failure::gather(objects.iter().zip(&named).map(|(object, (_, place))| {
-        validate_as_nginx(setup, object, place)?;
-        weighted_on(object, place, &config, rollout)
-    }))?;
-    let writable = jam::find(setup, &config, &objects).map_or(Writable::Always, Writable::Never);
-    Ok(OpenRouter::new(Alb {
-        ingresses,
-        writable,
-        ..Alb::new(rollout, config)
+    Failure::of(unused_actions(setup, config, &objects))?;
+    let both = objects.into_iter().zip(named);
+    Failure::gather(both.map(|(ingress, (_, named_at))| {
+        Ok::<_, Problem>(Managed {
+            ingress,
+            action_keys: weighted_on(ingress, &named_at, config, rollout)?,
+            named_at,
+        })
     }))
 }
 
@@ -103,7 +124,7 @@ fn weighted_on(
     named_at: &Place,
     config: &AlbConfig,
     rollout: &CanaryRollout,
-) -> Result<(Key, Vec<String>), Problem> {
+) -> Result<Vec<String>, Problem> {
     let keys: Vec<_> = config
         .actions_on(rollout, ingress)
         .into_iter()
@@ -118,7 +139,7 @@ fn weighted_on(
             backends(ingress),
         ));
     }
-    Ok((ingress.key.clone(), keys))
+    Ok(keys)
 }
 
 impl Router for Alb {

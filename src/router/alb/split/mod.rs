@@ -9,12 +9,14 @@ use std::collections::HashMap;
 
 pub use refusals::refuse_action_names;
 
-use super::{balancer::ordered_paths, config::AlbConfig};
+use super::{ROUTER, balancer::ordered_paths, config::AlbConfig, controller};
 use crate::{
     model::{
-        App, CanaryRollout, Key, Kind, Object, Problem, Result, Rollout, Rule, annotation,
+        App, CanaryRollout, Key, Kind, Object, Problem, Result, Rollout, Rule, Version, annotation,
         ingress::Path, json::Json, words,
     },
+    router::Setup,
+    timeline::Quirks,
     traffic::OwnedIngress,
 };
 
@@ -52,7 +54,7 @@ struct Split {
 }
 
 impl Split {
-    /// None if there is nothing to split, or if the router cannot open. The router then reports
+    /// None if there is nothing to split, or if the settings do not fit. The router then reports
     /// why, on the objects as they were written.
     fn of(object: &Object, app: &App) -> Option<Result<Split>> {
         let rollout = CanaryRollout::of(&Rollout::read(object, app, None).ok()?)?;
@@ -63,7 +65,17 @@ impl Split {
             rollout: &rollout,
             config: &config,
         };
-        let originals = splitter.ingresses()?;
+        let setup = Setup {
+            rollout: &rollout,
+            app,
+            // All releases ask the same of the settings.
+            quirks: Quirks::of(Version::default()),
+            path: ROUTER.path,
+            features: ROUTER.features,
+            config: rollout.canary.routing("alb")?,
+        };
+        let managed = controller::managed(&setup, &config).ok()?;
+        let originals = Vec::from_iter(managed.iter().map(|one| one.ingress));
         Some(splitter.split(&originals))
     }
 }
@@ -112,18 +124,6 @@ impl<'a> Splitter<'a> {
             ingress,
             prefix: self.config.prefix(),
         }
-    }
-
-    /// The Rollout's Ingresses, if they and its actions fit each other.
-    fn ingresses(&self) -> Option<Vec<&'a Object>> {
-        let keys = self.config.ingresses(self.rollout.key());
-        let ingresses: Vec<_> = keys.map(|key| self.app.get(&key)).collect::<Option<_>>()?;
-        let config = self.config;
-        let has_action = |ingress: &&Object| !config.actions_on(self.rollout, ingress).is_empty();
-        let fit = config.unused_actions(&ingresses).is_empty()
-            && ingresses.iter().all(has_action)
-            && (config.one_ingress().is_none() || config.ingresses.is_empty());
-        fit.then_some(ingresses)
     }
 
     fn split(&self, originals: &[&'a Object]) -> Result<Split> {

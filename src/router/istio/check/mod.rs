@@ -112,7 +112,7 @@ fn subsets(istio: &Istio, rule: &Object, names: &Subsets, flaws: &mut Vec<Proble
         .filter(|name| found().all(|found| found != *name))
     {
         let message = format!(
-            "{} has no subset `{name}`, so requests that are sent to it fail",
+            "{} has no subset `{name}`, so the controller cannot tie it to a revision",
             rule.key
         );
         let remedy = format!("add it; the subsets are: {}", words::list(found()));

@@ -15,7 +15,7 @@ use crate::{
         CanaryRollout, Key, Object, Problem, Report, Reporter, Rule,
         ingress::{self, Path, PathType},
     },
-    router::{Installed, Planned},
+    router::{Installed, Planned, stable_services},
     traffic::OwnedIngress,
 };
 
@@ -109,10 +109,12 @@ impl<'a> Checker<'a> {
         if !is_sound || plan.is_weighted_behind_ingresses {
             return;
         }
-        let stable = (&*rollout.key().namespace, &*rollout.canary.stable_service);
-        for way in self.ways_to.get(&stable).into_iter().flatten() {
-            if way.conf.canary_of(&way.upstream).is_none() {
-                report.add(unmanaged(rollout, way));
+        for service in stable_services(rollout) {
+            let ways = self.ways_to.get(&(&*rollout.key().namespace, service));
+            for way in ways.into_iter().flatten() {
+                if way.conf.canary_of(&way.upstream).is_none() {
+                    report.add(unmanaged(rollout, service, way));
+                }
             }
         }
     }
@@ -212,7 +214,7 @@ fn name_taken(rollout: &CanaryRollout, canary: &Key, first: &CanaryRollout) -> O
     })
 }
 
-fn unmanaged(rollout: &CanaryRollout, way: &Way) -> Problem {
+fn unmanaged(rollout: &CanaryRollout, service: &str, way: &Way) -> Problem {
     let name = &way.ingress.key.name;
     let (what, place, remedy) = match way.path {
         Some(path) => (
@@ -226,8 +228,14 @@ fn unmanaged(rollout: &CanaryRollout, way: &Way) -> Problem {
             format!("write it as the path `/`, and list `{name}` in `stableIngresses`"),
         ),
     };
-    let message =
-        format!("{what} reaches the stable Service past the canary, so no step moves its traffic");
+    let (reached, remedy) = match &rollout.canary.stable_service {
+        stable if stable == service => ("the stable Service".into(), remedy),
+        stable => (
+            format!("Service/{service}"),
+            format!("send it to `{stable}`, since nginx follows no pingPong; then {remedy}"),
+        ),
+    };
+    let message = format!("{what} reaches {reached} past the canary, so no step moves its traffic");
     let problem = Rule::UnmanagedBackend.at(place, message, remedy);
     problem.see(
         rollout.place("trafficRouting.nginx"),
