@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::{
-    model::{Failure, Problem, Result, Side, Version, limits, names, words},
+    model::{App, Failure, Problem, Result, Side, Version, limits, names, words},
     pipeline::Job,
     read::{
-        self, Description, Exclude, Globs, Reader, Root,
+        self, Description, Exclude, Globs, Helm, Reader, Root,
         config::{self, AppConfig, Listing},
         discover,
         tools::Tool,
@@ -142,6 +142,17 @@ impl Input {
             start: None,
             notes: listing.notes,
         })
+    }
+
+    /// A dump beside manifests, read as it is when it stands alone. Helm's values are not for it.
+    pub fn dump(&self, path: &Path) -> Result<App, Failure> {
+        let root = Root::default();
+        let mut dump = AppConfig::from(Description::of_paths(&[path]));
+        self.override_in(&root, &mut dump, &Globs::new(&self.exclude)?);
+        for source in &mut dump.description.sources {
+            source.helm = Helm::default();
+        }
+        Ok(dump.build(&root)?.app)
     }
 
     fn check(&self) -> Result<()> {

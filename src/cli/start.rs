@@ -6,7 +6,6 @@ use super::{Terminal, base, input::Input};
 use crate::{
     model::Failure,
     pipeline::{Job, StartFrom},
-    read,
 };
 
 #[derive(clap::Args)]
@@ -52,7 +51,7 @@ impl StartFlags {
                 input.paths = vec![dump];
                 Some(StartFrom::Dump)
             }
-            Some(dump) => Some(StartFrom::Live(read::app_at(&dump)?.into())),
+            Some(dump) => Some(StartFrom::Live(input.dump(&dump)?.into())),
         };
         Ok(Job {
             start,

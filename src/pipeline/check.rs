@@ -13,7 +13,7 @@ pub fn report(app: App, run: &mut AppRun, ignored: &[Rule]) -> Result<Report, Fa
         Some(StartFrom::Base(_)) => run.compared(app),
         _ => run.forecast_from_start(app)?,
     };
-    let now = [ignored, &run.config.ignore].concat();
+    let now = run.config.ignored_with(ignored);
     let checked = CheckedApp::with(run.findings_of_change(), forecast, Depth::Scenarios, &now)?;
     let mut found = checked.findings;
     let count = found.len();
@@ -43,7 +43,7 @@ pub fn report(app: App, run: &mut AppRun, ignored: &[Rule]) -> Result<Report, Fa
 pub fn of_broken(LeftOut { app, failure }: &LeftOut, ignored: &[Rule]) -> Report {
     let rule = Rule::BrokenApp;
     let mut annotated = app.definition().into_iter().flat_map(ignored_by);
-    let is_listed = ignored.contains(&rule) || app.ignore.contains(&rule);
+    let is_listed = app.ignored_with(ignored).contains(&rule);
     let is_ignored = is_listed || annotated.any(|one| one == rule);
     let mut failure = failure.clone();
     if let Some(place) = &app.place {

@@ -58,6 +58,11 @@ impl From<Description> for AppConfig {
 }
 
 impl AppConfig {
+    /// The rules that are ignored for this app, given those of a flag.
+    pub fn ignored_with(&self, flagged: &[Rule]) -> Vec<Rule> {
+        [flagged, &self.ignore].concat()
+    }
+
     pub fn application(&self) -> Option<&Object> {
         self.discovered.as_ref()?.application.as_ref()
     }

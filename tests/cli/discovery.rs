@@ -686,3 +686,15 @@ fn a_search_passes_over_an_editors_file_as_a_walk_does() {
         sandbox.rollcast(words).output().has("storefront");
     }
 }
+
+#[test]
+fn a_linked_kustomization_that_the_search_passes_over_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("overlay/kustomization.yaml", "resources: []\n");
+    sandbox.write("app/notes.txt", "");
+    sandbox.link("app/overlay", "overlay");
+    sandbox.rollcast("check app").refusal().has("app/overlay");
+    sandbox.write("app/shop.yaml", example("nginx"));
+    let checked = sandbox.rollcast("check app").exits(0);
+    checked.stderr.has("app/overlay");
+}

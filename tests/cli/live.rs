@@ -349,3 +349,14 @@ fn the_advised_dump_has_the_kind_of_route_that_is_missing() {
     let dump = stream(&dumped("paused-gateway")).canary(settings, json!({"tcpRoute": "shop"}));
     plan_of(&documents(&dump), "").refusal().has("tcproutes");
 }
+
+#[test]
+fn a_dump_is_read_with_the_same_flags_beside_manifests_as_alone() {
+    let sandbox = Sandbox::copy_of("fixtures/live/rest-blue-green");
+    sandbox.write("dump/live.yaml", sandbox.read("live.yaml"));
+    sandbox.write("dump/junk.yaml", "apiVersion: v1\nkind: [\n");
+    for manifests in ["", "base.yaml"] {
+        let words = format!("plan --live dump --exclude junk.yaml {manifests}");
+        sandbox.rollcast(&words).output().has("shop");
+    }
+}

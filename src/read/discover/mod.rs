@@ -45,7 +45,8 @@ pub fn is_repository(root: &Root, app: &Description) -> bool {
     {
         return false;
     }
-    // These are the files that it would have as one app, among which any chart would be refused.
+    // A folder is searched exactly when it cannot be one app, so the walk decides, though it sees
+    // files that the search passes over.
     let entries = walk::entries(root, app, source).into_iter().flatten();
     let files: Vec<_> = entries.collect();
     if files.iter().any(|file| Tool::of_file(file).is_some()) {
@@ -90,17 +91,16 @@ pub fn apps(root: &Root, folder: &Path, options: Options) -> Result<Listing> {
             search.insert(app, "folder");
         }
     }
-    let notes = Vec::from_iter(undeployed(&search, scan, folder));
+    let links = linked(&search, &own);
     if search.apps.is_empty() {
         let message = format!(
             "there is no Application, chart, kustomization or Rollout in {}",
             display(folder)
         );
-        return Err(Problem::new(
-            message,
-            "name the manifests' files or folder, or - for stdin",
-        ));
+        let remedy = links.unwrap_or("name the manifests' files or folder, or - for stdin".into());
+        return Err(Problem::new(message, remedy));
     }
+    let notes = Vec::from_iter(undeployed(&search, scan, folder).into_iter().chain(links));
     let apps = search.apps.into_values().collect();
     Ok(Listing {
         apps,
@@ -185,4 +185,16 @@ fn undeployed(search: &Search, scan: &Scan, folder: &Path) -> Option<String> {
     let note =
         format!("no app deploys the Rollouts in {list}; to see them, name a folder as the PATH");
     (!folders.is_empty()).then_some(note)
+}
+
+/// Names the linked charts and kustomizations that no app builds, lest they be taken for checked.
+fn linked(search: &Search, scan: &Scan) -> Option<String> {
+    let apps = search.apps.values();
+    let sources = apps.flat_map(|app| &app.description.sources);
+    let is_built = |link: &PathBuf| sources.clone().any(|source| source.path.starts_with(link));
+    let links = scan.linked.iter().filter(|link| !is_built(link));
+    let links = Vec::from_iter(links.map(|link| display(link)));
+    let list = words::list(&links);
+    let note = format!("the search follows no link; to see {list}, name it as the PATH");
+    (!links.is_empty()).then_some(note)
 }

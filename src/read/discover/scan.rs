@@ -32,6 +32,8 @@ pub struct Scan {
     pub files: BTreeMap<PathBuf, Mentions>,
     pub charts: BTreeSet<PathBuf>,
     pub kustomizations: BTreeMap<PathBuf, Includes>,
+    /// The links to a chart or kustomization outside the folder, which the search does not follow.
+    pub linked: Vec<PathBuf>,
     /// What some kustomization reads, less its own folder.
     included: HashSet<PathBuf>,
 }
@@ -86,7 +88,14 @@ impl Mentions {
 
 impl Scan {
     pub fn of(root: &Root, folder: &Path, exclude: &Globs) -> Scan {
-        let paths = paths_below(root, folder, exclude);
+        let Found {
+            files: paths,
+            mut links,
+        } = found_below(root, folder, exclude);
+        links.retain(|link| {
+            !root.is_inside(link, folder) && Tool::of_source(root, &Source::at(link)).is_some()
+        });
+        links.sort();
         let folders_for = |tool| {
             let files = paths
                 .iter()
@@ -107,6 +116,7 @@ impl Scan {
         let mut scan = Scan {
             files: BTreeMap::new(),
             charts: folders_for(Tool::Helm).collect(),
+            linked: links,
             included: included.cloned().collect(),
             kustomizations,
         };
@@ -190,9 +200,15 @@ pub fn is_template(root: &Root, file: &Path) -> bool {
         .is_ok_and(|text| yaml::looks_like_template(&text))
 }
 
+#[derive(Default)]
+pub struct Found {
+    pub files: Vec<PathBuf>,
+    links: Vec<PathBuf>,
+}
+
 /// Links are not followed, as what they lead to is found in its own place or is not the
 /// repository's.
-pub fn paths_below(root: &Root, folder: &Path, exclude: &Globs) -> Vec<PathBuf> {
+pub fn found_below(root: &Root, folder: &Path, exclude: &Globs) -> Found {
     let start = root.at(folder);
     let below = |entry: &DirEntry| {
         entry
@@ -213,10 +229,14 @@ pub fn paths_below(root: &Root, folder: &Path, exclude: &Globs) -> Vec<PathBuf> 
         .min_depth(1)
         .into_iter()
         .filter_entry(is_wanted);
-    let files = entries
-        .flatten()
-        .filter(|entry| entry.file_type().is_file());
-    files
-        .map(|entry| clean(&folder.join(below(&entry))))
-        .collect()
+    let mut found = Found::default();
+    for entry in entries.flatten() {
+        let path = || clean(&folder.join(below(&entry)));
+        if entry.file_type().is_file() {
+            found.files.push(path());
+        } else if entry.path_is_symlink() {
+            found.links.push(path());
+        }
+    }
+    found
 }

@@ -2,7 +2,7 @@
 
 use std::{cell::OnceCell, path::Path};
 
-use super::scan::paths_below;
+use super::scan::found_below;
 use crate::{
     model::{Object, Problem, Result, Segment},
     read::{
@@ -29,7 +29,7 @@ impl RepositoryFiles for Files<'_> {
     fn files(&self) -> &[String] {
         self.paths.get_or_init(|| {
             let Repository { root, top, .. } = self.repository;
-            let paths = paths_below(root, top, &Globs::default());
+            let paths = found_below(root, top, &Globs::default()).files;
             let from_top = |path: &Path| display(path.strip_prefix(top).unwrap_or(path));
             let mut paths: Vec<_> = paths.iter().map(|path| from_top(path)).collect();
             paths.sort_unstable();

@@ -72,9 +72,15 @@ impl Chart {
 
     /// The folders that a build reads.
     pub fn folders(&self) -> Vec<PathBuf> {
-        let needed = self.dependencies.iter().filter(|_| !self.is_complete());
-        let local = needed.filter_map(|dependency| dependency.folder.clone());
-        [self.folder.clone()].into_iter().chain(local).collect()
+        let needed = self.local().filter(|_| !self.is_complete());
+        [self.folder.clone()].into_iter().chain(needed).collect()
+    }
+
+    /// The folders of its `file://` dependencies.
+    fn local(&self) -> impl Iterator<Item = PathBuf> {
+        self.dependencies
+            .iter()
+            .filter_map(|one| one.folder.clone())
     }
 
     /// The dependencies that a build downloads.
@@ -102,16 +108,15 @@ impl Chart {
     }
 }
 
-/// The folders of a chart and, through `file://`, of all that it depends on. None if one cannot be
-/// read.
+/// The folders of a chart and, through `file://`, of all that it depends on: all that a build reads
+/// now, or would with nothing vendored. None if one cannot be read.
 pub fn sources(root: &Root, folder: &Path) -> Option<Vec<PathBuf>> {
     let mut seen = HashSet::new();
     let mut sources = Vec::new();
     let mut pending = vec![folder.to_owned()];
     while let Some(folder) = pending.pop() {
         if seen.insert(root.at(&folder).canonicalize().ok()?) {
-            let dependencies = Chart::read(root, &folder).ok()?.dependencies;
-            pending.extend(dependencies.into_iter().filter_map(|one| one.folder));
+            pending.extend(Chart::read(root, &folder).ok()?.local());
             sources.push(folder);
         }
     }
