@@ -6,7 +6,7 @@ use super::{Terminal, input::Input};
 use crate::{
     model::{Failure, Problem, Result},
     pipeline::{Base, Job},
-    read::{self, Helm, Mirror, Root, config::AppConfig, git::Checkout, tools::Tool},
+    read::{self, Mirror, Root, config::AppConfig, git::Checkout},
 };
 
 /// An existing path wins over a ref.
@@ -80,21 +80,7 @@ fn checkout_of(input: &Input) -> Result<Checkout> {
 fn in_place_of_input(path: &Path, input: &Input) -> Result<Job, Failure> {
     let mut input = input.clone();
     input.paths = vec![path.into()];
-    let mut earlier = input.job(None)?;
-    // The base of a chart may be its rendered manifests, which take no values.
-    let sources = earlier
-        .apps
-        .iter_mut()
-        .flat_map(|app| &mut app.description.sources);
-    for source in sources {
-        if !matches!(
-            Tool::of_source(&earlier.root, source),
-            Some((Tool::Helm, _))
-        ) {
-            source.helm = Helm::default();
-        }
-    }
-    Ok(earlier)
+    input.job(None)
 }
 
 /// The same input, as it is named from `copy`, which is another copy of the repository's root.

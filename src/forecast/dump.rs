@@ -1,6 +1,9 @@
 //! What `kubectl get` printed, as the start of a plan.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use serde_json::Value;
 
@@ -52,6 +55,24 @@ impl Forecast {
             .collect();
         Forecast::new(self.app.replace(routes), self.assumptions)
     }
+}
+
+/// The namespaces of a dump that an app is deployed to or that its running Rollouts route in,
+/// without the Rollouts of other apps.
+pub fn part_of_dump(dump: &App, app: &App, assumptions: &Assumptions) -> App {
+    let running = app
+        .all(&Kind::ROLLOUT)
+        .filter_map(|rollout| dump.get(&rollout.key));
+    let plans = running.filter_map(|rollout| RolloutPlan::read(rollout, dump, assumptions).ok());
+    let routed: Vec<_> = plans.flat_map(|plan| plan.keys).collect();
+    let keys = app.objects.iter().map(|object| &object.key).chain(&routed);
+    let namespaces: HashSet<_> = keys.map(|key| &key.namespace).collect();
+    let is_own = |object: &&Object| {
+        namespaces.contains(&object.key.namespace)
+            && (object.key.kind != Kind::ROLLOUT || app.get(&object.key).is_some())
+    };
+    let own = dump.objects.iter().filter(is_own).cloned();
+    App::new(app.name.clone(), own.collect(), Vec::new())
 }
 
 /// Whether a Rollout was read from a cluster, and not written for one.

@@ -16,7 +16,7 @@ mod status;
 mod trace;
 mod way_back;
 
-pub use dump::is_dumped;
+pub use dump::{is_dumped, part_of_dump};
 pub use plan::RolloutPlan;
 pub use reply::{Behind, Delivery, Reply};
 pub use schedule::{FirstStop, Outrun, Schedule, Stage};

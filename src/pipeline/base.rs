@@ -11,7 +11,7 @@ use super::{Job, deployed};
 use crate::{
     model::{App, AppName, Failure},
     output::plan::Comparison,
-    read::{Description, Mirror, Revisions, Root, config::AppConfig},
+    read::{Description, Helm, Mirror, Revisions, Root, config::AppConfig, tools::Tool},
 };
 
 pub struct Base {
@@ -90,6 +90,10 @@ impl Base {
             .sources
             .retain(|source| self.root.has(&source.path));
         for source in &mut description.sources {
+            // The base of a chart may be plain manifests, which take no values.
+            if !matches!(Tool::of_source(&self.root, source), Some((Tool::Helm, _))) {
+                source.helm = Helm::default();
+            }
             source.helm.values.retain(|file| self.root.has(file));
         }
         Ok(deployed::with_hold(config.build(&self.root)?.app, &config)?)

@@ -1,11 +1,11 @@
 //! Where a job's plans begin, if not at rest before an update: at a base, or at a cluster's state.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use super::{AppRun, Base, app_run, brought, deployed};
 use crate::{
     change::{self, AppChange, HoldInForce},
-    forecast::{Assumptions, Forecast},
+    forecast::{self, Assumptions, Forecast},
     model::{App, AppName, Failure, Finding, Key, Kind, Object, Problem, Result, Rule, words},
     read::config::AppConfig,
 };
@@ -157,7 +157,7 @@ impl<'a> AppRun<'a> {
         }
     }
 
-    /// The namespaces of a dump that an app is deployed to, without the Rollouts of other apps.
+    /// An app's part of a dump. A Rollout that the dump lacks may only be in another namespace.
     fn part_for(&mut self, app: &App, dump: &App) -> Result<App> {
         let absent = |rollout: &&Object| dump.get(&rollout.key).is_none();
         for rollout in app.all(&Kind::ROLLOUT).filter(absent) {
@@ -187,22 +187,7 @@ impl<'a> AppRun<'a> {
                 ));
             }
         }
-        let namespaces: HashSet<_> = app
-            .objects
-            .iter()
-            .map(|object| &object.key.namespace)
-            .collect();
-        let near = dump
-            .objects
-            .iter()
-            .filter(|object| namespaces.contains(&object.key.namespace));
-        let own = near
-            .filter(|object| object.key.kind != Kind::ROLLOUT || app.get(&object.key).is_some());
-        Ok(App::new(
-            app.name.clone(),
-            own.cloned().collect(),
-            Vec::new(),
-        ))
+        Ok(forecast::part_of_dump(dump, app, &self.assumptions))
     }
 }
 

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::{
     Reader, Root, Source,
-    description::Kustomize,
     tools::{Tool, chart, kustomization::Includes},
 };
 
@@ -31,17 +30,11 @@ impl Inputs {
                 let read = || Includes::of(root, &folder);
                 let own = known(&folder).cloned().unwrap_or_else(read);
                 let all = own.with_edits(root, &folder, &source.kustomize.edits);
-                let is_whole = !may_read_others(&source.kustomize, &all);
+                let is_whole = !all.may_read_others(&source.kustomize.options);
                 (all.paths().cloned().collect(), is_whole)
             }
         };
         paths.extend(source.helm.files().cloned());
         Inputs { paths, is_whole }
     }
-}
-
-/// A plugin may read any file. With no load restriction, so may a transformer's settings.
-fn may_read_others(kustomize: &Kustomize, includes: &Includes) -> bool {
-    let has = |word| kustomize.options.iter().any(|option| option.contains(word));
-    has("plugins") || has("exec") || includes.has_plugin_settings && has("load")
 }

@@ -674,3 +674,20 @@ fn a_copy_of_the_repository_gets_the_same_values_and_settings() {
     let listed = rollcast("plan --config ci/apps.yaml --base ../old").dir(sandbox.path("new"));
     listed.exits(0).stderr.lacks("cannot be listed");
 }
+
+#[test]
+#[ignore = "needs git and helm"]
+fn plain_manifests_that_become_a_chart_are_compared_without_its_values() {
+    let sandbox = Sandbox::new();
+    sandbox.write("app/templates/app.yaml", example("istio"));
+    sandbox.commit();
+    sandbox.write(
+        "app/Chart.yaml",
+        "apiVersion: v2\nname: app\nversion: 1.0.0\n",
+    );
+    sandbox.edit("app/templates/app.yaml", "7.2.1", "{{ .Values.tag }}");
+    let plan = sandbox
+        .rollcast("plan app --set tag=8 --base main")
+        .output();
+    plan.has("Starts 1 rollout");
+}

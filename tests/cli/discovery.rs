@@ -698,3 +698,13 @@ fn a_linked_kustomization_that_the_search_passes_over_is_named() {
     let checked = sandbox.rollcast("check app").exits(0);
     checked.stderr.has("app/overlay");
 }
+
+#[test]
+fn another_programs_broken_file_makes_no_app() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/app.yaml", example("nginx"));
+    sandbox.write(".ci/job.yaml", "kind: Rollout\n  steps: [\n");
+    for words in ["check", "check ."] {
+        sandbox.rollcast(words).exits(0).stdout.lacks("broken-app");
+    }
+}

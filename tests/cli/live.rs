@@ -360,3 +360,19 @@ fn a_dump_is_read_with_the_same_flags_beside_manifests_as_alone() {
         sandbox.rollcast(&words).output().has("shop");
     }
 }
+
+#[test]
+fn a_dump_keeps_the_namespace_that_only_the_running_rollout_routes_in() {
+    let sandbox = Sandbox::copy_of("fixtures/live/paused-istio");
+    let dump = stream(&dumped("paused-istio"))
+        .canary(
+            "trafficRouting/istio/virtualService/name",
+            "shop.mesh".into(),
+        )
+        .set("VirtualService", "/metadata/namespace", "mesh".into());
+    sandbox.write("live.yaml", dump);
+    sandbox
+        .rollcast("plan --live live.yaml commits/v2.yaml")
+        .output()
+        .has("shop");
+}

@@ -204,3 +204,33 @@ fn a_post_renderer_is_given_the_namespace_as_the_manual_says() {
         .output()
         .has("rollcast/held: step-2");
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_applications_edits_keep_the_files_that_a_transformer_reads() {
+    let sandbox = Sandbox::new();
+    let source = json!({"repoURL": "https://example.com/a.git", "path": "app", "kustomize": {"images": ["a:2"]}});
+    let application = json!({
+        "apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "shop"},
+        "spec": {"destination": {"namespace": "shop"}, "source": source},
+    });
+    let transformer = json!({
+        "apiVersion": "builtin", "kind": "PatchTransformer", "metadata": {"name": "size"},
+        "path": "../shared/size.yaml", "target": {"kind": "Rollout"},
+    });
+    sandbox.write("shop.yaml", application.to_string());
+    sandbox.write(
+        "app/kustomization.yaml",
+        "resources: [app.yaml]\ntransformers: [size.yaml]\n",
+    );
+    sandbox.write("app/app.yaml", example("istio"));
+    sandbox.write("app/size.yaml", transformer.to_string());
+    sandbox.write(
+        "shared/size.yaml",
+        "- {op: replace, path: /spec/replicas, value: 8}\n",
+    );
+    let plan = sandbox
+        .rollcast("plan --format json --kustomize-option=--load-restrictor=LoadRestrictionsNone");
+    let at_rest = plan.json()["rollouts"][0]["frames"][0].take();
+    assert_eq!(at_rest["pods"]["old"]["desired"], 8);
+}

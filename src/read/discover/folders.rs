@@ -12,7 +12,7 @@ use crate::{
         Root, Source,
         argocd::Repository,
         config::{AppConfig, Discovered},
-        display, file,
+        display,
         tools::chart::{self, Chart},
     },
 };
@@ -78,10 +78,6 @@ fn plain_folders(scan: &Scan, root: &Root, top: &Path) -> BTreeMap<PathBuf, Vec<
         let nearest = file
             .ancestors()
             .find(|folder| folders.contains_key(*folder));
-        let is_stray = |folder| {
-            file::is_stray(root, &Source::at(folder), file) && objects_in(root, file).is_err()
-        };
-        let nearest = nearest.filter(|folder| !is_stray(*folder));
         if let Some(own) = nearest.and_then(|folder| folders.get_mut(folder)) {
             own.push(file.clone());
         }

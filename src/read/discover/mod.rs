@@ -53,7 +53,7 @@ pub fn is_repository(root: &Root, app: &Description) -> bool {
         return true;
     }
     // Words are looked at first, as the files of an app are about to be parsed anyway.
-    let mentions = |file| Mentions::of_plain(root, file).unwrap_or_default();
+    let mentions = |file| Mentions::of_plain(root, source, file).unwrap_or_default();
     let has_rollout = |file| mentions(file).rollout && folders::holds_rollout(root, file);
     let paths = || files.iter().map(PathBuf::as_path);
     paths().any(|file| mentions(file).application)

@@ -12,7 +12,7 @@ use crate::{
     model::{Object, Result, well_known::SECRET_TYPE},
     read::{
         Globs, Root, Source, display,
-        file::is_marked,
+        file::{is_marked, is_stray},
         objects::{self, Medium},
         root::clean,
         text::words_in,
@@ -49,10 +49,12 @@ pub struct Mentions {
 }
 
 impl Mentions {
-    /// For a file that is deployed as it is. None also if it is marked to be skipped.
-    pub fn of_plain(root: &Root, file: &Path) -> Option<Mentions> {
+    /// For a file below `top` that is deployed as it is. None also if it is marked to be skipped,
+    /// or is another program's.
+    pub fn of_plain(root: &Root, top: &Source, file: &Path) -> Option<Mentions> {
         let text = words_in(&root.at(file))?;
-        Mentions::of(&text).filter(|_| !is_marked(&text))
+        let is_others = || is_stray(root, top, file) && objects_in(root, file).is_err();
+        Mentions::of(&text).filter(|_| !is_marked(&text) && !is_others())
     }
 
     /// None if the text has no sign of an object.
@@ -120,18 +122,19 @@ impl Scan {
             included: included.cloned().collect(),
             kustomizations,
         };
-        let mentions = |path: &PathBuf| Some((path.clone(), scan.mentions_of(root, path)?));
+        let top = Source::at(clean(folder));
+        let mentions = |path: &PathBuf| Some((path.clone(), scan.mentions_of(root, &top, path)?));
         scan.files = paths.par_iter().filter_map(mentions).collect();
         scan
     }
 
     /// Helm and kustomize know no marker, and only helm reads helpers.
-    fn mentions_of(&self, root: &Root, file: &Path) -> Option<Mentions> {
+    fn mentions_of(&self, root: &Root, top: &Source, file: &Path) -> Option<Mentions> {
         let is_helper = file.extension().is_some_and(|end| end == "tpl") && self.is_in_chart(file);
         if !is_helper && (!has_manifest_extension(file) || Tool::of_file(file).is_some()) {
             None
         } else if self.is_plain(file) {
-            Mentions::of_plain(root, file)
+            Mentions::of_plain(root, top, file)
         } else {
             Mentions::of(&words_in(&root.at(file))?)
         }

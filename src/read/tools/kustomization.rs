@@ -57,7 +57,7 @@ pub struct Includes {
     pub remote: Vec<String>,
     /// A kustomization has transformers, generators or validators, whose settings may name more
     /// files.
-    pub has_plugin_settings: bool,
+    has_plugin_settings: bool,
     seen: HashSet<PathBuf>,
 }
 
@@ -72,6 +72,13 @@ impl Includes {
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         let folders = self.folders.iter().filter(|_| self.has_plugin_settings);
         self.files.iter().chain(&self.charts).chain(folders)
+    }
+
+    /// Whether a build with these options may read more than the `paths`. A plugin may read any
+    /// file, and with no load restriction so may a transformer's settings.
+    pub fn may_read_others(&self, options: &[String]) -> bool {
+        let has = |word| options.iter().any(|option| option.contains(word));
+        self.has_plugin_settings && (has("plugins") || has("exec") || has("load"))
     }
 
     /// With what an Application's own patches and components name, from `folder`.

@@ -46,12 +46,13 @@ pub fn build(build: &Build) -> Result<(String, Medium)> {
     let pulls_charts = !includes.charts.is_empty() && !includes.remote.is_empty();
     let mut scratch = None;
     if pulls_charts || *edits != KustomizeEdits::default() {
-        let paths = includes
-            .folders
-            .iter()
-            .chain(&includes.files)
-            .chain(&includes.charts);
-        let files = paths.map(|path| root.files(app, path));
+        let paths: Vec<_> = match &app.confined_to {
+            Some(all) if includes.may_read_others(&source.kustomize.options) => {
+                all.iter().collect()
+            }
+            _ => includes.paths().collect(),
+        };
+        let files = paths.into_iter().map(|path| root.files(app, path));
         let files = files.collect::<Result<Vec<_>>>()?.concat();
         scratch = Some(Scratch::with(root, &files)?);
     }
