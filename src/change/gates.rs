@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use super::{Effect, Risk, Side, Sides};
 use crate::{
-    forecast::RolloutPlan,
+    forecast::{RolloutPlan, Schedule},
     model::{FrameName, Gate, GateKind, duration, words},
 };
 
@@ -56,7 +56,7 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
         .into_iter()
         .map(|text| Effect::new(Risk::FewerGates, text))
         .collect();
-    effects.extend(sooner(&before, &after));
+    effects.extend(sooner(&before, &after, times_analyses));
     effects.extend(background(before.background, after.background));
     effects
 }
@@ -97,13 +97,18 @@ fn fewer(
     ))
 }
 
-fn sooner(before: &Course, after: &Course) -> Option<Effect> {
+fn sooner(before: &Course, after: &Course, times_analyses: bool) -> Option<Effect> {
     let (milestone, is, was) = after.milestones.iter().find_map(|(milestone, passed)| {
         let was = before.passed_before(*milestone).time;
         (passed.time < was).then_some((milestone, passed.time, was))
     })?;
     let [was, is] = [was, is].map(|time| duration::spell(time.as_secs()));
-    let text = format!("the least time to {milestone} falls from {was} to {is}");
+    let aside = if times_analyses {
+        ""
+    } else {
+        ", without analyses,"
+    };
+    let text = format!("the least time to {milestone}{aside} falls from {was} to {is}");
     Some(Effect::new(Risk::FewerGates, text))
 }
 
@@ -132,20 +137,21 @@ impl Course {
             milestones: Vec::new(),
             background: None,
         };
+        let is_timed = |gate: &&Gate| times_analyses || gate.runs.is_empty();
+        let timed: Vec<_> = side.gates.iter().filter(is_timed).cloned().collect();
         let mut gates = side.gates.iter().peekable();
         let mut passed = Passed::default();
         let mut highest = 0.0;
-        for (frame, weight) in weights(side.plan) {
+        for stage in Schedule::new(&timed, &weights(side.plan)).stages {
+            passed.time = stage.begins;
+            let Some(weight) = stage.share else { break };
             if weight > highest {
                 highest = weight;
                 course.milestones.push((Milestone::Weight(weight), passed));
             }
-            while let Some(gate) = gates.next_if(|gate| gate.frame <= frame) {
+            while let Some(gate) = gates.next_if(|gate| gate.frame <= stage.name) {
                 if gate.kind == GateKind::Background {
                     course.background = Some(weight);
-                }
-                if times_analyses || gate.runs.is_empty() {
-                    passed.time = passed.time.saturating_add(gate.least_time);
                 }
                 passed.count(gate);
             }
@@ -161,17 +167,23 @@ impl Course {
     }
 }
 
-/// The frames that set a weight or may hold a gate, each with its part of the traffic.
-fn weights(plan: &RolloutPlan) -> Vec<(FrameName, f64)> {
+/// The frames that set a weight or may hold a gate, each with its part of the traffic, and then
+/// `promoted`, with none.
+fn weights(plan: &RolloutPlan) -> Vec<(FrameName, Option<f64>)> {
+    let promoted = (FrameName::Promoted, None);
     if plan.canary().is_none() {
-        return vec![(FrameName::Preview, 0.0), (FrameName::Active, 1.0)];
+        return vec![
+            (FrameName::Preview, Some(0.0)),
+            (FrameName::Active, Some(1.0)),
+            promoted,
+        ];
     }
     let controller = &plan.controller;
     let at = |index| (FrameName::Step(index), controller.weight_at(index));
     let steps = (0..plan.rollout.steps().len()).map(at);
     let all = steps.chain([(FrameName::Full, plan.rollout.max_weight())]);
-    all.map(|(frame, weight)| (frame, controller.fraction(weight)))
-        .collect()
+    let parts = all.map(|(frame, weight)| (frame, Some(controller.fraction(weight))));
+    parts.chain([promoted]).collect()
 }
 
 impl Passed {

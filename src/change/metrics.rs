@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{Effect, Risk, Side, Sides, fields::differences, threshold::holds_more_often};
 use crate::model::{
     GateKind, Strategy,
-    analysis::{AnalysisRun, Metric, MetricSpec, Schedule},
+    analysis::{AnalysisRun, Metric, MetricSpec, Schedule, sites},
     words,
 };
 
@@ -112,25 +112,32 @@ fn templates(sides: &Sides) -> Vec<Effect> {
     vec![effect]
 }
 
-/// The templates that leave the app while the Rollout still runs them.
+/// The templates that leave the app while the Rollout still names them.
 fn orphaned(sides: &Sides) -> Vec<Effect> {
     // A cluster also has the templates of other apps.
     if sides.is_live {
         return Vec::new();
     }
-    let outside = runs(&sides.after).flat_map(|(_, run)| &run.outside);
-    let rollout = sides.after.rollout.key();
-    let left = outside.filter_map(|reference| reference.find(rollout, sides.before.app()));
-    let gone = BTreeSet::from_iter(left.map(|object| &object.key)).into_iter();
-    let gone = gone.filter(|key| sides.after.app().get(key).is_none());
-    let effect = |key| {
+    let rollout = sides.after.rollout;
+    let mut gone = BTreeMap::<_, bool>::new();
+    for site in sites(rollout, sides.after.app()) {
+        let outside = site.run.outside.iter();
+        let left = outside.filter_map(|template| template.find(rollout.key(), sides.before.app()));
+        for template in left.filter(|template| sides.after.app().get(&template.key).is_none()) {
+            *gone.entry(&template.key).or_default() |= site.is_validated();
+        }
+    }
+    let effect = |(key, is_validated)| {
+        let outcome = match is_validated {
+            true => "the controller refuses the Rollout",
+            false => "its experiment cannot start",
+        };
         let text = format!(
-            "{key} leaves the app and is still used: \
-             unless another app deploys it, the controller refuses the Rollout"
+            "{key} leaves the app and is still used: unless another app deploys it, {outcome}"
         );
         Effect::new(Risk::Breaks, text)
     };
-    gone.map(effect).collect()
+    gone.into_iter().map(effect).collect()
 }
 
 /// What the Rollout passes to the analyses that are no steps.

@@ -4,7 +4,7 @@ use super::{Reporter, remedies};
 use crate::{
     forecast::{Behind, Forecast, Reply, RolloutPlan},
     model::{Kind, Object, Problem, Rule},
-    router,
+    router::{self, table},
     traffic::{Deployed, Example},
 };
 
@@ -17,6 +17,8 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, deployed: &Deployed, repor
     if !has_router && !follows_pods {
         return;
     }
+    // A request shows only the weights of a router that is rendered.
+    let has_unseen_mesh = plan.unrendered().next().is_some() && table::has_mesh(rollout);
     let trial = forecast.trial(plan);
     let measured = forecast.measured(plan).map(|measured| &measured.request);
     for example in trial.examples() {
@@ -35,7 +37,7 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, deployed: &Deployed, repor
             report.extend(reply.and_then(|reply| pinned(example, &reply, plan)));
         } else if measured != Some(&example.request)
             && !is_checked_by_router(example, plan, deployed)
-            && plan.unrendered().next().is_none()
+            && !has_unseen_mesh
             && !trial.follows_weight(&example.request)
             && trial
                 .at_rest(&example.request)

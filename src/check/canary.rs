@@ -134,8 +134,9 @@ pub fn check_hold(rollout: &CanaryRollout, forecast: &Forecast, report: &mut Rep
             "`{stale}` was written for another release, so `build` holds this one at initial"
         );
         let plan = forecast.plan(rollout.key());
+        // Checks do not know the options of `build`, so the example is for its default.
         let first = plan.and_then(|plan| {
-            lower::next_hold(plan, FrameName::Initial, TrafficMover::Controller, forecast)
+            lower::next_hold(plan, FrameName::Initial, TrafficMover::default(), forecast)
         });
         let example = first.map_or(String::new(), |hold| format!(", such as `{hold}`"));
         let remedy = format!("to start this release, write its first hold{example}");

@@ -84,10 +84,9 @@ pub fn check_way_back(plan: &RolloutPlan, report: &mut Reporter) {
     }
     let (field, message, remedy) = match way_back.revert {
         Revert::NoOldPods => (
-            if plan.controller.scale_down_delay() < 0 {
-                "scaleDownDelaySeconds"
-            } else {
-                "scaleDownDelayRevisionLimit"
+            match plan.controller.fills_revision_limit(0) {
+                true => "scaleDownDelayRevisionLimit",
+                false => "scaleDownDelaySeconds",
             },
             "the old pods go with the promotion, so a revert must start new ones".into(),
             "set it to 1 or more, or remove it",

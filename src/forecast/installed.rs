@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use super::{Forecast, network::Network};
 use crate::{
-    router::{
-        Installed, Planned,
-        table::{self, Chosen},
-    },
+    router::{Installed, Planned, table},
     traffic::{Deployed, Owners},
 };
 
@@ -16,9 +13,7 @@ impl Forecast {
         let planned = self.canary_plans().map(|(plan, rollout)| Planned {
             rollout,
             controller: &plan.controller,
-            is_weighted_behind_ingresses: !table::chosen(rollout)
-                .iter()
-                .all(Chosen::writes_ingresses),
+            has_mesh: table::has_mesh(rollout),
         });
         Installed {
             app: &self.app,

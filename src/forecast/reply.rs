@@ -45,6 +45,13 @@ impl Reply {
 }
 
 impl Behind {
+    pub(super) fn experiment(selects: Selects) -> Behind {
+        match selects {
+            Selects::Only(revision) => Behind::Experiment(revision),
+            nothing => Behind::Rollout(nothing),
+        }
+    }
+
     pub fn selects(self) -> Option<Selects> {
         match self {
             Behind::Rollout(selects) => Some(selects),
@@ -165,10 +172,8 @@ impl Network {
             return Behind::Rollout(selects);
         }
         let running = state.written.and_then(|written| written.experiment);
-        if let Some(revision) =
-            running.and_then(|running| experiment_behind(rollout, running, service))
-        {
-            return Behind::Experiment(revision);
+        if let Some(behind) = running.and_then(|one| experiment_behind(rollout, one, service)) {
+            return behind;
         }
         let is_of_experiment = || {
             let ended = |step| RunningExperiment {
@@ -188,18 +193,15 @@ impl Network {
     }
 }
 
-/// The revision behind a Service, if the experiment makes that Service.
+/// What is behind a Service, if the experiment adds that Service to the routers.
 fn experiment_behind(
     rollout: &Rollout,
     experiment: RunningExperiment,
     service: &Key,
-) -> Option<Revision> {
+) -> Option<Behind> {
     let mut variants = experiment.variants(rollout);
-    Some(
-        variants
-            .find(|variant| variant.service == *service.name)?
-            .revision,
-    )
+    let variant = variants.find(|variant| variant.service == *service.name)?;
+    Some(Behind::experiment(variant.selects()))
 }
 
 /// The pods that both a Service and a subset select.

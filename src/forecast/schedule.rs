@@ -16,7 +16,7 @@ pub struct Stage<'a> {
     /// The new revision's share of the traffic.
     pub share: Option<f64>,
     pub gates: Vec<&'a Gate>,
-    begins: Duration,
+    pub begins: Duration,
     pub ends: Duration,
     /// An event comes while its frame is still waiting, and so cuts the gates short.
     pub is_passed: bool,

@@ -134,13 +134,21 @@ impl Traffic {
                 }
             }
         }
+        for to in plan.controller.experiments(state) {
+            if !Behind::experiment(to.selects).has_pods(state) {
+                traffic.fail(to.share, "");
+            }
+        }
         traffic.rounded()
     }
 
     fn fail(&mut self, share: f64, backend: &str) {
         if share > 0.0 {
             self.failing += share;
-            self.empty_backend.get_or_insert_with(|| backend.into());
+            // An experiment with no Service has no name, and a finding of its own.
+            if !backend.is_empty() {
+                self.empty_backend.get_or_insert_with(|| backend.into());
+            }
         }
     }
 

@@ -252,10 +252,7 @@ pub fn rests_at(rollout: &Rollout) -> Option<FrameName> {
     if !rollout.is_built() {
         return held_at(rollout)?.frame();
     }
-    let (last, before) = rollout.steps().split_last()?;
-    last.pause
-        .is_some()
-        .then_some(FrameName::Step(before.len()))
+    rollout.final_pause().map(FrameName::Step)
 }
 
 pub fn nothing_to_hold(blue_green: &Object) -> Problem {

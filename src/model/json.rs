@@ -13,8 +13,10 @@ pub trait Json {
     fn text(&self) -> &str;
     /// The items of a list.
     fn items(&self) -> &[Value];
-    /// The items of the list under `key`, to edit.
-    fn items_mut(&mut self, key: &str) -> &mut [Value];
+    /// The items of the list at a dotted path, to edit.
+    fn items_mut(&mut self, path: &str) -> &mut [Value];
+    /// Takes out the value under one key, or gives null.
+    fn take_field(&mut self, key: &str) -> Value;
     /// The entries of a map.
     fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
     /// The value under one key, or null. Quicker than indexing.
@@ -36,10 +38,16 @@ impl Json for Value {
         self.as_array().map_or(&[], Vec::as_slice)
     }
 
-    fn items_mut(&mut self, key: &str) -> &mut [Value] {
-        self.get_mut(key)
+    fn items_mut(&mut self, path: &str) -> &mut [Value] {
+        keys_of(path)
+            .try_fold(self, |value, key| value.get_mut(key))
             .and_then(Value::as_array_mut)
             .map_or(&mut [], Vec::as_mut_slice)
+    }
+
+    fn take_field(&mut self, key: &str) -> Value {
+        let taken = self.as_object_mut().and_then(|map| map.shift_remove(key));
+        taken.unwrap_or_default()
     }
 
     fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {

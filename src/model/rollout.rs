@@ -115,6 +115,12 @@ impl Rollout {
         self.canary().map_or(&[], |canary| &canary.steps)
     }
 
+    /// The index of the last step, if it is a pause. That is where a built hold rests.
+    pub fn final_pause(&self) -> Option<usize> {
+        let (last, before) = self.steps().split_last()?;
+        last.pause.is_some().then_some(before.len())
+    }
+
     /// Each header route that a step sets, after the index of that step.
     pub fn header_routes(&self) -> impl Iterator<Item = (usize, &HeaderRoute)> {
         let steps = self.steps().iter().enumerate();

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use similar::TextDiff;
 
 use super::listener::{self, RuleChange};
 use crate::{
     model::{Key, json::Json, words},
-    router::table,
+    router::{Weights, table},
     yaml,
 };
 
@@ -95,16 +95,18 @@ impl<'a> Edit<'a> {
     fn weights_and_others(self) -> (Vec<String>, Option<String>) {
         match self {
             Edit::Added(new) => {
-                let weights = table::weights(new).into_iter().take(4);
+                let weights = table::take_weights(&mut new.clone()).into_iter().take(4);
                 let weights = weights.map(|(label, weight)| format!(", {label} {weight}"));
                 (vec![format!("added{}", weights.collect::<String>())], None)
             }
             Edit::Changed { old, new } => {
-                let moved = moved_weights(old, new);
-                let others = if moved.is_empty() {
-                    changed_parts(old, new)
-                } else {
-                    changed_parts(&without_weights(old), &without_weights(new))
+                let mut rest = [old, new].map(Value::clone);
+                let [before, after] = rest.each_mut().map(table::take_weights);
+                let moved = moved_weights(before, after);
+                // A weight that is gone, or is only written another way, has not moved.
+                let others = match moved.is_empty() {
+                    true => changed_parts(old, new),
+                    false => changed_parts(&rest[0], &rest[1]),
                 };
                 (moved, others)
             }
@@ -113,15 +115,15 @@ impl<'a> Edit<'a> {
     }
 }
 
-fn moved_weights(old: &Value, new: &Value) -> Vec<String> {
+fn moved_weights(old: Weights, new: Weights) -> Vec<String> {
     // Several routes may weight one Service, and they are paired in order.
     let mut before = HashMap::<_, VecDeque<_>>::new();
-    for (label, weight) in table::weights(old) {
+    for (label, weight) in old {
         before.entry(label).or_default().push_back(weight);
     }
     let mut said = HashSet::new();
     let mut moved = Vec::new();
-    for (label, weight) in table::weights(new) {
+    for (label, weight) in new {
         let was = before.get_mut(&label).and_then(VecDeque::pop_front);
         let change = format!("{label} {} -> {weight}", was.as_deref().unwrap_or("none"));
         if was != Some(weight) && said.insert(change.clone()) {
@@ -144,38 +146,6 @@ fn changed_parts(old: &Value, new: &Value) -> Option<String> {
         .map(|part| part.trim_start_matches("metadata."))
         .collect();
     (!changed.is_empty()).then(|| format!("{} changed", words::list(changed)))
-}
-
-/// A copy without its weights, to tell whether anything else changed beside them.
-fn without_weights(object: &Value) -> Value {
-    let mut rest = object.clone();
-    rest["spec"] = without_weight_fields(&object["spec"]);
-    for (key, value) in object.at("metadata.annotations").entries() {
-        let alone = json!({"metadata": {"annotations": {key: value}}});
-        if !table::weights(&alone).is_empty() {
-            // It is either a bare weight, or JSON with weights in it.
-            let json: Value = serde_json::from_str(value.text()).unwrap_or_default();
-            rest["metadata"]["annotations"][key] = match json {
-                Value::Object(_) => without_weight_fields(&json),
-                _ => Value::Null,
-            };
-        }
-    }
-    rest
-}
-
-fn without_weight_fields(value: &Value) -> Value {
-    match value {
-        Value::Object(map) => {
-            let rest = map
-                .iter()
-                .filter(|(key, _)| !key.eq_ignore_ascii_case("weight"));
-            rest.map(|(key, value)| (key.clone(), without_weight_fields(value)))
-                .collect()
-        }
-        Value::Array(items) => items.iter().map(without_weight_fields).collect(),
-        scalar => scalar.clone(),
-    }
 }
 
 /// The hunks of a unified diff.

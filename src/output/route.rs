@@ -107,7 +107,11 @@ impl Backend {
     }
 
     fn words(&self, paint: Paint) -> String {
-        let mut words = format!("{} {}", words::percent(self.share), self.service);
+        let service = match self.service.as_str() {
+            "" => "no Service",
+            name => name,
+        };
+        let mut words = format!("{} {service}", words::percent(self.share));
         if let Some(subset) = &self.subset {
             words += &format!("/{subset}");
         }

@@ -8,6 +8,7 @@ const VIRTUAL_ROUTER: Kind = Kind::new("appmesh.k8s.aws", "VirtualRouter");
 const PROTOCOLS: [&str; 4] = ["httpRoute", "tcpRoute", "http2Route", "grpcRoute"];
 
 pub const ROUTER: RouterKind = RouterKind {
+    is_mesh: true,
     check,
     ..RouterKind::unrendered(&["appMesh"], "App Mesh", &[])
 };

@@ -21,6 +21,6 @@ pub struct Installed<'a> {
 pub struct Planned<'a> {
     pub rollout: &'a CanaryRollout,
     pub controller: &'a Controller,
-    /// It also has a router such as a mesh, which may weight what an Ingress sends to a Service.
-    pub is_weighted_behind_ingresses: bool,
+    /// One of its routers may weight what an ingress controller sends to a Service.
+    pub has_mesh: bool,
 }

@@ -44,12 +44,14 @@ pub struct RouterKind {
     pub path: &'static [&'static str],
     pub title: &'static str,
     pub features: &'static [Feature],
+    /// It may weight a request again after an ingress controller has sent it to a Service.
+    pub is_mesh: bool,
     /// What `kubectl get` must name for a dump to hold its objects, beside Ingresses.
     pub resources: fn(settings: &Value) -> Vec<&'static str>,
     pub open: fn(&Setup) -> Opened,
-    /// Reads the weights back from an object that it wrote, for the summary of a diff. Where
-    /// these change, the summary takes every field named `weight` to have changed with them.
-    pub weights: fn(&Value) -> Weights,
+    /// Takes the weights out of an object that it wrote. The summary of a diff tells how they
+    /// moved, and whether what is left has changed too.
+    pub take_weights: fn(&mut Value) -> Weights,
     /// The rules that an object makes, where its text is too hard to read for a diff.
     pub rules: fn(&Value) -> Vec<ListedRule>,
     /// Set if its balancer reads Ingresses, which several controllers share.
@@ -75,9 +77,10 @@ impl RouterKind {
             path,
             title,
             features,
+            is_mesh: false,
             resources: |_| Vec::new(),
             open: unrendered::open,
-            weights: |_| Vec::new(),
+            take_weights: |_| Vec::new(),
             rules: |_| Vec::new(),
             ingress_controller: None,
             balancers: |_| Vec::new(),

@@ -20,8 +20,9 @@ mod unrendered;
 
 pub use cluster::Cluster;
 pub use installed::{Installed, Planned};
+use kind::RouterKind;
+pub use kind::Weights;
 pub use kind::{Feature, ListedRule};
-use kind::{RouterKind, Weights};
 use problems::{fields_lost, no_backend, no_port, weight_committed};
 use setup::Setup;
 
@@ -126,18 +127,10 @@ fn experiment_weights(
     rollout: &CanaryRollout,
     experiment: Option<RunningExperiment>,
 ) -> Vec<(String, i32)> {
-    let mut weights = Vec::new();
-    for variant in experiment
+    let variants = experiment
         .into_iter()
-        .flat_map(|running| running.variants(rollout))
-    {
-        // With no Service, the controller writes an empty name.
-        let name = if variant.is_served {
-            variant.service
-        } else {
-            String::new()
-        };
-        weights.push((name, variant.weight));
-    }
-    weights
+        .flat_map(|running| running.variants(rollout));
+    variants
+        .map(|variant| (variant.service, variant.weight))
+        .collect()
 }

@@ -20,7 +20,10 @@ static ROUTERS: &[RouterKind] = &[
     istio::ROUTER,
     nginx::ROUTER,
     alb::ROUTER,
-    RouterKind::unrendered(&["smi"], "SMI", &[ExperimentWeights]),
+    RouterKind {
+        is_mesh: true,
+        ..RouterKind::unrendered(&["smi"], "SMI", &[ExperimentWeights])
+    },
     ambassador::ROUTER,
     app_mesh::ROUTER,
     traefik::ROUTER,
@@ -29,17 +32,20 @@ static ROUTERS: &[RouterKind] = &[
 ];
 
 /// Nothing is known of these, so they get the benefit of the doubt.
-static OTHER_PLUGIN: RouterKind = RouterKind::unrendered(
-    &[PLUGINS],
-    "",
-    &[
-        HeaderRoutes,
-        MirrorRoutes,
-        ExperimentWeights,
-        PingPong,
-        MaxWeight,
-    ],
-);
+static OTHER_PLUGIN: RouterKind = RouterKind {
+    is_mesh: true,
+    ..RouterKind::unrendered(
+        &[PLUGINS],
+        "",
+        &[
+            HeaderRoutes,
+            MirrorRoutes,
+            ExperimentWeights,
+            PingPong,
+            MaxWeight,
+        ],
+    )
+};
 
 /// A router that a Rollout has settings for.
 pub struct Chosen<'a> {
@@ -75,6 +81,11 @@ pub fn chosen(rollout: &CanaryRollout) -> Vec<Chosen<'_>> {
         .collect()
 }
 
+/// Whether one of a Rollout's routers may weight what an ingress controller sends to a Service.
+pub fn has_mesh(rollout: &CanaryRollout) -> bool {
+    chosen(rollout).iter().any(|router| router.kind.is_mesh)
+}
+
 impl Chosen<'_> {
     pub fn title(&self) -> String {
         if self.kind.title.is_empty() {
@@ -86,10 +97,6 @@ impl Chosen<'_> {
 
     pub fn resources(&self) -> Vec<&'static str> {
         (self.kind.resources)(self.config)
-    }
-
-    pub fn writes_ingresses(&self) -> bool {
-        self.kind.ingress_controller.is_some()
     }
 
     pub fn is_plugin(&self) -> bool {
@@ -130,11 +137,11 @@ pub fn supporting(feature: Feature) -> impl Iterator<Item = &'static str> {
         .map(|kind| kind.title)
 }
 
-/// The weights that any router wrote into an object.
-pub fn weights(object: &Value) -> Weights {
+/// Takes out the weights that any router wrote into an object.
+pub fn take_weights(object: &mut Value) -> Weights {
     ROUTERS
         .iter()
-        .flat_map(|kind| (kind.weights)(object))
+        .flat_map(|kind| (kind.take_weights)(object))
         .collect()
 }
 

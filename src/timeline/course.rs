@@ -298,11 +298,6 @@ impl Controller {
     /// A commit of these steps, with the new template, to a Rollout in state `from` that had other
     /// steps. Every gate passes, and only a pause at the very end holds.
     pub fn commit(&self, from: &State, name: FrameName) -> Moment {
-        let steps = self.rollout.steps();
-        let last_pause = steps
-            .last()
-            .filter(|step| step.pause.is_some())
-            .map(|_| steps.len() - 1);
         let mut run = Run::new(self, from.clone());
         self.edit(
             &mut run.state,
@@ -311,6 +306,7 @@ impl Controller {
                 steps_changed: true,
             },
         );
+        let last_pause = self.rollout.final_pause();
         run.released = last_pause.unwrap_or(usize::MAX);
         run.settle(Delays::Expire);
         let has_arrived =

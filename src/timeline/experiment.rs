@@ -1,6 +1,6 @@
 //! An experiment while it runs, and the destinations that it adds to the routers.
 
-use super::Revision;
+use super::{Revision, Selects};
 use crate::model::{Rollout, experiment_infix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,28 +13,36 @@ pub struct RunningExperiment {
 
 /// One of an experiment's templates that takes a share of the traffic.
 pub struct Variant {
+    /// As the controller writes it in a route: empty, if it makes no Service.
     pub service: String,
-    /// The controller makes that Service. If not, the weight reaches nothing.
-    pub is_served: bool,
     pub revision: Revision,
     pub weight: i32,
+}
+
+impl Variant {
+    /// The pods that its weight reaches.
+    pub fn selects(&self) -> Selects {
+        match self.service.is_empty() {
+            true => Selects::None,
+            false => Selects::Only(self.revision),
+        }
+    }
 }
 
 impl RunningExperiment {
     pub fn variants(self, rollout: &Rollout) -> impl Iterator<Item = Variant> {
         let step = rollout.steps().get(self.step);
         let templates = step.into_iter().flat_map(|step| step.weighted_templates());
+        let infix = move || experiment_infix(&self.canary.hash(), None);
         templates.map(move |(_, template, weight)| Variant {
-            service: rollout.experiment_service(
-                self.step,
-                template,
-                &experiment_infix(&self.canary.hash(), None),
-            ),
+            service: match rollout.experiments_get_services() {
+                true => rollout.experiment_service(self.step, template, &infix()),
+                false => String::new(),
+            },
             revision: match template.spec_ref.as_deref().unwrap_or_default() {
                 "canary" => self.canary,
                 _ => self.stable,
             },
-            is_served: rollout.experiments_get_services(),
             weight,
         })
     }

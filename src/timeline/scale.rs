@@ -97,7 +97,7 @@ impl Controller {
     }
 
     /// How long the old pods outlive a promotion, unless stable is scaled dynamically.
-    pub fn scale_down_delay(&self) -> i32 {
+    pub(super) fn scale_down_delay(&self) -> i32 {
         let stated = match &self.rollout.strategy {
             Strategy::Canary(canary) => canary.scale_down_delay_seconds,
             Strategy::BlueGreen(blue_green) => blue_green.scale_down_delay_seconds,
@@ -105,14 +105,19 @@ impl Controller {
         stated.unwrap_or(DEFAULT_DELAY_SECONDS)
     }
 
-    /// Whether old pods stay for their delay, given how many younger ReplicaSets already do. It
-    /// sets their deadline if they have none.
-    pub(super) fn delays(&self, state: &mut State, pods: ReplicaSet, younger: i32) -> bool {
+    /// Whether so many younger ReplicaSets use up `scaleDownDelayRevisionLimit`.
+    pub fn fills_revision_limit(&self, younger: i32) -> bool {
         let limit = match &self.rollout.strategy {
             Strategy::Canary(canary) => canary.scale_down_delay_revision_limit,
             Strategy::BlueGreen(blue_green) => blue_green.scale_down_delay_revision_limit,
         };
-        if limit.is_some_and(|limit| younger >= limit) || pods.deadline == Deadline::Passed {
+        limit.is_some_and(|limit| younger >= limit)
+    }
+
+    /// Whether old pods stay for their delay, given how many younger ReplicaSets already do. It
+    /// sets their deadline if they have none.
+    pub(super) fn delays(&self, state: &mut State, pods: ReplicaSet, younger: i32) -> bool {
+        if self.fills_revision_limit(younger) || pods.deadline == Deadline::Passed {
             return false;
         }
         // A delay of 0 sets no deadline, so the pods stay for good.

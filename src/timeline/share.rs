@@ -87,17 +87,13 @@ impl Controller {
     }
 
     /// The destinations of a running experiment.
-    fn experiments(&self, state: &State) -> impl Iterator<Item = Destination> {
+    pub fn experiments(&self, state: &State) -> impl Iterator<Item = Destination> {
         let running = state.written.and_then(|written| written.experiment);
         let variants = running
             .into_iter()
             .flat_map(|one| one.variants(&self.rollout));
         variants.map(|variant| Destination {
-            selects: if variant.is_served {
-                Selects::Only(variant.revision)
-            } else {
-                Selects::None
-            },
+            selects: variant.selects(),
             share: self.fraction(variant.weight),
         })
     }

@@ -880,3 +880,24 @@ fn a_step_is_named_as_the_table_names_it() {
     let scale = json!({"setCanaryScale": {"replicas": 2, "matchTrafficWeight": true}});
     summary(&app, &app.canary("steps/1", scale)).has("pause 10m → scale with weight");
 }
+
+#[test]
+fn a_template_is_missed_by_an_analysis_that_never_starts() {
+    let late = json!({"startingStep": 99, "templates": [{"templateName": "error-rate"}]});
+    let app = example("nginx")
+        .canary("steps", json!([{"setWeight": 10}]))
+        .canary("analysis", late);
+    let mut objects = documents(&app);
+    objects.retain(|object| object["kind"] != "AnalysisTemplate");
+    summary(&app, &stream(&objects)).has("the controller refuses the Rollout");
+}
+
+#[test]
+fn a_time_that_leaves_analyses_out_says_so() {
+    let before = example("nginx");
+    let templates = json!([{"templateName": "elsewhere"}]);
+    let after = before
+        .canary("steps/1", json!({"pause": {"duration": "1s"}}))
+        .canary("steps/3/analysis/templates", templates);
+    summary(&before, &after).has(", without analyses, falls");
+}

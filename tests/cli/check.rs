@@ -682,6 +682,9 @@ fn stickiness_outlasts_pods_that_the_revision_limit_lets_go() {
     assert!(!rules_in(&app, "").contains(rule));
     let limited = app.canary("scaleDownDelayRevisionLimit", 0.into());
     assert!(rules_in(&limited, "").contains(rule));
+    let with_no_delay = limited.canary("scaleDownDelaySeconds", 0.into());
+    let told = rollcast("check -").stdin(with_no_delay).run().stdout;
+    told.has("`scaleDownDelayRevisionLimit`");
 }
 
 #[test]

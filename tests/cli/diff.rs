@@ -189,3 +189,23 @@ fn another_programs_annotation_is_not_taken_for_an_alb_action() {
     let shown = sandbox.rollcast(DIFF).exits(1).stdout;
     shown.has("checkout-pong:80 25 -> 30 (30%)");
 }
+
+#[test]
+fn a_weight_that_the_controller_does_not_move_is_a_change_beside_one_that_it_does() {
+    let with = |step: i32, weight: i32| {
+        let to = json!({"destination": {"host": "other"}, "weight": weight});
+        let app = example("istio").canary("steps", json!([{"setWeight": step}]));
+        let primary = named(&documents(&app), "VirtualService/pricing")["spec"]["http"][0].clone();
+        app.set(
+            "VirtualService",
+            "/spec/http",
+            json!([primary, {"name": "other", "route": [to]}]),
+        )
+    };
+    let told = edited(&with(25, 100), &with(30, 0))
+        .rollcast(DIFF)
+        .exits(1)
+        .stdout;
+    told.has("canary weight 25 -> 30")
+        .has("step-00    VirtualService/pricing  spec changed");
+}

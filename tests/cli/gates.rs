@@ -301,3 +301,15 @@ fn an_empty_analysis_that_nothing_waits_for_does_not_stall() {
     let rules = rules_in(&example("nginx").canary("steps/3", step), "");
     assert!(rules.contains("gate-skipped") && !rules.contains("analysis-invalid"));
 }
+
+#[test]
+fn the_table_paints_an_experiment_with_no_end_as_it_does_a_pause() {
+    let experiment = json!({"experiment": {"templates": [{"name": "a", "specRef": "canary"}]}});
+    let style_of = |step| {
+        let app = example("nginx").canary("steps", json!([step]));
+        let table = rollcast("plan - --color always").stdin(app).output();
+        let (before, _) = table.split_once("a person").expect("a manual gate");
+        before.rsplit(' ').next().map(str::to_owned)
+    };
+    assert_eq!(style_of(experiment), style_of(json!({"pause": {}})));
+}

@@ -574,3 +574,47 @@ fn a_wrong_class_is_shown_at_the_annotation_that_states_it() {
         .has("router-ignores")
         .has("kubernetes.io/ingress.class");
 }
+
+#[test]
+fn only_a_mesh_excuses_an_nginx_path_past_the_weights() {
+    let side = named(&documents(&example("nginx")), "Ingress/storefront")
+        .to_string()
+        .replace("\"storefront\"", "\"side\"")
+        .replace("\"nginx\"", "\"nginx-internal\"");
+    let app = [example("nginx"), side].join("\n---\n");
+    let is_told = |router: &str, settings| {
+        let app = app.canary(&format!("trafficRouting/{router}"), settings);
+        rules_in(&app, "").contains("unmanaged-backend")
+    };
+    assert!(is_told("ambassador", json!({"mappings": ["storefront"]})));
+    assert!(!is_told("smi", json!({})));
+}
+
+#[test]
+fn a_route_that_the_plugin_finds_in_another_namespace_has_its_backends_there() {
+    let app = example("gateway")
+        .set("HTTPRoute", "/metadata/namespace", Value::Null)
+        .canary(
+            "trafficRouting/plugins/argoproj-labs~1gatewayAPI/namespace",
+            "default".into(),
+        );
+    assert_finds(&app, "", "missing-backend", "the Rollout's is in `shop`");
+}
+
+#[test]
+fn the_weight_of_an_experiment_with_no_service_fails() {
+    let variant = json!({"name": "a", "specRef": "canary", "weight": 20});
+    let step = json!({"experiment": {"duration": "1m", "templates": [variant]}});
+    let app = example("istio").canary("steps", json!([step])).set(
+        "Rollout",
+        "/spec/template/spec/containers/0/ports",
+        json!([]),
+    );
+    let unrendered = app
+        .canary("trafficRouting", json!({"smi": {}}))
+        .canary("stableService", "a".into())
+        .canary("canaryService", "b".into());
+    for app in [app, unrendered] {
+        assert_eq!(traffic(&app, "", "step-0"), json!([0.0, 0.2]));
+    }
+}

@@ -295,8 +295,11 @@ fn spec_cases() -> Vec<Case> {
     let mount = json!([{"name": "data", "mountPath": "/data"}]);
     let both = json!([{"name": "A", "value": "1", "valueFrom": {"fieldRef": {}}}]);
     let resources = json!({"requests": {"memory": "1Gi"}, "limits": {"memory": "1000M"}});
-    let routed_by =
-        |router, objects: &[Value]| app.canary("trafficRouting", router) + &stream(objects);
+    let routed_by = |router, objects: &[Value]| {
+        let mut own = documents(&app.canary("trafficRouting", router));
+        own.retain(|object| object["kind"] != "Ingress");
+        stream(own.iter().chain(objects))
+    };
     let object = |version, kind, spec| {
         let metadata = json!({"name": "web", "namespace": "shop"});
         json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec})

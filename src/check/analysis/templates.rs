@@ -130,7 +130,7 @@ fn check_patterns(site: &Site, list: List, step_patterns: &StepPatterns, report:
             patterns.push((pattern, place, site.merge_stage()));
         }
     }
-    if site.role != Role::Experiment {
+    if site.is_validated() {
         for (pattern, place, _) in &patterns {
             if let Some(other) = step_patterns.get(&(list, &pattern.metric_name)) {
                 let what = format!("a step and a template both list `{}`", pattern.metric_name);

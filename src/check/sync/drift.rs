@@ -21,6 +21,12 @@ pub enum Drift {
     List(String),
 }
 
+impl Drift {
+    pub fn is_key(&self) -> bool {
+        matches!(self, Drift::Key(_))
+    }
+}
+
 /// Where the comparison stands.
 #[derive(Default)]
 struct Path {

@@ -106,12 +106,21 @@ impl Conflict<'_> {
         self.unignored.is_empty() || !self.is_partly_unknown
     }
 
-    fn has_key(&self) -> bool {
-        self.all.iter().any(|drift| matches!(drift, Drift::Key(_)))
+    /// A key needs one sync option and a list the other, and the first spoils the second.
+    fn has_key_and_list(&self) -> bool {
+        self.has_list() && self.all.iter().any(Drift::is_key)
     }
 
     fn has_list(&self) -> bool {
-        self.all.iter().any(|drift| !matches!(drift, Drift::Key(_)))
+        !self.all.iter().all(Drift::is_key)
+    }
+
+    /// The sync option that keeps the controller's writes.
+    fn needed_option(&self) -> &'static str {
+        match self.has_list() {
+            true => Application::ONLY_OUT_OF_SYNC,
+            false => Application::RESPECT,
+        }
     }
 
     fn place(&self, path: &str) -> Place {
@@ -121,7 +130,7 @@ impl Conflict<'_> {
     fn finding(&self) -> Option<Problem> {
         let key = &self.object.key;
         let respect = self.application.option(Application::RESPECT);
-        let only = self.application.option(Application::ONLY_OUT_OF_SYNC);
+        let needed = self.application.option(self.needed_option());
         let options = self.place("syncPolicy.syncOptions");
         let problem = if !self.unignored.is_empty() {
             self.not_ignored()
@@ -130,13 +139,13 @@ impl Conflict<'_> {
                 "with this option a sync copies the whole live list into {key}, \
                  so no edit of that route in Git ever lands"
             );
-            let remedy = if self.has_key() {
+            let remedy = if self.has_key_and_list() {
                 "take the ignored key out of Git, and use `ApplyOutOfSyncOnly=true` instead"
             } else {
                 "use `ApplyOutOfSyncOnly=true` instead, and edit the route only at rest"
             };
             Rule::SyncNeverLands.at(options.index(index), message, remedy)
-        } else if (self.has_list() && only.is_none()) || (self.has_key() && respect.is_none()) {
+        } else if needed.is_none() || self.has_key_and_list() {
             let message = format!(
                 "`ignoreDifferences` only hides what the controller writes in {key}, \
                  and any sync in mid-rollout still undoes it"

@@ -1,7 +1,7 @@
 //! The block of an Application that keeps its syncs from undoing the controller's writes.
 
 use super::{Conflict, drift::Drift};
-use crate::model::{Application, FieldFilter};
+use crate::model::FieldFilter;
 
 /// How the paths begin that were seen to work with a real Argo CD.
 const TRIED: [&str; 4] = [
@@ -17,7 +17,7 @@ pub fn path(drift: &Drift) -> &str {
 }
 
 pub fn was_tried(drift: &Drift) -> bool {
-    matches!(drift, Drift::Key(_)) || TRIED.iter().any(|start| path(drift).starts_with(start))
+    drift.is_key() || TRIED.iter().any(|start| path(drift).starts_with(start))
 }
 
 pub fn block(conflict: &Conflict) -> String {
@@ -33,24 +33,22 @@ pub fn block(conflict: &Conflict) -> String {
         format!("      kind: {}", object.key.kind),
         format!("      name: {}", quoted(&object.key.name)),
     ];
-    let is_key = |drift: &&Drift| matches!(drift, Drift::Key(_));
-    let (keys, in_lists): (Vec<_>, Vec<_>) = conflict.all.iter().partition(is_key);
+    let (keys, in_lists): (Vec<_>, Vec<_>) = conflict.all.iter().partition(|drift| drift.is_key());
     for (field, drifts) in [("jsonPointers", &keys), ("jqPathExpressions", &in_lists)] {
         if !drifts.is_empty() {
             lines.push(format!("      {field}:"));
             lines.extend(drifts.iter().map(|drift| entry(conflict, drift)));
         }
     }
-    let options = match (keys.is_empty(), in_lists.is_empty()) {
-        (true, _) => format!("[{}]", Application::ONLY_OUT_OF_SYNC),
-        (false, true) => format!("[{}]", Application::RESPECT),
-        (false, false) => format!(
-            "[{}] # and take the key out of Git",
-            Application::ONLY_OUT_OF_SYNC
-        ),
+    let remark = match conflict.has_key_and_list() {
+        true => " # and take the key out of Git",
+        false => "",
     };
     lines.push("  syncPolicy:".into());
-    lines.push(format!("    syncOptions: {options}"));
+    lines.push(format!(
+        "    syncOptions: [{}]{remark}",
+        conflict.needed_option()
+    ));
     lines.join("\n")
 }
 

@@ -5,6 +5,7 @@ mod limits;
 mod metric;
 mod run;
 mod schedule;
+mod site;
 mod template;
 
 use serde::Deserialize;
@@ -14,6 +15,7 @@ pub use limits::{Flaw, flaw};
 pub use metric::{Metric, MetricSpec};
 pub use run::AnalysisRun;
 pub use schedule::{Abort, Schedule};
+pub use site::{Role, Site, sites};
 pub use template::{Template, TemplateRef};
 
 /// An analysis as a Rollout writes it: in a step, in the background, or around a promotion.

@@ -236,7 +236,7 @@ fn header(view: &View, layout: Layout, paint: Paint) -> Vec<String> {
 }
 
 fn gate_style(row: &Row) -> Style {
-    let has = |kind| row.gates.iter().any(|gate| gate.kind == kind);
+    let has = |kind| row.gates.iter().any(|gate| gate.shown_as == kind);
     if has(GateKind::Person) {
         MAGENTA.bold()
     } else if row.gates.is_empty() || has(GateKind::Pause) {

@@ -13,7 +13,8 @@ use crate::{
 };
 
 const PREFIX: &str = "alb.ingress.kubernetes.io";
-/// `build` lowers each object apart, and so knows this annotation by the default prefix only.
+/// `build` lowers each object apart, and so knows this annotation by the default prefix only. The
+/// checks judge what it lowers.
 pub const NODE_LABELS: &str = "alb.ingress.kubernetes.io/target-node-labels";
 /// The annotations that belong to one backend, each as `KIND.BACKEND`.
 pub const BACKEND_ANNOTATIONS: [&str; 3] = ["actions", "conditions", "transforms"];

@@ -14,7 +14,7 @@ use super::{Feature, RouterKind};
 
 pub const ROUTER: RouterKind = RouterKind {
     open: controller::open,
-    weights: controller::weights,
+    take_weights: controller::take_weights,
     rules: console::rules,
     ingress_controller: Some(&config::INGRESS_CONTROLLER),
     balancers: balancer::all,

@@ -10,7 +10,7 @@ use super::{Feature, RouterKind};
 pub const ROUTER: RouterKind = RouterKind {
     resources: config::resources,
     open: controller::open,
-    weights: controller::weights,
+    take_weights: controller::take_weights,
     balancers: balancer::all,
     ..RouterKind::unrendered(
         &["plugins", "argoproj-labs/gatewayAPI"],

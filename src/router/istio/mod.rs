@@ -8,6 +8,7 @@ mod kinds;
 use super::{Feature, RouterKind};
 
 pub const ROUTER: RouterKind = RouterKind {
+    is_mesh: true,
     resources: |_| {
         vec![
             "virtualservices",
@@ -16,7 +17,7 @@ pub const ROUTER: RouterKind = RouterKind {
         ]
     },
     open: controller::open,
-    weights: controller::weights,
+    take_weights: controller::take_weights,
     balancers: balancer::all,
     ..RouterKind::unrendered(
         &["istio"],

@@ -304,12 +304,16 @@ impl Router for Nginx {
     }
 }
 
-pub fn weights(object: &Value) -> Weights {
-    let weights = object
+pub fn take_weights(object: &mut Value) -> Weights {
+    let keys = object
         .at("metadata.annotations")
         .entries()
-        .filter(|(key, _)| key.rsplit_once('/').is_some_and(|(_, name)| name == WEIGHT));
-    weights
-        .map(|(_, weight)| ("canary weight".into(), weight.text().into()))
-        .collect()
+        .map(|(key, _)| key);
+    let is_weight = |key: &&String| key.rsplit_once('/').is_some_and(|(_, name)| name == WEIGHT);
+    let keys: Vec<_> = keys.filter(is_weight).cloned().collect();
+    let take = |key: String| {
+        let weight = object["metadata"]["annotations"].take_field(&key);
+        ("canary weight".into(), weight.text().into())
+    };
+    keys.into_iter().map(take).collect()
 }

@@ -9,7 +9,7 @@ use super::{Feature, RouterKind};
 
 pub const ROUTER: RouterKind = RouterKind {
     open: controller::open,
-    weights: controller::weights,
+    take_weights: controller::take_weights,
     ingress_controller: Some(&config::INGRESS_CONTROLLER),
     balancers: balancer::all,
     check: check::check,

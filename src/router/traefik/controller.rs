@@ -111,12 +111,10 @@ impl Router for Traefik {
     }
 }
 
-pub fn weights(object: &Value) -> Weights {
-    let weight = |service: &Value| {
-        (
-            format!("{} weight", service["name"].text()),
-            service["weight"].to_string(),
-        )
+pub fn take_weights(object: &mut Value) -> Weights {
+    let take = |service: &mut Value| {
+        let label = format!("{} weight", service["name"].text());
+        (label, service.take_field("weight").to_string())
     };
-    object.at(SERVICES).items().iter().map(weight).collect()
+    object.items_mut(SERVICES).iter_mut().map(take).collect()
 }

@@ -9,7 +9,7 @@ use super::RouterKind;
 pub const ROUTER: RouterKind = RouterKind {
     resources: |_| vec!["traefikservices", "ingressroutes"],
     open: controller::open,
-    weights: controller::weights,
+    take_weights: controller::take_weights,
     balancers: balancer::all,
     ..RouterKind::unrendered(&["traefik"], "Traefik", &[])
 };

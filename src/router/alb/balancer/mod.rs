@@ -180,16 +180,8 @@ impl<'a> Member<'a> {
         })
     }
 
-    /// A setting of a target group. The Service's overrides the Ingress's.
     pub fn target_setting(&self, service: Option<&'a Object>, name: &str) -> Option<&'a str> {
-        let of_service = service.and_then(|ingress| {
-            OwnedIngress {
-                ingress,
-                ..self.owned
-            }
-            .setting(name)
-        });
-        of_service.or(self.owned.setting(name))
+        setter_of_target(self.owned, service, name).setting(name)
     }
 
     pub fn target_type(&self, service: Option<&'a Object>) -> Option<&'a str> {
@@ -197,13 +189,38 @@ impl<'a> Member<'a> {
     }
 }
 
-fn listeners(owned: OwnedIngress) -> Option<Vec<Listener>> {
-    let Some(text) = owned.setting("listen-ports") else {
+/// The object that a target group takes a setting from: the Service's overrides the Ingress's.
+pub fn setter_of_target<'a>(
+    owned: OwnedIngress<'a>,
+    service: Option<&'a Object>,
+    name: &str,
+) -> OwnedIngress<'a> {
+    let service = service.map(|ingress| OwnedIngress { ingress, ..owned });
+    service
+        .filter(|service| service.setting(name).is_some())
+        .unwrap_or(owned)
+}
+
+impl Listener {
+    /// That of an Ingress with no `listen-ports`.
+    pub fn by_default(owned: OwnedIngress) -> Listener {
         let is_https = certificate::is_named(owned) || certificate::is_ordered(owned);
-        return Some(vec![Listener {
+        Listener {
             port: if is_https { 443 } else { 80 },
             is_https,
-        }]);
+        }
+    }
+
+    /// As the value of `listen-ports`.
+    pub fn written(self) -> String {
+        let protocol = if self.is_https { "HTTPS" } else { "HTTP" };
+        format!(r#"[{{"{protocol}": {}}}]"#, self.port)
+    }
+}
+
+fn listeners(owned: OwnedIngress) -> Option<Vec<Listener>> {
+    let Some(text) = owned.setting("listen-ports") else {
+        return Some(vec![Listener::by_default(owned)]);
     };
     let entries: Vec<BTreeMap<String, u16>> = serde_json::from_str(text).ok()?;
     let listener = |(protocol, port): (String, u16)| {

@@ -86,6 +86,7 @@ pub fn check(
         }
         header_routes::check_order(rollout, written, config, report);
     }
+    // An ALB has no sidecar, so no mesh excuses a way past its weights.
     for service in stable_services(rollout) {
         let key = rollout.key().sibling(Kind::SERVICE, service);
         for bypass in members.bypasses.get(&key).into_iter().flatten() {
@@ -256,7 +257,7 @@ fn stickiness(plan: &Planned, config: &AlbConfig) -> Option<Problem> {
     let mut remedy = format!("set `scaleDownDelaySeconds` above {seconds}");
     if rollout.is_dynamic() {
         remedy.insert_str(0, "turn `dynamicStableScale` off, and ");
-    } else if delay == 0 && controller.scale_down_delay() > 0 {
+    } else if controller.fills_revision_limit(0) {
         remedy.insert_str(0, "raise `scaleDownDelayRevisionLimit`, and ");
     }
     let place = rollout.place("trafficRouting.alb.stickinessConfig.durationSeconds");

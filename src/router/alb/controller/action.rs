@@ -88,21 +88,22 @@ pub fn conditions(route: &HeaderRoute) -> String {
 }
 
 /// The canary is the first target group of each action that splits.
-pub fn weights(object: &Value) -> Weights {
-    let Some(prefix) = prefix_of_actions(object) else {
+pub fn take_weights(object: &mut Value) -> Weights {
+    let Some(prefix) = prefix_of_actions(object).map(|prefix| format!("{prefix}/actions.")) else {
         return Vec::new();
     };
-    let actions = object
-        .at("metadata.annotations")
-        .entries()
-        .filter_map(|(key, text)| {
-            let name = key.strip_prefix(prefix)?.strip_prefix("/actions.")?;
-            let action: Value = serde_json::from_str(text.as_str()?).ok()?;
-            let [canary, _, ..] = action.at("ForwardConfig.TargetGroups").items() else {
-                return None;
-            };
-            Some((name, canary["Weight"].to_string()))
-        });
+    let annotations = object.map_at("metadata.annotations").iter_mut();
+    let actions = annotations.filter_map(|(key, written)| {
+        let name = key.strip_prefix(&prefix)?;
+        let mut action: Value = serde_json::from_str(written.as_str()?).ok()?;
+        let groups = action.items_mut("ForwardConfig.TargetGroups");
+        let weights = Vec::from_iter(groups.iter_mut().map(|group| group.take_field("Weight")));
+        let [canary, _, ..] = &weights[..] else {
+            return None;
+        };
+        *written = action;
+        Some((name, canary.to_string()))
+    });
     let actions: Vec<_> = actions.collect();
     let label = |name| {
         if actions.len() == 1 {

@@ -6,7 +6,7 @@ mod jam;
 
 use std::collections::{BTreeSet, HashMap};
 
-pub use action::weights;
+pub use action::take_weights;
 pub use ingress::gets_path;
 
 use super::config::{AlbConfig, MANAGED, backends, uses};

@@ -5,7 +5,12 @@ use std::collections::BTreeSet;
 use super::{ALB, Site, TargetTypes, sites};
 use crate::{
     model::{App, CanaryRollout, Kind, Object, Problem, Report, Rule, selector::Requirement},
-    router::{Installed, alb::config::AlbConfig, services},
+    router::{
+        Installed,
+        alb::{balancer::setter_of_target, config::AlbConfig},
+        services,
+    },
+    traffic::OwnedIngress,
 };
 
 pub fn check(installed: &Installed, report: &mut Report) {
@@ -61,10 +66,10 @@ fn selectors_differ(rollout: &CanaryRollout, app: &App, types: &TargetTypes) -> 
     Some(problem.see(other.annotation_place(ALB), "the other Service"))
 }
 
-/// The Service's selector replaces the Ingress's whole.
 fn in_force(service: &Object, ingress: &Object) -> Option<BTreeSet<Requirement>> {
-    let object = service.annotation(ALB).map_or(ingress, |_| service);
-    let lowered = alb_site(object).read().ok()?;
+    let (prefix, name) = ALB.split_once('/')?;
+    let setter = setter_of_target(OwnedIngress { ingress, prefix }, Some(service), name);
+    let lowered = alb_site(setter.ingress).read().ok()?;
     Some(lowered.selector.0.into_iter().collect())
 }
 

@@ -12,6 +12,7 @@ use crate::{
         json::Json,
     },
     router::alb::{
+        balancer::Listener,
         certificate,
         config::{BACKEND_ANNOTATIONS, MANAGED, action_of},
     },
@@ -106,7 +107,7 @@ impl Splitter<'_> {
         if member.key != original.key {
             if owned.setting("listen-ports").is_none() {
                 let key = format!("{}/listen-ports", self.config.prefix());
-                member.annotate(&key, r#"[{"HTTPS": 443}]"#);
+                member.annotate(&key, &Listener::by_default(owned).written());
             }
             return;
         }

@@ -10,7 +10,9 @@ use super::{
     controller::{Plugin, backends, header_rule, rules},
 };
 use crate::{
-    model::{App, Kind, Object, Place, Problem, Rule, Step, ingress::Port, json::Json},
+    model::{
+        App, Key, Kind, Object, Place, Problem, Rollout, Rule, Step, ingress::Port, json::Json,
+    },
     router::{fields_lost, no_port, services, weight_committed},
 };
 
@@ -78,6 +80,11 @@ fn has_backend(rule: &Value, service: &str) -> bool {
     backends(rule).any(|name| name == service)
 }
 
+/// A Rollout that states no namespace may be deployed to any.
+fn is_elsewhere(key: &Key, rollout: &Rollout) -> bool {
+    key.namespace != rollout.key().namespace && rollout.object.origin.has_namespace
+}
+
 /// The plugin finds its backends by name alone.
 fn backend_flaw(
     plugin: &Plugin,
@@ -92,8 +99,7 @@ fn backend_flaw(
         return None;
     }
     let own = &plugin.rollout.key().namespace;
-    let are_both_stated = route.origin.has_namespace && plugin.rollout.object.origin.has_namespace;
-    if service.namespace != *own && are_both_stated {
+    if is_elsewhere(&service, &plugin.rollout) {
         let message = format!(
             "this backend is {service} of `{}`, and the Rollout's is in `{own}`",
             service.namespace
@@ -119,7 +125,7 @@ fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<
     let (step, header_route) = first.filter(|_| route.takes_header_routes)?;
     let step = rollout.step_place(step).key("setHeaderRoute");
     let (_, canary) = services(rollout, None);
-    if route.key.namespace != rollout.key().namespace && rollout.object.origin.has_namespace {
+    if is_elsewhere(&route.key, rollout) {
         let message = format!(
             "the plugin gives this route's backend no namespace, \
              so it names Service/{canary} of `{}`, which is not the Rollout's",

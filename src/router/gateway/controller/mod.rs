@@ -204,17 +204,13 @@ impl Router for Plugin {
     }
 }
 
-pub fn weights(object: &Value) -> Weights {
-    let backends = rules(object)
-        .iter()
-        .flat_map(|rule| rule["backendRefs"].items());
+pub fn take_weights(object: &mut Value) -> Weights {
+    let rules = object.items_mut("spec.rules").iter_mut();
+    let backends = rules.flat_map(|rule| rule.items_mut("backendRefs"));
     let weighted = backends.filter(|backend| backend["weight"].is_number());
-    weighted
-        .map(|backend| {
-            (
-                format!("{} weight", backend["name"].text()),
-                backend["weight"].to_string(),
-            )
-        })
-        .collect()
+    let take = |backend: &mut Value| {
+        let label = format!("{} weight", backend["name"].text());
+        (label, backend.take_field("weight").to_string())
+    };
+    weighted.map(take).collect()
 }

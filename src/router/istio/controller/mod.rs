@@ -258,20 +258,21 @@ impl Router for Istio {
     }
 }
 
-pub fn weights(object: &Value) -> Weights {
-    let routes = PROTOCOLS
-        .iter()
-        .flat_map(|protocol| object["spec"][protocol].items());
-    let splits = routes
-        .map(|route| route["route"].items())
-        .filter(|destinations| destinations.len() > 1);
-    let name = |to| {
-        Some(subset(to))
-            .filter(|subset| !subset.is_empty())
-            .unwrap_or(host(to))
-    };
-    splits
-        .flatten()
-        .map(|to| (format!("{} weight", name(to)), weight(to).to_string()))
-        .collect()
+pub fn take_weights(object: &mut Value) -> Weights {
+    let mut weights = Vec::new();
+    for protocol in PROTOCOLS {
+        let routes = object.items_mut(&format!("spec.{protocol}")).iter_mut();
+        let splits = routes
+            .map(|route| route.items_mut("route"))
+            .filter(|destinations| destinations.len() > 1);
+        for to in splits.flatten() {
+            let name = match subset(to) {
+                "" => host(to),
+                subset => subset,
+            };
+            weights.push((format!("{name} weight"), weight(to).to_string()));
+            to.take_field("weight");
+        }
+    }
+    weights
 }

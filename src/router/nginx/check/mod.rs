@@ -106,7 +106,7 @@ impl<'a> Checker<'a> {
             is_sound &= self.check_stable(&stable, config, report)
                 && self.check_canary(rollout, &canary, &own, report);
         }
-        if !is_sound || plan.is_weighted_behind_ingresses {
+        if !is_sound || plan.has_mesh {
             return;
         }
         for service in stable_services(rollout) {
