@@ -197,6 +197,34 @@ fn an_application_is_taken_as_its_overlay_changes_it() {
 }
 
 #[test]
+#[ignore = "needs kustomize"]
+fn an_overlay_that_a_set_deploys_is_taken_only_as_that_deploys_it() {
+    for root in ["a-root", "root"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("shop/app.yaml", example("nginx"));
+        let child = application("shop", json!({"path": "shop"}));
+        sandbox.write("child/app.yaml", child);
+        let source = json!({"path": "child", "kustomize": {"namePrefix": "prod-"}});
+        let parent = &documents(&application("parent", source))[0];
+        let set = json!({
+            "apiVersion": "argoproj.io/v1alpha1",
+            "kind": "ApplicationSet",
+            "metadata": {"name": "all"},
+            "spec": {
+                "generators": [{"list": {"elements": [{"env": "prod"}]}}],
+                "template": {"metadata": {"name": "parent"}, "spec": parent["spec"]},
+            },
+        });
+        sandbox.write(&format!("{root}/app.yaml"), stream([&set]));
+        for folder in ["child", root] {
+            let file = format!("{folder}/kustomization.yaml");
+            sandbox.write(&file, "resources: [app.yaml]");
+        }
+        assert_eq!(names(sandbox.rollcast("apps")), ["parent", "prod-shop"]);
+    }
+}
+
+#[test]
 fn two_applications_of_one_name_are_both_kept() {
     let sandbox = two_apps();
     sandbox.write(

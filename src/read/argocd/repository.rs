@@ -13,6 +13,7 @@ use crate::{
     read::{Description, Root, Source, git::Checkout, globs::WILDCARDS, root::clean},
 };
 
+#[derive(Clone)]
 pub struct Repository<'a> {
     pub root: &'a Root,
     /// Where the paths of Applications start.

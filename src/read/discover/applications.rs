@@ -38,6 +38,7 @@ pub fn is_same(one: &Object, other: &Object) -> bool {
     one.key.kind == other.key.kind && one.value["spec"] == other.value["spec"]
 }
 
+#[derive(Clone)]
 pub struct Search<'a> {
     pub repository: Repository<'a>,
     scan: &'a Scan,
@@ -102,7 +103,7 @@ impl<'a> Search<'a> {
             .filter(|path| path.starts_with(folder))
         {
             let description = self.repository.app(vec![Source::at(path)]);
-            if !self.may_make_apps(&description) || self.is_deployed(path) {
+            if !self.may_make_apps(&description) || self.deployments_of(path) > 0 {
                 continue;
             }
             let objects = self
@@ -111,31 +112,39 @@ impl<'a> Search<'a> {
                     self.add_unread(&display(path), None, None, failure);
                     self.unbuilt_objects(&description)
                 });
-            built.push((path, objects));
+            built.push((path.as_path(), objects));
         }
-        // One that another's Applications deploy comes last, and by then is seen to be deployed.
-        let top = &self.repository.top;
-        let mut named = Vec::new();
-        for (own, objects) in &built {
-            let sources = objects
-                .iter()
-                .flat_map(|object| Application { object }.sources());
-            let paths =
-                sources.map(|(source, _)| self.repository.root.resolve(top, source["path"].text()));
-            named.extend(paths.filter(|path| path != *own));
+        if built.is_empty() {
+            return Ok(());
         }
-        built.sort_by_key(|(path, _)| named.contains(path));
-        for (path, objects) in built {
-            if !self.is_deployed(path) {
-                self.add_all(&objects, &[])?;
-            }
+        // That one deploys another shows only once it is taken. If it came second, start over.
+        let before = self.clone();
+        let deployed_later = self.add_undeployed(&built)?;
+        if !deployed_later.is_empty() {
+            *self = before;
+            built.sort_by_key(|(path, _)| deployed_later.contains(path));
+            self.add_undeployed(&built)?;
         }
         Ok(())
     }
 
-    fn is_deployed(&self, folder: &Path) -> bool {
-        let mut sources = self.apps.values().flat_map(|app| &app.description.sources);
-        sources.any(|source| source.path == folder)
+    /// Returns the folders that were taken, and that a later one then turned out to deploy.
+    fn add_undeployed<'p>(&mut self, built: &[(&'p Path, Vec<Object>)]) -> Result<Vec<&'p Path>> {
+        let mut taken = Vec::new();
+        for (path, objects) in built {
+            if self.deployments_of(path) == 0 {
+                self.add_all(objects, &[])?;
+                // Its own Applications may deploy it.
+                taken.push((*path, self.deployments_of(path)));
+            }
+        }
+        taken.retain(|(path, own)| self.deployments_of(path) > *own);
+        Ok(taken.into_iter().map(|(path, _)| path).collect())
+    }
+
+    fn deployments_of(&self, folder: &Path) -> usize {
+        let sources = self.apps.values().flat_map(|app| &app.description.sources);
+        sources.filter(|source| source.path == folder).count()
     }
 
     /// `parents` are the apps through which these objects came, outermost first.
