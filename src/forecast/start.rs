@@ -5,12 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use super::{Forecast, RolloutPlan, Traffic, dump::name_hashes};
 use crate::{
-    model::{
-        FrameName, Key, Rollout,
-        json::Json,
-        same_steps,
-        template::{keeps_revision, same_revision},
-    },
+    model::{FrameName, Key, Rollout, json::Json, same_steps, template::keeps_revision},
     router::Cluster,
     timeline::{Edit, KnownRevision, Moment, Revision, State, Update},
 };
@@ -186,27 +181,13 @@ impl RolloutPlan {
         start
     }
 
-    /// The revision of this Rollout's template. One that the cluster still has from the past gets
-    /// its name in the plan.
+    /// The revision of this Rollout's template.
     fn revision_in(&self, start: &mut Start) -> Revision {
         let state = &mut start.course[0].state;
         let template = self.rollout.template();
         if keeps_revision(start.rollout.template(), template) && !state.replica_sets().is_empty() {
             return state.template();
         }
-        let name = state.next_name();
-        match start
-            .revisions
-            .iter_mut()
-            .find(|known| same_revision(&known.template, template))
-        {
-            Some(known) if matches!(known.name, Revision::Other(_)) => {
-                state.rename(known.name, name);
-                known.name = name;
-                name
-            }
-            Some(known) => known.name,
-            None => name,
-        }
+        state.revision_of(template, &mut start.revisions)
     }
 }

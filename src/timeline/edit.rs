@@ -1,7 +1,9 @@
 //! What a person or a sync does to a Rollout, before the controller has seen it.
 
-use super::{Controller, Revision, Selects, State, state::AnalysisRun};
-use crate::model::{Event, Rollout, ServiceRole};
+use serde_json::Value;
+
+use super::{Controller, KnownRevision, Revision, Selects, State, state::AnalysisRun};
+use crate::model::{Event, Rollout, ServiceRole, template::same_revision};
 
 /// How new manifests differ from those that the controller has.
 #[derive(Clone, Copy)]
@@ -56,6 +58,21 @@ impl State {
         self.pods_mut(revision).available = 0;
     }
 
+    /// The revision of a template that the Rollout is given. One that the cluster still has from
+    /// the past gets its name in the plan.
+    pub fn revision_of(&mut self, template: &Value, known: &mut [KnownRevision]) -> Revision {
+        let name = self.next_name();
+        let mut known = known.iter_mut();
+        let Some(same) = known.find(|known| same_revision(&known.template, template)) else {
+            return name;
+        };
+        if matches!(same.name, Revision::Other(_)) {
+            self.rename(same.name, name);
+            same.name = name;
+        }
+        same.name
+    }
+
     /// The name for the next revision that the Rollout runs.
     pub fn next_name(&self) -> Revision {
         let names = [Revision::New, Revision::Next];
@@ -63,8 +80,7 @@ impl State {
         unused.unwrap_or(Revision::Other(self.replica_sets.len()))
     }
 
-    /// Gives a revision of the past its name in the plan, once a sync returns to it.
-    pub fn rename(&mut self, from: Revision, to: Revision) {
+    fn rename(&mut self, from: Revision, to: Revision) {
         let rename = |revision: &mut Revision| {
             if *revision == from {
                 *revision = to;

@@ -36,7 +36,7 @@ impl Controller {
                 number(object),
             )
         });
-        let known = name_revisions(status, &replica_sets);
+        let mut known = name_revisions(status, &replica_sets);
         let by_hash = |hash: &Value| {
             known
                 .iter()
@@ -105,22 +105,20 @@ impl Controller {
                 state.selectors.subsets = Some((written.stable, written.canary));
             }
         }
-        state.set_template(self.unseen_template(&state, &known).unwrap_or(current));
+        let template = match self.is_unseen() && !known.is_empty() {
+            true => state.revision_of(self.rollout.template(), &mut known),
+            false => current,
+        };
+        state.set_template(template);
         (state, known)
     }
 
-    /// The revision of a template that the controller has not yet acted on.
-    fn unseen_template(&self, state: &State, known: &[KnownRevision]) -> Option<Revision> {
+    /// Whether the Rollout has a template that the controller has not yet acted on.
+    fn is_unseen(&self) -> bool {
         let manifest = &self.rollout.object.value;
         let generation = manifest.at("metadata.generation").to_string();
         let is_seen = *manifest.at("status.observedGeneration") == generation;
-        if is_seen || known.is_empty() || self.rollout.template().is_null() {
-            return None;
-        }
-        let same = known
-            .iter()
-            .find(|known| template::same_revision(&known.template, self.rollout.template()));
-        Some(same.map_or(state.next_name(), |known| known.name))
+        !is_seen && !self.rollout.template().is_null()
     }
 
     fn replica_set(&self, object: &Object, revision: Revision) -> ReplicaSet {

@@ -376,3 +376,20 @@ fn a_dump_keeps_the_namespace_that_only_the_running_rollout_routes_in() {
         .output()
         .has("shop");
 }
+
+#[test]
+fn a_revert_that_the_controller_has_not_seen_has_the_shares_of_its_sync() {
+    let sandbox = Sandbox::copy_of("fixtures/live/rest-rollback-window");
+    let image = "/spec/template/spec/containers/0/image";
+    let unseen = stream(&dumped("rest-rollback-window"))
+        .set("Rollout", image, "registry.example.com/shop:1.0.0".into())
+        .set("Rollout", "/metadata/generation", 7.into());
+    sandbox.write("unseen.yaml", unseen);
+    let exposure = |words: &str| {
+        let plan = sandbox.rollcast(&format!("plan --live {words}")).output();
+        let line = plan.lines().find(|line| line.contains("Exposure"));
+        line.unwrap().to_owned()
+    };
+    exposure("unseen.yaml").has("20% of the traffic");
+    exposure("live.yaml commits/v1.yaml").has("20% of the traffic");
+}
