@@ -30,8 +30,14 @@ struct Passed {
 struct Course {
     /// Each milestone that is higher than all before it.
     milestones: Vec<(Milestone, Passed)>,
-    /// The weight at which the background analysis begins.
-    background: Option<f64>,
+    background: Option<Background>,
+}
+
+#[derive(Clone, Copy)]
+struct Background {
+    /// The part of the traffic at which it begins.
+    start: f64,
+    can_abort: bool,
 }
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
@@ -41,7 +47,7 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
     let after = Course::of(&sides.after, times_analyses);
     let mut weaker = Vec::new();
     if let Some(mut text) = fewer(&before, &after, "analysis", |passed| passed.analyses) {
-        if after.background.is_some() {
+        if after.background.is_some_and(|one| one.can_abort) {
             text += ", besides the one in the background";
         }
         weaker.push(text);
@@ -112,15 +118,17 @@ fn sooner(before: &Course, after: &Course, times_analyses: bool) -> Option<Effec
     Some(Effect::new(Risk::FewerGates, text))
 }
 
-fn background(before: Option<f64>, after: Option<f64>) -> Option<Effect> {
+fn background(before: Option<Background>, after: Option<Background>) -> Option<Effect> {
+    let risk = before.filter(|was| was.can_abort).map(|_| Risk::FewerGates);
+    let [before, after] = [before, after].map(|side| side.map(|one| one.start));
     Some(match (before, after) {
-        (Some(_), None) => Effect::new(Risk::FewerGates, "the background analysis is removed"),
+        (Some(_), None) => Effect::new(risk, "the background analysis is removed"),
         (None, Some(start)) => Effect::plain(format!(
             "a background analysis is added, from {}",
             words::percent(start)
         )),
         (Some(was), Some(is)) if was != is => {
-            let risk = (is > was).then_some(Risk::FewerGates);
+            let risk = risk.filter(|_| is > was);
             let [was, is] = [was, is].map(words::percent);
             Effect::new(
                 risk,
@@ -151,7 +159,10 @@ impl Course {
             }
             while let Some(gate) = gates.next_if(|gate| gate.frame <= stage.name) {
                 if gate.kind == GateKind::Background {
-                    course.background = Some(weight);
+                    course.background = Some(Background {
+                        start: weight,
+                        can_abort: gate.earliest_abort().is_some(),
+                    });
                 }
                 passed.count(gate);
             }
@@ -179,11 +190,12 @@ fn weights(plan: &RolloutPlan) -> Vec<(FrameName, Option<f64>)> {
         ];
     }
     let controller = &plan.controller;
-    let at = |index| (FrameName::Step(index), controller.weight_at(index));
+    let at = |index| (FrameName::Step(index), Some(controller.asked_share(index)));
     let steps = (0..plan.rollout.steps().len()).map(at);
-    let all = steps.chain([(FrameName::Full, plan.rollout.max_weight())]);
-    let parts = all.map(|(frame, weight)| (frame, Some(controller.fraction(weight))));
-    parts.chain([promoted]).collect()
+    let most = controller.fraction(plan.rollout.max_weight());
+    steps
+        .chain([(FrameName::Full, Some(most)), promoted])
+        .collect()
 }
 
 impl Passed {

@@ -80,36 +80,33 @@ fn metrics<'a>(side: &'a Side) -> BTreeMap<MetricKey<'a>, Vec<&'a Metric>> {
 
 /// The templates that no longer run, and those that now do.
 fn templates(sides: &Sides) -> Vec<Effect> {
-    let names = |side: &Side| {
-        let mut names = BTreeSet::new();
-        for (_, run) in runs(side) {
-            names.extend(run.outside.iter().map(|one| one.template_name.clone()));
-            names.extend(
-                run.templates
-                    .iter()
-                    .map(|one| one.object.key.name.to_string()),
-            );
-        }
-        names
-    };
+    let names = |side: &Side| BTreeSet::from_iter(runs(side).flat_map(|(_, run)| names_in(run)));
     let before = names(&sides.before);
     let after = names(&sides.after);
     let gone = &before - &after;
     let new = &after - &before;
+    let mut guards = runs(&sides.before).filter(|(_, run)| run.earliest_abort().is_some());
+    let loses_guard = guards.any(|(_, run)| names_in(run).any(|name| gone.contains(&name)));
+    let risk = (loses_guard && new.len() < gone.len()).then_some(Risk::FewerGates);
     let effect = match (gone.is_empty(), new.is_empty()) {
         (true, true) => return Vec::new(),
         (true, false) => Effect::plain(format!("now runs the analysis {}", words::list(new))),
         (false, true) => {
             let text = format!("no longer runs the analysis {}", words::list(gone));
-            Effect::new(Risk::FewerGates, text)
+            Effect::new(risk, text)
         }
         (false, false) => {
-            let risk = (new.len() < gone.len()).then_some(Risk::FewerGates);
             let [gone, new] = [gone, new].map(words::list);
             Effect::new(risk, format!("runs the analysis {new} in place of {gone}"))
         }
     };
     vec![effect]
+}
+
+fn names_in(run: &AnalysisRun) -> impl Iterator<Item = String> {
+    let outside = run.outside.iter().map(|one| one.template_name.clone());
+    let inside = run.templates.iter();
+    outside.chain(inside.map(|one| one.object.key.name.to_string()))
 }
 
 /// The templates that leave the app while the Rollout still names them.

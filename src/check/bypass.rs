@@ -4,12 +4,15 @@ use super::{Reporter, remedies};
 use crate::{
     forecast::{Behind, Forecast, Reply, RolloutPlan},
     model::{Kind, Object, Problem, Rule},
-    router::{self, table},
+    router,
     traffic::{Deployed, Example},
 };
 
 pub fn check(forecast: &Forecast, plan: &RolloutPlan, deployed: &Deployed, report: &mut Reporter) {
-    let Some(rollout) = plan.canary() else { return };
+    let Some(planned) = plan.planned() else {
+        return;
+    };
+    let rollout = planned.rollout;
     let has_router = plan.controller.has_router();
     let has_weights = rollout.steps().iter().any(|step| step.set_weight.is_some());
     // With `trafficRouting: {}`, something else moves the traffic.
@@ -17,8 +20,6 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, deployed: &Deployed, repor
     if !has_router && !follows_pods {
         return;
     }
-    // A request shows only the weights of a router that is rendered.
-    let has_unseen_mesh = plan.unrendered().next().is_some() && table::has_mesh(rollout);
     let trial = forecast.trial(plan);
     let measured = forecast.measured(plan).map(|measured| &measured.request);
     for example in trial.examples() {
@@ -32,12 +33,17 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, deployed: &Deployed, repor
         if !leads_to_stable || report.has(Rule::UnmanagedBackend, &example.place) {
             continue;
         }
+        let ingress = ingress_of(example, deployed);
+        let controller = ingress.and_then(|ingress| deployed.owners.controller_of(ingress));
+        // A router that writes Ingresses checks all those of its controller, and knows the remedy.
+        let is_checked_by_router =
+            controller.is_some_and(|one| rollout.canary.routing(one.name).is_some());
         if follows_pods {
             let reply = trial.at_rest(&example.request);
             report.extend(reply.and_then(|reply| pinned(example, &reply, plan)));
         } else if measured != Some(&example.request)
-            && !is_checked_by_router(example, plan, deployed)
-            && !has_unseen_mesh
+            && !is_checked_by_router
+            && !planned.mesh_may_weigh(controller)
             && !trial.follows_weight(&example.request)
             && trial
                 .at_rest(&example.request)
@@ -52,17 +58,6 @@ fn ingress_of<'a>(example: &Example, deployed: &'a Deployed) -> Option<&'a Objec
     deployed
         .get(&example.objects[0])
         .filter(|object| object.key.kind == Kind::INGRESS)
-}
-
-/// A router that writes Ingresses checks all those of its controller itself, and knows how to mend
-/// them.
-fn is_checked_by_router(example: &Example, plan: &RolloutPlan, deployed: &Deployed) -> bool {
-    let ingress = ingress_of(example, deployed);
-    let controller = ingress.and_then(|ingress| deployed.owners.controller_of(ingress));
-    controller.is_some_and(|name| {
-        plan.canary()
-            .is_some_and(|rollout| rollout.canary.routing(name).is_some())
-    })
 }
 
 fn unmanaged(example: &Example, plan: &RolloutPlan, deployed: &Deployed) -> Problem {

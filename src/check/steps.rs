@@ -38,7 +38,9 @@ pub fn check(rollout: &CanaryRollout, quirks: Quirks, report: &mut Reporter) {
 
 fn no_step_moves_traffic(rollout: &CanaryRollout) -> Option<Problem> {
     let moves_traffic = |step: &Step| {
-        step.set_weight > Some(0) || step.routes().next().is_some() || step.experiment.is_some()
+        step.set_weight > Some(0)
+            || step.routes().next().is_some()
+            || step.weighted_templates().next().is_some()
     };
     let steps = rollout.steps();
     if table::chosen(rollout).is_empty() || steps.iter().any(moves_traffic) {

@@ -61,8 +61,9 @@ fn failing(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
         "at {name} `{backend}` has no ready pod, so {} of the requests fail",
         words::percent(traffic.failing)
     );
-    let is_drained = is_drained(plan, frame);
     let is_pinned = plan.pinned_service() == Some(backend);
+    // With `trafficRouting: {}` there is no router's destination, and stable is drained all the same.
+    let is_drained = is_drained(plan, frame) || (is_pinned && rollout.is_dynamic());
     if !is_drained && !is_pinned {
         let remedy = "give that backend pods or no weight; `rollcast route` shows it in each frame";
         return Some(Rule::RequestsFail.at(plan.rollout.frame_place(name), message, remedy));

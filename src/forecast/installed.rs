@@ -2,19 +2,31 @@
 
 use std::sync::Arc;
 
-use super::{Forecast, network::Network};
+use super::{Forecast, RolloutPlan, network::Network};
 use crate::{
     router::{Installed, Planned, table},
     traffic::{Deployed, Owners},
 };
 
+impl RolloutPlan {
+    /// None for a blue-green Rollout, which has no routers.
+    pub fn planned(&self) -> Option<Planned<'_>> {
+        let rollout = self.canary()?;
+        let is_unseen_mesh = |title| {
+            let mut routers = table::chosen(rollout).into_iter();
+            routers.any(|router| router.is_mesh() && router.title() == title)
+        };
+        Some(Planned {
+            rollout,
+            controller: &self.controller,
+            has_unseen_mesh: self.unrendered().any(is_unseen_mesh),
+        })
+    }
+}
+
 impl Forecast {
     pub fn installed(&self) -> Installed<'_> {
-        let planned = self.canary_plans().map(|(plan, rollout)| Planned {
-            rollout,
-            controller: &plan.controller,
-            has_mesh: table::has_mesh(rollout),
-        });
+        let planned = self.plans.iter().filter_map(RolloutPlan::planned);
         Installed {
             app: &self.app,
             deployed: self.deployed(),

@@ -100,6 +100,7 @@ fn weights(plan: &RolloutPlan, point: Point) -> Result<(i32, Option<i32>)> {
     let set = |from: usize| steps[from..].iter().filter_map(|step| step.set_weight);
     let (weight, next) = match point {
         Point::Frame(FrameName::Full) => {
+            // With no steps the controller writes no weight, and switches the stable Service.
             return Ok((if steps.is_empty() { 0 } else { most }, None));
         }
         Point::Frame(FrameName::Promoted) => return Ok((0, None)),

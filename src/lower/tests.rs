@@ -46,7 +46,9 @@ fn walk(forecast: &Forecast, case: &str) -> usize {
     let mut commits = 0;
     let mut before = &plan.promote[0];
     let mut live_steps = Value::Null;
-    for frame in &plan.promote {
+    let frames = forecast.frames_from_rest(plan);
+    let mut objects = frames[0].objects.clone();
+    for (frame, expected) in plan.promote.iter().zip(&frames) {
         let held = match hold(forecast, plan, frame.name) {
             Ok(held) => held,
             Err(Failure(refusals)) => {
@@ -82,6 +84,11 @@ fn walk(forecast: &Forecast, case: &str) -> usize {
         let is_promoted = frame.name == FrameName::Promoted;
         let (weight, pods, _) = outcome(&frame.state);
         assert_eq!(outcome(&rest.state), (weight, pods, is_promoted), "{at}");
+        // `routes_in_force` foretells what the routers remove, and only this holds it to them.
+        held.advance(&rest, &mut objects);
+        for (object, expected) in objects.objects().zip(expected.objects.objects()) {
+            assert_eq!(object.value["spec"], expected.value["spec"], "{at}");
+        }
 
         let mut floor = controller
             .intended_share(&before.state)

@@ -3,7 +3,7 @@
 use crate::{
     model::{App, CanaryRollout},
     timeline::Controller,
-    traffic::Deployed,
+    traffic::{Deployed, IngressController},
 };
 
 /// An app in a cluster, with every Rollout at rest.
@@ -21,6 +21,14 @@ pub struct Installed<'a> {
 pub struct Planned<'a> {
     pub rollout: &'a CanaryRollout,
     pub controller: &'a Controller,
-    /// One of its routers may weight what an ingress controller sends to a Service.
-    pub has_mesh: bool,
+    /// One of its routers is a mesh that is not rendered, so no request shows its weights.
+    pub has_unseen_mesh: bool,
+}
+
+impl Planned<'_> {
+    /// Whether what a rule sends straight to the stable Service may yet be weighted. The controller
+    /// is that of the rule, if it is in an Ingress and is modelled.
+    pub fn mesh_may_weigh(&self, controller: Option<&IngressController>) -> bool {
+        self.has_unseen_mesh && controller.is_none_or(|one| one.may_have_sidecar)
+    }
 }

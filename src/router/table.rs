@@ -81,11 +81,6 @@ pub fn chosen(rollout: &CanaryRollout) -> Vec<Chosen<'_>> {
         .collect()
 }
 
-/// Whether one of a Rollout's routers may weight what an ingress controller sends to a Service.
-pub fn has_mesh(rollout: &CanaryRollout) -> bool {
-    chosen(rollout).iter().any(|router| router.kind.is_mesh)
-}
-
 impl Chosen<'_> {
     pub fn title(&self) -> String {
         if self.kind.title.is_empty() {
@@ -97,6 +92,10 @@ impl Chosen<'_> {
 
     pub fn resources(&self) -> Vec<&'static str> {
         (self.kind.resources)(self.config)
+    }
+
+    pub fn is_mesh(&self) -> bool {
+        self.kind.is_mesh
     }
 
     pub fn is_plugin(&self) -> bool {

@@ -123,7 +123,7 @@ impl Controller {
             return true;
         }
         let steps = self.rollout.steps().iter().enumerate();
-        let is_skipped = self.is_in_rollback_window(&run.state);
+        let is_skipped = self.skips_steps(&run.state);
         for (index, step) in steps.skip(run.state.step()).filter(|_| !is_skipped) {
             run.released = index;
             run.settle(Delays::Hold);
@@ -218,13 +218,12 @@ impl Controller {
     pub fn sync(&self, from: &State, edit: Edit) -> (Update, Vec<Moment>) {
         let mut state = from.clone();
         self.edit(&mut state, edit);
-        let is_rollback = state.outgoing().is_none() || self.is_in_rollback_window(&state);
         if from.replica_sets.is_empty() {
             state.side = Side::UNSTATED;
         }
         let rounds = self.after(&state, Event::Sync, |_| false);
         let skips_steps = match self.rollout.strategy {
-            Strategy::Canary(_) => is_rollback,
+            Strategy::Canary(_) => self.skips_steps(&state),
             Strategy::BlueGreen(_) => rounds.last().is_some_and(|rest| rest.state.is_active()),
         };
         let update = match from.replica_sets.is_empty() {

@@ -153,6 +153,11 @@ impl Controller {
         state.progress.promote_full || self.is_in_rollback_window(state)
     }
 
+    /// Whether a canary's template runs no step: it replaces no other, or it is a recent one.
+    pub(super) fn skips_steps(&self, state: &State) -> bool {
+        state.outgoing().is_none() || self.is_in_rollback_window(state)
+    }
+
     /// Whether the template's ReplicaSet is at most `rollbackWindow.revisions` older than stable.
     pub(super) fn is_in_rollback_window(&self, state: &State) -> bool {
         let stable = state.stable.and_then(|stable| state.age(stable));

@@ -3,7 +3,7 @@
 //! A frame's share is measured with a request, in `forecast`. This serves where none can be sent:
 //! in the states between frames, which have no objects, and in an app with no HTTP rule.
 
-use super::{Controller, Selects, State, Targets};
+use super::{Controller, Revision, RunningExperiment, Selects, State, Targets};
 use crate::model::ServiceRole;
 
 /// One of the router's two destinations.
@@ -88,7 +88,21 @@ impl Controller {
 
     /// The destinations of a running experiment.
     pub fn experiments(&self, state: &State) -> impl Iterator<Item = Destination> {
-        let running = state.written.and_then(|written| written.experiment);
+        self.variants(state.written.and_then(|written| written.experiment))
+    }
+
+    /// The share that a step asks for the new revision, by the weight and by an experiment.
+    pub fn asked_share(&self, step: usize) -> f64 {
+        let variants = self.variants(Some(RunningExperiment {
+            step,
+            canary: Revision::New,
+            stable: Revision::Old,
+        }));
+        let new = variants.filter(|to| to.selects == Selects::Only(Revision::New));
+        without_dust(self.fraction(self.weight_at(step)) + new.map(|to| to.share).sum::<f64>())
+    }
+
+    fn variants(&self, running: Option<RunningExperiment>) -> impl Iterator<Item = Destination> {
         let variants = running
             .into_iter()
             .flat_map(|one| one.variants(&self.rollout));

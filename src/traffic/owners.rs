@@ -20,6 +20,8 @@ pub struct IngressController {
     pub id: &'static str,
     /// The usual prefix of its annotations.
     pub prefix: &'static str,
+    /// It runs as pods, which a mesh can take in.
+    pub may_have_sidecar: bool,
     pub named_by: fn(&CanaryRollout) -> Option<NamedIngresses>,
 }
 
@@ -195,9 +197,13 @@ impl Owners {
         Some((guessed.name, guessed.prefix))
     }
 
-    /// The name of the controller that serves an Ingress, if a router models it.
-    pub fn controller_of(&self, ingress: &Object) -> Option<&str> {
-        self.owner(ingress).map(|(name, _)| name)
+    /// The controller that serves an Ingress, if a router models it.
+    pub fn controller_of(&self, ingress: &Object) -> Option<&'static IngressController> {
+        let (name, _) = self.owner(ingress)?;
+        self.controllers
+            .iter()
+            .find(|one| one.name == name)
+            .copied()
     }
 
     pub(super) fn owned_by<'a>(

@@ -287,6 +287,45 @@ fn a_background_analysis_that_goes_or_begins_later_is_a_lost_gate() {
 }
 
 #[test]
+fn a_background_analysis_that_cannot_abort_is_no_gate_to_keep_or_lose() {
+    let app = fixture("migration/before");
+    let dry_run = json!([{"metricName": ".*"}]);
+    let template = json!({
+        "apiVersion": "argoproj.io/v1alpha1",
+        "kind": "AnalysisTemplate",
+        "metadata": {"name": "watch", "namespace": "prod"},
+        "spec": {"metrics": [{"name": "up", "interval": "1m", "provider": {"job": {}}}]},
+    });
+    let app = [app, stream([&template])].join("\n---\n");
+    let watched = app.canary("analysis/templates/0/templateName", "watch".into());
+    let dry = watched.canary("analysis/dryRun", dry_run);
+    let without_step =
+        |app: &String| summary(app, &app.canary("steps/2", json!({"setWeight": 10})));
+    without_step(&watched).has("besides the one in the background");
+    without_step(&dry).has("no analysis").lacks("besides");
+
+    let removed = |app: &String| {
+        let sandbox = sides(app, &app.canary("analysis", Value::Null));
+        sandbox
+            .rollcast("plan app.yaml --base base.yaml")
+            .run()
+            .stdout
+    };
+    removed(&watched).has("Risk");
+    removed(&dry).has("is removed").lacks("Risk");
+}
+
+#[test]
+fn the_weight_of_an_experiment_counts_toward_what_a_gate_guards() {
+    let variant = json!({"name": "a", "specRef": "canary", "weight": 50});
+    let experiment = json!({"experiment": {"duration": "5m", "templates": [variant]}});
+    let app = |steps| example("istio").canary("steps", steps);
+    let before = app(json!([{"setWeight": 5}, {"pause": {}}, experiment]));
+    let after = app(json!([{"setWeight": 5}, experiment, {"pause": {}}]));
+    summary(&before, &after).has("55% is now reached with no manual gate before it");
+}
+
+#[test]
 fn a_blue_green_that_promotes_itself_has_lost_its_gate() {
     let app = fixture("blue-green");
     let after = app.edit("autoPromotionEnabled: false", "autoPromotionEnabled: true");

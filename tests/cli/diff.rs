@@ -209,3 +209,22 @@ fn a_weight_that_the_controller_does_not_move_is_a_change_beside_one_that_it_doe
     told.has("canary weight 25 -> 30")
         .has("step-00    VirtualService/pricing  spec changed");
 }
+
+#[test]
+fn a_users_own_alb_action_has_no_canary_weight() {
+    let app = |weight: i32| {
+        let group =
+            |name, weight| json!({"ServiceName": name, "ServicePort": "80", "Weight": weight});
+        let groups = [group("x", weight), group("y", 100 - weight)];
+        let action = json!({"Type": "forward", "ForwardConfig": {"TargetGroups": groups}});
+        let key = "alb.ingress.kubernetes.io/actions.own";
+        example("alb").annotate("Ingress", key, &action.to_string())
+    };
+    let sandbox = Sandbox::with_app(&app(30));
+    sandbox.rollcast("render app.yaml --out rendered").output();
+    sandbox.write("app.yaml", app(40));
+    let said = sandbox.rollcast("diff app.yaml --out rendered").exits(1);
+    said.stdout
+        .has("annotations changed")
+        .lacks("canary weight");
+}

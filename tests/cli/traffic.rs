@@ -591,6 +591,69 @@ fn only_a_mesh_excuses_an_nginx_path_past_the_weights() {
 }
 
 #[test]
+fn whether_a_mesh_excuses_an_ingress_does_not_depend_on_the_other_routers() {
+    let is_told = |class: &str, mesh: Value| {
+        let mut side = named(&documents(&example("nginx")), "Ingress/storefront").clone();
+        side["metadata"] = json!({"name": "side", "namespace": "shop"});
+        side["spec"]["ingressClassName"] = format!("{class}-internal").into();
+        side["spec"]["rules"][0]["host"] = "side.example.com".into();
+        let route = json!([
+            {"destination": {"host": "storefront-stable"}, "weight": 100},
+            {"destination": {"host": "storefront-canary"}, "weight": 0},
+        ]);
+        let inner = json!({
+            "apiVersion": "networking.istio.io/v1",
+            "kind": "VirtualService",
+            "metadata": {"name": "inner", "namespace": "shop"},
+            "spec": {"hosts": ["storefront-stable"], "http": [{"route": route}]},
+        });
+        let own = example("nginx").set("Ingress", "/spec/ingressClassName", class.into());
+        let own = own.canary("trafficRouting", mesh);
+        let settings = match class {
+            "alb" => json!({"ingress": "storefront", "servicePort": 80}),
+            _ => json!({"stableIngress": "storefront"}),
+        };
+        let beside = own.canary(&format!("trafficRouting/{class}"), settings);
+        [own, beside].map(|own| {
+            let app = [own, stream([&side, &inner])].join("\n---\n");
+            let found = rollcast("check - --format json").stdin(app).run().json();
+            items(&found["findings"]).iter().any(|finding| {
+                finding["rule"] == "unmanaged-backend" && finding.to_string().contains("side")
+            })
+        })
+    };
+    let istio = json!({"istio": {"virtualService": {"name": "inner"}}});
+    assert_eq!(is_told("nginx", json!({"smi": {}})), [false; 2]);
+    assert_eq!(is_told("nginx", istio), [true; 2]);
+    assert_eq!(is_told("alb", json!({"smi": {}})), [true; 2]);
+}
+
+#[test]
+fn an_experiment_moves_traffic_only_with_a_weight() {
+    let is_told = |weight: Value| {
+        let variant = json!({"name": "a", "specRef": "canary", "weight": weight});
+        let steps = json!([
+            {"setCanaryScale": {"weight": 20}},
+            {"experiment": {"duration": "1m", "templates": [variant]}},
+        ]);
+        rules_in(&example("istio").canary("steps", steps), "").contains("no-step-moves-traffic")
+    };
+    assert!(is_told(Value::Null));
+    assert!(!is_told(20.into()));
+}
+
+#[test]
+fn a_stable_service_that_is_drained_with_no_router_blames_the_scaling() {
+    let app = case("pinned-stable/outage")
+        .canary("trafficRouting", json!({}))
+        .canary("dynamicStableScale", true.into());
+    let found = rollcast("check -").stdin(app).run().stdout;
+    found
+        .has("turn `dynamicStableScale` off")
+        .lacks("add `trafficRouting`");
+}
+
+#[test]
 fn a_route_that_the_plugin_finds_in_another_namespace_has_its_backends_there() {
     let app = example("gateway")
         .set("HTTPRoute", "/metadata/namespace", Value::Null)

@@ -32,6 +32,7 @@ pub static INGRESS_CONTROLLER: IngressController = IngressController {
     ],
     id: "ingress.k8s.aws/alb",
     prefix: PREFIX,
+    may_have_sidecar: false,
     named_by: |rollout| {
         let config = AlbConfig::of(rollout)?;
         Some(NamedIngresses {

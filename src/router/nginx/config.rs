@@ -16,6 +16,7 @@ pub static INGRESS_CONTROLLER: IngressController = IngressController {
     namesakes: &["f5", "plus"],
     id: "k8s.io/ingress-nginx",
     prefix: PREFIX,
+    may_have_sidecar: true,
     named_by: |rollout| {
         let config = NginxConfig::of(rollout)?;
         Some(NamedIngresses {

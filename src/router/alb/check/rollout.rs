@@ -86,8 +86,8 @@ pub fn check(
         }
         header_routes::check_order(rollout, written, config, report);
     }
-    // An ALB has no sidecar, so no mesh excuses a way past its weights.
-    for service in stable_services(rollout) {
+    let is_excused = plan.mesh_may_weigh(Some(&INGRESS_CONTROLLER));
+    for service in stable_services(rollout).filter(|_| !is_excused) {
         let key = rollout.key().sibling(Kind::SERVICE, service);
         for bypass in members.bypasses.get(&key).into_iter().flatten() {
             if !ignored.contains(&(&bypass.member.owned.ingress.key, bypass.backend.service)) {

@@ -1,12 +1,14 @@
 //! The JSON that the controller writes into annotations, byte for byte.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::AlbConfig;
+use super::{AlbConfig, MANAGED, ingress};
 use crate::{
     model::{HeaderRoute, json::Json},
-    router::{Weights, alb::config::prefix_of_actions},
+    router::Weights,
 };
 
 /// Compact JSON with the escapes that Go adds.
@@ -87,14 +89,19 @@ pub fn conditions(route: &HeaderRoute) -> String {
     go_json(&headers.into_iter().map(condition).collect::<Value>())
 }
 
-/// The canary is the first target group of each action that splits.
+/// The canary is the first target group of each action that splits. A user's own action has no
+/// canary, and only the controller's record tells the two apart.
 pub fn take_weights(object: &mut Value) -> Weights {
-    let Some(prefix) = prefix_of_actions(object).map(|prefix| format!("{prefix}/actions.")) else {
+    let record = object.at("metadata.annotations").field(MANAGED).text();
+    let record = ingress::read_record(record).unwrap_or_default();
+    let recorded = HashSet::<_>::from_iter(record.values().flatten());
+    if recorded.is_empty() {
         return Vec::new();
-    };
+    }
     let annotations = object.map_at("metadata.annotations").iter_mut();
+    let annotations = annotations.filter(|(key, _)| recorded.contains(key));
     let actions = annotations.filter_map(|(key, written)| {
-        let name = key.strip_prefix(&prefix)?;
+        let (_, name) = key.split_once("/actions.")?;
         let mut action: Value = serde_json::from_str(written.as_str()?).ok()?;
         let groups = action.items_mut("ForwardConfig.TargetGroups");
         let weights = Vec::from_iter(groups.iter_mut().map(|group| group.take_field("Weight")));

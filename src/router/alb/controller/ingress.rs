@@ -14,10 +14,16 @@ use crate::{
 };
 
 /// For each Rollout, the annotations that it wrote.
-pub fn record(ingress: &Object) -> serde_json::Result<BTreeMap<String, Vec<String>>> {
-    match ingress.annotation(MANAGED) {
-        None | Some("") => Ok(BTreeMap::new()),
-        Some(text) => serde_json::from_str(text),
+type Record = BTreeMap<String, Vec<String>>;
+
+pub fn record(ingress: &Object) -> serde_json::Result<Record> {
+    read_record(ingress.annotation(MANAGED).unwrap_or_default())
+}
+
+pub fn read_record(text: &str) -> serde_json::Result<Record> {
+    match text {
+        "" => Ok(Record::new()),
+        _ => serde_json::from_str(text),
     }
 }
 

@@ -106,7 +106,7 @@ impl<'a> Checker<'a> {
             is_sound &= self.check_stable(&stable, config, report)
                 && self.check_canary(rollout, &canary, &own, report);
         }
-        if !is_sound || plan.has_mesh {
+        if !is_sound || plan.mesh_may_weigh(Some(&INGRESS_CONTROLLER)) {
             return;
         }
         for service in stable_services(rollout) {
