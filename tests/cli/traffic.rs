@@ -394,6 +394,7 @@ fn an_istio_route_hides_those_after_it_if_every_request_matches() {
         ("uri: {prefix: /old}", false),
         ("uri: {prefix: /}, method: {exact: GET}", false),
         ("uri: {prefix: /}, gateways: [public]", false),
+        ("uri: {prefix: /}, gateways: [mesh]", true),
     ] {
         let to = "route: [{destination: {host: other}}]";
         let first = format!("  http:\n    - {{name: first, match: [{{{entry}}}], {to}}}\n");
@@ -680,4 +681,46 @@ fn the_weight_of_an_experiment_with_no_service_fails() {
     for app in [app, unrendered] {
         assert_eq!(traffic(&app, "", "step-0"), json!([0.0, 0.2]));
     }
+}
+
+#[test]
+fn an_alb_path_is_shadowed_by_the_rules_that_its_listeners_really_get() {
+    let is_told = |action: Value, ports: &str, redirects: bool| {
+        let setting = |name| format!("alb.ingress.kubernetes.io/{name}");
+        let mut app = example("alb").annotate("Ingress", &setting("group.name"), "shop");
+        let mut first = named(&documents(&app), "Ingress/checkout").clone();
+        first["metadata"]["name"] = "a-first".into();
+        first["metadata"]["annotations"][setting("actions.other")] = action.to_string().into();
+        first["metadata"]["annotations"][setting("listen-ports")] = r#"[{"HTTPS":443}]"#.into();
+        first["spec"]["rules"][0]["http"]["paths"][0]["backend"]["service"]["name"] =
+            "other".into();
+        app = app.annotate("Ingress", &setting("listen-ports"), ports);
+        if redirects {
+            app = app.annotate("Ingress", &setting("ssl-redirect"), "443");
+        }
+        rules_in(&(app + &stream([&first])), "").contains("route-shadowed")
+    };
+    let [https, both] = [r#"[{"HTTPS":443}]"#, r#"[{"HTTP":80},{"HTTPS":443}]"#];
+    let fixed = json!({"type": "fixed-response", "fixedResponseConfig": {"statusCode": "418"}});
+    assert!(!is_told(fixed.clone(), both, false));
+    assert!(is_told(fixed, both, true));
+    let to = |field: &str, value: &str| json!({"type": "redirect", "redirectConfig": {field: value, "statusCode": "HTTP_301"}});
+    assert!(is_told(to("host", "other.example.com"), https, false));
+    assert!(!is_told(to("protocol", "HTTPS"), https, false));
+}
+
+#[test]
+fn a_repeated_header_name_gives_an_http_route_no_precedence() {
+    let header = |name, value| json!({"name": name, "value": value});
+    let rule = |headers, to| json!({"matches": [{"headers": headers}], "backendRefs": [{"name": to, "port": 80}]});
+    let rules = json!([
+        rule(json!([header("a", "1")]), "first"),
+        rule(json!([header("a", "1"), header("A", "2")]), "second"),
+    ]);
+    let mut other = named(&documents(&example("gateway")), "HTTPRoute/accounts").clone();
+    other["metadata"]["name"] = "other".into();
+    other["spec"]["rules"] = rules;
+    let app = [example("gateway"), stream([&other])].join("\n---\n");
+    let route = rollcast("route https://accounts.example.com/ - -H a:1").stdin(app);
+    route.output().has("first").lacks("second");
 }

@@ -4,7 +4,6 @@ use std::{collections::BTreeSet, fmt};
 
 use super::{
     Action, Group, Listener, ListenerRule, Member, Pattern, Settings, refusals::redirect_of,
-    settings::Redirect,
 };
 use crate::{
     model::{
@@ -75,10 +74,8 @@ impl Balancer for Group<'_> {
         if members.is_empty() {
             return Err(self.not_listening(listener));
         }
-        if !listener.is_https
-            && let Some(answer) = ssl_redirect(&self.members)
-        {
-            return Ok(answer);
+        if let Some(owned) = self.redirecting(listener) {
+            return Ok(ssl_redirect(owned));
         }
         let rules = optimise(&members, listener);
         for (member, rule) in &rules {
@@ -102,11 +99,10 @@ impl Balancer for Group<'_> {
     }
 }
 
-fn ssl_redirect(members: &[Member]) -> Option<Answer> {
-    let (owned, _) = redirect_of(members)?;
+fn ssl_redirect(owned: OwnedIngress) -> Answer {
     let rule = format!("{} ssl-redirect", owned.ingress.key);
     let place = owned.setting_place("ssl-redirect");
-    Some(Answer::new(Outcome::Status(301), rule, Some(place)))
+    Answer::new(Outcome::Status(301), rule, Some(place))
 }
 
 fn default_answer(members: &[&Member], frame: &FrameView) -> Answer {
@@ -121,7 +117,13 @@ fn default_answer(members: &[&Member], frame: &FrameView) -> Answer {
     Answer::not_found(None)
 }
 
-impl Group<'_> {
+impl<'a> Group<'a> {
+    /// The Ingress whose `ssl-redirect` leaves a listener with no rules.
+    pub fn redirecting(&self, listener: Listener) -> Option<OwnedIngress<'a>> {
+        let redirect = (!listener.is_https).then(|| redirect_of(&self.members));
+        redirect.flatten().map(|(owned, _)| owned)
+    }
+
     fn not_listening(&self, listener: Listener) -> Problem {
         let all: BTreeSet<_> = self
             .members
@@ -199,13 +201,12 @@ fn optimise<'r, 'a>(
     let mut redirects = Vec::<&ListenerRule>::new();
     for member in members {
         for rule in &member.rules {
-            if redirects.iter().any(|earlier| earlier.covers(rule)) {
+            if rule.loops(listener) || redirects.iter().any(|earlier| earlier.covers(rule)) {
                 continue;
             }
-            match &rule.settings.action {
-                Action::Redirect(redirect) if rule.loops(redirect, listener) => continue,
-                Action::Redirect(_) if rule.settings.conditions.is_empty() => redirects.push(rule),
-                _ => {}
+            let settings = &rule.settings;
+            if matches!(settings.action, Action::Redirect(_)) && settings.conditions.is_empty() {
+                redirects.push(rule);
             }
             kept.push((*member, rule));
         }
@@ -214,7 +215,11 @@ fn optimise<'r, 'a>(
 }
 
 impl ListenerRule<'_> {
-    fn loops(&self, redirect: &Redirect, listener: Listener) -> bool {
+    /// Whether it is a redirect that leads back to itself, so that the listener does not get it.
+    pub fn loops(&self, listener: Listener) -> bool {
+        let Action::Redirect(redirect) = &self.settings.action else {
+            return false;
+        };
         let stays = |target: &Option<String>, same: &str, own: &[Pattern]| {
             target
                 .as_ref()

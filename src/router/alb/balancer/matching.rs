@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::LazyLock};
 
-use super::{Action, Condition, ListenerRule, Pattern};
+use super::{Condition, ListenerRule, Pattern};
 use crate::{
     model::{Place, Result},
     traffic::{Request, Tests, pattern::regex_matches},
@@ -49,13 +49,10 @@ impl ListenerRule<'_> {
         }
     }
 
-    /// The starts of which it takes every path on its host. A redirect has none, as the controller
-    /// drops that rule on the listener where it would loop.
+    /// The starts of which it takes every path on its host.
     pub fn open_starts(&self) -> impl Iterator<Item = &str> {
         let settings = &self.settings;
-        let is_plain = settings.conditions.is_empty()
-            && settings.hosts.is_empty()
-            && !matches!(settings.action, Action::Redirect(_));
+        let is_plain = settings.conditions.is_empty() && settings.hosts.is_empty();
         let globs = self
             .path_patterns()
             .iter()

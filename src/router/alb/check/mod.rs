@@ -79,7 +79,7 @@ pub fn check(installed: &Installed, report: &mut Report) {
         header_routes::check_values(rollout, &mut report.on([rollout.key()]));
     }
     for group in &groups {
-        shadow::check(&group.members, &writers, report);
+        shadow::check(group, &writers, report);
         // One member that cannot be built stops the whole group, and so every Rollout on it.
         let ingresses = group.members.iter().map(|one| &one.owned.ingress.key);
         let mut report = report.on(ingresses.flat_map(|key| writers.on(key)));

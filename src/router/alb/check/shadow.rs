@@ -5,18 +5,24 @@ use std::collections::{BTreeMap, HashMap};
 use super::Writers;
 use crate::{
     model::{Report, Rule, ingress::Path},
-    router::alb::balancer::{Listener, ListenerRule, Member},
+    router::alb::balancer::{Group, Listener, ListenerRule},
 };
 
-pub fn check(members: &[Member], writers: &Writers, report: &mut Report) {
+pub fn check(group: &Group, writers: &Writers, report: &mut Report) {
     let mut earlier = Wildcards::default();
-    for member in members {
+    let mut has_rules = HashMap::new();
+    for member in &group.members {
+        let mut listeners = Vec::from_iter(member.listeners.iter().copied());
+        listeners.retain(|&one| {
+            let known = has_rules.entry(one);
+            *known.or_insert_with(|| group.redirecting(one).is_none())
+        });
         for rule in &member.rules {
             let path = &rule.path;
             let writer = |path: &Path| Some(writers.get(&path.ingress.key, path.backend)?.key());
             // Behind a path of the same Rollout, the requests still follow its weights.
             if let Some(rollout) = writer(path)
-                && let Some(wider) = earlier.covering(member, rule)
+                && let Some(wider) = earlier.covering(&listeners, rule)
                 && writer(&wider) != Some(rollout)
             {
                 let message = format!("no request reaches {path}, so its weights move nothing");
@@ -25,7 +31,7 @@ pub fn check(members: &[Member], writers: &Writers, report: &mut Report) {
                 let problem = problem.see(wider.place(), "this comes first, and takes them all");
                 report.on([rollout]).add(problem);
             }
-            earlier.add(member, rule);
+            earlier.add(&listeners, rule);
         }
     }
 }
@@ -39,10 +45,10 @@ struct Wildcards<'a> {
 }
 
 impl<'a> Wildcards<'a> {
-    fn add(&mut self, member: &Member, rule: &'a ListenerRule) {
+    fn add(&mut self, listeners: &[Listener], rule: &'a ListenerRule) {
         let host = rule.path.host;
         for start in rule.open_starts() {
-            for &listener in &member.listeners {
+            for &listener in listeners.iter().filter(|&&one| !rule.loops(one)) {
                 self.first
                     .entry((listener, host, start))
                     .or_insert(rule.path);
@@ -54,7 +60,7 @@ impl<'a> Wildcards<'a> {
     }
 
     /// If each of the rule's patterns is covered on each listener, the path that covers the first.
-    fn covering(&self, member: &Member, rule: &'a ListenerRule) -> Option<Path<'a>> {
+    fn covering(&self, listeners: &[Listener], rule: &'a ListenerRule) -> Option<Path<'a>> {
         if !rule.settings.hosts.is_empty() {
             return None;
         }
@@ -69,7 +75,7 @@ impl<'a> Wildcards<'a> {
         let mut covers = Vec::new();
         for pattern in rule.path_patterns() {
             let glob = (!pattern.is_regex()).then(|| pattern.text())?;
-            for &listener in &member.listeners {
+            for &listener in listeners {
                 let with_start = |start| {
                     hosts
                         .iter()

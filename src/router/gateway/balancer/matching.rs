@@ -79,14 +79,16 @@ impl<'a> Match<'a> {
 
     /// The least wins; of equals, the first rule.
     pub fn precedence(&self, request: &Request) -> impl Ord + use<'a> {
+        let named = self.named_tests();
+        let headers = named.iter().filter(|test| test.is_header).count();
         let specific = (
             self.attachment.host_rank(&request.host),
             self.path_kind() == "Exact",
             self.has_regex_path(),
             self.path().len(),
             self.tests["method"].is_string(),
-            self.tests["headers"].items().len(),
-            self.tests["queryParams"].items().len(),
+            headers,
+            named.len() - headers,
         );
         let name = self.route.key.full_name();
         (Reverse(specific), self.route.age(), name)

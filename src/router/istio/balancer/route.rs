@@ -1,15 +1,14 @@
 //! The routes of a VirtualService, one for each entry of `match`, with delegates put in their
 //! place.
 
-use std::fmt;
-
-use std::ptr;
+use std::{fmt, ptr};
 
 use serde_json::Value;
 
 use super::{
     Proxy,
     matching::{self, Test},
+    proxies,
 };
 use crate::{
     model::{App, Key, Object, Place, Result, json::Json},
@@ -44,11 +43,19 @@ pub fn delegates(root: &Object) -> impl Iterator<Item = Key> {
         .filter_map(|route| delegate_of(route, root))
 }
 
-/// The index of the first route that no request gets past, on any proxy.
+/// The index of the first route that no request gets past, on any of its proxies.
 pub fn first_taking_all(root: &Object, app: &App) -> Option<usize> {
-    // No entry of a `match` names this proxy, so only those for all proxies apply.
-    let any = Proxy::Gateway(root.key.clone());
-    let routes = Route::all(root, &any, &|key| app.get(key));
+    let proxies = match root.value.at("spec.hosts").items() {
+        // A delegate has its root's. No entry of a `match` names this one, so it stands for any.
+        [] => [Proxy::Gateway(root.key.clone())].into(),
+        _ => proxies(root),
+    };
+    let each = proxies.iter().map(|proxy| taking_all_on(proxy, root, app));
+    each.collect::<Option<Vec<_>>>()?.into_iter().max()
+}
+
+fn taking_all_on(proxy: &Proxy, root: &Object, app: &App) -> Option<usize> {
+    let routes = Route::all(root, proxy, &|key| app.get(key));
     let widest = routes.into_iter().find(Route::takes_all)?;
     let is_it = |own: &Value| {
         [widest.value, widest.delegator]
