@@ -178,24 +178,18 @@ impl Course {
     }
 }
 
-/// The frames that set a weight or may hold a gate, each with its part of the traffic, and then
-/// `promoted`, with none.
+/// Each frame with the part of the traffic that it asks for. `promoted` has none.
 fn weights(plan: &RolloutPlan) -> Vec<(FrameName, Option<f64>)> {
-    let promoted = (FrameName::Promoted, None);
-    if plan.canary().is_none() {
-        return vec![
-            (FrameName::Preview, Some(0.0)),
-            (FrameName::Active, Some(1.0)),
-            promoted,
-        ];
-    }
     let controller = &plan.controller;
-    let at = |index| (FrameName::Step(index), Some(controller.asked_share(index)));
-    let steps = (0..plan.rollout.steps().len()).map(at);
-    let most = controller.fraction(plan.rollout.max_weight());
-    steps
-        .chain([(FrameName::Full, Some(most)), promoted])
-        .collect()
+    let share = |frame| match frame {
+        FrameName::Step(index) => Some(controller.asked_share(index)),
+        FrameName::Full => Some(controller.fraction(plan.rollout.max_weight())),
+        FrameName::Preview => Some(0.0),
+        FrameName::Active => Some(1.0),
+        _ => None,
+    };
+    let frames = plan.rollout.frames_as_written();
+    frames.map(|frame| (frame, share(frame))).collect()
 }
 
 impl Passed {

@@ -52,14 +52,14 @@ pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     let frame_of = |side: &Side| lower::held_at(side.rollout)?.frame_in(after.plan);
     let was = frame_of(&sides.before);
     let mover = sides.movers[1].traffic;
-    let is_same_release =
+    let is_same_revision =
         template::keeps_revision(sides.before.rollout.template(), after.rollout.template());
     let Some(is) = frame_of(after) else {
         let removed =
             |was| format!("the hold at {was} is removed, so the controller runs the steps");
         return was.map(removed).map(Effect::plain).into_iter().collect();
     };
-    if is_same_release && was == Some(is) {
+    if is_same_revision && was == Some(is) {
         return Vec::new();
     }
     let in_force = HoldInForce::of(after.plan, mover, after.forecast);
@@ -67,7 +67,7 @@ pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
         return vec![Effect::plain(format!("the hold {}", stale.summary))];
     }
     let (text, skipped) = match was {
-        _ if !is_same_release => (
+        _ if !is_same_revision => (
             format!("the new release is held at {is}"),
             skipped(after, mover, None, is),
         ),
@@ -148,7 +148,8 @@ fn skipped<'a>(
     let moves_between = |after: FrameName, until: FrameName| {
         let mut steps = side.rollout.steps().iter().enumerate();
         let is_between = |index| after < FrameName::Step(index) && FrameName::Step(index) <= until;
-        until >= FrameName::Full || steps.any(|(index, step)| step.moves() && is_between(index))
+        until >= FrameName::Full
+            || steps.any(|(index, step)| mover.takes_hold(step) && is_between(index))
     };
     let is_skipped = |gate: &&Gate| match gate.kind {
         GateKind::Pause | GateKind::Person => {

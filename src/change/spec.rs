@@ -55,17 +55,15 @@ fn size(sides: &Sides) -> Option<Effect> {
         let text = "replicas changes in Git only, as the Application ignores that field";
         return is_ignored.then(|| Effect::plain(text));
     };
+    let from = was.unwrap_or(sides.before.rollout.replicas.into());
     let text = match (was, is) {
-        (Some(was), None) if was > synced => {
-            format!("replicas is removed, so a sync cuts the stable pods from {was} to {synced}")
+        _ if from == synced => return None,
+        (_, None) => {
+            let verb = if from > synced { "cuts" } else { "raises" };
+            format!("replicas is removed, so a sync {verb} the stable pods from {from} to {synced}")
         }
-        (None, Some(is)) if is != i64::from(sides.before.rollout.replicas) => {
-            format!("replicas is set to {is}, which resizes the stable pods at once")
-        }
-        (Some(was), Some(is)) if was != is => {
-            format!("replicas: {was} → {is}, which resizes the stable pods at once")
-        }
-        _ => return None,
+        (None, _) => format!("replicas is set to {synced}, which resizes the stable pods at once"),
+        _ => format!("replicas: {from} → {synced}, which resizes the stable pods at once"),
     };
     Some(Effect::new(Risk::Bypasses, text))
 }

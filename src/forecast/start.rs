@@ -5,7 +5,9 @@ use std::{collections::HashMap, sync::Arc};
 
 use super::{Forecast, RolloutPlan, Traffic, dump::name_hashes};
 use crate::{
-    model::{FrameName, Key, Rollout, json::Json, same_steps, template::keeps_revision},
+    model::{
+        FrameName, Key, Kind, Object, Rollout, json::Json, same_steps, template::keeps_revision,
+    },
     router::Cluster,
     timeline::{Edit, KnownRevision, Moment, Revision, State, Update},
 };
@@ -73,34 +75,55 @@ impl Forecast {
         index.ok().map(|index| &self.plans[index])
     }
 
-    /// With the size that the sync gives each Rollout, where that is not the one that Git states.
+    /// With the size that the sync gives each workload, where that is not the one that Git states.
     fn with_replicas_of(self, before: &Forecast) -> Forecast {
-        let mut resized = HashMap::new();
-        for plan in &self.plans {
-            let mut object = plan.rollout.object.clone();
-            let is_stated = !object.value.at("spec.replicas").is_null();
-            let earlier = before.app.get(&object.key);
-            let synced = before.replicas_after_sync(&object, &self.app);
-            let replicas = match before.plan(&object.key) {
-                _ if is_stated && synced.is_some() => None,
-                Some(was) if is_stated || was.start.is_some() => {
-                    synced.or(Some(was.rollout.replicas.into()))
-                }
-                // At rest, the plan has the size to which an autoscaler brings it back.
-                _ => synced.filter(|_| earlier.is_none()),
-            };
-            if let Some(replicas) = replicas {
-                object
-                    .edit()
-                    .map_at("spec")
-                    .insert("replicas".into(), replicas.into());
-                resized.insert(object.key.clone(), vec![object]);
-            }
-        }
+        let sizes = self.plans.iter().flat_map(|plan| {
+            let own = self.size_of_rollout(plan, before);
+            let own = own.map(|size| (&plan.rollout.object, size));
+            own.into_iter().chain(self.size_of_deployment(plan, before))
+        });
+        let resize = |(object, size): (&Object, i64)| {
+            let mut object = object.clone();
+            let spec = object.edit().map_at("spec");
+            spec.insert("replicas".into(), size.into());
+            (object.key.clone(), vec![object])
+        };
+        let resized: HashMap<_, _> = sizes.map(resize).collect();
         if resized.is_empty() {
             return self;
         }
         Forecast::new(self.app.replace(resized), self.assumptions)
+    }
+
+    fn size_of_rollout(&self, plan: &RolloutPlan, before: &Forecast) -> Option<i64> {
+        let object = &plan.rollout.object;
+        let is_stated = !object.value.at("spec.replicas").is_null();
+        let synced = before.replicas_after_sync(object, &self.app);
+        match before.plan(&object.key) {
+            _ if is_stated && synced.is_some() => None,
+            Some(was) if is_stated || was.start.is_some() => {
+                synced.or(Some(was.rollout.replicas.into()))
+            }
+            // At rest, the plan has the size to which an autoscaler brings it back.
+            _ => synced.filter(|_| before.app.get(&object.key).is_none()),
+        }
+    }
+
+    /// The Deployment of a `workloadRef` past revision 1, after which the controller leaves it alone.
+    fn size_of_deployment<'a>(
+        &self,
+        plan: &'a RolloutPlan,
+        before: &Forecast,
+    ) -> Option<(&'a Object, i64)> {
+        before.plan(plan.rollout.key())?;
+        let deployment = plan.rollout.template_owner();
+        let earlier = before.app.get(&deployment.key);
+        let earlier = earlier.filter(|one| one.key.kind == Kind::DEPLOYMENT)?;
+        let stated = |object: &Object| object.value.at("spec.replicas").as_i64();
+        // Where the controller has scaled it down, what it once stated says nothing.
+        let kept = plan.rollout.workload_pods.and(stated(earlier));
+        let size = before.replicas_after_sync(deployment, &self.app).or(kept)?;
+        (stated(deployment) != Some(size)).then_some((deployment, size))
     }
 }
 

@@ -30,7 +30,7 @@ pub fn next_hold(
     forecast: &Forecast,
 ) -> Option<Hold> {
     let steps = plan.rollout.steps().iter().enumerate();
-    let moves = steps.filter(|(_, step)| step.moves());
+    let moves = steps.filter(|(_, step)| mover.takes_hold(step));
     let frames = moves.map(|(index, _)| FrameName::Step(index));
     let mut frames = frames.chain([FrameName::Full, FrameName::Promoted]);
     let next = frames.find(|&frame| frame > held && can_hold(plan, frame, mover, forecast))?;

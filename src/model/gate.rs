@@ -73,6 +73,16 @@ pub struct Gate {
 }
 
 impl Rollout {
+    /// The frames of an update as it is written, whether or not the controller gets through them.
+    pub fn frames_as_written(&self) -> impl Iterator<Item = FrameName> {
+        let last: &[_] = match self.strategy {
+            Strategy::Canary(_) => &[FrameName::Full, FrameName::Promoted],
+            Strategy::BlueGreen(_) => &[FrameName::Preview, FrameName::Active, FrameName::Promoted],
+        };
+        let steps = (0..self.steps().len()).map(FrameName::Step);
+        steps.chain(last.iter().copied())
+    }
+
     /// The gates in the order in which they begin.
     pub fn gates(&self, app: &App) -> Vec<Gate> {
         let reader = Reader { rollout: self, app };

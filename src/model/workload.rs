@@ -20,7 +20,8 @@ pub enum WhyRunning {
 }
 
 impl WorkloadPods {
-    /// None if the workload is no Deployment, or rests at 0.
+    /// None if the workload is no Deployment, or rests at 0. Where a plan has a start, the workload
+    /// comes with the size that the sync leaves it at.
     pub(super) fn of(rollout: &Object, workload: &Object, app: &App) -> Option<WorkloadPods> {
         if workload.key.kind != Kind::DEPLOYMENT {
             return None;

@@ -11,7 +11,7 @@ use super::{Job, deployed};
 use crate::{
     model::{App, AppName, Failure},
     output::plan::Comparison,
-    read::{Description, Helm, Mirror, Revisions, Root, config::AppConfig, tools::Tool},
+    read::{Helm, Mirror, Revisions, Root, config::AppConfig, tools::Tool},
 };
 
 pub struct Base {
@@ -53,7 +53,7 @@ impl Base {
             .apps
             .iter()
             .filter(|(name, _)| is_whole && !names.contains(name));
-        let gone: Vec<_> = gone.map(|(_, app)| emptied(app)).collect();
+        let gone: Vec<_> = gone.map(|(_, app)| app.absent()).collect();
 
         let revisions = Revisions::new(&job.root, &self.root);
         let is_unchanged = |app: &AppConfig| {
@@ -124,16 +124,4 @@ fn paired(now: &[AppConfig], earlier: Vec<AppConfig>) -> BTreeMap<AppName, AppCo
         apps.insert(name, app);
     }
     apps
-}
-
-/// An app that is gone is one with no sources, whose Rollouts the change deletes.
-fn emptied(app: &AppConfig) -> AppConfig {
-    let description = Description {
-        name: name_of(app).clone(),
-        ..Description::default()
-    };
-    AppConfig {
-        description,
-        ..app.clone()
-    }
 }

@@ -94,6 +94,22 @@ impl AppConfig {
         self.discovered.as_ref()?.obstacle.as_ref()
     }
 
+    /// The app once it is gone: it has no objects, and nothing that could fail to be built.
+    pub fn absent(&self) -> AppConfig {
+        AppConfig {
+            description: Description {
+                name: self.description.name.clone(),
+                ..Description::default()
+            },
+            discovered: self.discovered.clone().map(|found| Discovered {
+                obstacle: None,
+                ..found
+            }),
+            plugin: Parameters::default(),
+            ..self.clone()
+        }
+    }
+
     /// Whether the same files would give both apps the same objects.
     pub fn is_built_like(&self, other: &AppConfig) -> bool {
         let application = |app: &AppConfig| app.application().map(|own| own.value.clone());

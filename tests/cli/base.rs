@@ -691,3 +691,52 @@ fn plain_manifests_that_become_a_chart_are_compared_without_its_values() {
         .output();
     plan.has("Starts 1 rollout");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn an_application_that_is_deleted_cannot_fail_by_what_it_once_said() {
+    let app = example("nginx");
+    let step = format!("step-0@{}", crate::build::release(&app));
+    for (name, value) in [("step", &*step), ("rollout", "storefront"), ("stepp", "1")] {
+        let plugin = json!({"name": "rollcast", "parameters": [{"name": name, "string": value}]});
+        let sandbox = deployed(&app, &format!("plugin: {plugin}"));
+        let other = sandbox.read("argocd/shop.yaml").replace("shop", "other");
+        let other = other.replace(&format!("plugin: {plugin}"), "");
+        sandbox.write("argocd/other.yaml", other);
+        sandbox.write("other/app.yaml", example("istio"));
+        sandbox.commit();
+        sandbox.shell("rm -r argocd/shop.yaml shop").output();
+        let found = sandbox.rollcast("check --base main").output();
+        found.lacks("broken-app");
+        let plan = sandbox.rollcast("plan --base main").output();
+        assert_eq!(
+            plan.contains("Deletes 1 Rollout"),
+            name != "stepp",
+            "{plan}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn with_traffic_in_git_only_a_weight_takes_a_hold() {
+    let steps = json!([
+        {"setWeight": 10}, {"pause": {}},
+        {"setCanaryScale": {"weight": 50}}, {"pause": {}},
+        {"setWeight": 50}, {"pause": {}},
+    ]);
+    let app = example("alb").canary("steps", steps);
+    let step = format!("step-0@{}", crate::build::release(&app));
+    let parameters = [("traffic", "git"), ("step", &step), ("stable", "ping")];
+    let parameters = parameters.map(|(name, value)| json!({"name": name, "string": value}));
+    let plugin = json!({"name": "rollcast", "parameters": parameters});
+    let sandbox = deployed(&app, &format!("plugin: {plugin}"));
+    sandbox
+        .rollcast("plan")
+        .output()
+        .has("step-4@")
+        .lacks("step-2@");
+    sandbox.edit("argocd/shop.yaml", "step-0@", "step-4@");
+    let plan = sandbox.rollcast("plan --base main").output();
+    plan.lacks("hold-skips-gates");
+}

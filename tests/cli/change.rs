@@ -940,3 +940,26 @@ fn a_time_that_leaves_analyses_out_says_so() {
         .canary("steps/3/analysis/templates", templates);
     summary(&before, &after).has(", without analyses, falls");
 }
+
+#[test]
+fn a_sync_that_raises_a_rollout_from_no_pods_is_told() {
+    let sized = |replicas| example("nginx").set("Rollout", "/spec/replicas", replicas);
+    summary(&sized(0.into()), &sized(Value::Null)).has("raises the stable pods from 0 to 1");
+}
+
+#[test]
+fn a_deployment_whose_replicas_are_removed_runs_the_pod_that_the_sync_gives_it() {
+    let before = fixture("first-install/after").set("Deployment", "/spec/replicas", 0.into());
+    let found = |replicas| {
+        let sandbox = sides(
+            &before,
+            &before.set("Deployment", "/spec/replicas", replicas),
+        );
+        sandbox
+            .rollcast("plan app.yaml --base base.yaml")
+            .run()
+            .stdout
+    };
+    found(Value::Null).has("keeps 1 pod of its own");
+    found(0.into()).lacks("of its own");
+}

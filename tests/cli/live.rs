@@ -393,3 +393,25 @@ fn a_revert_that_the_controller_has_not_seen_has_the_shares_of_its_sync() {
     exposure("unseen.yaml").has("20% of the traffic");
     exposure("live.yaml commits/v1.yaml").has("20% of the traffic");
 }
+
+#[test]
+fn a_deployment_whose_replicas_git_never_stated_keeps_its_live_size() {
+    let sandbox = Sandbox::copy_of("fixtures/live/paused-workload-ref");
+    let peak = || {
+        let plan = sandbox
+            .rollcast("plan --live live.yaml commits/v2.yaml")
+            .output();
+        let line = plan.lines().find(|line| line.contains("Peak pods"));
+        line.unwrap().to_owned()
+    };
+    let as_recorded = peak();
+    let applied = "kubectl.kubernetes.io/last-applied-configuration";
+    let dump = stream(&dumped("paused-workload-ref")).annotate("Deployment", applied, "{}");
+    sandbox.write("live.yaml", dump);
+    let commit = sandbox.read("commits/v2.yaml");
+    sandbox.write(
+        "commits/v2.yaml",
+        commit.set("Deployment", "/spec/replicas", Value::Null),
+    );
+    assert_eq!(peak(), as_recorded);
+}

@@ -48,9 +48,7 @@ fn check_starting_step(rollout: &Rollout, canary: &Canary, report: &mut Reporter
 fn outrun(rollout: &Rollout, app: &App) -> Option<Problem> {
     rollout.canary()?.background()?;
     let gates = rollout.gates(app);
-    let steps = (0..rollout.steps().len()).map(FrameName::Step);
-    let frames = steps.chain([FrameName::Full, FrameName::Promoted]);
-    let frames: Vec<_> = frames.map(|frame| (frame, None)).collect();
+    let frames = Vec::from_iter(rollout.frames_as_written().map(|frame| (frame, None)));
     let Outrun { needs, lasts } = Schedule::new(&gates, &frames).outrun()?;
     let message = format!(
         "the background analysis needs {} to fail, and the steps that it watches wait only {}",

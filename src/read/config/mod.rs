@@ -191,7 +191,7 @@ impl Entry<'_> {
         };
         let name = display(Path::new(&text("name")?.unwrap_or(path.into())));
         if name.starts_with('/') || name.split('/').any(|part| part == "..") {
-            let message = format!("the app's name, `{name}`, would lead out of the output folder");
+            let message = format!("the app's name, `{name}`, begins with `/` or has a part `..`");
             return Err(self.wrong("name", &message, "give it a `name` such as `shop/prod`"));
         }
         let mut source = Source::default();
