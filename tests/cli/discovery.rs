@@ -736,3 +736,35 @@ fn another_programs_broken_file_makes_no_app() {
         sandbox.rollcast(words).exits(0).stdout.lacks("broken-app");
     }
 }
+
+#[test]
+fn a_library_chart_is_no_app_whatever_its_templates_speak_of() {
+    for kind in ["Application", "Rollout"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("shop/app.yaml", example("nginx"));
+        let chart = "apiVersion: v2\nname: common\nversion: 1.0.0\ntype: library\n";
+        sandbox.write("common/Chart.yaml", chart);
+        let object = format!("apiVersion: argoproj.io/v1alpha1\nkind: {kind}\n");
+        let template = format!("{{{{- define \"x\" }}}}\n{object}{{{{- end }}}}\n");
+        sandbox.write("common/templates/_x.tpl", template);
+        let ran = sandbox.rollcast("check").exits(0);
+        (ran.stdout + &ran.stderr).lacks("common");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_rollout_in_inline_values_counts_as_deployed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("stray/app.yaml", example("nginx"));
+    sandbox.write(
+        "any/Chart.yaml",
+        "apiVersion: v2\nname: any\nversion: 1.0.0\n",
+    );
+    sandbox.write("any/templates/object.yaml", "{{ toYaml .Values.object }}");
+    let objects = documents(&example("nginx"));
+    let helm = json!({"valuesObject": {"object": named(&objects, "Rollout/storefront")}});
+    let source = json!({"path": "any", "helm": helm});
+    sandbox.write("argocd/shop.yaml", application("shop", source));
+    assert_eq!(names(sandbox.rollcast("apps")), ["shop"]);
+}

@@ -313,20 +313,25 @@ impl<'a> Search<'a> {
 
     /// Told from the text of its files, so that only apps of apps are built in the search.
     fn may_make_apps(&self, app: &Description) -> bool {
-        app.sources.iter().any(|source| {
-            let inline = source.helm.inline_values.as_deref().and_then(Mentions::of);
-            let paths = inputs(self.scan, &self.repository, source);
-            let mut files = paths.iter().flat_map(|path| self.scan.below(path));
-            // The scan does not see into the cache of pulled charts.
-            let is_pulled = !self
-                .repository
-                .root
-                .is_inside(&source.path, &self.repository.top);
-            is_pulled
-                || inline.is_some_and(|own| own.application)
-                || files.any(|(_, own)| own.application)
-        })
+        may_hold(self.scan, &self.repository, app, |own| own.application)
     }
+}
+
+/// Whether an app may have objects of some kind, by what its files and inline values speak of.
+pub fn may_hold(
+    scan: &Scan,
+    repository: &Repository,
+    app: &Description,
+    is_wanted: fn(&Mentions) -> bool,
+) -> bool {
+    app.sources.iter().any(|source| {
+        let inline = source.helm.inline_values.as_deref().and_then(Mentions::of);
+        let paths = inputs(scan, repository, source);
+        let mut files = paths.iter().flat_map(|path| scan.below(path));
+        // The scan does not see into the cache of pulled charts.
+        let is_pulled = !repository.root.is_inside(&source.path, &repository.top);
+        is_pulled || inline.as_ref().is_some_and(is_wanted) || files.any(|(_, own)| is_wanted(own))
+    })
 }
 
 /// The files and folders that a source reads, as the scan knows them.

@@ -13,7 +13,7 @@ use crate::{
         argocd::Repository,
         config::{AppConfig, Discovered},
         display,
-        tools::chart::{self, Chart},
+        tools::chart,
     },
 };
 
@@ -41,9 +41,7 @@ pub fn apps(scan: &Scan, repository: &Repository, folder: &Path) -> Vec<AppConfi
         apps.push(app);
     };
     for chart in scan.top_charts(root) {
-        if !Chart::read(root, chart).is_ok_and(|chart| chart.is_library) {
-            add(chart, &chart.join(chart::FILE), vec![Source::at(chart)]);
-        }
+        add(chart, &chart.join(chart::FILE), vec![Source::at(chart)]);
     }
     for (overlay, includes) in scan.overlays(root) {
         if let Some(file) = includes.files.first() {

@@ -11,8 +11,8 @@ use std::{
 };
 
 pub use applications::is_same;
-use applications::{Search, inputs, makes_app};
-use scan::{Mentions, Scan, objects_in};
+use applications::{Search, inputs, makes_app, may_hold};
+use scan::{Mentions, Scan, is_library, objects_in};
 
 use super::{
     Description, Globs, Reader, Root,
@@ -154,9 +154,9 @@ fn repository_of<'a>(
 }
 
 fn may_have_rollout(app: &AppConfig, scan: &Scan, repository: &Repository) -> bool {
-    let sources = app.description.sources.iter();
-    let mut paths = sources.flat_map(|source| inputs(scan, repository, source));
-    paths.any(|path| scan.below(&path).any(|(_, mentions)| mentions.rollout))
+    may_hold(scan, repository, &app.description, |mentions| {
+        mentions.rollout
+    })
 }
 
 /// A note on the Rollouts that are in no app, lest they be taken for checked.
@@ -174,6 +174,9 @@ fn undeployed(search: &Search, scan: &Scan, folder: &Path) -> Option<String> {
             continue;
         }
         let chart = file.ancestors().find(|path| scan.charts.contains(*path));
+        if chart.is_some_and(|chart| is_library(search.repository.root, chart)) {
+            continue;
+        }
         let is_rollout = || folders::holds_rollout(search.repository.root, file);
         folders.extend(
             chart

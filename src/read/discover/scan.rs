@@ -16,7 +16,7 @@ use crate::{
         objects::{self, Medium},
         root::clean,
         text::words_in,
-        tools::{Tool, kustomization::Includes},
+        tools::{Tool, chart::Chart, kustomization::Includes},
         walk::has_manifest_extension,
     },
     yaml,
@@ -183,13 +183,20 @@ impl Scan {
             })
     }
 
-    /// The charts that are no part of another chart or of a kustomization.
+    /// The charts that can be installed, and are no part of another chart or of a kustomization.
     pub fn top_charts(&self, root: &Root) -> impl Iterator<Item = &PathBuf> {
         self.charts.iter().filter(move |folder| {
             let built_by = Tool::of_source(root, &Source::at(folder));
-            self.is_plain(folder) && matches!(built_by, Some((Tool::Helm, _)))
+            self.is_plain(folder)
+                && matches!(built_by, Some((Tool::Helm, _)))
+                && !is_library(root, folder)
         })
     }
+}
+
+/// Such a chart only lends templates to others.
+pub fn is_library(root: &Root, chart: &Path) -> bool {
+    Chart::read(root, chart).is_ok_and(|chart| chart.is_library)
 }
 
 pub fn objects_in(root: &Root, file: &Path) -> Result<Vec<Object>> {
