@@ -99,6 +99,12 @@ impl App {
         }
     }
 
+    /// The `replicas` that every sync writes to a workload again.
+    pub fn replicas_in_git(&self, workload: &Object) -> Option<u64> {
+        let stated = workload.origin.value.at("spec.replicas").as_u64();
+        stated.filter(|_| !self.keeps_replicas(workload))
+    }
+
     /// Whether Argo CD leaves a workload's `replicas` as the cluster has it.
     pub fn keeps_replicas(&self, workload: &Object) -> bool {
         Application::of(workload, self).is_some_and(|own| own.keeps_replicas(workload))
@@ -199,18 +205,20 @@ fn in_another_namespace(key: &Key, from: &Object, namesake: &Object, place: Plac
         } else {
             (namesake, wanted)
         };
-        let message = format!(
-            "{} states no namespace, so {key} is found only if the app is deployed to `{stated}`",
-            silent.key
-        );
-        Rule::NamespaceUnstated.at(
-            place,
-            message,
-            format!("state the namespace, or pass `--namespace {stated}`"),
-        )
+        namespace_unstated(silent, key, stated, place)
     };
     problem.see(
         namesake.place("metadata.namespace"),
         "the object that is meant",
     )
+}
+
+/// An object that states no namespace is taken to be in the default one, and `key` is in `stated`.
+pub fn namespace_unstated(silent: &Object, key: &Key, stated: &str, place: Place) -> Problem {
+    let message = format!(
+        "{} states no namespace, so {key} is found only if the app is deployed to `{stated}`",
+        silent.key
+    );
+    let remedy = format!("state the namespace, or pass `--namespace {stated}`");
+    Rule::NamespaceUnstated.at(place, message, remedy)
 }

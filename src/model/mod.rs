@@ -34,7 +34,7 @@ pub mod well_known;
 pub mod words;
 mod workload;
 
-pub use app::App;
+pub use app::{App, namespace_unstated};
 pub use app_name::AppName;
 pub use application::Application;
 pub use autoscaler::Autoscaler;

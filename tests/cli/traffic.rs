@@ -724,3 +724,112 @@ fn a_repeated_header_name_gives_an_http_route_no_precedence() {
     let route = rollcast("route https://accounts.example.com/ - -H a:1").stdin(app);
     route.output().has("first").lacks("second");
 }
+
+/// The ALB example, with these paths ahead of its own and an action `redirect`.
+fn alb_behind(paths: &[Value], redirect: Value) -> String {
+    let own = named(&documents(&example("alb")), "Ingress/checkout").clone();
+    let at = "/spec/rules/0/http/paths";
+    let paths = paths
+        .iter()
+        .chain(items(own.pointer(at).expect("it has paths")))
+        .cloned();
+    let action = json!({"type": "redirect", "redirectConfig": redirect}).to_string();
+    let setting = |name| format!("alb.ingress.kubernetes.io/{name}");
+    example("alb")
+        .set("Ingress", at, paths.collect())
+        .annotate("Ingress", &setting("actions.redirect"), &action)
+        .annotate(
+            "Ingress",
+            &setting("listen-ports"),
+            r#"[{"HTTP":80},{"HTTPS":443}]"#,
+        )
+}
+
+fn alb_path(path: &str, kind: &str, name: &str, port: Value) -> Value {
+    json!({"path": path, "pathType": kind, "backend": {"service": {"name": name, "port": port}}})
+}
+
+#[test]
+fn a_redirect_to_https_shields_no_path_from_a_header_route() {
+    let paths = [
+        alb_path("/", "Prefix", "redirect", json!({"name": "use-annotation"})),
+        alb_path(
+            "/admin/*",
+            "ImplementationSpecific",
+            "admin",
+            json!({"number": 80}),
+        ),
+    ];
+    let to_https = json!({"protocol": "HTTPS", "port": "443", "statusCode": "HTTP_301"});
+    assert_finds(
+        &alb_behind(&paths, to_https),
+        "",
+        "alb-header-route-elsewhere",
+        "/admin/*",
+    );
+}
+
+#[test]
+fn a_path_that_the_controller_drops_behind_a_redirect_is_shadowed() {
+    let path = alb_path(
+        "/*",
+        "ImplementationSpecific",
+        "redirect",
+        json!({"name": "use-annotation"}),
+    );
+    let host = json!({"regexValues": ["^old"]});
+    let conditions = json!([{"field": "host-header", "hostHeaderConfig": host}]).to_string();
+    let app = alb_behind(
+        &[path],
+        json!({"host": "new.example.com", "statusCode": "HTTP_301"}),
+    )
+    .set("Ingress", "/spec/rules/0/host", Value::Null)
+    .annotate(
+        "Ingress",
+        "alb.ingress.kubernetes.io/conditions.redirect",
+        &conditions,
+    );
+    assert_finds(&app, "", "route-shadowed", "no request reaches");
+}
+
+#[test]
+fn a_backend_with_a_namespace_needs_one_on_its_rollout() {
+    let mut objects = documents(&example("gateway"));
+    for object in &mut objects {
+        object["metadata"]
+            .as_object_mut()
+            .unwrap()
+            .remove("namespace");
+    }
+    let backend = "/spec/rules/0/backendRefs/0/namespace";
+    let app = stream(&objects).set("HTTPRoute", backend, "prod".into());
+    assert_finds(&app, "", "namespace-unstated", "deployed to `prod`");
+    assert!(!rules_in(&app, "--namespace prod").contains("namespace-unstated"));
+}
+
+#[test]
+fn istio_deletes_no_route_behind_a_virtual_service_without_http() {
+    let own = json!({"name": "pricing", "routes": ["primary"]});
+    let mut tcp = named(&documents(&example("istio")), "VirtualService/pricing").clone();
+    let route = tcp["spec"]["http"][0]["route"].take();
+    tcp["metadata"]["name"] = "raw".into();
+    tcp["spec"] = json!({"hosts": ["raw"], "tcp": [{"route": route}]});
+    let is_told = |order: Value| {
+        let first = "  http:\n    - {name: shadow, match: [{uri: {exact: /a}}], route: [{destination: {host: a}}]}\n";
+        let app = example("istio")
+            .edit("  http:\n", first)
+            .canary("trafficRouting/istio/virtualService", Value::Null)
+            .canary("trafficRouting/istio/virtualServices", order);
+        rules_in(&(app + &stream([&tcp])), "").contains("route-deleted")
+    };
+    assert!(is_told(json!([own, {"name": "raw"}])));
+    assert!(!is_told(json!([{"name": "raw"}, own])));
+}
+
+#[test]
+fn a_service_answers_to_its_short_name_in_any_cluster_domain() {
+    let hosts = json!(["pricing.shop.svc.corp.internal"]);
+    let app = example("istio").set("VirtualService", "/spec/hosts", hosts);
+    let route = rollcast("route http://pricing/ -").stdin(app);
+    route.output().has("75%").lacks("404");
+}

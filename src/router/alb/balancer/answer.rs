@@ -3,7 +3,8 @@
 use std::{collections::BTreeSet, fmt};
 
 use super::{
-    Action, Group, Listener, ListenerRule, Member, Pattern, Settings, refusals::redirect_of,
+    Action, Group, Listener, ListenerRule, Member, Optimiser, Pattern, Settings,
+    refusals::redirect_of,
 };
 use crate::{
     model::{
@@ -77,7 +78,11 @@ impl Balancer for Group<'_> {
         if let Some(owned) = self.redirecting(listener) {
             return Ok(ssl_redirect(owned));
         }
-        let rules = optimise(&members, listener);
+        let mut optimiser = Optimiser::new(listener);
+        let rules = members
+            .iter()
+            .flat_map(|&member| member.rules.iter().map(move |rule| (member, rule)));
+        let rules = Vec::from_iter(rules.filter(|(_, rule)| optimiser.drops(rule).is_none()));
         for (member, rule) in &rules {
             if rule.takes(request)? {
                 let outcome = member.outcome(rule.path.backend, frame);
@@ -188,63 +193,5 @@ impl fmt::Display for Listener {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let protocol = if self.is_https { "HTTPS" } else { "HTTP" };
         write!(f, "{protocol} on port {}", self.port)
-    }
-}
-
-/// The controller drops redirects that lead back to themselves, and then rules that a redirect
-/// covers.
-fn optimise<'r, 'a>(
-    members: &[&'r Member<'a>],
-    listener: Listener,
-) -> Vec<(&'r Member<'a>, &'r ListenerRule<'a>)> {
-    let mut kept = Vec::new();
-    let mut redirects = Vec::<&ListenerRule>::new();
-    for member in members {
-        for rule in &member.rules {
-            if rule.loops(listener) || redirects.iter().any(|earlier| earlier.covers(rule)) {
-                continue;
-            }
-            let settings = &rule.settings;
-            if matches!(settings.action, Action::Redirect(_)) && settings.conditions.is_empty() {
-                redirects.push(rule);
-            }
-            kept.push((*member, rule));
-        }
-    }
-    kept
-}
-
-impl ListenerRule<'_> {
-    /// Whether it is a redirect that leads back to itself, so that the listener does not get it.
-    pub fn loops(&self, listener: Listener) -> bool {
-        let Action::Redirect(redirect) = &self.settings.action else {
-            return false;
-        };
-        let stays = |target: &Option<String>, same: &str, own: &[Pattern]| {
-            target
-                .as_ref()
-                .is_none_or(|target| target == same || own.contains(&Pattern::Glob(target.clone())))
-        };
-        let own = |text: &str| [Pattern::Glob(text.into())];
-        !self.paths.iter().any(Pattern::is_regex)
-            && stays(&redirect.host, "#{host}", &self.hosts)
-            && stays(&redirect.path, "/#{path}", &self.paths)
-            && stays(&redirect.port, "#{port}", &own(&listener.port.to_string()))
-            && stays(
-                &redirect.protocol,
-                "#{protocol}",
-                &own(if listener.is_https { "HTTPS" } else { "HTTP" }),
-            )
-            && stays(&redirect.query, "#{query}", &[])
-    }
-
-    /// Compares the texts, not what they match. A regex host counts as no host.
-    fn covers(&self, later: &ListenerRule) -> bool {
-        let includes = |own: &[Pattern], other: &[Pattern]| {
-            !other.is_empty() && other.iter().all(|one| own.contains(one))
-        };
-        let any_path = self.path_patterns().contains(&Pattern::Glob("/*".into()));
-        (self.hosts.iter().all(Pattern::is_regex) || includes(&self.hosts, &later.hosts))
-            && (any_path || includes(&self.paths, &later.paths))
     }
 }

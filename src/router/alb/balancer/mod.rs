@@ -4,6 +4,7 @@
 mod answer;
 mod examples;
 mod matching;
+mod optimiser;
 mod refusals;
 mod settings;
 
@@ -13,6 +14,7 @@ use std::{
     sync::Arc,
 };
 
+pub use optimiser::Optimiser;
 pub use settings::{Action, Condition, Pattern, Settings, Target};
 
 use super::{

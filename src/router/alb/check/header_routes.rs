@@ -12,7 +12,7 @@ use crate::{
     router::{
         Installed,
         alb::{
-            balancer::{ListenerRule, Member},
+            balancer::{ListenerRule, Member, Optimiser},
             config::{AlbConfig, action_of},
             controller::{Alb, gets_path},
         },
@@ -76,8 +76,18 @@ pub fn check_order(
         let is_another_apps = action_of(path.backend).is_none() && !is_own(path);
         !own_hosts.contains(path.host) || is_another_apps
     };
-    let takes_all = |rule: &ListenerRule| rule.open_starts().any(|start| matches!(start, "" | "/"));
-    for rules in member.rules.chunk_by(|a, b| a.path.rule == b.path.rule) {
+    let takes_all =
+        |rule: &&ListenerRule| rule.open_starts().any(|start| matches!(start, "" | "/"));
+    let on_listener = |&listener| {
+        let mut optimiser = Optimiser::new(listener);
+        let rules = member.rules.iter();
+        Vec::from_iter(rules.filter(|rule| optimiser.drops(rule).is_none()))
+    };
+    let listeners = Vec::from_iter(member.listeners.iter().map(on_listener));
+    let by_host = listeners
+        .iter()
+        .flat_map(|rules| rules.chunk_by(|a, b| a.path.rule == b.path.rule));
+    for rules in by_host {
         let mut parts = rules.splitn(2, |rule| rule.path.backend.service == route.name);
         let [before, after] = [(); 2].map(|()| parts.next().unwrap_or_default());
         let first = rules[0].path;

@@ -5,24 +5,32 @@ use std::collections::{BTreeMap, HashMap};
 use super::Writers;
 use crate::{
     model::{Report, Rule, ingress::Path},
-    router::alb::balancer::{Group, Listener, ListenerRule},
+    router::alb::balancer::{Group, Listener, ListenerRule, Optimiser},
 };
 
 pub fn check(group: &Group, writers: &Writers, report: &mut Report) {
     let mut earlier = Wildcards::default();
-    let mut has_rules = HashMap::new();
+    let mut optimisers = HashMap::new();
     for member in &group.members {
-        let mut listeners = Vec::from_iter(member.listeners.iter().copied());
-        listeners.retain(|&one| {
-            let known = has_rules.entry(one);
-            *known.or_insert_with(|| group.redirecting(one).is_none())
-        });
         for rule in &member.rules {
+            let mut listeners = Vec::new();
+            let mut redirect = None;
+            for &listener in &member.listeners {
+                let has_rules = || group.redirecting(listener).is_none();
+                let new = || has_rules().then(|| Optimiser::new(listener));
+                let optimiser = optimisers.entry(listener).or_insert_with(new);
+                match optimiser.as_mut().map(|optimiser| optimiser.drops(rule)) {
+                    Some(Some(cause)) => redirect = Some(cause.path),
+                    Some(None) => listeners.push(listener),
+                    None => {}
+                }
+            }
+            let redirect = redirect.filter(|_| listeners.is_empty());
             let path = &rule.path;
             let writer = |path: &Path| Some(writers.get(&path.ingress.key, path.backend)?.key());
             // Behind a path of the same Rollout, the requests still follow its weights.
             if let Some(rollout) = writer(path)
-                && let Some(wider) = earlier.covering(&listeners, rule)
+                && let Some(wider) = redirect.or_else(|| earlier.covering(&listeners, rule))
                 && writer(&wider) != Some(rollout)
             {
                 let message = format!("no request reaches {path}, so its weights move nothing");
@@ -48,7 +56,7 @@ impl<'a> Wildcards<'a> {
     fn add(&mut self, listeners: &[Listener], rule: &'a ListenerRule) {
         let host = rule.path.host;
         for start in rule.open_starts() {
-            for &listener in listeners.iter().filter(|&&one| !rule.loops(one)) {
+            for &listener in listeners {
                 self.first
                     .entry((listener, host, start))
                     .or_insert(rule.path);

@@ -11,7 +11,8 @@ use super::{
 };
 use crate::{
     model::{
-        App, Key, Kind, Object, Place, Problem, Rollout, Rule, Step, ingress::Port, json::Json,
+        App, Kind, Object, Place, Problem, Rule, Step, ingress::Port, json::Json,
+        namespace_unstated,
     },
     router::{fields_lost, no_port, services, weight_committed},
 };
@@ -80,11 +81,6 @@ fn has_backend(rule: &Value, service: &str) -> bool {
     backends(rule).any(|name| name == service)
 }
 
-/// A Rollout that states no namespace may be deployed to any.
-fn is_elsewhere(key: &Key, rollout: &Rollout) -> bool {
-    key.namespace != rollout.key().namespace && rollout.object.origin.has_namespace
-}
-
 /// The plugin finds its backends by name alone.
 fn backend_flaw(
     plugin: &Plugin,
@@ -99,7 +95,16 @@ fn backend_flaw(
         return None;
     }
     let own = &plugin.rollout.key().namespace;
-    if is_elsewhere(&service, &plugin.rollout) {
+    if service.namespace != *own {
+        let rollout = &plugin.rollout.object;
+        if !rollout.origin.has_namespace {
+            return Some(namespace_unstated(
+                rollout,
+                &service,
+                &service.namespace,
+                place,
+            ));
+        }
         let message = format!(
             "this backend is {service} of `{}`, and the Rollout's is in `{own}`",
             service.namespace
@@ -125,7 +130,8 @@ fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<
     let (step, header_route) = first.filter(|_| route.takes_header_routes)?;
     let step = rollout.step_place(step).key("setHeaderRoute");
     let (_, canary) = services(rollout, None);
-    if is_elsewhere(&route.key, rollout) {
+    // Where the Rollout states none, the backends have the finding, with the right remedy.
+    if route.key.namespace != rollout.key().namespace && rollout.object.origin.has_namespace {
         let message = format!(
             "the plugin gives this route's backend no namespace, \
              so it names Service/{canary} of `{}`, which is not the Rollout's",

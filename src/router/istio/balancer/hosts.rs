@@ -46,13 +46,18 @@ pub fn closeness(object: &Object, sent: &str) -> Option<(usize, usize)> {
         if !host.contains(['.', '*']) {
             full = format!("{full}.{}{CLUSTER_DOMAIN}", object.key.namespace);
         }
-        let is_short_name = full.ends_with(CLUSTER_DOMAIN)
+        let is_short_name = is_full_name(&full)
             && full
                 .strip_prefix(sent)
                 .is_some_and(|rest| rest.starts_with('.'));
         host_closeness(&full, if is_short_name { &full } else { sent })
     };
     of(object).into_iter().filter_map(fit).max()
+}
+
+/// Whether a host is `NAME.NAMESPACE.svc`, with or without the domain of some cluster.
+fn is_full_name(host: &str) -> bool {
+    host.split('.').nth(2) == Some("svc")
 }
 
 pub fn is_on_server(server: &Value, sent: &str) -> bool {
@@ -92,8 +97,8 @@ impl<'a> Hosts<'a> {
             namespace: namespace.into(),
             name: name.into(),
         };
-        let is_in_cluster = domain.split('.').next() == Some("svc")
-            || (domain.is_empty() && self.deployed.get(&service).is_some());
+        let is_in_cluster =
+            is_full_name(host) || (domain.is_empty() && self.deployed.get(&service).is_some());
         if is_in_cluster {
             service
         } else {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::balancer::first_taking_all;
 use super::controller::{
-    Istio, Subsets, host,
+    Istio, Subsets, ends_removal, host,
     select::{PROTOCOLS, Selection},
     weight,
 };
@@ -18,6 +18,7 @@ use crate::{
 
 pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
     let mut flaws = Vec::new();
+    let mut removes_routes = true;
     for (object, selection) in istio
         .virtual_services
         .iter()
@@ -25,7 +26,8 @@ pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
     {
         flaws.push(weight_committed(object, "spec"));
         flaws.extend(deleted_destinations(istio, object, selection));
-        flaws.extend(deleted_routes(istio, object));
+        removes_routes &= !ends_removal(object);
+        flaws.extend(deleted_routes(istio, object).filter(|_| removes_routes));
         let widest = first_taking_all(object, app);
         flaws.extend(widest.and_then(|widest| shadowed(object, selection, widest)));
         flaws.extend(steps::check(istio, object, selection, widest));

@@ -241,8 +241,7 @@ impl Router for Istio {
                 Op::SetRoutes { step, side } => {
                     self.set_routes(object, selection, &self.rollout.steps()[step], side)
                 }
-                // The controller stops at the first VirtualService that has no http routes.
-                Op::RemoveManagedRoutes if object.value.at("spec.http").is_null() => return,
+                Op::RemoveManagedRoutes if ends_removal(object) => return,
                 Op::RemoveManagedRoutes => self.remove_routes(object),
                 Op::UpdateHash { .. } => {}
             }
@@ -275,4 +274,9 @@ pub fn take_weights(object: &mut Value) -> Weights {
         }
     }
     weights
+}
+
+/// In removing managed routes, the controller stops at the first VirtualService with no http routes.
+pub fn ends_removal(object: &Object) -> bool {
+    object.value.at("spec.http").is_null()
 }
