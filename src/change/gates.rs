@@ -38,6 +38,8 @@ struct Background {
     /// The part of the traffic at which it begins.
     start: f64,
     can_abort: bool,
+    /// The steps may be over before it can.
+    is_outrun: bool,
 }
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
@@ -47,7 +49,10 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
     let after = Course::of(&sides.after, times_analyses);
     let mut weaker = Vec::new();
     if let Some(mut text) = fewer(&before, &after, "analysis", |passed| passed.analyses) {
-        if after.background.is_some_and(|one| one.can_abort) {
+        if after
+            .background
+            .is_some_and(|one| one.can_abort && !one.is_outrun)
+        {
             text += ", besides the one in the background";
         }
         weaker.push(text);
@@ -150,7 +155,8 @@ impl Course {
         let mut gates = side.gates.iter().peekable();
         let mut passed = Passed::default();
         let mut highest = 0.0;
-        for stage in Schedule::new(&timed, &weights(side.plan)).stages {
+        let weights = weights(side.plan);
+        for stage in Schedule::new(&timed, &weights).stages {
             passed.time = stage.begins;
             let Some(weight) = stage.share else { break };
             if weight > highest {
@@ -162,6 +168,7 @@ impl Course {
                     course.background = Some(Background {
                         start: weight,
                         can_abort: gate.earliest_abort().is_some(),
+                        is_outrun: Schedule::new(&side.gates, &weights).outrun().is_some(),
                     });
                 }
                 passed.count(gate);
@@ -183,7 +190,7 @@ fn weights(plan: &RolloutPlan) -> Vec<(FrameName, Option<f64>)> {
     let controller = &plan.controller;
     let share = |frame| match frame {
         FrameName::Step(index) => Some(controller.asked_share(index)),
-        FrameName::Full => Some(controller.fraction(plan.rollout.max_weight())),
+        FrameName::Full => Some(controller.fraction(controller.weight_at_full())),
         FrameName::Preview => Some(0.0),
         FrameName::Active => Some(1.0),
         _ => None,

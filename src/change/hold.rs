@@ -146,10 +146,10 @@ fn skipped<'a>(
     let kept = lower::steps_kept(side.plan, to, side.forecast);
     // A hold stands in for the pauses that follow it, until the next step that takes a hold.
     let moves_between = |after: FrameName, until: FrameName| {
-        let mut steps = side.rollout.steps().iter().enumerate();
+        let mut steps = 0..side.rollout.steps().len();
         let is_between = |index| after < FrameName::Step(index) && FrameName::Step(index) <= until;
         until >= FrameName::Full
-            || steps.any(|(index, step)| mover.takes_hold(step) && is_between(index))
+            || steps.any(|index| is_between(index) && mover.takes_hold(side.plan, index))
     };
     let is_skipped = |gate: &&Gate| match gate.kind {
         GateKind::Pause | GateKind::Person => {

@@ -19,10 +19,9 @@ pub fn check(rollout: &Rollout, app: &App, report: &mut Reporter) {
 
 fn replicas_beside_autoscaler(rollout: &Object, app: &App) -> Option<Problem> {
     let autoscaler = app.autoscaler(&rollout.key)?;
-    let replicas = rollout.origin.value.at("spec.replicas").as_u64()?;
-    let is_kept = app.keeps_replicas(rollout);
+    let replicas = app.replicas_in_git(rollout)?;
     let is_fixed = [autoscaler.min, autoscaler.max].map(u64::from) == [replicas; 2];
-    if is_kept || is_fixed {
+    if is_fixed {
         return None;
     }
     let Autoscaler {
@@ -49,6 +48,10 @@ fn workload_runs(rollout: &Rollout, pods: WorkloadPods) -> Problem {
         WhyRunning::NoScaleDown => (Rule::WorkloadNotScaledDown, runs),
         WhyRunning::ReplicasInGit => {
             let why = "`scaleDown` acts in revision 1 only, and each sync undoes it";
+            (Rule::WorkloadKeepsPods, format!("{why}, so {runs}"))
+        }
+        WhyRunning::ReplicasRemoved => {
+            let why = "the sync that removes `replicas` sets the default, and nothing undoes that";
             (Rule::WorkloadKeepsPods, format!("{why}, so {runs}"))
         }
         WhyRunning::NeverSucceeds => {

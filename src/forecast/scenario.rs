@@ -37,7 +37,8 @@ impl RolloutPlan {
             return false;
         };
         let mut states = self.course().iter().map(|moment| &moment.state);
-        states.all(|state| state.stable == Some(state.template()))
+        states
+            .all(|state| state.stable == Some(state.template()) && state.is_through(&self.rollout))
     }
 
     fn last_abortable(&self) -> Option<FrameName> {

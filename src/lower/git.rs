@@ -99,10 +99,7 @@ fn weights(plan: &RolloutPlan, point: Point) -> Result<(i32, Option<i32>)> {
     let most = plan.rollout.max_weight();
     let set = |from: usize| steps[from..].iter().filter_map(|step| step.set_weight);
     let (weight, next) = match point {
-        Point::Frame(FrameName::Full) => {
-            // With no steps the controller writes no weight, and switches the stable Service.
-            return Ok((if steps.is_empty() { 0 } else { most }, None));
-        }
+        Point::Frame(FrameName::Full) => return Ok((plan.controller.weight_at_full(), None)),
         Point::Frame(FrameName::Promoted) => return Ok((0, None)),
         Point::Frame(FrameName::Step(index)) => {
             let weight = plan.controller.weight_at(index);
@@ -116,6 +113,15 @@ fn weights(plan: &RolloutPlan, point: Point) -> Result<(i32, Option<i32>)> {
     };
     plan.check_weight(weight)?;
     Ok((weight, Some(next.unwrap_or(most))))
+}
+
+/// Whether a hold at a step has other weights than one at the frame before it.
+pub fn changes_weights(plan: &RolloutPlan, step: usize) -> bool {
+    let before = step
+        .checked_sub(1)
+        .map_or(FrameName::Initial, FrameName::Step);
+    let at = |frame| weights(plan, Point::Frame(frame)).ok();
+    at(before) != at(FrameName::Step(step))
 }
 
 /// Git cannot know when ping and pong would swap, so they become the stable and the canary Service.

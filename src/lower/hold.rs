@@ -117,8 +117,9 @@ fn steps(plan: &RolloutPlan, frame: &Moment, forecast: &Forecast) -> Vec<Held> {
     let own = rollout.steps();
     let end = own.len();
     let full = || match frame.state.weight() {
-        // With no steps the controller never writes a weight.
-        Some(_) if own.is_empty() => json!({"setCanaryScale": {"weight": rollout.max_weight()}}),
+        Some(_) if plan.controller.weight_at_full() == 0 => {
+            json!({"setCanaryScale": {"weight": rollout.max_weight()}})
+        }
         _ if own.iter().any(|step| step.set_canary_scale.is_some()) => {
             json!({
                 "setWeight": rollout.max_weight(),

@@ -1,11 +1,21 @@
 //! The holds that rollcast may advise: only those that `build` takes.
 
-use super::{Hold, Point, TrafficMover, options::is_holdable};
+use super::{Hold, Point, TrafficMover, git, options::is_holdable};
 use crate::{
     forecast::{Forecast, RolloutPlan},
     model::FrameName,
     router::Cluster,
 };
+
+impl TrafficMover {
+    /// Whether a step moves traffic or pods, and so takes a hold of its own.
+    pub fn takes_hold(self, plan: &RolloutPlan, step: usize) -> bool {
+        match self {
+            TrafficMover::Controller => plan.rollout.steps()[step].moves(),
+            TrafficMover::Git => git::changes_weights(plan, step),
+        }
+    }
+}
 
 pub fn can_hold(
     plan: &RolloutPlan,
@@ -29,9 +39,8 @@ pub fn next_hold(
     mover: TrafficMover,
     forecast: &Forecast,
 ) -> Option<Hold> {
-    let steps = plan.rollout.steps().iter().enumerate();
-    let moves = steps.filter(|(_, step)| mover.takes_hold(step));
-    let frames = moves.map(|(index, _)| FrameName::Step(index));
+    let moves = (0..plan.rollout.steps().len()).filter(|&step| mover.takes_hold(plan, step));
+    let frames = moves.map(FrameName::Step);
     let mut frames = frames.chain([FrameName::Full, FrameName::Promoted]);
     let next = frames.find(|&frame| frame > held && can_hold(plan, frame, mover, forecast))?;
     Some(Hold::of_release(Point::Frame(next), &plan.rollout))

@@ -7,8 +7,8 @@ use serde_json::Value;
 use crate::{
     forecast::{Forecast, RolloutPlan},
     model::{
-        BuildEffect, Failure, FrameName, Kind, Object, Problem, Result, Rollout, Rule, Step,
-        annotation, words,
+        BuildEffect, Failure, FrameName, Kind, Object, Problem, Result, Rollout, Rule, annotation,
+        words,
     },
 };
 
@@ -42,16 +42,6 @@ pub enum TrafficMover {
     #[default]
     Controller,
     Git,
-}
-
-impl TrafficMover {
-    /// Whether a hold at this step deploys anything that the hold before it did not.
-    pub fn takes_hold(self, step: &Step) -> bool {
-        match self {
-            TrafficMover::Controller => step.moves(),
-            TrafficMover::Git => step.set_weight.is_some(),
-        }
-    }
 }
 
 #[derive(Default)]

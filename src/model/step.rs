@@ -256,7 +256,7 @@ impl Step {
         self.set_weight.is_some() || self.set_canary_scale.is_some()
     }
 
-    /// Whether it moves pods or traffic, and so takes a hold of its own.
+    /// Whether it moves pods or traffic.
     pub fn moves(&self) -> bool {
         self.resizes() || self.routes().next().is_some()
     }

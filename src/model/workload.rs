@@ -1,5 +1,7 @@
 //! The pods that the Deployment of a `workloadRef` runs itself, beside those of the Rollout.
 
+use serde_json::Value;
+
 use super::{App, Kind, Object, Rollout, json::Json};
 
 /// They run the very template that the Rollout releases, so a new one reaches them with no step.
@@ -15,6 +17,8 @@ pub enum WhyRunning {
     NoScaleDown,
     /// The controller scales down in revision 1 only, and each sync writes `replicas` again.
     ReplicasInGit,
+    /// Git has ceased to state `replicas`, so this sync sets the default.
+    ReplicasRemoved,
     /// `onsuccess` waits for an analysis after promotion, which revision 1 never runs.
     NeverSucceeds,
 }
@@ -26,10 +30,13 @@ impl WorkloadPods {
         if workload.key.kind != Kind::DEPLOYMENT {
             return None;
         }
-        let is_stated = workload.value.at("spec.replicas").is_u64();
-        let is_restored = is_stated && !app.keeps_replicas(workload);
-        let cause =
-            never_scaled_down(rollout).or(is_restored.then_some(WhyRunning::ReplicasInGit))?;
+        let has_size = |value: &Value| value.at("spec.replicas").is_u64();
+        let is_sized_by_sync = has_size(&workload.value) && !has_size(&workload.origin.value);
+        let cause = never_scaled_down(rollout)
+            .or(app
+                .replicas_in_git(workload)
+                .map(|_| WhyRunning::ReplicasInGit))
+            .or(is_sized_by_sync.then_some(WhyRunning::ReplicasRemoved))?;
         let count = i32::try_from(app.fewest_pods(workload)).ok()?;
         (count > 0).then_some(WorkloadPods { count, cause })
     }

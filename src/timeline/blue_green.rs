@@ -115,11 +115,16 @@ impl BlueGreenPass<'_> {
         if self.found.progress.aborted {
             return;
         }
-        if self.is_fast_tracked() || self.found.progress.outgrows_preview {
+        if self.skips_pause() {
             state.progress.awaits_promotion = false;
         } else if self.has_passed_analysis_before() {
             state.progress.awaits_promotion = true;
         }
+    }
+
+    /// A preview grows to its full size only once it has been promoted.
+    fn skips_pause(&self) -> bool {
+        self.is_fast_tracked() || self.found.progress.outgrows_preview
     }
 
     /// Even an abort switches back only while the new pods are all ready.
@@ -184,7 +189,7 @@ impl BlueGreenPass<'_> {
         let run = match (gate.kind, gate.frame) {
             (GateKind::Analysis, FrameName::Preview) => progress.analysis_before,
             (GateKind::Analysis, _) => progress.analysis_after,
-            _ => return self.is_fast_tracked(),
+            _ => return self.skips_pause(),
         };
         self.cancels_analyses() || run == AnalysisRun::Passed
     }

@@ -119,7 +119,7 @@ impl Controller {
         if run.state.template != run.state.current {
             return false;
         }
-        if run.state.is_promoted() || run.state.stable.is_none() {
+        if run.state.stable.is_none() || run.state.is_through(&self.rollout) {
             return true;
         }
         let steps = self.rollout.steps().iter().enumerate();
@@ -151,7 +151,7 @@ impl Controller {
         run: &mut Run,
         moments: &mut Vec<Moment>,
     ) -> bool {
-        if run.state.stable.is_none() || (run.state.is_active() && run.state.is_promoted()) {
+        if run.state.stable.is_none() || run.state.is_through(&self.rollout) {
             return true;
         }
         run.released = BEFORE_SWITCH;

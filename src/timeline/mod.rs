@@ -112,6 +112,15 @@ impl Controller {
         self.steps.weight(step).unwrap_or(self.rollout.max_weight())
     }
 
+    /// The weight after the last step. With no steps the controller gives a router no weight, and
+    /// switches the stable Service.
+    pub fn weight_at_full(&self) -> i32 {
+        match self.has_router() && self.rollout.steps().is_empty() {
+            true => 0,
+            false => self.rollout.max_weight(),
+        }
+    }
+
     /// The `setCanaryScale` that fixes the canary's size at a step.
     pub fn scale_at(&self, step: usize) -> Option<CanarySize> {
         self.steps.scale(step)

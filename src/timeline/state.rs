@@ -199,6 +199,11 @@ impl State {
         self.stable == Some(self.current)
     }
 
+    /// Whether an update has reached its end: it is stable, and for blue-green also active.
+    pub fn is_through(&self, rollout: &Rollout) -> bool {
+        self.is_promoted() && (rollout.canary().is_some() || self.is_active())
+    }
+
     /// Whether a blue-green Rollout's active Service selects the pods of its template.
     pub fn is_active(&self) -> bool {
         self.selectors[ServiceRole::Active] == Selects::Only(self.template)

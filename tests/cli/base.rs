@@ -722,7 +722,7 @@ fn an_application_that_is_deleted_cannot_fail_by_what_it_once_said() {
 fn with_traffic_in_git_only_a_weight_takes_a_hold() {
     let steps = json!([
         {"setWeight": 10}, {"pause": {}},
-        {"setCanaryScale": {"weight": 50}}, {"pause": {}},
+        {"setCanaryScale": {"weight": 50}}, {"setWeight": 10},
         {"setWeight": 50}, {"pause": {}},
     ]);
     let app = example("alb").canary("steps", steps);
@@ -735,7 +735,8 @@ fn with_traffic_in_git_only_a_weight_takes_a_hold() {
         .rollcast("plan")
         .output()
         .has("step-4@")
-        .lacks("step-2@");
+        .lacks("step-2@")
+        .lacks("step-3@");
     sandbox.edit("argocd/shop.yaml", "step-0@", "step-4@");
     let plan = sandbox.rollcast("plan --base main").output();
     plan.lacks("hold-skips-gates");

@@ -303,6 +303,10 @@ fn a_background_analysis_that_cannot_abort_is_no_gate_to_keep_or_lose() {
         |app: &String| summary(app, &app.canary("steps/2", json!({"setWeight": 10})));
     without_step(&watched).has("besides the one in the background");
     without_step(&dry).has("no analysis").lacks("besides");
+    let late = watched
+        .edit("\"up\"", "\"up\", \"initialDelay\": \"1h\"")
+        .canary("steps/4", json!({"pause": {"duration": "1m"}}));
+    without_step(&late).has("no analysis").lacks("besides");
 
     let removed = |app: &String| {
         let sandbox = sides(app, &app.canary("analysis", Value::Null));
@@ -960,6 +964,15 @@ fn a_deployment_whose_replicas_are_removed_runs_the_pod_that_the_sync_gives_it()
             .run()
             .stdout
     };
-    found(Value::Null).has("keeps 1 pod of its own");
+    found(Value::Null)
+        .has("1 pod of its own")
+        .has("the sync that removes");
     found(0.into()).lacks("of its own");
+}
+
+#[test]
+fn with_no_steps_a_background_analysis_begins_before_any_traffic() {
+    let after = fixture("migration/before").canary("steps", json!([]));
+    let after = after.canary("trafficRouting", json!({"smi": {}}));
+    summary(&after.canary("analysis", Value::Null), &after).has("is added, from 0%");
 }

@@ -415,3 +415,32 @@ fn a_deployment_whose_replicas_git_never_stated_keeps_its_live_size() {
     );
     assert_eq!(peak(), as_recorded);
 }
+
+#[test]
+fn a_preview_that_was_just_promoted_waits_for_no_person() {
+    let dump = stream(&dumped("preview-blue-green-small"))
+        .set(
+            "Rollout",
+            "/status/blueGreen/scaleUpPreviewCheckPoint",
+            true.into(),
+        )
+        .set("Rollout", "/status/pauseConditions", Value::Null);
+    let plan = rollcast("plan --live -").stdin(dump).output();
+    let now = plan.lines().find(|line| line.trim().starts_with("now"));
+    now.unwrap().lacks("a person");
+}
+
+#[test]
+fn a_revert_that_has_not_switched_back_is_in_flight() {
+    let objects = dumped("analysis-blue-green");
+    let stable = named(&objects, "Rollout/shop")["status"]["stableRS"].clone();
+    let image = "/spec/template/spec/containers/0/image";
+    let dump = stream(&objects)
+        .set("Rollout", image, "registry.example.com/shop:1.0.0".into())
+        .set("Rollout", "/status/currentPodHash", stable);
+    let plan = rollcast("plan --live - --controller 1.8 --scenario promote-full@now");
+    let ran = plan.stdin(dump).run();
+    (ran.stdout + &ran.stderr)
+        .has("promote-full")
+        .lacks("no rollout in flight");
+}

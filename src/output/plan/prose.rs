@@ -45,7 +45,7 @@ fn happening(event: Event, state: &State) -> String {
 
 /// Whether no gate lies ahead.
 fn is_over(rollout: &Rollout, state: &State) -> bool {
-    state.is_aborted() || (state.is_promoted() && (rollout.canary().is_some() || state.is_active()))
+    state.is_aborted() || state.is_through(rollout)
 }
 
 /// Where a start finds the Rollout.

@@ -143,7 +143,7 @@ impl CanaryPass<'_> {
         } else if progress.promote_full {
             removing(found.weight().unwrap_or(0))
         } else if self.canary.steps.is_empty() {
-            keeping(0)
+            keeping(self.controller.weight_at_full())
         } else if !self.has_desired_pods(None) {
             let last_done = if progress.holding {
                 Some(progress.step)
