@@ -833,3 +833,43 @@ fn a_service_answers_to_its_short_name_in_any_cluster_domain() {
     let route = rollcast("route http://pricing/ -").stdin(app);
     route.output().has("75%").lacks("404");
 }
+
+#[test]
+fn a_delegate_is_shadowed_on_the_gateway_of_its_root() {
+    let first = "  http:\n    - {name: first, match: [{gateways: [public]}], route: [{destination: {host: a}}]}\n";
+    let delegate = example("istio").edit("  http:\n", first);
+    let delegate = delegate.set("VirtualService", "/spec/hosts", Value::Null);
+    let is_told = |gateway: &str| {
+        let to = json!({"delegate": {"name": "pricing"}});
+        let root = json!({
+            "apiVersion": "networking.istio.io/v1",
+            "kind": "VirtualService",
+            "metadata": {"name": "root", "namespace": "shop"},
+            "spec": {"hosts": ["a.example.com"], "gateways": [gateway], "http": [to]},
+        });
+        rules_in(&(delegate.clone() + &stream([&root])), "").contains("route-shadowed")
+    };
+    assert!(is_told("public"));
+    assert!(!is_told("private"));
+}
+
+#[test]
+fn a_listener_that_only_redirects_has_no_order_to_get_wrong() {
+    let setting = |name| format!("alb.ingress.kubernetes.io/{name}");
+    let app = example("alb")
+        .set(
+            "Ingress",
+            "/spec/rules/0/http/paths/0/pathType",
+            "Prefix".into(),
+        )
+        .set("Ingress", "/spec/rules/0/http/paths/0/path", "/".into())
+        .annotate("Ingress", &setting("group.name"), "shop")
+        .annotate("Ingress", &setting("listen-ports"), r#"[{"HTTP":80}]"#);
+    let mut other = named(&documents(&app), "Ingress/checkout").clone();
+    other["metadata"]["name"] = "other".into();
+    other["metadata"]["annotations"][setting("listen-ports")] = r#"[{"HTTPS":443}]"#.into();
+    other["metadata"]["annotations"][setting("ssl-redirect")] = "443".into();
+    let rule = "alb-header-route-shadowed";
+    assert!(rules_in(&app, "").contains(rule));
+    assert!(!rules_in(&(app + &stream([&other])), "").contains(rule));
+}

@@ -1,5 +1,7 @@
 //! `trafficRouting.alb`.
 
+use std::collections::{BTreeMap, HashSet};
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -130,14 +132,35 @@ impl AlbConfig {
     }
 }
 
+/// For each Rollout, the annotations that it wrote.
+pub type Record = BTreeMap<String, Vec<String>>;
+
+pub fn read_record(ingress: &Value) -> serde_json::Result<Record> {
+    match ingress
+        .field("metadata")
+        .field("annotations")
+        .field(MANAGED)
+        .text()
+    {
+        "" => Ok(Record::new()),
+        text => serde_json::from_str(text),
+    }
+}
+
+/// The annotations that any Rollout wrote. A record that cannot be read names none.
+pub fn recorded(ingress: &Value) -> HashSet<String> {
+    let record = read_record(ingress).unwrap_or_default();
+    record.into_values().flatten().collect()
+}
+
 /// The prefix of an Ingress's actions, for a diff that has the object and not its Rollout. That of
 /// the controller's own record wins, as `annotationPrefix` may have given another.
 pub fn prefix_of_actions(ingress: &Value) -> Option<&str> {
     let annotations = ingress.at("metadata.annotations");
-    let record = annotations.field(MANAGED).text();
+    let recorded = recorded(ingress);
     let actions = annotations.entries().filter_map(|(key, _)| {
         let (prefix, _) = key.split_once("/actions.")?;
-        Some((record.contains(&format!("\"{key}\"")), prefix))
+        Some((recorded.contains(key), prefix))
     });
     let known = actions.filter(|(is_recorded, prefix)| *is_recorded || *prefix == PREFIX);
     known.max().map(|(_, prefix)| prefix)

@@ -2,10 +2,7 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use super::{
-    Action, Group, Listener, ListenerRule, Member, Optimiser, Pattern, Settings,
-    refusals::redirect_of,
-};
+use super::{Action, Group, Listener, ListenerRule, Member, Pattern, Settings};
 use crate::{
     model::{
         Kind, Object, Problem, Result, Rule, ingress,
@@ -75,10 +72,10 @@ impl Balancer for Group<'_> {
         if members.is_empty() {
             return Err(self.not_listening(listener));
         }
-        if let Some(owned) = self.redirecting(listener) {
-            return Ok(ssl_redirect(owned));
-        }
-        let mut optimiser = Optimiser::new(listener);
+        let mut optimiser = match self.optimiser(listener) {
+            Ok(optimiser) => optimiser,
+            Err(redirecting) => return Ok(ssl_redirect(redirecting)),
+        };
         let rules = members
             .iter()
             .flat_map(|&member| member.rules.iter().map(move |rule| (member, rule)));
@@ -122,13 +119,7 @@ fn default_answer(members: &[&Member], frame: &FrameView) -> Answer {
     Answer::not_found(None)
 }
 
-impl<'a> Group<'a> {
-    /// The Ingress whose `ssl-redirect` leaves a listener with no rules.
-    pub fn redirecting(&self, listener: Listener) -> Option<OwnedIngress<'a>> {
-        let redirect = (!listener.is_https).then(|| redirect_of(&self.members));
-        redirect.flatten().map(|(owned, _)| owned)
-    }
-
+impl Group<'_> {
     fn not_listening(&self, listener: Listener) -> Problem {
         let all: BTreeSet<_> = self
             .members

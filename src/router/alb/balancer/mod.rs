@@ -14,7 +14,6 @@ use std::{
     sync::Arc,
 };
 
-pub use optimiser::Optimiser;
 pub use settings::{Action, Condition, Pattern, Settings, Target};
 
 use super::{

@@ -1,24 +1,53 @@
 //! The controller drops redirects that lead back to themselves, and then rules that a redirect
 //! covers.
 
-use super::{Action, Listener, ListenerRule, Pattern};
+use super::{Action, Group, Listener, ListenerRule, Member, Pattern, refusals::redirect_of};
+use crate::traffic::OwnedIngress;
 
 /// It must be shown the rules of one listener in their order.
-pub struct Optimiser<'r, 'a> {
+pub struct Optimiser<'r> {
     listener: Listener,
-    redirects: Vec<&'r ListenerRule<'a>>,
+    redirects: Vec<&'r ListenerRule<'r>>,
 }
 
-impl<'r, 'a> Optimiser<'r, 'a> {
-    pub fn new(listener: Listener) -> Self {
-        Optimiser {
-            listener,
-            redirects: Vec::new(),
+impl<'a> Group<'a> {
+    /// Fails with the Ingress whose `ssl-redirect` leaves the listener with no rules at all.
+    pub fn optimiser<'r>(&self, listener: Listener) -> Result<Optimiser<'r>, OwnedIngress<'a>> {
+        let redirect = (!listener.is_https).then(|| redirect_of(&self.members));
+        match redirect.flatten() {
+            Some((owned, _)) => Err(owned),
+            None => Ok(Optimiser {
+                listener,
+                redirects: Vec::new(),
+            }),
         }
     }
 
+    /// Those rules of a member that a listener gets. It stands in for the group's own of that name.
+    pub fn kept_of<'r>(
+        &'r self,
+        member: &'r Member,
+        listener: Listener,
+    ) -> Vec<&'r ListenerRule<'r>> {
+        let Ok(mut optimiser) = self.optimiser(listener) else {
+            return Vec::new();
+        };
+        let is_earlier = |other: &&Member| other.owned.ingress.key != member.owned.ingress.key;
+        let earlier = self.members.iter().take_while(is_earlier);
+        let earlier = earlier.filter(|other| other.listeners.contains(&listener));
+        for rule in earlier.flat_map(|other| &other.rules) {
+            optimiser.drops(rule);
+        }
+        let rules = member.rules.iter();
+        rules
+            .filter(|rule| optimiser.drops(rule).is_none())
+            .collect()
+    }
+}
+
+impl<'r> Optimiser<'r> {
     /// The redirect that costs a rule its place on the listener, which may be the rule itself.
-    pub fn drops(&mut self, rule: &'r ListenerRule<'a>) -> Option<&'r ListenerRule<'a>> {
+    pub fn drops(&mut self, rule: &'r ListenerRule<'r>) -> Option<&'r ListenerRule<'r>> {
         let covering = self.redirects.iter().find(|earlier| earlier.covers(rule));
         let cause = covering
             .copied()

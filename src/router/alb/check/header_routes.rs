@@ -12,7 +12,7 @@ use crate::{
     router::{
         Installed,
         alb::{
-            balancer::{ListenerRule, Member, Optimiser},
+            balancer::{Group, ListenerRule, Member},
             config::{AlbConfig, action_of},
             controller::{Alb, gets_path},
         },
@@ -53,6 +53,7 @@ pub fn check_values(rollout: &CanaryRollout, report: &mut Reporter) {
 pub fn check_order(
     rollout: &CanaryRollout,
     written: &Object,
+    group: &Group,
     config: &AlbConfig,
     report: &mut Reporter,
 ) {
@@ -78,11 +79,7 @@ pub fn check_order(
     };
     let takes_all =
         |rule: &&ListenerRule| rule.open_starts().any(|start| matches!(start, "" | "/"));
-    let on_listener = |&listener| {
-        let mut optimiser = Optimiser::new(listener);
-        let rules = member.rules.iter();
-        Vec::from_iter(rules.filter(|rule| optimiser.drops(rule).is_none()))
-    };
+    let on_listener = |&listener| group.kept_of(&member, listener);
     let listeners = Vec::from_iter(member.listeners.iter().map(on_listener));
     let by_host = listeners
         .iter()

@@ -88,8 +88,7 @@ pub fn check(installed: &Installed, report: &mut Report) {
             member::check(one, installed.app, &writers, &mut report);
         }
     }
-    let members = groups.iter().flat_map(|group| &group.members);
-    let members = rollout::Members::new(members, &writers);
+    let members = rollout::Members::new(&groups, &writers);
     for plan in &installed.planned {
         if let Some(config) = AlbConfig::of(plan.rollout) {
             let mut report = report.on([plan.rollout.key()]);

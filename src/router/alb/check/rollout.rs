@@ -12,7 +12,7 @@ use crate::{
     router::{
         Installed, Planned,
         alb::{
-            balancer::{Member, Settings},
+            balancer::{Group, Member, Settings},
             config::{AlbConfig, INGRESS_CONTROLLER, USE_ANNOTATION},
         },
         services, stable_services,
@@ -22,7 +22,7 @@ use crate::{
 
 /// The Ingresses of every group.
 pub struct Members<'a> {
-    by_key: HashMap<&'a Key, &'a Member<'a>>,
+    by_key: HashMap<&'a Key, (&'a Group<'a>, &'a Member<'a>)>,
     /// By the Service that they reach.
     bypasses: HashMap<Key, Vec<Bypass<'a>>>,
 }
@@ -35,12 +35,13 @@ struct Bypass<'a> {
 }
 
 impl<'a> Members<'a> {
-    pub(super) fn new(all: impl Iterator<Item = &'a Member<'a>>, writers: &Writers) -> Members<'a> {
+    pub(super) fn new(groups: &'a [Group<'a>], writers: &Writers) -> Members<'a> {
         let mut by_key = HashMap::new();
         let mut bypasses = HashMap::<_, Vec<_>>::new();
-        for member in all {
+        let members = |group: &'a Group| group.members.iter().map(move |member| (group, member));
+        for (group, member) in groups.iter().flat_map(members) {
             let key = &member.owned.ingress.key;
-            by_key.insert(key, member);
+            by_key.insert(key, (group, member));
             for (target, backend, path) in member.targets() {
                 let is_managed = writers.get(key, backend).is_some();
                 if !is_managed && target.weight() != 0 {
@@ -69,7 +70,9 @@ pub fn check(
     let owners = &installed.deployed.owners;
     let mut ignored = HashSet::new();
     for key in config.ingresses(rollout.key()) {
-        let Some((member, written)) = members.by_key.get(&key).zip(installed.app.get(&key)) else {
+        let Some((&(group, member), written)) =
+            members.by_key.get(&key).zip(installed.app.get(&key))
+        else {
             continue;
         };
         report.extend(owners.wrong_class(written, &INGRESS_CONTROLLER));
@@ -84,7 +87,7 @@ pub fn check(
                 report.add(problem);
             }
         }
-        header_routes::check_order(rollout, written, config, report);
+        header_routes::check_order(rollout, written, group, config, report);
     }
     let is_excused = plan.mesh_may_weigh(Some(&INGRESS_CONTROLLER));
     for service in stable_services(rollout).filter(|_| !is_excused) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::Writers;
 use crate::{
     model::{Report, Rule, ingress::Path},
-    router::alb::balancer::{Group, Listener, ListenerRule, Optimiser},
+    router::alb::balancer::{Group, Listener, ListenerRule},
 };
 
 pub fn check(group: &Group, writers: &Writers, report: &mut Report) {
@@ -16,8 +16,7 @@ pub fn check(group: &Group, writers: &Writers, report: &mut Report) {
             let mut listeners = Vec::new();
             let mut redirect = None;
             for &listener in &member.listeners {
-                let has_rules = || group.redirecting(listener).is_none();
-                let new = || has_rules().then(|| Optimiser::new(listener));
+                let new = || group.optimiser(listener).ok();
                 let optimiser = optimisers.entry(listener).or_insert_with(new);
                 match optimiser.as_mut().map(|optimiser| optimiser.drops(rule)) {
                     Some(Some(cause)) => redirect = Some(cause.path),

@@ -1,14 +1,12 @@
 //! The JSON that the controller writes into annotations, byte for byte.
 
-use std::collections::HashSet;
-
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{AlbConfig, MANAGED, ingress};
+use super::AlbConfig;
 use crate::{
     model::{HeaderRoute, json::Json},
-    router::Weights,
+    router::{Weights, alb::config::recorded},
 };
 
 /// Compact JSON with the escapes that Go adds.
@@ -92,14 +90,12 @@ pub fn conditions(route: &HeaderRoute) -> String {
 /// The canary is the first target group of each action that splits. A user's own action has no
 /// canary, and only the controller's record tells the two apart.
 pub fn take_weights(object: &mut Value) -> Weights {
-    let record = object.at("metadata.annotations").field(MANAGED).text();
-    let record = ingress::read_record(record).unwrap_or_default();
-    let recorded = HashSet::<_>::from_iter(record.values().flatten());
+    let recorded = recorded(object);
     if recorded.is_empty() {
         return Vec::new();
     }
     let annotations = object.map_at("metadata.annotations").iter_mut();
-    let annotations = annotations.filter(|(key, _)| recorded.contains(key));
+    let annotations = annotations.filter(|(key, _)| recorded.contains(*key));
     let actions = annotations.filter_map(|(key, written)| {
         let (_, name) = key.split_once("/actions.")?;
         let mut action: Value = serde_json::from_str(written.as_str()?).ok()?;

@@ -1,6 +1,6 @@
 //! The controller's edits to one Ingress, and its record of them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use serde_json::json;
 
@@ -8,23 +8,13 @@ use super::{Alb, action};
 use crate::{
     model::{HeaderRoute, Object, Side, ingress},
     router::{
-        alb::config::{MANAGED, ROUTE_PATH_TYPE, USE_ANNOTATION, uses},
+        alb::config::{MANAGED, ROUTE_PATH_TYPE, Record, USE_ANNOTATION, read_record, uses},
         services,
     },
 };
 
-/// For each Rollout, the annotations that it wrote.
-type Record = BTreeMap<String, Vec<String>>;
-
 pub fn record(ingress: &Object) -> serde_json::Result<Record> {
-    read_record(ingress.annotation(MANAGED).unwrap_or_default())
-}
-
-pub fn read_record(text: &str) -> serde_json::Result<Record> {
-    match text {
-        "" => Ok(Record::new()),
-        _ => serde_json::from_str(text),
-    }
+    read_record(&ingress.value)
 }
 
 /// A route whose path the Ingress already has gets no other.

@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::{
     Proxy,
     matching::{self, Test},
-    proxies,
 };
 use crate::{
     model::{App, Key, Object, Place, Result, json::Json},
@@ -45,11 +44,17 @@ pub fn delegates(root: &Object) -> impl Iterator<Item = Key> {
 
 /// The index of the first route that no request gets past, on any of its proxies.
 pub fn first_taking_all(root: &Object, app: &App) -> Option<usize> {
-    let proxies = match root.value.at("spec.hosts").items() {
-        // A delegate has its root's. No entry of a `match` names this one, so it stands for any.
-        [] => [Proxy::Gateway(root.key.clone())].into(),
-        _ => proxies(root),
-    };
+    let mut proxies = super::proxies(root);
+    if root.value.at("spec.hosts").items().is_empty() {
+        // A delegate has those of the VirtualServices that name it.
+        let names_it = |other: &&Object| delegates(other).any(|key| key == root.key);
+        let delegators = app.all(&VIRTUAL_SERVICE).filter(names_it);
+        proxies = delegators.flat_map(super::proxies).collect();
+    }
+    if proxies.is_empty() {
+        // No entry of a `match` names this one, so it stands for any.
+        proxies.insert(Proxy::Gateway(root.key.clone()));
+    }
     let each = proxies.iter().map(|proxy| taking_all_on(proxy, root, app));
     each.collect::<Option<Vec<_>>>()?.into_iter().max()
 }
