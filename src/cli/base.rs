@@ -1,6 +1,6 @@
 //! `--base`: the same flags, resolved in a commit's files or at another path.
 
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 
 use super::{Terminal, input::Input};
 use crate::{
@@ -18,7 +18,10 @@ pub fn resolve(
 ) -> Result<Base, Failure> {
     if name.exists() {
         let earlier = match job.is_repository {
-            true => in_folder(name, &in_copy(input, name), job, terminal)?,
+            true => {
+                let (folder, input) = in_copy(input, name, job.top.as_deref());
+                in_folder(&folder, &input, job, terminal)?
+            }
             false => in_place_of_input(name, input)?,
         };
         return Ok(Base::new(read::display(name), earlier, job, None));
@@ -83,18 +86,24 @@ fn in_place_of_input(path: &Path, input: &Input) -> Result<Job, Failure> {
     input.job(None)
 }
 
-/// The same input, as it is named from `copy`, which is another copy of the repository's root.
-fn in_copy(input: &Input, copy: &Path) -> Input {
-    let own_root = match (input.paths.first(), &input.config) {
-        (Some(path), _) => path,
-        (None, Some(file)) if copy.join(file).exists() && !file.starts_with("..") => Path::new(""),
-        (None, file) => file
-            .as_deref()
-            .and_then(Path::parent)
-            .unwrap_or(Path::new("")),
-    };
+/// The working directory and the input for `copy`, which is another copy of the repository's root,
+/// or else of the folder that the input names.
+fn in_copy(input: &Input, copy: &Path, top: Option<&Path>) -> (PathBuf, Input) {
     let whole =
         |path: &Path| read::clean(&path::absolute(Path::new(".").join(path)).unwrap_or_default());
+    let here = Path::new("");
+    let below = |root: &Path, path: &Path| {
+        let below = whole(path).strip_prefix(whole(root)).ok()?.to_owned();
+        copy.join(&below).exists().then_some(below)
+    };
+    let own_root = match (input.paths.first(), &input.config) {
+        (Some(path), _) => top.filter(|top| below(top, path).is_some()).unwrap_or(path),
+        (None, Some(file)) if below(here, file).is_none() => file.parent().unwrap_or(here),
+        (None, _) => here,
+    };
+    let within = top
+        .filter(|_| input.paths.is_empty())
+        .and_then(|top| below(top, here));
     let own_root = whole(own_root);
     let mut input = input.clone();
     for path in input.all_paths() {
@@ -105,7 +114,10 @@ fn in_copy(input: &Input, copy: &Path) -> Input {
             Err(_) => whole(path),
         };
     }
-    input
+    (
+        within.map_or(copy.into(), |within| copy.join(within)),
+        input,
+    )
 }
 
 /// The job as if `folder` were the working directory.

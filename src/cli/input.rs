@@ -138,6 +138,7 @@ impl Input {
             apps: self.picked(listing.apps)?,
             rollout: self.rollout.clone(),
             is_repository,
+            top: listing.top,
             out,
             start: None,
             notes: listing.notes,

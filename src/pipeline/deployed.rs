@@ -82,6 +82,8 @@ impl BuildRequest {
 }
 
 /// The plugin's `step` holds a Rollout just as the annotation does, so a plan gets it as that.
+/// `try_parameters` says whether the plugin takes it. A base is not tried, so that the change which
+/// mends its parameters is still compared.
 pub fn with_hold(mut app: App, config: &AppConfig) -> Result<App> {
     let request = BuildRequest::of_plugin(&config.plugin)?;
     if let Some(hold) = &request.options.hold {

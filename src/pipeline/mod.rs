@@ -34,6 +34,8 @@ pub struct Job {
     pub rollout: Option<String>,
     /// The apps were discovered, or are those of `rollcast.yaml`.
     pub is_repository: bool,
+    /// The root of the repository, as a search has found it.
+    pub top: Option<PathBuf>,
     pub out: Option<PathBuf>,
     pub start: Option<StartFrom>,
     /// What the user should know about the search for the apps.

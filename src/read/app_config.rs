@@ -11,6 +11,8 @@ pub struct Listing {
     pub apps: Vec<AppConfig>,
     /// The output folder, if the input names one.
     pub out: Option<PathBuf>,
+    /// The root of the repository, as a search has found it.
+    pub top: Option<PathBuf>,
     /// What the user should know about the search.
     pub notes: Vec<String>,
 }

@@ -741,3 +741,28 @@ fn with_traffic_in_git_only_a_weight_takes_a_hold() {
     let plan = sandbox.rollcast("plan --base main").output();
     plan.lacks("hold-skips-gates");
 }
+
+#[test]
+fn a_copy_of_the_repository_is_a_base_for_a_part_of_it() {
+    let sandbox = Sandbox::new();
+    for (side, apps) in [("copy", &["a", "b"][..]), ("repo", &["a"])] {
+        for app in ["a", "b"] {
+            sandbox.write(&format!("{side}/apps/{app}/app.yaml"), example("nginx"));
+        }
+        for app in apps {
+            let source = json!({"path": format!("apps/{app}")});
+            let application = crate::applications::application(app, source);
+            sandbox.write(&format!("{side}/argocd/{app}.yaml"), application);
+        }
+    }
+    for line in [
+        "cd repo && rollcast plan argocd --base ../copy",
+        "rollcast plan repo/argocd --base copy",
+    ] {
+        sandbox
+            .shell(line)
+            .output()
+            .has("Deletes 1 Rollout")
+            .lacks("creates");
+    }
+}

@@ -50,6 +50,9 @@ impl<'a> Repository<'a> {
         let depth = outermost
             .ok()
             .and_then(|top| Some(real.strip_prefix(top).ok()?.iter().count()));
+        // A folder that only a copy has is named from that copy's root.
+        let is_below_root = real == Path::new("") && folder.is_relative();
+        let depth = depth.or(is_below_root.then(|| folder.iter().count()));
         let ancestor = |up| clean(&folder.join("../".repeat(up)));
         let remotes = checkout.iter().flat_map(Checkout::remotes);
         let mut repository = Repository {

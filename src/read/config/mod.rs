@@ -83,7 +83,7 @@ pub fn read(root: &Root, file: &Path, search: discover::Options) -> Result<Listi
     Ok(Listing {
         apps,
         out,
-        notes: Vec::new(),
+        ..Listing::default()
     })
 }
 

@@ -105,6 +105,7 @@ pub fn apps(root: &Root, folder: &Path, options: Options) -> Result<Listing> {
     Ok(Listing {
         apps,
         out: None,
+        top: Some(search.repository.top),
         notes,
     })
 }
