@@ -51,7 +51,11 @@ fn takeover(deployment: &Object, before: &Forecast, after: &Side, pods: usize) -
 }
 
 pub fn deleted(before: &Side) -> Vec<Effect> {
-    let pods = words::count(before.rollout.replicas as usize, "pod");
+    let pods = match before.rollout.sized_by {
+        SizedBy::User => before.rollout.replicas as usize,
+        _ => before.app().fewest_pods(&before.rollout.object) as usize,
+    };
+    let pods = words::count(pods, "pod");
     let text = format!("the Rollout leaves the app: once it is pruned, it takes {pods} with it");
     vec![Effect::new(Risk::LosesPods, text)]
 }

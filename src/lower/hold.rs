@@ -95,6 +95,7 @@ fn refusal(plan: &RolloutPlan, frame: &Moment, forecast: &Forecast) -> Option<&'
     let mut rest = frame.state.clone();
     if frame.name == FrameName::Full && plan.rollout.is_dynamic() && rest.weight() > Some(0) {
         // The frame is a passing moment. Held, it goes on until the old pods are gone.
+        // `held_at_full` runs the controller to show that, but builds the hold, and so asks here.
         rest.lose_pods(Revision::Old);
     }
     if frame.state.written.is_some_and(|written| {

@@ -48,7 +48,7 @@ impl<'a> Application<'a> {
                     .is_some_and(|own| own != &*object.key.namespace);
             let sources = application.sources();
             let is_pulled = |(source, _): &(&Value, _)| Application::chart_of(source).is_some();
-            let has_folder = |(source, _): &(&Value, _)| !source["path"].text().is_empty();
+            let has_folder = |(source, _): &(&Value, _)| Application::folder_of(source).is_some();
             let deploys_only_charts =
                 sources.iter().any(is_pulled) && !sources.iter().any(has_folder);
             !is_elsewhere && !deploys_only_charts
@@ -93,6 +93,12 @@ impl<'a> Application<'a> {
     /// The chart that a source pulls from a registry, in place of a folder of a repository.
     pub fn chart_of(source: &Value) -> Option<&str> {
         source["chart"].as_str().filter(|chart| !chart.is_empty())
+    }
+
+    /// The folder of a repository that a source deploys. A chart wins over it.
+    pub fn folder_of(source: &Value) -> Option<&str> {
+        let path = source["path"].as_str().filter(|path| !path.is_empty());
+        path.filter(|_| Application::chart_of(source).is_none())
     }
 
     /// What decides how the app's objects are synced and checked, wherever they come from.

@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use super::{Revision, RunningExperiment, Selects};
-use crate::model::{Rollout, ServiceRole, Side};
+use crate::model::{FrameName, Rollout, ServiceRole, Side};
 
 /// When a ReplicaSet that is no longer needed may be scaled down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -202,6 +202,15 @@ impl State {
     /// Whether an update has reached its end: it is stable, and for blue-green also active.
     pub fn is_through(&self, rollout: &Rollout) -> bool {
         self.is_promoted() && (rollout.canary().is_some() || self.is_active())
+    }
+
+    /// The frame at which an update stands that is neither through nor aborted.
+    pub fn frame(&self, rollout: &Rollout) -> FrameName {
+        match rollout.blue_green() {
+            Some(_) if self.is_active() => FrameName::Active,
+            Some(_) => FrameName::Preview,
+            None => FrameName::Step(self.step()),
+        }
     }
 
     /// Whether a blue-green Rollout's active Service selects the pods of its template.

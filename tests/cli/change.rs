@@ -976,3 +976,20 @@ fn with_no_steps_a_background_analysis_begins_before_any_traffic() {
     let after = after.canary("trafficRouting", json!({"smi": {}}));
     summary(&after.canary("analysis", Value::Null), &after).has("is added, from 0%");
 }
+
+#[test]
+fn a_deleted_rollout_takes_the_pods_that_its_autoscaler_keeps() {
+    let autoscaler = json!({
+        "apiVersion": "autoscaling/v2",
+        "kind": "HorizontalPodAutoscaler",
+        "metadata": {"name": "storefront", "namespace": "shop"},
+        "spec": {
+            "scaleTargetRef": {"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "name": "storefront"},
+            "minReplicas": 30,
+            "maxReplicas": 40,
+        },
+    });
+    let sandbox = sides(&(example("nginx") + &stream([&autoscaler])), CONFIG);
+    let plan = sandbox.rollcast("plan app.yaml --base base.yaml");
+    plan.output().has("takes 30 pods");
+}

@@ -168,3 +168,18 @@ fn an_empty_destination_namespace_is_none() {
         .stdout
         .has("sync-undoes-rollout");
 }
+
+#[test]
+fn an_application_that_pulls_a_chart_deploys_no_folder_beside_it() {
+    let is_told = |source: Value| {
+        let own = application(json!([]), &[]).set("Application", "/spec/source", source);
+        let own = own.set(
+            "Application",
+            "/spec/syncPolicy",
+            json!({"automated": {"selfHeal": true}}),
+        );
+        crate::check::rules_in(&(example("alb") + &own), "").contains("sync-undoes-rollout")
+    };
+    assert!(is_told(json!({"path": "."})));
+    assert!(!is_told(json!({"path": ".", "chart": "web"})));
+}

@@ -493,3 +493,25 @@ fn steps_that_wait_long_enough_do_not_outrun_the_background_analysis() {
         assert!(!rules_in(&app, "").contains("analysis-too-slow"));
     }
 }
+
+#[test]
+fn a_default_of_one_template_serves_the_same_argument_of_another() {
+    let from = json!({"fieldRef": {"fieldPath": "metadata.labels.app"}});
+    let analysis = json!({
+        "templates": [{"templateName": "error-rate"}, {"templateName": "second"}],
+        "args": [{"name": "x", "valueFrom": from}],
+    });
+    let default = json!([{"name": "x", "value": "v"}]);
+    let app = example("nginx").set(TEMPLATE, "/spec/args", default.clone());
+    let rules = |args: Value| {
+        let second = template(
+            TEMPLATE,
+            "second",
+            json!({"args": args, "metrics": [job("b")]}),
+        );
+        crate::check::rules_in(&(app.canary("analysis", analysis.clone()) + &second), "")
+    };
+    let repeated = rules(default);
+    assert!(repeated.contains("analysis-invalid"));
+    assert_eq!(rules(json!([{"name": "x"}])), repeated);
+}

@@ -9,7 +9,7 @@ use crate::{
     check::Reporter,
     model::{
         Place, Problem,
-        analysis::{FieldError, Template, field_of, tags},
+        analysis::{Arguments, FieldError, Template, field_of, tags},
         json::Json,
         words,
     },
@@ -49,7 +49,8 @@ fn check_fields(site: &Site, report: &mut Reporter) {
 /// Outside the steps, validation drops all passed arguments and then may miss one of them.
 fn unsupported_stage(site: &Site) -> Stage {
     let mut declared = site.run.templates.iter().flat_map(|one| &one.spec.args);
-    let needs_one = declared.any(|one| one.value.is_none() && one.value_from.is_none());
+    let defaults = Arguments::merge(declared.clone(), &[], site.rollout);
+    let needs_one = declared.any(|one| one.value_from.is_none() && defaults.lacks_value(&one.name));
     if needs_one || matches!(site.role, Role::Step | Role::Experiment) {
         Stage::Validation
     } else {

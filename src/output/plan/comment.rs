@@ -49,7 +49,8 @@ pub fn comment(plan: &Plan, comparison: &Comparison) -> String {
     text + &footer
 }
 
-/// Appends parts while they fit, and returns how many did.
+/// Appends parts while they fit, and returns how many did. Unlike the files of a diff they come
+/// riskiest first, so none is passed over for a later one.
 fn append(text: &mut String, parts: impl Iterator<Item = String>, room: usize) -> usize {
     let mut count = 0;
     for part in parts {

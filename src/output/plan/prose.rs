@@ -56,17 +56,13 @@ fn standing(rollout: &Rollout, state: &State) -> String {
         "aborted".into()
     } else if is_over(rollout, state) {
         "at rest".into()
-    } else if rollout.blue_green().is_some() {
-        if state.is_active() {
-            "switched"
-        } else {
-            "in preview"
-        }
-        .into()
-    } else if state.step() < rollout.steps().len() {
-        format!("at step {}", state.step())
     } else {
-        "past the last step".into()
+        match state.frame(rollout) {
+            FrameName::Active => "switched".into(),
+            FrameName::Preview => "in preview".into(),
+            FrameName::Step(step) if step < rollout.steps().len() => format!("at step {step}"),
+            _ => "past the last step".into(),
+        }
     }
 }
 
@@ -140,14 +136,9 @@ pub fn waits_for(plan: &RolloutPlan, moment: &Moment, app: &App) -> Option<Strin
     } else if is_over(rollout, state) || state.replica_sets().is_empty() {
         return None;
     } else {
-        let frame = match rollout.blue_green() {
-            Some(_) if state.is_active() => FrameName::Active,
-            Some(_) => FrameName::Preview,
-            None => FrameName::Step(state.step()),
-        };
         let mut gates = rollout.gates(app);
         gates.retain(|gate| !plan.controller.skips(gate, state));
-        return gates::waits_for(&gates, frame);
+        return gates::waits_for(&gates, state.frame(rollout));
     };
     Some(wait.into())
 }

@@ -69,7 +69,8 @@ pub fn describe(application: &Object, repository: &Repository) -> AppConfig {
 
 /// Of several sources, one with neither path nor chart deploys nothing.
 fn lends_files_only(source: &Value, all: &[(&Value, Place)]) -> bool {
-    all.len() > 1 && source["path"].text().is_empty() && Application::chart_of(source).is_none()
+    let deploys = Application::chart_of(source).or(Application::folder_of(source));
+    all.len() > 1 && deploys.is_none()
 }
 
 struct Reading<'a> {
