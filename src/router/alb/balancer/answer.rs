@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fmt};
 use super::{Action, Group, Listener, ListenerRule, Member, Pattern, Settings};
 use crate::{
     model::{
-        Kind, Object, Problem, Result, Rule, ingress,
+        Kind, Object, Problem, Result, ingress,
         json::{Json, is_same},
         words,
     },
@@ -61,7 +61,7 @@ impl Balancer for Group<'_> {
             .iter()
             .flat_map(|member| &member.flaws)
             .chain(&self.flaws);
-        if let Some(flaw) = flaws.find(|flaw| flaw.rule == Some(Rule::AlbInvalidIngress)) {
+        if let Some(flaw) = flaws.find(|flaw| super::stops_group(flaw)) {
             return Err(flaw.clone());
         }
         let listener = Listener {

@@ -7,6 +7,7 @@ mod matching;
 mod optimiser;
 mod refusals;
 mod settings;
+mod targets;
 
 use std::{
     cmp::Reverse,
@@ -15,6 +16,7 @@ use std::{
 };
 
 pub use settings::{Action, Condition, Pattern, Settings, Target};
+pub use targets::target_flaw;
 
 use super::{
     certificate,
@@ -57,10 +59,12 @@ pub struct ListenerRule<'a> {
 }
 
 pub fn all(deployed: &Deployed) -> Vec<Box<dyn Balancer + '_>> {
-    groups(deployed)
-        .into_iter()
-        .map(|group| Box::new(group) as _)
-        .collect()
+    let mut groups = groups(deployed);
+    // The checks find these themselves, as they know which Rollout wrote the port.
+    for Group { members, flaws } in &mut groups {
+        flaws.extend(members.iter().flat_map(|one| targets::flaws(one, deployed)));
+    }
+    groups.into_iter().map(|one| Box::new(one) as _).collect()
 }
 
 pub fn groups<'a>(deployed: &'a Deployed) -> Vec<Group<'a>> {
@@ -120,7 +124,23 @@ fn invalid(place: Place, what: impl std::fmt::Display, remedy: &str) -> Problem 
     )
 }
 
+/// Whether a flaw keeps the controller from building the group.
+fn stops_group(flaw: &Problem) -> bool {
+    matches!(
+        flaw.rule,
+        Some(Rule::AlbInvalidIngress | Rule::AlbPortMissing | Rule::AlbNeedsNodePort)
+    )
+}
+
 impl<'a> Member<'a> {
+    /// That of a path's backend, or else of the default one.
+    pub fn backend_place(&self, path: Option<Path>) -> Place {
+        path.map_or_else(
+            || ingress::default_place(self.owned.ingress),
+            |path| path.port_place(),
+        )
+    }
+
     pub fn new(owned: OwnedIngress<'a>) -> Member<'a> {
         let mut flaws = Vec::new();
         let mut known = HashMap::new();

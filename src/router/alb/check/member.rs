@@ -11,7 +11,7 @@ use crate::{
         json::Json,
         words,
     },
-    router::alb::balancer::{Action, ListenerRule, Member, Target},
+    router::alb::balancer::{Action, ListenerRule, Member, Target, target_flaw},
     router::alb::config::{USE_ANNOTATION, pairs},
     traffic::OwnedIngress,
 };
@@ -66,7 +66,7 @@ impl Usage<'_> {
             None if self.backend.port == USE_ANNOTATION => {
                 self.member.owned.setting_place(&self.annotation())
             }
-            None => backend_place(self.member, self.path),
+            None => self.member.backend_place(self.path),
         }
     }
 
@@ -85,14 +85,13 @@ impl Usage<'_> {
         );
         let remedy = "add the annotation, name it in a Rollout's `rootService` or `actionNames`, \
             or give the backend a real port";
-        let place = backend_place(self.member, self.path);
+        let place = self.member.backend_place(self.path);
         Some(Rule::AlbActionMissing.at(place, message, remedy))
     }
 
     fn unusable_target(&self, target: &Target, app: &App) -> Option<Problem> {
         let service = self.service(target, app)?;
-        port_missing(target, service, || self.place("servicePort"))
-            .or_else(|| unreachable(self.member, service))
+        target_flaw(self.member, target, service, || self.place("servicePort"))
     }
 
     /// For an action that is not sticky.
@@ -153,74 +152,12 @@ fn misspelt_conditions(member: &Member) -> Vec<Problem> {
     annotations.filter_map(|(key, _)| misspelt(key)).collect()
 }
 
-pub fn backend_place(member: &Member, path: Option<Path>) -> Place {
-    path.map_or_else(
-        || ingress::default_place(member.owned.ingress),
-        |path| path.port_place(),
-    )
-}
-
 fn condition_place(member: &Member, rule: &ListenerRule) -> Place {
     let name = format!("conditions.{}", rule.path.backend.service);
     if member.owned.setting(&name).is_some() {
         member.owned.setting_place(&name)
     } else {
         rule.path.place()
-    }
-}
-
-fn port_missing(
-    target: &Target,
-    service: &Object,
-    place: impl FnOnce() -> Place,
-) -> Option<Problem> {
-    let ports = service.value.at("spec.ports").items();
-    (!target.port().is_on(service)).then(|| {
-        let message = format!(
-            "{} has no port {}, so the whole IngressGroup stops updating",
-            service.key,
-            target.port()
-        );
-        let remedy = format!(
-            "use the Service's `port`, not its `targetPort`: {}",
-            words::list(ports.iter().map(|port| &port["port"]))
-        );
-        Rule::AlbPortMissing
-            .at(place(), message, remedy)
-            .see(service.place("spec.ports"), "its ports")
-    })
-}
-
-fn unreachable(member: &Member, service: &Object) -> Option<Problem> {
-    if matches!(
-        service.value.at("spec.type").text(),
-        "NodePort" | "LoadBalancer"
-    ) {
-        return None;
-    }
-    let prefix = member.owned.prefix;
-    let remedy = &format!("set `{prefix}/target-type: ip`, or make the Services `NodePort`");
-    let place = || member.owned.setting_place("target-type");
-    match member.target_type(Some(service)) {
-        Some("instance") => {
-            let message = format!(
-                "instance targets need a node port and {} has none, \
-                 so the whole IngressGroup stops updating",
-                service.key
-            );
-            Some(
-                Rule::AlbNeedsNodePort
-                    .at(service.place("spec.type"), message, remedy)
-                    .see(place(), "the target type"),
-            )
-        }
-        // A flag of the controller or an IngressClassParams may change the default.
-        None => {
-            let message = "no target type is stated, and the default, `instance`, \
-                cannot reach this Ingress's ClusterIP Services";
-            Some(Rule::AlbTargetTypeUnstated.at(place(), message, remedy))
-        }
-        Some(_) => None,
     }
 }
 

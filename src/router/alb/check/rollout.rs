@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Writers, header_routes, limits::MOST_TARGETS, member::backend_place};
+use super::{Writers, header_routes, limits::MOST_TARGETS};
 use crate::{
     model::{
         CanaryRollout, FrameName, Key, Kind, Place, Problem, Reporter, Rule, annotation,
@@ -124,7 +124,7 @@ fn action_ignored(member: &Member, action: &str, rollout: &CanaryRollout) -> Opt
         backend.port
     );
     let problem = Rule::AlbActionIgnored.at(
-        backend_place(member, path),
+        member.backend_place(path),
         message,
         "write the port as `name: use-annotation`",
     );
@@ -196,7 +196,7 @@ fn unmanaged(
     let message =
         format!("{what} reaches Service/{service} past the weights, so no step moves its traffic");
     Rule::UnmanagedBackend
-        .at(backend_place(member, path), message, remedy)
+        .at(member.backend_place(path), message, remedy)
         .see(
             rollout.place("trafficRouting.alb"),
             "what the controller manages",

@@ -12,7 +12,7 @@ use std::{
 };
 
 use self::{hosts::Hosts, route::Route};
-pub use self::{matching::takes_path_of, route::first_taking_all};
+pub use self::{matching::takes_path_of, route::Served};
 use super::kinds::VIRTUAL_SERVICE;
 use crate::{
     model::{Key, Object, Result, json::Json},
@@ -41,7 +41,8 @@ pub fn all(deployed: &Deployed) -> Vec<Box<dyn Balancer + '_>> {
         .collect();
     let mut roots = BTreeMap::<_, Vec<_>>::new();
     for object in deployed.all(VIRTUAL_SERVICE) {
-        if !delegates.contains(&object.key) && !route::http(object).is_empty() {
+        let has_root = route::is_delegate(object) && delegates.contains(&object.key);
+        if !has_root && !route::http(object).is_empty() {
             for proxy in proxies(object) {
                 roots.entry(proxy).or_default().push(object);
             }

@@ -1,7 +1,7 @@
 //! The routes of a VirtualService, one for each entry of `match`, with delegates put in their
 //! place.
 
-use std::{fmt, ptr};
+use std::{collections::BTreeSet, fmt, ptr};
 
 use serde_json::Value;
 
@@ -42,21 +42,56 @@ pub fn delegates(root: &Object) -> impl Iterator<Item = Key> {
         .filter_map(|route| delegate_of(route, root))
 }
 
-/// The index of the first route that no request gets past, on any of its proxies.
-pub fn first_taking_all(root: &Object, app: &App) -> Option<usize> {
-    let mut proxies = super::proxies(root);
-    if root.value.at("spec.hosts").items().is_empty() {
-        // A delegate has those of the VirtualServices that name it.
-        let names_it = |other: &&Object| delegates(other).any(|key| key == root.key);
-        let delegators = app.all(&VIRTUAL_SERVICE).filter(names_it);
-        proxies = delegators.flat_map(super::proxies).collect();
+/// Istio takes a VirtualService for a delegate by its lack of hosts, and not by who names it.
+pub(super) fn is_delegate(object: &Object) -> bool {
+    object.value.at("spec.hosts").items().is_empty()
+}
+
+/// A VirtualService, on all the proxies that get it.
+pub struct Served<'a> {
+    object: &'a Object,
+    app: &'a App,
+    /// Empty for a delegate whose root is not in the app.
+    proxies: BTreeSet<Proxy>,
+}
+
+impl<'a> Served<'a> {
+    pub fn of(object: &'a Object, app: &'a App) -> Served<'a> {
+        let names_it = |root: &&Object| delegates(root).any(|key| key == object.key);
+        let roots = || app.all(&VIRTUAL_SERVICE).filter(names_it);
+        let proxies = match is_delegate(object) {
+            true => roots().flat_map(super::proxies).collect(),
+            false => super::proxies(object),
+        };
+        Served {
+            object,
+            app,
+            proxies,
+        }
     }
-    if proxies.is_empty() {
+
+    /// The index of the first route that no request gets past.
+    pub fn first_taking_all(&self) -> Option<usize> {
+        let on = |proxy| taking_all_on(proxy, self.object, self.app);
         // No entry of a `match` names this one, so it stands for any.
-        proxies.insert(Proxy::Gateway(root.key.clone()));
+        let unknown = Proxy::Gateway(self.object.key.clone());
+        let proxies = self.proxies.iter();
+        let proxies = proxies.chain(self.proxies.is_empty().then_some(&unknown));
+        proxies
+            .map(on)
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .max()
     }
-    let each = proxies.iter().map(|proxy| taking_all_on(proxy, root, app));
-    each.collect::<Option<Vec<_>>>()?.into_iter().max()
+
+    /// The entries of a route's `match` that may apply somewhere.
+    pub fn matches<'r>(&self, route: &'r Value) -> Vec<&'r Value> {
+        if self.proxies.is_empty() {
+            return written_matches(route).iter().collect();
+        }
+        let on = |proxy| matches_on(route, proxy, self.object);
+        self.proxies.iter().flat_map(on).collect()
+    }
 }
 
 fn taking_all_on(proxy: &Proxy, root: &Object, app: &App) -> Option<usize> {
@@ -70,7 +105,15 @@ fn taking_all_on(proxy: &Proxy, root: &Object, app: &App) -> Option<usize> {
     http(root).iter().position(is_it)
 }
 
-/// The entries of a route's `match` that apply on a proxy. With none written, one that has no test.
+/// With none written, a route has one that has no test.
+fn written_matches(route: &Value) -> &[Value] {
+    match route["match"].items() {
+        [] => &[Value::Null],
+        entries => entries,
+    }
+}
+
+/// The entries of a route's `match` that apply on a proxy.
 fn matches_on<'a>(route: &'a Value, proxy: &Proxy, object: &Object) -> Vec<&'a Value> {
     let applies = |entry: &&Value| {
         let gateways = entry["gateways"].items();
@@ -79,10 +122,7 @@ fn matches_on<'a>(route: &'a Value, proxy: &Proxy, object: &Object) -> Vec<&'a V
                 .iter()
                 .any(|name| Proxy::named(name.text(), &object.key) == *proxy)
     };
-    match route["match"].items() {
-        [] => vec![&Value::Null],
-        entries => entries.iter().filter(applies).collect(),
-    }
+    written_matches(route).iter().filter(applies).collect()
 }
 
 fn differ_on_case(entry: &Value, other: &Value) -> bool {
@@ -108,6 +148,7 @@ impl<'a> Route<'a> {
                     is_dropped: false,
                 };
                 match delegate {
+                    Some(other) if !is_delegate(other) => {}
                     Some(delegate) => routes.extend(route.delegated_to(delegate, entry, proxy)),
                     None => routes.push(route),
                 }

@@ -4,7 +4,7 @@ mod steps;
 
 use serde_json::Value;
 
-use super::balancer::first_taking_all;
+use super::balancer::Served;
 use super::controller::{
     Istio, Subsets, ends_removal, host,
     select::{PROTOCOLS, Selection},
@@ -28,9 +28,10 @@ pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
         flaws.extend(deleted_destinations(istio, object, selection));
         removes_routes &= !ends_removal(object);
         flaws.extend(deleted_routes(istio, object).filter(|_| removes_routes));
-        let widest = first_taking_all(object, app);
+        let served = Served::of(object, app);
+        let widest = served.first_taking_all();
         flaws.extend(widest.and_then(|widest| shadowed(object, selection, widest)));
-        flaws.extend(steps::check(istio, object, selection, widest));
+        flaws.extend(steps::check(istio, object, selection, &served, widest));
     }
     if let Some((rule, names)) = &istio.subsets {
         subsets(istio, rule, names, &mut flaws);

@@ -8,7 +8,7 @@ use crate::{
     router::{
         fields_lost,
         istio::{
-            balancer::takes_path_of,
+            balancer::{Served, takes_path_of},
             controller::{Istio, select::Selection, weigh::Role},
         },
     },
@@ -19,6 +19,7 @@ pub fn check(
     istio: &Istio,
     object: &Object,
     selection: &Selection,
+    served: &Served,
     widest: Option<usize>,
 ) -> Vec<Problem> {
     let steps = istio.rollout.steps().iter().enumerate();
@@ -42,7 +43,7 @@ pub fn check(
             // Each step of a kind has the same faults, and the first is enough to tell.
             for problem in [
                 added.unweighted(),
-                added.other_app(widest),
+                added.other_app(served, widest),
                 added.lost_settings(),
             ]
             .into_iter()
@@ -99,12 +100,9 @@ impl Added<'_> {
 
     /// Whether it takes the path that a route is written for. So a route that takes every path loses
     /// none of its own to a narrower one.
-    fn overlaps(&self, route: &Value) -> bool {
+    fn overlaps(&self, route: &Value, served: &Served) -> bool {
         let place = || self.istio.rollout.step_place(self.index);
-        let theirs = match route["match"].items() {
-            [] => &[Value::Null],
-            entries => entries,
-        };
+        let theirs = served.matches(route);
         let mut own = self.route["match"].items().iter();
         own.any(|entry| {
             theirs
@@ -121,9 +119,9 @@ impl Added<'_> {
         roles.any(|role| matches!(role, Role::Stable | Role::Canary))
     }
 
-    fn other_app(&self, widest: Option<usize>) -> Option<Problem> {
+    fn other_app(&self, served: &Served, widest: Option<usize>) -> Option<Problem> {
         let is_taken = |route: &Value| {
-            !self.is_own(route) && !self.istio.is_managed(route) && self.overlaps(route)
+            !self.is_own(route) && !self.istio.is_managed(route) && self.overlaps(route, served)
         };
         let reached = widest.map_or(self.routes(), |last| &self.routes()[..=last]);
         let index = reached.iter().position(is_taken)?;
