@@ -3,16 +3,12 @@
 use super::{Effect, Risk, Side};
 use crate::{
     forecast::Forecast,
-    model::{Kind, Object, Rollout, Rule, SizedBy, words},
+    model::{Kind, Object, Rollout, Rule, words},
 };
 
 pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
     let rollout = after.rollout;
-    let pods = match before.replicas_after_sync(&rollout.object, after.app()) {
-        // An autoscaler acts only later.
-        Some(synced) if rollout.sized_by != SizedBy::User => synced as usize,
-        _ => rollout.replicas as usize,
-    };
+    let pods = after.forecast.pods_once_synced(after.plan, before) as usize;
     let size = words::count(pods, "pod");
     let first = format!("the Rollout starts with {size}, and its first revision meets no gate");
     let mut effects = vec![Effect::plain(first)];
@@ -28,6 +24,8 @@ pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
 fn takeover(deployment: &Object, before: &Forecast, after: &Side, pods: usize) -> Effect {
     let rollout = &after.rollout.object;
     let key = &deployment.key;
+    // A Rollout is planned at its stated size, and says so. No frame shows these pods, so the
+    // warning counts all that they are known to be.
     let running = before.app.fewest_pods(deployment) as usize;
     let old_pods = format!("the {} of {key}", words::count(running, "pod"));
     let fate = match after.app().get(key) {
@@ -51,11 +49,7 @@ fn takeover(deployment: &Object, before: &Forecast, after: &Side, pods: usize) -
 }
 
 pub fn deleted(before: &Side) -> Vec<Effect> {
-    let pods = match before.rollout.sized_by {
-        SizedBy::User => before.rollout.replicas as usize,
-        _ => before.app().fewest_pods(&before.rollout.object) as usize,
-    };
-    let pods = words::count(pods, "pod");
+    let pods = words::count(before.rollout.replicas as usize, "pod");
     let text = format!("the Rollout leaves the app: once it is pruned, it takes {pods} with it");
     vec![Effect::new(Risk::LosesPods, text)]
 }

@@ -55,15 +55,18 @@ fn size(sides: &Sides) -> Option<Effect> {
         let text = "replicas changes in Git only, as the Application ignores that field";
         return is_ignored.then(|| Effect::plain(text));
     };
-    let from = was.unwrap_or(sides.before.rollout.replicas.into());
+    let from = i64::from(sides.before.rollout.replicas);
     let text = match (was, is) {
+        (Some(was), Some(is)) if was == is => return None,
+        (Some(was), Some(is)) => {
+            format!("replicas: {was} → {is}, which resizes the stable pods at once")
+        }
         _ if from == synced => return None,
         (_, None) => {
             let verb = if from > synced { "cuts" } else { "raises" };
             format!("replicas is removed, so a sync {verb} the stable pods from {from} to {synced}")
         }
         (None, _) => format!("replicas is set to {synced}, which resizes the stable pods at once"),
-        _ => format!("replicas: {from} → {synced}, which resizes the stable pods at once"),
     };
     Some(Effect::new(Risk::Bypasses, text))
 }

@@ -83,9 +83,9 @@ fn wait(kind: &StepKind) -> Option<String> {
             let names = analysis.templates.iter().map(|one| &*one.template_name);
             format!("analysis {}", Vec::from_iter(names).join(" + "))
         }
-        StepKind::Experiment(experiment) => match &experiment.duration {
-            Some(Value::String(time)) => format!("experiment of {time}"),
-            _ => "experiment".into(),
+        StepKind::Experiment(experiment) => match experiment.written_time() {
+            Some(time) => format!("experiment of {time}"),
+            None => "experiment".into(),
         },
         StepKind::Plugin(plugin) => format!("plugin {}", plugin["name"].text()),
         StepKind::Resize | StepKind::Route => return None,

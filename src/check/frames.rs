@@ -112,8 +112,10 @@ fn route_without_pods(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
 
 fn canary_recreated(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Option<Problem> {
     let (step, place) = step_of(plan, moment)?;
-    let follows_weight = step.set_canary_scale?.match_traffic_weight;
-    let loses_pods = lacks_canary_pods(plan, moment) && !lacks_canary_pods(plan, before);
+    let follows_weight = step.set_canary_scale?.size().is_none();
+    // At `initial` the template is still the stable one.
+    let had_pods = before.name != FrameName::Initial && !lacks_canary_pods(plan, before);
+    let loses_pods = had_pods && lacks_canary_pods(plan, moment);
     (follows_weight && loses_pods).then(|| {
         let message = "the weight is still 0 here, \
             so the canary pods are deleted and untested ones take the traffic later";

@@ -5,8 +5,8 @@ use std::{collections::HashSet, fmt::Display};
 use super::{Reporter, canary::check_feature, remedies};
 use crate::{
     model::{
-        CanaryRollout, FrameName, Place, Problem, Rule, Step, duration, experiment_infix,
-        json::Json, names, words,
+        CanaryRollout, CanaryScale, CanarySize, FrameName, Place, Problem, Rule, Step, duration,
+        experiment_infix, names, words,
     },
     router::{Feature, table},
     timeline::Quirks,
@@ -47,8 +47,8 @@ fn no_step_moves_traffic(rollout: &CanaryRollout) -> Option<Problem> {
         return None;
     }
     let scales = |step: &Step| {
-        step.set_canary_scale
-            .is_some_and(|one| one.weight.is_some())
+        let size = step.set_canary_scale.and_then(CanaryScale::size);
+        matches!(size, Some(CanarySize::Weight(_)))
     };
     let place = rollout.step_place(steps.iter().position(scales)?);
     let message = "`setCanaryScale` moves pods only, and no step sets a weight, \
@@ -191,9 +191,9 @@ impl StepCheck<'_, '_> {
                 self.add(Rule::ExperimentStalls.at(place.key("name"), message, "rename one"));
             }
         }
-        let written = experiment.duration.as_ref().map_or("", Json::text);
-        let is_timed = !written.is_empty() && !experiment.is_ended_by_analyses();
-        if is_timed && duration::parse(written).is_none() {
+        if let Some(written) = experiment.written_time()
+            && duration::parse(written).is_none()
+        {
             let message =
                 format!("`{written}` is no duration, so the experiment's time is never up");
             let remedy = duration::WRITE_A_UNIT;

@@ -103,11 +103,13 @@ impl Traffic {
         }
         for delivery in &reply.deliveries {
             let to = &delivery.to;
-            traffic.share += to.share * delivery.behind.new_share(state);
-            if !delivery.behind.has_pods(state) {
-                let subset = to.subset.as_ref().map(|subset| subset.name.as_str());
-                traffic.fail(to.share, subset.unwrap_or(&to.service.name));
-            }
+            let subset = to.subset.as_ref().map(|subset| subset.name.as_str());
+            traffic.send(
+                to.share,
+                subset.unwrap_or(&to.service.name),
+                delivery.behind,
+                state,
+            );
         }
         traffic.rounded()
     }
@@ -115,10 +117,7 @@ impl Traffic {
     /// With no rule to send a request through, traffic is taken to follow the weight, or else the
     /// ready pods.
     pub fn assumed(plan: &RolloutPlan, state: &State) -> Traffic {
-        let mut traffic = Traffic {
-            share: plan.controller.intended_share(state),
-            ..Traffic::default()
-        };
+        let mut traffic = Traffic::default();
         let destinations = match plan.controller.destinations(state) {
             Some([stable, canary]) => vec![
                 ("stable", stable.selects, stable.share),
@@ -127,19 +126,19 @@ impl Traffic {
             None => vec![(plan.rollout.name(), state.unrouted(), 1.0)],
         };
         for (name, selects, share) in destinations {
-            if !Behind::Rollout(selects).has_pods(state) {
-                traffic.fail(share, name);
-                if selects == Selects::Only(state.newest()) {
-                    traffic.share -= share;
-                }
-            }
+            traffic.send(share, name, Behind::Rollout(selects), state);
         }
         for to in plan.controller.experiments(state) {
-            if !Behind::experiment(to.selects).has_pods(state) {
-                traffic.fail(to.share, "");
-            }
+            traffic.send(to.share, "", Behind::experiment(to.selects), state);
         }
         traffic.rounded()
+    }
+
+    fn send(&mut self, share: f64, backend: &str, behind: Behind, state: &State) {
+        self.share += share * behind.new_share(state);
+        if !behind.has_pods(state) {
+            self.fail(share, backend);
+        }
     }
 
     fn fail(&mut self, share: f64, backend: &str) {

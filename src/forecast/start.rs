@@ -6,7 +6,8 @@ use std::{collections::HashMap, sync::Arc};
 use super::{Forecast, RolloutPlan, Traffic, dump::name_hashes};
 use crate::{
     model::{
-        FrameName, Key, Kind, Object, Rollout, json::Json, same_steps, template::keeps_revision,
+        FrameName, Key, Kind, Object, Rollout, SizedBy, json::Json, same_steps,
+        template::keeps_revision,
     },
     router::Cluster,
     timeline::{Edit, KnownRevision, Moment, Revision, State, Update},
@@ -93,6 +94,13 @@ impl Forecast {
             return self;
         }
         Forecast::new(self.app.replace(resized), self.assumptions)
+    }
+
+    /// The pods that one of these Rollouts is planned with, once it is synced onto `before`.
+    pub fn pods_once_synced(&self, plan: &RolloutPlan, before: &Forecast) -> i64 {
+        let size = self.size_of_rollout(plan, before);
+        let size = size.filter(|_| plan.rollout.sized_by != SizedBy::User);
+        size.unwrap_or(plan.rollout.replicas.into())
     }
 
     fn size_of_rollout(&self, plan: &RolloutPlan, before: &Forecast) -> Option<i64> {

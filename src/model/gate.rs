@@ -250,8 +250,7 @@ impl Reader<'_> {
             let required = entries.filter(|(entry, _)| entry.required_for_completion);
             required.map(|(_, run)| run.least_time()).max()
         } else {
-            let stated = experiment.duration.as_ref().map(Json::text);
-            stated.and_then(duration::parse)
+            experiment.written_time().and_then(duration::parse)
         };
         Gate {
             least_time: least_time.unwrap_or_default(),

@@ -77,13 +77,14 @@ impl Rollout {
         let workload = Rollout::workload_of(object).and_then(|key| app.get(&key));
         let strategy = Strategy::read(object)?;
         let (replicas, sized_by) = read_replicas(object, app, replicas)?;
+        let workload_pods = workload.and_then(|own| WorkloadPods::of(object, &strategy, own, app));
         Ok(Arc::new(Rollout {
             strategy,
             replicas,
             sized_by,
             paused: object.value["spec"]["paused"] == true,
             workload: workload.cloned(),
-            workload_pods: workload.and_then(|workload| WorkloadPods::of(object, workload, app)),
+            workload_pods,
             object: object.clone(),
         }))
     }

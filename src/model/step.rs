@@ -67,7 +67,7 @@ pub enum CanarySize {
 #[serde(default, rename_all = "camelCase")]
 pub struct Experiment {
     pub templates: Vec<ExperimentTemplate>,
-    pub duration: Option<Value>,
+    duration: Option<Value>,
     pub analyses: Vec<ExperimentAnalysis>,
     pub dry_run: Vec<MetricPattern>,
 }
@@ -86,6 +86,12 @@ impl Experiment {
     /// Required analyses end an experiment, however long or short its `duration` is.
     pub fn is_ended_by_analyses(&self) -> bool {
         self.analyses.iter().any(|one| one.required_for_completion)
+    }
+
+    /// The `duration` as written, where that is what ends it.
+    pub fn written_time(&self) -> Option<&str> {
+        let written = self.duration.as_ref()?.as_str()?;
+        (!written.is_empty() && !self.is_ended_by_analyses()).then_some(written)
     }
 
     /// An entry of `analyses` in the form that all other analyses have.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{App, Kind, Object, Rollout, json::Json};
+use super::{App, Kind, Object, Rollout, Strategy, json::Json};
 
 /// They run the very template that the Rollout releases, so a new one reaches them with no step.
 #[derive(Clone, Copy, Debug)]
@@ -26,13 +26,18 @@ pub enum WhyRunning {
 impl WorkloadPods {
     /// None if the workload is no Deployment, or rests at 0. Where a plan has a start, the workload
     /// comes with the size that the sync leaves it at.
-    pub(super) fn of(rollout: &Object, workload: &Object, app: &App) -> Option<WorkloadPods> {
+    pub(super) fn of(
+        rollout: &Object,
+        strategy: &Strategy,
+        workload: &Object,
+        app: &App,
+    ) -> Option<WorkloadPods> {
         if workload.key.kind != Kind::DEPLOYMENT {
             return None;
         }
         let has_size = |value: &Value| value.at("spec.replicas").is_u64();
         let is_sized_by_sync = has_size(&workload.value) && !has_size(&workload.origin.value);
-        let cause = never_scaled_down(rollout)
+        let cause = never_scaled_down(rollout, strategy)
             .or(app
                 .replicas_in_git(workload)
                 .map(|_| WhyRunning::ReplicasInGit))
@@ -47,15 +52,15 @@ impl Rollout {
     pub fn scales_deployment_down(&self) -> bool {
         let workload = Rollout::workload_of(&self.object);
         workload.is_some_and(|key| key.kind == Kind::DEPLOYMENT)
-            && never_scaled_down(&self.object).is_none()
+            && never_scaled_down(&self.object, &self.strategy).is_none()
     }
 }
 
-fn never_scaled_down(rollout: &Object) -> Option<WhyRunning> {
-    let spec = &rollout.value["spec"];
-    let analysis_after = spec.at("strategy.blueGreen.postPromotionAnalysis");
-    match spec.at("workloadRef.scaleDown").text() {
-        "onsuccess" if !analysis_after.is_null() => Some(WhyRunning::NeverSucceeds),
+fn never_scaled_down(rollout: &Object, strategy: &Strategy) -> Option<WhyRunning> {
+    let is_analysed =
+        matches!(strategy, Strategy::BlueGreen(own) if own.is_analysed_after_switch());
+    match rollout.value.at("spec.workloadRef.scaleDown").text() {
+        "onsuccess" if is_analysed => Some(WhyRunning::NeverSucceeds),
         "onsuccess" | "progressively" => None,
         _ => Some(WhyRunning::NoScaleDown),
     }

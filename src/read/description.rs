@@ -128,18 +128,15 @@ pub enum Walk {
 }
 
 impl Walk {
-    /// Whether the options leave a file in, by its path below the source's folder.
+    /// Whether the globs leave a file in, by its path below the source's folder.
     pub fn chooses(&self, below: &Path) -> bool {
         let Walk::ArgoCd {
-            recurse,
-            include,
-            exclude,
+            include, exclude, ..
         } = self
         else {
             return true;
         };
-        let is_reached = *recurse || below.iter().count() <= 1;
-        is_reached && (include.is_empty() || include.matches(below)) && !exclude.matches(below)
+        (include.is_empty() || include.matches(below)) && !exclude.matches(below)
     }
 }
 

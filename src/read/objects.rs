@@ -34,11 +34,16 @@ pub enum Medium {
 }
 
 impl Medium {
+    /// Helm prints such a line above what each template gives.
+    pub fn template_named_by(line: &str) -> Option<&str> {
+        line.strip_prefix("# Source: ")
+    }
+
     fn describe(&self, text: &str) -> Document {
         let mut comments = text
             .lines()
             .take_while(|line| line.is_empty() || line.starts_with('#'));
-        let template = comments.find_map(|line| line.strip_prefix("# Source: "));
+        let template = comments.find_map(Medium::template_named_by);
         let (file, made_by) = match (self, template) {
             (Medium::File(name), _) => (name.clone(), MadeBy::Person),
             (Medium::Stdin, None) => (STDIN.into(), MadeBy::Person),

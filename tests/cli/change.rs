@@ -978,18 +978,26 @@ fn with_no_steps_a_background_analysis_begins_before_any_traffic() {
 }
 
 #[test]
-fn a_deleted_rollout_takes_the_pods_that_its_autoscaler_keeps() {
-    let autoscaler = json!({
-        "apiVersion": "autoscaling/v2",
-        "kind": "HorizontalPodAutoscaler",
-        "metadata": {"name": "storefront", "namespace": "shop"},
-        "spec": {
-            "scaleTargetRef": {"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "name": "storefront"},
-            "minReplicas": 30,
-            "maxReplicas": 40,
-        },
-    });
-    let sandbox = sides(&(example("nginx") + &stream([&autoscaler])), CONFIG);
-    let plan = sandbox.rollcast("plan app.yaml --base base.yaml");
-    plan.output().has("takes 30 pods");
+fn a_sync_resizes_from_the_size_that_the_frames_begin_at() {
+    let app = example("nginx");
+    let sandbox = sides(&app, &app.set("Rollout", "/spec/replicas", Value::Null));
+    let plan = sandbox.rollcast("plan app.yaml --base base.yaml --replicas 8");
+    plan.output().has("cuts the stable pods from 8 to 1");
+}
+
+#[test]
+fn an_experiment_that_its_analyses_end_is_not_told_by_its_duration() {
+    let added = |required: bool| {
+        let templates = json!([{"name": "a", "specRef": "canary"}]);
+        let entry =
+            json!({"name": "a", "templateName": "error-rate", "requiredForCompletion": required});
+        let experiment = json!({"duration": "1h", "templates": templates, "analyses": [entry]});
+        let app = example("nginx");
+        summary(
+            &app,
+            &app.canary("steps/1", json!({"experiment": experiment})),
+        )
+    };
+    added(false).has("experiment of 1h");
+    added(true).has("experiment").lacks("of 1h");
 }

@@ -873,3 +873,61 @@ fn a_listener_that_only_redirects_has_no_order_to_get_wrong() {
     assert!(rules_in(&app, "").contains(rule));
     assert!(!rules_in(&(app + &stream([&other])), "").contains(rule));
 }
+
+#[test]
+fn a_target_that_stops_its_group_leaves_no_answer() {
+    let no_port = example("alb").canary("trafficRouting/alb/servicePort", 81.into());
+    let kind = "alb.ingress.kubernetes.io/target-type";
+    for app in [
+        no_port,
+        example("alb").annotate("Ingress", kind, "instance"),
+    ] {
+        let route = rollcast("route https://checkout.example.com/ -").stdin(app);
+        let ran = route.exits(2);
+        ran.stderr.has("the whole IngressGroup stops updating");
+    }
+}
+
+#[test]
+fn a_virtual_service_with_hosts_is_no_delegate() {
+    let root = json!({
+        "apiVersion": "networking.istio.io/v1",
+        "kind": "VirtualService",
+        "metadata": {"name": "root", "namespace": "shop"},
+        "spec": {"hosts": ["root"], "http": [{"delegate": {"name": "pricing"}}]},
+    });
+    let app = example("istio") + &stream([&root]);
+    let answer = |host| {
+        rollcast(&format!("route http://{host}/ -"))
+            .stdin(&app)
+            .run()
+    };
+    answer("pricing").stdout.has("75%");
+    answer("root").stdout.lacks("75%");
+}
+
+#[test]
+fn a_mirror_route_takes_nothing_from_a_route_of_another_gateway() {
+    let is_told = |gateway: &str| {
+        let entry = format!("{{uri: {{prefix: /api}}, gateways: [{gateway}]}}");
+        let to = "route: [{destination: {host: other}}]";
+        let first = format!("  http:\n    - {{name: first, match: [{entry}], {to}}}\n");
+        rules_in(&example("istio").edit("  http:\n", &first), "")
+            .contains("managed-route-elsewhere")
+    };
+    assert!(is_told("mesh"));
+    assert!(!is_told("public"));
+}
+
+#[test]
+fn a_scale_is_judged_by_the_size_that_it_fixes() {
+    let rules = |scales: &[Value]| {
+        let steps = scales.iter().map(|scale| json!({"setCanaryScale": scale}));
+        rules_in(&example("istio").canary("steps", steps.collect()), "")
+    };
+    let follows = json!({"matchTrafficWeight": true});
+    assert!(rules(&[json!({"replicas": 2}), json!({})]).contains("canary-recreated"));
+    assert!(!rules(&[follows]).contains("canary-recreated"));
+    let overruled = json!({"weight": 20, "matchTrafficWeight": true});
+    assert!(!rules(&[overruled]).contains("no-step-moves-traffic"));
+}

@@ -238,10 +238,7 @@ fn templates(
     built: &str,
 ) -> HashMap<String, (Arc<str>, Arc<str>)> {
     let mut templates = HashMap::new();
-    for source in built
-        .lines()
-        .filter_map(|line| line.strip_prefix("# Source: "))
-    {
+    for source in built.lines().filter_map(Medium::template_named_by) {
         if templates.contains_key(source) {
             continue;
         }
