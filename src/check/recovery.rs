@@ -100,7 +100,7 @@ pub fn check_way_back(plan: &RolloutPlan, report: &mut Reporter) {
             ),
             "remove it, if the way back must be quick",
         ),
-        Revert::QuickFor(_) | Revert::OldPodsStay => return,
+        Revert::QuickFor(_) | Revert::QuickForGood | Revert::OldPodsStay | Revert::Stalls => return,
     };
     report.add(Rule::WayBackClosed.at(plan.rollout.place(field), message, remedy));
 }

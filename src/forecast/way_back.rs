@@ -5,7 +5,7 @@ use std::fmt;
 use super::RolloutPlan;
 use crate::{
     model::{Event, FrameName, duration, words},
-    timeline::{Stall, State},
+    timeline::{Moment, Stall, State},
 };
 
 /// What a revert of the pod template does, once the new revision is stable.
@@ -13,8 +13,12 @@ use crate::{
 pub enum Revert {
     /// The traffic goes back at once, for so many seconds.
     QuickFor(u64),
+    /// The old pods never go, and the rollback window makes every revert a quick one.
+    QuickForGood,
     /// The old pods never go, and with no deadline on them a revert is no fast rollback.
     OldPodsStay,
+    /// The traffic never goes back.
+    Stalls,
     /// The old pods go with the promotion.
     NoOldPods,
     /// The old pods are first resized to the preview's size, and then go through the preview.
@@ -25,7 +29,7 @@ pub struct WayBack {
     pub revert: Revert,
     /// Whether an analysis runs after the switch, during which the old pods stay stable.
     pub has_analysis: bool,
-    /// Why a revert during that analysis never moves the traffic back.
+    /// Why a revert right after the switch never moves the traffic back.
     pub stall: Option<Stall>,
     /// Whether such a revert moves it back at once.
     is_quick_during_analysis: bool,
@@ -41,40 +45,38 @@ impl RolloutPlan {
             .find(|moment| moment.name == FrameName::Active)?;
         let promoted = self.controller.just_promoted(&active.state)?;
         let roll_back = |from: &State| self.controller.after(from, Event::Rollback, |_| false);
-        let is_quick = |from: &State| {
-            roll_back(from)
-                .first()
-                .is_some_and(|round| round.state.is_active())
-        };
+        let is_quick = |rounds: &[Moment]| rounds.first().is_some_and(|one| one.state.is_active());
+        let stall = |rounds: &[Moment]| rounds.last()?.stall.clone();
 
-        let revert = match (
-            blue_green.preview_replica_count,
-            self.controller.old_pods_last(&promoted),
-        ) {
-            (_, Some(0)) => Revert::NoOldPods,
-            (Some(count), _) if !is_quick(&promoted) && count != self.rollout.replicas => {
-                Revert::ThroughPreview(count)
-            }
+        // The controller shows what a revert does, and the settings only say why and for how long.
+        let later = roll_back(&promoted);
+        let preview = blue_green.preview_replica_count;
+        let preview = preview.filter(|count| *count != self.rollout.replicas);
+        let revert = match (self.controller.old_pods_last(&promoted), preview) {
+            (Some(0), _) => Revert::NoOldPods,
+            (Some(seconds), _) if is_quick(&later) => Revert::QuickFor(seconds),
+            (None, _) if is_quick(&later) => Revert::QuickForGood,
+            _ if stall(&later).is_some() => Revert::Stalls,
+            (_, Some(count)) => Revert::ThroughPreview(count),
             (_, None) => Revert::OldPodsStay,
-            (_, Some(seconds)) => Revert::QuickFor(seconds),
         };
-        let has_analysis = !active.state.is_promoted();
-        let last_round = roll_back(&active.state).pop().filter(|_| has_analysis);
+        let at_once = roll_back(&active.state);
         Some(WayBack {
             revert,
-            has_analysis,
-            stall: last_round.and_then(|round| round.stall),
-            is_quick_during_analysis: is_quick(&active.state),
+            has_analysis: !active.state.is_promoted(),
+            stall: stall(&at_once),
+            is_quick_during_analysis: is_quick(&at_once),
         })
     }
 }
 
 impl WayBack {
-    /// For how long after the promotion a revert moves the traffic at once.
-    pub fn seconds(&self) -> u64 {
+    /// For how long after the promotion a revert moves the traffic at once. None if it always does.
+    pub fn seconds(&self) -> Option<u64> {
         match self.revert {
-            Revert::QuickFor(seconds) => seconds,
-            _ => 0,
+            Revert::QuickFor(seconds) => Some(seconds),
+            Revert::QuickForGood => None,
+            _ => Some(0),
         }
     }
 }
@@ -108,6 +110,11 @@ impl fmt::Display for WayBack {
                 f,
                 "after {since} the old pods stay for good, and a revert goes through the preview"
             ),
+            Revert::QuickForGood => write!(
+                f,
+                "after {since} the old pods stay for good, and a revert switches back at once"
+            ),
+            Revert::Stalls => write!(f, "closed after {since}: a revert stalls"),
             Revert::NoOldPods => write!(f, "closed after {since}: the old pods go at once"),
             Revert::ThroughPreview(count) => write!(
                 f,

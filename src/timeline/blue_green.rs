@@ -275,6 +275,8 @@ impl BlueGreenPass<'_> {
         let empty = analyses
             .into_iter()
             .find(|(_, analysis)| analysis.is_some() && !has_templates(analysis));
+        let is_held_in_window =
+            self.controller.is_in_rollback_window(found) && !self.is_fast_tracked();
         if found.progress.aborted {
             let reason =
                 "an abort switches the active Service back only while all the new pods are ready";
@@ -282,6 +284,11 @@ impl BlueGreenPass<'_> {
         } else if let Some((analysis, _)) = empty {
             let reason = format!("`{analysis}` has no template, so it never runs and never passes");
             Stall::told_elsewhere(reason)
+        } else if is_held_in_window && self.has_passed_analysis_before() {
+            let reason = "within the rollback window the controller clears the pause before anyone \
+                can promote, and with no deadline on the old pods it does not switch by itself";
+            let remedy = "remove rollbackWindow, or run controller 1.10";
+            stall("scaleDownDelaySeconds", reason, remedy)
         } else if self.is_fast_tracked() || self.has_passed_analysis_before() {
             let reason = "a fast rollback is never paused, \
                 and only the end of a pause lets it outgrow the preview";

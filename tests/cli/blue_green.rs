@@ -129,3 +129,25 @@ fn build_passes_it_through_and_refuses_a_hold() {
         .refusal()
         .has("has no preview");
 }
+
+#[test]
+fn the_way_back_is_what_the_frames_of_a_revert_show() {
+    let app = with(json!({"scaleDownDelaySeconds": 0, "prePromotionAnalysis": null})).set(
+        "Rollout",
+        "/spec/rollbackWindow",
+        json!({"revisions": 3}),
+    );
+    let quick = plan(&app, "--scenario rollback@active");
+    text(&quick["wayBack"]["summary"]).has("switches back at once");
+    assert_eq!(quick["wayBack"]["seconds"], Value::Null);
+
+    let told = |app: &str| {
+        let plan = rollcast("plan - --controller 1.9 --scenario rollback@active");
+        plan.stdin(app).run().stdout
+    };
+    told(&app)
+        .has("a revert stalls")
+        .has("rollback-stalls")
+        .has("rollback window");
+    told(&app.set("Rollout", "/spec/rollbackWindow", Value::Null)).lacks("stalls");
+}

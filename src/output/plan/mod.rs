@@ -98,7 +98,7 @@ pub struct Timeline {
 /// How long after a blue-green promotion a revert moves the traffic back at once.
 #[derive(Serialize)]
 struct WayBack {
-    seconds: u64,
+    seconds: Option<u64>,
     summary: String,
 }
 
