@@ -84,7 +84,15 @@ pub fn is_dumped(rollout: &Object) -> bool {
 /// The objects that people deployed, without what the controller has made.
 fn as_manifests(dump: &App) -> App {
     let is_made = |object: &Object| {
-        let owner = owner_of(object).map(|owner| owner.kind.to_string());
+        let owner = object.owner();
+        // The controller never adopts a canary Ingress that a namesake of its Rollout has left.
+        let namesake = owner.as_ref().and_then(|owner| dump.get(owner));
+        if object.key.kind == Kind::INGRESS
+            && namesake.is_some_and(|one| !object.is_controlled_by(one))
+        {
+            return false;
+        }
+        let owner = owner.map(|owner| owner.kind.to_string());
         object.key.kind == POD
             || matches!(
                 owner.as_deref(),
@@ -106,13 +114,6 @@ fn as_manifests(dump: &App) -> App {
     App::new(dump.name.clone(), objects, dump.flaws.clone())
 }
 
-fn owner_of(object: &Object) -> Option<Key> {
-    let owners = object.value.at("metadata.ownerReferences").items();
-    let owner = owners.iter().find(|owner| owner["controller"] == true)?;
-    let kind = Kind::of(owner["apiVersion"].text(), owner["kind"].text());
-    Some(object.key.sibling(kind, owner["name"].text()))
-}
-
 /// The objects of a dump, by the one that controls them.
 pub(super) struct Owned<'a>(HashMap<Key, Vec<&'a Object>>);
 
@@ -120,7 +121,7 @@ impl<'a> Owned<'a> {
     fn of(dump: &'a App) -> Owned<'a> {
         let mut owned = HashMap::<_, Vec<_>>::new();
         for object in &dump.objects {
-            if let Some(owner) = owner_of(object) {
+            if let Some(owner) = object.owner() {
                 owned.entry(owner).or_default().push(object);
             }
         }

@@ -155,6 +155,7 @@ fn steps(plan: &RolloutPlan, frame: &Moment, forecast: &Forecast) -> Vec<Held> {
 
 /// The last step at which the Rollout keeps the traffic of `step`. A hold's pause stands for that
 /// step, so a background analysis that would start at this weight watches the hold too.
+/// Only the analysis goes by the weight: a later pause belongs to the next step that `takes_hold`.
 fn end_of_wait(plan: &RolloutPlan, step: usize) -> usize {
     let steps = plan.rollout.steps();
     let weight = plan.controller.weight_at(step);

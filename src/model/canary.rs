@@ -148,6 +148,17 @@ impl Canary {
         }
     }
 
+    /// The delay before an aborted canary is scaled down, if one is stated.
+    pub fn stated_abort_delay(&self) -> Option<i32> {
+        self.abort_scale_down_delay_seconds
+            .filter(|_| !self.outlives_abort())
+    }
+
+    /// A delay of 0 means that an aborted canary keeps its size.
+    pub fn outlives_abort(&self) -> bool {
+        self.abort_scale_down_delay_seconds == Some(0)
+    }
+
     /// An entry of `trafficRouting`.
     pub fn routing(&self, key: &str) -> Option<&Value> {
         self.traffic_routing.as_ref()?.get(key)

@@ -83,6 +83,11 @@ impl Rollout {
         steps.chain(last.iter().copied())
     }
 
+    /// The gate that one kind of a step would be, if the step waited for it.
+    pub fn gate_of(&self, kind: StepKind, step: usize, app: &App) -> Option<Gate> {
+        Reader { rollout: self, app }.kind(kind, FrameName::Step(step))
+    }
+
     /// The gates in the order in which they begin.
     pub fn gates(&self, app: &App) -> Vec<Gate> {
         let reader = Reader { rollout: self, app };
@@ -217,8 +222,14 @@ impl Reader<'_> {
     }
 
     fn step(&self, index: usize) -> Option<Gate> {
-        let frame = FrameName::Step(index);
-        Some(match self.rollout.steps()[index].deciding_kind()? {
+        self.kind(
+            self.rollout.steps()[index].deciding_kind()?,
+            FrameName::Step(index),
+        )
+    }
+
+    fn kind(&self, kind: StepKind, frame: FrameName) -> Option<Gate> {
+        Some(match kind {
             StepKind::Pause(pause) => match &pause.duration {
                 Some(written) => Gate::pause(duration::seconds(written).unwrap_or(0), frame),
                 None => Gate::new(GateKind::Person, frame),

@@ -200,6 +200,25 @@ impl Object {
         (created.is_none(), created)
     }
 
+    /// The object whose controller made this one.
+    pub fn owner(&self) -> Option<Key> {
+        let owner = self.controlling_reference()?;
+        let kind = Kind::of(owner["apiVersion"].text(), owner["kind"].text());
+        Some(self.key.sibling(kind, owner["name"].text()))
+    }
+
+    /// Whether it was made for this very object, and not for an earlier one of that name.
+    pub fn is_controlled_by(&self, owner: &Object) -> bool {
+        let uid = owner.value.at("metadata.uid");
+        self.controlling_reference()
+            .is_some_and(|own| own["uid"] == *uid)
+    }
+
+    fn controlling_reference(&self) -> Option<&Value> {
+        let owners = self.value.at("metadata.ownerReferences").items();
+        owners.iter().find(|owner| owner["controller"] == true)
+    }
+
     pub fn edit(&mut self) -> &mut Value {
         Arc::make_mut(&mut self.value)
     }

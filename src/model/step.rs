@@ -208,15 +208,6 @@ pub enum StepKind<'a> {
     Plugin(&'a Value),
 }
 
-impl StepKind<'_> {
-    pub fn is_test(&self) -> bool {
-        matches!(
-            self,
-            Self::Experiment(_) | Self::Analysis(_) | Self::Plugin(_)
-        )
-    }
-}
-
 impl Step {
     /// Each kind after its field, in the order in which the controller asks whether the step has
     /// ended.

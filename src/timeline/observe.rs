@@ -30,12 +30,7 @@ impl Controller {
         is_crashing: impl Fn(&Object) -> bool,
     ) -> (State, Vec<KnownRevision>) {
         let status = &self.rollout.object.value["status"];
-        replica_sets.sort_by_key(|object| {
-            (
-                object.value.at("metadata.creationTimestamp").text(),
-                number(object),
-            )
-        });
+        replica_sets.sort_by_key(|object| (object.age(), number(object)));
         let mut known = name_revisions(status, &replica_sets);
         let by_hash = |hash: &Value| {
             known

@@ -83,9 +83,7 @@ impl Controller {
         }
         let seconds = match &self.rollout.strategy {
             Strategy::Canary(canary) if canary.traffic_routing.is_none() => None,
-            Strategy::Canary(canary) if canary.dynamic_stable_scale => {
-                canary.abort_scale_down_delay_seconds
-            }
+            Strategy::Canary(canary) if canary.dynamic_stable_scale => canary.stated_abort_delay(),
             Strategy::Canary(canary) => canary
                 .abort_scale_down_delay_seconds
                 .or(Some(DEFAULT_DELAY_SECONDS)),

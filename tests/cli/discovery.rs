@@ -768,3 +768,22 @@ fn a_rollout_in_inline_values_counts_as_deployed() {
     sandbox.write("argocd/shop.yaml", application("shop", source));
     assert_eq!(names(sandbox.rollcast("apps")), ["shop"]);
 }
+
+#[test]
+fn a_file_parameter_shows_that_a_ref_is_this_repository() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "chart/Chart.yaml",
+        "apiVersion: v2\nname: any\nversion: 1.0.0\n",
+    );
+    sandbox.write("chart/templates/app.yaml", example("nginx"));
+    sandbox.write("settings/a.txt", "a");
+    let helm = json!({"fileParameters": [{"name": "a", "path": "$v/settings/a.txt"}]});
+    let lender = json!({"repoURL": "https://example.com/other.git", "ref": "v"});
+    let sources = json!([{"path": "chart", "helm": helm}, lender]);
+    sandbox.write("argocd/shop.yaml", application("shop", sources));
+    let listed = sandbox.rollcast("apps").exits(0);
+    (listed.stdout + &listed.stderr)
+        .has("shop")
+        .lacks("Skipped");
+}

@@ -444,3 +444,12 @@ fn a_revert_that_has_not_switched_back_is_in_flight() {
         .has("promote-full")
         .lacks("no rollout in flight");
 }
+
+#[test]
+fn a_canary_ingress_that_an_earlier_rollout_left_jams_its_namesake() {
+    let dump = stream(&dumped("aborted-nginx"));
+    let found = |dump: String| rollcast("check --live -").stdin(dump).run().stdout;
+    let rule = "nginx-canary-committed";
+    found(dump.set("Rollout", "/metadata/uid", "another".into())).has(rule);
+    found(dump).lacks(rule);
+}

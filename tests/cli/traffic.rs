@@ -518,7 +518,7 @@ fn an_nginx_backend_past_the_canary_is_found_as_a_default_and_beside_an_alb() {
 fn a_canary_ingress_that_the_rollout_owns_is_checked_as_one_that_it_creates() {
     let app = example("nginx").set("Rollout", "/metadata/uid", "u-1".into());
     let canary = rollcast("render - --step initial").stdin(&app).output();
-    let owners = json!([{"uid": "u-1"}]);
+    let owners = json!([{"uid": "u-1", "controller": true}]);
     let canary = canary.set("Ingress", "/metadata/ownerReferences", owners);
     let backend = json!({"service": {"name": "storefront-stable", "port": {"name": "http"}}});
     let app = app + &canary + &unnamed_ingress(json!({"defaultBackend": backend}));

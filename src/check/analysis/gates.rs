@@ -11,16 +11,20 @@ pub fn check(rollout: &Rollout, app: &App, report: &mut Reporter) {
         check_starting_step(rollout, canary, report);
         report.extend(outrun(rollout, app));
     }
-    check_combined_steps(rollout, report);
+    check_combined_steps(rollout, app, report);
 }
 
-fn check_combined_steps(rollout: &Rollout, report: &mut Reporter) {
+fn check_combined_steps(rollout: &Rollout, app: &App, report: &mut Reporter) {
     for (index, step) in rollout.steps().iter().enumerate() {
         let mut kinds = step.kinds();
         let Some((ends_it, _)) = kinds.next() else {
             continue;
         };
-        for (gate, _) in kinds.filter(|(_, kind)| kind.is_test() && step.clash().is_none()) {
+        let tests = kinds.filter_map(|(field, kind)| {
+            let gate = rollout.gate_of(kind, index, app)?;
+            gate.kind.is_test().then_some(field)
+        });
+        for gate in tests.filter(|_| step.clash().is_none()) {
             let message = format!("`{ends_it}` ends this step, so nothing waits for its `{gate}`");
             let remedy = remedies::SPLIT_STEP;
             let problem =

@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::Value;
 
-use super::spec::through_ref;
+use super::spec::{helm_files, through_ref};
 use crate::{
     model::{Application, Object, json::Json},
     read::{Description, Root, Source, git::Checkout, globs::WILDCARDS, root::clean},
@@ -175,14 +175,12 @@ fn mentions(objects: &[Object]) -> BTreeMap<String, Vec<&str>> {
     mentions
 }
 
-/// The URL and path of each values file that the sources of a spec name through a `ref`.
+/// The URL and path of each file that the sources of a spec name through a `ref`.
 fn referenced_files(spec: &Value) -> impl Iterator<Item = (&str, &str)> {
     let sources = spec["sources"].items();
-    let files = sources
-        .iter()
-        .flat_map(|source| source.at("helm.valueFiles").items());
+    let files = sources.iter().flat_map(helm_files);
     files.filter_map(|file| {
-        let (name, path) = through_ref(file.text())?;
+        let (name, path) = through_ref(file)?;
         let source = sources.iter().find(|source| source["ref"] == name)?;
         Some((source["repoURL"].text(), path))
     })

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::read::KustomizeEdits;
+use crate::{model::json::Json, read::KustomizeEdits};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -111,6 +111,15 @@ impl SourceSpec {
             Some(format!("{section}.{name}"))
         })
     }
+}
+
+/// The files that the `helm` of a source names, each of which may go through a `ref`.
+pub fn helm_files(source: &Value) -> impl Iterator<Item = &str> {
+    let parameters = source.at("helm.fileParameters").items().iter();
+    let values = source.at("helm.valueFiles").items().iter();
+    values
+        .chain(parameters.map(|one| &one["path"]))
+        .map(Json::text)
 }
 
 /// The two parts of `$REF/PATH`, which names a file of the source with that `ref`, if there is one.

@@ -235,10 +235,9 @@ pub fn committed_copy<'a>(
     canary: &Key,
 ) -> Option<&'a Object> {
     let existing = app.get(canary)?;
-    let uid = rollout.object.value.at("metadata.uid");
-    let owners = existing.value.at("metadata.ownerReferences").items();
     // Only manifests saved from a cluster can carry the Rollout's own uid.
-    let is_own = uid.is_string() && owners.iter().any(|owner| owner["uid"] == *uid);
+    let has_uid = rollout.object.value.at("metadata.uid").is_string();
+    let is_own = has_uid && existing.is_controlled_by(&rollout.object);
     (!is_own).then_some(existing)
 }
 

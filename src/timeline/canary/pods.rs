@@ -95,18 +95,11 @@ impl CanaryPass<'_> {
             && (self.found.is_promoted() || pods.deadline != Deadline::Unset)
     }
 
-    pub(super) fn has_stated_abort_delay(&self) -> bool {
-        self.canary
-            .abort_scale_down_delay_seconds
-            .is_some_and(|seconds| seconds != 0)
-    }
-
     fn counts(&self, written: Option<Written>) -> Counts {
         let found = self.found;
         let max_weight = self.canary.max_weight;
         let is_whole = found.progress.promote_full || found.stable.is_none() || found.is_promoted();
-        let keeps_scale =
-            !found.progress.aborted || self.canary.abort_scale_down_delay_seconds == Some(0);
+        let keeps_scale = !found.progress.aborted || self.canary.outlives_abort();
         let scale = self.controller.scale_at(found.progress.step);
         let scale = scale.filter(|_| !is_whole && keeps_scale && self.is_routed());
         let (pinned, weight) = match scale {

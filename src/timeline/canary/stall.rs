@@ -34,17 +34,17 @@ impl CanaryPass<'_> {
             );
             let remedy = "remove maxTrafficWeight, or run controller 1.9 or later";
             stall("trafficRouting.maxTrafficWeight", reason, remedy)
-        } else if is_aborted && self.has_stated_abort_delay() && !quirks.abort_ignores_held_canary {
+        } else if is_aborted
+            && self.canary.stated_abort_delay().is_some()
+            && !quirks.abort_ignores_held_canary
+        {
             let reason = format!(
                 "the abort delay keeps the canary large, which keeps stable small, \
                  so the weight stays {weight}"
             );
             let remedy = "remove abortScaleDownDelaySeconds, or run controller 1.10";
             stall("abortScaleDownDelaySeconds", reason, remedy)
-        } else if is_aborted
-            && self.controller.scale_at(0).is_some()
-            && canary.abort_scale_down_delay_seconds == Some(0)
-        {
+        } else if is_aborted && self.controller.scale_at(0).is_some() && canary.outlives_abort() {
             let reason = format!(
                 "the setCanaryScale of step 0 stays in force, so the weight stays {weight}"
             );

@@ -206,7 +206,8 @@ impl CanaryPass<'_> {
             .rollout
             .replicas
             .saturating_sub(found.stable_pods().available);
-        let is_held = self.has_stated_abort_delay() && self.quirks.abort_ignores_held_canary;
+        let is_held =
+            self.canary.stated_abort_delay().is_some() && self.quirks.abort_ignores_held_canary;
         let pods = if is_held {
             missing
         } else {

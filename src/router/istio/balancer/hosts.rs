@@ -87,6 +87,7 @@ impl<'a> Hosts<'a> {
     }
 
     /// The Service that a host names. A host outside the cluster keeps its whole name.
+    /// Argo Rollouts lets a destination be `NAME.NAMESPACE`, which a request's host is never taken for.
     fn service(&self, host: &str, from: &Key) -> Key {
         let Some((name, rest)) = host.split_once('.') else {
             return from.sibling(Kind::SERVICE, host);
