@@ -30,6 +30,15 @@ impl Variant {
 }
 
 impl RunningExperiment {
+    /// That of a step, in an update of a Rollout at rest.
+    pub fn of_update(step: usize) -> RunningExperiment {
+        RunningExperiment {
+            step,
+            canary: Revision::New,
+            stable: Revision::Old,
+        }
+    }
+
     pub fn variants(self, rollout: &Rollout) -> impl Iterator<Item = Variant> {
         let step = rollout.steps().get(self.step);
         let templates = step.into_iter().flat_map(|step| step.weighted_templates());

@@ -93,11 +93,7 @@ impl Controller {
 
     /// The share that a step asks for the new revision, by the weight and by an experiment.
     pub fn asked_share(&self, step: usize) -> f64 {
-        let variants = self.variants(Some(RunningExperiment {
-            step,
-            canary: Revision::New,
-            stable: Revision::Old,
-        }));
+        let variants = self.variants(Some(RunningExperiment::of_update(step)));
         let new = variants.filter(|to| to.selects == Selects::Only(Revision::New));
         without_dust(self.fraction(self.weight_at(step)) + new.map(|to| to.share).sum::<f64>())
     }

@@ -931,3 +931,9 @@ fn a_scale_is_judged_by_the_size_that_it_fixes() {
     let overruled = json!({"weight": 20, "matchTrafficWeight": true});
     assert!(!rules(&[overruled]).contains("no-step-moves-traffic"));
 }
+
+#[test]
+fn an_alb_action_that_a_step_writes_has_the_limits_of_any_other() {
+    let app = read("fixtures/routes/alb-max-traffic-weight/app.yaml");
+    assert_finds(&app, "", "alb-limit", "and AWS allows 0 to 999");
+}

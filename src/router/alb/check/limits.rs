@@ -1,11 +1,12 @@
-//! What AWS refuses in one listener rule.
+//! What AWS refuses in one listener rule, or in its action.
 
 use crate::{
     model::{Place, Problem, Rule},
     router::alb::balancer::{Condition, ListenerRule},
 };
 
-pub const MOST_TARGETS: usize = 5;
+const MOST_TARGETS: usize = 5;
+const HIGHEST_WEIGHT: i64 = 999;
 const MOST_VALUES: usize = 5;
 const MOST_WILDCARDS: usize = 6;
 const LONGEST_VALUE: usize = 128;
@@ -19,6 +20,26 @@ pub fn over_limit(rule: &ListenerRule, place: impl FnOnce() -> Place) -> Option<
         value_fault(rule).or_else(|| condition_fault(&rule.settings.conditions))?;
     let message = format!("the rule for {} has {what}", rule.path);
     Some(Rule::AlbLimit.at(place(), message, remedy))
+}
+
+/// For an action whose target groups have these weights.
+pub fn action_over_limit(
+    mut weights: impl ExactSizeIterator<Item = i64>,
+    place: impl FnOnce() -> Place,
+) -> Option<Problem> {
+    let count = weights.len();
+    let (what, remedy) = match weights.find(|weight| !(0..=HIGHEST_WEIGHT).contains(weight)) {
+        _ if count > MOST_TARGETS => (
+            format!("{count} target groups, and AWS allows {MOST_TARGETS}"),
+            "use fewer; beside stable and canary, an experiment can weight 3 templates",
+        ),
+        Some(weight) => (
+            format!("the weight {weight}, and AWS allows 0 to {HIGHEST_WEIGHT}"),
+            "use smaller weights; those of a step must not add up to more than 100",
+        ),
+        None => return None,
+    };
+    Some(Rule::AlbLimit.at(place(), format!("the action has {what}"), remedy))
 }
 
 fn value_fault(rule: &ListenerRule) -> Option<Fault> {

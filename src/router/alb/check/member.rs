@@ -2,7 +2,7 @@
 
 use super::{
     Writers,
-    limits::{MOST_TARGETS, over_limit},
+    limits::{action_over_limit, over_limit},
 };
 use crate::{
     model::{
@@ -38,7 +38,8 @@ pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporte
                 if !is_sticky {
                     report.extend(usage.sticky_groups(targets, app));
                 }
-                report.extend(usage.too_many_targets(targets));
+                let weights = targets.iter().map(Target::weight);
+                report.extend(action_over_limit(weights, || usage.place("")));
             }
             _ => {}
         }
@@ -110,14 +111,6 @@ impl Usage<'_> {
             Rule::AlbStickinessMissing.at(self.place("stickinessConfig"), message, remedy);
         let attributes = self.member.owned.setting_place("target-group-attributes");
         Some(problem.see(attributes, "stickiness is set here or on a Service"))
-    }
-
-    fn too_many_targets(&self, targets: &[Target]) -> Option<Problem> {
-        let mut weights = targets.iter().map(|target| target.weight());
-        let fits = targets.len() <= MOST_TARGETS && weights.all(|one| (0..=999).contains(&one));
-        let message = "AWS takes at most 5 target groups in an action, with weights from 0 to 999";
-        let remedy = "use fewer groups, or smaller weights";
-        (!fits).then(|| Rule::AlbLimit.at(self.place(""), message, remedy))
     }
 }
 

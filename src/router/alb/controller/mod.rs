@@ -4,7 +4,10 @@ mod action;
 mod ingress;
 mod jam;
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    borrow::Cow,
+    collections::{BTreeSet, HashMap},
+};
 
 pub use action::take_weights;
 pub use ingress::gets_path;
@@ -245,19 +248,25 @@ impl Alb {
         side: Side,
         experiment: Option<RunningExperiment>,
     ) -> String {
-        let (stable, canary) = services(&self.rollout, Some(side));
-        let experiments = experiment_weights(&self.rollout, experiment);
-        let mut groups = vec![(canary, weight)];
-        groups.extend(
-            experiments
-                .iter()
-                .map(|(service, weight)| (service.as_str(), *weight)),
-        );
-        // 100 whatever maxTrafficWeight says, and not clamped.
-        let rest = groups
-            .iter()
-            .fold(100i32, |rest, (_, weight)| rest.wrapping_sub(*weight));
-        groups.push((stable, rest));
+        let groups = target_groups(&self.rollout, weight, side, experiment);
+        let groups = Vec::from_iter(groups.iter().map(|(name, weight)| (&**name, *weight)));
         action::forward(&groups, &self.config)
     }
+}
+
+/// The Services of the weighted action, each with its weight.
+pub fn target_groups(
+    rollout: &CanaryRollout,
+    weight: i32,
+    side: Side,
+    experiment: Option<RunningExperiment>,
+) -> Vec<(Cow<'_, str>, i32)> {
+    let (stable, canary) = services(rollout, Some(side));
+    let mut groups = vec![(canary.into(), weight)];
+    let experiments = experiment_weights(rollout, experiment).into_iter();
+    groups.extend(experiments.map(|(service, weight)| (service.into(), weight)));
+    // 100 whatever maxTrafficWeight says, and not clamped.
+    let weights = groups.iter().map(|(_, weight)| *weight);
+    groups.push((stable.into(), weights.fold(100, i32::wrapping_sub)));
+    groups
 }
