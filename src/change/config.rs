@@ -5,13 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::{Effect, Risk, Side, Sides};
-use crate::model::{ConfigRef, Key, Kind, Object, Segment, json::Json, stored_data, words};
-
-/// Objects from which an operator makes a Secret of the same name.
-static SECRET_MAKERS: [Kind; 2] = [
-    Kind::new("bitnami.com", "SealedSecret"),
-    Kind::new("external-secrets.io", "ExternalSecret"),
-];
+use crate::model::{ConfigRef, Key, Object, Segment, json::Json, stored_data, words};
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
     let new_references = ConfigRef::all(sides.after.rollout.template());
@@ -51,15 +45,7 @@ pub fn sources(side: &Side) -> Vec<Key> {
 }
 
 fn source<'a>(side: &Side<'a>, reference: &ConfigRef) -> Option<&'a Object> {
-    let makers = SECRET_MAKERS
-        .iter()
-        .filter(|_| reference.kind == Kind::SECRET);
-    let mut kinds = [&reference.kind].into_iter().chain(makers);
-    let rollout = side.rollout.key();
-    kinds.find_map(|kind| {
-        side.app()
-            .get(&rollout.sibling(kind.clone(), reference.name))
-    })
+    reference.source(side.rollout.key(), side.app())
 }
 
 fn in_place(

@@ -150,16 +150,16 @@ fn pairs<'a>(sides: &Sides, before: &'a [Frame], after: &'a [Frame]) -> Vec<Pair
     pairs
 }
 
-/// The earlier step whose weight is nearest to that of the first frame of `after`. Of the steps at
+/// The earlier step whose share is nearest to that of the first frame of `after`. Of the steps at
 /// one weight only the last is paired, as it has every route that they set.
 fn nearest_step<'a>(sides: &Sides, before: &'a [Frame], after: &[Frame]) -> Option<&'a Frame> {
     let is_step = |frame: &&Frame| matches!(frame.moment.name, FrameName::Step(_));
-    let weight = asked_share(&sides.after, after.first()?);
+    let weight = served_share(&sides.after, after.first()?);
     let next = after.get(1).filter(is_step);
-    if next.is_some_and(|next| asked_share(&sides.after, next) == weight) {
+    if next.is_some_and(|next| served_share(&sides.after, next) == weight) {
         return None;
     }
-    let earlier = |frame: &Frame| asked_share(&sides.before, frame);
+    let earlier = |frame: &Frame| served_share(&sides.before, frame);
     let distance = |frame: &Frame| (earlier(frame) - weight).abs();
     // A canary at no weight may have no pods, and then takes no request at all.
     let is_alike = |frame: &&Frame| (earlier(frame) > 0.0) == (weight > 0.0);
@@ -167,7 +167,8 @@ fn nearest_step<'a>(sides: &Sides, before: &'a [Frame], after: &[Frame]) -> Opti
     steps.min_by(|one, other| distance(one).total_cmp(&distance(other)))
 }
 
-fn asked_share(side: &Side, frame: &Frame) -> f64 {
+/// By the weights or, with no router, by the pods.
+fn served_share(side: &Side, frame: &Frame) -> f64 {
     Traffic::assumed(side.plan, &frame.moment.state).share
 }
 
@@ -185,7 +186,7 @@ fn arrival(side: &Side, frame: &Frame, request: &Request) -> Option<Arrival> {
     let (others, own): (Vec<_>, Vec<_>) = served.partition(|one| one.behind == Behind::Others);
     Some(Arrival::Pods {
         new: (!own.is_empty()).then_some(share),
-        follows_weight: (share - asked_share(side, frame)).abs() < 1e-6,
+        follows_weight: (share - served_share(side, frame)).abs() < 1e-6,
         others: others
             .iter()
             .map(|one| one.to.service.name.to_string())

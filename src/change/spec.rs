@@ -23,11 +23,20 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
 
 fn selector(sides: &Sides) -> Option<Effect> {
     let rollout = sides.after.rollout;
-    let [was, is] = [sides.before.rollout, rollout].map(|one| one.object.value.at("spec.selector"));
-    if was.is_null() || is.is_null() || without_nulls(was) == without_nulls(is) {
+    let both = [sides.before.rollout, rollout];
+    let [before, after] =
+        both.map(|one| Rollout::selector_owner(&one.object, one.template_owner()));
+    let [was, is] = [before, after].map(|one| one.value.at("spec.selector"));
+    if before.key != after.key
+        || was.is_null()
+        || is.is_null()
+        || without_nulls(was) == without_nulls(is)
+    {
         return None;
     }
-    let is_refused = sides.after.forecast.quirks().selector_is_immutable;
+    // That of a workload never could change.
+    let is_refused =
+        after.key != *rollout.key() || sides.after.forecast.quirks().selector_is_immutable;
     let risk = if is_refused {
         Risk::Refused
     } else {
@@ -39,7 +48,7 @@ fn selector(sides: &Sides) -> Option<Effect> {
         "spec.selector changes, so the controller may lose its stable pods and skip every step"
     };
     let remedy = "keep the selector, or add a Rollout with another name and then remove this one";
-    let problem = Rule::SelectorChanged.at(rollout.object.place("spec.selector"), message, remedy);
+    let problem = Rule::SelectorChanged.at(after.place("spec.selector"), message, remedy);
     Some(Effect::breach(risk, problem))
 }
 

@@ -6,7 +6,8 @@ use super::Reporter;
 use crate::model::{App, ConfigRef, Key, Kind, Object, Rollout, Rule, names};
 
 /// What may have been renamed: the ConfigMaps and Secrets that end in a generator's hash, by their
-/// names without it, and the others that a tool has built.
+/// names without it, and the others that a tool has built. A `nameReference` is known to mend
+/// only these kinds.
 pub struct Candidates<'a>(HashMap<Key, &'a Object>);
 
 impl<'a> Candidates<'a> {
@@ -30,10 +31,10 @@ impl<'a> Candidates<'a> {
         }
         let owner = rollout.template_owner();
         for reference in ConfigRef::all(rollout.template()) {
-            let key = rollout.key().sibling(reference.kind, reference.name);
-            if app.get(&key).is_some() {
+            if reference.source(rollout.key(), app).is_some() {
                 continue;
             }
+            let key = rollout.key().sibling(reference.kind, reference.name);
             let mut renamings = names::with_affixes(reference.name, &owner.key.name);
             let twin = renamings.find_map(|name| self.0.get(&key.sibling(key.kind.clone(), &name)));
             let Some(renamed) = twin else {

@@ -127,8 +127,7 @@ fn check_template(rollout: &Object, owner: &Object, report: &mut Reporter) {
             remedy,
         ));
     }
-    let has_selector = !rollout.value.at("spec.selector").is_null();
-    let selects = if has_selector { rollout } else { owner };
+    let selects = Rollout::selector_owner(rollout, owner);
     report.extend(selector_flaw(selects, template, owner.place(path)));
     pod::check(template, owner.place(path), report);
 }

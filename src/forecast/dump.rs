@@ -84,20 +84,16 @@ pub fn is_dumped(rollout: &Object) -> bool {
 /// The objects that people deployed, without what the controller has made.
 fn as_manifests(dump: &App) -> App {
     let is_made = |object: &Object| {
-        let owner = object.owner();
-        // The controller never adopts a canary Ingress that a namesake of its Rollout has left.
-        let namesake = owner.as_ref().and_then(|owner| dump.get(owner));
-        if object.key.kind == Kind::INGRESS
-            && namesake.is_some_and(|one| !object.is_controlled_by(one))
-        {
-            return false;
+        let Some(owner) = object.owner() else {
+            return object.key.kind == POD;
+        };
+        if object.key.kind == Kind::INGRESS {
+            // Any other stays, for its router to judge.
+            let rollout = dump.get(&owner).filter(|_| owner.kind == Kind::ROLLOUT);
+            return rollout.is_some_and(|rollout| object.is_controlled_by(rollout));
         }
-        let owner = owner.map(|owner| owner.kind.to_string());
-        object.key.kind == POD
-            || matches!(
-                owner.as_deref(),
-                Some("Rollout" | "Experiment" | "Deployment")
-            )
+        let makers = ["Rollout", "Experiment", "Deployment"];
+        object.key.kind == POD || makers.contains(&&*owner.kind.to_string())
     };
     let mut objects: Vec<_> = dump
         .objects

@@ -1,5 +1,6 @@
 //! The Argo CD Application that deploys an app: what its syncs read and ignore, and their options.
 
+use globset::{Glob, GlobBuilder};
 use serde_json::{Value, json};
 
 use super::{
@@ -90,6 +91,12 @@ impl<'a> Application<'a> {
         list.iter().enumerate().map(placed).collect()
     }
 
+    /// As Argo CD reads a glob, where `**` is no more than `*`.
+    pub fn glob(text: &str) -> Result<Glob, globset::Error> {
+        let text = text.replace("**", "*");
+        GlobBuilder::new(&text).empty_alternates(true).build()
+    }
+
     /// The chart that a source pulls from a registry, in place of a folder of a repository.
     pub fn chart_of(source: &Value) -> Option<&str> {
         source["chart"].as_str().filter(|chart| !chart.is_empty())
@@ -151,7 +158,7 @@ impl<'a> Application<'a> {
             _ => &object.key.namespace,
         };
         let matches = |field: &str, text: &str| {
-            let glob = globset::Glob::new(entry[field].text());
+            let glob = Application::glob(entry[field].text());
             glob.is_ok_and(|glob| glob.compile_matcher().is_match(text))
         };
         let allows = |field: &str, text| ["", text].contains(&entry[field].text());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use super::{Kind, Segment, json::Json};
+use super::{App, Key, Kind, Object, Segment, json::Json};
 
 /// A place in a pod's spec that names a ConfigMap or a Secret.
 #[derive(Clone, Debug)]
@@ -35,7 +35,20 @@ const FIELDS: [(Kind, &str, &str); 12] = [
     (Kind::SECRET, "volumes.*.projected.sources.*.secret", "name"),
 ];
 
+/// Objects from which an operator makes a Secret of the same name.
+static SECRET_MAKERS: [Kind; 2] = [
+    Kind::new("bitnami.com", "SealedSecret"),
+    Kind::new("external-secrets.io", "ExternalSecret"),
+];
+
 impl<'a> ConfigRef<'a> {
+    /// The object of an app that supplies it to a Rollout's pods.
+    pub fn source<'b>(&self, rollout: &Key, app: &'b App) -> Option<&'b Object> {
+        let makers = SECRET_MAKERS.iter().filter(|_| self.kind == Kind::SECRET);
+        let mut kinds = [&self.kind].into_iter().chain(makers);
+        kinds.find_map(|kind| app.get(&rollout.sibling(kind.clone(), self.name)))
+    }
+
     /// Every reference in a pod template.
     pub fn all(template: &'a Value) -> Vec<ConfigRef<'a>> {
         let mut references = Vec::new();

@@ -221,6 +221,14 @@ impl Rollout {
         self.workload.as_ref().unwrap_or(&self.object)
     }
 
+    /// The object whose selector counts: the Rollout, or with none the owner of its template.
+    pub fn selector_owner<'a>(rollout: &'a Object, template_owner: &'a Object) -> &'a Object {
+        match rollout.value.at("spec.selector") {
+            Value::Null => template_owner,
+            _ => rollout,
+        }
+    }
+
     /// Where an object keeps its pod template. Only a PodTemplate has it at the top.
     pub fn template_path(owner: &Object) -> &'static str {
         match owner.value.get("template") {

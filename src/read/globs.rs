@@ -6,7 +6,7 @@ use globset::{Glob, GlobBuilder, GlobSet};
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Root, display, text::unreadable};
-use crate::model::{Problem, Result, limits};
+use crate::model::{Application, Problem, Result, limits};
 
 /// In these, `*` crosses `/`.
 #[derive(Clone, Debug, Default)]
@@ -28,13 +28,10 @@ impl Globs {
         Globs::of(patterns.iter().map(glob))
     }
 
-    /// As Argo CD reads `include` and `exclude`, where `**` is no more than `*`.
+    /// As Argo CD reads `include` and `exclude`.
     pub fn as_in_argo_cd(patterns: &[String]) -> Result<Globs> {
-        let glob = |text: &String| {
-            let text = text.replace("**", "*");
-            GlobBuilder::new(&text).empty_alternates(true).build()
-        };
-        Globs::of(patterns.iter().filter(|text| !text.is_empty()).map(glob))
+        let stated = patterns.iter().filter(|text| !text.is_empty());
+        Globs::of(stated.map(|text| Application::glob(text)))
     }
 
     fn of(patterns: impl Iterator<Item = Result<Glob, globset::Error>>) -> Result<Globs> {

@@ -47,7 +47,8 @@ impl Mirror {
     }
 
     /// What a path from the command line is called in the mirror. A file outside the checkout has
-    /// no history, and so stands for itself.
+    /// no history, and so stands for itself. Unlike in a copy, so does a link to such a file: nothing
+    /// lies around the mirror for the link to lead to.
     pub fn path(&self, path: &Path) -> PathBuf {
         match path.canonicalize() {
             Ok(real) if !real.starts_with(&self.top) => real,

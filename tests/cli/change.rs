@@ -1001,3 +1001,26 @@ fn an_experiment_that_its_analyses_end_is_not_told_by_its_duration() {
     added(false).has("experiment of 1h");
     added(true).has("experiment").lacks("of 1h");
 }
+
+#[test]
+fn a_sealed_secret_supplies_a_pod_whatever_else_looks_like_it() {
+    let app = configured().set("Secret", "/metadata/name", "database-2456789bcd".into());
+    let sealed = "---\napiVersion: bitnami.com/v1alpha1\nkind: SealedSecret\n\
+        metadata: {name: database, namespace: shop}\n";
+    let is_told = |app: &str| crate::check::rules_in(app, "").contains("config-renamed");
+    assert!(is_told(&app));
+    assert!(!is_told(&(app + sealed)));
+}
+
+#[test]
+fn a_selector_that_the_workload_lends_cannot_change_either() {
+    let before = fixture("first-install/after").set("Rollout", "/spec/selector", Value::Null);
+    let after = before
+        .set("Deployment", "/spec/selector/matchLabels/tier", "a".into())
+        .set(
+            "Deployment",
+            "/spec/template/metadata/labels/tier",
+            "a".into(),
+        );
+    summary(&before, &after).has("spec.selector changes, which the API server refuses");
+}

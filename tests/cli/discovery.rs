@@ -787,3 +787,26 @@ fn a_file_parameter_shows_that_a_ref_is_this_repository() {
         .has("shop")
         .lacks("Skipped");
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_of_apps_that_another_depends_on_is_not_built_again_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/app.yaml", example("nginx"));
+    let chart = |name| format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n");
+    sandbox.write("apps/Chart.yaml", chart("apps"));
+    sandbox.write("apps/values.yaml", "env: default");
+    let child = application("NAME", json!({"path": "shop"}));
+    sandbox.write(
+        "apps/templates/shop.yaml",
+        child.replace("NAME", "shop-{{ .Values.env }}"),
+    );
+    let needs = "dependencies: [{name: apps, version: 1.0.0, repository: 'file://../apps'}]";
+    sandbox.write("umbrella/Chart.yaml", chart("umbrella") + needs);
+    sandbox.write("umbrella/values.yaml", "apps: {env: prod}");
+    sandbox.write(
+        "argocd/root.yaml",
+        application("root", json!({"path": "umbrella"})),
+    );
+    assert_eq!(names(sandbox.rollcast("apps")), ["root", "shop-prod"]);
+}

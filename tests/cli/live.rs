@@ -451,5 +451,13 @@ fn a_canary_ingress_that_an_earlier_rollout_left_jams_its_namesake() {
     let found = |dump: String| rollcast("check --live -").stdin(dump).run().stdout;
     let rule = "nginx-canary-committed";
     found(dump.set("Rollout", "/metadata/uid", "another".into())).has(rule);
+    let former = dump.set("Rollout", "/metadata/uid", "another".into());
+    let mut former = documents(&former);
+    for object in former.iter_mut().filter(|one| one["kind"] == "Ingress") {
+        if let Some(name) = object.pointer_mut("/metadata/ownerReferences/0/name") {
+            *name = "former".into();
+        }
+    }
+    found(stream(&former)).has(rule);
     found(dump).lacks(rule);
 }

@@ -183,3 +183,14 @@ fn an_application_that_pulls_a_chart_deploys_no_folder_beside_it() {
     assert!(is_told(json!({"path": "."})));
     assert!(!is_told(json!({"path": ".", "chart": "web"})));
 }
+
+#[test]
+fn the_group_of_an_ignored_difference_is_a_glob_as_argo_cd_reads_it() {
+    let rules = |group: &str| {
+        let ignored = json!([{"group": group, "kind": "Ingress", "jsonPointers": ["/spec/rules"]}]);
+        let own = application(ignored, &["RespectIgnoreDifferences=true"]);
+        crate::check::rules_in(&(example("alb") + &own), "")
+    };
+    assert_ne!(rules("networking.k8s.io"), rules("other"));
+    assert_eq!(rules("networking.k8s.io{,x}"), rules("networking.k8s.io"));
+}

@@ -2,7 +2,7 @@
 //! ApplicationSets.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -49,6 +49,8 @@ pub struct Search<'a> {
     pub apps: BTreeMap<AppName, AppConfig>,
     /// The Applications and ApplicationSets that were taken, by name.
     taken: HashMap<String, Vec<Object>>,
+    /// How many sources build each chart or kustomization, be it as a part of another.
+    deployments: HashMap<PathBuf, usize>,
     /// For each app that deploys one Application and nothing else, that Application.
     only_child: HashMap<String, String>,
 }
@@ -69,6 +71,7 @@ impl<'a> Search<'a> {
             options,
             apps: BTreeMap::new(),
             taken: HashMap::new(),
+            deployments: HashMap::new(),
             only_child: HashMap::new(),
         }
     }
@@ -143,8 +146,23 @@ impl<'a> Search<'a> {
     }
 
     fn deployments_of(&self, folder: &Path) -> usize {
-        let sources = self.apps.values().flat_map(|app| &app.description.sources);
-        sources.filter(|source| source.path == folder).count()
+        self.deployments.get(folder).copied().unwrap_or(0)
+    }
+
+    fn count_deployments(&mut self, app: &Description) {
+        for source in &app.sources {
+            let mut folders = HashSet::from([source.path.clone()]);
+            if Tool::of_source(self.repository.root, source).is_some() {
+                // A chart is read as its folder, and a kustomization by its file.
+                for path in inputs(self.scan, &self.repository, source) {
+                    let folder = Tool::of_file(&path).and(path.parent());
+                    folders.insert(folder.unwrap_or(&path).into());
+                }
+            }
+            for folder in folders {
+                *self.deployments.entry(folder).or_default() += 1;
+            }
+        }
     }
 
     /// `parents` are the apps through which these objects came, outermost first.
@@ -202,6 +220,7 @@ impl<'a> Search<'a> {
                 self.unbuilt_objects(&app.description)
             });
         }
+        self.count_deployments(&app.description);
         let file = Path::new(&*application.origin.document.file).with_extension("");
         self.insert(app, parents.last().copied().unwrap_or(&display(&file)));
         self.refuse_cycle(application, &children)?;
