@@ -47,7 +47,7 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, deployed: &Deployed, repor
             && !trial.follows_weight(&example.request)
             && trial
                 .at_rest(&example.request)
-                .is_some_and(|reply| reply.reaches_rollout())
+                .is_some_and(|reply| reply.sends_to_rollout())
         {
             report.add(unmanaged(example, plan, deployed));
         }

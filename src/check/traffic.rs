@@ -5,7 +5,7 @@ use super::{Depth, Reporter, aborts, ongoing::Ongoing, remedies};
 use crate::{
     forecast::{Forecast, Frame, RolloutPlan, Traffic},
     model::{Event, FrameName, Place, Problem, Rule, json::Json, words},
-    router::{Cluster, RefusedWrite},
+    router::{Cluster, RefusedWrite, Refuser},
 };
 
 pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut Reporter) {
@@ -29,6 +29,11 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut
         report_runs(frames, report, |frame| {
             unreachable_weight(forecast, plan, frame)
         });
+    }
+    // The controller writes nothing for a maximum that it refuses.
+    let maximum = plan.rollout.place("trafficRouting.maxTrafficWeight");
+    if report.has(Rule::RouterCannot, &maximum) {
+        return;
     }
     report_runs(frames, report, |frame| {
         let name = frame.moment.name;
@@ -155,12 +160,18 @@ fn refused_write(plan: &RolloutPlan, objects: &Cluster) -> Option<RefusedWrite> 
 }
 
 fn jam(refused: RefusedWrite, when: &str, step: Place) -> Problem {
+    let (rule, outcome) = match refused.by {
+        Refuser::ApiServer => (
+            Rule::RouterJams,
+            "the write is refused and the rollout jams",
+        ),
+        Refuser::Aws => (Rule::AlbLimit, "the load balancer stays as it was"),
+    };
     let message = format!(
-        "{when} the controller writes {}, so the write is refused and the rollout jams",
+        "{when} the controller writes {}, so {outcome}",
         refused.fault
     );
-    Rule::RouterJams
-        .at(step, message, refused.remedy)
+    rule.at(step, message, refused.remedy)
         .see(refused.place, "it writes here")
 }
 

@@ -257,7 +257,8 @@ impl Forecast {
         frames
     }
 
-    /// The objects at `weight`, as if a first step had set it.
+    /// The objects at `weight`, written straight to the routers: no step sets it, so the
+    /// controller is not run, and nothing that would stop it counts.
     pub fn at_weight(&self, plan: &RolloutPlan, weight: i32) -> Result<Cluster> {
         let mut objects = self.rest.only(&plan.keys);
         plan.check_weight(weight)?;

@@ -36,10 +36,19 @@ pub enum Behind {
 }
 
 impl Reply {
+    /// Whether some part of such requests goes to the Rollout.
+    pub fn sends_to_rollout(&self) -> bool {
+        self.has_delivery(|delivery| delivery.to.share > 0.0)
+    }
+
     /// Whether a backend is the Rollout's, whatever its weight.
     pub fn reaches_rollout(&self) -> bool {
+        self.has_delivery(|_| true)
+    }
+
+    fn has_delivery(&self, counts: fn(&Delivery) -> bool) -> bool {
         let mut all = self.deliveries.iter().chain(&self.mirrors);
-        all.any(|delivery| delivery.behind != Behind::Others)
+        all.any(|delivery| delivery.behind != Behind::Others && counts(delivery))
             || matches!(self.answer.outcome, Outcome::NoPods(_))
     }
 }

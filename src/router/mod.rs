@@ -31,7 +31,7 @@ use crate::{
     timeline::{Op, RunningExperiment, Wiring},
 };
 
-/// Why the API server or a webhook would refuse an object that a router has written.
+/// Why an object that a router has written would be refused.
 pub type WriteCheck = fn(&Object) -> Option<RefusedWrite>;
 
 /// The controller's side of a router, for one Rollout.
@@ -58,7 +58,16 @@ pub trait Router: Send + Sync {
     }
 }
 
+#[derive(Clone, Copy)]
+pub enum Refuser {
+    /// Or a webhook. The controller tries again and again.
+    ApiServer,
+    /// The object is stored, and the controller goes on.
+    Aws,
+}
+
 pub struct RefusedWrite {
+    pub by: Refuser,
     pub place: Place,
     /// What the object would have, such as "18 rules, and 16 are allowed".
     pub fault: String,

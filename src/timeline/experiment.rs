@@ -31,7 +31,7 @@ impl Variant {
 
 impl RunningExperiment {
     /// That of a step, in an update of a Rollout at rest.
-    pub fn of_update(step: usize) -> RunningExperiment {
+    pub(super) fn of_update(step: usize) -> RunningExperiment {
         RunningExperiment {
             step,
             canary: Revision::New,

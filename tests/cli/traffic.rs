@@ -937,3 +937,62 @@ fn an_alb_action_that_a_step_writes_has_the_limits_of_any_other() {
     let app = read("fixtures/routes/alb-max-traffic-weight/app.yaml");
     assert_finds(&app, "", "alb-limit", "and AWS allows 0 to 999");
 }
+
+#[test]
+fn a_full_promotion_can_write_an_alb_weight_that_aws_refuses() {
+    let steps = json!([{"setCanaryScale": {"replicas": 16}}, {"setWeight": 20}, {"pause": {}}]);
+    let app = example("alb")
+        .canary("steps", steps)
+        .canary("dynamicStableScale", true.into());
+    assert_finds(&app, "--controller 1.8", "alb-limit", "the weight -100");
+    assert!(!rules_in(&app, "").contains("alb-limit"));
+}
+
+#[test]
+fn a_backend_with_no_weight_is_no_way_past_the_weights() {
+    let is_told = |weight: i32| {
+        let group =
+            |name, weight| json!({"serviceName": name, "servicePort": 80, "weight": weight});
+        let groups = [group("other", 100), group("storefront-stable", weight)];
+        let action = json!({"type": "forward", "forwardConfig": {"targetGroups": groups}});
+        let path = alb_path("/", "Prefix", "both", json!({"name": "use-annotation"}));
+        let rule = json!({"host": "legacy.example.com", "http": {"paths": [path]}});
+        let annotations = json!({
+            "alb.ingress.kubernetes.io/actions.both": action.to_string(),
+            "alb.ingress.kubernetes.io/target-type": "ip",
+        });
+        let legacy = json!({
+            "apiVersion": "networking.k8s.io/v1",
+            "kind": "Ingress",
+            "metadata": {"name": "legacy", "namespace": "shop", "annotations": annotations},
+            "spec": {"ingressClassName": "alb", "rules": [rule]},
+        });
+        rules_in(&(example("nginx") + &stream([&legacy])), "").contains("unmanaged-backend")
+    };
+    assert!(is_told(1));
+    assert!(!is_told(0));
+}
+
+#[test]
+fn a_route_that_gets_no_header_rule_has_no_backend_to_miss() {
+    let to = |name| json!({"name": name, "namespace": "shop", "port": 80});
+    let header = json!({"headerName": "a", "headerValue": {"exact": "1"}});
+    let steps = json!([{"setWeight": 10}, {"setHeaderRoute": {"name": "a", "match": [header]}}]);
+    let plugin = "trafficRouting/plugins/argoproj-labs~1gatewayAPI";
+    let routes = json!([{"name": "accounts", "useHeaderRoutes": true}]);
+    let app = example("gateway")
+        .set("HTTPRoute", "/metadata/namespace", "edge".into())
+        .canary(plugin, json!({"namespace": "edge", "httpRoutes": routes}))
+        .canary("trafficRouting/managedRoutes", json!([{"name": "a"}]))
+        .canary("steps", steps);
+    let is_told = |rules: Value| {
+        let app = app.set("HTTPRoute", "/spec/rules", rules);
+        let found = rollcast("check -").stdin(app).run().stdout;
+        found.contains("backend no namespace")
+    };
+    let [stable, canary] = ["accounts-stable", "accounts-canary"].map(to);
+    assert!(is_told(json!([{"backendRefs": [stable, canary]}])));
+    assert!(!is_told(
+        json!([{"backendRefs": [stable]}, {"backendRefs": [to("other"), canary]}])
+    ));
+}

@@ -1,8 +1,15 @@
 //! What AWS refuses in one listener rule, or in its action.
 
 use crate::{
-    model::{Place, Problem, Rule},
-    router::alb::balancer::{Condition, ListenerRule},
+    model::{Object, Place, Problem, Rule},
+    router::{
+        RefusedWrite, Refuser,
+        alb::{
+            balancer::{Action, Condition, ListenerRule, Member, Target},
+            config::{prefix_of_actions, recorded},
+        },
+    },
+    traffic::OwnedIngress,
 };
 
 const MOST_TARGETS: usize = 5;
@@ -22,24 +29,45 @@ pub fn over_limit(rule: &ListenerRule, place: impl FnOnce() -> Place) -> Option<
     Some(Rule::AlbLimit.at(place(), message, remedy))
 }
 
-/// For an action whose target groups have these weights.
-pub fn action_over_limit(
-    mut weights: impl ExactSizeIterator<Item = i64>,
-    place: impl FnOnce() -> Place,
-) -> Option<Problem> {
-    let count = weights.len();
-    let (what, remedy) = match weights.find(|weight| !(0..=HIGHEST_WEIGHT).contains(weight)) {
-        _ if count > MOST_TARGETS => (
-            format!("{count} target groups, and AWS allows {MOST_TARGETS}"),
-            "use fewer; beside stable and canary, an experiment can weight 3 templates",
-        ),
-        Some(weight) => (
-            format!("the weight {weight}, and AWS allows 0 to {HIGHEST_WEIGHT}"),
-            "use smaller weights; those of a step must not add up to more than 100",
-        ),
-        None => return None,
-    };
+pub fn action_over_limit(targets: &[Target], place: impl FnOnce() -> Place) -> Option<Problem> {
+    let (what, remedy) = action_fault(targets)?;
     Some(Rule::AlbLimit.at(place(), format!("the action has {what}"), remedy))
+}
+
+/// The first action of the controller's own that AWS refuses.
+pub fn refused_write(ingress: &Object) -> Option<RefusedWrite> {
+    let prefix = prefix_of_actions(&ingress.value)?;
+    let recorded = recorded(&ingress.value);
+    let member = Member::new(OwnedIngress { ingress, prefix });
+    member.backends().find_map(|(backend, settings, path)| {
+        let Action::Forward { targets, .. } = &settings.action else {
+            return None;
+        };
+        let is_written = recorded.contains(&format!("{prefix}/actions.{}", backend.service));
+        let (fault, remedy) = action_fault(targets).filter(|_| is_written)?;
+        Some(RefusedWrite {
+            by: Refuser::Aws,
+            place: member.backend_place(path),
+            fault,
+            remedy,
+        })
+    })
+}
+
+fn action_fault(targets: &[Target]) -> Option<Fault> {
+    if targets.len() > MOST_TARGETS {
+        let what = format!(
+            "{} target groups, and AWS allows {MOST_TARGETS}",
+            targets.len()
+        );
+        let remedy = "use fewer; beside stable and canary, an experiment can weight 3 templates";
+        return Some((what, remedy));
+    }
+    let mut weights = targets.iter().map(Target::weight);
+    let weight = weights.find(|weight| !(0..=HIGHEST_WEIGHT).contains(weight))?;
+    let what = format!("the weight {weight}, and AWS allows 0 to {HIGHEST_WEIGHT}");
+    let remedy = "use smaller weights; those of a step must not add up to more than 100";
+    Some((what, remedy))
 }
 
 fn value_fault(rule: &ListenerRule) -> Option<Fault> {

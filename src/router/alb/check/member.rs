@@ -38,8 +38,7 @@ pub fn check(member: &Member, app: &App, writers: &Writers, report: &mut Reporte
                 if !is_sticky {
                     report.extend(usage.sticky_groups(targets, app));
                 }
-                let weights = targets.iter().map(Target::weight);
-                report.extend(action_over_limit(weights, || usage.place("")));
+                report.extend(action_over_limit(targets, || usage.place("")));
             }
             _ => {}
         }

@@ -8,6 +8,8 @@ mod shadow;
 
 use std::collections::HashMap;
 
+pub use limits::refused_write;
+
 use super::{
     balancer,
     config::{AlbConfig, action_of},

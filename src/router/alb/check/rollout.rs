@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Writers, header_routes, limits::action_over_limit};
+use super::{Writers, header_routes};
 use crate::{
     model::{
-        CanaryRollout, FrameName, Key, Kind, Place, Problem, Reporter, Rule, Side, annotation,
+        CanaryRollout, FrameName, Key, Kind, Place, Problem, Reporter, Rule, annotation,
         ingress::{Backend, Path},
         words,
     },
@@ -14,11 +14,9 @@ use crate::{
         alb::{
             balancer::{Group, Member, Settings},
             config::{AlbConfig, INGRESS_CONTROLLER, USE_ANNOTATION},
-            controller::target_groups,
         },
         services, stable_services,
     },
-    timeline::RunningExperiment,
     traffic::OwnedIngress,
 };
 
@@ -100,7 +98,6 @@ pub fn check(
             }
         }
     }
-    check_actions(plan, report);
     check_experiments(rollout, config, report);
     header_routes::check_limits(installed, rollout, config, report);
     report.extend(stickiness(plan, config));
@@ -204,34 +201,6 @@ fn unmanaged(
             rollout.place("trafficRouting.alb"),
             "what the controller manages",
         )
-}
-
-/// The weighted action as each step has it. The first that AWS refuses is enough to tell.
-fn check_actions(plan: &Planned, report: &mut Reporter) {
-    let rollout = plan.rollout;
-    let refused = rollout.frames_as_written().find_map(|frame| {
-        let (weight, experiment) = match frame {
-            FrameName::Step(step) => (
-                plan.controller.weight_at(step),
-                Some(RunningExperiment::of_update(step)),
-            ),
-            FrameName::Full => (plan.controller.weight_at_full(), None),
-            _ => return None,
-        };
-        let groups = target_groups(rollout, weight, Side::default(), experiment);
-        let weights = groups.iter().map(|(_, weight)| i64::from(*weight));
-        Some((
-            frame,
-            action_over_limit(weights, || rollout.frame_place(frame))?,
-        ))
-    });
-    // The controller writes no action for a maximum that it refuses.
-    let maximum = || rollout.place("trafficRouting.maxTrafficWeight");
-    if let Some((frame, problem)) = refused
-        && !report.has(Rule::RouterCannot, &maximum())
-    {
-        report.add_in([frame], problem);
-    }
 }
 
 fn check_experiments(rollout: &CanaryRollout, config: &AlbConfig, report: &mut Reporter) {

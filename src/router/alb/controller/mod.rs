@@ -4,10 +4,7 @@ mod action;
 mod ingress;
 mod jam;
 
-use std::{
-    borrow::Cow,
-    collections::{BTreeSet, HashMap},
-};
+use std::collections::{BTreeSet, HashMap};
 
 pub use action::take_weights;
 pub use ingress::gets_path;
@@ -16,10 +13,11 @@ use super::config::{AlbConfig, MANAGED, backends, uses};
 use crate::{
     model::{
         App, CanaryRollout, Failure, HeaderRoute, Key, Kind, Object, Place, Problem, Rule, Side,
-        words,
+        Step, words,
     },
     router::{
-        Cluster, OpenRouter, Opened, Router, Setup, experiment_weights, no_backend, services,
+        Cluster, OpenRouter, Opened, Router, Setup, WriteCheck, experiment_weights, no_backend,
+        services,
     },
     timeline::{Op, RunningExperiment, Targets, Wiring, Writable},
 };
@@ -196,6 +194,13 @@ impl Router for Alb {
             .collect()
     }
 
+    fn write_check(&self) -> Option<WriteCheck> {
+        // Trying every frame is dear, and plain percentages over two Services always fit.
+        let is_plain = |step: &Step| step.experiment.is_none() && step.set_canary_scale.is_none();
+        let fits = self.rollout.max_weight() == 100 && self.rollout.steps().iter().all(is_plain);
+        (!fits).then_some(super::check::refused_write)
+    }
+
     fn disown(&self, object: &mut Object) {
         object.remove_annotation(MANAGED);
     }
@@ -248,25 +253,19 @@ impl Alb {
         side: Side,
         experiment: Option<RunningExperiment>,
     ) -> String {
-        let groups = target_groups(&self.rollout, weight, side, experiment);
-        let groups = Vec::from_iter(groups.iter().map(|(name, weight)| (&**name, *weight)));
+        let (stable, canary) = services(&self.rollout, Some(side));
+        let experiments = experiment_weights(&self.rollout, experiment);
+        let mut groups = vec![(canary, weight)];
+        groups.extend(
+            experiments
+                .iter()
+                .map(|(service, weight)| (service.as_str(), *weight)),
+        );
+        // 100 whatever maxTrafficWeight says, and not clamped.
+        let rest = groups
+            .iter()
+            .fold(100i32, |rest, (_, weight)| rest.wrapping_sub(*weight));
+        groups.push((stable, rest));
         action::forward(&groups, &self.config)
     }
-}
-
-/// The Services of the weighted action, each with its weight.
-pub fn target_groups(
-    rollout: &CanaryRollout,
-    weight: i32,
-    side: Side,
-    experiment: Option<RunningExperiment>,
-) -> Vec<(Cow<'_, str>, i32)> {
-    let (stable, canary) = services(rollout, Some(side));
-    let mut groups = vec![(canary.into(), weight)];
-    let experiments = experiment_weights(rollout, experiment).into_iter();
-    groups.extend(experiments.map(|(service, weight)| (service.into(), weight)));
-    // 100 whatever maxTrafficWeight says, and not clamped.
-    let weights = groups.iter().map(|(_, weight)| *weight);
-    groups.push((stable.into(), weights.fold(100, i32::wrapping_sub)));
-    groups
 }

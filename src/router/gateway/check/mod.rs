@@ -130,6 +130,9 @@ fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<
     let (step, header_route) = first.filter(|_| route.takes_header_routes)?;
     let step = rollout.step_place(step).key("setHeaderRoute");
     let (_, canary) = services(rollout, None);
+    rules(&object.value)
+        .iter()
+        .find(|rule| plugin.gets_header_route(rule))?;
     // Where the Rollout states none, the backends have the finding, with the right remedy.
     if route.key.namespace != rollout.key().namespace && rollout.object.origin.has_namespace {
         let message = format!(

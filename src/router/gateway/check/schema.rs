@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     model::{Object, json::Json, names},
-    router::{RefusedWrite, gateway::controller::rules},
+    router::{RefusedWrite, Refuser, gateway::controller::rules},
 };
 
 /// Of rules in a route, of backends in a rule, and of headers in a match.
@@ -21,6 +21,7 @@ pub fn refused_write(route: &Object) -> Option<RefusedWrite> {
     let rules = rules(&route.value);
     let (fault, remedy) = too_many(rules).or_else(|| rules.iter().find_map(rule_fault))?;
     Some(RefusedWrite {
+        by: Refuser::ApiServer,
         place: route.place("spec.rules"),
         fault,
         remedy,

@@ -12,7 +12,7 @@ use super::controller::{
 };
 use crate::{
     model::{App, Object, Problem, Rule, Side, json::Json, words},
-    router::{RefusedWrite, weight_committed},
+    router::{RefusedWrite, Refuser, weight_committed},
     timeline::Revision,
 };
 
@@ -46,6 +46,7 @@ pub fn refused_write(object: &Object) -> Option<RefusedWrite> {
     let mut weights = routes.flat_map(|route| route["route"].items()).map(weight);
     let negative = weights.find(|weight| *weight < 0)?;
     Some(RefusedWrite {
+        by: Refuser::ApiServer,
         place: object.place("spec"),
         fault: format!("the weight {negative}"),
         remedy: "keep the sum of the weights at 100 or less, or run controller 1.9 or later",
