@@ -1,11 +1,13 @@
 //! The ConfigMaps and Secrets that the running pods read. Keys are named, and values never.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
 use super::{Effect, Risk, Side, Sides};
-use crate::model::{ConfigRef, Key, Object, Segment, json::Json, stored_data, words};
+use crate::model::{
+    ConfigRef, FETCHED_KEYS, Key, Object, Segment, config_entries, json::Json, words,
+};
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
     let new_references = ConfigRef::all(sides.after.rollout.template());
@@ -59,7 +61,7 @@ fn in_place(
     }
     let mut changed = changed_keys(before, after);
     if let Some(read) = keys_read(sides.before.rollout.template(), reference) {
-        changed.retain(|key| read.contains(&key.as_str()));
+        changed.retain(|key| key == FETCHED_KEYS || read.contains(&key.as_str()));
     }
     if changed.is_empty() {
         return None;
@@ -97,21 +99,9 @@ fn keys_read<'a>(template: &'a Value, reference: &ConfigRef) -> Option<Vec<&'a s
 }
 
 fn changed_keys(before: &Object, after: &Object) -> BTreeSet<String> {
-    let before = entries(&before.value);
-    let after = entries(&after.value);
+    let before = config_entries(&before.value);
+    let after = config_entries(&after.value);
     let keys = before.keys().chain(after.keys());
     let changed = keys.filter(|key| before.get(*key) != after.get(*key));
     changed.map(|key| key.to_string()).collect()
-}
-
-/// The content by key, be it stored, sealed or fetched.
-fn entries(object: &Value) -> BTreeMap<&str, Value> {
-    let mut entries = stored_data(object);
-    for (key, sealed) in object.at("spec.encryptedData").entries() {
-        entries.insert(key, sealed.clone());
-    }
-    for fetched in object.at("spec.data").items() {
-        entries.insert(fetched["secretKey"].text(), fetched["remoteRef"].clone());
-    }
-    entries
 }

@@ -42,12 +42,13 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
                     effects.extend(edits(&name, before, after));
                 }
             }
-            (Some(_), None) => {
+            (Some(gone), None) => {
                 // It may only have another name.
                 let count = |all: &BTreeMap<MetricKey, _>| {
                     all.keys().filter(|key| key.1 == template).count()
                 };
-                let risk = (count(&after) < count(&before)).then_some(Risk::FewerGates);
+                let is_loss = count(&after) < count(&before) && gone.iter().any(|one| guards(one));
+                let risk = is_loss.then_some(Risk::FewerGates);
                 effects.push(Effect::new(risk, format!("{name} is removed")));
             }
             (None, _) => effects.push(Effect::plain(format!("{name} is added"))),
@@ -154,11 +155,16 @@ fn arguments(sides: &Sides) -> Vec<Effect> {
     effects
 }
 
+/// One that can abort nothing is no gate to lose.
+fn guards(metric: &Metric) -> bool {
+    metric.abort().earliest().is_some()
+}
+
 fn edits(name: &str, before: &Metric, after: &Metric) -> Vec<Effect> {
     let mut effects = Vec::new();
     let mut add = |is_weaker: bool, text: String| {
         let verb = if is_weaker { "is weaker" } else { "changes" };
-        let risk = is_weaker.then_some(Risk::FewerGates);
+        let risk = (is_weaker && guards(before)).then_some(Risk::FewerGates);
         effects.push(Effect::new(risk, format!("{name} {verb}: {text}")));
     };
     for Setting {

@@ -1,6 +1,9 @@
 //! The flags that every command shares, and how they become a job.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use crate::{
     model::{App, Failure, Problem, Result, Side, Version, limits, names, words},
@@ -234,10 +237,15 @@ impl Input {
             }
             replace(&mut source.helm.release, &self.release);
             replace(&mut source.cluster.kube_version, &self.kube_version);
-            source.directory.exclude.push(Exclude {
-                start: PathBuf::new(),
-                globs: exclude.clone(),
-            });
+            // A glob starts at the working directory or, as in the search, at the PATH.
+            let starts = BTreeSet::from([PathBuf::new(), read::clean(self.folder())]);
+            source
+                .directory
+                .exclude
+                .extend(starts.into_iter().map(|start| Exclude {
+                    start,
+                    globs: exclude.clone(),
+                }));
             // Among discovered apps, values are meant for the charts.
             let is_chart = || matches!(Tool::of_source(root, source), Some((Tool::Helm, _)));
             if app.discovered.is_none() || is_chart() {

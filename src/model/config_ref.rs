@@ -41,6 +41,23 @@ static SECRET_MAKERS: [Kind; 2] = [
     Kind::new("external-secrets.io", "ExternalSecret"),
 ];
 
+/// With this field an ExternalSecret fetches keys that it does not name, so it stands for any key.
+pub const FETCHED_KEYS: &str = "dataFrom";
+
+/// The content by key, be it stored or in one of the `SECRET_MAKERS`.
+pub fn config_entries(object: &Value) -> BTreeMap<&str, Value> {
+    let mut entries = stored_data(object);
+    for (key, sealed) in object.at("spec.encryptedData").entries() {
+        entries.insert(key, sealed.clone());
+    }
+    for fetched in object.at("spec.data").items() {
+        entries.insert(fetched["secretKey"].text(), fetched["remoteRef"].clone());
+    }
+    let fetched = &object["spec"][FETCHED_KEYS];
+    entries.extend((!fetched.is_null()).then(|| (FETCHED_KEYS, fetched.clone())));
+    entries
+}
+
 impl<'a> ConfigRef<'a> {
     /// The object of an app that supplies it to a Rollout's pods.
     pub fn source<'b>(&self, rollout: &Key, app: &'b App) -> Option<&'b Object> {

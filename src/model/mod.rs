@@ -40,7 +40,7 @@ pub use application::Application;
 pub use autoscaler::Autoscaler;
 pub use blue_green::{BlueGreen, PauseEnd};
 pub use canary::{Canary, CanaryRollout, Side, Threshold};
-pub use config_ref::{ConfigRef, stored_data};
+pub use config_ref::{ConfigRef, FETCHED_KEYS, config_entries, stored_data};
 pub use field_filter::FieldFilter;
 pub use frame::{At, Event, FrameName, Scenario};
 pub use gate::{Gate, GateKind};

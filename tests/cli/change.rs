@@ -1024,3 +1024,29 @@ fn a_selector_that_the_workload_lends_cannot_change_either() {
         );
     summary(&before, &after).has("spec.selector changes, which the API server refuses");
 }
+
+#[test]
+fn a_dry_run_that_is_loosened_is_no_lost_gate() {
+    let verdict = |app: &String| {
+        let metric = "/spec/metrics/0/failureLimit";
+        let sandbox = sides(app, &app.set("AnalysisTemplate", metric, 3.into()));
+        sandbox.rollcast("plan app.yaml --base base.yaml").output()
+    };
+    verdict(&example("nginx")).has("fewer gates");
+    let dry_run = json!([{"metricName": ".*"}]);
+    verdict(&example("nginx").canary("steps/3/analysis/dryRun", dry_run)).lacks("fewer gates");
+}
+
+#[test]
+fn an_external_secret_that_fetches_other_keys_changes_in_place() {
+    let app = |key: &str| {
+        let secret = json!({
+            "apiVersion": "external-secrets.io/v1",
+            "kind": "ExternalSecret",
+            "metadata": {"name": "database", "namespace": "shop"},
+            "spec": {"dataFrom": [{"extract": {"key": key}}]},
+        });
+        configured().set("Secret", "/metadata/name", "unread".into()) + &stream([&secret])
+    };
+    summary(&app("a"), &app("b")).has("ExternalSecret/database changes in place (dataFrom)");
+}

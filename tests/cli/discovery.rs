@@ -810,3 +810,16 @@ fn a_chart_of_apps_that_another_depends_on_is_not_built_again_alone() {
     );
     assert_eq!(names(sandbox.rollcast("apps")), ["root", "shop-prod"]);
 }
+
+#[test]
+fn an_exclude_starts_at_the_repository_for_its_applications_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/apps/shop/app.yaml", example("nginx"));
+    sandbox.write("repo/apps/shop/bad.yaml", "apiVersion: v1\nkind: [\n");
+    sandbox.write("repo/other/kustomization.yaml", "resources: []");
+    let source = json!({"path": "apps/shop"});
+    sandbox.write("repo/argocd/shop.yaml", application("shop", source));
+    sandbox.rollcast("plan repo").exits(2);
+    let plan = sandbox.rollcast("plan repo --exclude apps/shop/bad.yaml");
+    plan.output().has("storefront");
+}
