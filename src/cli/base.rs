@@ -1,12 +1,12 @@
 //! `--base`: the same flags, resolved in a commit's files or at another path.
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::{Terminal, input::Input};
 use crate::{
     model::{Failure, Problem, Result},
     pipeline::{Base, Job},
-    read::{self, Mirror, Root, config::AppConfig, git::Checkout},
+    read::{self, Mirror, Root, config::AppConfig, git::Checkout, whole},
 };
 
 /// An existing path wins over a ref.
@@ -89,8 +89,6 @@ fn in_place_of_input(path: &Path, input: &Input) -> Result<Job, Failure> {
 /// The working directory and the input for `copy`, which is another copy of the repository's root,
 /// or else of the folder that the input names.
 fn in_copy(input: &Input, copy: &Path, top: Option<&Path>) -> (PathBuf, Input) {
-    let whole =
-        |path: &Path| read::clean(&path::absolute(Path::new(".").join(path)).unwrap_or_default());
     let here = Path::new("");
     let below = |root: &Path, path: &Path| {
         let below = whole(path).strip_prefix(whole(root)).ok()?.to_owned();

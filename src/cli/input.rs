@@ -114,7 +114,7 @@ impl Input {
         };
         // Known before the search, so that the search leaves it out.
         root.leave_out(out);
-        let exclude = Globs::new(&self.exclude)?;
+        let exclude = self.excludes()?;
         let search = discover::Options {
             exclude: &exclude,
             may_fetch: self.fetch,
@@ -152,11 +152,22 @@ impl Input {
     pub fn dump(&self, path: &Path) -> Result<App, Failure> {
         let root = Root::default();
         let mut dump = AppConfig::from(Description::of_paths(&[path]));
-        self.override_in(&root, &mut dump, &Globs::new(&self.exclude)?);
+        self.override_in(&root, &mut dump, &self.excludes()?);
         for source in &mut dump.description.sources {
             source.helm = Helm::default();
         }
         Ok(dump.build(&root)?.app)
+    }
+
+    /// A glob starts at the working directory or at the PATH, for the search and the build alike.
+    fn excludes(&self) -> Result<Vec<Exclude>> {
+        let globs = Globs::new(&self.exclude)?;
+        let starts = BTreeSet::from([PathBuf::new(), read::clean(self.folder())]);
+        let from = |start| Exclude {
+            start,
+            globs: globs.clone(),
+        };
+        Ok(starts.into_iter().map(from).collect())
     }
 
     fn check(&self) -> Result<()> {
@@ -219,7 +230,7 @@ impl Input {
     }
 
     /// A flag wins over `rollcast.yaml`, and adds to its lists.
-    fn override_in(&self, root: &Root, app: &mut AppConfig, exclude: &Globs) {
+    fn override_in(&self, root: &Root, app: &mut AppConfig, exclude: &[Exclude]) {
         fn replace<T: Clone>(own: &mut Option<T>, flag: &Option<T>) {
             *own = flag.clone().or(own.take());
         }
@@ -237,15 +248,7 @@ impl Input {
             }
             replace(&mut source.helm.release, &self.release);
             replace(&mut source.cluster.kube_version, &self.kube_version);
-            // A glob starts at the working directory or, as in the search, at the PATH.
-            let starts = BTreeSet::from([PathBuf::new(), read::clean(self.folder())]);
-            source
-                .directory
-                .exclude
-                .extend(starts.into_iter().map(|start| Exclude {
-                    start,
-                    globs: exclude.clone(),
-                }));
+            source.directory.exclude.extend_from_slice(exclude);
             // Among discovered apps, values are meant for the charts.
             let is_chart = || matches!(Tool::of_source(root, source), Some((Tool::Helm, _)));
             if app.discovered.is_none() || is_chart() {

@@ -11,7 +11,7 @@ use std::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Globs;
+use super::{Globs, whole};
 use crate::model::AppName;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -75,12 +75,8 @@ impl Source {
 
     /// Whether a glob leaves out what lies at a path below the source's folder.
     pub fn excludes(&self, below: &Path) -> bool {
-        self.directory
-            .exclude
-            .iter()
-            .any(|Exclude { start, globs }| {
-                globs.exclude(self.path.strip_prefix(start).unwrap_or(&self.path), below)
-            })
+        let mut all = self.directory.exclude.iter();
+        all.any(|exclude| exclude.leaves_out(&self.path, below))
     }
 
     /// Argo CD cuts `1.31.2-eks-1` and `1.31+` to their numbers.
@@ -146,6 +142,20 @@ impl Walk {
 pub struct Exclude {
     pub start: PathBuf,
     pub globs: Globs,
+}
+
+impl Exclude {
+    /// For what lies at `below` in a walk of `folder`.
+    pub fn leaves_out(&self, folder: &Path, below: &Path) -> bool {
+        if self.globs.is_empty() {
+            return false;
+        }
+        // An Application's folder is named through the repository's top, as in `../here/app`.
+        let path = whole(&folder.join(below));
+        let from_start = path.strip_prefix(whole(&self.start));
+        let as_named = folder.strip_prefix(&self.start).unwrap_or(folder);
+        self.globs.exclude(as_named, below) || from_start.is_ok_and(|path| self.globs.matches(path))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -33,7 +33,7 @@ pub use mirror::Mirror;
 use objects::{Manifests, Medium};
 use rayon::prelude::*;
 pub use revisions::Revisions;
-pub use root::{Root, clean, relative};
+pub use root::{Root, clean, relative, whole};
 pub use text::{decode, display, file as text_of};
 use tools::Tool;
 

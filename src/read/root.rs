@@ -138,6 +138,11 @@ pub fn clean(path: &Path) -> PathBuf {
     cleaned
 }
 
+/// A path from the top of the file system, with no link resolved.
+pub fn whole(path: &Path) -> PathBuf {
+    clean(&std::path::absolute(Path::new(".").join(path)).unwrap_or_default())
+}
+
 /// An absolute path as it is reached from the working directory. Any other stays as it is, and so
 /// does one on another drive.
 pub fn relative(path: &Path) -> PathBuf {

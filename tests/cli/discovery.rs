@@ -823,3 +823,22 @@ fn an_exclude_starts_at_the_repository_for_its_applications_too() {
     let plan = sandbox.rollcast("plan repo --exclude apps/shop/bad.yaml");
     plan.output().has("storefront");
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_exclude_leaves_out_an_overlay_as_it_does_a_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/app.yaml", example("nginx"));
+    let app = |name| application(name, json!({"path": "shop"}));
+    sandbox.write("apps/one.yaml", app("one"));
+    sandbox.write("apps/old/two.yaml", app("two"));
+    sandbox.write("apps/old/built/three.yaml", app("three"));
+    sandbox.write(
+        "apps/old/built/kustomization.yaml",
+        "resources: [three.yaml]",
+    );
+    assert_eq!(
+        names(sandbox.rollcast("apps apps --exclude old/*")),
+        ["one"]
+    );
+}

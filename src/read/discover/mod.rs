@@ -15,7 +15,7 @@ use applications::{Search, inputs, makes_app, may_hold};
 use scan::{Mentions, Scan, is_library, objects_in};
 
 use super::{
-    Description, Globs, Reader, Root,
+    Description, Exclude, Reader, Root,
     argocd::Repository,
     config::{AppConfig, Listing},
     display,
@@ -28,7 +28,7 @@ use crate::model::{Problem, Result, words};
 /// What the flags say about a search.
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
-    pub exclude: &'a Globs,
+    pub exclude: &'a [Exclude],
     pub may_fetch: bool,
     /// Gives an app the user's settings, for the search to build an app of apps as a command will.
     pub settle: &'a dyn Fn(&mut AppConfig),

@@ -11,7 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::{
     model::{Object, Result, well_known::SECRET_TYPE},
     read::{
-        Globs, Root, Source, display,
+        Exclude, Root, Source, display,
         file::{is_marked, is_stray},
         objects::{self, Medium},
         root::clean,
@@ -89,7 +89,7 @@ impl Mentions {
 }
 
 impl Scan {
-    pub fn of(root: &Root, folder: &Path, exclude: &Globs) -> Scan {
+    pub fn of(root: &Root, folder: &Path, exclude: &[Exclude]) -> Scan {
         let Found {
             files: paths,
             mut links,
@@ -218,7 +218,7 @@ pub struct Found {
 
 /// Links are not followed, as what they lead to is found in its own place or is not the
 /// repository's.
-pub fn found_below(root: &Root, folder: &Path, exclude: &Globs) -> Found {
+pub fn found_below(root: &Root, folder: &Path, exclude: &[Exclude]) -> Found {
     let start = root.at(folder);
     let below = |entry: &DirEntry| {
         entry
@@ -232,7 +232,9 @@ pub fn found_below(root: &Root, folder: &Path, exclude: &Globs) -> Found {
             FOREIGN.iter().any(|name| entry.file_name() == *name)
                 || entry.path().join(".git").is_dir()
         };
-        let is_excluded = exclude.exclude(folder, &below(entry));
+        let is_excluded = exclude
+            .iter()
+            .any(|one| one.leaves_out(folder, &below(entry)));
         !is_excluded && !(entry.file_type().is_dir() && (is_foreign() || root.is_out(entry)))
     };
     let entries = WalkDir::new(&start)

@@ -6,7 +6,6 @@ use super::scan::found_below;
 use crate::{
     model::{Object, Problem, Result, Segment},
     read::{
-        Globs,
         application_set::{self, RepositoryFiles, Skip},
         argocd::Repository,
         display,
@@ -29,7 +28,7 @@ impl RepositoryFiles for Files<'_> {
     fn files(&self) -> &[String] {
         self.paths.get_or_init(|| {
             let Repository { root, top, .. } = self.repository;
-            let paths = found_below(root, top, &Globs::default()).files;
+            let paths = found_below(root, top, &[]).files;
             let from_top = |path: &Path| display(path.strip_prefix(top).unwrap_or(path));
             let mut paths: Vec<_> = paths.iter().map(|path| from_top(path)).collect();
             paths.sort_unstable();
