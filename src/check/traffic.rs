@@ -16,7 +16,7 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut
     let may_miss_weight = depth != Depth::Errors && !plan.controller.has_router();
     let may_be_refused = plan
         .rendered_routers()
-        .any(|one| one.write_check().is_some());
+        .any(|one| one.may_be_refused(plan.course()));
     if !may_miss_weight && !may_be_refused && !plan.may_fail_in(plan.course()) {
         return;
     }
@@ -32,7 +32,7 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut
     }
     // The controller writes nothing for a maximum that it refuses.
     let maximum = plan.rollout.place("trafficRouting.maxTrafficWeight");
-    if report.has(Rule::RouterCannot, &maximum) {
+    if !may_be_refused || report.has(Rule::RouterCannot, &maximum) {
         return;
     }
     report_runs(frames, report, |frame| {
@@ -182,8 +182,7 @@ fn refused_promotion(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
         return None;
     };
     let state = &frame.moment.state;
-    let is_oversized = state.pods(state.newest()).available > plan.rollout.replicas;
-    if !is_oversized || refused_write(plan, &frame.objects).is_some() {
+    if !state.is_oversized(&plan.rollout) || refused_write(plan, &frame.objects).is_some() {
         return None;
     }
     let mut objects = frame.objects.clone();

@@ -5,7 +5,7 @@ use super::{Behind, Forecast, Reply, RolloutPlan};
 use crate::{
     model::{FrameName, Kind, ServiceRole},
     router::Cluster,
-    timeline::{Moment, Selects, State, Update, without_dust},
+    timeline::{Moment, Role, Selects, State, Update, without_dust},
     traffic::Outcome,
 };
 
@@ -118,18 +118,14 @@ impl Traffic {
     /// ready pods.
     pub fn assumed(plan: &RolloutPlan, state: &State) -> Traffic {
         let mut traffic = Traffic::default();
-        let destinations = match plan.controller.destinations(state) {
-            Some([stable, canary]) => vec![
-                ("stable", stable.selects, stable.share),
-                ("canary", canary.selects, canary.share),
-            ],
-            None => vec![(plan.rollout.name(), state.unrouted(), 1.0)],
-        };
-        for (name, selects, share) in destinations {
-            traffic.send(share, name, Behind::Rollout(selects), state);
-        }
-        for to in plan.controller.experiments(state) {
-            traffic.send(to.share, "", Behind::experiment(to.selects), state);
+        for to in plan.controller.all_destinations(state) {
+            let (name, behind) = match to.role {
+                Role::Stable => ("stable", Behind::Rollout(to.selects)),
+                Role::Canary => ("canary", Behind::Rollout(to.selects)),
+                Role::Unrouted => (plan.rollout.name(), Behind::Rollout(to.selects)),
+                Role::Experiment => ("", Behind::experiment(to.selects)),
+            };
+            traffic.send(to.share, name, behind, state);
         }
         traffic.rounded()
     }

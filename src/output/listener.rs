@@ -4,7 +4,7 @@ use serde::Serialize;
 use similar::{Algorithm, ChangeTag};
 
 use super::paint::columns;
-use crate::{model::words, router::ListedRule};
+use crate::{model::words, router::ListedRule, traffic::TotalWeight};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -60,7 +60,7 @@ fn conditions(rules: &[ListedRule]) -> Vec<&str> {
 
 impl RuleChange {
     fn new(status: Status, index: usize, old: &ListedRule, new: &ListedRule) -> RuleChange {
-        let total: f64 = new.targets.iter().map(|(_, weight)| *weight as f64).sum();
+        let total = TotalWeight::of(new.targets.iter().map(|(_, weight)| *weight as f64));
         let mut unpaired = old.targets.clone();
         let mut targets = Vec::new();
         for (name, weight) in &new.targets {
@@ -94,12 +94,12 @@ impl RuleChange {
 }
 
 impl TargetChange {
-    fn new(name: &str, was: i64, weight: i64, total: f64) -> TargetChange {
+    fn new(name: &str, was: i64, weight: i64, total: Option<TotalWeight>) -> TargetChange {
         TargetChange {
             name: name.into(),
             was: (was != weight).then_some(was),
             weight,
-            share: weight as f64 / total.max(1.0),
+            share: total.map_or(0.0, |total| total.share_of(weight as f64)),
         }
     }
 }

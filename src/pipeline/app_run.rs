@@ -19,7 +19,8 @@ pub struct AppRun<'a> {
     /// The app in the base or the dump that it is synced onto, and what the sync does.
     pub(super) before: Option<Forecast>,
     pub(super) change: AppChange,
-    /// It is built into the same objects as in the base, and so is only counted.
+    /// It is built into the same objects as in the base, and so a plan only counts it. `check` still
+    /// looks, as the text alone can have a finding, such as a key given twice.
     pub(super) is_unchanged: bool,
     pub(super) holds: HashMap<Key, HoldInForce>,
     paint: Paint,

@@ -28,7 +28,7 @@ use setup::Setup;
 
 use crate::{
     model::{App, CanaryRollout, Failure, Key, Object, Place, Problem, ServiceRole, Side},
-    timeline::{Op, RunningExperiment, Wiring},
+    timeline::{Moment, Op, RunningExperiment, Wiring},
 };
 
 /// Why an object that a router has written would be refused.
@@ -55,6 +55,12 @@ pub trait Router: Send + Sync {
     /// Set if its objects have a schema that a write can break.
     fn write_check(&self) -> Option<WriteCheck> {
         None
+    }
+
+    /// Whether a write may be refused in these moments, or in a full promotion from one of them.
+    /// Trying each is dear.
+    fn may_be_refused(&self, _moments: &[Moment]) -> bool {
+        self.write_check().is_some()
     }
 }
 

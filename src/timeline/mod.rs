@@ -28,7 +28,7 @@ pub use observe::KnownRevision;
 pub use quirks::Quirks;
 pub use revision::{Revision, Selects};
 pub use run::Moment;
-pub use share::without_dust;
+pub use share::{Role, without_dust};
 pub use stall::Stall;
 pub use state::{ReplicaSet, State};
 

@@ -6,9 +6,19 @@
 use super::{Controller, Revision, RunningExperiment, Selects, State, Targets};
 use crate::model::ServiceRole;
 
-/// One of the router's two destinations.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Stable,
+    Canary,
+    Experiment,
+    /// With no router, the one way in.
+    Unrouted,
+}
+
+/// Where the controller means a part of the traffic to go.
 #[derive(Clone, Copy)]
 pub struct Destination {
+    pub role: Role,
     pub selects: Selects,
     pub share: f64,
 }
@@ -66,28 +76,41 @@ impl Controller {
         let taken: f64 = self.experiments(state).map(|to| to.share).sum();
         Some([
             Destination {
+                role: Role::Stable,
                 selects: stable,
                 share: (1.0 - share - taken).max(0.0),
             },
             Destination {
+                role: Role::Canary,
                 selects: canary,
                 share,
             },
         ])
     }
 
+    pub fn all_destinations(&self, state: &State) -> impl Iterator<Item = Destination> {
+        let routed = self.destinations(state);
+        let unrouted = routed.is_none().then(|| Destination {
+            role: Role::Unrouted,
+            selects: state.unrouted(),
+            share: 1.0,
+        });
+        routed
+            .into_iter()
+            .flatten()
+            .chain(unrouted)
+            .chain(self.experiments(state))
+    }
+
     /// The share that the new revision is meant to have. The weight alone does not say: after
     /// promotion it is 0, and all goes to new pods. With no router it is the ratio of the pods.
     pub fn intended_share(&self, state: &State) -> f64 {
-        let Some(destinations) = self.destinations(state) else {
-            return state.new_part(state.unrouted());
-        };
-        let all = destinations.into_iter().chain(self.experiments(state));
+        let all = self.all_destinations(state);
         without_dust(all.map(|to| state.new_part(to.selects) * to.share).sum())
     }
 
     /// The destinations of a running experiment.
-    pub fn experiments(&self, state: &State) -> impl Iterator<Item = Destination> {
+    fn experiments(&self, state: &State) -> impl Iterator<Item = Destination> {
         self.variants(state.written.and_then(|written| written.experiment))
     }
 
@@ -103,6 +126,7 @@ impl Controller {
             .into_iter()
             .flat_map(|one| one.variants(&self.rollout));
         variants.map(|variant| Destination {
+            role: Role::Experiment,
             selects: variant.selects(),
             share: self.fraction(variant.weight),
         })

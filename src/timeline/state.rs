@@ -199,6 +199,11 @@ impl State {
         self.stable == Some(self.current)
     }
 
+    /// Whether the newest revision has more ready pods than the Rollout has replicas.
+    pub fn is_oversized(&self, rollout: &Rollout) -> bool {
+        self.pods(self.newest()).available > rollout.replicas
+    }
+
     /// Whether an update has reached its end: it is stable, and for blue-green also active.
     pub fn is_through(&self, rollout: &Rollout) -> bool {
         self.is_promoted() && (rollout.canary().is_some() || self.is_active())

@@ -115,16 +115,31 @@ impl Destination {
     }
 }
 
+/// The weights of one rule, of which each target gets its share. A negative one counts as 0.
+#[derive(Clone, Copy)]
+pub struct TotalWeight(f64);
+
+impl TotalWeight {
+    /// None if no weight is above 0.
+    pub fn of(weights: impl Iterator<Item = f64>) -> Option<TotalWeight> {
+        let total: f64 = weights.map(|weight| weight.max(0.0)).sum();
+        (total > 0.0).then_some(TotalWeight(total))
+    }
+
+    pub fn share_of(self, weight: f64) -> f64 {
+        weight.max(0.0) / self.0
+    }
+}
+
 impl Outcome {
     /// Turns each `share` from a weight into a share. With no weight above 0, the answer is
     /// `status`.
     pub fn by_weight(mut weighted: Vec<Destination>, status: u16) -> Outcome {
-        let total: f64 = weighted.iter().map(|to| to.share.max(0.0)).sum();
-        if total == 0.0 {
+        let Some(total) = TotalWeight::of(weighted.iter().map(|to| to.share)) else {
             return Outcome::Status(status);
-        }
+        };
         for to in &mut weighted {
-            to.share = to.share.max(0.0) / total;
+            to.share = total.share_of(to.share);
         }
         Outcome::Forward(weighted)
     }

@@ -10,7 +10,7 @@ mod request;
 
 use std::collections::BTreeMap;
 
-pub use answer::{Answer, Destination, Miss, Outcome, Subset, Tests, nearness};
+pub use answer::{Answer, Destination, Miss, Outcome, Subset, Tests, TotalWeight, nearness};
 pub use deployed::Deployed;
 pub use owners::{IngressController, NamedIngresses, OwnedIngress, Owners};
 pub use request::Request;

@@ -996,3 +996,20 @@ fn a_route_that_gets_no_header_rule_has_no_backend_to_miss() {
         json!([{"backendRefs": [stable]}, {"backendRefs": [to("other"), canary]}])
     ));
 }
+
+#[test]
+fn least_pods_above_the_replicas_can_give_an_alb_a_negative_weight() {
+    let app = example("alb")
+        .set("Rollout", "/spec/replicas", 2.into())
+        .canary("steps", json!([{"setWeight": 20}, {"pause": {}}]))
+        .canary("dynamicStableScale", true.into())
+        .canary("minPodsPerReplicaSet", 3.into());
+    assert_finds(&app, "--controller 1.8", "alb-limit", "the weight -50");
+}
+
+#[test]
+fn the_page_gives_a_negative_weight_no_share() {
+    let app = read("fixtures/routes/alb-max-traffic-weight/app.yaml");
+    let page = rollcast("plan - --format html").stdin(app).run().stdout;
+    page.has("-900").lacks("-900%");
+}

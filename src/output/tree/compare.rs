@@ -191,7 +191,7 @@ fn leftovers<'a>(
 }
 
 fn owner(file: &Path, path: &str) -> Result<Option<AppName>> {
-    if !path.ends_with(".yaml") && !path.ends_with(".md") {
+    if !marker::may_be_generated(path) {
         return Ok(None);
     }
     Ok(marker::owner(path, &start_of(file)?))

@@ -68,3 +68,8 @@ pub fn owner(path: &str, text: &str) -> Option<AppName> {
     let name = percent_decode_str(app.strip_prefix(" for app ")?).decode_utf8_lossy();
     Some(AppName::Named(name.into()))
 }
+
+/// Whether a tree holds files of this kind. No other is ever stale or pruned.
+pub fn may_be_generated(path: &str) -> bool {
+    path.ends_with(".yaml") || path.ends_with(".md")
+}

@@ -143,6 +143,7 @@ impl Folder {
 
     fn add(&mut self, name: &str, body: &str) {
         let path = format!("{}/{name}", self.path);
+        debug_assert!(marker::may_be_generated(&path));
         let text = marker::line(&path, &self.app) + body;
         self.files.push((path, text));
     }

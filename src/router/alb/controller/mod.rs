@@ -13,13 +13,13 @@ use super::config::{AlbConfig, MANAGED, backends, uses};
 use crate::{
     model::{
         App, CanaryRollout, Failure, HeaderRoute, Key, Kind, Object, Place, Problem, Rule, Side,
-        Step, words,
+        words,
     },
     router::{
         Cluster, OpenRouter, Opened, Router, Setup, WriteCheck, experiment_weights, no_backend,
         services,
     },
-    timeline::{Op, RunningExperiment, Targets, Wiring, Writable},
+    timeline::{Moment, Op, RunningExperiment, Targets, Wiring, Writable},
 };
 
 pub struct Alb {
@@ -195,10 +195,17 @@ impl Router for Alb {
     }
 
     fn write_check(&self) -> Option<WriteCheck> {
-        // Trying every frame is dear, and plain percentages over two Services always fit.
-        let is_plain = |step: &Step| step.experiment.is_none() && step.set_canary_scale.is_none();
-        let fits = self.rollout.max_weight() == 100 && self.rollout.steps().iter().all(is_plain);
-        (!fits).then_some(super::check::refused_write)
+        Some(super::check::refused_write)
+    }
+
+    /// A percentage over two Services always fits.
+    fn may_be_refused(&self, moments: &[Moment]) -> bool {
+        moments.iter().any(|Moment { state, .. }| {
+            let is_plain = state.written.is_none_or(|written| {
+                written.experiment.is_none() && (0..=100).contains(&written.weight)
+            });
+            !is_plain || state.is_oversized(&self.rollout)
+        })
     }
 
     fn disown(&self, object: &mut Object) {

@@ -133,6 +133,7 @@ impl Plugin {
             .rollout
             .container_ports()
             .find(|port| port["name"] == "http" && port["containerPort"] != 8080);
+        // With no port the experiment has no Service. Pods that the app lacks are a finding already.
         let Some(port) = named_http.or(self.rollout.container_ports().next()) else {
             return;
         };
