@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Installed, Opened, Setup, unrendered};
 use crate::{
-    model::{App, Key, Object, Report, Result},
+    model::{App, Key, Object, Report, Result, json::Json},
     traffic::{Balancer, Deployed, IngressController},
 };
 
@@ -30,6 +30,12 @@ type IsWanted<'a> = &'a dyn Fn(&Key) -> bool;
 
 /// Each weight in an object: a few words that say which, and its value.
 pub type Weights = Vec<(String, String)>;
+
+/// For a backend that has a `name` and a `weight`.
+pub fn take_named_weight(backend: &mut Value) -> (String, String) {
+    let label = format!("{} weight", backend["name"].text());
+    (label, backend.take_field("weight").to_string())
+}
 
 /// A rule as its balancer's own console lists it.
 pub struct ListedRule {

@@ -21,8 +21,7 @@ mod unrendered;
 pub use cluster::Cluster;
 pub use installed::{Installed, Planned};
 use kind::RouterKind;
-pub use kind::Weights;
-pub use kind::{Feature, ListedRule};
+pub use kind::{Feature, ListedRule, Weights};
 use problems::{fields_lost, no_backend, no_port, weight_committed};
 use setup::Setup;
 

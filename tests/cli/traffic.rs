@@ -686,17 +686,16 @@ fn the_weight_of_an_experiment_with_no_service_fails() {
 #[test]
 fn an_alb_path_is_shadowed_by_the_rules_that_its_listeners_really_get() {
     let is_told = |action: Value, ports: &str, redirects: bool| {
-        let setting = |name| format!("alb.ingress.kubernetes.io/{name}");
-        let mut app = example("alb").annotate("Ingress", &setting("group.name"), "shop");
+        let mut app = example("alb").annotate("Ingress", &alb_key("group.name"), "shop");
         let mut first = named(&documents(&app), "Ingress/checkout").clone();
         first["metadata"]["name"] = "a-first".into();
-        first["metadata"]["annotations"][setting("actions.other")] = action.to_string().into();
-        first["metadata"]["annotations"][setting("listen-ports")] = r#"[{"HTTPS":443}]"#.into();
+        first["metadata"]["annotations"][alb_key("actions.other")] = action.to_string().into();
+        first["metadata"]["annotations"][alb_key("listen-ports")] = r#"[{"HTTPS":443}]"#.into();
         first["spec"]["rules"][0]["http"]["paths"][0]["backend"]["service"]["name"] =
             "other".into();
-        app = app.annotate("Ingress", &setting("listen-ports"), ports);
+        app = app.annotate("Ingress", &alb_key("listen-ports"), ports);
         if redirects {
-            app = app.annotate("Ingress", &setting("ssl-redirect"), "443");
+            app = app.annotate("Ingress", &alb_key("ssl-redirect"), "443");
         }
         rules_in(&(app + &stream([&first])), "").contains("route-shadowed")
     };
@@ -734,15 +733,18 @@ fn alb_behind(paths: &[Value], redirect: Value) -> String {
         .chain(items(own.pointer(at).expect("it has paths")))
         .cloned();
     let action = json!({"type": "redirect", "redirectConfig": redirect}).to_string();
-    let setting = |name| format!("alb.ingress.kubernetes.io/{name}");
     example("alb")
         .set("Ingress", at, paths.collect())
-        .annotate("Ingress", &setting("actions.redirect"), &action)
+        .annotate("Ingress", &alb_key("actions.redirect"), &action)
         .annotate(
             "Ingress",
-            &setting("listen-ports"),
+            &alb_key("listen-ports"),
             r#"[{"HTTP":80},{"HTTPS":443}]"#,
         )
+}
+
+fn alb_key(name: &str) -> String {
+    format!("alb.ingress.kubernetes.io/{name}")
 }
 
 fn alb_path(path: &str, kind: &str, name: &str, port: Value) -> Value {
@@ -855,7 +857,6 @@ fn a_delegate_is_shadowed_on_the_gateway_of_its_root() {
 
 #[test]
 fn a_listener_that_only_redirects_has_no_order_to_get_wrong() {
-    let setting = |name| format!("alb.ingress.kubernetes.io/{name}");
     let app = example("alb")
         .set(
             "Ingress",
@@ -863,12 +864,12 @@ fn a_listener_that_only_redirects_has_no_order_to_get_wrong() {
             "Prefix".into(),
         )
         .set("Ingress", "/spec/rules/0/http/paths/0/path", "/".into())
-        .annotate("Ingress", &setting("group.name"), "shop")
-        .annotate("Ingress", &setting("listen-ports"), r#"[{"HTTP":80}]"#);
+        .annotate("Ingress", &alb_key("group.name"), "shop")
+        .annotate("Ingress", &alb_key("listen-ports"), r#"[{"HTTP":80}]"#);
     let mut other = named(&documents(&app), "Ingress/checkout").clone();
     other["metadata"]["name"] = "other".into();
-    other["metadata"]["annotations"][setting("listen-ports")] = r#"[{"HTTPS":443}]"#.into();
-    other["metadata"]["annotations"][setting("ssl-redirect")] = "443".into();
+    other["metadata"]["annotations"][alb_key("listen-ports")] = r#"[{"HTTPS":443}]"#.into();
+    other["metadata"]["annotations"][alb_key("ssl-redirect")] = "443".into();
     let rule = "alb-header-route-shadowed";
     assert!(rules_in(&app, "").contains(rule));
     assert!(!rules_in(&(app + &stream([&other])), "").contains(rule));

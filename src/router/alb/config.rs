@@ -136,12 +136,7 @@ impl AlbConfig {
 pub type Record = BTreeMap<String, Vec<String>>;
 
 pub fn read_record(ingress: &Value) -> serde_json::Result<Record> {
-    match ingress
-        .field("metadata")
-        .field("annotations")
-        .field(MANAGED)
-        .text()
-    {
+    match ingress.at("metadata.annotations").field(MANAGED).text() {
         "" => Ok(Record::new()),
         text => serde_json::from_str(text),
     }

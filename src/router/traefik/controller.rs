@@ -6,7 +6,8 @@ use super::kinds::{GROUP, OLD_GROUP, TRAEFIK_SERVICES};
 use crate::{
     model::{App, Failure, Key, Object, Problem, Result, Rule, json::Json},
     router::{
-        Cluster, OpenRouter, Opened, Router, Setup, Weights, no_backend, services, weight_committed,
+        Cluster, OpenRouter, Opened, Router, Setup, Weights, kind::take_named_weight, no_backend,
+        services, weight_committed,
     },
     timeline::{Op, Targets, Wiring, Writable},
 };
@@ -112,9 +113,9 @@ impl Router for Traefik {
 }
 
 pub fn take_weights(object: &mut Value) -> Weights {
-    let take = |service: &mut Value| {
-        let label = format!("{} weight", service["name"].text());
-        (label, service.take_field("weight").to_string())
-    };
-    object.items_mut(SERVICES).iter_mut().map(take).collect()
+    object
+        .items_mut(SERVICES)
+        .iter_mut()
+        .map(take_named_weight)
+        .collect()
 }

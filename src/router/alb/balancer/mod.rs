@@ -15,6 +15,7 @@ use std::{
     sync::Arc,
 };
 
+pub use optimiser::Optimiser;
 pub use settings::{Action, Condition, Pattern, Settings, Target};
 pub use targets::target_flaw;
 

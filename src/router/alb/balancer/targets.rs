@@ -1,6 +1,6 @@
 //! Services that the controller cannot make a target group of.
 
-use super::{Action, Member, Target};
+use super::{Member, Target};
 use crate::{
     model::{Kind, Object, Place, Problem, Rule, json::Json, words},
     traffic::Deployed,
@@ -19,17 +19,11 @@ pub fn target_flaw(
 /// Those of every Service that a member forwards to.
 pub(super) fn flaws(member: &Member, deployed: &Deployed) -> Vec<Problem> {
     let ingress = member.owned.ingress;
-    let mut flaws = Vec::new();
-    for (_, settings, path) in member.backends() {
-        let Action::Forward { targets, .. } = &settings.action else {
-            continue;
-        };
-        flaws.extend(targets.iter().filter_map(|target| {
-            let service = deployed.get(&ingress.key.sibling(Kind::SERVICE, &target.service))?;
-            target_flaw(member, target, service, || member.backend_place(path))
-        }));
-    }
-    flaws
+    let flaws = member.targets().filter_map(|(target, _, path)| {
+        let service = deployed.get(&ingress.key.sibling(Kind::SERVICE, &target.service))?;
+        target_flaw(member, target, service, || member.backend_place(path))
+    });
+    flaws.collect()
 }
 
 fn port_missing(

@@ -5,7 +5,7 @@ use crate::{
     router::{
         RefusedWrite, Refuser,
         alb::{
-            balancer::{Action, Condition, ListenerRule, Member, Target},
+            balancer::{Condition, ListenerRule, Member, Target},
             config::{prefix_of_actions, recorded},
         },
     },
@@ -40,11 +40,8 @@ pub fn refused_write(ingress: &Object) -> Option<RefusedWrite> {
     let recorded = recorded(&ingress.value);
     let member = Member::new(OwnedIngress { ingress, prefix });
     member.backends().find_map(|(backend, settings, path)| {
-        let Action::Forward { targets, .. } = &settings.action else {
-            return None;
-        };
         let is_written = recorded.contains(&format!("{prefix}/actions.{}", backend.service));
-        let (fault, remedy) = action_fault(targets).filter(|_| is_written)?;
+        let (fault, remedy) = action_fault(settings.action.targets()).filter(|_| is_written)?;
         Some(RefusedWrite {
             by: Refuser::Aws,
             place: member.backend_place(path),

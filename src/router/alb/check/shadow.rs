@@ -5,26 +5,18 @@ use std::collections::{BTreeMap, HashMap};
 use super::Writers;
 use crate::{
     model::{Report, Rule, ingress::Path},
-    router::alb::balancer::{Group, Listener, ListenerRule},
+    router::alb::balancer::{Group, Listener, ListenerRule, Member, Optimiser},
 };
 
 pub fn check(group: &Group, writers: &Writers, report: &mut Report) {
     let mut earlier = Wildcards::default();
-    let mut optimisers = HashMap::new();
+    let mut optimisers = Optimisers {
+        group,
+        by_listener: HashMap::new(),
+    };
     for member in &group.members {
         for rule in &member.rules {
-            let mut listeners = Vec::new();
-            let mut redirect = None;
-            for &listener in &member.listeners {
-                let new = || group.optimiser(listener).ok();
-                let optimiser = optimisers.entry(listener).or_insert_with(new);
-                match optimiser.as_mut().map(|optimiser| optimiser.drops(rule)) {
-                    Some(Some(cause)) => redirect = Some(cause.path),
-                    Some(None) => listeners.push(listener),
-                    None => {}
-                }
-            }
-            let redirect = redirect.filter(|_| listeners.is_empty());
+            let (listeners, redirect) = optimisers.offer(member, rule);
             let path = &rule.path;
             let writer = |path: &Path| Some(writers.get(&path.ingress.key, path.backend)?.key());
             // Behind a path of the same Rollout, the requests still follow its weights.
@@ -40,6 +32,36 @@ pub fn check(group: &Group, writers: &Writers, report: &mut Report) {
             }
             earlier.add(&listeners, rule);
         }
+    }
+}
+
+/// Those of a group's listeners. One that only redirects has none.
+struct Optimisers<'a> {
+    group: &'a Group<'a>,
+    by_listener: HashMap<Listener, Option<Optimiser<'a>>>,
+}
+
+impl<'a> Optimisers<'a> {
+    /// The listeners that keep the group's next rule and, if none does, the redirect that drops it.
+    fn offer(
+        &mut self,
+        member: &Member,
+        rule: &'a ListenerRule,
+    ) -> (Vec<Listener>, Option<Path<'a>>) {
+        let mut keeping = Vec::new();
+        let mut redirect = None;
+        for &listener in &member.listeners {
+            let new = || self.group.optimiser(listener).ok();
+            let Some(optimiser) = self.by_listener.entry(listener).or_insert_with(new) else {
+                continue;
+            };
+            match optimiser.drops(rule) {
+                Some(cause) => redirect = Some(cause.path),
+                None => keeping.push(listener),
+            }
+        }
+        let redirect = redirect.filter(|_| keeping.is_empty());
+        (keeping, redirect)
     }
 }
 

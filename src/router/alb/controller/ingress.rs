@@ -8,14 +8,10 @@ use super::{Alb, action};
 use crate::{
     model::{HeaderRoute, Object, Side, ingress},
     router::{
-        alb::config::{MANAGED, ROUTE_PATH_TYPE, Record, USE_ANNOTATION, read_record, uses},
+        alb::config::{MANAGED, ROUTE_PATH_TYPE, USE_ANNOTATION, read_record, uses},
         services,
     },
 };
-
-pub fn record(ingress: &Object) -> serde_json::Result<Record> {
-    read_record(&ingress.value)
-}
 
 /// A route whose path the Ingress already has gets no other.
 pub fn gets_path(ingress: &Object, route: &HeaderRoute) -> bool {
@@ -25,7 +21,7 @@ pub fn gets_path(ingress: &Object, route: &HeaderRoute) -> bool {
 impl Alb {
     /// Changes the Rollout's own list in the record.
     fn edit_record(&self, ingress: &mut Object, edit: impl FnOnce(&mut Vec<String>)) {
-        let mut record = record(ingress).unwrap_or_default();
+        let mut record = read_record(&ingress.value).unwrap_or_default();
         edit(record.entry(self.rollout.name().into()).or_default());
         ingress.annotate(MANAGED, &action::go_json(&record));
     }

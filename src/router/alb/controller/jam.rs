@@ -1,9 +1,9 @@
 //! What passes the controller's validation, and then fails when it writes to an ALB Ingress.
 
-use super::{AlbConfig, MANAGED, ingress::record};
+use super::{AlbConfig, MANAGED};
 use crate::{
     model::{CanaryRollout, Object, Place, Problem, Rule, ingress, json::Json, names},
-    router::Setup,
+    router::{Setup, alb::config::read_record},
 };
 
 const LONGEST_STICKINESS: i64 = 604_800;
@@ -61,7 +61,7 @@ fn refused_key(
 }
 
 fn fails_on(ingress: &Object, rollout: &CanaryRollout, actions: &[&str]) -> Option<Problem> {
-    if record(ingress).is_err() {
+    if read_record(&ingress.value).is_err() {
         let message = "the controller cannot parse its own record here, so every write fails";
         return Some(Rule::RouterJams.at(
             ingress.annotation_place(MANAGED),

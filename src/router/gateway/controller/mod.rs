@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::router::{
     Cluster, OpenRouter, Opened, Router, Setup, Weights, WriteCheck, experiment_weights,
-    no_backend, services,
+    kind::take_named_weight, no_backend, services,
 };
 use crate::{
     model::{App, CanaryRollout, Failure, Key, Object, Problem, Rule, json::Json},
@@ -209,9 +209,5 @@ pub fn take_weights(object: &mut Value) -> Weights {
     let rules = object.items_mut("spec.rules").iter_mut();
     let backends = rules.flat_map(|rule| rule.items_mut("backendRefs"));
     let weighted = backends.filter(|backend| backend["weight"].is_number());
-    let take = |backend: &mut Value| {
-        let label = format!("{} weight", backend["name"].text());
-        (label, backend.take_field("weight").to_string())
-    };
-    weighted.map(take).collect()
+    weighted.map(take_named_weight).collect()
 }
