@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::{Effect, Risk, Side, Sides};
 use crate::{
-    forecast::{Forecast, RolloutPlan},
-    lower::{self, Point, TrafficMover},
-    model::{self, Canary, FrameName, Gate, GateKind, Rollout, Rule, annotation, template, words},
+    forecast::{Forecast, RolloutPlan, TrafficMover},
+    lower::{self, Point},
+    model::{Canary, FrameName, Gate, GateKind, Rollout, Rule, annotation, template, words},
     timeline::Targets,
 };
 
@@ -24,10 +24,10 @@ pub struct HoldInForce {
 }
 
 impl HoldInForce {
-    pub fn of(plan: &RolloutPlan, mover: TrafficMover, forecast: &Forecast) -> Option<HoldInForce> {
+    pub fn of(plan: &RolloutPlan, forecast: &Forecast) -> Option<HoldInForce> {
         let hold = lower::committed(&plan.rollout).ok()??;
         let frame = hold.point.frame()?;
-        let next = lower::next_hold(plan, frame, mover, forecast).map(|hold| hold.to_string());
+        let next = lower::next_hold(plan, frame, forecast).map(|hold| hold.to_string());
         let mut summary = match (&hold.stale, frame) {
             (Some(stale), _) => format!("{stale} is stale, so this release waits at 0%"),
             (None, FrameName::Promoted) => {
@@ -51,7 +51,6 @@ pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     let after = &sides.after;
     let frame_of = |side: &Side| lower::held_at(side.rollout)?.frame_in(after.plan);
     let was = frame_of(&sides.before);
-    let mover = sides.movers[1].traffic;
     let is_same_revision =
         template::keeps_revision(sides.before.rollout.template(), after.rollout.template());
     let Some(is) = frame_of(after) else {
@@ -62,18 +61,18 @@ pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     if is_same_revision && was == Some(is) {
         return Vec::new();
     }
-    let in_force = HoldInForce::of(after.plan, mover, after.forecast);
+    let in_force = HoldInForce::of(after.plan, after.forecast);
     if let Some(stale) = in_force.filter(|hold| hold.stale) {
         return vec![Effect::plain(format!("the hold {}", stale.summary))];
     }
     let (text, skipped) = match was {
         _ if !is_same_revision => (
             format!("the new release is held at {is}"),
-            skipped(after, mover, None, is),
+            skipped(after, None, is),
         ),
         Some(was) => (
             format!("the hold moves: {was} → {is}"),
-            skipped(after, mover, Some(was), is),
+            skipped(after, Some(was), is),
         ),
         None => (format!("a hold at {is} is added"), Vec::new()),
     };
@@ -84,26 +83,18 @@ pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     effects
 }
 
-/// Who moves a Rollout's traffic, and which of pingPong's Services is taken for the stable one.
-#[derive(Clone, Copy)]
-pub struct Mover {
-    pub traffic: TrafficMover,
-    pub stable: model::Side,
-}
-
 /// What no manifest shows: a change of the plugin's `traffic` or `stable`.
 pub(super) fn of_movers(sides: &Sides) -> Option<Effect> {
     use TrafficMover::{Controller, Git};
-    let [before, after] = sides.movers;
-    let swaps =
-        before.stable != after.stable && sides.after.plan.controller.has_targets(Targets::PingPong);
-    let text = match (before.traffic, after.traffic) {
+    let [before, after] = [sides.before.plan, sides.after.plan];
+    let [was, is] = [before, after].map(RolloutPlan::stable_side);
+    let swaps = was != is && after.controller.has_targets(Targets::PingPong);
+    let text = match (before.mover, after.mover) {
         (Controller, Git) => "Git takes over the traffic from the controller".into(),
         (Git, Controller) => "the controller takes over the traffic from Git".into(),
-        (Git, Git) if swaps => format!(
-            "stable: {} → {}, which swaps the two Services and their weights at once",
-            before.stable, after.stable
-        ),
+        (Git, Git) if swaps => {
+            format!("stable: {was} → {is}, which swaps the two Services and their weights at once")
+        }
         _ => return None,
     };
     Some(Effect::new(Risk::Bypasses, text))
@@ -134,13 +125,8 @@ fn warning(side: &Side, held: FrameName, skipped: &[&Gate]) -> Effect {
 }
 
 /// The gates between two holds that neither of them runs. A new release comes `from` no hold.
-fn skipped<'a>(
-    side: &'a Side,
-    mover: TrafficMover,
-    from: Option<FrameName>,
-    to: FrameName,
-) -> Vec<&'a Gate> {
-    if !lower::can_hold(side.plan, to, mover, side.forecast) {
+fn skipped<'a>(side: &'a Side, from: Option<FrameName>, to: FrameName) -> Vec<&'a Gate> {
+    if !lower::can_hold(side.plan, to, side.forecast) {
         return Vec::new();
     }
     let kept = lower::steps_kept(side.plan, to, side.forecast);
@@ -149,7 +135,7 @@ fn skipped<'a>(
         let mut steps = 0..side.rollout.steps().len();
         let is_between = |index| after < FrameName::Step(index) && FrameName::Step(index) <= until;
         until >= FrameName::Full
-            || steps.any(|index| is_between(index) && mover.takes_hold(side.plan, index))
+            || steps.any(|index| is_between(index) && lower::takes_hold(side.plan, index))
     };
     let is_skipped = |gate: &&Gate| match gate.kind {
         GateKind::Pause | GateKind::Person => {

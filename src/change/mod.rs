@@ -19,7 +19,7 @@ mod threshold;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub use effect::{Effect, Risk};
-pub use hold::{HoldInForce, Mover};
+pub use hold::HoldInForce;
 
 use crate::{
     forecast::{Forecast, RolloutPlan},
@@ -50,19 +50,13 @@ struct Side<'a> {
 struct Sides<'a> {
     before: Side<'a>,
     after: Side<'a>,
-    movers: [Mover; 2],
     /// `before` is a dump: it has fields that no manifest states, and may lack objects that exist.
     is_live: bool,
 }
 
 impl AppChange {
     /// Both sides have their own steps, and not those that `build` makes of a hold.
-    /// `movers` says who moves a Rollout's traffic before and after.
-    pub fn between(
-        before: &Forecast,
-        after: &Forecast,
-        movers: impl Fn(&Key) -> [Mover; 2],
-    ) -> AppChange {
+    pub fn between(before: &Forecast, after: &Forecast) -> AppChange {
         let mut change = AppChange::default();
         let mut others = differing(&before.app, &after.app);
         others.retain(|key| key.kind != Kind::ROLLOUT);
@@ -76,8 +70,9 @@ impl AppChange {
                 told.insert(object);
             }
             let effects = match before.plan(key) {
-                Some(earlier) => Sides::new(Side::new(before, earlier), side, movers(key))
-                    .effects(!others.is_empty()),
+                Some(earlier) => {
+                    Sides::new(Side::new(before, earlier), side).effects(!others.is_empty())
+                }
                 None if before.app.get(key).is_some() => continue,
                 None => lifetime::created(before, &side),
             };
@@ -182,12 +177,11 @@ impl<'a> Side<'a> {
 }
 
 impl<'a> Sides<'a> {
-    fn new(before: Side<'a>, after: Side<'a>, movers: [Mover; 2]) -> Sides<'a> {
+    fn new(before: Side<'a>, after: Side<'a>) -> Sides<'a> {
         Sides {
             is_live: before.forecast.is_dump,
             before,
             after,
-            movers,
         }
     }
 

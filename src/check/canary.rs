@@ -4,9 +4,7 @@ use serde_json::Value;
 
 use super::{Reporter, spec::invalid};
 use crate::{
-    forecast::Forecast,
-    lower::{self, TrafficMover},
-    model::{CanaryRollout, FrameName, Place, Rule, annotation, json::Json, words},
+    model::{CanaryRollout, Place, Rule, json::Json, words},
     router::{Feature, table},
     timeline::Quirks,
 };
@@ -121,26 +119,5 @@ pub fn check_feature(
     for router in routers.iter().filter(|router| !router.supports(feature)) {
         let message = format!("{} takes no notice of `{name}`", router.title());
         report.add(Rule::RouterIgnores.at(place.clone(), message, remedy()));
-    }
-}
-
-pub fn check_hold(rollout: &CanaryRollout, forecast: &Forecast, report: &mut Reporter) {
-    let hold = match lower::committed(rollout) {
-        Ok(hold) => hold,
-        Err(problem) => return report.add(problem),
-    };
-    if let Some(stale) = hold.and_then(|hold| hold.stale) {
-        let message = format!(
-            "`{stale}` was written for another release, so `build` holds this one at initial"
-        );
-        let plan = forecast.plan(rollout.key());
-        // Checks do not know the options of `build`, so the example is for its default.
-        let first = plan.and_then(|plan| {
-            lower::next_hold(plan, FrameName::Initial, TrafficMover::default(), forecast)
-        });
-        let example = first.map_or(String::new(), |hold| format!(", such as `{hold}`"));
-        let remedy = format!("to start this release, write its first hold{example}");
-        let place = rollout.object.annotation_place(annotation::STEP);
-        report.add(Rule::StaleHold.at(place, message, remedy));
     }
 }

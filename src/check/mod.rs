@@ -7,6 +7,7 @@ mod blue_green;
 mod bypass;
 mod canary;
 mod frames;
+mod hold;
 mod ignore;
 mod ingress;
 mod manifests;
@@ -160,7 +161,7 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
     for rollout in forecast.canaries() {
         let mut report = report.on([rollout.key()]);
         canary::check(rollout, forecast.quirks(), &mut report);
-        canary::check_hold(rollout, forecast, &mut report);
+        hold::check(rollout, forecast, &mut report);
         steps::check(rollout, forecast.quirks(), &mut report);
     }
     let mut claims = references::Claims::new();
@@ -186,6 +187,7 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
         frames::check(plan, &mut report);
     }
     table::check(&forecast.installed(), &mut report);
+    sync::withdraw_for_git(forecast, &mut report);
     if depth != Depth::Errors {
         advise(forecast, depth, &mut report);
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Outcome, Terminal, build};
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    lower::{self, BuildOptions, Hold, Point, TrafficMover},
+    lower::{self, BuildOptions, Hold, Point},
     model::{Failure, Version, words},
     output,
     pipeline::{BuildRequest, Job},
@@ -47,7 +47,7 @@ struct Options {
 pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     match args.command {
         Command::Generate(options) => {
-            build::build(job(options)?, BuildOptions::of_plugin(), terminal)
+            build::build(job(options)?, BuildOptions::of_plugin(), None, terminal)
         }
         Command::Parameters(options) => Ok(announce(options, terminal).into()),
         Command::Plugin => Ok(include_str!("../../deploy/argocd/plugin.yaml")
@@ -86,22 +86,20 @@ fn frames(options: Options, terminal: &Terminal) -> Result<String, Failure> {
     // A step that the plugin refuses must not hide the steps that it takes.
     let parameters = std::mem::take(&mut job.apps[0].plugin);
     let request = BuildRequest::of_plugin(&parameters.without("step"))?;
-    job.rollout.clone_from(&request.rollout);
+    job.rollout.clone_from(&request.traffic.rollout);
     let apps = job.each(terminal, |app, run| {
-        let forecast = Forecast::new(request.prepare(app), run.assumptions.clone());
-        let each = forecast
-            .selected()
-            .map(|plan| holds(plan, request.mover(plan.rollout.key()), &forecast));
+        let forecast = request.forecast(app, &run.assumptions);
+        let each = forecast.selected().map(|plan| holds(plan, &forecast));
         Ok(each.collect::<String>())
     })?;
     Ok(apps.concat())
 }
 
 /// The values that `step` can take for one Rollout.
-fn holds(plan: &RolloutPlan, mover: TrafficMover, forecast: &Forecast) -> String {
+fn holds(plan: &RolloutPlan, forecast: &Forecast) -> String {
     let mut holds = Vec::new();
     for moment in &plan.promote {
-        if lower::can_hold(plan, moment.name, mover, forecast) {
+        if lower::can_hold(plan, moment.name, forecast) {
             let hold = Hold::of_release(Point::Frame(moment.name), &plan.rollout);
             let does = output::plan::does(plan, &moment.state, moment);
             holds.push(format!("{hold} ({does})"));

@@ -3,8 +3,8 @@
 use super::{Outcome, Terminal, input::Input};
 use crate::{
     check::{CheckedApp, Depth},
-    forecast::Forecast,
-    lower::{self, BuildOptions, Hold, Point, TrafficMover},
+    forecast::{TrafficMover, TrafficSettings},
+    lower::{self, BuildOptions, Hold, Point},
     model::{BuildEffect, Failure, Problem, words},
     output::manifests,
     pipeline::{BuildRequest, Job},
@@ -46,12 +46,16 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     let options = BuildOptions {
         hold,
         is_committed: false,
-        traffic: args.traffic,
     };
-    build(args.input.job(None)?, options, terminal)
+    build(args.input.job(None)?, options, args.traffic, terminal)
 }
 
-pub fn build(mut job: Job, options: BuildOptions, terminal: &Terminal) -> Outcome {
+pub fn build(
+    mut job: Job,
+    options: BuildOptions,
+    mover: Option<TrafficMover>,
+    terminal: &Terminal,
+) -> Outcome {
     let [app] = &mut job.apps[..] else {
         let names = words::list(job.apps.iter().map(|app| &app.description.name));
         let remedy = format!("pick it with --app: {names}");
@@ -60,24 +64,22 @@ pub fn build(mut job: Job, options: BuildOptions, terminal: &Terminal) -> Outcom
     // An app that the plugin deploys is built as the plugin builds it, unless a flag says
     // otherwise.
     let parameters = std::mem::take(&mut app.plugin);
-    let rollout = job.rollout;
-    let request = BuildRequest { options, rollout }.or_plugin(&parameters)?;
-    job.rollout = request.rollout.clone();
+    let traffic = TrafficSettings {
+        rollout: job.rollout,
+        mover,
+        stable: None,
+    };
+    let request = BuildRequest { options, traffic }.or_plugin(&parameters)?;
+    job.rollout = request.traffic.rollout.clone();
     let options = &request.options;
     let built = job.only(terminal, |app, run| {
         request.keeps_hold(&parameters, &app)?;
         let checked = CheckedApp::new(
-            Forecast::new(request.prepare(app), run.assumptions.clone()),
+            request.forecast(app, &run.assumptions),
             Depth::Errors,
             &run.config.ignore,
         )?;
-        Failure::of(
-            checked
-                .blockers
-                .iter()
-                .filter(|blocker| !options.cures(blocker, &checked.forecast))
-                .cloned(),
-        )?;
+        Failure::of(checked.blockers.iter().cloned())?;
         let objects = lower::build(&checked.forecast, options)?;
         run.report(&checked, Some(BuildEffect::ToldByBuild));
         lower::stale_holds(&objects).for_each(|note| run.note(&note));

@@ -1,6 +1,7 @@
 //! An app's Rollouts run through the timeline and their routers, which gives frames.
 
 mod apply;
+mod assumptions;
 mod dump;
 mod installed;
 mod measured;
@@ -16,6 +17,7 @@ mod status;
 mod trace;
 mod way_back;
 
+pub use assumptions::{Assumptions, TrafficMover, TrafficSettings};
 pub use dump::{is_dumped, part_of_dump};
 pub use plan::RolloutPlan;
 pub use reply::{Behind, Delivery, Reply};
@@ -32,31 +34,11 @@ use std::{
 };
 
 use crate::{
-    model::{
-        App, CanaryRollout, FrameName, Key, Kind, Object, Problem, Result, Rollout, Scenario, Side,
-        Version,
-    },
+    model::{App, CanaryRollout, FrameName, Kind, Object, Problem, Result, Rollout, Scenario},
     router::Cluster,
     timeline::{Moment, Quirks},
     traffic::Deployed,
 };
-
-/// What manifests cannot tell.
-#[derive(Clone, Debug, Default)]
-pub struct Assumptions {
-    pub version: Version,
-    /// `[NAMESPACE/]NAME` of the Rollout that is meant; with none, all are. The rest is assumed of
-    /// it alone.
-    pub rollout: Option<String>,
-    pub replicas: Option<u32>,
-    pub stable: Option<Side>,
-}
-
-impl Assumptions {
-    pub fn selects(&self, key: &Key) -> bool {
-        key.is_picked_by(self.rollout.as_deref())
-    }
-}
 
 pub struct Forecast {
     pub app: App,

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Assumptions, Forecast, Start, Traffic, Unplanned, measured::Measured};
+use super::{Assumptions, Forecast, Start, Traffic, TrafficMover, Unplanned, measured::Measured};
 use crate::{
     model::{
         App, CanaryRollout, Event, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout,
@@ -17,6 +17,8 @@ pub struct RolloutPlan {
     pub rollout: Arc<Rollout>,
     canary: Option<CanaryRollout>,
     pub controller: Controller,
+    /// Who moves its traffic once `build` has held it.
+    pub mover: TrafficMover,
     /// Each with its title.
     pub routers: Vec<(String, OpenRouter)>,
     /// The objects of its frames: those that its routers create or edit, or a blue-green
@@ -47,17 +49,16 @@ impl RolloutPlan {
         let is_meant = assumptions.selects(&object.key);
         let rollout = Rollout::read(object, app, assumptions.replicas.filter(|_| is_meant))
             .map_err(|problem| left(None, vec![problem]))?;
-        let side = assumptions.stable.filter(|_| is_meant).unwrap_or_default();
-        RolloutPlan::new(rollout.clone(), app, Quirks::of(assumptions.version), side)
+        RolloutPlan::new(rollout.clone(), app, assumptions)
             .map_err(|failure| left(Some(rollout), failure.0))
     }
 
     fn new(
         rollout: Arc<Rollout>,
         app: &App,
-        quirks: Quirks,
-        stable: Side,
+        assumptions: &Assumptions,
     ) -> Result<RolloutPlan, Failure> {
+        let quirks = Quirks::of(assumptions.version);
         let canary = CanaryRollout::of(&rollout);
         let routers = match &canary {
             Some(canary) => Failure::gather(table::chosen(canary).iter().map(|router| {
@@ -79,11 +80,12 @@ impl RolloutPlan {
         let wirings = routers.iter().map(|(_, router)| router.wiring()).collect();
         let controller = Controller::new(rollout.clone(), quirks, wirings);
         controller.check_size()?;
-        let initial = controller.install(stable);
+        let initial = controller.install(assumptions.stable_side(rollout.key()));
         let mut promote = controller.promote(&initial.state);
         promote.insert(0, initial);
         Ok(RolloutPlan {
             promote_traffic: vec![OnceLock::new(); promote.len()],
+            mover: assumptions.traffic.mover_of(rollout.key()),
             rollout,
             canary,
             controller,
@@ -93,6 +95,11 @@ impl RolloutPlan {
             start: None,
             measured: OnceLock::new(),
         })
+    }
+
+    /// Which of pingPong's Services is stable at `initial`.
+    pub fn stable_side(&self) -> Side {
+        self.promote[0].state.side
     }
 
     pub fn canary(&self) -> Option<&CanaryRollout> {

@@ -130,7 +130,7 @@ fn with_fixed_services(plan: &RolloutPlan) -> Object {
     if let Some(rollout) = plan.canary()
         && plan.controller.has_targets(Targets::PingPong)
     {
-        let (stable, canary) = router::services(rollout, Some(plan.promote[0].state.side));
+        let (stable, canary) = router::services(rollout, Some(plan.stable_side()));
         let fields = object.edit().map_at(Canary::PATH);
         fields.shift_insert(0, "stableService".into(), stable.into());
         fields.shift_insert(1, "canaryService".into(), canary.into());

@@ -10,14 +10,14 @@ mod tests;
 use std::collections::HashMap;
 
 pub use hold::{rollout as held, steps_kept};
-pub use next::{can_hold, next_hold};
+pub use next::{can_hold, next_hold, refusal, takes_hold};
 pub use options::{
-    BuildOptions, Hold, Point, TrafficMover, committed, has_hold, held_at, is_moved_by_git,
-    nothing_to_hold, rests_at,
+    BuildOptions, Hold, Point, committed, has_hold, held_at, is_moved_by_git, nothing_to_hold,
+    rests_at,
 };
 
 use crate::{
-    forecast::{Forecast, RolloutPlan},
+    forecast::{Forecast, RolloutPlan, TrafficMover},
     model::{Failure, Object, Result, annotation},
     router::{Cluster, table},
 };
@@ -27,13 +27,7 @@ pub fn build(forecast: &Forecast, options: &BuildOptions) -> Result<Vec<Object>,
     let mut rollouts = HashMap::new();
     let mut routing = Cluster::default();
     for (plan, resolved) in options.holds(forecast)? {
-        let mut held = rollout(
-            plan,
-            resolved.point,
-            resolved.traffic,
-            forecast,
-            &mut routing,
-        )?;
+        let mut held = rollout(plan, resolved.point, forecast, &mut routing)?;
         resolved.record(&mut held);
         rollouts.insert(held.key.clone(), held);
     }
@@ -60,11 +54,10 @@ pub fn build(forecast: &Forecast, options: &BuildOptions) -> Result<Vec<Object>,
 fn rollout(
     plan: &RolloutPlan,
     point: Point,
-    mover: TrafficMover,
     forecast: &Forecast,
     routing: &mut Cluster,
 ) -> Result<Object, Failure> {
-    match mover {
+    match plan.mover {
         TrafficMover::Controller => Ok(hold::rollout(plan, point, forecast)?),
         TrafficMover::Git => git::rollout(plan, point, forecast, routing),
     }

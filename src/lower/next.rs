@@ -1,47 +1,39 @@
 //! The holds that rollcast may advise: only those that `build` takes.
 
-use super::{Hold, Point, TrafficMover, git, options::is_holdable};
+use super::{Hold, Point, git, options::is_holdable};
 use crate::{
-    forecast::{Forecast, RolloutPlan},
-    model::FrameName,
+    forecast::{Forecast, RolloutPlan, TrafficMover},
+    model::{Failure, FrameName},
     router::Cluster,
 };
 
-impl TrafficMover {
-    /// Whether a step moves traffic or pods, and so takes a hold of its own.
-    pub fn takes_hold(self, plan: &RolloutPlan, step: usize) -> bool {
-        match self {
-            TrafficMover::Controller => plan.rollout.steps()[step].moves(),
-            TrafficMover::Git => git::changes_weights(plan, step),
-        }
+/// Whether a step moves traffic or pods, and so takes a hold of its own.
+pub fn takes_hold(plan: &RolloutPlan, step: usize) -> bool {
+    match plan.mover {
+        TrafficMover::Controller => plan.rollout.steps()[step].moves(),
+        TrafficMover::Git => git::changes_weights(plan, step),
     }
 }
 
-pub fn can_hold(
-    plan: &RolloutPlan,
-    frame: FrameName,
-    mover: TrafficMover,
-    forecast: &Forecast,
-) -> bool {
+/// Why `build` would not hold a Rollout at one of its points.
+pub fn refusal(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Option<Failure> {
+    super::rollout(plan, point, forecast, &mut Cluster::default()).err()
+}
+
+pub fn can_hold(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> bool {
     let rollout = &plan.rollout;
     let hold = Hold::of_release(Point::Frame(frame), rollout);
-    let routing = &mut Cluster::default();
     hold.judge(rollout, true).is_ok()
         && !rollout.is_built()
         && is_holdable(frame)
-        && super::rollout(plan, hold.point, mover, forecast, routing).is_ok()
+        && refusal(plan, hold.point, forecast).is_none()
 }
 
 /// The hold at the next frame after `held` that moves traffic or pods.
-pub fn next_hold(
-    plan: &RolloutPlan,
-    held: FrameName,
-    mover: TrafficMover,
-    forecast: &Forecast,
-) -> Option<Hold> {
-    let moves = (0..plan.rollout.steps().len()).filter(|&step| mover.takes_hold(plan, step));
+pub fn next_hold(plan: &RolloutPlan, held: FrameName, forecast: &Forecast) -> Option<Hold> {
+    let moves = (0..plan.rollout.steps().len()).filter(|&step| takes_hold(plan, step));
     let frames = moves.map(FrameName::Step);
     let mut frames = frames.chain([FrameName::Full, FrameName::Promoted]);
-    let next = frames.find(|&frame| frame > held && can_hold(plan, frame, mover, forecast))?;
+    let next = frames.find(|&frame| frame > held && can_hold(plan, frame, forecast))?;
     Some(Hold::of_release(Point::Frame(next), &plan.rollout))
 }

@@ -5,11 +5,8 @@ use std::{fmt, str::FromStr};
 use serde_json::Value;
 
 use crate::{
-    forecast::{Forecast, RolloutPlan},
-    model::{
-        BuildEffect, Failure, FrameName, Kind, Object, Problem, Result, Rollout, Rule, annotation,
-        words,
-    },
+    forecast::{Assumptions, Forecast, RolloutPlan, TrafficMover},
+    model::{Failure, FrameName, Kind, Object, Problem, Result, Rollout, Rule, annotation, words},
 };
 
 const WEIGHT: &str = "weight ";
@@ -36,22 +33,12 @@ pub struct Hold {
     pub release: Option<String>,
 }
 
-/// Who moves traffic.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum TrafficMover {
-    #[default]
-    Controller,
-    Git,
-}
-
 #[derive(Default)]
 pub struct BuildOptions {
     /// It overrides the annotation of the one selected Rollout.
     pub hold: Option<Hold>,
     /// A hold that lives in Git must name its release.
     pub is_committed: bool,
-    /// None if nobody said.
-    pub traffic: Option<TrafficMover>,
 }
 
 /// A hold, judged against the release at hand.
@@ -123,18 +110,6 @@ impl FromStr for Hold {
             _ => {
                 Err("a hold is initial, step-N (or N), full or promoted, and then @RELEASE".into())
             }
-        }
-    }
-}
-
-impl FromStr for TrafficMover {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<TrafficMover, String> {
-        match text {
-            "controller" => Ok(TrafficMover::Controller),
-            "git" => Ok(TrafficMover::Git),
-            _ => Err("traffic is moved by `controller` or by `git`".into()),
         }
     }
 }
@@ -315,26 +290,9 @@ impl BuildOptions {
     /// The plugin's parameters live in Git.
     pub fn of_plugin() -> BuildOptions {
         BuildOptions {
+            hold: None,
             is_committed: true,
-            ..BuildOptions::default()
         }
-    }
-
-    /// Who moves the traffic of a Rollout. The options are only for those that are selected.
-    pub fn mover(&self, is_selected: bool) -> TrafficMover {
-        self.traffic.filter(|_| is_selected).unwrap_or_default()
-    }
-
-    pub fn is_by_git(&self) -> bool {
-        self.traffic == Some(TrafficMover::Git)
-    }
-
-    /// Whether the build itself removes a problem: when Git moves traffic, it is the one writer of
-    /// the weights.
-    pub fn cures(&self, problem: &Problem, forecast: &Forecast) -> bool {
-        let is_all_by_git = self.is_by_git() && forecast.selected().count() == forecast.plans.len();
-        let effect = problem.rule.map(|rule| rule.info().effect);
-        is_all_by_git && effect == Some(BuildEffect::StopsControllerBuild)
     }
 
     /// Each Rollout that is still to be held.
@@ -345,36 +303,42 @@ impl BuildOptions {
         self.names_one(forecast)?;
         let mut problems = Vec::new();
         for left in &forecast.unplanned {
-            if self.is_for(&left.object, forecast.assumptions.selects(&left.object.key)) {
+            if self.is_for(&left.object, &forecast.assumptions) {
                 problems.extend(left.problems.iter().cloned());
             }
         }
         Failure::of(problems)?;
         let each = forecast.plans.iter().map(|plan| {
-            let is_selected = forecast.assumptions.selects(plan.rollout.key());
-            let resolved = self.resolved(&plan.rollout, is_selected)?;
+            let resolved = self.resolved(plan, &forecast.assumptions)?;
             Ok::<_, Problem>(resolved.map(|resolved| (plan, resolved)))
         });
         Ok(Failure::gather(each)?.into_iter().flatten().collect())
     }
 
     /// Whether a Rollout is to be held, by these options or by its annotation.
-    fn is_for(&self, rollout: &Object, is_selected: bool) -> bool {
-        is_selected && (self.hold.is_some() || self.is_by_git()) || has_hold(rollout)
+    fn is_for(&self, rollout: &Object, assumptions: &Assumptions) -> bool {
+        self.hold.is_some() && assumptions.selects(&rollout.key)
+            || assumptions.traffic.mover_of(&rollout.key) == TrafficMover::Git
+            || has_hold(rollout)
     }
 
-    fn resolved(&self, rollout: &Rollout, is_selected: bool) -> Result<Option<ResolvedHold>> {
-        if self.is_for(&rollout.object, is_selected) && rollout.canary().is_none() {
+    fn resolved(
+        &self,
+        plan: &RolloutPlan,
+        assumptions: &Assumptions,
+    ) -> Result<Option<ResolvedHold>> {
+        let rollout = &plan.rollout;
+        if self.is_for(&rollout.object, assumptions) && rollout.canary().is_none() {
             return Err(nothing_to_hold(&rollout.object));
         }
-        let asked = self.traffic.filter(|_| is_selected);
+        let asked = assumptions.traffic.stated_mover(rollout.key());
         if let Some(held) = rollout.object.annotation(annotation::HELD)
             && held.ends_with(BY_GIT)
             && asked == Some(TrafficMover::Controller)
         {
             return Err(already_built(&rollout.object, held));
         }
-        let traffic = self.mover(is_selected);
+        let is_selected = assumptions.selects(rollout.key());
         let resolved = match self.hold.as_ref().filter(|_| is_selected) {
             Some(hold) => Some(ResolvedHold {
                 overrides: true,
@@ -384,10 +348,10 @@ impl BuildOptions {
         };
         match resolved {
             Some(mut resolved) => {
-                resolved.traffic = traffic;
+                resolved.traffic = plan.mover;
                 Ok((!resolved.is_built_into(&rollout.object)?).then_some(resolved))
             }
-            None if traffic == TrafficMover::Git => Err(self.no_frame_for_git(rollout)),
+            None if plan.mover == TrafficMover::Git => Err(self.no_frame_for_git(rollout)),
             None => Ok(None),
         }
     }

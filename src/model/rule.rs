@@ -70,6 +70,14 @@ macro_rules! rules {
 }
 
 impl BuildEffect {
+    /// Whether the finding is that Git and the controller both write a weight.
+    pub fn is_about_two_writers(self) -> bool {
+        matches!(
+            self,
+            BuildEffect::StopsControllerBuild | BuildEffect::YieldsToApplication
+        )
+    }
+
     pub fn stops_build(self) -> bool {
         matches!(
             self,
@@ -224,8 +232,8 @@ rules! {
         "The Application's syncs put Git's weights and routes back over those that the controller writes."
         "Paste the `ignoreDifferences` and the sync option that the finding prints.";
     SyncNeverLands "sync-never-lands" Warning Reported
-        "With `RespectIgnoreDifferences=true` and an ignored field inside a list, no edit of that list in Git reaches the cluster."
-        "Use `ApplyOutOfSyncOnly=true` instead, and edit the route only at rest.";
+        "With `RespectIgnoreDifferences=true` and an ignored field inside a list, no edit of that list in Git reaches the cluster. With `traffic: git`, an ignored weight does not reach it either."
+        "Use `ApplyOutOfSyncOnly=true` instead, and edit the route only at rest. With `traffic: git`, ignore no weight.";
     ReplicasCommitted "replicas-committed" Warning Reported
         "Git and an autoscaler both set `replicas`, so each sync resizes the Rollout."
         "Remove `replicas` from the manifest.";
@@ -409,6 +417,9 @@ rules! {
     InvalidAnnotation "invalid-annotation" Error StopsBuild
         "A `rollcast/*` annotation is unknown, or its value cannot be used."
         "Write it as the finding says.";
+    HoldRefused "hold-refused" Error Reported
+        "`build` cannot hold the Rollout safely at the frame that its annotation names, so the app is not deployed. `check` takes the controller to move the traffic, unless the plugin's `traffic` says `git`."
+        "Hold at another frame. `plan` names the next one that `build` takes.";
     StaleHold "stale-hold" Warning Reported
         "The hold was written for another release, so `build` holds this one at `initial`."
         "Write the hold with the release that `plan` prints.";

@@ -67,7 +67,8 @@ impl<'a> Edit<'a> {
         identity(object).to_string()
     }
 
-    /// Each weight that moved, and then the parts of the object that differ beside them.
+    /// Each weight that moved, and then the parts of the object that differ beside them. The JSON
+    /// has this, and programs read its wording, so what `reading` adds for people stays out.
     pub fn summary(self) -> Vec<String> {
         let (mut summary, others) = self.weights_and_others();
         summary.extend(others);

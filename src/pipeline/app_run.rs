@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{StartFrom, deployed};
+use super::{BuildRequest, StartFrom, deployed};
 use crate::{
     change::{AppChange, HoldInForce},
     check::{CheckedApp, Depth},
@@ -35,6 +35,10 @@ pub(super) fn assumptions(config: &AppConfig, rollout: Option<String>) -> Assump
         rollout,
         replicas: config.replicas,
         stable: config.stable,
+        // `Job::run` refuses the parameters that cannot be read, before anything is forecast.
+        traffic: BuildRequest::of_plugin(&config.plugin)
+            .unwrap_or_default()
+            .traffic,
     }
 }
 
@@ -73,8 +77,7 @@ impl<'a> AppRun<'a> {
 
     /// The app as every command sees it: split where a Rollout opts in.
     pub fn forecast(&self, app: App) -> Forecast {
-        let app = deployed::prepared(app, self.config);
-        Forecast::new(app, self.assumptions.clone())
+        deployed::forecast(app, self.assumptions.clone())
     }
 
     /// Tells of each error finding, and of those whose effect is `also`.

@@ -42,8 +42,7 @@ impl<'a> AppRun<'a> {
             replicas: self.assumptions.replicas,
             ..app_run::assumptions(then, self.assumptions.rollout.clone())
         };
-        let before = deployed::prepared(before, then);
-        let before = Forecast::new(before, assumptions);
+        let before = deployed::forecast(before, assumptions);
         let mut unplanned = before.unplanned.iter();
         if let Some(left) = unplanned.find(|left| self.assumptions.selects(&left.object.key))
             && !self.is_unchanged
@@ -93,17 +92,13 @@ impl<'a> AppRun<'a> {
     /// The app's forecast from rest, once it has been compared with what was before.
     pub(super) fn compared(&mut self, app: App) -> Forecast {
         let after = self.forecast(app);
-        let configs = [self.config_before().unwrap_or(self.config), self.config];
-        let movers = |key: &Key| configs.map(|config| deployed::mover(key, config));
         for plan in after.selected() {
-            let key = plan.rollout.key();
-            let mover = deployed::mover(key, self.config).traffic;
-            if let Some(hold) = HoldInForce::of(plan, mover, &after) {
-                self.holds.insert(key.clone(), hold);
+            if let Some(hold) = HoldInForce::of(plan, &after) {
+                self.holds.insert(plan.rollout.key().clone(), hold);
             }
         }
         if let Some(before) = &self.before {
-            self.change = AppChange::between(before, &after, movers);
+            self.change = AppChange::between(before, &after);
             self.list_others(&after.app.name, &self.change.others);
         }
         after
@@ -137,11 +132,9 @@ impl<'a> AppRun<'a> {
             let then = (before, self.ignored_before());
             brought::tell(&mut self.change, then, now);
             // At rest, a base whose hold cannot be built differs only in its steps.
-            built = self
-                .config_before()
-                .and_then(|then| deployed::held(before, then).ok()?);
+            built = deployed::held(before).unwrap_or_default();
         }
-        let after = deployed::held(&after, self.config)?.unwrap_or(after);
+        let after = deployed::held(&after)?.unwrap_or(after);
         Ok(after.start_from(built.as_ref().unwrap_or(before)))
     }
 

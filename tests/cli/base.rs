@@ -580,11 +580,7 @@ fn kustomize_runs_only_for_the_app_that_changed() {
 #[ignore = "needs git"]
 fn a_change_of_the_plugins_stable_side_or_traffic_is_told() {
     let app = example("alb").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
-    let step = format!("step-0@{}", crate::build::release(&app));
-    let parameters = [("traffic", "git"), ("step", &step), ("stable", "ping")];
-    let parameters = parameters.map(|(name, value)| json!({"name": name, "string": value}));
-    let plugin = json!({"name": "rollcast", "parameters": parameters});
-    let sandbox = deployed(&app, &format!("plugin: {plugin}"));
+    let sandbox = moved_by_git(&app, &[("stable", "ping")]);
     sandbox.edit("argocd/shop.yaml", "\"ping\"", "\"pong\"");
     let plan = sandbox.rollcast("plan --base main").output();
     plan.has("stable: ping → pong");
@@ -726,11 +722,7 @@ fn with_traffic_in_git_only_a_weight_takes_a_hold() {
         {"setWeight": 50}, {"pause": {}},
     ]);
     let app = example("alb").canary("steps", steps);
-    let step = format!("step-0@{}", crate::build::release(&app));
-    let parameters = [("traffic", "git"), ("step", &step), ("stable", "ping")];
-    let parameters = parameters.map(|(name, value)| json!({"name": name, "string": value}));
-    let plugin = json!({"name": "rollcast", "parameters": parameters});
-    let sandbox = deployed(&app, &format!("plugin: {plugin}"));
+    let sandbox = moved_by_git(&app, &[("stable", "ping")]);
     sandbox
         .rollcast("plan")
         .output()
@@ -765,4 +757,51 @@ fn a_copy_of_the_repository_is_a_base_for_a_part_of_it() {
             .has("Deletes 1 Rollout")
             .lacks("creates");
     }
+}
+
+/// An app whose Application has rollcast's plugin hold it at step 0, with Git moving the traffic.
+fn moved_by_git(app: &str, more: &[(&str, &str)]) -> Sandbox {
+    let step = format!("step-0@{}", crate::build::release(app));
+    let parameters = [&[("traffic", "git"), ("step", &step)], more].concat();
+    let parameter = |(name, value)| json!({"name": name, "string": value});
+    let parameters: Vec<_> = parameters.into_iter().map(parameter).collect();
+    let plugin = json!({"name": "rollcast", "parameters": parameters});
+    deployed(app, &format!("plugin: {plugin}"))
+}
+
+#[test]
+#[ignore = "needs git"]
+fn with_traffic_in_git_the_application_must_not_ignore_the_weights() {
+    let app = example("gateway").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
+    let sandbox = moved_by_git(&app, &[]);
+    sandbox
+        .rollcast("check")
+        .output()
+        .lacks("sync-")
+        .lacks("weight-committed");
+    let weights = ".spec.rules[].backendRefs[].weight";
+    let entry = json!({"group": "*", "kind": "HTTPRoute", "jqPathExpressions": [weights]});
+    let options = json!({"syncOptions": ["ApplyOutOfSyncOnly=true"]});
+    let application = sandbox
+        .read("argocd/shop.yaml")
+        .set("Application", "/spec/ignoreDifferences", json!([entry]))
+        .set("Application", "/spec/syncPolicy", options);
+    sandbox.write("argocd/shop.yaml", application);
+    let found = sandbox.rollcast("check --strict").exits(1);
+    found.stdout.has("sync-never-lands").has("remove the entry");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn the_plugins_stable_side_is_for_the_rollout_that_it_holds() {
+    let held = example("alb").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
+    let sandbox = moved_by_git(&held, &[("stable", "pong"), ("rollout", "checkout")]);
+    sandbox.write("shop/other.yaml", held.replace("checkout", "cart"));
+    let plan = sandbox.rollcast("plan --format json").json();
+    let pong_of = |name: &str| {
+        let mut rollouts = items(&plan["rollouts"]).iter();
+        let rollout = rollouts.find(|one| one["name"] == name).expect("a plan");
+        rollout["frames"][0]["services"][format!("{name}-pong")].clone()
+    };
+    assert_eq!([pong_of("checkout"), pong_of("cart")], ["old", "any"]);
 }

@@ -271,6 +271,14 @@ fn cases() -> Vec<(&'static str, String)> {
             nginx.annotate("Rollout", "rollcast/stpe", "2"),
         ),
         (
+            "hold-refused",
+            nginx.annotate(
+                "Rollout",
+                "rollcast/step",
+                &format!("full@{}", crate::build::release(&nginx)),
+            ),
+        ),
+        (
             "stale-hold",
             nginx.annotate("Rollout", "rollcast/step", "promoted@00000000"),
         ),

@@ -5,15 +5,17 @@
 //! safe when it is ignored with `ApplyOutOfSyncOnly`, and never with the first option, which copies
 //! the whole live list over Git's. `docs/argocd.md` has what was observed.
 
+mod by_git;
 mod drift;
 mod remedy;
 
 use std::{collections::BTreeSet, sync::Arc};
 
+pub use by_git::withdraw as withdraw_for_git;
 use drift::Drift;
 
 use crate::{
-    forecast::{Forecast, RolloutPlan},
+    forecast::{Forecast, RolloutPlan, TrafficMover},
     model::{Application, BuildEffect, Object, Place, Problem, Report, Rule, words},
 };
 
@@ -24,6 +26,11 @@ pub fn check(forecast: &Forecast, report: &mut Report) {
         let Some(application) = Application::of(&plan.rollout.object, app) else {
             continue;
         };
+        if plan.mover == TrafficMover::Git {
+            let ignored = by_git::ignored_weights(forecast, plan, application);
+            report.on([plan.rollout.key()]).extend(ignored);
+            continue;
+        }
         let conflicts = conflicts(forecast, plan, application);
         if conflicts.iter().all(Conflict::is_understood) {
             judged.push((plan.rollout.key(), conflicts));

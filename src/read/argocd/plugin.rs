@@ -73,6 +73,10 @@ impl Parameters {
         self
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        !self.texts(name).is_empty()
+    }
+
     fn called(&self, name: &str) -> impl Iterator<Item = &Parameter> {
         self.0
             .iter()
@@ -178,7 +182,6 @@ impl Parameters {
     /// Gives an app the assumptions that these parameters state.
     pub(super) fn assume_in(self, app: &mut AppConfig) -> Result<()> {
         app.controller = self.one("controller")?;
-        app.stable = self.one("stable")?;
         app.plugin = self;
         Ok(())
     }

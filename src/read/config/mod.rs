@@ -248,7 +248,11 @@ impl Entry<'_> {
             scenarios: self.section_with("scenarios").list("scenarios")?,
             ignore: [self.top.list("ignore")?, self.own.list("ignore")?].concat(),
             replicas: self.own.get("replicas")?,
-            stable: app.stable.or(self.own.get("stable")?),
+            // What the plugin is told is what it deploys.
+            stable: self
+                .own
+                .get("stable")?
+                .filter(|_| !app.plugin.has("stable")),
             ..app
         })
     }

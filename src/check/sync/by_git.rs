@@ -1,0 +1,42 @@
+//! Where Git moves a Rollout's traffic, it is the one writer of the weights.
+
+use crate::{
+    forecast::{Forecast, RolloutPlan, TrafficMover},
+    model::{Application, Key, Object, Problem, Report, Rule},
+    router::table,
+};
+
+/// Takes back what the other checks have said of a second writer.
+pub fn withdraw(forecast: &Forecast, report: &mut Report) {
+    let is_by_git = |key: &Key| forecast.assumptions.traffic.mover_of(key) == TrafficMover::Git;
+    report.withdraw(|finding| {
+        finding.rule.info().effect.is_about_two_writers()
+            && !finding.rollouts.is_empty()
+            && finding.rollouts.iter().all(is_by_git)
+    });
+}
+
+/// The very settings that guard the controller's weights keep Git's out.
+pub fn ignored_weights(
+    forecast: &Forecast,
+    plan: &RolloutPlan,
+    application: Application,
+) -> Option<Problem> {
+    let mut options = [Application::RESPECT, Application::ONLY_OUT_OF_SYNC].into_iter();
+    let option = options.find(|option| application.option(option).is_some())?;
+    let entry_for = |object: &Object| {
+        let ignored = application.ignored(object);
+        let weights = table::take_weights(&mut (*object.value).clone());
+        let left = table::take_weights(&mut ignored.strip(&object.value));
+        Some((ignored.entry?, object.key.clone())).filter(|_| left != weights)
+    };
+    let frames = forecast.frames_from_rest(plan);
+    let mut objects = frames.iter().flat_map(|frame| frame.objects.objects());
+    let (entry, key) = objects.find_map(entry_for)?;
+    let message = format!(
+        "Git moves the traffic, and with this entry and `{option}` its weights never land in {key}"
+    );
+    let place = application.object.place("spec.ignoreDifferences");
+    let remedy = "remove the entry, as the controller no longer writes there";
+    Some(Rule::SyncNeverLands.at(place.index(entry), message, remedy))
+}

@@ -1,0 +1,77 @@
+//! What manifests cannot tell.
+
+use std::str::FromStr;
+
+use crate::model::{Key, Side, Version};
+
+#[derive(Clone, Debug, Default)]
+pub struct Assumptions {
+    pub version: Version,
+    /// `[NAMESPACE/]NAME` of the Rollout that is meant; with none, all are. `replicas` and `stable`
+    /// are assumed of it alone.
+    pub rollout: Option<String>,
+    pub replicas: Option<u32>,
+    pub stable: Option<Side>,
+    pub traffic: TrafficSettings,
+}
+
+/// What the flags of `build`, or the plugin's parameters, say of the traffic.
+#[derive(Clone, Debug, Default)]
+pub struct TrafficSettings {
+    /// The Rollout that they are for. With none, all are.
+    pub rollout: Option<String>,
+    /// None if nobody said.
+    pub mover: Option<TrafficMover>,
+    pub stable: Option<Side>,
+}
+
+/// Who moves traffic.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum TrafficMover {
+    #[default]
+    Controller,
+    Git,
+}
+
+impl Assumptions {
+    pub fn selects(&self, rollout: &Key) -> bool {
+        rollout.is_picked_by(self.rollout.as_deref())
+    }
+
+    /// Which of pingPong's Services is stable before the update.
+    pub(super) fn stable_side(&self, rollout: &Key) -> Side {
+        let assumed = self.stable.filter(|_| self.selects(rollout));
+        let deployed = self.traffic.stable.filter(|_| self.traffic.is_for(rollout));
+        assumed.or(deployed).unwrap_or_default()
+    }
+}
+
+impl TrafficSettings {
+    pub fn is_for(&self, rollout: &Key) -> bool {
+        rollout.is_picked_by(self.rollout.as_deref())
+    }
+
+    pub fn is_by_git(&self) -> bool {
+        self.mover == Some(TrafficMover::Git)
+    }
+
+    pub fn stated_mover(&self, rollout: &Key) -> Option<TrafficMover> {
+        self.mover.filter(|_| self.is_for(rollout))
+    }
+
+    pub fn mover_of(&self, rollout: &Key) -> TrafficMover {
+        self.stated_mover(rollout).unwrap_or_default()
+    }
+}
+
+impl FromStr for TrafficMover {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<TrafficMover, String> {
+        match text {
+            "controller" => Ok(TrafficMover::Controller),
+            "git" => Ok(TrafficMover::Git),
+            _ => Err("traffic is moved by `controller` or by `git`".into()),
+        }
+    }
+}
