@@ -34,6 +34,15 @@ impl Paint {
         }
     }
 
+    /// A paragraph all in one style.
+    pub fn paragraph(self, style: Style, text: &str) -> String {
+        let lines = self.labelled(PLAIN, "", text);
+        lines
+            .lines()
+            .map(|line| self.text(style, line) + "\n")
+            .collect()
+    }
+
     /// A paragraph after a label, with its later lines indented to match.
     pub fn labelled(self, style: Style, label: &str, text: &str) -> String {
         let first = self.text(style, label);

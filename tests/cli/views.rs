@@ -1,5 +1,7 @@
 //! What the table, the Markdown and the page all show of a plan.
 
+use serde_json::json;
+
 use crate::support::*;
 
 const LIVE: &str = "fixtures/live/paused-nginx";
@@ -134,4 +136,28 @@ fn the_overview_counts_a_harm_that_no_finding_tells() {
     };
     page("promote").has("No findings");
     page("crash@active").has("2 with errors");
+}
+
+#[test]
+fn a_long_verdict_is_folded_at_100_columns() {
+    let sandbox = Sandbox::new();
+    let app = |name: &str| example("nginx").replace("storefront", name);
+    let unguarded = app("b")
+        .set(
+            "Rollout",
+            "/spec/template/spec/containers/0/image",
+            "b:2".into(),
+        )
+        .canary("steps", json!([{"setWeight": 50}]));
+    let smaller = app("c").set("Rollout", "/spec/replicas", 2.into());
+    let before = ["a", "b", "c", "same"].map(app);
+    let after = [app("d"), unguarded, smaller, app("same")];
+    sandbox.write("before.yaml", before.join("---\n"));
+    sandbox.write("after.yaml", after.join("---\n"));
+    let plan = sandbox
+        .rollcast("plan after.yaml --base before.yaml")
+        .output();
+    let (verdict, _) = plan.split_once("Compared with").expect("a comparison");
+    assert!(verdict.len() > 100, "{verdict}");
+    assert!(verdict.lines().all(|line| line.len() <= 100), "{verdict}");
 }

@@ -146,7 +146,7 @@ impl Timeline {
 impl Comparison {
     /// The head of a plan in a terminal.
     pub(super) fn text(&self, paint: Paint) -> String {
-        let mut text = paint.text(BOLD, &self.verdict) + "\n";
+        let mut text = paint.paragraph(BOLD, &self.verdict);
         for note in self.notes() {
             text += &paint.labelled(PLAIN, "", &note);
         }

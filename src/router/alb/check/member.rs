@@ -83,7 +83,7 @@ impl Usage<'_> {
         let message = format!(
             "nothing in this app writes `{name}`, so the load balancer answers here with 503"
         );
-        let remedy = "add the annotation, name it in a Rollout's `rootService` or `actionNames`, \
+        let remedy = "add the annotation, name it under a Rollout's `trafficRouting.alb`, \
             or give the backend a real port";
         let place = self.member.backend_place(self.path);
         Some(Rule::AlbActionMissing.at(place, message, remedy))
