@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::{Reporter, spec::invalid};
 use crate::{
-    model::{CanaryRollout, Place, Rule, json::Json, words},
+    forecast::RolloutPlan,
+    model::{CanaryRollout, Place, Problem, Rule, json::Json, words},
     router::{Feature, table},
-    timeline::Quirks,
+    timeline::{Quirks, Targets},
 };
 
 pub fn check(rollout: &CanaryRollout, quirks: Quirks, report: &mut Reporter) {
@@ -120,4 +121,24 @@ pub fn check_feature(
         let message = format!("{} takes no notice of `{name}`", router.title());
         report.add(Rule::RouterIgnores.at(place.clone(), message, remedy()));
     }
+}
+
+/// Istio takes ping and pong only if the Rollout names no other Services. That is meant where an ALB
+/// beside it takes them.
+pub fn unused_ping_pong(plan: &RolloutPlan) -> Option<Problem> {
+    let rollout = plan.canary().filter(|one| one.canary.ping_pong.is_some())?;
+    let routers = table::chosen(rollout);
+    let has_it =
+        |router: &&table::Chosen| router.supports(Feature::PingPong) && !router.is_plugin();
+    let router = routers.iter().find(has_it)?;
+    let controller = &plan.controller;
+    if controller.has_targets(Targets::PingPong) || !controller.has_targets(Targets::Services) {
+        return None;
+    }
+    let message = format!(
+        "{} takes no notice of `pingPong` while the Rollout names a stable or a canary Service",
+        router.title()
+    );
+    let remedy = "remove `pingPong`; or route to its two Services, and remove `stableService` and `canaryService`";
+    Some(Rule::RouterIgnores.at(rollout.place("pingPong"), message, remedy))
 }

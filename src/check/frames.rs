@@ -129,7 +129,7 @@ fn experiment_weights(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     let weights = step.weighted_templates().map(|(.., weight)| weight);
     let taken: i64 = weights.map(i64::from).sum();
     let total = taken + i64::from(moment.state.weight().unwrap_or(0));
-    let most = plan.rollout.max_weight();
+    let most = plan.controller.most_with_experiment()?;
     (taken > 0 && total > i64::from(most)).then(|| {
         let message = format!(
             "the canary and this experiment together have weight {total}, \

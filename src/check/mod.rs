@@ -179,8 +179,8 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
             if let Some(router) = router.rendered() {
                 report.extend(router.flaws(app));
             }
-            if let Writable::Never(problem) = router.wiring().writable {
-                report.add(problem);
+            if let Writable::Never(problem) = &router.wiring.writable {
+                report.add(problem.clone());
             }
         }
         traffic::check(forecast, plan, depth, &mut report);
@@ -206,6 +206,7 @@ fn advise(forecast: &Forecast, depth: Depth, report: &mut Report) {
     replicas::check_autoscalers(app, report);
     for plan in &forecast.plans {
         let mut report = report.on([plan.rollout.key()]);
+        report.extend(canary::unused_ping_pong(plan));
         recovery::check_way_back(plan, &mut report);
         if depth == Depth::Scenarios {
             recovery::check_crashes(forecast, plan, &mut report);

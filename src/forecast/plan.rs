@@ -77,7 +77,10 @@ impl RolloutPlan {
                 .map(|(_, name)| rollout.key().sibling(Kind::SERVICE, name))
                 .collect(),
         };
-        let wirings = routers.iter().map(|(_, router)| router.wiring()).collect();
+        let wirings = routers
+            .iter()
+            .map(|(_, router)| router.wiring.clone())
+            .collect();
         let controller = Controller::new(rollout.clone(), quirks, wirings);
         controller.check_size()?;
         let initial = controller.install(assumptions.stable_side(rollout.key()));
@@ -221,7 +224,7 @@ impl RolloutPlan {
     pub fn unrendered(&self) -> impl Iterator<Item = &str> {
         self.routers
             .iter()
-            .filter(|(_, router)| matches!(router, OpenRouter::Unrendered(_)))
+            .filter(|(_, router)| router.rendered().is_none())
             .map(|(title, _)| title.as_str())
     }
 }

@@ -259,8 +259,8 @@ rules! {
         "A header or mirror route lacks the rewrite, headers or timeouts of the route that it bypasses."
         "Keep those settings where both routes get them, as the finding says.";
     RouteShadowed "route-shadowed" Warning Reported
-        "An earlier rule takes every request of the rule that carries the weights."
-        "Put the Rollout's rule first.";
+        "An earlier rule takes every request of the rule that carries the weights. For Istio's sidecars, so may an older VirtualService with the same host."
+        "Put the Rollout's rule first, and give a host one VirtualService.";
     StableEmpty "stable-empty" Error Reported
         "A step leaves the stable Service with no pods while requests still depend on it. ingress-nginx then answers 503 whatever the weight."
         "Keep every weight below the maximum, or turn `dynamicStableScale` off. With no router, remove `stableService`.";

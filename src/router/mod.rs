@@ -38,8 +38,6 @@ pub trait Router: Send + Sync {
     /// The objects that it creates or edits.
     fn keys(&self) -> Vec<Key>;
 
-    fn wiring(&self) -> Wiring;
-
     /// Does what the controller does on this call. Repeating a call must change nothing.
     fn apply(&self, op: Op, cluster: &mut Cluster);
 
@@ -80,31 +78,24 @@ pub struct RefusedWrite {
 }
 
 /// A router whose settings the controller accepts.
-pub enum OpenRouter {
-    Rendered(Box<dyn Router>),
-    /// Its objects are not modelled. The controller's weights and pods are the same with it.
-    Unrendered(Wiring),
+pub struct OpenRouter {
+    pub wiring: Wiring,
+    /// None if its objects are not modelled. The controller's weights and pods are the same with it.
+    rendered: Option<Box<dyn Router>>,
 }
 
 type Opened = Result<OpenRouter, Failure>;
 
 impl OpenRouter {
-    fn new(router: impl Router + 'static) -> OpenRouter {
-        OpenRouter::Rendered(Box::new(router))
+    fn new(wiring: Wiring, router: impl Router + 'static) -> OpenRouter {
+        OpenRouter {
+            wiring,
+            rendered: Some(Box::new(router)),
+        }
     }
 
     pub fn rendered(&self) -> Option<&dyn Router> {
-        match self {
-            OpenRouter::Rendered(router) => Some(&**router),
-            OpenRouter::Unrendered(_) => None,
-        }
-    }
-
-    pub fn wiring(&self) -> Wiring {
-        match self {
-            OpenRouter::Rendered(router) => router.wiring(),
-            OpenRouter::Unrendered(wiring) => wiring.clone(),
-        }
+        self.rendered.as_deref()
     }
 
     pub fn keys(&self) -> Vec<Key> {

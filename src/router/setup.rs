@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::Feature;
 use crate::{
     model::{App, CanaryRollout, Failure, Key, Object, Place, Result, Rule, json::without_nulls},
-    timeline::Quirks,
+    timeline::{Quirks, Targets, Wiring, Writable},
 };
 
 /// What a router is opened with.
@@ -29,6 +29,21 @@ impl Setup<'_> {
                 place.key(key)
             })
             .field(field)
+    }
+
+    /// The wiring that the router's features imply. Its settings may say otherwise.
+    pub fn wiring(&self, targets: Targets) -> Wiring {
+        let has = |feature| self.features.contains(&feature);
+        Wiring {
+            targets,
+            total: if has(Feature::MaxWeight) {
+                self.rollout.max_weight()
+            } else {
+                100
+            },
+            weighs_experiments: has(Feature::ExperimentWeights),
+            writable: Writable::Always,
+        }
     }
 
     pub fn config<T: DeserializeOwned>(&self) -> Result<T> {

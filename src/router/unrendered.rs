@@ -1,8 +1,8 @@
 //! Routers whose objects are not modelled. The controller's weights and pods are the same with
 //! them.
 
-use super::{Feature, OpenRouter, Opened, Setup, kind::is_plugin};
-use crate::timeline::{Targets, Wiring, Writable};
+use super::{OpenRouter, Opened, Setup, kind::is_plugin};
+use crate::timeline::Targets;
 
 pub fn open(setup: &Setup) -> Opened {
     let rollout = setup.rollout;
@@ -14,15 +14,8 @@ pub fn open(setup: &Setup) -> Opened {
         canary if canary.ping_pong.is_some() => Targets::PingPong,
         _ => Targets::Subsets,
     };
-    let has_max_weight = setup.features.contains(&Feature::MaxWeight);
-    let total = if has_max_weight {
-        rollout.max_weight()
-    } else {
-        100
-    };
-    Ok(OpenRouter::Unrendered(Wiring {
-        targets,
-        total,
-        writable: Writable::Always,
-    }))
+    Ok(OpenRouter {
+        wiring: setup.wiring(targets),
+        rendered: None,
+    })
 }

@@ -40,6 +40,8 @@ pub struct Wiring {
     pub targets: Targets,
     /// The weight at which the balancer sends everything to the canary.
     pub total: i32,
+    /// Whether it gives an experiment's templates their weights.
+    pub weighs_experiments: bool,
     pub writable: Writable,
 }
 

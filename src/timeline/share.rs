@@ -122,7 +122,12 @@ impl Controller {
     }
 
     fn variants(&self, running: Option<RunningExperiment>) -> impl Iterator<Item = Destination> {
+        let is_weighed = self
+            .routers
+            .first()
+            .is_none_or(|first| first.weighs_experiments);
         let variants = running
+            .filter(|_| is_weighed)
             .into_iter()
             .flat_map(|one| one.variants(&self.rollout));
         variants.map(|variant| Destination {
@@ -130,6 +135,12 @@ impl Controller {
             selects: variant.selects(),
             share: self.fraction(variant.weight),
         })
+    }
+
+    /// The most weight that the canary and an experiment can share. None if no router weighs one.
+    pub fn most_with_experiment(&self) -> Option<i32> {
+        let weighing = self.routers.iter().filter(|one| one.weighs_experiments);
+        weighing.map(|one| one.total).min()
     }
 
     /// The part of the traffic that a weight stands for.

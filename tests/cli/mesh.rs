@@ -247,3 +247,27 @@ fn a_redirect_that_is_left_empty_is_none() {
     let answer = &answers(route("http://pricing", &app))["initial"];
     assert_eq!(*answer, json!({"pricing": 10_000}));
 }
+
+#[test]
+fn a_second_virtual_service_for_the_host_is_a_rival_only_on_sidecars() {
+    let app = example("istio");
+    let mut other = named(&documents(&app), "VirtualService/pricing").clone();
+    other["metadata"]["name"] = "timeouts".into();
+    other["spec"]["hosts"] = json!(["pricing.shop.svc.cluster.local"]);
+    let is_shadowed = |app: &str, other: &Value| {
+        rules_in(&format!("{app}{}", stream([other])), "").contains("route-shadowed")
+    };
+    assert!(is_shadowed(&app, &other));
+    other["spec"]["gateways"] = json!(["edge"]);
+    assert!(!is_shadowed(&app, &other));
+    let at_gateway = app.set("VirtualService", "/spec/gateways", json!(["edge"]));
+    assert!(!is_shadowed(&at_gateway, &other));
+}
+
+#[test]
+fn istio_passes_over_ping_and_pong_beside_a_stable_service() {
+    let app = read("fixtures/recordings/istio-hosts/input/app.yaml");
+    assert!(!rules_in(&app, "").contains("router-ignores"));
+    let sides = json!({"pingService": "ping", "pongService": "pong"});
+    assert!(rules_in(&app.canary("pingPong", sides), "").contains("router-ignores"));
+}

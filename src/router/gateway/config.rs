@@ -117,6 +117,10 @@ fn routes_of(setup: &Setup, setting: &str, kind: &Kind) -> Result<Vec<Route>> {
 }
 
 impl PluginConfig {
+    pub fn takes_experiments(&self) -> bool {
+        self.routes.iter().any(Route::takes_experiments)
+    }
+
     pub fn read(setup: &Setup) -> Result<PluginConfig> {
         let mut routes = Vec::new();
         for (setting, kind, _) in KINDS {

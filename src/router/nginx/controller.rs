@@ -26,7 +26,6 @@ struct Nginx {
     /// Each at weight 0.
     canaries: Vec<Object>,
     weight_key: String,
-    wiring: Wiring,
     missing_ports: Vec<Problem>,
 }
 
@@ -89,20 +88,20 @@ pub fn open(setup: &Setup) -> Opened {
         policy.total.try_into().unwrap_or(i32::MAX)
     });
     let wiring = Wiring {
-        targets: Targets::Services,
         total,
         writable: jam.map_or(Writable::Always, Writable::Never),
+        ..setup.wiring(Targets::Services)
     };
     let missing_ports = stables
         .iter()
         .flat_map(|stable| missing_ports(stable, setup))
         .collect();
-    Ok(OpenRouter::new(Nginx {
+    let nginx = Nginx {
         canaries,
         weight_key: format!("{prefix}/{WEIGHT}"),
-        wiring,
         missing_ports,
-    }))
+    };
+    Ok(OpenRouter::new(wiring, nginx))
 }
 
 /// The canary Ingress keeps each path's port, so both Services need it.
@@ -272,10 +271,6 @@ impl Router for Nginx {
             .iter()
             .map(|canary| canary.key.clone())
             .collect()
-    }
-
-    fn wiring(&self) -> Wiring {
-        self.wiring.clone()
     }
 
     fn apply(&self, op: Op, cluster: &mut Cluster) {

@@ -9,7 +9,7 @@ use crate::{
         Cluster, OpenRouter, Opened, Router, Setup, Weights, kind::take_named_weight, no_backend,
         services, weight_committed,
     },
-    timeline::{Op, Targets, Wiring, Writable},
+    timeline::{Op, Targets},
 };
 
 const FIELD: &str = "weightedTraefikServiceName";
@@ -41,12 +41,15 @@ pub fn open(setup: &Setup) -> Opened {
         };
         names().position(|name| name == wanted).ok_or_else(missing)
     }))?;
-    Ok(OpenRouter::new(Traefik {
-        key: object.key.clone(),
-        stable: found[0],
-        canary: found[1],
-        needs_flag,
-    }))
+    Ok(OpenRouter::new(
+        setup.wiring(Targets::Services),
+        Traefik {
+            key: object.key.clone(),
+            stable: found[0],
+            canary: found[1],
+            needs_flag,
+        },
+    ))
 }
 
 /// The TraefikService in the controller's default API group, or else in the other, with a note that
@@ -76,14 +79,6 @@ fn find<'a>(setup: &'a Setup) -> Result<(&'a Object, Option<Problem>)> {
 impl Router for Traefik {
     fn keys(&self) -> Vec<Key> {
         vec![self.key.clone()]
-    }
-
-    fn wiring(&self) -> Wiring {
-        Wiring {
-            targets: Targets::Services,
-            total: 100,
-            writable: Writable::Always,
-        }
     }
 
     fn apply(&self, op: Op, cluster: &mut Cluster) {

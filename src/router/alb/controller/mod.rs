@@ -29,7 +29,6 @@ pub struct Alb {
     ingresses: Vec<(Key, Vec<String>)>,
     /// Where each of `managedRoutes` stands among the paths.
     ranks: HashMap<String, usize>,
-    writable: Writable,
 }
 
 pub fn open(setup: &Setup) -> Opened {
@@ -38,13 +37,20 @@ pub fn open(setup: &Setup) -> Opened {
     let objects = Vec::from_iter(managed.iter().map(|one| one.ingress));
     let refusal = |one: &Managed| validate_as_nginx(setup, one.ingress, &one.named_at).err();
     Failure::of(managed.iter().filter_map(refusal))?;
-    let writable = jam::find(setup, &config, &objects).map_or(Writable::Always, Writable::Never);
+    let targets = match setup.rollout.canary.ping_pong {
+        Some(_) => Targets::PingPong,
+        None => Targets::Services,
+    };
+    let wiring = Wiring {
+        writable: jam::find(setup, &config, &objects).map_or(Writable::Always, Writable::Never),
+        ..setup.wiring(targets)
+    };
     let weighted = |one: Managed| (one.ingress.key.clone(), one.action_keys);
-    Ok(OpenRouter::new(Alb {
+    let alb = Alb {
         ingresses: managed.into_iter().map(weighted).collect(),
-        writable,
         ..Alb::new(setup.rollout, config)
-    }))
+    };
+    Ok(OpenRouter::new(wiring, alb))
 }
 
 /// An Ingress that the Rollout names.
@@ -148,18 +154,6 @@ impl Router for Alb {
         self.ingresses.iter().map(|(key, _)| key.clone()).collect()
     }
 
-    fn wiring(&self) -> Wiring {
-        let targets = match self.rollout.canary.ping_pong {
-            Some(_) => Targets::PingPong,
-            None => Targets::Services,
-        };
-        Wiring {
-            targets,
-            total: 100,
-            writable: self.writable.clone(),
-        }
-    }
-
     fn apply(&self, op: Op, cluster: &mut Cluster) {
         let managed = &self.rollout.canary.managed_routes;
         match op {
@@ -227,7 +221,6 @@ impl Alb {
             rollout: rollout.clone(),
             config,
             ingresses: Vec::new(),
-            writable: Writable::Always,
         }
     }
 

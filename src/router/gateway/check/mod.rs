@@ -49,7 +49,7 @@ fn step_flaw(plugin: &Plugin, index: usize, step: &Step) -> Option<Problem> {
         return Some(Rule::RouterIgnores.at(place, message, remedy));
     }
     step.weighted_templates().next()?;
-    if !routes.iter().any(Route::takes_experiments) {
+    if !plugin.config.takes_experiments() {
         let message = "the plugin weights experiments in HTTPRoutes only";
         return Some(Rule::RouterIgnores.at(place, message, "remove the templates' weights"));
     }

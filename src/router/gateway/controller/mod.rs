@@ -14,7 +14,7 @@ use crate::router::{
 };
 use crate::{
     model::{App, CanaryRollout, Failure, Key, Object, Problem, Rule, json::Json},
-    timeline::{Op, RunningExperiment, Targets, Wiring, Writable},
+    timeline::{Op, RunningExperiment, Targets, Wiring},
 };
 
 pub struct Plugin {
@@ -51,7 +51,11 @@ pub fn open(setup: &Setup) -> Opened {
             None => Ok(()),
         }
     }))?;
-    Ok(OpenRouter::new(plugin))
+    let wiring = Wiring {
+        weighs_experiments: plugin.config.takes_experiments(),
+        ..setup.wiring(Targets::Services)
+    };
+    Ok(OpenRouter::new(wiring, plugin))
 }
 
 pub fn rules(route: &Value) -> &[Value] {
@@ -160,14 +164,6 @@ impl Router for Plugin {
             .iter()
             .map(|route| route.key.clone())
             .collect()
-    }
-
-    fn wiring(&self) -> Wiring {
-        Wiring {
-            targets: Targets::Services,
-            total: 100,
-            writable: Writable::Always,
-        }
     }
 
     fn apply(&self, op: Op, cluster: &mut Cluster) {

@@ -42,10 +42,7 @@ pub fn of(object: &Object) -> Vec<&str> {
 /// How closely one of a VirtualService's hosts fits. A Service answers to its short names too.
 pub fn closeness(object: &Object, sent: &str) -> Option<(usize, usize)> {
     let fit = |host: &str| {
-        let mut full = host.to_lowercase();
-        if !host.contains(['.', '*']) {
-            full = format!("{full}.{}{CLUSTER_DOMAIN}", object.key.namespace);
-        }
+        let full = in_full(host, object);
         let is_short_name = is_full_name(&full)
             && full
                 .strip_prefix(sent)
@@ -53,6 +50,15 @@ pub fn closeness(object: &Object, sent: &str) -> Option<(usize, usize)> {
         host_closeness(&full, if is_short_name { &full } else { sent })
     };
     of(object).into_iter().filter_map(fit).max()
+}
+
+/// A bare name stands for a Service of the VirtualService's namespace.
+pub fn in_full(host: &str, object: &Object) -> String {
+    let host = host.to_lowercase();
+    match host.contains(['.', '*']) {
+        true => host,
+        false => format!("{host}.{}{CLUSTER_DOMAIN}", object.key.namespace),
+    }
 }
 
 /// Whether a host is `NAME.NAMESPACE.svc`, with or without the domain of some cluster.

@@ -15,7 +15,7 @@ use self::{hosts::Hosts, route::Route};
 pub use self::{matching::takes_path_of, route::Served};
 use super::kinds::VIRTUAL_SERVICE;
 use crate::{
-    model::{Key, Object, Result, json::Json},
+    model::{App, Key, Object, Result, json::Json},
     traffic::{Answer, Balancer, Deployed, Example, Fit, FrameView, Miss, Outcome, Request, Tests},
 };
 
@@ -24,6 +24,13 @@ use crate::{
 enum Proxy {
     Gateway(Key),
     Sidecars,
+}
+
+impl Proxy {
+    /// Of the VirtualServices for one host, a gateway merges all, and a sidecar takes the oldest.
+    fn merges(&self) -> bool {
+        *self != Proxy::Sidecars
+    }
 }
 
 struct Envoy<'a> {
@@ -70,9 +77,34 @@ fn proxies(object: &Object) -> BTreeSet<Proxy> {
     }
 }
 
+/// Another VirtualService of its namespace that claims one of its hosts, on a proxy that takes only
+/// one of them. Manifests do not tell which is the older.
+pub fn rival<'a>(object: &'a Object, app: &'a App) -> Option<(&'a Object, &'a str)> {
+    let competes = |one: &Object| {
+        !route::is_delegate(one)
+            && !route::http(one).is_empty()
+            && !proxies(one).iter().all(Proxy::merges)
+    };
+    if !competes(object) {
+        return None;
+    }
+    let is_neighbour =
+        |other: &&Object| other.key != object.key && other.key.namespace == object.key.namespace;
+    let mut neighbours = app.all(&VIRTUAL_SERVICE).filter(is_neighbour);
+    let own = Vec::from_iter(
+        hosts::of(object)
+            .iter()
+            .map(|host| hosts::in_full(host, object)),
+    );
+    neighbours.find_map(|other| {
+        let is_shared = |host: &&str| own.contains(&hosts::in_full(host, other));
+        let host = hosts::of(other).into_iter().find(is_shared)?;
+        competes(other).then_some((other, host))
+    })
+}
+
 impl<'a> Envoy<'a> {
-    /// The VirtualServices of the host's closest name. A gateway merges them, and a sidecar takes
-    /// the oldest.
+    /// The VirtualServices of the host's closest name.
     fn serving(&self, host: &str) -> Vec<&'a Object> {
         let closest = self
             .roots
@@ -81,7 +113,7 @@ impl<'a> Envoy<'a> {
             .max();
         let mut serving = self.roots.clone();
         serving.retain(|root| closest.is_some() && hosts::closeness(root, host) == closest);
-        if self.proxy == Proxy::Sidecars {
+        if !self.proxy.merges() {
             serving.truncate(1);
         }
         serving

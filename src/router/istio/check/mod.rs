@@ -4,7 +4,7 @@ mod steps;
 
 use serde_json::Value;
 
-use super::balancer::Served;
+use super::balancer::{self, Served};
 use super::controller::{
     Istio, Subsets, ends_removal, host,
     select::{PROTOCOLS, Selection},
@@ -31,6 +31,7 @@ pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
         let served = Served::of(object, app);
         let widest = served.first_taking_all();
         flaws.extend(widest.and_then(|widest| shadowed(object, selection, widest)));
+        flaws.extend(host_taken(object, app));
         flaws.extend(steps::check(istio, object, selection, &served, widest));
     }
     if let Some((rule, names)) = &istio.subsets {
@@ -100,6 +101,18 @@ fn shadowed(object: &Object, selection: &Selection, widest: usize) -> Option<Pro
         "put it before the route that takes every request",
     );
     Some(problem.see(place(widest), "this comes first, and takes them all"))
+}
+
+fn host_taken(object: &Object, app: &App) -> Option<Problem> {
+    let (other, host) = balancer::rival(object, app)?;
+    let message = format!(
+        "{} has the host `{host}` too, and sidecars take only the older of the two, \
+         so the weights may move nothing",
+        other.key
+    );
+    let remedy = "put the routes of both in one VirtualService";
+    let problem = Rule::RouteShadowed.at(object.place("spec.hosts"), message, remedy);
+    Some(problem.see(other.place("spec.hosts"), "the same host"))
 }
 
 fn subsets(istio: &Istio, rule: &Object, names: &Subsets, flaws: &mut Vec<Problem>) {

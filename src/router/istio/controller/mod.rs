@@ -99,7 +99,7 @@ pub fn open(setup: &Setup) -> Opened {
             .validate(object, &selection, &place)
             .map(|()| (key, selection))
     }))?;
-    Ok(OpenRouter::new(istio))
+    Ok(OpenRouter::new(istio.wiring(setup), istio))
 }
 
 fn virtual_service_key(rollout: &CanaryRollout, name: &str, quirks: Quirks) -> Key {
@@ -143,6 +143,22 @@ impl Istio {
     fn names_services(&self) -> bool {
         !(self.rollout.canary.stable_service.is_empty()
             && self.rollout.canary.canary_service.is_empty())
+    }
+
+    fn wiring(&self, setup: &Setup) -> Wiring {
+        let targets = match (&self.subsets, self.names_services()) {
+            (Some(_), _) => Targets::Subsets,
+            (None, true) => Targets::Services,
+            (None, false) => Targets::PingPong,
+        };
+        let writable = match self.names_services() {
+            true => Writable::Always,
+            false => Writable::OncePodsAreReady,
+        };
+        Wiring {
+            writable,
+            ..setup.wiring(targets)
+        }
     }
 
     /// The stable and the canary host. pingPong's are used only where the Rollout names no others.
@@ -192,23 +208,6 @@ impl Router for Istio {
             .chain(self.subsets.iter().map(|(rule, _)| &rule.key))
             .cloned()
             .collect()
-    }
-
-    fn wiring(&self) -> Wiring {
-        let targets = match (&self.subsets, self.names_services()) {
-            (Some(_), _) => Targets::Subsets,
-            (None, true) => Targets::Services,
-            (None, false) => Targets::PingPong,
-        };
-        Wiring {
-            targets,
-            total: 100,
-            writable: if self.names_services() {
-                Writable::Always
-            } else {
-                Writable::OncePodsAreReady
-            },
-        }
     }
 
     fn apply(&self, op: Op, cluster: &mut Cluster) {
