@@ -1,0 +1,136 @@
+//! Changes that resize a Rollout, or take over from a Deployment.
+
+use super::*;
+
+#[test]
+fn a_negative_size_of_a_new_rollout_does_not_wrap_around() {
+    let after = fixture("first-install/after").set("Rollout", "/spec/replicas", json!(-2));
+    let sandbox = sides(&fixture("first-install/before"), &after);
+    let plan = sandbox.rollcast("plan app.yaml --base base.yaml --replicas 3");
+    plan.run().stdout.has("the Rollout starts with 3 pods");
+}
+
+#[test]
+fn a_rollout_that_takes_over_from_a_larger_deployment_loses_pods() {
+    let before = fixture("first-install/before");
+    let after = fixture("first-install/after");
+    let created = entry(&before, &after);
+    assert_eq!(created["change"]["update"], "creates");
+    assert_eq!(created["peakPods"], 1);
+    created["findings"].to_string().lacks("error");
+    summary(&before, &after)
+        .has("the Rollout starts with 1 pod")
+        .has("the 20 pods of Deployment/kiln are scaled away");
+    let sized = after.set("Rollout", "/spec/replicas", 20.into());
+    assert!(!rules_brought(&before, &sized).contains("takeover-shrinks"));
+    assert_eq!(change(&after, &before)["update"], "deletes");
+}
+
+#[test]
+fn a_deployment_that_the_controller_never_scales_down_is_not_said_to_go() {
+    let before = fixture("first-install/before");
+    let strategy = json!({"blueGreen": {
+        "activeService": "kiln",
+        "postPromotionAnalysis": {"templates": [{"templateName": "smoke"}]},
+    }});
+    let after = fixture("first-install/after")
+        .edit("scaleDown: progressively", "scaleDown: onsuccess")
+        .set("Rollout", "/spec/strategy", strategy);
+    summary(&before, &after).has("the 20 pods of Deployment/kiln keep running beside it");
+    assert!(!rules_brought(&before, &after).contains("takeover-shrinks"));
+}
+
+#[test]
+fn a_rollout_that_is_scaled_to_nothing_loses_no_requests() {
+    let app = example("nginx").set("Rollout", "/spec/replicas", 0.into());
+    rollcast("plan -").stdin(app).output().lacks("get an error");
+}
+
+#[test]
+fn a_size_that_the_application_ignores_resizes_nothing() {
+    let entry =
+        json!({"group": "argoproj.io", "kind": "Rollout", "jsonPointers": ["/spec/replicas"]});
+    let application = json!({
+        "apiVersion": "argoproj.io/v1alpha1",
+        "kind": "Application",
+        "metadata": {"name": "shop"},
+        "spec": {
+            "ignoreDifferences": [entry],
+            "syncPolicy": {"syncOptions": ["RespectIgnoreDifferences=true"]},
+        },
+    });
+    let before = format!("{}\n---\n{application}", example("nginx"));
+    let after = before.edit("replicas: 10", "replicas: 4");
+    summary(&before, &after).has("in Git only").lacks("resizes");
+    let plan = self::entry(&before, &after);
+    for frame in items(&plan["frames"]) {
+        assert_eq!(frame["pods"]["old"]["desired"], 10, "{}", frame["name"]);
+    }
+}
+
+#[test]
+fn a_new_rollout_that_fails_requests_is_not_also_said_to_drain() {
+    let sandbox = sides(CONFIG, &with_steps("100 pause"));
+    sandbox
+        .rollcast("plan app.yaml --base base.yaml")
+        .output()
+        .lacks("stable-drained");
+}
+
+#[test]
+fn a_deployment_keeps_its_pods_if_argo_cd_ignores_its_replicas() {
+    let application = json!({
+        "apiVersion": "argoproj.io/v1alpha1",
+        "kind": "Application",
+        "metadata": {"name": "kiln"},
+        "spec": {
+            "syncPolicy": {"syncOptions": ["RespectIgnoreDifferences=true"]},
+            "ignoreDifferences": [{"group": "apps", "kind": "Deployment", "jsonPointers": ["/spec/replicas"]}],
+        },
+    });
+    let before = fixture("first-install/before");
+    let after = fixture("first-install/after")
+        .edit("progressively", "never")
+        .set("Deployment", "/spec/replicas", 0.into());
+    summary(&before, &after).has("are scaled away at once");
+    summary(&before, &(after + &stream([&application]))).has("keep running beside it");
+}
+
+#[test]
+fn a_takeover_says_that_replicas_in_git_bring_the_deployments_pods_back() {
+    let after = fixture("first-install/after").set("Deployment", "/spec/replicas", 20.into());
+    summary(&fixture("first-install/before"), &after).has("until a sync restores its `replicas`");
+}
+
+#[test]
+fn a_sync_that_raises_a_rollout_from_no_pods_is_told() {
+    let sized = |replicas| example("nginx").set("Rollout", "/spec/replicas", replicas);
+    summary(&sized(0.into()), &sized(Value::Null)).has("raises the stable pods from 0 to 1");
+}
+
+#[test]
+fn a_deployment_whose_replicas_are_removed_runs_the_pod_that_the_sync_gives_it() {
+    let before = fixture("first-install/after").set("Deployment", "/spec/replicas", 0.into());
+    let found = |replicas| {
+        let sandbox = sides(
+            &before,
+            &before.set("Deployment", "/spec/replicas", replicas),
+        );
+        sandbox
+            .rollcast("plan app.yaml --base base.yaml")
+            .run()
+            .stdout
+    };
+    found(Value::Null)
+        .has("1 pod of its own")
+        .has("the sync that removes");
+    found(0.into()).lacks("of its own");
+}
+
+#[test]
+fn a_sync_resizes_from_the_size_that_the_frames_begin_at() {
+    let app = example("nginx");
+    let sandbox = sides(&app, &app.set("Rollout", "/spec/replicas", Value::Null));
+    let plan = sandbox.rollcast("plan app.yaml --base base.yaml --replicas 8");
+    plan.output().has("cuts the stable pods from 8 to 1");
+}
