@@ -20,6 +20,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub use effect::{Effect, Risk};
 pub use hold::HoldInForce;
+pub use steps::in_flight;
 
 use crate::{
     forecast::{Forecast, RolloutPlan},

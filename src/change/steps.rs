@@ -7,7 +7,10 @@ use super::{
     Effect, Sides,
     fields::{Difference, differences},
 };
-use crate::model::{Rollout, Step, StepKind, duration, json::Json, steps_as_hashed, words};
+use crate::{
+    model::{Rollout, Step, StepKind, duration, json::Json, steps_as_hashed, words},
+    timeline::Update,
+};
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
     let steps =
@@ -33,6 +36,12 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
         effects.push(Effect::plain(text));
     }
     effects
+}
+
+/// What an edit does to a rollout that has not ended, where that needs saying.
+pub fn in_flight(update: Update) -> Option<Effect> {
+    let text = "if a canary is in flight, this restarts it at step 0, and relaunches it if aborted";
+    (update == Update::Restarts).then(|| Effect::plain(text))
 }
 
 /// What differs in two steps that read alike: an argument, a header, an experiment's templates.

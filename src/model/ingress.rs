@@ -212,18 +212,25 @@ pub fn path_lists(ingress: &mut Value) -> impl Iterator<Item = &mut Vec<Value>> 
 }
 
 pub fn default_backend(ingress: &Object) -> Option<Backend<'_>> {
-    let backend = ingress.value.at(default_field(ingress));
+    let backend = &ingress.value["spec"][default_field(&ingress.value)];
     backend.is_object().then(|| Backend::of(backend))
 }
 
-pub fn default_place(ingress: &Object) -> Place {
-    ingress.place(default_field(ingress))
+pub fn default_backend_mut(ingress: &mut Value) -> Option<&mut Value> {
+    let field = default_field(ingress);
+    let backend = ingress.get_mut("spec")?.get_mut(field)?;
+    backend.is_object().then_some(backend)
 }
 
-fn default_field(ingress: &Object) -> &'static str {
-    const FIELD: &str = "spec.defaultBackend";
-    match ingress.value.at(FIELD) {
-        Value::Null => "spec.backend",
+pub fn default_place(ingress: &Object) -> Place {
+    ingress.place("spec").key(default_field(&ingress.value))
+}
+
+/// The key of `spec`, which older APIs called `backend`.
+fn default_field(ingress: &Value) -> &'static str {
+    const FIELD: &str = "defaultBackend";
+    match ingress["spec"][FIELD] {
+        Value::Null => "backend",
         _ => FIELD,
     }
 }

@@ -133,7 +133,7 @@ rules! {
         "Two manifests describe one object. The one applied last wins, with no error."
         "Remove one, or leave its file out with `--exclude`.";
     DuplicateKey "duplicate-key" Warning Reported
-        "A map has the same key twice. The last one counts, and the first is lost."
+        "A map has the same key twice. The last one counts, and the first is lost. JSON is not searched for this."
         "Merge the two entries.";
     RemovedApi "removed-api" Error Reported
         "The Ingress uses an API version that Kubernetes removed in 1.22."

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 
 use super::{Plan, Timeline, overview::Summary, verdict::verdict};
 use crate::{
-    change::{Effect, Risk},
+    change::{self, Effect, Risk},
     model::{AppName, words},
     output::{
         Paint,
@@ -50,12 +50,7 @@ fn as_sentences<S: Serializer>(effects: &[Effect], serializer: S) -> Result<S::O
 
 impl Change {
     pub fn new(update: Update, in_flight: Option<Update>, mut effects: Vec<Effect>) -> Change {
-        if in_flight == Some(Update::Restarts) {
-            effects.push(Effect::plain(
-                "if a canary is in flight, this restarts it at step 0, \
-                 and relaunches it if aborted",
-            ));
-        }
+        effects.extend(in_flight.and_then(change::in_flight));
         let mut risks: Vec<_> = effects.iter().filter_map(|effect| effect.risk).collect();
         risks.sort();
         risks.dedup();

@@ -65,10 +65,8 @@ impl Splitter<'_> {
     }
 
     fn rename_default_backend(&self, ingress: &mut Value) {
-        for field in ["defaultBackend", "backend"] {
-            if let Some(backend @ Value::Object(_)) = ingress["spec"].get_mut(field) {
-                *backend = self.renamed(json!({"backend": backend}))["backend"].take();
-            }
+        if let Some(backend) = ingress::default_backend_mut(ingress) {
+            *backend = self.renamed(json!({"backend": backend}))["backend"].take();
         }
     }
 
