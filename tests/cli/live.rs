@@ -461,3 +461,12 @@ fn a_canary_ingress_that_an_earlier_rollout_left_jams_its_namesake() {
     found(stream(&former)).has(rule);
     found(dump).lacks(rule);
 }
+
+#[test]
+fn the_comment_keeps_a_rollout_of_a_dump_that_the_sync_leaves_alone() {
+    let case = "fixtures/live/paused-nginx";
+    let line = format!("plan {case}/commits/v2.yaml --live {case}/live.yaml --scenario abort@now");
+    rollcast(&format!("{line} --format markdown"))
+        .output()
+        .has("abort-0");
+}

@@ -20,7 +20,7 @@ const LONGEST_SENTENCE: usize = 400;
 
 pub fn comment(plan: &Plan, comparison: &Comparison) -> String {
     let mut rollouts = plan.by_rollout();
-    rollouts.retain(|scenarios| !scenarios[0].is_unchanged());
+    rollouts.retain(|scenarios| !comparison.hides(scenarios[0]));
     let footer = footer(&rollouts, comparison);
     let room = LONGEST_COMMENT - RESERVE - footer.len();
 

@@ -119,14 +119,11 @@ impl Plan {
         self
     }
 
-    /// Leaves out the Rollouts that a change from a base does not touch, unless there is only one.
+    /// Leaves out the Rollouts that `Comparison::hides`, unless there is only one.
     pub fn without_unchanged(mut self) -> Plan {
-        let has_base = self
-            .comparison
-            .as_ref()
-            .is_some_and(|one| one.base.is_some());
-        if has_base && self.by_rollout().len() > 1 {
-            self.rollouts.retain(|timeline| !timeline.is_unchanged());
+        let is_lone = self.by_rollout().len() == 1;
+        if let Some(comparison) = self.comparison.as_ref().filter(|_| !is_lone) {
+            self.rollouts.retain(|timeline| !comparison.hides(timeline));
         }
         self
     }
@@ -139,6 +136,11 @@ impl Timeline {
 }
 
 impl Comparison {
+    /// A Rollout that a change from a base does not touch is at rest. One in a dump may not be.
+    pub(super) fn hides(&self, timeline: &Timeline) -> bool {
+        self.base.is_some() && timeline.is_unchanged()
+    }
+
     /// The head of a plan in a terminal.
     pub(super) fn text(&self, paint: Paint) -> String {
         let mut text = paint.paragraph(BOLD, &self.verdict);
