@@ -258,6 +258,11 @@ fn a_second_virtual_service_for_the_host_is_a_rival_only_on_sidecars() {
         rules_in(&format!("{app}{}", stream([other])), "").contains("route-shadowed")
     };
     assert!(is_shadowed(&app, &other));
+    other["metadata"]["namespace"] = "web".into();
+    assert!(is_shadowed(&app, &other));
+    other["spec"]["exportTo"] = json!(["."]);
+    assert!(!is_shadowed(&app, &other));
+    other["metadata"]["namespace"] = "shop".into();
     other["spec"]["gateways"] = json!(["edge"]);
     assert!(!is_shadowed(&app, &other));
     let at_gateway = app.set("VirtualService", "/spec/gateways", json!(["edge"]));

@@ -77,42 +77,41 @@ fn proxies(object: &Object) -> BTreeSet<Proxy> {
     }
 }
 
-/// Another VirtualService of its namespace that claims one of its hosts, on a proxy that takes only
-/// one of them. Manifests do not tell which is the older.
+/// Those of a proxy's VirtualServices that have the closest name for a host.
+fn claimants<'a>(roots: &[&'a Object], host: &str) -> Vec<&'a Object> {
+    let closeness = |root: &&Object| hosts::closeness(root, host);
+    let closest = roots.iter().filter_map(closeness).max();
+    let is_closest = |root: &&Object| closest.is_some() && closeness(root) == closest;
+    roots.iter().copied().filter(is_closest).collect()
+}
+
+/// Another VirtualService that claims one of its hosts, on a proxy that takes only one of them.
+/// Manifests do not tell which is the older.
 pub fn rival<'a>(object: &'a Object, app: &'a App) -> Option<(&'a Object, &'a str)> {
-    let competes = |one: &Object| {
+    let competes = |one: &&Object| {
         !route::is_delegate(one)
             && !route::http(one).is_empty()
             && !proxies(one).iter().all(Proxy::merges)
     };
-    if !competes(object) {
+    if !competes(&object) {
         return None;
     }
-    let is_neighbour =
-        |other: &&Object| other.key != object.key && other.key.namespace == object.key.namespace;
-    let mut neighbours = app.all(&VIRTUAL_SERVICE).filter(is_neighbour);
-    let own = Vec::from_iter(
-        hosts::of(object)
-            .iter()
-            .map(|host| hosts::in_full(host, object)),
-    );
-    neighbours.find_map(|other| {
-        let is_shared = |host: &&str| own.contains(&hosts::in_full(host, other));
-        let host = hosts::of(other).into_iter().find(is_shared)?;
-        competes(other).then_some((other, host))
+    let roots = Vec::from_iter(app.all(&VIRTUAL_SERVICE).filter(competes));
+    // One that is kept to its own namespace overrides the host there on purpose.
+    let is_rival = |other: &&Object| {
+        other.key != object.key
+            && (other.key.namespace == object.key.namespace
+                || other.value.at("spec.exportTo").is_null())
+    };
+    hosts::of(object).into_iter().find_map(|host| {
+        let claimants = claimants(&roots, &hosts::in_full(host, object));
+        Some((claimants.into_iter().find(is_rival)?, host))
     })
 }
 
 impl<'a> Envoy<'a> {
-    /// The VirtualServices of the host's closest name.
     fn serving(&self, host: &str) -> Vec<&'a Object> {
-        let closest = self
-            .roots
-            .iter()
-            .filter_map(|root| hosts::closeness(root, host))
-            .max();
-        let mut serving = self.roots.clone();
-        serving.retain(|root| closest.is_some() && hosts::closeness(root, host) == closest);
+        let mut serving = claimants(&self.roots, host);
         if !self.proxy.merges() {
             serving.truncate(1);
         }
