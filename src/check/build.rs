@@ -1,13 +1,13 @@
-//! A hold in a Rollout's annotation that `build` refuses, or does not follow.
+//! What `build` refuses of an app that it deploys, and a hold that it does not follow.
 
 use super::Reporter;
 use crate::{
     forecast::{Forecast, RolloutPlan},
     lower::{self, Point},
-    model::{FrameName, Place, Problem, Rollout, Rule, annotation},
+    model::{FrameName, Kind, Place, Problem, Report, Rollout, Rule, Severity, annotation},
 };
 
-pub fn check(rollout: &Rollout, forecast: &Forecast, report: &mut Reporter) {
+pub fn check_hold(rollout: &Rollout, forecast: &Forecast, report: &mut Reporter) {
     let hold = match lower::committed(rollout) {
         Ok(Some(hold)) => hold,
         Ok(None) => return,
@@ -19,6 +19,26 @@ pub fn check(rollout: &Rollout, forecast: &Forecast, report: &mut Reporter) {
     }
     if let Some(plan) = plan.filter(|_| !rollout.is_built()) {
         report.extend(refused(plan, hold.point, forecast));
+    }
+}
+
+/// A note or a warning that stops `build` fails every sync, where `build` deploys the app.
+pub fn check_blockers(forecast: &Forecast, report: &mut Report) {
+    let mut rollouts = forecast.app.all(&Kind::ROLLOUT);
+    if !forecast.assumptions.is_deployed_by_plugin && !rollouts.any(lower::has_hold) {
+        return;
+    }
+    let mut mild = report.findings.clone();
+    mild.retain(|one| one.rule.info().effect.stops_build() && one.severity() < Severity::Error);
+    for finding in mild {
+        let message = format!(
+            "`build` deploys this app, and refuses it for `{}`",
+            finding.rule.info().id
+        );
+        let place = finding.problem.place.clone();
+        let refusal =
+            place.map(|place| Rule::BuildRefuses.at(place, message, &finding.problem.remedy));
+        report.on(&finding.rollouts).extend(refusal);
     }
 }
 
@@ -46,7 +66,7 @@ fn refused(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Option<Prob
         .0
         .into_iter()
         .next()?;
-    let problem = Rule::HoldRefused.at(place(&plan.rollout), &why.message, &why.remedy);
+    let problem = Rule::BuildRefuses.at(place(&plan.rollout), &why.message, &why.remedy);
     Some(match why.place.clone() {
         Some(cause) => problem.see(cause, "`build` refuses this"),
         None => problem,

@@ -4,10 +4,10 @@
 mod aborts;
 mod analysis;
 mod blue_green;
+mod build;
 mod bypass;
 mod canary;
 mod frames;
-mod hold;
 mod ignore;
 mod ingress;
 mod manifests;
@@ -161,7 +161,7 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
     for rollout in forecast.canaries() {
         let mut report = report.on([rollout.key()]);
         canary::check(rollout, forecast.quirks(), &mut report);
-        hold::check(rollout, forecast, &mut report);
+        build::check_hold(rollout, forecast, &mut report);
         steps::check(rollout, forecast.quirks(), &mut report);
     }
     let mut claims = references::Claims::new();
@@ -188,6 +188,7 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
     }
     table::check(&forecast.installed(), &mut report);
     sync::withdraw_for_git(forecast, &mut report);
+    build::check_blockers(forecast, &mut report);
     if depth != Depth::Errors {
         advise(forecast, depth, &mut report);
     }

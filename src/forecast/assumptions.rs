@@ -13,6 +13,8 @@ pub struct Assumptions {
     pub replicas: Option<u32>,
     pub stable: Option<Side>,
     pub traffic: TrafficSettings,
+    /// Its Application names rollcast's plugin.
+    pub is_deployed_by_plugin: bool,
 }
 
 /// What the flags of `build`, or the plugin's parameters, say of the traffic.

@@ -57,12 +57,11 @@ impl RolloutPlan {
     }
 
     fn can_rest_at(&self, name: FrameName) -> bool {
-        let is_of_strategy = match name {
+        let exists = match name {
             FrameName::Now => self.start.is_some(),
-            FrameName::Step(index) => index < self.rollout.steps().len(),
-            _ => self.rollout.blue_green().is_some(),
+            _ => self.rollout.has_frame(name),
         };
-        is_of_strategy && !self.is_behind(name)
+        exists && !self.is_behind(name)
     }
 
     /// Whether the way from the start does not lead through a frame, short of a stall.

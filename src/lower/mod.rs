@@ -47,7 +47,7 @@ pub fn build(forecast: &Forecast, options: &BuildOptions) -> Result<Vec<Object>,
         .iter()
         .map(lowered)
         .chain(created.cloned());
-    Failure::gather(objects.map(table::lower))
+    Ok(objects.map(table::lower).collect())
 }
 
 /// A Rollout that is held at a point. Where Git moves traffic, its objects go to `routing`.

@@ -31,9 +31,11 @@ pub fn can_hold(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> bo
 
 /// The hold at the next frame after `held` that moves traffic or pods.
 pub fn next_hold(plan: &RolloutPlan, held: FrameName, forecast: &Forecast) -> Option<Hold> {
-    let moves = (0..plan.rollout.steps().len()).filter(|&step| takes_hold(plan, step));
-    let frames = moves.map(FrameName::Step);
-    let mut frames = frames.chain([FrameName::Full, FrameName::Promoted]);
+    let moves = |frame: &FrameName| match *frame {
+        FrameName::Step(step) => takes_hold(plan, step),
+        _ => true,
+    };
+    let mut frames = plan.rollout.frames_as_written().filter(moves);
     let next = frames.find(|&frame| frame > held && can_hold(plan, frame, forecast))?;
     Some(Hold::of_release(Point::Frame(next), &plan.rollout))
 }

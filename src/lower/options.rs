@@ -68,6 +68,10 @@ impl Point {
         }
     }
 
+    fn is_in(self, rollout: &Rollout) -> bool {
+        self.frame().is_none_or(|frame| rollout.has_frame(frame))
+    }
+
     pub fn frame(self) -> Option<FrameName> {
         match self {
             Point::Frame(frame) => Some(frame),
@@ -126,7 +130,9 @@ impl Hold {
         if rollout.canary().is_none() {
             return Err(nothing_to_hold(&rollout.object));
         }
-        if matches!(point, Point::Frame(FrameName::Preview | FrameName::Active)) {
+        // A step is judged below: a stale hold may name one of another release.
+        let is_step = matches!(point, Point::Frame(FrameName::Step(_)));
+        if !is_step && !point.is_in(rollout) {
             let message = format!("{} is a canary, and has no {point}", rollout.key());
             return Err(Problem::new(
                 message,
@@ -170,12 +176,10 @@ impl Hold {
 
 /// Refuses a step that the Rollout lacks.
 fn check_step(rollout: &Rollout, point: Point) -> Result<()> {
-    let steps = rollout.steps().len();
-    let is_past_the_end = matches!(point, Point::Frame(FrameName::Step(index)) if index >= steps);
-    if !is_past_the_end || rollout.is_built() {
+    if point.is_in(rollout) || rollout.is_built() {
         return Ok(());
     }
-    let remedy = match steps.checked_sub(1) {
+    let remedy = match rollout.steps().len().checked_sub(1) {
         Some(last) => format!("use initial, step-0 to step-{last}, full or promoted"),
         None => "use initial, full or promoted".into(),
     };

@@ -83,6 +83,10 @@ impl Rollout {
         steps.chain(last.iter().copied())
     }
 
+    pub fn has_frame(&self, name: FrameName) -> bool {
+        name == FrameName::Initial || self.frames_as_written().any(|own| own == name)
+    }
+
     /// The gate that one kind of a step would be, if the step waited for it.
     pub fn gate_of(&self, kind: StepKind, step: usize, app: &App) -> Option<Gate> {
         Reader { rollout: self, app }.kind(kind, FrameName::Step(step))

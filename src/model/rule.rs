@@ -70,8 +70,8 @@ macro_rules! rules {
 }
 
 impl BuildEffect {
-    /// Whether the finding is that Git and the controller both write a weight.
-    pub fn is_about_two_writers(self) -> bool {
+    /// Whether the finding holds only while the controller moves the traffic.
+    pub fn needs_controller(self) -> bool {
         matches!(
             self,
             BuildEffect::StopsControllerBuild | BuildEffect::YieldsToApplication
@@ -94,6 +94,7 @@ impl Rule {
             self,
             Rule::AlbActionCommitted
                 | Rule::AlbWeightCommitted
+                | Rule::BuildRefuses
                 | Rule::ReplicasCommitted
                 | Rule::ServiceHashCommitted
                 | Rule::SyncNeverLands
@@ -339,6 +340,9 @@ rules! {
     AlbActionUnused "alb-action-unused" Error StopsBuild
         "`actionNames` lists an action that no path uses."
         "Correct the name, or add the path.";
+    AlbActionNamesUnsplit "alb-action-names-unsplit" Note StopsControllerBuild
+        "The API server refuses `actionNames`, so the Rollout can be previewed, and not deployed as it is."
+        "Annotate it `rollcast/split-ingress: \"true\"`, or deploy with `--traffic git`.";
     AlbSplitRefused "alb-split-refused" Error StopsBuild
         "The Ingress cannot be split into members that route every request as it does."
         "Remove the cause that the finding names, or deploy with `--traffic git`.";
@@ -417,9 +421,9 @@ rules! {
     InvalidAnnotation "invalid-annotation" Error StopsBuild
         "A `rollcast/*` annotation is unknown, or its value cannot be used."
         "Write it as the finding says.";
-    HoldRefused "hold-refused" Error Reported
-        "`build` cannot hold the Rollout safely at the frame that its annotation names, so the app is not deployed. `check` takes the controller to move the traffic, unless the plugin's `traffic` says `git`."
-        "Hold at another frame. `plan` names the next one that `build` takes.";
+    BuildRefuses "build-refuses" Error Reported
+        "A hold or the plugin shows that `build` deploys the app, and `build` refuses it, so every sync fails. `check` takes the controller to move the traffic, unless the plugin's `traffic` says `git`."
+        "Do as the finding says. For a hold, `plan` names the next one that `build` takes.";
     StaleHold "stale-hold" Warning Reported
         "The hold was written for another release, so `build` holds this one at `initial`."
         "Write the hold with the release that `plan` prints.";
@@ -435,7 +439,7 @@ rules! {
     NodeSelectorInvalid "node-selector-invalid" Error StopsBuild
         "`target-node-labels` is not a selector, is ambiguous, or can match no node."
         "Correct it. For either of two values write `key in (a,b)`.";
-    NodesUnlabelled "nodes-unlabelled" Note Reported
+    NodesUnlabelled "nodes-unlabelled" Note StopsBuild
         "The selector needs a marker label, and `build` refuses it until the nodes are said to carry one."
         "Follow `rollcast nodes`, and commit the annotation that it prints.";
     NodeSelectorIgnored "node-selector-ignored" Warning Reported

@@ -24,7 +24,9 @@ pub struct AppConfig {
     pub place: Option<Place>,
     /// None for an app that the user named. Only such an app's failure fails the whole run.
     pub discovered: Option<Discovered>,
-    /// Those of rollcast's plugin, if that deploys the app.
+    /// Its Application names rollcast's plugin.
+    pub is_deployed_by_plugin: bool,
+    /// The parameters that it gives that plugin.
     pub plugin: Parameters,
     pub controller: Option<Version>,
     pub scenarios: Vec<Scenario>,
@@ -128,6 +130,7 @@ impl AppConfig {
             place: _,
             discovered: _,
             scenarios: _,
+            is_deployed_by_plugin,
             plugin,
             controller,
             ignore,
@@ -139,6 +142,7 @@ impl AppConfig {
             application.map(Application::settings)
         };
         settings(self) == settings(other)
+            && *is_deployed_by_plugin == other.is_deployed_by_plugin
             && *plugin == other.plugin
             && *controller == other.controller
             && *ignore == other.ignore

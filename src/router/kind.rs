@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Installed, Opened, Setup, unrendered};
 use crate::{
-    model::{App, Key, Object, Report, Result, json::Json},
+    model::{App, Key, Object, Report, json::Json},
     traffic::{Balancer, Deployed, IngressController},
 };
 
@@ -68,8 +68,9 @@ pub struct RouterKind {
     pub check: fn(&Installed, &mut Report),
     /// Rewrites the app before its forecast, for each Rollout that opts in and is wanted.
     pub prepare: fn(App, IsWanted) -> App,
-    /// Turns an object that uses one of rollcast's extensions into one for stock controllers.
-    pub lower: fn(Object) -> Result<Object>,
+    /// Turns an object that uses one of rollcast's extensions into one for stock controllers. What
+    /// cannot be turned needs a rule that stops `build`.
+    pub lower: fn(Object) -> Object,
 }
 
 impl RouterKind {
@@ -92,7 +93,7 @@ impl RouterKind {
             balancers: |_| Vec::new(),
             check: |_, _| {},
             prepare: |app, _| app,
-            lower: Ok,
+            lower: |object| object,
         }
     }
 }

@@ -11,7 +11,7 @@ use super::{
     nginx, traefik,
 };
 use crate::{
-    model::{App, CanaryRollout, Key, Object, Report, Result, json::Json},
+    model::{App, CanaryRollout, Key, Object, Report, json::Json},
     timeline::Quirks,
     traffic::{Balancer, Deployed, IngressController},
 };
@@ -181,8 +181,8 @@ pub fn prepare(app: App, is_wanted: &dyn Fn(&Key) -> bool) -> App {
 }
 
 /// The object as stock controllers must get it.
-pub fn lower(object: Object) -> Result<Object> {
+pub fn lower(object: Object) -> Object {
     ROUTERS
         .iter()
-        .try_fold(object, |object, kind| (kind.lower)(object))
+        .fold(object, |object, kind| (kind.lower)(object))
 }

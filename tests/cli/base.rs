@@ -805,3 +805,29 @@ fn the_plugins_stable_side_is_for_the_rollout_that_it_holds() {
     };
     assert_eq!([pong_of("checkout"), pong_of("cart")], ["old", "any"]);
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_note_that_stops_build_fails_the_check_only_where_build_deploys() {
+    let app = example("alb-conditions").edit("rollcast/split-ingress", "was-split");
+    let previewed = deployed(&app, "").rollcast("check").output();
+    previewed
+        .has("alb-action-names-unsplit")
+        .lacks("build-refuses");
+    let hold = format!("step-0@{}", crate::build::release(&app));
+    let held = app.annotate("Rollout", "rollcast/step", &hold);
+    for sandbox in [
+        deployed(&app, "plugin: {name: rollcast}"),
+        deployed(&held, ""),
+    ] {
+        sandbox
+            .rollcast("check")
+            .exits(1)
+            .stdout
+            .has("build-refuses");
+    }
+    moved_by_git(&app, &[])
+        .rollcast("check")
+        .output()
+        .lacks("unsplit");
+}

@@ -271,12 +271,16 @@ fn cases() -> Vec<(&'static str, String)> {
             nginx.annotate("Rollout", "rollcast/stpe", "2"),
         ),
         (
-            "hold-refused",
+            "build-refuses",
             nginx.annotate(
                 "Rollout",
                 "rollcast/step",
                 &format!("full@{}", crate::build::release(&nginx)),
             ),
+        ),
+        (
+            "alb-action-names-unsplit",
+            example("alb-conditions").edit("rollcast/split-ingress", "was-split"),
         ),
         (
             "stale-hold",

@@ -6,11 +6,11 @@ use crate::{
     router::table,
 };
 
-/// Takes back what the other checks have said of a second writer.
+/// Takes back what the other checks have said of the controller's writes.
 pub fn withdraw(forecast: &Forecast, report: &mut Report) {
     let is_by_git = |key: &Key| forecast.assumptions.traffic.mover_of(key) == TrafficMover::Git;
     report.withdraw(|finding| {
-        finding.rule.info().effect.is_about_two_writers()
+        finding.rule.info().effect.needs_controller()
             && !finding.rollouts.is_empty()
             && finding.rollouts.iter().all(is_by_git)
     });

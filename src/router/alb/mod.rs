@@ -11,6 +11,7 @@ pub mod nodes;
 mod split;
 
 use super::{Feature, RouterKind};
+use crate::model::Kind;
 
 pub const ROUTER: RouterKind = RouterKind {
     open: controller::open,
@@ -21,9 +22,12 @@ pub const ROUTER: RouterKind = RouterKind {
     check: |installed, report| {
         check::check(installed, report);
         nodes::check(installed, report);
+        for rollout in installed.app.all(&Kind::ROLLOUT) {
+            report.on([&rollout.key]).extend(split::unsplit(rollout));
+        }
     },
     prepare: split::split,
-    lower: |object| split::refuse_action_names(&object).and_then(|()| nodes::lower(object)),
+    lower: nodes::lower,
     ..RouterKind::unrendered(
         &["alb"],
         "ALB",

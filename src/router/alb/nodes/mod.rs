@@ -58,15 +58,15 @@ pub fn sites(object: &Object) -> impl Iterator<Item = Site<'_>> {
         .map(move |key| Site { object, key })
 }
 
-/// The object as the stock controller must get it.
-pub fn lower(object: Object) -> Result<Object> {
+/// The object as the stock controller must get it. A selector that cannot be read has a finding.
+pub fn lower(object: Object) -> Object {
     let mut built = object.clone();
     for site in sites(&object) {
-        let lowered = site.read()?;
-        site.check_labelled(&lowered)?;
-        built.annotate(site.key, &lowered.value);
+        if let Ok(lowered) = site.read() {
+            built.annotate(site.key, &lowered.value);
+        }
     }
-    Ok(built)
+    built
 }
 
 /// For `zone=a,zone=b`, the `zone in (a,b)` that was meant.

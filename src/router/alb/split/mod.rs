@@ -7,7 +7,7 @@ mod refusals;
 
 use std::collections::HashMap;
 
-pub use refusals::refuse_action_names;
+pub use refusals::unsplit;
 
 use super::{ROUTER, balancer::ordered_paths, config::AlbConfig, controller};
 use crate::{
@@ -24,9 +24,7 @@ const ALB: &str = "spec.strategy.canary.trafficRouting.alb";
 
 /// Splits for each Rollout that opts in and `is_wanted`. A refusal becomes a flaw of the app.
 pub fn split(mut app: App, is_wanted: &dyn Fn(&Key) -> bool) -> App {
-    let opts_in = |object: &&Object| {
-        object.annotation(annotation::SPLIT_INGRESS) == Some("true") && is_wanted(&object.key)
-    };
+    let opts_in = |object: &&Object| is_asked_for(object) && is_wanted(&object.key);
     let mut replacements = HashMap::new();
     let mut flaws = Vec::new();
     for object in app.all(&Kind::ROLLOUT).filter(opts_in) {
@@ -44,6 +42,10 @@ pub fn split(mut app: App, is_wanted: &dyn Fn(&Key) -> bool) -> App {
     }
     app.flaws.extend(flaws);
     app.replace(replacements)
+}
+
+fn is_asked_for(rollout: &Object) -> bool {
+    rollout.annotation(annotation::SPLIT_INGRESS) == Some("true")
 }
 
 /// What takes the place of a Rollout and its Ingresses.

@@ -123,13 +123,13 @@ fn names_ingress(rollout: &Object, ingress: &Object) -> bool {
 }
 
 /// What is left unsplit cannot be deployed.
-pub fn refuse_action_names(object: &Object) -> Result<()> {
+pub fn unsplit(rollout: &Object) -> Option<Problem> {
     const FIELD: &str = "spec.strategy.canary.trafficRouting.alb.actionNames";
-    if object.key.kind != Kind::ROLLOUT || object.value.at(FIELD).is_null() {
-        return Ok(());
-    }
-    let remedy = match object.value.at(FIELD).items() {
+    let names = rollout.value.at(FIELD);
+    let remedy = match names.items() {
+        _ if names.is_null() => return None,
         [] => "list the actions, or remove the field".into(),
+        _ if super::is_asked_for(rollout) => "mend what keeps the Ingress from being split".into(),
         _ => format!(
             "annotate the Rollout `{}: \"true\"` for the controller to move traffic, \
              or build with `--traffic git`",
@@ -137,5 +137,5 @@ pub fn refuse_action_names(object: &Object) -> Result<()> {
         ),
     };
     let message = "the API server refuses `actionNames`, so it cannot be deployed as it is";
-    Err(Problem::new(message, remedy).at(object.place(FIELD)))
+    Some(Rule::AlbActionNamesUnsplit.at(rollout.place(FIELD), message, remedy))
 }
