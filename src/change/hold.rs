@@ -26,7 +26,7 @@ pub struct HoldInForce {
 impl HoldInForce {
     pub fn of(plan: &RolloutPlan, forecast: &Forecast) -> Option<HoldInForce> {
         let hold = lower::committed(&plan.rollout).ok()??;
-        let frame = hold.point.frame()?;
+        let frame = lower::held_at(&plan.rollout)?.frame()?;
         let next = lower::next_hold(plan, frame, forecast).map(|hold| hold.to_string());
         let mut summary = match (&hold.stale, frame) {
             (Some(stale), _) => format!("{stale} is stale, so this release waits at 0%"),

@@ -3,7 +3,7 @@
 use super::Reporter;
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    lower::{self, Point},
+    lower,
     model::{FrameName, Kind, Place, Problem, Report, Rollout, Rule, Severity, annotation},
 };
 
@@ -17,9 +17,7 @@ pub fn check_hold(rollout: &Rollout, forecast: &Forecast, report: &mut Reporter)
     if let Some(written) = &hold.stale {
         report.add(stale(written, rollout, plan, forecast));
     }
-    if let Some(plan) = plan.filter(|_| !rollout.is_built()) {
-        report.extend(refused(plan, hold.point, forecast));
-    }
+    report.extend(plan.and_then(|plan| refused(plan, forecast)));
 }
 
 /// A note or a warning that stops `build` fails every sync, where `build` deploys the app.
@@ -61,11 +59,8 @@ fn stale(
     Rule::StaleHold.at(place(rollout), message, remedy)
 }
 
-fn refused(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Option<Problem> {
-    let why = lower::refusal(plan, point, forecast)?
-        .0
-        .into_iter()
-        .next()?;
+fn refused(plan: &RolloutPlan, forecast: &Forecast) -> Option<Problem> {
+    let why = lower::refusal(plan, None, forecast)?.0.into_iter().next()?;
     let problem = Rule::BuildRefuses.at(place(&plan.rollout), &why.message, &why.remedy);
     Some(match why.place.clone() {
         Some(cause) => problem.see(cause, "`build` refuses this"),

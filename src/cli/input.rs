@@ -229,7 +229,7 @@ impl Input {
         Ok(())
     }
 
-    /// A flag wins over `rollcast.yaml`, and adds to its lists.
+    /// A flag wins over `rollcast.yaml` and the plugin's parameters, and adds to its lists.
     fn override_in(&self, root: &Root, app: &mut AppConfig, exclude: &[Exclude]) {
         fn replace<T: Clone>(own: &mut Option<T>, flag: &Option<T>) {
             *own = flag.clone().or(own.take());
@@ -237,6 +237,9 @@ impl Input {
         replace(&mut app.controller, &self.controller);
         replace(&mut app.replicas, &self.replicas);
         replace(&mut app.stable, &self.stable);
+        if self.stable.is_some() {
+            app.plugin = std::mem::take(&mut app.plugin).without("stable");
+        }
         replace(&mut app.description.namespace, &self.namespace);
         // The user's own files may be anywhere.
         if let Some(folders) = &mut app.description.confined_to {

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::model::{Key, Side, Version};
+use crate::model::{Key, Object, Side, Version, annotation};
 
 #[derive(Clone, Debug, Default)]
 pub struct Assumptions {
@@ -40,11 +40,21 @@ impl Assumptions {
         rollout.is_picked_by(self.rollout.as_deref())
     }
 
-    /// Which of pingPong's Services is stable before the update.
+    /// Who moves a Rollout's traffic once it is deployed. One that was built says so itself.
+    pub fn mover(&self, rollout: &Object) -> TrafficMover {
+        match rollout.annotation(annotation::HELD) {
+            Some(held) if held.ends_with(annotation::BY_GIT) => TrafficMover::Git,
+            Some(_) => TrafficMover::Controller,
+            None => self.traffic.stated_mover(&rollout.key).unwrap_or_default(),
+        }
+    }
+
+    /// Which of pingPong's Services is stable before the update. What the plugin is told is what it
+    /// deploys, so that wins.
     pub(super) fn stable_side(&self, rollout: &Key) -> Side {
         let assumed = self.stable.filter(|_| self.selects(rollout));
         let deployed = self.traffic.stable.filter(|_| self.traffic.is_for(rollout));
-        assumed.or(deployed).unwrap_or_default()
+        deployed.or(assumed).unwrap_or_default()
     }
 }
 
@@ -59,10 +69,6 @@ impl TrafficSettings {
 
     pub fn stated_mover(&self, rollout: &Key) -> Option<TrafficMover> {
         self.mover.filter(|_| self.is_for(rollout))
-    }
-
-    pub fn mover_of(&self, rollout: &Key) -> TrafficMover {
-        self.stated_mover(rollout).unwrap_or_default()
     }
 }
 

@@ -17,7 +17,6 @@ pub struct RolloutPlan {
     pub rollout: Arc<Rollout>,
     canary: Option<CanaryRollout>,
     pub controller: Controller,
-    /// Who moves its traffic once `build` has held it.
     pub mover: TrafficMover,
     /// Each with its title.
     pub routers: Vec<(String, OpenRouter)>,
@@ -88,7 +87,7 @@ impl RolloutPlan {
         promote.insert(0, initial);
         Ok(RolloutPlan {
             promote_traffic: vec![OnceLock::new(); promote.len()],
-            mover: assumptions.traffic.mover_of(rollout.key()),
+            mover: assumptions.mover(&rollout.object),
             rollout,
             canary,
             controller,

@@ -12,8 +12,7 @@ use std::collections::HashMap;
 pub use hold::{rollout as held, steps_kept};
 pub use next::{can_hold, next_hold, refusal, takes_hold};
 pub use options::{
-    BuildOptions, Hold, Point, committed, has_hold, held_at, is_moved_by_git, nothing_to_hold,
-    rests_at,
+    BuildOptions, Hold, Point, committed, has_hold, held_at, nothing_to_hold, rests_at,
 };
 
 use crate::{
@@ -24,13 +23,14 @@ use crate::{
 
 /// Every object of the app, in the one state that is ordered.
 pub fn build(forecast: &Forecast, options: &BuildOptions) -> Result<Vec<Object>, Failure> {
-    let mut rollouts = HashMap::new();
+    options.check(forecast)?;
     let mut routing = Cluster::default();
-    for (plan, resolved) in options.holds(forecast)? {
-        let mut held = rollout(plan, resolved.point, forecast, &mut routing)?;
-        resolved.record(&mut held);
-        rollouts.insert(held.key.clone(), held);
-    }
+    let held = Failure::gather(forecast.plans.iter().map(|plan| {
+        let given = options.hold_for(&plan.rollout.object, &forecast.assumptions);
+        rollout(plan, given, options, forecast, &mut routing)
+    }))?;
+    let held = held.into_iter().flatten();
+    let rollouts = HashMap::<_, _>::from_iter(held.map(|object| (object.key.clone(), object)));
     let lowered = |object: &Object| {
         rollouts
             .get(&object.key)
@@ -50,17 +50,24 @@ pub fn build(forecast: &Forecast, options: &BuildOptions) -> Result<Vec<Object>,
     Ok(objects.map(table::lower).collect())
 }
 
-/// A Rollout that is held at a point. Where Git moves traffic, its objects go to `routing`.
+/// A Rollout under the hold that is `given`, or else its own. None if it stays as it is. Where Git
+/// moves traffic, its objects go to `routing`.
 fn rollout(
     plan: &RolloutPlan,
-    point: Point,
+    given: Option<&Hold>,
+    options: &BuildOptions,
     forecast: &Forecast,
     routing: &mut Cluster,
-) -> Result<Object, Failure> {
-    match plan.mover {
-        TrafficMover::Controller => Ok(hold::rollout(plan, point, forecast)?),
-        TrafficMover::Git => git::rollout(plan, point, forecast, routing),
-    }
+) -> Result<Option<Object>, Failure> {
+    let Some(hold) = options.resolve(given, plan, &forecast.assumptions)? else {
+        return Ok(None);
+    };
+    let mut held = match plan.mover {
+        TrafficMover::Controller => hold::rollout(plan, hold.point, forecast)?,
+        TrafficMover::Git => git::rollout(plan, hold.point, forecast, routing)?,
+    };
+    hold.record(plan.mover, &mut held);
+    Ok(Some(held))
 }
 
 /// Each hold that a build did not follow, in words.

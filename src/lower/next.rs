@@ -1,6 +1,6 @@
 //! The holds that rollcast may advise: only those that `build` takes.
 
-use super::{Hold, Point, git, options::is_holdable};
+use super::{BuildOptions, Hold, Point, git, options::is_holdable};
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
     model::{Failure, FrameName},
@@ -15,18 +15,16 @@ pub fn takes_hold(plan: &RolloutPlan, step: usize) -> bool {
     }
 }
 
-/// Why `build` would not hold a Rollout at one of its points.
-pub fn refusal(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Option<Failure> {
-    super::rollout(plan, point, forecast, &mut Cluster::default()).err()
+/// Why `build` would refuse a hold in Git: the one that is given, or else the Rollout's own.
+pub fn refusal(plan: &RolloutPlan, given: Option<&Hold>, forecast: &Forecast) -> Option<Failure> {
+    let options = BuildOptions::of_plugin();
+    super::rollout(plan, given, &options, forecast, &mut Cluster::default()).err()
 }
 
 pub fn can_hold(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> bool {
-    let rollout = &plan.rollout;
-    let hold = Hold::of_release(Point::Frame(frame), rollout);
-    hold.judge(rollout, true).is_ok()
-        && !rollout.is_built()
-        && is_holdable(frame)
-        && refusal(plan, hold.point, forecast).is_none()
+    let hold = Hold::of_release(Point::Frame(frame), &plan.rollout);
+    // A hold is committed to the source, and not to what was built from it.
+    is_holdable(frame) && !plan.rollout.is_built() && refusal(plan, Some(&hold), forecast).is_none()
 }
 
 /// The hold at the next frame after `held` that moves traffic or pods.

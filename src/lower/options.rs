@@ -6,11 +6,14 @@ use serde_json::Value;
 
 use crate::{
     forecast::{Assumptions, Forecast, RolloutPlan, TrafficMover},
-    model::{Failure, FrameName, Kind, Object, Problem, Result, Rollout, Rule, annotation, words},
+    model::{
+        Failure, FrameName, Kind, Object, Problem, Result, Rollout, Rule,
+        annotation::{self, BY_GIT},
+        words,
+    },
 };
 
 const WEIGHT: &str = "weight ";
-const BY_GIT: &str = ", traffic git";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Point {
@@ -44,7 +47,6 @@ pub struct BuildOptions {
 /// A hold, judged against the release at hand.
 pub struct ResolvedHold {
     pub point: Point,
-    pub traffic: TrafficMover,
     /// The hold as written, if it was for another release.
     pub stale: Option<String>,
     /// It comes from a flag or a parameter, in place of any annotation.
@@ -147,7 +149,6 @@ impl Hold {
         check_step(rollout, point)?;
         Ok(ResolvedHold {
             point,
-            traffic: TrafficMover::Controller,
             stale,
             overrides: false,
         })
@@ -240,22 +241,13 @@ pub fn nothing_to_hold(blue_green: &Object) -> Problem {
     Rule::InvalidAnnotation.at(blue_green.place("spec.strategy"), message, remedy)
 }
 
-/// Whether `build` made this Rollout for Git to move its traffic.
-pub fn is_moved_by_git(rollout: &Rollout) -> bool {
-    let held = rollout.object.annotation(annotation::HELD);
-    held.is_some_and(|held| held.ends_with(BY_GIT))
-}
-
 impl ResolvedHold {
-    fn words(&self) -> String {
-        match self.traffic {
+    pub(super) fn record(&self, mover: TrafficMover, rollout: &mut Object) {
+        let held = match mover {
             TrafficMover::Controller => self.point.to_string(),
             TrafficMover::Git => format!("{}{BY_GIT}", self.point),
-        }
-    }
-
-    pub(super) fn record(&self, rollout: &mut Object) {
-        rollout.annotate(annotation::HELD, &self.words());
+        };
+        rollout.annotate(annotation::HELD, &held);
         if self.overrides {
             rollout.remove_annotation(annotation::STEP);
         }
@@ -263,31 +255,35 @@ impl ResolvedHold {
             rollout.annotate(annotation::STALE_HOLD, stale);
         }
     }
-
-    /// Whether the Rollout is the output of a build with this very hold.
-    fn is_built_into(&self, rollout: &Object) -> Result<bool> {
-        let Some(held) = rollout.annotation(annotation::HELD) else {
-            return Ok(false);
-        };
-        // The annotation of a hold does not say who moves traffic, and a flag does.
-        let is_same_annotation =
-            !self.overrides && held.strip_suffix(BY_GIT) == Some(&self.words());
-        if held == self.words() || is_same_annotation {
-            return Ok(true);
-        }
-        Err(already_built(rollout, held))
-    }
 }
 
-fn already_built(rollout: &Object, held: &str) -> Problem {
-    let gone = if held.ends_with(BY_GIT) {
-        "its router and its own steps are gone"
-    } else {
-        "its own steps are gone"
+/// A Rollout that was built can be built again only as it is.
+fn expect_same_build(
+    plan: &RolloutPlan,
+    hold: Option<&ResolvedHold>,
+    asked: Option<TrafficMover>,
+) -> Result<()> {
+    // The annotation of a hold does not say who moves traffic, and a flag does.
+    let asked = asked.or(hold
+        .filter(|hold| hold.overrides)
+        .map(|_| TrafficMover::default()));
+    let rollout = &plan.rollout;
+    if hold.is_none_or(|hold| held_at(rollout) == Some(hold.point))
+        && asked.is_none_or(|asked| asked == plan.mover)
+    {
+        return Ok(());
+    }
+    let gone = match plan.mover {
+        TrafficMover::Git => "its router and its own steps are gone",
+        TrafficMover::Controller => "its own steps are gone",
     };
-    let message = format!("{} was already built for {held}, and {gone}", rollout.key);
-    Problem::new(message, "build from the source manifests")
-        .at(rollout.annotation_place(annotation::HELD))
+    let held = rollout
+        .object
+        .annotation(annotation::HELD)
+        .unwrap_or_default();
+    let message = format!("{} was already built for {held}, and {gone}", rollout.key());
+    let place = rollout.object.annotation_place(annotation::HELD);
+    Err(Problem::new(message, "build from the source manifests").at(place))
 }
 
 impl BuildOptions {
@@ -299,35 +295,32 @@ impl BuildOptions {
         }
     }
 
-    /// Each Rollout that is still to be held.
-    pub(super) fn holds<'a>(
-        &self,
-        forecast: &'a Forecast,
-    ) -> Result<Vec<(&'a RolloutPlan, ResolvedHold)>, Failure> {
+    /// Fails unless each Rollout that is to be held has a plan.
+    pub(super) fn check(&self, forecast: &Forecast) -> Result<(), Failure> {
         self.names_one(forecast)?;
-        let mut problems = Vec::new();
-        for left in &forecast.unplanned {
-            if self.is_for(&left.object, &forecast.assumptions) {
-                problems.extend(left.problems.iter().cloned());
-            }
-        }
-        Failure::of(problems)?;
-        let each = forecast.plans.iter().map(|plan| {
-            let resolved = self.resolved(plan, &forecast.assumptions)?;
-            Ok::<_, Problem>(resolved.map(|resolved| (plan, resolved)))
-        });
-        Ok(Failure::gather(each)?.into_iter().flatten().collect())
+        let unplanned = forecast.unplanned.iter();
+        let wanted = unplanned.filter(|left| self.is_for(&left.object, &forecast.assumptions));
+        Failure::of(wanted.flat_map(|left| left.problems.iter().cloned()))
+    }
+
+    /// The options' own hold, if it is for this Rollout.
+    pub(super) fn hold_for(&self, rollout: &Object, assumptions: &Assumptions) -> Option<&Hold> {
+        self.hold
+            .as_ref()
+            .filter(|_| assumptions.selects(&rollout.key))
     }
 
     /// Whether a Rollout is to be held, by these options or by its annotation.
     fn is_for(&self, rollout: &Object, assumptions: &Assumptions) -> bool {
-        self.hold.is_some() && assumptions.selects(&rollout.key)
-            || assumptions.traffic.mover_of(&rollout.key) == TrafficMover::Git
+        self.hold_for(rollout, assumptions).is_some()
+            || assumptions.mover(rollout) == TrafficMover::Git
             || has_hold(rollout)
     }
 
-    fn resolved(
+    /// The hold that is `given`, or else the annotation's. None if the Rollout stays as it is.
+    pub(super) fn resolve(
         &self,
+        given: Option<&Hold>,
         plan: &RolloutPlan,
         assumptions: &Assumptions,
     ) -> Result<Option<ResolvedHold>> {
@@ -335,29 +328,21 @@ impl BuildOptions {
         if self.is_for(&rollout.object, assumptions) && rollout.canary().is_none() {
             return Err(nothing_to_hold(&rollout.object));
         }
-        let asked = assumptions.traffic.stated_mover(rollout.key());
-        if let Some(held) = rollout.object.annotation(annotation::HELD)
-            && held.ends_with(BY_GIT)
-            && asked == Some(TrafficMover::Controller)
-        {
-            return Err(already_built(&rollout.object, held));
-        }
-        let is_selected = assumptions.selects(rollout.key());
-        let resolved = match self.hold.as_ref().filter(|_| is_selected) {
+        let hold = match given {
             Some(hold) => Some(ResolvedHold {
                 overrides: true,
                 ..hold.judge(rollout, self.is_committed)?
             }),
             None => committed(rollout)?,
         };
-        match resolved {
-            Some(mut resolved) => {
-                resolved.traffic = plan.mover;
-                Ok((!resolved.is_built_into(&rollout.object)?).then_some(resolved))
-            }
-            None if plan.mover == TrafficMover::Git => Err(self.no_frame_for_git(rollout)),
-            None => Ok(None),
+        if rollout.is_built() {
+            let asked = assumptions.traffic.stated_mover(rollout.key());
+            return expect_same_build(plan, hold.as_ref(), asked).map(|()| None);
         }
+        if hold.is_none() && plan.mover == TrafficMover::Git {
+            return Err(self.no_frame_for_git(rollout));
+        }
+        Ok(hold)
     }
 
     fn no_frame_for_git(&self, rollout: &Rollout) -> Problem {

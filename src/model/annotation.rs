@@ -10,6 +10,8 @@ pub const NODES_LABELLED: &str = "rollcast/nodes-labelled";
 pub const IGNORE: &str = "rollcast/ignore";
 /// Written by `build`: the hold that these steps already are.
 pub const HELD: &str = "rollcast/held";
+/// How the value of `HELD` ends where Git moves the traffic.
+pub const BY_GIT: &str = ", traffic git";
 /// Written by `build`: the hold that it did not follow.
 pub const STALE_HOLD: &str = "rollcast/stale-hold";
 

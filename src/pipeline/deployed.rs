@@ -4,7 +4,7 @@ use super::no_such_rollout;
 use crate::{
     forecast::{Assumptions, Forecast, RolloutPlan, TrafficMover, TrafficSettings},
     lower::{self, BuildOptions},
-    model::{App, Failure, Key, Kind, Object, Problem, Result, annotation},
+    model::{App, Failure, Kind, Object, Problem, Result, annotation},
     read::{argocd::plugin::Parameters, config::AppConfig},
     router::table,
 };
@@ -71,7 +71,7 @@ impl BuildRequest {
 /// The app is split where a Rollout opts in. Where Git moves traffic, it deploys all actions on one
 /// Ingress.
 pub fn forecast(app: App, assumptions: Assumptions) -> Forecast {
-    let is_split = |key: &Key| assumptions.traffic.mover_of(key) == TrafficMover::Controller;
+    let is_split = |rollout: &Object| assumptions.mover(rollout) == TrafficMover::Controller;
     Forecast::new(table::prepare(app, &is_split), assumptions)
 }
 

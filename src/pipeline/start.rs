@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{AppRun, Base, app_run, brought, deployed};
 use crate::{
     change::{self, AppChange, HoldInForce},
-    forecast::{self, Assumptions, Forecast},
+    forecast::{self, Assumptions, Forecast, TrafficSettings},
     model::{App, AppName, Failure, Finding, Key, Kind, Object, Problem, Result, Rule, words},
     read::config::AppConfig,
 };
@@ -114,8 +114,12 @@ impl<'a> AppRun<'a> {
             Some(StartFrom::Dump) => return Forecast::of_dump(app, self.assumptions.clone()),
             Some(StartFrom::Live(dump)) => {
                 let dump = self.part_for(&app, dump)?;
-                let mut assumptions = self.assumptions.clone();
-                assumptions.replicas = None;
+                // The cluster says itself how many pods run, and who moves their traffic.
+                let assumptions = Assumptions {
+                    replicas: None,
+                    traffic: TrafficSettings::default(),
+                    ..self.assumptions.clone()
+                };
                 let before = Forecast::of_dump(dump, assumptions)?;
                 Failure::of(before.obstacles())?;
                 self.before = Some(before);

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Installed, Opened, Setup, unrendered};
 use crate::{
-    model::{App, Key, Object, Report, json::Json},
+    model::{App, Object, Report, json::Json},
     traffic::{Balancer, Deployed, IngressController},
 };
 
@@ -25,8 +25,8 @@ pub fn is_plugin(path: &[&str]) -> bool {
     path.first() == Some(&PLUGINS)
 }
 
-/// Picks Rollouts by their keys.
-type IsWanted<'a> = &'a dyn Fn(&Key) -> bool;
+/// Picks Rollouts.
+type IsWanted<'a> = &'a dyn Fn(&Object) -> bool;
 
 /// Each weight in an object: a few words that say which, and its value.
 pub type Weights = Vec<(String, String)>;

@@ -11,7 +11,7 @@ use super::{
     nginx, traefik,
 };
 use crate::{
-    model::{App, CanaryRollout, Key, Object, Report, json::Json},
+    model::{App, CanaryRollout, Object, Report, json::Json},
     timeline::Quirks,
     traffic::{Balancer, Deployed, IngressController},
 };
@@ -174,7 +174,7 @@ pub fn check(installed: &Installed, report: &mut Report) {
 }
 
 /// The app as the routers' extensions rewrite it, for each Rollout that opts in and `is_wanted`.
-pub fn prepare(app: App, is_wanted: &dyn Fn(&Key) -> bool) -> App {
+pub fn prepare(app: App, is_wanted: &dyn Fn(&Object) -> bool) -> App {
     ROUTERS
         .iter()
         .fold(app, |app, kind| (kind.prepare)(app, is_wanted))

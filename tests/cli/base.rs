@@ -804,6 +804,15 @@ fn the_plugins_stable_side_is_for_the_rollout_that_it_holds() {
         rollout["frames"][0]["services"][format!("{name}-pong")].clone()
     };
     assert_eq!([pong_of("checkout"), pong_of("cart")], ["old", "any"]);
+    sandbox.write(
+        "rollcast.yaml",
+        "apps: [{argocd: argocd/*.yaml, stable: pong}]",
+    );
+    sandbox.rollcast("plan").output().lacks("ping is stable");
+    sandbox
+        .rollcast("plan --stable ping")
+        .output()
+        .lacks("pong is stable at");
 }
 
 #[test]
@@ -830,4 +839,20 @@ fn a_note_that_stops_build_fails_the_check_only_where_build_deploys() {
         .rollcast("check")
         .output()
         .lacks("unsplit");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_handover_of_the_traffic_to_git_is_told_from_a_dump_too() {
+    let case = project("fixtures/live/rest-nginx");
+    let sandbox = moved_by_git(&read(case.join("base.yaml")), &[]);
+    sandbox.write("live.txt", read(case.join("live.yaml")));
+    sandbox
+        .rollcast("plan")
+        .output()
+        .has("Git moves the traffic");
+    let plan = sandbox
+        .rollcast("plan --app shop --namespace default --live live.txt")
+        .output();
+    plan.has("Git takes over the traffic");
 }

@@ -437,3 +437,18 @@ fn requests_to_a_subset_that_does_not_exist_are_told_with_no_router() {
         .stderr
         .has("requests-fail");
 }
+
+#[test]
+fn a_hold_that_is_moved_in_built_output_fails_the_check_as_it_fails_the_build() {
+    let source = example("nginx");
+    let hold = format!("step-0@{}", release(&source));
+    let built = build(&source.annotate("Rollout", "rollcast/step", &hold), "").output();
+    let moved = built.edit("step-0@", "step-2@");
+    build(&moved, "").refusal().has("already built");
+    assert!(!crate::check::rules_in(&built, "").contains("build-refuses"));
+    assert!(crate::check::rules_in(&moved, "").contains("build-refuses"));
+    rollcast("plan -")
+        .stdin(&moved)
+        .output()
+        .has("in force at step-0");
+}

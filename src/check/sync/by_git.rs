@@ -8,7 +8,10 @@ use crate::{
 
 /// Takes back what the other checks have said of the controller's writes.
 pub fn withdraw(forecast: &Forecast, report: &mut Report) {
-    let is_by_git = |key: &Key| forecast.assumptions.traffic.mover_of(key) == TrafficMover::Git;
+    let is_by_git = |key: &Key| {
+        let rollout = forecast.app.get(key);
+        rollout.is_some_and(|rollout| forecast.assumptions.mover(rollout) == TrafficMover::Git)
+    };
     report.withdraw(|finding| {
         finding.rule.info().effect.needs_controller()
             && !finding.rollouts.is_empty()

@@ -1,8 +1,7 @@
 //! What a plan takes for granted, because manifests cannot tell.
 
 use crate::{
-    forecast::{Forecast, RolloutPlan},
-    lower,
+    forecast::{Forecast, RolloutPlan, TrafficMover},
     model::{Gate, Rollout, ServiceRole, SizedBy, words},
     timeline::Update,
 };
@@ -17,7 +16,7 @@ pub fn of(forecast: &Forecast, plan: &RolloutPlan, gates: &[Gate]) -> Vec<String
     all.extend(replicas(forecast, rollout));
     let is_side_known = is_live || plan.update() == Some(Update::Creates);
     if rollout.service(ServiceRole::Ping).is_some() && !is_side_known {
-        let side = plan.promote[0].state.side;
+        let side = plan.stable_side();
         all.push(format!("{side} is stable at the start (--stable)"));
     }
     if is_live && plan.update().is_some() {
@@ -52,7 +51,7 @@ fn replicas(forecast: &Forecast, rollout: &Rollout) -> Option<String> {
 
 fn traffic(forecast: &Forecast, plan: &RolloutPlan) -> Option<&'static str> {
     match forecast.measured(plan) {
-        Some(_) => lower::is_moved_by_git(&plan.rollout).then_some("Git moves the traffic"),
+        Some(_) => (plan.mover == TrafficMover::Git).then_some("Git moves the traffic"),
         None if plan.canary().is_none() => Some("traffic comes in by the active Service"),
         None if plan.routers.is_empty() => Some("with no router, traffic follows the ready pods"),
         None => {

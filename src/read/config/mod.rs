@@ -248,11 +248,7 @@ impl Entry<'_> {
             scenarios: self.section_with("scenarios").list("scenarios")?,
             ignore: [self.top.list("ignore")?, self.own.list("ignore")?].concat(),
             replicas: self.own.get("replicas")?,
-            // What the plugin is told is what it deploys.
-            stable: self
-                .own
-                .get("stable")?
-                .filter(|_| !app.plugin.has("stable")),
+            stable: self.own.get("stable")?,
             ..app
         })
     }

@@ -12,7 +12,7 @@ pub use refusals::unsplit;
 use super::{ROUTER, balancer::ordered_paths, config::AlbConfig, controller};
 use crate::{
     model::{
-        App, CanaryRollout, Key, Kind, Object, Problem, Result, Rollout, Rule, Version, annotation,
+        App, CanaryRollout, Kind, Object, Problem, Result, Rollout, Rule, Version, annotation,
         ingress::Path, json::Json, words,
     },
     router::Setup,
@@ -23,8 +23,8 @@ use crate::{
 const ALB: &str = "spec.strategy.canary.trafficRouting.alb";
 
 /// Splits for each Rollout that opts in and `is_wanted`. A refusal becomes a flaw of the app.
-pub fn split(mut app: App, is_wanted: &dyn Fn(&Key) -> bool) -> App {
-    let opts_in = |object: &&Object| is_asked_for(object) && is_wanted(&object.key);
+pub fn split(mut app: App, is_wanted: &dyn Fn(&Object) -> bool) -> App {
+    let opts_in = |object: &&Object| is_asked_for(object) && is_wanted(object);
     let mut replacements = HashMap::new();
     let mut flaws = Vec::new();
     for object in app.all(&Kind::ROLLOUT).filter(opts_in) {
