@@ -1,19 +1,21 @@
 //! The holds and the routers' extensions, lowered to manifests that stock controllers accept.
 
+mod annotations;
 mod git;
 mod hold;
 mod next;
 mod options;
+mod point;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
 
+pub use annotations::{committed, has_hold, held_at, rests_at};
 pub use hold::{rollout as held, steps_kept};
 pub use next::{can_hold, next_hold, refusal, takes_hold};
-pub use options::{
-    BuildOptions, Hold, Point, committed, has_hold, held_at, nothing_to_hold, rests_at,
-};
+pub use options::BuildOptions;
+pub use point::{Hold, Point, nothing_to_hold};
 
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},

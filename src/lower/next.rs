@@ -1,6 +1,6 @@
 //! The holds that rollcast may advise: only those that `build` takes.
 
-use super::{BuildOptions, Hold, Point, git, options::is_holdable};
+use super::{BuildOptions, Hold, Point, git, point::is_holdable};
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
     model::{Failure, FrameName},

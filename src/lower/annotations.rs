@@ -1,0 +1,73 @@
+//! A hold in a Rollout's annotations: as it is committed, and as `build` records it.
+
+use serde_json::Value;
+
+use super::point::{Hold, Point, ResolvedHold};
+use crate::{
+    forecast::TrafficMover,
+    model::{
+        FrameName, Object, Problem, Result, Rollout, Rule,
+        annotation::{self, BY_GIT},
+    },
+};
+
+/// The annotation as it is written. YAML makes a number of `2`.
+fn written(rollout: &Object) -> Option<String> {
+    match &rollout.annotations()[annotation::STEP] {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
+    }
+}
+
+/// Whether a Rollout has a hold in its annotation, be it valid or not.
+pub fn has_hold(rollout: &Object) -> bool {
+    written(rollout).is_some()
+}
+
+/// The hold in a Rollout's annotation.
+pub fn committed(rollout: &Rollout) -> Result<Option<ResolvedHold>> {
+    let Some(text) = written(&rollout.object) else {
+        return Ok(None);
+    };
+    let resolved = match text.parse::<Hold>() {
+        Ok(hold) => hold.judge(rollout, true),
+        Err(why) => Err(Problem::new(format!("`{text}` is not a hold"), why)),
+    };
+    resolved.map(Some).map_err(|problem| {
+        let place = rollout.object.annotation_place(annotation::STEP);
+        Rule::InvalidAnnotation.at(place, &problem.message, &problem.remedy)
+    })
+}
+
+/// Where a Rollout is held, whether it is a source or was built.
+pub fn held_at(rollout: &Rollout) -> Option<Point> {
+    match rollout.object.annotation(annotation::HELD) {
+        Some(built) => Point::read(built.trim_end_matches(BY_GIT)),
+        None => Some(committed(rollout).ok()??.point),
+    }
+}
+
+/// The frame of a Rollout's own steps at which it is held. A built one rests at its last step.
+pub fn rests_at(rollout: &Rollout) -> Option<FrameName> {
+    if !rollout.is_built() {
+        return held_at(rollout)?.frame();
+    }
+    rollout.final_pause().map(FrameName::Step)
+}
+
+impl ResolvedHold {
+    pub(super) fn record(&self, mover: TrafficMover, rollout: &mut Object) {
+        let held = match mover {
+            TrafficMover::Controller => self.point.to_string(),
+            TrafficMover::Git => format!("{}{BY_GIT}", self.point),
+        };
+        rollout.annotate(annotation::HELD, &held);
+        if self.overrides {
+            rollout.remove_annotation(annotation::STEP);
+        }
+        if let Some(stale) = &self.stale {
+            rollout.annotate(annotation::STALE_HOLD, stale);
+        }
+    }
+}
