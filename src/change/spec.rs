@@ -3,10 +3,14 @@
 use serde_json::Value;
 
 use super::{Effect, Risk, Side, Sides, fields::differences};
-use crate::model::{
-    Rollout, Rule, Strategy,
-    json::{Json, without_nulls},
-    words,
+use crate::{
+    forecast::{RolloutPlan, TrafficMover},
+    lower,
+    model::{
+        Object, Rollout, Rule, Strategy,
+        json::{Json, without_nulls},
+        words,
+    },
 };
 
 /// The fields of `spec` that have sentences of their own.
@@ -96,9 +100,18 @@ fn restart(sides: &Sides) -> Option<Effect> {
 
 fn settings(sides: &Sides) -> Vec<Effect> {
     let mut texts = Vec::new();
-    let mut before = other_fields(sides.before.rollout);
-    let mut after = other_fields(sides.after.rollout);
-    let [was, is] = [&sides.before, &sides.after].map(strategy);
+    let built = built_alike(sides);
+    let plans = [
+        sides.before.plan,
+        built.as_ref().unwrap_or(sides.after.plan),
+    ];
+    let synced = sides
+        .before
+        .forecast
+        .rollout_after_sync(&plans[1].rollout.object);
+    let mut before = other_fields(&sides.before.rollout.object);
+    let mut after = other_fields(&synced);
+    let [was, is] = plans.map(strategy);
     if was != is {
         texts.push(format!("strategy: {was} → {is}"));
         // The settings of the two have nothing in common.
@@ -107,19 +120,25 @@ fn settings(sides: &Sides) -> Vec<Effect> {
         }
     }
     if sides.has_one_strategy() {
-        let found = differences(&before, &after);
-        // `kubectl argo rollouts` sets fields that a sync leaves alone.
-        let found = found
-            .iter()
-            .filter(|one| !(sides.is_live && one.after.is_null()));
-        texts.extend(found.map(ToString::to_string));
+        texts.extend(differences(&before, &after).iter().map(ToString::to_string));
     }
     texts.into_iter().map(Effect::plain).collect()
 }
 
-fn strategy(side: &Side) -> String {
-    let routers: Vec<_> = side.plan.routers.iter().map(|(title, _)| title).collect();
-    match side.rollout.canary() {
+/// Where Git moves the traffic, a dump has the Rollout with no router, and so will the sync.
+fn built_alike(sides: &Sides) -> Option<RolloutPlan> {
+    let [before, after] = [&sides.before, &sides.after];
+    let is_by_git = |side: &Side| side.plan.mover == TrafficMover::Git;
+    if !before.rollout.is_built() || !is_by_git(before) || !is_by_git(after) {
+        return None;
+    }
+    let built = lower::try_hold(after.plan, None, after.forecast).ok()??;
+    after.plan.with_manifest(&built, after.forecast).ok()
+}
+
+fn strategy(plan: &RolloutPlan) -> String {
+    let routers: Vec<_> = plan.routers.iter().map(|(title, _)| title).collect();
+    match plan.rollout.canary() {
         None => "blue-green".into(),
         Some(_) if routers.is_empty() => "canary with no router".into(),
         Some(_) => format!("canary on {}", words::list(routers)),
@@ -127,8 +146,8 @@ fn strategy(side: &Side) -> String {
 }
 
 /// The fields of the spec and of its strategy, side by side.
-fn other_fields(rollout: &Rollout) -> Value {
-    let spec = &rollout.object.value["spec"];
+fn other_fields(rollout: &Object) -> Value {
+    let spec = &rollout.value["spec"];
     let own = spec
         .entries()
         .filter(|(field, _)| !TOLD_ELSEWHERE.contains(&field.as_str()));

@@ -60,7 +60,11 @@ fn stale(
 }
 
 fn refused(plan: &RolloutPlan, forecast: &Forecast) -> Option<Problem> {
-    let why = lower::refusal(plan, None, forecast)?.0.into_iter().next()?;
+    let why = lower::try_hold(plan, None, forecast)
+        .err()?
+        .0
+        .into_iter()
+        .next()?;
     let problem = Rule::BuildRefuses.at(place(&plan.rollout), &why.message, &why.remedy);
     Some(match why.place.clone() {
         Some(cause) => problem.see(cause, "`build` refuses this"),

@@ -1,4 +1,4 @@
-//! What `kubectl apply` makes of a routing object that the controller has written to.
+//! What `kubectl apply` makes of an object that the controller or a person has written to.
 
 use std::sync::Arc;
 
@@ -37,6 +37,27 @@ impl Forecast {
         applied
     }
 
+    /// A Rollout once its manifest is applied onto this app. Its size is `replicas_after_sync`.
+    pub fn rollout_after_sync(&self, manifest: &Object) -> Object {
+        let mut after = manifest.clone();
+        let Some(before) = self.app.get(&manifest.key).filter(|_| self.is_dump) else {
+            return after;
+        };
+        let last_applied = self.last_applied(before);
+        let mut live = before.value["spec"].clone();
+        live.map_at("").retain(|field, _| match field.as_str() {
+            // What the API server has added to these is no difference.
+            "template" | "selector" => false,
+            "replicas" => false,
+            // `kubectl argo rollouts` sets these, and no tool that syncs takes them for its own.
+            "paused" | "restartAt" => true,
+            // Helm and server-side apply leave no record here, and do remove what Git drops.
+            _ => !last_applied.is_null(),
+        });
+        keep_foreign(&live, &last_applied["spec"], &mut after.edit()["spec"]);
+        after
+    }
+
     /// The `replicas` of a workload once its manifest is applied onto this app. None if it stays as
     /// it is, which it does where Git has left it to an autoscaler, or the Application ignores it.
     pub fn replicas_after_sync(&self, manifest: &Object, manifests: &App) -> Option<i64> {
@@ -63,10 +84,23 @@ impl Forecast {
 
 fn keep_foreign_metadata(before: &Object, last_applied: &Value, after: &mut Object) {
     for path in ["metadata.labels", "metadata.annotations"] {
-        for (key, value) in before.value.at(path).entries() {
-            if last_applied.at(path).get(key).is_none() && after.value.at(path).get(key).is_none() {
-                after.edit().map_at(path).insert(key.clone(), value.clone());
+        let mut entries = after.value.at(path).clone();
+        keep_foreign(before.value.at(path), last_applied.at(path), &mut entries);
+        if entries != *after.value.at(path) {
+            *after.edit().map_at(path) = std::mem::take(entries.map_at(""));
+        }
+    }
+}
+
+/// A field of a map stays if neither the manifest nor the one before it has a word on it.
+fn keep_foreign(live: &Value, last_applied: &Value, manifest: &mut Value) {
+    for (key, value) in live.entries() {
+        match manifest.get_mut(key) {
+            Some(stated @ Value::Object(_)) => keep_foreign(value, &last_applied[key], stated),
+            None if last_applied.get(key).is_none() => {
+                manifest.map_at("").insert(key.clone(), value.clone());
             }
+            _ => {}
         }
     }
 }

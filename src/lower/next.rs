@@ -3,7 +3,7 @@
 use super::{BuildOptions, Hold, Point, git, point::is_holdable};
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
-    model::{Failure, FrameName},
+    model::{Failure, FrameName, Object},
     router::Cluster,
 };
 
@@ -15,16 +15,20 @@ pub fn takes_hold(plan: &RolloutPlan, step: usize) -> bool {
     }
 }
 
-/// Why `build` would refuse a hold in Git: the one that is given, or else the Rollout's own.
-pub fn refusal(plan: &RolloutPlan, given: Option<&Hold>, forecast: &Forecast) -> Option<Failure> {
+/// What `build` makes of a Rollout under a hold in Git: the one that is given, or else its own.
+pub fn try_hold(
+    plan: &RolloutPlan,
+    given: Option<&Hold>,
+    forecast: &Forecast,
+) -> Result<Option<Object>, Failure> {
     let options = BuildOptions::of_plugin();
-    super::rollout(plan, given, &options, forecast, &mut Cluster::default()).err()
+    super::rollout(plan, given, &options, forecast, &mut Cluster::default())
 }
 
 pub fn can_hold(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> bool {
     let hold = Hold::of_release(Point::Frame(frame), &plan.rollout);
     // A hold is committed to the source, and not to what was built from it.
-    is_holdable(frame) && !plan.rollout.is_built() && refusal(plan, Some(&hold), forecast).is_none()
+    is_holdable(frame) && !plan.rollout.is_built() && try_hold(plan, Some(&hold), forecast).is_ok()
 }
 
 /// The hold at the next frame after `held` that moves traffic or pods.

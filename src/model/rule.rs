@@ -97,6 +97,7 @@ impl Rule {
                 | Rule::BuildRefuses
                 | Rule::ReplicasCommitted
                 | Rule::ServiceHashCommitted
+                | Rule::StaleHold
                 | Rule::SyncNeverLands
                 | Rule::SyncUndoesRollout
                 | Rule::WeightCommitted

@@ -50,7 +50,11 @@ fn timelines(
     }
     let mut timelines = across(&runs, |&(plan, scenario)| {
         let frames = checked.forecast.frames(plan, scenario)?;
-        let mut timeline = Timeline::new(checked, plan, scenario, &frames).with_release(plan);
+        let mut timeline = Timeline::new(checked, plan, scenario, &frames);
+        // A release is a hash of Git's template, to which a cluster has added its defaults.
+        if !checked.forecast.is_dump {
+            timeline = timeline.with_release(plan);
+        }
         timeline.hold = run.holds.get(plan.rollout.key()).cloned();
         timeline.change = change_of(plan, run);
         if wanted.diffs {

@@ -855,4 +855,17 @@ fn a_handover_of_the_traffic_to_git_is_told_from_a_dump_too() {
         .rollcast("plan --app shop --namespace default --live live.txt")
         .output();
     plan.has("Git takes over the traffic");
+
+    let built = documents(&sandbox.rollcast("build --namespace default").output());
+    let strategy = named(&built, "Rollout/shop")["spec"]["strategy"].clone();
+    let mut dump = documents(&read(case.join("live.yaml"))).remove(0);
+    dump["items"][0]["spec"]["strategy"] = strategy;
+    dump["items"][0]["metadata"]["annotations"] = json!({"rollcast/held": "step-0, traffic git"});
+    sandbox.write("live.txt", dump.to_string());
+    let plan = sandbox
+        .rollcast("plan --app shop --namespace default --live live.txt")
+        .output();
+    plan.lacks("takes over")
+        .lacks("strategy:")
+        .lacks("is removed");
 }

@@ -470,3 +470,37 @@ fn the_comment_keeps_a_rollout_of_a_dump_that_the_sync_leaves_alone() {
         .output()
         .has("abort-0");
 }
+
+#[test]
+fn a_sync_removes_what_git_drops_and_keeps_what_kubectl_set() {
+    let case = "fixtures/live/paused-nginx";
+    let commit = read(format!("{case}/commits/v2.yaml"));
+    let dynamic = "plan - --live fixtures/live/paused-nginx-dynamic/live.yaml";
+    rollcast(dynamic)
+        .stdin(&commit)
+        .output()
+        .has("dynamicStableScale is removed");
+    let paused = read(format!("{case}/live.yaml")).edit(
+        "  spec:\n    replicas",
+        "  spec:\n    paused: true\n    replicas",
+    );
+    let plan = rollcast(&format!("plan {case}/commits/v2.yaml --live -")).stdin(paused);
+    plan.output().has("changes nothing").has("stalled");
+}
+
+#[test]
+fn a_dump_has_no_release_by_which_a_hold_could_be_stale() {
+    let case = "fixtures/live/paused-nginx";
+    let release = crate::build::release(&read(format!("{case}/commits/v2.yaml")));
+    let revision = "      rollout.argoproj.io/revision:";
+    let hold = format!("      rollcast/step: step-2@{release}\n{revision}");
+    let dump = read(format!("{case}/live.yaml")).edit(revision, &hold);
+    rollcast("check --live -")
+        .stdin(&dump)
+        .output()
+        .lacks("stale-hold");
+    rollcast("plan --live -")
+        .stdin(&dump)
+        .output()
+        .lacks("Release");
+}
