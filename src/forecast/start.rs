@@ -49,7 +49,7 @@ impl Forecast {
     /// The forecast of these manifests when they are synced onto `before`, which is at rest or a
     /// dump. A Rollout that `before` cannot plan gets no start.
     pub fn start_from(self, before: &Forecast) -> Forecast {
-        let mut after = self.applied_onto(before);
+        let mut after = self.with_replicas_of(before);
         for plan in &mut after.plans {
             let key = plan.rollout.key();
             let start = match before.plan(key) {
@@ -76,23 +76,24 @@ impl Forecast {
         index.ok().map(|index| &self.plans[index])
     }
 
-    /// With each workload as the sync leaves it, where that is not as Git states it.
-    fn applied_onto(self, before: &Forecast) -> Forecast {
-        let workloads = self.plans.iter().flat_map(|plan| {
-            let mut rollout = before.rollout_after_sync(&plan.rollout.object);
-            if let Some(size) = self.size_of_rollout(plan, before) {
-                rollout = resized(rollout, size);
-            }
-            let deployment = self.size_of_deployment(plan, before);
-            let deployment = deployment.map(|(object, size)| resized(object.clone(), size));
-            let rollout = Some(rollout).filter(|one| !one.same_as(&plan.rollout.object));
-            rollout.into_iter().chain(deployment)
+    /// With the size that the sync gives each workload, where that is not the one that Git states.
+    fn with_replicas_of(self, before: &Forecast) -> Forecast {
+        let sizes = self.plans.iter().flat_map(|plan| {
+            let own = self.size_of_rollout(plan, before);
+            let own = own.map(|size| (&plan.rollout.object, size));
+            own.into_iter().chain(self.size_of_deployment(plan, before))
         });
-        let applied = HashMap::from_iter(workloads.map(|one| (one.key.clone(), vec![one])));
-        if applied.is_empty() {
+        let resize = |(object, size): (&Object, i64)| {
+            let mut object = object.clone();
+            let spec = object.edit().map_at("spec");
+            spec.insert("replicas".into(), size.into());
+            (object.key.clone(), vec![object])
+        };
+        let resized: HashMap<_, _> = sizes.map(resize).collect();
+        if resized.is_empty() {
             return self;
         }
-        Forecast::new(self.app.replace(applied), self.assumptions)
+        Forecast::new(self.app.replace(resized), self.assumptions)
     }
 
     /// The pods that one of these Rollouts is planned with, once it is synced onto `before`.
@@ -132,12 +133,6 @@ impl Forecast {
         let size = before.replicas_after_sync(deployment, &self.app).or(kept)?;
         (stated(deployment) != Some(size)).then_some((deployment, size))
     }
-}
-
-fn resized(mut workload: Object, size: i64) -> Object {
-    let spec = workload.edit().map_at("spec");
-    spec.insert("replicas".into(), size.into());
-    workload
 }
 
 impl RolloutPlan {

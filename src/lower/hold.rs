@@ -13,7 +13,7 @@ use crate::{
         Canary, FrameName, Object, Problem, Result, RouteChange, Step, StepKind, json::Json,
         same_steps,
     },
-    timeline::{Moment, Revision, State},
+    timeline::{Moment, Op, Revision, State},
 };
 
 /// A step of the hold, and the index of the Rollout's own step that it stands for.
@@ -206,16 +206,29 @@ fn way_to(plan: &RolloutPlan, before: usize, end: usize) -> Vec<Held> {
     steps
 }
 
-/// The last change of each route up to a step, unless the controller has since removed all for want
-/// of pods. Each is a step's index and the field of that step.
-fn routes_in_force(plan: &RolloutPlan, step: usize) -> Vec<(usize, &'static str)> {
-    let frames = &plan.promote[1..=step + 1];
-    let since = frames
+/// The steps whose routes the controller has written by the end of a step, since it last removed
+/// them all.
+fn routed_steps(plan: &RolloutPlan, step: usize) -> Vec<usize> {
+    let mut routed = Vec::new();
+    for call in plan
+        .promote
         .iter()
-        .rposition(|moment| moment.state.lacks_canary_pods())
-        .map_or(0, |podless| podless + 1);
+        .take(step + 2)
+        .flat_map(|moment| &moment.calls)
+    {
+        match call.op {
+            Op::RemoveManagedRoutes => routed.clear(),
+            Op::SetRoutes { step, .. } if routed.last() != Some(&step) => routed.push(step),
+            _ => {}
+        }
+    }
+    routed
+}
+
+/// The last change of each route up to a step. Each is a step's index and the field of that step.
+fn routes_in_force(plan: &RolloutPlan, step: usize) -> Vec<(usize, &'static str)> {
     let mut in_force: Vec<(usize, RouteChange)> = Vec::new();
-    for index in since..=step {
+    for index in routed_steps(plan, step) {
         for change in plan.rollout.steps()[index].routes() {
             // A removal stays behind another route, since a router may remove that one with it.
             let mut follows_other = false;

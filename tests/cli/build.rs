@@ -452,3 +452,23 @@ fn a_hold_that_is_moved_in_built_output_fails_the_check_as_it_fails_the_build() 
         .output()
         .has("in force at step-0");
 }
+
+#[test]
+fn a_hold_has_no_route_that_the_controller_never_wrote() {
+    let test = json!({"headerName": "X-QA", "headerValue": {"exact": "yes"}});
+    // Stable has too few pods for weight 10, and until it has more the controller writes nothing.
+    let steps = json!([
+        {"setWeight": 50}, {"setCanaryScale": {"weight": 50}}, {"setWeight": 10},
+        {"setHeaderRoute": {"name": "qa", "match": [test]}},
+        {"setCanaryScale": {"matchTrafficWeight": true}}, {"setWeight": 30}, {"pause": {}},
+    ]);
+    let app = example("alb")
+        .canary("dynamicStableScale", true.into())
+        .canary("trafficRouting/managedRoutes", json!([{"name": "qa"}]))
+        .canary("steps", steps);
+    rollcast("render - --step 6")
+        .stdin(&app)
+        .output()
+        .lacks("X-QA");
+    build(&app, "--step 6").output().lacks("setHeaderRoute");
+}
