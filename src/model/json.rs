@@ -181,3 +181,15 @@ pub fn type_of(value: &Value) -> &'static str {
         Value::Object(_) => "a map",
     }
 }
+
+/// JSON with the escapes that Go adds.
+pub fn escaped_as_go(json: String) -> String {
+    // A quick look first, as hardly any text has one of the five.
+    let is_plain = |all, byte: u8| all & byte.is_ascii() & !matches!(byte, b'<' | b'>' | b'&');
+    if json.bytes().fold(true, is_plain) {
+        return json;
+    }
+    let escaped = ['<', '>', '&', '\u{2028}', '\u{2029}'];
+    let escape = |json: String, c: char| json.replace(c, &format!("\\u{:04x}", u32::from(c)));
+    escaped.into_iter().fold(json, escape)
+}

@@ -225,6 +225,12 @@ fn a_selector_takes_any_parameter() {
 }
 
 #[test]
+fn json_has_gos_escape_for_a_line_separator() {
+    let list = r#"{list: {elements: [{x: "\u2028"}]}}"#;
+    assert_eq!(go(list, "n{{toJson .x | len}}"), "n8");
+}
+
+#[test]
 fn the_second_generator_of_a_matrix_sees_the_first() {
     let config = git("files: [{path: apps/Shop_EU/config.yaml}]");
     let zones = "{list: {elements: [], elementsYaml: '{{toJson .zones}}'}}";

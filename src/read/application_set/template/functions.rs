@@ -14,6 +14,7 @@ use super::{
     },
     collections, value,
 };
+use crate::model::json::escaped_as_go;
 use crate::{
     model::limits,
     read::application_set::{budget::Budget, parameters},
@@ -50,7 +51,7 @@ const FUNCTIONS: &[Function] = &[
     ("mod", Exactly(2), |call| fold(call, i64::checked_rem)),
     ("max", AtLeast(1), |call| fold(call, |a, b| Some(a.max(b)))),
     ("min", AtLeast(1), |call| fold(call, |a, b| Some(a.min(b)))),
-    ("toJson", Exactly(1), |call| text(html_safe(&value::to_json(&call.0[0]).to_string()))),
+    ("toJson", Exactly(1), |call| text(escaped_as_go(value::to_json(&call.0[0]).to_string()))),
     ("toRawJson", Exactly(1), |call| text(value::to_json(&call.0[0]).to_string())),
     ("toPrettyJson", Exactly(1), to_pretty_json),
     ("fromJson", Exactly(1), from_json),
@@ -145,15 +146,8 @@ fn fold(call: Call, step: fn(i64, i64) -> Option<i64>) -> Result {
     Ok(Value::Int(result.ok_or("it divides by zero")?))
 }
 
-/// Go escapes these in all the JSON that it writes.
-fn html_safe(json: &str) -> String {
-    json.replace('<', "\\u003c")
-        .replace('>', "\\u003e")
-        .replace('&', "\\u0026")
-}
-
 fn to_pretty_json(call: Call) -> Result {
-    text(html_safe(&format!("{:#}", value::to_json(&call.0[0]))))
+    text(escaped_as_go(format!("{:#}", value::to_json(&call.0[0]))))
 }
 
 /// Sprig takes malformed JSON for null.

@@ -5,21 +5,17 @@ use serde_json::{Value, json};
 
 use super::AlbConfig;
 use crate::{
-    model::{HeaderRoute, json::Json},
+    model::{
+        HeaderRoute,
+        json::{self, Json},
+    },
     router::{Weights, alb::config::recorded},
 };
 
 /// Compact JSON with the escapes that Go adds.
 pub fn go_json(value: &impl Serialize) -> String {
     let text = serde_json::to_string(value).expect("maps with string keys always have a JSON form");
-    // A quick look first, as hardly any text has one of the five.
-    let is_plain = |all, byte: u8| all & byte.is_ascii() & !matches!(byte, b'<' | b'>' | b'&');
-    if text.bytes().fold(true, is_plain) {
-        return text;
-    }
-    let escaped = ['<', '>', '&', '\u{2028}', '\u{2029}'];
-    let escape = |text: String, c: char| text.replace(c, &format!("\\u{:04x}", u32::from(c)));
-    escaped.into_iter().fold(text, escape)
+    json::escaped_as_go(text)
 }
 
 #[derive(Serialize)]

@@ -6,7 +6,7 @@ use super::Route;
 use crate::{
     model::{Key, Kind, Object, json::Json},
     router::traefik::kinds::TRAEFIK_SERVICES,
-    traffic::{Deployed, Destination},
+    traffic::{Deployed, Destination, TotalWeight},
 };
 
 /// TraefikServices can name each other, in a circle too. No real route goes through as many.
@@ -50,10 +50,11 @@ impl Backends {
 
 impl Walk<'_, '_> {
     fn split(&mut self, services: &[Value], from: &Key, share: f64) {
-        let weight = |service: &Value| service["weight"].as_f64().unwrap_or(1.0).max(0.0);
-        let total: f64 = services.iter().map(weight).sum();
+        let weight = |service: &Value| service["weight"].as_f64().unwrap_or(1.0);
+        let total = TotalWeight::of(services.iter().map(weight));
         for service in services {
-            self.follow(service, from, share * weight(service) / total.max(1.0));
+            let part = total.map_or(0.0, |total| total.share_of(weight(service)));
+            self.follow(service, from, share * part);
         }
     }
 
