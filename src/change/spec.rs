@@ -7,7 +7,7 @@ use crate::{
     forecast::{RolloutPlan, TrafficMover},
     lower,
     model::{
-        Object, Rollout, Rule, Strategy,
+        Rollout, Rule, Strategy,
         json::{Json, without_nulls},
         words,
     },
@@ -56,6 +56,7 @@ fn selector(sides: &Sides) -> Option<Effect> {
     Some(Effect::breach(risk, problem))
 }
 
+/// What the commit does to the size. `--replicas` is no part of it, but an assumption of the frames.
 fn size(sides: &Sides) -> Option<Effect> {
     let [before, after] = [&sides.before, &sides.after].map(|side| &side.rollout.object);
     let [was, is] = [before, after].map(|one| one.value.at("spec.replicas").as_i64());
@@ -105,12 +106,7 @@ fn settings(sides: &Sides) -> Vec<Effect> {
         sides.before.plan,
         built.as_ref().unwrap_or(sides.after.plan),
     ];
-    let synced = sides
-        .before
-        .forecast
-        .rollout_after_sync(&plans[1].rollout.object);
-    let mut before = other_fields(&sides.before.rollout.object);
-    let mut after = other_fields(&synced);
+    let [mut before, mut after] = plans.map(|plan| other_fields(&plan.rollout));
     let [was, is] = plans.map(strategy);
     if was != is {
         texts.push(format!("strategy: {was} → {is}"));
@@ -146,8 +142,8 @@ fn strategy(plan: &RolloutPlan) -> String {
 }
 
 /// The fields of the spec and of its strategy, side by side.
-fn other_fields(rollout: &Object) -> Value {
-    let spec = &rollout.value["spec"];
+fn other_fields(rollout: &Rollout) -> Value {
+    let spec = &rollout.object.value["spec"];
     let own = spec
         .entries()
         .filter(|(field, _)| !TOLD_ELSEWHERE.contains(&field.as_str()));

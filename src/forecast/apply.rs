@@ -7,19 +7,40 @@ use serde_json::Value;
 use super::Forecast;
 use crate::{
     model::{
-        App, Key, Object,
+        App, Key, Kind, Object,
         json::Json,
         well_known::{DEFAULT_REPLICAS, LAST_APPLIED},
     },
     router::Cluster,
 };
 
+const METADATA: [&str; 2] = ["metadata.labels", "metadata.annotations"];
+
 impl Forecast {
+    /// These manifests with the fields that a dump has and a sync leaves. The sizes are
+    /// `replicas_after_sync`, and the controller's writes `objects_after_sync`.
+    pub fn with_foreign_fields(self, dump: &Forecast) -> Forecast {
+        let merged = self.app.objects.iter().filter_map(|manifest| {
+            let before = dump.app.get(&manifest.key)?;
+            let last_applied = dump.last_applied(before);
+            let mut after = manifest.clone();
+            keep_foreign(&content(before, &last_applied), &last_applied, after.edit());
+            // Of a Rollout's metadata, only what rollcast has written is read.
+            if manifest.key.kind != Kind::ROLLOUT {
+                let others = without_metadata_of(self.rest.get(&manifest.key), before);
+                keep_foreign_metadata(&others, &last_applied, &mut after);
+            }
+            (!after.same_as(manifest)).then(|| (manifest.key.clone(), vec![after]))
+        });
+        let merged = merged.collect();
+        Forecast::new(self.app.replace(merged), self.assumptions)
+    }
+
     /// The objects with these keys once the manifests are applied onto `live`, which are this
     /// forecast's.
     ///
-    /// All that the controller writes into a spec stands in lists, and a manifest replaces a list
-    /// whole. Its labels and annotations stay, and so do the objects that it created.
+    /// The controller's labels and annotations stay, and so do the objects that it created. Its
+    /// routes stand in lists, which a manifest replaces whole, and its selectors it writes again.
     pub(super) fn objects_after_sync(
         &self,
         live: &Cluster,
@@ -35,27 +56,6 @@ impl Forecast {
             }
         }
         applied
-    }
-
-    /// A Rollout once its manifest is applied onto this app. Its size is `replicas_after_sync`.
-    pub fn rollout_after_sync(&self, manifest: &Object) -> Object {
-        let mut after = manifest.clone();
-        let Some(before) = self.app.get(&manifest.key).filter(|_| self.is_dump) else {
-            return after;
-        };
-        let last_applied = self.last_applied(before);
-        let mut live = before.value["spec"].clone();
-        live.map_at("").retain(|field, _| match field.as_str() {
-            // What the API server has added to these is no difference.
-            "template" | "selector" => false,
-            "replicas" => false,
-            // `kubectl argo rollouts` sets these, and no tool that syncs takes them for its own.
-            "paused" | "restartAt" => true,
-            // Helm and server-side apply leave no record here, and do remove what Git drops.
-            _ => !last_applied.is_null(),
-        });
-        keep_foreign(&live, &last_applied["spec"], &mut after.edit()["spec"]);
-        after
     }
 
     /// The `replicas` of a workload once its manifest is applied onto this app. None if it stays as
@@ -82,8 +82,40 @@ impl Forecast {
     }
 }
 
+/// What an object of a dump holds beside its metadata, as far as a sync may leave it.
+fn content(live: &Object, last_applied: &Value) -> Value {
+    // Helm and server-side apply leave no record here, and do remove what Git drops.
+    let is_recorded = !last_applied.is_null();
+    let mut spec = live.value["spec"].clone();
+    spec.map_at("").retain(|field, _| match field.as_str() {
+        // The API server's additions to a template make no revision.
+        "template" | "replicas" => false,
+        // `kubectl argo rollouts` sets these, and no tool that syncs takes them for its own.
+        "paused" | "restartAt" => true,
+        _ => is_recorded,
+    });
+    let data = ["data", "binaryData"].into_iter().filter(|_| is_recorded);
+    let parts = data.map(|field| (field, live.value[field].clone()));
+    let parts = parts.chain([("spec", spec)]);
+    parts
+        .filter(|(_, part)| part.entries().next().is_some())
+        .collect()
+}
+
+/// Without the labels and annotations that the controller writes anyway, lest they pass for Git's.
+fn without_metadata_of(at_rest: Option<&Object>, live: &Object) -> Object {
+    let mut live = live.clone();
+    for path in METADATA {
+        for (key, _) in at_rest.iter().flat_map(|one| one.value.at(path).entries()) {
+            live.edit().remove_entry(path, key);
+        }
+    }
+    live.remove_annotation(LAST_APPLIED);
+    live
+}
+
 fn keep_foreign_metadata(before: &Object, last_applied: &Value, after: &mut Object) {
-    for path in ["metadata.labels", "metadata.annotations"] {
+    for path in METADATA {
         let mut entries = after.value.at(path).clone();
         keep_foreign(before.value.at(path), last_applied.at(path), &mut entries);
         if entries != *after.value.at(path) {

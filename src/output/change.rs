@@ -50,12 +50,35 @@ fn identity(object: &Value) -> Key {
     Key::of(object, None)
 }
 
+/// A dump has its keys sorted and Git has not, which is no change.
+fn ordered_like(value: &Value, model: &Value) -> Value {
+    match (value, model) {
+        (Value::Object(own), Value::Object(theirs)) => {
+            // The keys that both have take each other's places, and the others stay.
+            let mut shared = theirs.keys().filter(|key| own.contains_key(*key));
+            let keys = own.keys().filter_map(|key| match theirs.contains_key(key) {
+                true => shared.next(),
+                false => Some(key),
+            });
+            keys.map(|key| (key, ordered_like(&own[key], &model[key])))
+                .collect()
+        }
+        (Value::Array(items), Value::Array(_)) => {
+            let items = items.iter().enumerate();
+            items
+                .map(|(index, item)| ordered_like(item, &model[index]))
+                .collect()
+        }
+        _ => value.clone(),
+    }
+}
+
 impl<'a> Edit<'a> {
     /// The object's YAML before and after, which is empty where it does not exist.
     pub fn texts(self) -> [String; 2] {
         match self {
             Edit::Added(new) => [String::new(), yaml::write(new)],
-            Edit::Changed { old, new } => [old, new].map(yaml::write),
+            Edit::Changed { old, new } => [&ordered_like(old, new), new].map(yaml::write),
             Edit::Removed(old) => [yaml::write(old), String::new()],
         }
     }

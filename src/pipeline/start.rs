@@ -91,7 +91,10 @@ impl<'a> AppRun<'a> {
 
     /// The app's forecast from rest, once it has been compared with what was before.
     pub(super) fn compared(&mut self, app: App) -> Forecast {
-        let after = self.forecast(app);
+        let mut after = self.forecast(app);
+        if let Some(dump) = self.before.as_ref().filter(|before| before.is_dump) {
+            after = after.with_foreign_fields(dump);
+        }
         for plan in after.selected() {
             if let Some(hold) = HoldInForce::of(plan, &after) {
                 self.holds.insert(plan.rollout.key().clone(), hold);

@@ -504,3 +504,34 @@ fn a_dump_has_no_release_by_which_a_hold_could_be_stale() {
         .output()
         .lacks("Release");
 }
+
+#[test]
+fn a_field_that_was_added_by_hand_is_not_said_to_change() {
+    let case = "fixtures/live/rest-nginx";
+    let mut dump = documents(&read(format!("{case}/live.yaml"))).remove(0);
+    for object in dump["items"].as_array_mut().expect("a list") {
+        match text(&object["kind"]) {
+            "Rollout" => {
+                let templates = json!([{"templateName": "errors"}]);
+                object["spec"]["strategy"]["canary"]["analysis"] = json!({"templates": templates});
+            }
+            "Service" => object["spec"]["type"] = "NodePort".into(),
+            "Ingress" => {
+                let alias = "nginx.ingress.kubernetes.io/server-alias";
+                object["metadata"]["annotations"][alias] = "old.example.com".into();
+            }
+            _ => {}
+        }
+    }
+    let plan = rollcast(&format!("plan {case}/base.yaml --live -")).stdin(dump.to_string());
+    plan.output().has("changes nothing");
+}
+
+#[test]
+fn the_diff_of_a_sync_shows_no_key_that_only_stands_elsewhere() {
+    let case = "fixtures/live/paused-nginx";
+    let plan = rollcast(&format!(
+        "plan {case}/commits/v3.yaml --live {case}/live.yaml --diff"
+    ));
+    plan.output().has("canary weight 60 -> 0").lacks("pathType");
+}
