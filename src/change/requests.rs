@@ -6,6 +6,7 @@ use super::{Effect, Risk, Side, Sides};
 use crate::{
     forecast::{Behind, Frame, Traffic},
     model::{FrameName, Scenario, same_steps, words},
+    timeline::without_dust,
     traffic::Request,
 };
 
@@ -19,8 +20,9 @@ enum Arrival {
     Pods {
         /// The part that reaches the new revision. None if no backend is the Rollout's.
         new: Option<f64>,
-        /// That part is what the frame's weight, or else its pods, ask for.
-        follows_weight: bool,
+        /// The part that reaches the Rollout, if that is divided just as the frame's weight, or else
+        /// its pods, ask. A rule that merely moves with the weight may still give another share.
+        divided_as_asked: Option<f64>,
         /// The Services of other workloads that get some.
         others: BTreeSet<String>,
         rewrite: Option<String>,
@@ -184,9 +186,11 @@ fn arrival(side: &Side, frame: &Frame, request: &Request) -> Option<Arrival> {
     let share = Traffic::of(&reply, &frame.moment.state).share;
     let served = reply.deliveries.iter().filter(|one| one.to.share > 0.0);
     let (others, own): (Vec<_>, Vec<_>) = served.partition(|one| one.behind == Behind::Others);
+    let to_rollout = without_dust(own.iter().map(|one| one.to.share).sum());
+    let is_as_asked = (share - to_rollout * served_share(side, frame)).abs() < 1e-6;
     Some(Arrival::Pods {
         new: (!own.is_empty()).then_some(share),
-        follows_weight: (share - served_share(side, frame)).abs() < 1e-6,
+        divided_as_asked: is_as_asked.then_some(to_rollout),
         others: others
             .iter()
             .map(|one| one.to.service.name.to_string())
@@ -219,9 +223,9 @@ fn difference(sides: &Sides, pair: &Pair, request: &Request) -> Option<Effect> {
             ),
         });
     }
-    let (was, old_follows) = before.share()?;
-    let (is, follows) = after.share()?;
-    if was == is || (old_follows && follows) {
+    let (was, divided_before) = before.share()?;
+    let (is, divided) = after.share()?;
+    if was == is || (divided.is_some() && divided == divided_before) {
         return None;
     }
     let percent = words::percent(is);
@@ -270,14 +274,14 @@ impl Arrival {
         }
     }
 
-    fn share(&self) -> Option<(f64, bool)> {
+    fn share(&self) -> Option<(f64, Option<f64>)> {
         match self {
             Arrival::Status(_) => None,
             Arrival::Pods {
                 new,
-                follows_weight,
+                divided_as_asked,
                 ..
-            } => Some(((*new)?, *follows_weight)),
+            } => Some(((*new)?, *divided_as_asked)),
         }
     }
 }

@@ -525,3 +525,27 @@ fn a_selector_that_the_workload_lends_cannot_change_either() {
         );
     summary(&before, &after).has("spec.selector changes, which the API server refuses");
 }
+
+#[test]
+fn an_edit_of_a_weight_reroutes_no_rule_that_has_a_third_backend() {
+    let with_legacy = |weight: i32| {
+        let backend = json!({"name": "legacy", "port": 80, "weight": weight});
+        let app = example("gateway");
+        let mut rules = named(&documents(&app), "HTTPRoute/accounts")["spec"]["rules"].clone();
+        let mut old = rules[0].clone();
+        old["matches"] = json!([{"path": {"type": "PathPrefix", "value": "/old"}}]);
+        old["backendRefs"]
+            .as_array_mut()
+            .expect("a list")
+            .push(backend);
+        rules.as_array_mut().expect("a list").push(old);
+        app.set("HTTPRoute", "/spec/rules", rules)
+    };
+    let before = with_legacy(25);
+    summary(
+        &before,
+        &before.edit("\"setWeight\": 60", "\"setWeight\": 50"),
+    )
+    .lacks("/old");
+    summary(&before, &with_legacy(50)).has("/old");
+}
