@@ -5,9 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{Effect, Risk, Side, Sides};
-use crate::model::{
-    ConfigRef, FETCHED_KEYS, Key, Object, Segment, config_entries, json::Json, words,
-};
+use crate::model::{ConfigRef, FETCHED_KEYS, Object, Segment, config_entries, json::Json, words};
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
     let new_references = ConfigRef::all(sides.after.rollout.template());
@@ -37,13 +35,6 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
         }
     }
     effects
-}
-
-/// The objects that a Rollout's pods get their configuration from.
-pub fn sources(side: &Side) -> Vec<Key> {
-    let references = ConfigRef::all(side.rollout.template());
-    let sources = references.iter().filter_map(|one| source(side, one));
-    sources.map(|object| object.key.clone()).collect()
 }
 
 fn source<'a>(side: &Side<'a>, reference: &ConfigRef) -> Option<&'a Object> {

@@ -16,7 +16,7 @@ mod spec;
 mod steps;
 mod threshold;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 pub use effect::{Effect, Risk};
 pub use hold::HoldInForce;
@@ -35,8 +35,6 @@ pub struct AppChange {
     pub rollouts: BTreeMap<Key, Vec<Effect>>,
     /// The objects that differ and belong to no Rollout.
     pub others: BTreeSet<Key>,
-    /// The Rollouts that use each object.
-    users: HashMap<Key, Vec<Key>>,
 }
 
 /// A Rollout on one side of a change.
@@ -65,11 +63,7 @@ impl AppChange {
         for plan in after.selected() {
             let key = plan.rollout.key();
             let side = Side::new(after, plan);
-            for object in side.objects() {
-                let users = change.users.entry(object.clone()).or_default();
-                users.push(key.clone());
-                told.insert(object);
-            }
+            told.extend(after.objects_of(plan));
             let effects = match before.plan(key) {
                 Some(earlier) => {
                     Sides::new(Side::new(before, earlier), side).effects(!others.is_empty())
@@ -85,7 +79,7 @@ impl AppChange {
         for plan in before.selected() {
             let key = plan.rollout.key();
             let side = Side::new(before, plan);
-            told.extend(side.objects());
+            told.extend(before.objects_of(plan));
             if after.app.get(key).is_none() {
                 change
                     .rollouts
@@ -96,21 +90,19 @@ impl AppChange {
         AppChange { others, ..change }
     }
 
-    /// Adds a new finding to the sentences of each Rollout that it names, or whose object it is in.
+    /// Adds a new finding to the sentences of each Rollout that it bears on.
     pub fn add(&mut self, finding: &Finding) {
         let severity = finding.severity();
         let risk = (severity == Severity::Error).then_some(Risk::Breaks);
-        let mut text = format!("new {severity}: {}", finding.problem.message);
-        let mut rollouts = &finding.rollouts;
-        let place = finding.problem.place.as_ref();
-        if rollouts.is_empty()
-            && let Some(object) = place.and_then(|place| place.object.as_ref())
-            && let Some(users) = self.users.get(object)
+        let message = &finding.problem.message;
+        let text = match finding
+            .object()
+            .filter(|object| object.kind != Kind::ROLLOUT)
         {
-            text = format!("new {severity} in {object}: {}", finding.problem.message);
-            rollouts = users;
-        }
-        for rollout in rollouts {
+            Some(object) => format!("new {severity} in {object}: {message}"),
+            None => format!("new {severity}: {message}"),
+        };
+        for rollout in &finding.rollouts {
             if let Some(effects) = self.rollouts.get_mut(rollout) {
                 effects.push(Effect::new(risk, &text));
                 effects.sort_by_key(Effect::rank);
@@ -163,17 +155,6 @@ impl<'a> Side<'a> {
 
     fn app(&self) -> &'a App {
         &self.forecast.app
-    }
-
-    /// The objects whose edits are told as this Rollout's.
-    fn objects(&self) -> BTreeSet<Key> {
-        let mut keys = BTreeSet::from_iter(config::sources(self));
-        keys.extend(objects::around(self));
-        keys.extend(Rollout::workload_of(&self.rollout.object));
-        let runs = self.gates.iter().flat_map(|gate| &gate.runs);
-        let templates = runs.flat_map(|run| &run.templates);
-        keys.extend(templates.map(|template| template.object.key.clone()));
-        keys
     }
 }
 

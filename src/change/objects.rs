@@ -1,14 +1,13 @@
 //! The Services, routing objects and autoscaler around a Rollout. No step guards an edit of them.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 
 use super::{Effect, Risk, Side, Sides, fields::differences};
-use crate::model::{Key, Kind, Object, json::Json, template::HASH_LABEL, words};
+use crate::model::{Kind, Object, json::Json, template::HASH_LABEL, words};
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
     let mut effects = Vec::new();
+    let around = |side: &Side| side.forecast.objects_around(side.plan);
     for key in &around(&sides.before) | &around(&sides.after) {
         let before = sides.before.app().get(&key);
         let after = sides.after.app().get(&key);
@@ -25,20 +24,6 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
         }
     }
     effects
-}
-
-pub fn around(side: &Side) -> BTreeSet<Key> {
-    let rollout = side.rollout;
-    let services = side.app().all(&Kind::SERVICE);
-    let selecting = services.filter(|service| rollout.is_selected_by(service));
-    let mut keys: BTreeSet<_> = selecting.map(|service| service.key.clone()).collect();
-    let named = rollout.services();
-    keys.extend(named.map(|(_, name)| rollout.key().sibling(Kind::SERVICE, name)));
-    keys.extend(side.plan.keys.iter().cloned());
-    keys.extend(side.forecast.routing_objects(side.plan).cloned());
-    let autoscaler = side.app().autoscaler(rollout.key());
-    keys.extend(autoscaler.map(|autoscaler| autoscaler.object.key.clone()));
-    keys
 }
 
 fn selector(service: &Object) -> Vec<(&String, &Value)> {

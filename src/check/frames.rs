@@ -13,7 +13,7 @@ const MOST_LOAD: f64 = 2.0;
 
 pub fn check(plan: &RolloutPlan, report: &mut Reporter) {
     let mut ongoing = Ongoing::default();
-    for pair in plan.promote.windows(2) {
+    for pair in plan.course().windows(2) {
         let before = &pair[0];
         let moment = &pair[1];
         let found = [overload(plan, moment), unwritten(plan, moment)];
@@ -34,7 +34,7 @@ fn overload(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     };
     plan.controller.scale_at(index)?;
     let [_, canary] = plan.controller.destinations(&moment.state)?;
-    let pods = moment.state.pods(Revision::New).available;
+    let pods = moment.state.template_pods().available;
     let replicas = plan.rollout.replicas;
     let load = canary.share * f64::from(replicas) / f64::from(pods);
     let steps = &plan.rollout.steps()[..=index];
@@ -113,8 +113,8 @@ fn route_without_pods(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
 fn canary_recreated(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Option<Problem> {
     let (step, place) = step_of(plan, moment)?;
     let follows_weight = step.set_canary_scale?.size().is_none();
-    // At `initial` the template is still the stable one.
-    let had_pods = before.name != FrameName::Initial && !lacks_canary_pods(plan, before);
+    // Before the first step the template may still be the stable one.
+    let had_pods = matches!(before.name, FrameName::Step(_)) && !lacks_canary_pods(plan, before);
     let loses_pods = had_pods && lacks_canary_pods(plan, moment);
     (follows_weight && loses_pods).then(|| {
         let message = "the weight is still 0 here, \
@@ -154,6 +154,7 @@ fn of_end(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
         ));
     }
     let stay = moment.name == FrameName::Promoted
+        && moment.state.template() != Revision::Old
         && moment.state.pods(Revision::Old).desired > 0
         && plan.controller.old_pods_last(&moment.state).is_none();
     stay.then(|| {

@@ -80,6 +80,7 @@ impl CheckedApp {
         );
         findings.retain(|finding| !(forecast.is_dump && finding.rule.is_about_git()));
         findings.extend(of_change);
+        give_to_owners(&mut findings, &forecast);
         let blockers = findings
             .iter()
             .filter(|finding| finding.rule.info().effect.stops_build());
@@ -114,6 +115,26 @@ impl CheckedApp {
             .into_iter()
             .flatten()
             .map(|&index| &self.findings[index])
+    }
+}
+
+/// A finding that names no Rollout bears on those whose object it stands in.
+fn give_to_owners(findings: &mut [Finding], forecast: &Forecast) {
+    let mut unowned = HashMap::<_, Vec<_>>::new();
+    for finding in findings.iter_mut().filter(|one| one.rollouts.is_empty()) {
+        if let Some(object) = finding.object().cloned() {
+            unowned.entry(object).or_default().push(finding);
+        }
+    }
+    if unowned.is_empty() {
+        return;
+    }
+    for plan in &forecast.plans {
+        for object in forecast.objects_of(plan) {
+            for finding in unowned.get_mut(&object).into_iter().flatten() {
+                finding.rollouts.push(plan.rollout.key().clone());
+            }
+        }
     }
 }
 

@@ -20,7 +20,7 @@ pub fn check_crashes(forecast: &Forecast, plan: &RolloutPlan, report: &mut Repor
         rounds.last()?.state.weight().filter(|&weight| weight > 0)
     };
     let steps = plan
-        .promote
+        .course()
         .iter()
         .filter(|moment| matches!(moment.name, FrameName::Step(_)));
     let exposed: Vec<_> = steps

@@ -5,7 +5,7 @@ use std::{collections::HashSet, fmt::Display};
 use super::{Reporter, canary::check_feature, remedies};
 use crate::{
     model::{
-        CanaryRollout, CanaryScale, CanarySize, FrameName, Place, Problem, Rule, Step, duration,
+        CanaryRollout, CanaryScale, CanarySize, Place, Problem, Rule, Step, duration,
         experiment_infix, names, words,
     },
     router::{Feature, table},
@@ -70,7 +70,7 @@ impl StepCheck<'_, '_> {
     }
 
     fn add(&mut self, problem: Problem) {
-        self.report.add_in([FrameName::Step(self.index)], problem);
+        self.report.add(problem);
     }
 
     fn refuse(&mut self, place: Place, what: impl Display, remedy: impl Into<String>) {

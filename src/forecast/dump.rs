@@ -148,8 +148,7 @@ impl RolloutPlan {
         let mut objects = Cluster::default();
         objects.deploy(dump, &self.keys);
 
-        let mut start = self.start_at(state, objects);
-        start.is_live = true;
+        let mut start = self.start_at(state, objects, true);
         start.status = status::sentences(rollout, &replica_sets, &revisions, owned);
         start.revisions = revisions;
         start

@@ -6,6 +6,7 @@ mod dump;
 mod installed;
 mod measured;
 mod network;
+mod objects;
 mod peak;
 mod plan;
 mod reply;

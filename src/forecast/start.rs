@@ -168,6 +168,7 @@ impl RolloutPlan {
             None => self.start_at(
                 self.promote[0].state.clone(),
                 forecast.rest.only(&self.keys),
+                forecast.is_dump,
             ),
         }
     }
@@ -175,13 +176,13 @@ impl RolloutPlan {
     fn start_from_nothing(&self, before: &Forecast) -> Start {
         let mut objects = Cluster::default();
         objects.deploy(&before.app, &self.keys);
-        self.start_at(State::default(), objects)
+        self.start_at(State::default(), objects, before.is_dump)
     }
 
-    pub(super) fn start_at(&self, state: State, objects: Cluster) -> Start {
+    pub(super) fn start_at(&self, state: State, objects: Cluster, is_live: bool) -> Start {
         Start {
             rollout: self.rollout.clone(),
-            is_live: false,
+            is_live,
             status: Vec::new(),
             revisions: Vec::new(),
             objects,

@@ -37,7 +37,8 @@ impl<'a> Application<'a> {
     pub const ONLY_OUT_OF_SYNC: &'static str = "ApplyOutOfSyncOnly=true";
 
     /// The Application that the app was found by, or else the only one among the app's own objects
-    /// that may deploy the object.
+    /// that may deploy the object. What a plugin is told is read only in the search, so one with a
+    /// plugin is not taken from the objects.
     pub fn of(object: &Object, app: &'a App) -> Option<Application<'a>> {
         if let Some(object) = &app.application {
             return Some(Application { object });
@@ -58,7 +59,9 @@ impl<'a> Application<'a> {
             .all(&Application::KIND)
             .map(|object| Application { object });
         let mut candidates = all.filter(may_deploy);
-        candidates.next().filter(|_| candidates.next().is_none())
+        let only = candidates.next().filter(|_| candidates.next().is_none())?;
+        let has_plugin = |(source, _): &(&Value, _)| !source["plugin"].is_null();
+        (!only.sources().iter().any(has_plugin)).then_some(only)
     }
 
     /// That of the objects which state none.

@@ -21,6 +21,11 @@ impl Finding {
     pub fn severity(&self) -> Severity {
         self.rule.info().severity
     }
+
+    /// The object that it stands in.
+    pub fn object(&self) -> Option<&Key> {
+        self.problem.place.as_ref()?.object.as_ref()
+    }
 }
 
 /// Findings so far. One that is met again gains frames and Rollouts, and is not repeated.
@@ -59,8 +64,9 @@ impl Reporter<'_> {
         self.report.places.contains(&(rule, identity(place)))
     }
 
+    /// One that points into a step is about the frame of that step.
     pub fn add(&mut self, problem: Problem) {
-        self.add_in([], problem);
+        self.add_in(problem.place.as_ref().and_then(step_at), problem);
     }
 
     pub fn extend(&mut self, problems: impl IntoIterator<Item = Problem>) {
@@ -91,12 +97,20 @@ impl Reporter<'_> {
         }
         let finding = &mut findings[index];
         finding.frames.extend(frames);
+        finding.frames.dedup();
         for &key in &self.rollouts {
             if let Err(at) = finding.rollouts.binary_search(key) {
                 finding.rollouts.insert(at, key.clone());
             }
         }
     }
+}
+
+fn step_at(place: &Place) -> Option<FrameName> {
+    place.path.windows(2).find_map(|pair| match pair {
+        [Segment::Key(key), Segment::Index(step)] if key == "steps" => Some(FrameName::Step(*step)),
+        _ => None,
+    })
 }
 
 /// A place, with its document told by its address.

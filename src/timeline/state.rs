@@ -158,7 +158,7 @@ impl State {
         self.template_pods().available == 0
     }
 
-    pub(super) fn template_pods(&self) -> ReplicaSet {
+    pub fn template_pods(&self) -> ReplicaSet {
         self.pods(self.template)
     }
 

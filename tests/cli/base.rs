@@ -779,6 +779,10 @@ fn with_traffic_in_git_the_application_must_not_ignore_the_weights() {
         .output()
         .lacks("sync-")
         .lacks("weight-committed");
+    sandbox
+        .rollcast("check shop argocd/shop.yaml")
+        .output()
+        .lacks("sync-");
     let weights = ".spec.rules[].backendRefs[].weight";
     let entry = json!({"group": "*", "kind": "HTTPRoute", "jqPathExpressions": [weights]});
     let options = json!({"syncOptions": ["ApplyOutOfSyncOnly=true"]});
@@ -789,6 +793,14 @@ fn with_traffic_in_git_the_application_must_not_ignore_the_weights() {
     sandbox.write("argocd/shop.yaml", application);
     let found = sandbox.rollcast("check --strict").exits(1);
     found.stdout.has("sync-never-lands").has("remove the entry");
+    // The option copies the whole list, whichever of its fields is ignored.
+    sandbox.edit(
+        "argocd/shop.yaml",
+        "ApplyOutOfSyncOnly",
+        "RespectIgnoreDifferences",
+    );
+    sandbox.edit("argocd/shop.yaml", "[].weight", "[].port");
+    sandbox.rollcast("check").output().has("remove the entry");
 }
 
 #[test]

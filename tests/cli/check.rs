@@ -817,3 +817,20 @@ fn a_key_that_yaml_reads_as_true_is_shown_at_its_line() {
     let app = example("nginx").edit("  replicas: 10", "  replicas: 10\n  on: 1");
     rollcast("check -").stdin(app).run().stdout.has("|   on: 1");
 }
+
+#[test]
+fn a_finding_bears_on_the_step_and_on_the_rollout_whose_object_it_stands_in() {
+    let route = example("nginx").canary("steps/1", json!({"setHeaderRoute": {"name": "qa"}}));
+    let found = findings(&route, "");
+    let cannot = found.iter().find(|one| one["rule"] == "router-cannot");
+    assert_eq!(cannot.expect("a finding")["frames"], json!(["step-1"]));
+
+    let rule = "nginx-path-refused";
+    let app = example("nginx").set(
+        "Ingress",
+        "/spec/rules/0/http/paths/0/path",
+        "/v1/(.*)".into(),
+    );
+    rollcast("plan -").stdin(&app).output().has(rule);
+    assert!(!rules_in(&app.annotate("Rollout", "rollcast/ignore", rule), "").contains(rule));
+}

@@ -535,3 +535,24 @@ fn the_diff_of_a_sync_shows_no_key_that_only_stands_elsewhere() {
     ));
     plan.output().has("canary weight 60 -> 0").lacks("pathType");
 }
+
+#[test]
+fn the_checks_of_frames_judge_the_way_from_the_dump() {
+    let paused = rollcast("check --live fixtures/live/paused-nginx-dynamic/live.yaml").output();
+    paused.has("crash-keeps-weight").has("step-3");
+    let dump = read("fixtures/live/aborting-dynamic/live.yaml");
+    let dynamic = "        dynamicStableScale: true\n";
+    let stuck = dump.edit(
+        dynamic,
+        &format!("{dynamic}        minPodsPerReplicaSet: 3\n"),
+    );
+    rollcast("plan --live -")
+        .stdin(&stuck)
+        .output()
+        .has("Stalls");
+    rollcast("check --live -")
+        .stdin(&stuck)
+        .run()
+        .stdout
+        .has("rollout-stalls");
+}

@@ -103,7 +103,11 @@ fn back_stays_on_the_page_and_a_link_outlasts_a_new_app() {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_large_page_opens_on_an_overview_to_search_with_errors_first() {
-    let app = |number| example("nginx").replace("storefront", &format!("app-{number}"));
+    let app = |number| {
+        let app = example("nginx").replace("storefront", &format!("app-{number}"));
+        let app = app.replace("error-rate", &format!("errors-{number}"));
+        app.replace("shop.example.com", &format!("{number}.example.com"))
+    };
     let mut apps = Vec::from_iter((0..200).map(app));
     apps.push(read(BROKEN).set("Rollout", "/metadata/name", "broken".into()));
     visit("large", &[page(&apps, "")]);

@@ -129,7 +129,9 @@ fn a_finding_at_a_step_marks_that_step_in_the_table() {
 
 #[test]
 fn the_overview_counts_a_harm_that_no_finding_tells() {
-    let other = example("blue-green").replace("ledger", "journal");
+    let other = example("blue-green")
+        .replace("ledger", "journal")
+        .replace("smoke-test", "journal-test");
     let page = |scenario| {
         let run = rollcast("plan examples/blue-green - --format html --scenario");
         run.args([scenario]).stdin(&other).output()

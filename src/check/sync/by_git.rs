@@ -1,5 +1,7 @@
 //! Where Git moves a Rollout's traffic, it is the one writer of the weights.
 
+use serde_json::Value;
+
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
     model::{Application, Key, Object, Problem, Report, Rule},
@@ -30,7 +32,11 @@ pub fn ignored_weights(
     let entry_for = |object: &Object| {
         let ignored = application.ignored(object);
         let weights = table::take_weights(&mut (*object.value).clone());
-        let left = table::take_weights(&mut ignored.strip(&object.value));
+        let mut landing = ignored.strip(&object.value);
+        if option == Application::RESPECT {
+            drop_touched_lists(&object.value, &mut landing);
+        }
+        let left = table::take_weights(&mut landing);
         Some((ignored.entry?, object.key.clone())).filter(|_| left != weights)
     };
     let frames = forecast.frames_from_rest(plan);
@@ -42,4 +48,15 @@ pub fn ignored_weights(
     let place = application.object.place("spec.ignoreDifferences");
     let remedy = "remove the entry, as the controller no longer writes there";
     Some(Rule::SyncNeverLands.at(place.index(entry), message, remedy))
+}
+
+/// That option copies a whole list from the cluster for any ignored field in it.
+fn drop_touched_lists(whole: &Value, stripped: &mut Value) {
+    match stripped {
+        Value::Object(map) => map
+            .iter_mut()
+            .for_each(|(key, value)| drop_touched_lists(&whole[key], value)),
+        Value::Array(_) if stripped != whole => *stripped = Value::Null,
+        _ => {}
+    }
 }

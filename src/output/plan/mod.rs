@@ -40,7 +40,7 @@ use crate::{
     check::{CheckedApp, Finding},
     forecast::{Frame, RolloutPlan, Schedule},
     lower,
-    model::{AppName, FrameName, Kind, Place, Rule, Scenario, Segment, Severity},
+    model::{AppName, FrameName, Kind, Rule, Scenario, Severity},
     timeline::{Revision, State},
 };
 
@@ -300,23 +300,6 @@ impl Remark {
             finding: finding.clone(),
         }
     }
-
-    /// The frames that a view marks for it: its own, or else that of the step that it points at.
-    fn marked_frames(&self) -> impl Iterator<Item = FrameName> {
-        let Finding {
-            frames, problem, ..
-        } = &self.finding;
-        let place = problem.place.as_ref().filter(|_| frames.is_empty());
-        frames.iter().copied().chain(place.and_then(step_at))
-    }
-}
-
-/// The frame of the step in which a field stands.
-fn step_at(place: &Place) -> Option<FrameName> {
-    place.path.windows(2).find_map(|pair| match pair {
-        [Segment::Key(key), Segment::Index(step)] if key == "steps" => Some(FrameName::Step(*step)),
-        _ => None,
-    })
 }
 
 impl Moment {

@@ -204,7 +204,7 @@ pub fn rows<'a>(timeline: &'a Timeline, columns: &Columns) -> Vec<Row<'a>> {
     let mut marks = HashMap::new();
     for remark in &timeline.findings {
         let severity = remark.finding.severity();
-        for frame in remark.marked_frames() {
+        for &frame in &remark.finding.frames {
             let worst = marks.entry(frame).or_insert(severity);
             *worst = severity.max(*worst);
         }

@@ -194,7 +194,13 @@ impl<'a> FindingCard<'a> {
             remedy: &problem.remedy,
             block: problem.block.as_deref(),
             place: problem.place.as_ref().map(file_and_line),
-            frames: remark.marked_frames().filter_map(index).collect(),
+            frames: remark
+                .finding
+                .frames
+                .iter()
+                .copied()
+                .filter_map(index)
+                .collect(),
         }
     }
 }

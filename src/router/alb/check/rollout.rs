@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Writers, header_routes};
 use crate::{
     model::{
-        CanaryRollout, FrameName, Key, Kind, Place, Problem, Reporter, Rule, annotation,
+        CanaryRollout, Key, Kind, Place, Problem, Reporter, Rule, annotation,
         ingress::{Backend, Path},
         words,
     },
@@ -209,12 +209,12 @@ fn check_experiments(rollout: &CanaryRollout, config: &AlbConfig, report: &mut R
             continue;
         }
         let place = rollout.step_place(index).key("experiment");
-        if let Some(problem) = experiment_port_missing(rollout, config, &place) {
-            report.add_in([FrameName::Step(index)], problem);
-        }
+        report.extend(experiment_port_missing(rollout, config, &place));
     }
 }
 
+/// The balancer judges only the Services of the app, and this one is in no manifest. So the frames
+/// show the share that the experiment gets once this is mended.
 fn experiment_port_missing(
     rollout: &CanaryRollout,
     config: &AlbConfig,
