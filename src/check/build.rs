@@ -4,7 +4,7 @@ use super::Reporter;
 use crate::{
     forecast::{Forecast, RolloutPlan},
     lower,
-    model::{FrameName, Kind, Place, Problem, Report, Rollout, Rule, Severity, annotation},
+    model::{FrameName, Place, Problem, Report, Rollout, Rule, Severity, annotation},
 };
 
 pub fn check_hold(rollout: &Rollout, forecast: &Forecast, report: &mut Reporter) {
@@ -22,8 +22,7 @@ pub fn check_hold(rollout: &Rollout, forecast: &Forecast, report: &mut Reporter)
 
 /// A note or a warning that stops `build` fails every sync, where `build` deploys the app.
 pub fn check_blockers(forecast: &Forecast, report: &mut Report) {
-    let mut rollouts = forecast.app.all(&Kind::ROLLOUT);
-    if !forecast.assumptions.is_deployed_by_plugin && !rollouts.any(lower::has_hold) {
+    if !lower::is_deployed_by_build(forecast) {
         return;
     }
     let mut mild = report.findings.clone();

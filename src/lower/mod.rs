@@ -19,9 +19,14 @@ pub use point::{Hold, Point, nothing_to_hold};
 
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
-    model::{Failure, Object, Result, annotation},
+    model::{Failure, Kind, Object, Result, annotation},
     router::{Cluster, table},
 };
+
+/// Whether a hold or the plugin shows that the cluster gets what `build` prints.
+pub fn is_deployed_by_build(forecast: &Forecast) -> bool {
+    forecast.assumptions.is_deployed_by_plugin || forecast.app.all(&Kind::ROLLOUT).any(has_hold)
+}
 
 /// Every object of the app, in the one state that is ordered.
 pub fn build(forecast: &Forecast, options: &BuildOptions) -> Result<Vec<Object>, Failure> {

@@ -2,7 +2,7 @@
 
 use super::no_such_rollout;
 use crate::{
-    forecast::{Assumptions, Forecast, RolloutPlan, TrafficMover, TrafficSettings},
+    forecast::{Assumptions, Forecast, TrafficMover, TrafficSettings},
     lower::{self, BuildOptions},
     model::{App, Failure, Kind, Object, Problem, Result, annotation},
     read::{argocd::plugin::Parameters, config::AppConfig},
@@ -121,32 +121,15 @@ pub fn try_parameters(
     Ok(())
 }
 
-/// With each hold in force. None if it has no hold.
-pub fn held(forecast: &Forecast) -> Result<Option<Forecast>, Failure> {
-    let has_hold = |plan: &RolloutPlan| lower::has_hold(&plan.rollout.object);
-    if !forecast.plans.iter().any(has_hold) {
+/// The app as `build` prints it. None if nothing shows that `build` deploys it.
+pub fn built(forecast: &Forecast) -> Result<Option<Forecast>, Failure> {
+    if !lower::is_deployed_by_build(forecast) {
         return Ok(None);
     }
     // The plugin's `step` is in the annotation by now.
     let objects = lower::build(forecast, &BuildOptions::of_plugin())?;
     let source = &forecast.app;
-    let app = match forecast.assumptions.traffic.is_by_git() {
-        true => with_weights(source, objects),
-        false => with_steps(source, objects),
-    };
-    Ok(Some(Forecast::new(app, forecast.assumptions.clone())))
-}
-
-/// Only the held Rollouts differ from their source.
-fn with_steps(source: &App, mut built: Vec<Object>) -> App {
-    built.retain(|object| object.annotation(annotation::HELD).is_some());
-    let held = built.into_iter().map(|one| (one.key.clone(), vec![one]));
-    source.clone().replace(held.collect())
-}
-
-/// The routing objects of the held frame are deployed too.
-fn with_weights(source: &App, built: Vec<Object>) -> App {
-    let mut app = App::new(source.name.clone(), built, source.flaws.clone());
+    let mut app = App::new(source.name.clone(), objects, source.flaws.clone());
     app.application = source.application.clone();
-    app
+    Ok(Some(Forecast::new(app, forecast.assumptions.clone())))
 }

@@ -139,9 +139,9 @@ impl<'a> AppRun<'a> {
             let then = (before, self.ignored_before());
             brought::tell(&mut self.change, then, now);
             // At rest, a base whose hold cannot be built differs only in its steps.
-            built = deployed::held(before).unwrap_or_default();
+            built = deployed::built(before).unwrap_or_default();
         }
-        let after = deployed::held(&after)?.unwrap_or(after);
+        let after = deployed::built(&after)?.unwrap_or(after);
         Ok(after.start_from(built.as_ref().unwrap_or(before)))
     }
 

@@ -250,3 +250,25 @@ fn stdin_cannot_give_both_the_nodes_and_the_manifests() {
         .refusal()
         .has("two inputs are to come from stdin");
 }
+
+#[test]
+fn a_plan_from_a_start_has_the_selector_as_build_deploys_it() {
+    let key = "alb.ingress.kubernetes.io/target-node-labels";
+    let app = example("alb").annotate("Ingress", key, "zone notin (a)");
+    let marker = explain(&app, "")["marker"].take();
+    let hold = format!("step-0@{}", crate::build::release(&app));
+    let app = app.annotate("Ingress", LABELLED, text(&marker)).annotate(
+        "Rollout",
+        "rollcast/step",
+        &hold,
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write("app.yaml", app);
+    let plan = sandbox
+        .rollcast("plan app.yaml --base app.yaml --format json")
+        .json();
+    let objects = plan["rollouts"][0]["frames"].to_string();
+    objects
+        .has(&format!("{}=true", text(&marker)))
+        .lacks("zone notin");
+}

@@ -21,10 +21,7 @@ pub fn check(installed: &Installed, report: &mut Report) {
     }
     let types = TargetTypes::of(installed);
     for site in all {
-        let checked = site
-            .read()
-            .and_then(|lowered| site.check_labelled(&lowered));
-        report.on([]).extend(checked.err());
+        report.on([]).extend(site.deployable().err());
         if types.ignores(site) {
             report.on([]).add(ignored(site));
         }

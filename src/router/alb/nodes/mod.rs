@@ -58,11 +58,12 @@ pub fn sites(object: &Object) -> impl Iterator<Item = Site<'_>> {
         .map(move |key| Site { object, key })
 }
 
-/// The object as the stock controller must get it. A selector that cannot be read has a finding.
+/// The object as the stock controller must get it. A selector that stops `build` stays, with its
+/// finding.
 pub fn lower(object: Object) -> Object {
     let mut built = object.clone();
     for site in sites(&object) {
-        if let Ok(lowered) = site.read() {
+        if let Ok(lowered) = site.deployable() {
             built.annotate(site.key, &lowered.value);
         }
     }
@@ -124,7 +125,12 @@ impl Site<'_> {
         Ok(lowered)
     }
 
-    pub fn check_labelled(&self, lowered: &Lowered) -> Result<()> {
+    pub fn deployable(&self) -> Result<Lowered> {
+        let lowered = self.read()?;
+        self.check_labelled(&lowered).map(|()| lowered)
+    }
+
+    fn check_labelled(&self, lowered: &Lowered) -> Result<()> {
         let Some(marker) = lowered
             .marker
             .as_ref()
