@@ -28,18 +28,22 @@ fn takeover(deployment: &Object, before: &Forecast, after: &Side, pods: usize) -
     // warning counts all that they are known to be.
     let running = before.app.fewest_pods(deployment) as usize;
     let old_pods = format!("the {} of {key}", words::count(running, "pod"));
-    let fate = match after.app().get(key) {
-        None => "go when it is pruned",
-        Some(kept) if before.replicas_after_sync(kept, after.app()) == Some(0) => {
-            "are scaled away at once"
-        }
+    let manifest = after.app().get(key);
+    let synced = manifest.map(|one| after.forecast.fewest_pods_once_synced(one, before) as usize);
+    let (fate, left) = match synced {
+        None => ("go when it is pruned".into(), 0),
+        Some(0) => ("are scaled away at once".into(), 0),
         Some(_) if after.rollout.scales_deployment_down() => match after.rollout.workload_pods {
-            Some(_) => "are scaled away until a sync restores its `replicas`",
-            None => "are scaled away",
+            Some(_) => (
+                "are scaled away until a sync restores its `replicas`".into(),
+                0,
+            ),
+            None => ("are scaled away".into(), 0),
         },
-        Some(_) => return Effect::plain(format!("{old_pods} keep running beside it")),
+        Some(left) if left < running => (format!("are cut to {left} at once"), left),
+        Some(left) => ("keep running beside it".into(), left),
     };
-    if pods >= running {
+    if pods + left >= running {
         return Effect::plain(format!("{old_pods} {fate}"));
     }
     let message = format!("{old_pods} {fate}, and the Rollout has only {pods} to take their place");

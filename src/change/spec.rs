@@ -56,7 +56,8 @@ fn selector(sides: &Sides) -> Option<Effect> {
     Some(Effect::breach(risk, problem))
 }
 
-/// What the commit does to the size. `--replicas` is no part of it, but an assumption of the frames.
+/// What the sync itself does to the size. The frames may go on from there to what `--replicas` or an
+/// autoscaler asks for, and list that as an assumption.
 fn size(sides: &Sides) -> Option<Effect> {
     let [before, after] = [&sides.before, &sides.after].map(|side| &side.rollout.object);
     let [was, is] = [before, after].map(|one| one.value.at("spec.replicas").as_i64());

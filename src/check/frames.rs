@@ -28,6 +28,8 @@ pub fn check(plan: &RolloutPlan, report: &mut Reporter) {
     }
 }
 
+/// By the weight, and not by the measured share: the steps are at fault even while a mistake in the
+/// routes hides that, and a third backend takes as much from the load at rest.
 fn overload(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     let FrameName::Step(index) = moment.name else {
         return None;

@@ -61,13 +61,22 @@ impl Forecast {
     /// The `replicas` of a workload once its manifest is applied onto this app. None if it stays as
     /// it is, which it does where Git has left it to an autoscaler, or the Application ignores it.
     pub fn replicas_after_sync(&self, manifest: &Object, manifests: &App) -> Option<i64> {
-        let stated = |manifest: &Value| manifest.at("spec.replicas").as_i64();
-        let wanted = stated(&manifest.value);
+        let wanted = stated_size(&manifest.value);
         let stays = self.app.get(&manifest.key).is_some_and(|before| {
-            let was_stated = || stated(&self.last_applied(before));
+            let was_stated = || stated_size(&self.last_applied(before));
             manifests.keeps_replicas(manifest) || wanted.or_else(was_stated).is_none()
         });
         (!stays).then_some(wanted.unwrap_or(DEFAULT_REPLICAS.into()))
+    }
+
+    /// `replicas_after_sync`, or else the size that stays. None if neither side states one.
+    pub(super) fn size_after_sync(&self, manifest: &Object, manifests: &App) -> Option<i64> {
+        let kept = || {
+            let unstated = || self.app.default_size(&manifest.key).into();
+            let before = stated_size(&self.app.get(&manifest.key)?.value);
+            before.or(stated_size(&manifest.value).map(|_| unstated()))
+        };
+        self.replicas_after_sync(manifest, manifests).or_else(kept)
     }
 
     /// The manifest that an object was last applied from. Null for an object of a dump that does
@@ -80,6 +89,10 @@ impl Forecast {
         let json = written.at("metadata.annotations")[LAST_APPLIED].text();
         Arc::new(serde_json::from_str(json).unwrap_or_default())
     }
+}
+
+pub(super) fn stated_size(workload: &Value) -> Option<i64> {
+    workload.at("spec.replicas").as_i64()
 }
 
 /// What an object of a dump holds beside its metadata, as far as a sync may leave it.

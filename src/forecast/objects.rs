@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Forecast, RolloutPlan};
-use crate::model::{ConfigRef, Key, Kind, Rollout};
+use crate::model::{ConfigRef, Key, Kind, Rollout, analysis::sites};
 
 impl Forecast {
     pub fn objects_of(&self, plan: &RolloutPlan) -> BTreeSet<Key> {
@@ -14,9 +14,8 @@ impl Forecast {
         let sources = references.iter();
         let sources = sources.filter_map(|one| one.source(rollout.key(), &self.app));
         keys.extend(sources.map(|object| object.key.clone()));
-        let gates = rollout.gates(&self.app);
-        let runs = gates.iter().flat_map(|gate| &gate.runs);
-        let templates = runs.flat_map(|run| &run.templates);
+        let sites = sites(rollout, &self.app);
+        let templates = sites.iter().flat_map(|site| &site.run.templates);
         keys.extend(templates.map(|template| template.object.key.clone()));
         keys
     }

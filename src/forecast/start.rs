@@ -3,7 +3,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::{Forecast, RolloutPlan, Traffic, dump::name_hashes};
+use super::{Forecast, RolloutPlan, Traffic, apply::stated_size, dump::name_hashes};
 use crate::{
     model::{
         FrameName, Key, Kind, Object, Rollout, SizedBy, json::Json, same_steps,
@@ -83,12 +83,8 @@ impl Forecast {
             let own = own.map(|size| (&plan.rollout.object, size));
             own.into_iter().chain(self.size_of_deployment(plan, before))
         });
-        let resize = |(object, size): (&Object, i64)| {
-            let mut object = object.clone();
-            let spec = object.edit().map_at("spec");
-            spec.insert("replicas".into(), size.into());
-            (object.key.clone(), vec![object])
-        };
+        let resize =
+            |(object, size): (&Object, i64)| (object.key.clone(), vec![resized(object, size)]);
         let resized: HashMap<_, _> = sizes.map(resize).collect();
         if resized.is_empty() {
             return self;
@@ -113,26 +109,49 @@ impl Forecast {
                 synced.or(Some(was.rollout.replicas.into()))
             }
             // At rest, the plan has the size to which an autoscaler brings it back.
-            _ => synced.filter(|_| before.app.get(&object.key).is_none()),
+            Some(_) if self.app.autoscaler(&object.key).is_some() => None,
+            Some(was) => Some(synced.unwrap_or(was.rollout.replicas.into()))
+                .filter(|&size| size != i64::from(plan.rollout.replicas)),
+            None => synced.filter(|_| before.app.get(&object.key).is_none()),
         }
     }
 
-    /// The Deployment of a `workloadRef` past revision 1, after which the controller leaves it alone.
+    /// The Deployment of a `workloadRef`, unless the controller is about to scale it down, which it
+    /// does in revision 1 only.
     fn size_of_deployment<'a>(
         &self,
         plan: &'a RolloutPlan,
         before: &Forecast,
     ) -> Option<(&'a Object, i64)> {
-        before.plan(plan.rollout.key())?;
         let deployment = plan.rollout.template_owner();
-        let earlier = before.app.get(&deployment.key);
-        let earlier = earlier.filter(|one| one.key.kind == Kind::DEPLOYMENT)?;
-        let stated = |object: &Object| object.value.at("spec.replicas").as_i64();
-        // Where the controller has scaled it down, what it once stated says nothing.
-        let kept = plan.rollout.workload_pods.and(stated(earlier));
-        let size = before.replicas_after_sync(deployment, &self.app).or(kept)?;
-        (stated(deployment) != Some(size)).then_some((deployment, size))
+        let is_scaled_down = plan.rollout.scales_deployment_down();
+        let is_new = before.plan(plan.rollout.key()).is_none();
+        if deployment.key.kind != Kind::DEPLOYMENT || is_scaled_down && is_new {
+            return None;
+        }
+        before.app.get(&deployment.key)?;
+        let size = match is_scaled_down && plan.rollout.workload_pods.is_none() {
+            // Where the controller has scaled it down, what it once stated says nothing.
+            true => before.replicas_after_sync(deployment, &self.app),
+            false => before.size_after_sync(deployment, &self.app),
+        }?;
+        (stated_size(&deployment.value) != Some(size)).then_some((deployment, size))
     }
+
+    /// The fewest pods that one of this app's Deployments runs, once it is synced onto `before`.
+    pub fn fewest_pods_once_synced(&self, deployment: &Object, before: &Forecast) -> u64 {
+        match before.size_after_sync(deployment, &self.app) {
+            Some(size) => self.app.fewest_pods(&resized(deployment, size)),
+            None => self.app.fewest_pods(deployment),
+        }
+    }
+}
+
+fn resized(workload: &Object, size: i64) -> Object {
+    let mut workload = workload.clone();
+    let spec = workload.edit().map_at("spec");
+    spec.insert("replicas".into(), size.into());
+    workload
 }
 
 impl RolloutPlan {

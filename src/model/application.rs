@@ -171,13 +171,48 @@ impl<'a> Application<'a> {
             && matches("group", object.group())
     }
 
-    /// Whether a sync leaves the object's `replicas` as the cluster has it.
+    /// The option that gives `ignoreDifferences` an effect on syncs. Of the two, the stronger.
+    pub fn shield(self) -> Option<&'static str> {
+        let mut options = [Application::RESPECT, Application::ONLY_OUT_OF_SYNC].into_iter();
+        options.find(|option| self.option(option).is_some())
+    }
+
+    /// The part of a manifest that a sync writes, if the object differs nowhere else.
+    pub fn landing(self, object: &Object) -> Value {
+        let Some(shield) = self.shield() else {
+            return (*object.value).clone();
+        };
+        let mut landing = self.ignored(object).strip(&object.value);
+        if shield == Application::RESPECT {
+            drop_touched_lists(&object.value, &mut landing);
+        }
+        landing
+    }
+
+    /// Whether every sync leaves the object's `replicas` as the cluster has it. With the other
+    /// option alone, they land with the next edit of the workload.
     pub fn keeps_replicas(self, object: &Object) -> bool {
-        if self.option(Application::RESPECT).is_none() {
+        if self.shield() != Some(Application::RESPECT) {
             return false;
         }
-        let ignored = self.ignored(object);
-        ignored.is_partly_unknown || ignored.strip(&object.value).at("spec.replicas").is_null()
+        let mut sized = object.clone();
+        sized
+            .edit()
+            .map_at("spec")
+            .insert("replicas".into(), 1.into());
+        // On a workload, an entry by field manager is how people give way to an autoscaler.
+        self.ignored(object).is_partly_unknown || self.landing(&sized).at("spec.replicas").is_null()
+    }
+}
+
+/// `RESPECT` copies a whole list from the cluster for any ignored field in it.
+fn drop_touched_lists(whole: &Value, stripped: &mut Value) {
+    match stripped {
+        Value::Object(map) => map
+            .iter_mut()
+            .for_each(|(key, value)| drop_touched_lists(&whole[key], value)),
+        Value::Array(_) if stripped != whole => *stripped = Value::Null,
+        _ => {}
     }
 }
 

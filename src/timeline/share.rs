@@ -1,7 +1,8 @@
 //! Where the controller means the traffic to go, by its weights and selectors.
 //!
 //! A frame's share is measured with a request, in `forecast`. This serves where none can be sent:
-//! in the states between frames, which have no objects, and in an app with no HTTP rule.
+//! in the states between frames, which have no objects, and in an app with no HTTP rule. It also
+//! serves to judge the steps themselves, whatever the routes make of them.
 
 use super::{Controller, Revision, RunningExperiment, Selects, State, Targets};
 use crate::model::ServiceRole;

@@ -1,7 +1,5 @@
 //! Where Git moves a Rollout's traffic, it is the one writer of the weights.
 
-use serde_json::Value;
-
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
     model::{Application, Key, Object, Problem, Report, Rule},
@@ -27,17 +25,12 @@ pub fn ignored_weights(
     plan: &RolloutPlan,
     application: Application,
 ) -> Option<Problem> {
-    let mut options = [Application::RESPECT, Application::ONLY_OUT_OF_SYNC].into_iter();
-    let option = options.find(|option| application.option(option).is_some())?;
+    let option = application.shield()?;
     let entry_for = |object: &Object| {
-        let ignored = application.ignored(object);
+        let entry = application.ignored(object).entry?;
         let weights = table::take_weights(&mut (*object.value).clone());
-        let mut landing = ignored.strip(&object.value);
-        if option == Application::RESPECT {
-            drop_touched_lists(&object.value, &mut landing);
-        }
-        let left = table::take_weights(&mut landing);
-        Some((ignored.entry?, object.key.clone())).filter(|_| left != weights)
+        let landing = table::take_weights(&mut application.landing(object));
+        (landing != weights).then(|| (entry, object.key.clone()))
     };
     let frames = forecast.frames_from_rest(plan);
     let mut objects = frames.iter().flat_map(|frame| frame.objects.objects());
@@ -48,15 +41,4 @@ pub fn ignored_weights(
     let place = application.object.place("spec.ignoreDifferences");
     let remedy = "remove the entry, as the controller no longer writes there";
     Some(Rule::SyncNeverLands.at(place.index(entry), message, remedy))
-}
-
-/// That option copies a whole list from the cluster for any ignored field in it.
-fn drop_touched_lists(whole: &Value, stripped: &mut Value) {
-    match stripped {
-        Value::Object(map) => map
-            .iter_mut()
-            .for_each(|(key, value)| drop_touched_lists(&whole[key], value)),
-        Value::Array(_) if stripped != whole => *stripped = Value::Null,
-        _ => {}
-    }
 }

@@ -3,7 +3,8 @@
 //!
 //! A key of a map is safe when it is ignored with `RespectIgnoreDifferences`. Anything in a list is
 //! safe when it is ignored with `ApplyOutOfSyncOnly`, and never with the first option, which copies
-//! the whole live list over Git's. `docs/argocd.md` has what was observed.
+//! the whole live list over Git's. Only these setups were seen to work, so the check asks for them,
+//! even where `Application::landing` would let another pass. `docs/argocd.md` has what was observed.
 
 mod by_git;
 mod drift;
@@ -153,9 +154,13 @@ impl Conflict<'_> {
             };
             Rule::SyncNeverLands.at(options.index(index), message, remedy)
         } else if needed.is_none() || self.has_key_and_list() {
+            let undoer = match self.application.shield() {
+                Some(_) => "an edit of it",
+                None => "any sync",
+            };
             let message = format!(
                 "`ignoreDifferences` only hides what the controller writes in {key}, \
-                 and any sync in mid-rollout still undoes it"
+                 and {undoer} in mid-rollout still undoes it"
             );
             Rule::SyncUndoesRollout.at(options, message, "give the Application this option")
         } else {

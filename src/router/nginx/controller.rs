@@ -234,7 +234,8 @@ pub fn committed_copy<'a>(
     canary: &Key,
 ) -> Option<&'a Object> {
     let existing = app.get(canary)?;
-    // Only manifests saved from a cluster can carry the Rollout's own uid.
+    // Only manifests saved from a cluster can carry the Rollout's own uid. A dump needs no such
+    // proof, and its own copy is gone by now.
     let has_uid = rollout.object.value.at("metadata.uid").is_string();
     let is_own = has_uid && existing.is_controlled_by(&rollout.object);
     (!is_own).then_some(existing)

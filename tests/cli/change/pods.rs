@@ -35,7 +35,8 @@ fn a_deployment_that_the_controller_never_scales_down_is_not_said_to_go() {
     }});
     let after = fixture("first-install/after")
         .edit("scaleDown: progressively", "scaleDown: onsuccess")
-        .set("Rollout", "/spec/strategy", strategy);
+        .set("Rollout", "/spec/strategy", strategy)
+        .set("Deployment", "/spec/replicas", 20.into());
     summary(&before, &after).has("the 20 pods of Deployment/kiln keep running beside it");
     assert!(!rules_brought(&before, &after).contains("takeover-shrinks"));
 }
@@ -133,4 +134,45 @@ fn a_sync_resizes_from_the_size_that_the_frames_begin_at() {
     let sandbox = sides(&app, &app.set("Rollout", "/spec/replicas", Value::Null));
     let plan = sandbox.rollcast("plan app.yaml --base base.yaml --replicas 8");
     plan.output().has("cuts the stable pods from 8 to 1");
+}
+
+#[test]
+fn a_deployment_that_is_cut_beside_a_new_rollout_loses_pods() {
+    let template = json!({"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "w", "image": "w:1"}]}});
+    let selector = json!({"matchLabels": {"app": "web"}});
+    let deployment = |replicas: i32| {
+        let spec = json!({"replicas": replicas, "selector": selector, "template": template});
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec})
+    };
+    let workload = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
+    let spec = json!({"replicas": 1, "selector": selector, "workloadRef": workload, "strategy": {"canary": {}}});
+    let rollout = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "metadata": {"name": "web"}, "spec": spec});
+    let before = stream([&deployment(10)]);
+    let cut = stream([&deployment(1), &rollout]);
+    summary(&before, &cut).has("are cut to 1 at once");
+    assert!(rules_brought(&before, &cut).contains("takeover-shrinks"));
+
+    let ignoring = ignoring_replicas("Deployment");
+    let kept = entry(
+        &(before + &ignoring),
+        &(stream([&deployment(0), &rollout]) + &ignoring),
+    );
+    assert_eq!(kept["peakPods"], 11);
+}
+
+fn ignoring_replicas(kind: &str) -> String {
+    let entry = json!({"group": "*", "kind": kind, "jsonPointers": ["/spec/replicas"]});
+    crate::sync::application(json!([entry]), &["RespectIgnoreDifferences=true"])
+}
+
+#[test]
+fn replicas_that_leave_git_stay_only_if_the_application_ignores_them() {
+    let sized = example("nginx");
+    let without = sized.set("Rollout", "/spec/replicas", Value::Null);
+    let under = |kind| [&sized, &without].map(|app| app.clone() + &ignoring_replicas(kind));
+    let [before, after] = under("Rollout");
+    let last = items(&entry(&before, &after)["frames"]).last().cloned();
+    assert_eq!(last.expect("a frame")["pods"]["old"]["desired"], 10);
+    let [before, after] = under("Deployment");
+    summary(&before, &after).has("from 10 to 1");
 }
