@@ -13,7 +13,7 @@ pub struct Autoscaled {
     object: String,
     min_replicas: u32,
     max_replicas: u32,
-    /// Of the same scenario at `max_replicas`. None if it needs a cluster's state.
+    /// Of the same scenario at `max_replicas`. None unless that is a whole update from rest.
     peak_pods: Option<i64>,
 }
 

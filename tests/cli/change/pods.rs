@@ -176,3 +176,27 @@ fn replicas_that_leave_git_stay_only_if_the_application_ignores_them() {
     let [before, after] = under("Deployment");
     summary(&before, &after).has("from 10 to 1");
 }
+
+#[test]
+fn only_a_change_that_starts_an_update_has_a_peak_at_the_autoscalers_maximum() {
+    let target =
+        json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "name": "storefront"});
+    let autoscaler = json!({
+        "apiVersion": "autoscaling/v2",
+        "kind": "HorizontalPodAutoscaler",
+        "metadata": {"name": "storefront", "namespace": "shop"},
+        "spec": {"scaleTargetRef": target, "minReplicas": 10, "maxReplicas": 10},
+    });
+    let before = example("nginx") + &stream([&autoscaler]);
+    let updated = before.set(
+        "Rollout",
+        "/spec/template/spec/containers/0/image",
+        "a:2".into(),
+    );
+    let started = entry(&before, &updated);
+    assert_eq!(started["autoscaler"]["peakPods"], started["peakPods"]);
+    assert_eq!(
+        entry(&before, &before)["autoscaler"]["peakPods"],
+        Value::Null
+    );
+}
