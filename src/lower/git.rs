@@ -1,12 +1,14 @@
 //! Git moves the traffic: a frame's routing objects are deployed, and the Rollout keeps only the
 //! pods.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use super::Point;
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{Canary, Failure, FrameName, Object, Place, Problem, Result, json::Json},
+    model::{Canary, Failure, FrameName, Object, Place, Problem, Result, StepKind, json::Json},
     router::{self, Cluster},
     timeline::Targets,
 };
@@ -79,14 +81,14 @@ fn needs_controller(plan: &RolloutPlan) -> Vec<Problem> {
         refuse(rollout.place("analysis"), gate);
     }
     for (index, step) in rollout.steps().iter().enumerate() {
-        if step.analysis.is_some() || step.experiment.is_some() {
-            refuse(rollout.step_place(index), gate);
-        }
-        if step.plugin.is_some() {
-            refuse(rollout.step_place(index), "a plugin step would never run");
-        }
-        if step.routes().next().is_some() {
-            refuse(rollout.step_place(index), "nothing would set this route");
+        let why = |(_, kind)| match kind {
+            StepKind::Analysis(_) | StepKind::Experiment(_) => Some(gate),
+            StepKind::Plugin(_) => Some("a plugin step would never run"),
+            StepKind::Route => Some("nothing would set this route"),
+            StepKind::Pause(_) | StepKind::Resize => None,
+        };
+        for why in BTreeSet::from_iter(step.kinds().filter_map(why)) {
+            refuse(rollout.step_place(index), why);
         }
     }
     problems

@@ -117,6 +117,8 @@ fn backend_flaw(
             "a Service in `backendRefs` needs `port`, and the API server refuses it without";
         return Some(Rule::MissingField.at(place, message, "add `port`"));
     }
+    // The API does not say what a Gateway answers for a port that the Service lacks. So the balancer
+    // leaves ports alone, and the frames show the share once this is mended.
     let service = app.get(&service)?;
     let port = Port::of(&backend["port"]);
     (!port.is_on(service)).then(|| no_port(place.key("port"), port, service))
