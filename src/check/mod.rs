@@ -26,7 +26,10 @@ mod traffic;
 
 pub use ignore::ignored_by;
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 pub use crate::model::Finding;
 use crate::{
@@ -39,7 +42,7 @@ use crate::{
 
 /// A forecast, and all that is wrong with it.
 pub struct CheckedApp {
-    pub forecast: Forecast,
+    pub forecast: Arc<Forecast>,
     pub findings: Vec<Finding>,
     /// What `build` refuses, ignored or not.
     pub blockers: Vec<Problem>,
@@ -59,17 +62,22 @@ pub enum Depth {
 
 impl CheckedApp {
     /// Fails only for what is no finding, such as a limit.
-    pub fn new(forecast: Forecast, depth: Depth, ignored: &[Rule]) -> Result<CheckedApp, Failure> {
+    pub fn new(
+        forecast: impl Into<Arc<Forecast>>,
+        depth: Depth,
+        ignored: &[Rule],
+    ) -> Result<CheckedApp, Failure> {
         CheckedApp::with(Vec::new(), forecast, depth, ignored)
     }
 
     /// With the findings of a change, which no forecast shows alone.
     pub fn with(
         of_change: Vec<Finding>,
-        forecast: Forecast,
+        forecast: impl Into<Arc<Forecast>>,
         depth: Depth,
         ignored: &[Rule],
     ) -> Result<CheckedApp, Failure> {
+        let forecast = forecast.into();
         let unplanned = forecast.unplanned.iter().flat_map(|left| &left.problems);
         Failure::of(unplanned.filter(|problem| problem.rule.is_none()).cloned())?;
         let mut findings = run(&forecast, depth).findings;

@@ -37,7 +37,7 @@ use std::{
 use crate::{
     model::{App, CanaryRollout, FrameName, Kind, Object, Problem, Result, Rollout, Scenario},
     router::Cluster,
-    timeline::{Moment, Quirks},
+    timeline::{Moment, Quirks, Update},
     traffic::Deployed,
 };
 
@@ -51,6 +51,8 @@ pub struct Forecast {
     pub rest: Cluster,
     /// The app is what a cluster holds, and not what Git does.
     pub is_dump: bool,
+    /// What the app is synced onto.
+    before: Option<Arc<Forecast>>,
     canaries: Vec<CanaryRollout>,
     deployed: OnceLock<Arc<Deployed>>,
     network: OnceLock<network::Network>,
@@ -103,6 +105,7 @@ impl Forecast {
             unplanned,
             rest,
             is_dump: false,
+            before: None,
             deployed: OnceLock::new(),
             network: OnceLock::new(),
         }
@@ -213,7 +216,6 @@ impl Forecast {
         let shared = pairs
             .take_while(|(own, promoted)| own.name == promoted.name && own.state == promoted.state)
             .count();
-        let sync = plan.start.as_ref().and_then(|start| start.sync.as_ref());
         for (index, moment) in moments.into_iter().enumerate() {
             plan.advance(&moment, &mut objects);
             // A pause leaves all as the step before it did.
@@ -224,10 +226,15 @@ impl Forecast {
             };
             let measure = || match frames.last().filter(is_alike) {
                 Some(last) => last.traffic.clone(),
-                None => self.traffic(plan, &moment.state, &objects),
+                None => {
+                    let (forecast, plan) = self.side_at(plan, moment.name);
+                    forecast.traffic(plan, &moment.state, &objects)
+                }
             };
-            let traffic = match sync {
-                Some(sync) if moment.name == FrameName::Now => sync.traffic_before.clone(),
+            let traffic = match moment.name {
+                FrameName::Now if plan.update() == Some(Update::Creates) => {
+                    Some(Traffic::default())
+                }
                 _ if index < shared => plan.promote_traffic[index].get_or_init(measure).clone(),
                 _ => measure(),
             };

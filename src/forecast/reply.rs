@@ -91,8 +91,13 @@ impl Forecast {
         frame: &Frame,
         request: &Request,
     ) -> Result<Option<Reply>> {
-        self.network()
-            .reply(plan, &frame.moment.state, &frame.objects, request)
+        let ask = |(forecast, plan): (&Forecast, _)| {
+            let network = forecast.network();
+            network.reply(plan, &frame.moment.state, &frame.objects, request)
+        };
+        // A dump may have been made without its routing objects, and then Git's stand in.
+        let reply = ask(self.side_at(plan, frame.moment.name))?;
+        reply.map_or_else(|| ask((self, plan)), |reply| Ok(Some(reply)))
     }
 
     /// A request for each rule of a frame that has to do with the Rollout.

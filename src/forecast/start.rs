@@ -3,7 +3,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::{Forecast, RolloutPlan, Traffic, apply::stated_size, dump::name_hashes};
+use super::{Forecast, RolloutPlan, apply::stated_size, dump::name_hashes};
 use crate::{
     model::{
         FrameName, Key, Kind, Object, Rollout, SizedBy, json::Json, same_steps,
@@ -15,8 +15,6 @@ use crate::{
 
 /// Where a plan begins, and what follows from there.
 pub struct Start {
-    /// The Rollout as it is at `now`, before any sync.
-    pub rollout: Arc<Rollout>,
     /// A cluster's state was read. If not, it is a base at rest.
     pub is_live: bool,
     /// Why it waits or is stuck, if a dump tells.
@@ -35,8 +33,6 @@ pub(super) struct Sync {
     update_in_flight: Update,
     /// The routing objects once the manifests are applied, before the controller has seen them.
     pub objects: Cluster,
-    /// At `now`, through the balancers of the app as it was.
-    pub traffic_before: Option<Traffic>,
 }
 
 impl Start {
@@ -48,7 +44,8 @@ impl Start {
 impl Forecast {
     /// The forecast of these manifests when they are synced onto `before`, which is at rest or a
     /// dump. A Rollout that `before` cannot plan gets no start.
-    pub fn start_from(self, before: &Forecast) -> Forecast {
+    pub fn start_from(self, shared: Arc<Forecast>) -> Forecast {
+        let before = &*shared;
         let mut after = self.with_replicas_of(before);
         for plan in &mut after.plans {
             let key = plan.rollout.key();
@@ -57,16 +54,24 @@ impl Forecast {
                 None if before.app.get(key).is_some() => continue,
                 None => plan.start_from_nothing(before),
             };
-            let traffic = match before.plan(key) {
-                Some(earlier) => {
-                    before.traffic(earlier, &start.course[0].state, &start.objects_now())
-                }
-                None => Some(Traffic::default()),
-            };
+            let was = before.plan(key).unwrap_or(plan).rollout.clone();
             let objects = before.objects_after_sync(&start.objects_now(), &after.app, &plan.keys);
-            plan.start = Some(plan.synced(start, traffic, objects));
+            plan.start = Some(plan.synced(start, &was, objects));
         }
+        after.before = Some(shared);
         after
+    }
+
+    /// The app and the Rollout that a frame shows: `now` comes before any sync. A Rollout that is
+    /// new has only its own side.
+    pub fn side_at<'a>(
+        &'a self,
+        plan: &'a RolloutPlan,
+        frame: FrameName,
+    ) -> (&'a Forecast, &'a RolloutPlan) {
+        let before = self.before.as_deref().filter(|_| frame == FrameName::Now);
+        let earlier = before.and_then(|before| Some((before, before.plan(plan.rollout.key())?)));
+        earlier.unwrap_or((self, plan))
     }
 
     pub fn plan(&self, rollout: &Key) -> Option<&RolloutPlan> {
@@ -165,18 +170,9 @@ impl RolloutPlan {
         Some(self.start.as_ref()?.sync.as_ref()?.update_in_flight)
     }
 
-    /// The Rollout as a frame has it: `now` comes before any sync.
-    pub fn rollout_at(&self, frame: FrameName) -> &Rollout {
-        match &self.start {
-            Some(start) if frame == FrameName::Now => &start.rollout,
-            _ => &self.rollout,
-        }
-    }
-
     fn start_to_sync_onto(&self, forecast: &Forecast) -> Start {
         match &self.start {
             Some(live) => Start {
-                rollout: live.rollout.clone(),
                 is_live: live.is_live,
                 status: live.status.clone(),
                 revisions: live.revisions.clone(),
@@ -200,7 +196,6 @@ impl RolloutPlan {
 
     pub(super) fn start_at(&self, state: State, objects: Cluster, is_live: bool) -> Start {
         Start {
-            rollout: self.rollout.clone(),
             is_live,
             status: Vec::new(),
             revisions: Vec::new(),
@@ -210,14 +205,14 @@ impl RolloutPlan {
         }
     }
 
-    fn synced(&self, mut start: Start, traffic_before: Option<Traffic>, objects: Cluster) -> Start {
+    fn synced(&self, mut start: Start, was: &Rollout, objects: Cluster) -> Start {
         let edit = Edit {
-            template: self.revision_in(&mut start),
-            steps_changed: !same_steps(start.rollout.field("steps"), self.rollout.field("steps")),
+            template: self.revision_in(&mut start, was),
+            steps_changed: !same_steps(was.field("steps"), self.rollout.field("steps")),
         };
         let mut state = start.course[0].state.clone();
         let update_in_flight = self.controller.update(&state, edit, false);
-        state.recast_services(&start.rollout, &self.rollout);
+        state.recast_services(was, &self.rollout);
         let (update, rounds) = self.controller.sync(&state, edit);
         let ahead = rounds.last().map(|rest| self.controller.ahead(&rest.state));
         start
@@ -226,17 +221,16 @@ impl RolloutPlan {
         start.sync = Some(Sync {
             update,
             update_in_flight,
-            traffic_before,
             objects,
         });
         start
     }
 
     /// The revision of this Rollout's template.
-    fn revision_in(&self, start: &mut Start) -> Revision {
+    fn revision_in(&self, start: &mut Start, was: &Rollout) -> Revision {
         let state = &mut start.course[0].state;
         let template = self.rollout.template();
-        if keeps_revision(start.rollout.template(), template) && !state.replica_sets().is_empty() {
+        if keeps_revision(was.template(), template) && !state.replica_sets().is_empty() {
             return state.template();
         }
         state.revision_of(template, &mut start.revisions)

@@ -2,7 +2,7 @@
 
 use super::{Forecast, Frame, Reply, RolloutPlan};
 use crate::{
-    model::{Problem, Result, Scenario, words},
+    model::{FrameName, Problem, Result, Scenario, words},
     traffic::Request,
 };
 
@@ -28,9 +28,13 @@ pub fn trace<'a>(
     scenario: Scenario,
 ) -> Result<Vec<Trace<'a>>> {
     let mut traces = Vec::new();
+    let may_reach_now = |plan| {
+        let (forecast, plan) = forecast.side_at(plan, FrameName::Now);
+        may_reach(forecast, plan, request)
+    };
     for plan in forecast
         .selected()
-        .filter(|plan| may_reach(forecast, plan, request))
+        .filter(|plan| may_reach(forecast, plan, request) || may_reach_now(plan))
     {
         let trace = follow(forecast, plan, request, scenario)?;
         traces.extend(trace.filter(|trace| trace.relevance.reaches_rollout));

@@ -1,6 +1,6 @@
 //! One app while a command works on it: its passes, and what it has to say on stderr.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use super::{BuildRequest, StartFrom, deployed};
 use crate::{
@@ -17,7 +17,7 @@ pub struct AppRun<'a> {
     pub assumptions: Assumptions,
     pub(super) start: Option<&'a StartFrom>,
     /// The app in the base or the dump that it is synced onto, and what the sync does.
-    pub(super) before: Option<Forecast>,
+    pub(super) before: Option<Arc<Forecast>>,
     pub(super) change: AppChange,
     /// It is built into the same objects as in the base, and so a plan only counts it. `check` still
     /// looks, as the text alone can have a finding, such as a key given twice.

@@ -1,6 +1,6 @@
 //! Where a job's plans begin, if not at rest before an update: at a base, or at a cluster's state.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use super::{AppRun, Base, app_run, brought, deployed};
 use crate::{
@@ -49,7 +49,7 @@ impl<'a> AppRun<'a> {
         {
             self.cannot_compare(base, &app.name, &left.problems);
         }
-        self.before = Some(before);
+        self.before = Some(before.into());
     }
 
     /// Notes whether the app is unchanged, has no Rollout on either side, or is pinned.
@@ -125,7 +125,7 @@ impl<'a> AppRun<'a> {
                 };
                 let before = Forecast::of_dump(dump, assumptions)?;
                 Failure::of(before.obstacles())?;
-                self.before = Some(before);
+                self.before = Some(before.into());
             }
             Some(StartFrom::Base(_)) | None => {}
         }
@@ -136,13 +136,13 @@ impl<'a> AppRun<'a> {
         let mut built = None;
         if !before.is_dump {
             let now = (&after, &self.config.ignore[..]);
-            let then = (before, self.ignored_before());
+            let then = (&**before, self.ignored_before());
             brought::tell(&mut self.change, then, now);
             // At rest, a base whose hold cannot be built differs only in its steps.
             built = deployed::built(before).unwrap_or_default();
         }
         let after = deployed::built(&after)?.unwrap_or(after);
-        Ok(after.start_from(built.as_ref().unwrap_or(before)))
+        Ok(after.start_from(built.map_or_else(|| before.clone(), Arc::new)))
     }
 
     /// A rule that the change stops ignoring brings its findings.

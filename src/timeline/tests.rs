@@ -195,7 +195,7 @@ proptest! {
     /// Only the first frames differ between a plan from rest and one from a base.
     #[test]
     fn a_new_image_on_a_base_takes_the_course_from_rest(case in any_case()) {
-        let synced = case.forecast("shop:2").start_from(&case.forecast("shop:1"));
+        let synced = case.forecast("shop:2").start_from(case.forecast("shop:1").into());
         let plan = &synced.plans[0];
         prop_assert_eq!(plan.update(), Some(Update::Starts));
         let is_ahead =
@@ -211,7 +211,7 @@ proptest! {
     #[test]
     fn a_resize_alone_starts_nothing(case in any_case(), replicas in 0..60) {
         let resized = Case { replicas, ..case.clone() };
-        let synced = resized.forecast("shop:1").start_from(&case.forecast("shop:1"));
+        let synced = resized.forecast("shop:1").start_from(case.forecast("shop:1").into());
         let plan = &synced.plans[0];
         prop_assert_eq!(plan.update(), Some(Update::None));
         let rest = &plan.course().last().unwrap().state;

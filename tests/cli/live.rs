@@ -556,3 +556,17 @@ fn the_checks_of_frames_judge_the_way_from_the_dump() {
         .stdout
         .has("rollout-stalls");
 }
+
+#[test]
+fn a_request_goes_the_same_way_now_whatever_is_about_to_be_synced() {
+    let case = "fixtures/live/paused-nginx";
+    let commit = read(format!("{case}/commits/v2.yaml"));
+    let moved = commit.replace("shop.example.com", "www.example.com");
+    for host in ["shop", "www"] {
+        let route = format!("route https://{host}.example.com/ --live {case}/live.yaml");
+        let alone = crate::route::answers(rollcast(&route));
+        let synced = crate::route::answers(rollcast(&format!("{route} -")).stdin(&moved));
+        assert_eq!(synced["now"], alone["now"], "{host}");
+        assert_ne!(synced["sync-0"], alone["now"], "{host}");
+    }
+}

@@ -306,15 +306,15 @@ impl Moment {
     fn new(checked: &CheckedApp, plan: &RolloutPlan, before: &Frame, frame: &Frame) -> Moment {
         let name = frame.moment.name;
         let state = &frame.moment.state;
-        let rollout = plan.rollout_at(name);
+        let (forecast, shown) = checked.forecast.side_at(plan, name);
+        let rollout = &shown.rollout;
         let index = if let FrameName::Step(index) = name {
             Some(index)
         } else {
             None
         };
         let in_app = |name: &str| {
-            checked
-                .forecast
+            forecast
                 .app
                 .get(&rollout.key().sibling(Kind::SERVICE, name))
                 .is_some()
@@ -325,8 +325,8 @@ impl Moment {
             frame: name,
             name: name.to_string(),
             step: index.map_or(Value::Null, |index| rollout.field("steps")[index].clone()),
-            does: prose::does(plan, &before.moment.state, &frame.moment),
-            waits_for: prose::waits_for(plan, &frame.moment, &checked.forecast.app),
+            does: prose::does(shown, &before.moment.state, &frame.moment),
+            waits_for: prose::waits_for(shown, &frame.moment, &forecast.app),
             weight: state.weight(),
             share: frame.traffic.as_ref().map(|traffic| traffic.share),
             failing,

@@ -3,15 +3,17 @@
 use std::cmp::Ordering;
 
 use super::gates;
+use std::collections::BTreeMap;
+
 use crate::{
     forecast::RolloutPlan,
-    model::{App, Event, FrameName, Rollout, ServiceRole, Step, json::Json, words},
+    model::{App, Event, FrameName, Rollout, ServiceRole, Step, StepKind, json::Json, words},
     timeline::{Moment, ReplicaSet, State},
 };
 
 pub fn does(plan: &RolloutPlan, before: &State, moment: &Moment) -> String {
     let state = &moment.state;
-    let rollout = plan.rollout_at(moment.name);
+    let rollout = &*plan.rollout;
     match moment.name {
         FrameName::Initial | FrameName::Promoted => "at rest".into(),
         FrameName::Now => standing(rollout, state),
@@ -98,28 +100,28 @@ fn moves(before: &State, after: &State) -> String {
 fn step(step: &Step, most: i32) -> String {
     let scale = step.set_canary_scale.map(|scale| scale.words(most));
     let routes = step.routes().map(|change| change.to_string());
-    let others = [
-        step.analysis.as_ref().map(|_| "analysis".into()),
-        step.experiment.as_ref().map(|_| "experiment".into()),
-        step.plugin
-            .as_ref()
-            .map(|plugin| format!("plugin {}", plugin["name"].text())),
-        step.pause.as_ref().map(|_| "pause".into()),
-    ];
+    let word = |(_, kind)| match kind {
+        StepKind::Analysis(_) => Some((0, "analysis".into())),
+        StepKind::Experiment(_) => Some((1, "experiment".into())),
+        StepKind::Plugin(plugin) => Some((2, format!("plugin {}", plugin["name"].text()))),
+        StepKind::Pause(_) => Some((3, "pause".into())),
+        StepKind::Resize | StepKind::Route => None,
+    };
+    let waits: BTreeMap<_, String> = step.kinds().filter_map(word).collect();
     let weight = step.set_weight.map(|weight| format!("set weight {weight}"));
     words::list(
         weight
             .into_iter()
             .chain(scale)
             .chain(routes)
-            .chain(others.into_iter().flatten()),
+            .chain(waits.into_values()),
     )
 }
 
 /// What a frame waits for, where it has no gate of its own.
 pub fn waits_for(plan: &RolloutPlan, moment: &Moment, app: &App) -> Option<String> {
     let state = &moment.state;
-    let rollout = plan.rollout_at(moment.name);
+    let rollout = &*plan.rollout;
     let is_starting = |pods: &ReplicaSet| !pods.is_settled() && !pods.is_crashing;
     let is_passing = matches!(
         moment.name,
