@@ -262,6 +262,11 @@ fn a_second_virtual_service_for_the_host_is_a_rival_only_on_sidecars() {
     assert!(is_shadowed(&app, &other));
     other["spec"]["exportTo"] = json!(["."]);
     assert!(!is_shadowed(&app, &other));
+    let mut local = other.clone();
+    local["spec"]["http"] = json!([{"route": [{"destination": {"host": "mock"}}]}]);
+    let request = "http://pricing.shop.svc.cluster.local/";
+    let found = answers(route(request, &(stream([&local]) + "---\n" + &app)));
+    assert_eq!(found["promoted"], json!({"pricing": 10_000}));
     other["metadata"]["namespace"] = "shop".into();
     other["spec"]["gateways"] = json!(["edge"]);
     assert!(!is_shadowed(&app, &other));

@@ -52,6 +52,14 @@ pub fn closeness(object: &Object, sent: &str) -> Option<(usize, usize)> {
     of(object).into_iter().filter_map(fit).max()
 }
 
+/// Whether it is kept to some namespaces, and all its hosts are Services of another than its own.
+pub fn is_local_override(object: &Object) -> bool {
+    let exported = object.value.at("spec.exportTo").items();
+    let is_foreign =
+        |host: &&str| is_full_name(host) && host.split('.').nth(1) != Some(&*object.key.namespace);
+    !exported.is_empty() && exported.iter().all(|to| to != "*") && of(object).iter().all(is_foreign)
+}
+
 /// A bare name stands for a Service of the VirtualService's namespace.
 pub fn in_full(host: &str, object: &Object) -> String {
     let host = host.to_lowercase();

@@ -77,9 +77,13 @@ fn proxies(object: &Object) -> BTreeSet<Proxy> {
     }
 }
 
-/// Those of a proxy's VirtualServices that have the closest name for a host.
+/// Those of a proxy's VirtualServices that have the closest name for a host. One that overrides
+/// another namespace's Service for a few callers yields to any other.
 fn claimants<'a>(roots: &[&'a Object], host: &str) -> Vec<&'a Object> {
-    let closeness = |root: &&Object| hosts::closeness(root, host);
+    let closeness = |root: &&Object| {
+        let closeness = hosts::closeness(root, host)?;
+        Some((!hosts::is_local_override(root), closeness))
+    };
     let closest = roots.iter().filter_map(closeness).max();
     let is_closest = |root: &&Object| closest.is_some() && closeness(root) == closest;
     roots.iter().copied().filter(is_closest).collect()
@@ -97,12 +101,7 @@ pub fn rival<'a>(object: &'a Object, app: &'a App) -> Option<(&'a Object, &'a st
         return None;
     }
     let roots = Vec::from_iter(app.all(&VIRTUAL_SERVICE).filter(competes));
-    // One that is kept to its own namespace overrides the host there on purpose.
-    let is_rival = |other: &&Object| {
-        other.key != object.key
-            && (other.key.namespace == object.key.namespace
-                || other.value.at("spec.exportTo").is_null())
-    };
+    let is_rival = |other: &&Object| other.key != object.key;
     hosts::of(object).into_iter().find_map(|host| {
         let claimants = claimants(&roots, &hosts::in_full(host, object));
         Some((claimants.into_iter().find(is_rival)?, host))
