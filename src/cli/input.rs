@@ -237,8 +237,8 @@ impl Input {
         replace(&mut app.controller, &self.controller);
         replace(&mut app.replicas, &self.replicas);
         replace(&mut app.stable, &self.stable);
-        if self.stable.is_some() {
-            app.plugin = std::mem::take(&mut app.plugin).without("stable");
+        if let Some(side) = self.stable.filter(|_| app.is_deployed_by_plugin) {
+            app.plugin.set("stable", side.to_string());
         }
         replace(&mut app.description.namespace, &self.namespace);
         // The user's own files may be anywhere.

@@ -4,7 +4,7 @@ use super::no_such_rollout;
 use crate::{
     forecast::{Assumptions, Forecast, TrafficMover, TrafficSettings},
     lower::{self, BuildOptions},
-    model::{App, Failure, Kind, Object, Problem, Result, annotation},
+    model::{App, Failure, Kind, Object, Problem, Result, Side, annotation},
     read::{argocd::plugin::Parameters, config::AppConfig},
     router::table,
 };
@@ -34,8 +34,11 @@ impl BuildRequest {
             options.is_committed |= options.hold.is_some();
         }
         let traffic = &mut self.traffic;
-        traffic.mover = traffic.mover.or(parameters.one("traffic")?);
-        traffic.stable = parameters.one("stable")?;
+        let mover = parameters.one("traffic")?;
+        traffic.mover = traffic.mover.or(mover);
+        // Where the plugin deploys the weights, its default counts too, and not `rollcast.yaml`.
+        let deployed = (mover == Some(TrafficMover::Git)).then(Side::default);
+        traffic.stable = parameters.one("stable")?.or(deployed);
         traffic.rollout = traffic.rollout.take().or(parameters.one("rollout")?);
         Ok(self)
     }

@@ -821,6 +821,16 @@ fn the_plugins_stable_side_is_for_the_rollout_that_it_holds() {
         "apps: [{argocd: argocd/*.yaml, stable: pong}]",
     );
     sandbox.rollcast("plan").output().lacks("ping is stable");
+    // The plugin does not read that file.
+    sandbox.edit("argocd/shop.yaml", "\"pong\"", "\"\"");
+    sandbox
+        .rollcast("build")
+        .output()
+        .has("stableService: checkout-ping");
+    sandbox
+        .rollcast("build --stable pong")
+        .output()
+        .has("stableService: checkout-pong");
     sandbox
         .rollcast("plan --stable ping")
         .output()
