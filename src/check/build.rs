@@ -8,16 +8,21 @@ use crate::{
 };
 
 pub fn check_hold(rollout: &Rollout, forecast: &Forecast, report: &mut Reporter) {
-    let hold = match lower::committed(rollout) {
-        Ok(Some(hold)) => hold,
-        Ok(None) => return,
-        Err(problem) => return report.add(problem),
-    };
     let plan = forecast.plan(rollout.key());
-    if let Some(written) = &hold.stale {
-        report.add(stale(written, rollout, plan, forecast));
+    match lower::committed(rollout) {
+        Ok(hold) => {
+            let written = hold.and_then(|hold| hold.stale);
+            report.extend(written.map(|written| stale(&written, rollout, plan, forecast)));
+        }
+        Err(problem) if plan.is_none() => report.add(problem),
+        Err(_) => {}
     }
-    report.extend(plan.and_then(|plan| refused(plan, forecast)));
+    // Where a flag or a parameter has Git move the traffic, the hold may come with it.
+    let is_held = lower::has_hold(&rollout.object) || rollout.is_built();
+    report.extend(
+        plan.filter(|_| is_held)
+            .and_then(|plan| refused(plan, forecast)),
+    );
 }
 
 /// A note or a warning that stops `build` fails every sync, where `build` deploys the app.
@@ -64,6 +69,9 @@ fn refused(plan: &RolloutPlan, forecast: &Forecast) -> Option<Problem> {
         .0
         .into_iter()
         .next()?;
+    if why.rule.is_some() {
+        return Some(why);
+    }
     let problem = Rule::BuildRefuses.at(place(&plan.rollout), &why.message, &why.remedy);
     Some(match why.place.clone() {
         Some(cause) => problem.see(cause, "`build` refuses this"),

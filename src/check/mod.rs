@@ -34,7 +34,6 @@ use std::{
 pub use crate::model::Finding;
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    lower,
     model::{BuildEffect, Failure, Key, Kind, Problem, Report, Reporter, Result, Rule, Severity},
     router::table,
     timeline::Writable,
@@ -182,20 +181,15 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
             .on([&left.object.key])
             .extend(left.problems.iter().cloned());
     }
-    for plan in forecast.plans.iter().filter(|plan| plan.canary().is_none()) {
-        let object = &plan.rollout.object;
-        let hold = lower::has_hold(object).then(|| lower::nothing_to_hold(object));
-        report.on([&object.key]).extend(hold);
-    }
     for rollout in forecast.canaries() {
         let mut report = report.on([rollout.key()]);
         canary::check(rollout, forecast.quirks(), &mut report);
-        build::check_hold(rollout, forecast, &mut report);
         steps::check(rollout, forecast.quirks(), &mut report);
     }
     let mut claims = references::Claims::new();
     for rollout in forecast.rollouts() {
         let mut report = report.on([rollout.key()]);
+        build::check_hold(rollout, forecast, &mut report);
         if let Some(strategy) = rollout.blue_green() {
             blue_green::check(rollout, strategy, &mut report);
         }

@@ -15,7 +15,7 @@ pub use annotations::{committed, has_hold, held_at, rests_at};
 pub use hold::{rollout as held, steps_kept};
 pub use next::{can_hold, next_hold, takes_hold, try_hold};
 pub use options::BuildOptions;
-pub use point::{Hold, Point, nothing_to_hold};
+pub use point::{Hold, Point};
 
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},

@@ -151,3 +151,17 @@ fn the_way_back_is_what_the_frames_of_a_revert_show() {
         .has("rollback window");
     told(&app.set("Rollout", "/spec/rollbackWindow", Value::Null)).lacks("stalls");
 }
+
+#[test]
+fn check_refuses_what_build_refuses_of_a_blue_green_that_claims_a_hold() {
+    let app = example("blue-green").annotate("Rollout", "rollcast/held", "step-1, traffic git");
+    rollcast("build -")
+        .stdin(&app)
+        .refusal()
+        .has("no step to hold");
+    rollcast("check -")
+        .stdin(&app)
+        .exits(1)
+        .stdout
+        .has("no step to hold");
+}
