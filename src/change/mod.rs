@@ -23,7 +23,7 @@ pub use hold::HoldInForce;
 pub use steps::in_flight;
 
 use crate::{
-    forecast::{Forecast, RolloutPlan},
+    forecast::{Earlier, Forecast, RolloutPlan},
     model::{App, Finding, Gate, Key, Kind, Rollout, Severity, json::Json},
 };
 
@@ -64,12 +64,12 @@ impl AppChange {
             let key = plan.rollout.key();
             let side = Side::new(after, plan);
             told.extend(after.objects_of(plan));
-            let effects = match before.plan(key) {
-                Some(earlier) => {
+            let effects = match before.earlier(key) {
+                Earlier::Ran(earlier) => {
                     Sides::new(Side::new(before, earlier), side).effects(!others.is_empty())
                 }
-                None if before.app.get(key).is_some() => continue,
-                None => lifetime::created(before, &side),
+                Earlier::NeverRan => lifetime::created(before, &side),
+                Earlier::Unplanned => continue,
             };
             change.rollouts.insert(key.clone(), effects);
         }

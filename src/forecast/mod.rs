@@ -24,7 +24,7 @@ pub use plan::RolloutPlan;
 pub use reply::{Behind, Delivery, Reply};
 pub use schedule::{FirstStop, Outrun, Schedule, Stage};
 pub use share::Traffic;
-pub use start::Start;
+pub use start::{Earlier, Start};
 pub use trace::{Relevance, Trace, trace};
 pub use way_back::Revert;
 

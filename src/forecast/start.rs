@@ -35,6 +35,14 @@ pub(super) struct Sync {
     pub objects: Cluster,
 }
 
+/// What an app has had of a Rollout, when that is synced onto it.
+pub enum Earlier<'a> {
+    Ran(&'a RolloutPlan),
+    /// It is absent, or no revision of it was ever stable. So the sync brings the first.
+    NeverRan,
+    Unplanned,
+}
+
 impl Start {
     pub(super) fn objects_now(&self) -> Cluster {
         name_hashes(self.objects.clone(), &self.revisions)
@@ -49,17 +57,25 @@ impl Forecast {
         let mut after = self.with_replicas_of(before);
         for plan in &mut after.plans {
             let key = plan.rollout.key();
-            let start = match before.plan(key) {
-                Some(earlier) => earlier.start_to_sync_onto(before),
-                None if before.app.get(key).is_some() => continue,
-                None => plan.start_from_nothing(before),
+            let (start, was) = match before.earlier(key) {
+                Earlier::Ran(earlier) => (earlier.start_to_sync_onto(before), &earlier.rollout),
+                Earlier::NeverRan => (plan.start_from_nothing(before), &plan.rollout),
+                Earlier::Unplanned => continue,
             };
-            let was = before.plan(key).unwrap_or(plan).rollout.clone();
             let objects = before.objects_after_sync(&start.objects_now(), &after.app, &plan.keys);
-            plan.start = Some(plan.synced(start, &was, objects));
+            plan.start = Some(plan.synced(start, was, objects));
         }
         after.before = Some(shared);
         after
+    }
+
+    pub fn earlier(&self, rollout: &Key) -> Earlier<'_> {
+        match self.plan(rollout) {
+            Some(plan) if plan.course()[0].state.has_never_run() => Earlier::NeverRan,
+            Some(plan) => Earlier::Ran(plan),
+            None if self.app.get(rollout).is_some() => Earlier::Unplanned,
+            None => Earlier::NeverRan,
+        }
     }
 
     /// The app and the Rollout that a frame shows: `now` comes before any sync. A Rollout that is
@@ -70,8 +86,10 @@ impl Forecast {
         frame: FrameName,
     ) -> (&'a Forecast, &'a RolloutPlan) {
         let before = self.before.as_deref().filter(|_| frame == FrameName::Now);
-        let earlier = before.and_then(|before| Some((before, before.plan(plan.rollout.key())?)));
-        earlier.unwrap_or((self, plan))
+        match before.map(|before| (before, before.earlier(plan.rollout.key()))) {
+            Some((before, Earlier::Ran(earlier))) => (before, earlier),
+            _ => (self, plan),
+        }
     }
 
     pub fn plan(&self, rollout: &Key) -> Option<&RolloutPlan> {
@@ -130,7 +148,7 @@ impl Forecast {
     ) -> Option<(&'a Object, i64)> {
         let deployment = plan.rollout.template_owner();
         let is_scaled_down = plan.rollout.scales_deployment_down();
-        let is_new = before.plan(plan.rollout.key()).is_none();
+        let is_new = !matches!(before.earlier(plan.rollout.key()), Earlier::Ran(_));
         if deployment.key.kind != Kind::DEPLOYMENT || is_scaled_down && is_new {
             return None;
         }

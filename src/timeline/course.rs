@@ -226,7 +226,7 @@ impl Controller {
             Strategy::Canary(_) => self.skips_steps(&state),
             Strategy::BlueGreen(_) => rounds.last().is_some_and(|rest| rest.state.is_active()),
         };
-        let update = match from.replica_sets.is_empty() {
+        let update = match from.has_never_run() {
             true => Update::Creates,
             false => self.update(from, edit, skips_steps),
         };

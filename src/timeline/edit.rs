@@ -46,6 +46,11 @@ impl Controller {
 }
 
 impl State {
+    /// Whether the first revision is still to come, as it is for a Rollout that was only refused.
+    pub fn has_never_run(&self) -> bool {
+        self.stable.is_none()
+    }
+
     pub(super) fn set_template(&mut self, revision: Revision) {
         if self.template != revision || self.age(revision).is_none() {
             let highest = self.replica_sets.iter().map(|pods| pods.number).max();

@@ -179,11 +179,12 @@ impl Controller {
         }
     }
 
-    /// Whether a state at a gate's frame does not wait for that gate. A canary that skips a step has
-    /// no frame for it.
+    /// Whether a state at a gate's frame does not wait for that gate.
     pub fn skips(&self, gate: &Gate, state: &State) -> bool {
-        let blue_green = self.rollout.blue_green();
-        blue_green.is_some_and(|blue_green| self.blue_green_pass(blue_green, state, 0).skips(gate))
+        match self.rollout.blue_green() {
+            Some(blue_green) => self.blue_green_pass(blue_green, state, 0).skips(gate),
+            None => self.skips_gates(state),
+        }
     }
 
     fn blue_green_pass<'a>(

@@ -570,3 +570,37 @@ fn a_request_goes_the_same_way_now_whatever_is_about_to_be_synced() {
         assert_ne!(synced["sync-0"], alone["now"], "{host}");
     }
 }
+
+#[test]
+fn a_canary_that_is_promoted_in_full_waits_for_no_gate() {
+    let dump = read("fixtures/live/paused-nginx/live.yaml");
+    let hurried = dump.edit(
+        "    phase: Paused\n",
+        "    phase: Paused\n    promoteFull: true\n",
+    );
+    let plan = rollcast("plan --live - --format json")
+        .stdin(hurried)
+        .json();
+    assert_eq!(plan["rollouts"][0]["frames"][0]["waitsFor"], Value::Null);
+}
+
+#[test]
+fn a_rollout_that_was_only_ever_refused_still_has_its_first_revision_to_come() {
+    let case = "fixtures/changes/first-install";
+    let commit = read(format!("{case}/after.yaml"));
+    let mut refused = named(&documents(&commit), "Rollout/kiln").clone();
+    refused["spec"]["strategy"]["canary"]["steps"] = json!([{"setWeight": 200}]);
+    refused["status"] = json!({"observedGeneration": "1", "phase": "Degraded"});
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "live.yaml",
+        read(format!("{case}/before.yaml")) + &stream([&refused]),
+    );
+    sandbox.write("commit.yaml", commit);
+    let plan = sandbox
+        .rollcast("plan commit.yaml --live live.yaml")
+        .output();
+    plan.has("Creates 1 Rollout")
+        .has("takeover-shrinks")
+        .lacks("requests-fail");
+}
