@@ -246,3 +246,13 @@ fn on_one_ingress(like: usize, count: usize) -> String {
         .chain(apps[1..].iter().map(|app| app.path(&app.name)))
         .collect()
 }
+
+/// Each has a VirtualService of its own, and all are on the same sidecars.
+pub fn in_one_mesh(count: usize) -> String {
+    let app = with_istio_routes(1);
+    let numbered = |number| {
+        let name = format!("app-{number:05}");
+        app.replace("app-00000", &name).replace("shop", &name)
+    };
+    Vec::from_iter((0..count).map(numbered)).join("---\n")
+}

@@ -9,7 +9,7 @@ use crate::{apps, measure::measure_in, millis, rollcast};
 /// A title, the command, the size, and what makes an app of a size.
 type Case = (&'static str, &'static str, usize, fn(usize) -> String);
 
-const CASES: [Case; 10] = [
+const CASES: [Case; 11] = [
     ("1,000 steps", "render --all", 1000, apps::with_steps),
     (
         "An nginx Ingress of 5,000 paths",
@@ -41,6 +41,12 @@ const CASES: [Case; 10] = [
         "plan",
         100,
         apps::with_istio_routes,
+    ),
+    (
+        "1,000 Rollouts in one Istio mesh",
+        "check",
+        1000,
+        apps::in_one_mesh,
     ),
     (
         "100 steps between 1 and 99, of 2,500 replicas, one pod at a time",

@@ -19,6 +19,7 @@ impl RolloutPlan {
         Some(Planned {
             rollout,
             controller: &self.controller,
+            keys: &self.keys,
             has_unseen_mesh: self.unrendered().any(is_unseen_mesh),
         })
     }

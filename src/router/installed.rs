@@ -1,7 +1,7 @@
 //! What a router's checks are given.
 
 use crate::{
-    model::{App, CanaryRollout},
+    model::{App, CanaryRollout, Key},
     timeline::Controller,
     traffic::{Deployed, IngressController},
 };
@@ -21,6 +21,8 @@ pub struct Installed<'a> {
 pub struct Planned<'a> {
     pub rollout: &'a CanaryRollout,
     pub controller: &'a Controller,
+    /// The objects that its routers create or edit.
+    pub keys: &'a [Key],
     /// One of its routers is a mesh that is not rendered, so no request shows its weights.
     pub has_unseen_mesh: bool,
 }

@@ -19,6 +19,7 @@ pub const ROUTER: RouterKind = RouterKind {
     open: controller::open,
     take_weights: controller::take_weights,
     balancers: balancer::all,
+    check: check::check_hosts,
     ..RouterKind::unrendered(
         &["istio"],
         "Istio",

@@ -4,18 +4,15 @@
 mod action;
 mod hosts;
 mod matching;
+mod roots;
 mod route;
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
-    sync::Arc,
-};
+use std::{collections::BTreeSet, sync::Arc};
 
 use self::{hosts::Hosts, route::Route};
-pub use self::{matching::takes_path_of, route::Served};
-use super::kinds::VIRTUAL_SERVICE;
+pub use self::{matching::takes_path_of, roots::Roots, route::Served};
 use crate::{
-    model::{App, Key, Object, Result, json::Json},
+    model::{Key, Object, Result, json::Json},
     traffic::{Answer, Balancer, Deployed, Example, Fit, FrameView, Miss, Outcome, Request, Tests},
 };
 
@@ -35,26 +32,13 @@ impl Proxy {
 
 struct Envoy<'a> {
     proxy: Proxy,
-    /// Oldest first. A delegate is here only if the app lacks its root.
-    roots: Vec<&'a Object>,
+    roots: Roots<'a>,
     deployed: &'a Deployed,
     hosts: Arc<Hosts<'a>>,
 }
 
 pub fn all(deployed: &Deployed) -> Vec<Box<dyn Balancer + '_>> {
-    let delegates: HashSet<_> = deployed
-        .all(VIRTUAL_SERVICE)
-        .flat_map(route::delegates)
-        .collect();
-    let mut roots = BTreeMap::<_, Vec<_>>::new();
-    for object in deployed.all(VIRTUAL_SERVICE) {
-        let has_root = route::is_delegate(object) && delegates.contains(&object.key);
-        if !has_root && !route::http(object).is_empty() {
-            for proxy in proxies(object) {
-                roots.entry(proxy).or_default().push(object);
-            }
-        }
-    }
+    let roots = Roots::by_proxy(deployed);
     let hosts = Arc::new(Hosts::new(deployed));
     let envoy = |(proxy, roots)| {
         Box::new(Envoy {
@@ -77,40 +61,9 @@ fn proxies(object: &Object) -> BTreeSet<Proxy> {
     }
 }
 
-/// Those of a proxy's VirtualServices that have the closest name for a host. One that overrides
-/// another namespace's Service for a few callers yields to any other.
-fn claimants<'a>(roots: &[&'a Object], host: &str) -> Vec<&'a Object> {
-    let closeness = |root: &&Object| {
-        let closeness = hosts::closeness(root, host)?;
-        Some((!hosts::is_local_override(root), closeness))
-    };
-    let closest = roots.iter().filter_map(closeness).max();
-    let is_closest = |root: &&Object| closest.is_some() && closeness(root) == closest;
-    roots.iter().copied().filter(is_closest).collect()
-}
-
-/// Another VirtualService that claims one of its hosts, on a proxy that takes only one of them.
-/// Manifests do not tell which is the older.
-pub fn rival<'a>(object: &'a Object, app: &'a App) -> Option<(&'a Object, &'a str)> {
-    let competes = |one: &&Object| {
-        !route::is_delegate(one)
-            && !route::http(one).is_empty()
-            && !proxies(one).iter().all(Proxy::merges)
-    };
-    if !competes(&object) {
-        return None;
-    }
-    let roots = Vec::from_iter(app.all(&VIRTUAL_SERVICE).filter(competes));
-    let is_rival = |other: &&Object| other.key != object.key;
-    hosts::of(object).into_iter().find_map(|host| {
-        let claimants = claimants(&roots, &hosts::in_full(host, object));
-        Some((claimants.into_iter().find(is_rival)?, host))
-    })
-}
-
 impl<'a> Envoy<'a> {
     fn serving(&self, host: &str) -> Vec<&'a Object> {
-        let mut serving = claimants(&self.roots, host);
+        let mut serving = self.roots.claimants(host);
         if !self.proxy.merges() {
             serving.truncate(1);
         }
@@ -160,7 +113,7 @@ impl<'a> Envoy<'a> {
 
     fn nearest(&self, routes: &[Route], request: &Request) -> Result<Option<Miss>> {
         if routes.is_empty() {
-            return Ok(self.roots.first().map(|root| Miss {
+            return Ok(self.roots.all.first().map(|root| Miss {
                 rule: root.key.to_string(),
                 why: format!("the host is not {}", hosts::of(root).join(" or ")),
                 place: root.place("spec.hosts"),
@@ -172,10 +125,7 @@ impl<'a> Envoy<'a> {
 
 impl Balancer for Envoy<'_> {
     fn fit(&self, host: &str) -> Fit {
-        let closeness = self
-            .roots
-            .iter()
-            .filter_map(|root| hosts::closeness(root, host));
+        let closeness = self.roots.knowing(host).map(|(_, closeness)| closeness);
         Fit::of(closeness.max())
     }
 
@@ -205,7 +155,7 @@ impl Balancer for Envoy<'_> {
     fn examples(&self) -> Vec<Example> {
         let is_https = self.proxy != Proxy::Sidecars;
         let mut examples = Vec::new();
-        for &root in &self.roots {
+        for &root in &self.roots.all {
             for route in Route::all(root, &self.proxy, &|key| self.deployed.get(key)) {
                 for host in hosts::of(root) {
                     let request =

@@ -4,15 +4,16 @@ mod steps;
 
 use serde_json::Value;
 
-use super::balancer::{self, Served};
+use super::balancer::{Roots, Served};
 use super::controller::{
     Istio, Subsets, ends_removal, host,
     select::{PROTOCOLS, Selection},
     weight,
 };
+use super::kinds::VIRTUAL_SERVICE;
 use crate::{
-    model::{App, Object, Problem, Rule, Side, json::Json, words},
-    router::{RefusedWrite, Refuser, weight_committed},
+    model::{App, Object, Problem, Report, Rule, Side, json::Json, words},
+    router::{Installed, RefusedWrite, Refuser, weight_committed},
     timeline::Revision,
 };
 
@@ -31,7 +32,6 @@ pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
         let served = Served::of(object, app);
         let widest = served.first_taking_all();
         flaws.extend(widest.and_then(|widest| shadowed(object, selection, widest)));
-        flaws.extend(host_taken(object, app));
         flaws.extend(steps::check(istio, object, selection, &served, widest));
     }
     if let Some((rule, names)) = &istio.subsets {
@@ -103,8 +103,19 @@ fn shadowed(object: &Object, selection: &Selection, widest: usize) -> Option<Pro
     Some(problem.see(place(widest), "this comes first, and takes them all"))
 }
 
-fn host_taken(object: &Object, app: &App) -> Option<Problem> {
-    let (other, host) = balancer::rival(object, app)?;
+pub fn check_hosts(installed: &Installed, report: &mut Report) {
+    for roots in Roots::unmerged(installed.deployed) {
+        for plan in &installed.planned {
+            let weighted = plan.keys.iter().filter(|key| key.kind == VIRTUAL_SERVICE);
+            let objects = weighted.filter_map(|key| installed.app.get(key));
+            let taken = objects.filter_map(|object| host_taken(object, &roots));
+            report.on([plan.rollout.key()]).extend(taken);
+        }
+    }
+}
+
+fn host_taken<'a>(object: &'a Object, roots: &Roots<'a>) -> Option<Problem> {
+    let (other, host) = roots.rival(object)?;
     let message = format!(
         "{} has the host `{host}` too, and sidecars take only the older of the two, \
          so the weights may move nothing",
