@@ -73,14 +73,11 @@ pub fn check_autoscalers(app: &App, report: &mut Report) {
         .all(&Kind::ROLLOUT)
         .filter_map(|rollout| Some((Rollout::workload_of(rollout)?, rollout)))
         .collect();
-    // KEDA makes an HPA for each ScaledObject, and owns it.
-    let is_written = |one: &Autoscaler| one.object.value.at("metadata.ownerReferences").is_null();
-    let mut by_target = HashMap::new();
     for autoscaler in app
         .objects
         .iter()
         .filter_map(Autoscaler::read)
-        .filter(is_written)
+        .filter(Autoscaler::is_written)
     {
         let target = &autoscaler.target;
         let place = autoscaler.object.place("spec.scaleTargetRef");
@@ -99,9 +96,7 @@ pub fn check_autoscalers(app: &App, report: &mut Report) {
                 format!("there is no {target} {version}, so nothing is scaled"),
             )
         } else {
-            let first = by_target
-                .entry(target.clone())
-                .or_insert(autoscaler.object.clone());
+            let first = &app.autoscaler(target).unwrap_or(&autoscaler).object;
             if target.kind == Kind::ROLLOUT && first.key != autoscaler.object.key {
                 let message = format!(
                     "{} scales {target} too, and they get in each other's way",

@@ -45,9 +45,10 @@ impl App {
                 .or_default()
                 .push(index);
             if let Some(autoscaler) = Autoscaler::read(object) {
-                autoscalers
-                    .entry(autoscaler.target.clone())
-                    .or_insert(autoscaler);
+                let first: Option<&Autoscaler> = autoscalers.get(&autoscaler.target);
+                if first.is_none_or(|first| !first.is_written() && autoscaler.is_written()) {
+                    autoscalers.insert(autoscaler.target.clone(), autoscaler);
+                }
             }
         }
         App {

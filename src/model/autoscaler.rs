@@ -18,6 +18,11 @@ pub struct Autoscaler {
 }
 
 impl Autoscaler {
+    /// KEDA makes an HPA for each ScaledObject, and owns it.
+    pub fn is_written(&self) -> bool {
+        self.object.value.at("metadata.ownerReferences").is_null()
+    }
+
     pub fn read(object: &Object) -> Option<Autoscaler> {
         if ![HPA, SCALED_OBJECT].contains(&object.key.kind) {
             return None;

@@ -168,3 +168,24 @@ fn an_autoscaler_raises_the_deployments_own_pods() {
         .stdout
         .has("keeps 77 pods");
 }
+
+#[test]
+fn a_scaled_object_wins_over_the_copy_that_keda_makes_of_it() {
+    let target =
+        json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "name": "storefront"});
+    let copy = json!({
+        "apiVersion": "autoscaling/v2",
+        "kind": "HorizontalPodAutoscaler",
+        "metadata": {"name": "copy", "namespace": "shop", "ownerReferences": [{"name": "own"}]},
+        "spec": {"scaleTargetRef": target, "minReplicas": 2, "maxReplicas": 4},
+    });
+    let own = json!({
+        "apiVersion": "keda.sh/v1alpha1",
+        "kind": "ScaledObject",
+        "metadata": {"name": "own", "namespace": "shop"},
+        "spec": {"scaleTargetRef": target, "minReplicaCount": 8},
+    });
+    let app = example("nginx") + &stream([&copy, &own]);
+    let plan = rollcast("plan - --format json").stdin(app).json();
+    assert_eq!(plan["rollouts"][0]["autoscaler"]["minReplicas"], 8);
+}
