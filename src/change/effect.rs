@@ -10,7 +10,7 @@ use crate::model::Problem;
 pub enum Risk {
     /// The API server refuses the sync.
     Refused,
-    /// `check` has an error that the base does not have.
+    /// `check` has an error that the base does not have, or a template in use leaves the app.
     Breaks,
     /// The pods that serve now go, and fewer take their place.
     LosesPods,

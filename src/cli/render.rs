@@ -205,7 +205,10 @@ impl Tree {
 fn print(args: &RenderArgs, job: &Job, terminal: &Terminal) -> Outcome {
     let apps = job.previews(terminal, Depth::Errors, |checked, run| {
         let plans = run.scenarios(checked, &args.tree.scenario);
-        for (plan, _) in plans.iter().filter(|(plan, _)| plan.routers.is_empty()) {
+        for (plan, _) in plans
+            .iter()
+            .filter(|(plan, _)| plan.routers.is_empty() && plan.keys.is_empty())
+        {
             run.note(&format!(
                 "{} has no router, and so no routing objects; `rollcast plan` shows its pods",
                 plan.rollout.key()

@@ -1,6 +1,6 @@
 //! What `kubectl apply` makes of an object that the controller or a person has written to.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use serde_json::Value;
 
@@ -20,6 +20,7 @@ impl Forecast {
     /// These manifests with the fields that a dump has and a sync leaves. The sizes are
     /// `replicas_after_sync`, and the controller's writes `objects_after_sync`.
     pub fn with_foreign_fields(self, dump: &Forecast) -> Forecast {
+        let routes = HashMap::<_, _>::from_iter(self.routes_at_rest().map(|one| (&one.key, one)));
         let merged = self.app.objects.iter().filter_map(|manifest| {
             let before = dump.app.get(&manifest.key)?;
             let last_applied = dump.last_applied(before);
@@ -27,7 +28,7 @@ impl Forecast {
             keep_foreign(&content(before, &last_applied), &last_applied, after.edit());
             // Of a Rollout's metadata, only what rollcast has written is read.
             if manifest.key.kind != Kind::ROLLOUT {
-                let others = without_metadata_of(self.rest.get(&manifest.key), before);
+                let others = without_metadata_of(routes.get(&manifest.key).copied(), before);
                 keep_foreign_metadata(&others, &last_applied, &mut after);
             }
             (!after.same_as(manifest)).then(|| (manifest.key.clone(), vec![after]))

@@ -47,10 +47,7 @@ impl Forecast {
     /// Takes the weights, header routes and experiments of the moment out of the app's own objects.
     fn with_routes_at_rest(self) -> Forecast {
         let routes = self
-            .rest
-            .objects()
-            .filter(|object| object.key.kind != Kind::SERVICE);
-        let routes = routes
+            .routes_at_rest()
             .map(|object| (object.key.clone(), vec![object.clone()]))
             .collect();
         Forecast::new(self.app.replace(routes), self.assumptions)

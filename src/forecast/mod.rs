@@ -111,6 +111,14 @@ impl Forecast {
         }
     }
 
+    /// What the routers have written at rest. A blue-green Rollout's Services are in `rest` only to
+    /// be shown in its frames.
+    fn routes_at_rest(&self) -> impl Iterator<Item = &Object> {
+        self.rest
+            .objects()
+            .filter(|object| object.key.kind != Kind::SERVICE)
+    }
+
     pub fn quirks(&self) -> Quirks {
         Quirks::of(self.assumptions.version)
     }

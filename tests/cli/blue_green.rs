@@ -165,3 +165,10 @@ fn check_refuses_what_build_refuses_of_a_blue_green_that_claims_a_hold() {
         .stdout
         .has("no step to hold");
 }
+
+#[test]
+fn render_does_not_say_that_there_are_no_objects_while_it_prints_the_services() {
+    let ran = rollcast("render examples/blue-green --step active").exits(0);
+    ran.stdout.has("kind: Service");
+    ran.stderr.lacks("no routing objects");
+}

@@ -604,3 +604,13 @@ fn a_rollout_that_was_only_ever_refused_still_has_its_first_revision_to_come() {
         .has("takeover-shrinks")
         .lacks("requests-fail");
 }
+
+#[test]
+fn a_service_that_another_rollout_owns_is_refused_for_either_strategy() {
+    for case in ["fixtures/live/rest-nginx", "fixtures/live/rest-blue-green"] {
+        let renamed =
+            read(format!("{case}/base.yaml")).set("Rollout", "/metadata/name", "other".into());
+        let check = rollcast(&format!("check - --live {case}/live.yaml")).stdin(renamed);
+        check.exits(1).stdout.has("service-shared");
+    }
+}
