@@ -20,7 +20,8 @@ pub fn by_annotation(app: &App, findings: &mut Vec<Finding>) {
             by_place.insert((Arc::as_ptr(&origin.document), &origin.path[..], rule));
         }
     }
-    // An object is a whole document, or else an item of a `List`, at any depth.
+    // By the text and not by `Finding::object`, so that what is made from an object under another
+    // name, such as a canary Ingress, gets its annotation. The text may be an item of a `List`.
     let is_on_object = |place: &Place, rule| {
         let mut paths = (0..=place.path.len()).map(|steps| &place.path[..steps]);
         paths.any(|path| by_place.contains(&(Arc::as_ptr(&place.document), path, rule)))

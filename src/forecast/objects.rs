@@ -9,6 +9,7 @@ impl Forecast {
     pub fn objects_of(&self, plan: &RolloutPlan) -> BTreeSet<Key> {
         let rollout = &plan.rollout;
         let mut keys = self.objects_around(plan);
+        keys.insert(rollout.key().clone());
         keys.extend(Rollout::workload_of(&rollout.object));
         let references = ConfigRef::all(rollout.template());
         let sources = references.iter();

@@ -80,8 +80,24 @@ pub fn read(text: &str, medium: &Medium, namespace: Option<&str>) -> Result<Mani
             |message, remedy| Rule::HalfFormed.at(Place::root(&parsed.document), message, remedy);
         let is_whole_manifest = |item: &Value| item["apiVersion"].is_string() && is_manifest(item);
         if is_manifest(value) {
-            manifests.flaws.extend(parsed.flaws);
+            let count = manifests.objects.len();
             manifests.add(&parsed.document, Vec::new(), parsed.value, namespace)?;
+            // The parser knows no objects. In a `List`, its flaws stay the document's.
+            let whole = manifests
+                .objects
+                .get(count)
+                .filter(|one| one.origin.path.is_empty());
+            let key = whole.map(|object| object.key.clone());
+            let in_object = |flaw: Problem| match flaw.place.clone() {
+                Some(place) => flaw.at(Place {
+                    object: key.clone(),
+                    ..place
+                }),
+                None => flaw,
+            };
+            manifests
+                .flaws
+                .extend(parsed.flaws.into_iter().map(in_object));
         } else if value.items().iter().any(is_whole_manifest) {
             let message = "these manifests stand in a bare list, which kubectl refuses";
             let remedy = "part them with `---` lines, or make them the `items` of a `kind: List`";

@@ -834,3 +834,11 @@ fn a_finding_bears_on_the_step_and_on_the_rollout_whose_object_it_stands_in() {
     rollcast("plan -").stdin(&app).output().has(rule);
     assert!(!rules_in(&app.annotate("Rollout", "rollcast/ignore", rule), "").contains(rule));
 }
+
+#[test]
+fn a_key_that_is_given_twice_bears_on_its_rollout() {
+    let app = example("nginx").edit("  replicas: 10", "  replicas: 4\n  replicas: 10");
+    rollcast("plan -").stdin(&app).output().has("duplicate-key");
+    let beside = app + "---\n" + &example("blue-green");
+    assert!(!rules_in(&beside, "--rollout ledger").contains("duplicate-key"));
+}
