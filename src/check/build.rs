@@ -1,6 +1,6 @@
 //! What `build` refuses of an app that it deploys, and a hold that it does not follow.
 
-use super::Reporter;
+use super::{Finding, Reporter};
 use crate::{
     forecast::{Forecast, RolloutPlan},
     lower,
@@ -30,8 +30,13 @@ pub fn check_blockers(forecast: &Forecast, report: &mut Report) {
     if !lower::is_deployed_by_build(forecast) {
         return;
     }
+    let unholdable = lower::unholdable(forecast);
+    let stops_build = |one: &Finding| {
+        let is_it = |problem: &Problem| problem.message == one.problem.message;
+        one.rule.info().effect.stops_build() || unholdable.iter().any(is_it)
+    };
     let mut mild = report.findings.clone();
-    mild.retain(|one| one.rule.info().effect.stops_build() && one.severity() < Severity::Error);
+    mild.retain(|one| one.severity() < Severity::Error && stops_build(one));
     for finding in mild {
         let message = format!(
             "`build` deploys this app, and refuses it for `{}`",

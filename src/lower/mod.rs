@@ -19,13 +19,19 @@ pub use point::{Hold, Point};
 
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
-    model::{Failure, Kind, Object, Result, annotation},
+    model::{Failure, Kind, Object, Problem, Result, annotation},
     router::{Cluster, table},
 };
 
 /// Whether a hold or the plugin shows that the cluster gets what `build` prints.
 pub fn is_deployed_by_build(forecast: &Forecast) -> bool {
     forecast.assumptions.is_deployed_by_plugin || forecast.app.all(&Kind::ROLLOUT).any(has_hold)
+}
+
+/// The problems of the Rollouts that are to be held and have no plan.
+pub fn unholdable(forecast: &Forecast) -> Vec<Problem> {
+    let refusal = BuildOptions::of_plugin().check(forecast).err();
+    refusal.map_or(Vec::new(), |failure| failure.0)
 }
 
 /// Every object of the app, in the one state that is ordered.

@@ -156,6 +156,7 @@ impl<'a> Application<'a> {
 
     /// The group and the kind are globs. A name or a namespace that is left out means all.
     fn is_about(self, entry: &Value, object: &Object) -> bool {
+        // One that was only found among the objects came too late to give them their namespace.
         let namespace = match self.namespace() {
             Some(destination) if !object.origin.has_namespace => destination,
             _ => &object.key.namespace,

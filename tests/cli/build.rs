@@ -472,3 +472,14 @@ fn a_hold_has_no_route_that_the_controller_never_wrote() {
         .lacks("X-QA");
     build(&app, "--step 6").output().lacks("setHeaderRoute");
 }
+
+#[test]
+fn a_warning_that_leaves_a_held_rollout_with_no_plan_fails_the_check() {
+    let source = example("nginx");
+    let hold = format!("step-0@{}", release(&source));
+    let unheld = source.set("Ingress", "/metadata/namespace", Value::Null);
+    let held = unheld.annotate("Rollout", "rollcast/step", &hold);
+    build(&held, "").refusal().has("states no namespace");
+    assert!(crate::check::rules_in(&held, "").contains("build-refuses"));
+    assert!(!crate::check::rules_in(&unheld, "").contains("build-refuses"));
+}
