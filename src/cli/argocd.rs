@@ -98,12 +98,12 @@ fn frames(options: Options, terminal: &Terminal) -> Result<String, Failure> {
 /// The values that `step` can take for one Rollout.
 fn holds(plan: &RolloutPlan, forecast: &Forecast) -> String {
     let mut holds = Vec::new();
-    for moment in &plan.promote {
-        if lower::can_hold(plan, moment.name, forecast) {
-            let hold = Hold::of_release(Point::Frame(moment.name), &plan.rollout);
-            let does = output::plan::does(plan, &moment.state, moment);
-            holds.push(format!("{hold} ({does})"));
-        }
+    for frame in lower::holdable_frames(plan, forecast, |_| true) {
+        let hold = Hold::of_release(Point::Frame(frame), &plan.rollout);
+        // Git can hold a frame before which the controller would stall.
+        let moment = plan.promote.iter().find(|moment| moment.name == frame);
+        let does = moment.map(|moment| output::plan::does(plan, &moment.state, moment));
+        holds.push(does.map_or(hold.to_string(), |does| format!("{hold} ({does})")));
     }
     if holds.is_empty() {
         return format!(" {} cannot be held.", plan.rollout.name());

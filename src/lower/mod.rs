@@ -13,7 +13,7 @@ use std::collections::HashMap;
 
 pub use annotations::{committed, has_hold, held_at, rests_at};
 pub use hold::{rollout as held, steps_kept};
-pub use next::{can_hold, next_hold, takes_hold, try_hold};
+pub use next::{can_hold, holdable_frames, next_hold, takes_hold, try_hold};
 pub use options::BuildOptions;
 pub use point::{Hold, Point};
 

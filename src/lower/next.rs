@@ -31,13 +31,27 @@ pub fn can_hold(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> bo
     is_holdable(frame) && !plan.rollout.is_built() && try_hold(plan, Some(&hold), forecast).is_ok()
 }
 
+/// The frames of those that are wanted at which `build` can hold a Rollout, in order.
+pub fn holdable_frames(
+    plan: &RolloutPlan,
+    forecast: &Forecast,
+    is_wanted: impl Fn(&FrameName) -> bool,
+) -> impl Iterator<Item = FrameName> {
+    let frames = [FrameName::Initial]
+        .into_iter()
+        .chain(plan.rollout.frames_as_written());
+    frames
+        .filter(is_wanted)
+        .filter(|&frame| can_hold(plan, frame, forecast))
+}
+
 /// The hold at the next frame after `held` that moves traffic or pods.
 pub fn next_hold(plan: &RolloutPlan, held: FrameName, forecast: &Forecast) -> Option<Hold> {
-    let moves = |frame: &FrameName| match *frame {
+    let moves_on = |frame: &FrameName| match *frame {
+        frame if frame <= held => false,
         FrameName::Step(step) => takes_hold(plan, step),
         _ => true,
     };
-    let mut frames = plan.rollout.frames_as_written().filter(moves);
-    let next = frames.find(|&frame| frame > held && can_hold(plan, frame, forecast))?;
+    let next = holdable_frames(plan, forecast, moves_on).next()?;
     Some(Hold::of_release(Point::Frame(next), &plan.rollout))
 }

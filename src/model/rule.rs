@@ -385,7 +385,7 @@ rules! {
         "Set `scaleDownDelaySeconds` above the stickiness duration.";
     NginxCanaryCommitted "nginx-canary-committed" Error StopsBuild
         "The controller never adopts a canary Ingress that it did not create, so the rollout jams."
-        "Remove the Ingress from Git, or let Git move traffic with `build --traffic git`.";
+        "Remove the Ingress from Git. To deploy weights from Git, use `build --traffic git`, which makes it.";
     NginxCanaryCancelled "nginx-canary-cancelled" Warning Reported
         "Another Ingress claims the canary's Service or its path first, so ingress-nginx ignores the weight."
         "Give the other Ingress a Service of its own, or remove it.";

@@ -891,3 +891,18 @@ fn a_handover_of_the_traffic_to_git_is_told_from_a_dump_too() {
         .lacks("strategy:")
         .lacks("is removed");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn with_traffic_in_git_a_scale_step_is_not_judged_as_the_controller_would_run_it() {
+    let steps = json!([{"setCanaryScale": {"replicas": 0}}, {"setWeight": 20}, {"pause": {}}]);
+    let app = example("gateway").canary("steps", steps);
+    assert!(crate::check::rules_in(&app, "").contains("weight-not-written"));
+    let sandbox = moved_by_git(&app, &[]);
+    sandbox
+        .rollcast("check")
+        .output()
+        .lacks("weight-not-written");
+    let plan = sandbox.rollcast("plan --format json").output();
+    plan.has("these frames are the controller's");
+}
