@@ -6,7 +6,7 @@ use std::{collections::HashMap, sync::Arc};
 use super::{Forecast, RolloutPlan, apply::stated_size, dump::name_hashes};
 use crate::{
     model::{
-        FrameName, Key, Kind, Object, Rollout, SizedBy, json::Json, same_steps,
+        Failure, FrameName, Key, Kind, Object, Rollout, SizedBy, json::Json, same_steps,
         template::keeps_revision,
     },
     router::Cluster,
@@ -67,6 +67,24 @@ impl Forecast {
         }
         after.before = Some(shared);
         after
+    }
+
+    /// What the app is synced onto, as it is deployed.
+    pub fn before(&self) -> Option<&Arc<Forecast>> {
+        self.before.as_ref()
+    }
+
+    /// The plan of one of these Rollouts that a sync deletes. It has one frame, in which it still runs.
+    pub fn leaving(&self, plan: &RolloutPlan) -> Result<RolloutPlan, Failure> {
+        let mut start = plan.start_to_sync_onto(self);
+        start.sync = Some(Sync {
+            update: Update::Deletes,
+            update_in_flight: Update::Deletes,
+            objects: Cluster::default(),
+        });
+        let mut leaving = plan.with_manifest(&plan.rollout.object, self)?;
+        leaving.start = Some(start);
+        Ok(leaving)
     }
 
     pub fn earlier(&self, rollout: &Key) -> Earlier<'_> {

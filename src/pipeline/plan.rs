@@ -4,7 +4,7 @@ use super::{AppRun, Job, StartFrom, across, no_rollout};
 use crate::{
     check::{CheckedApp, Depth},
     forecast::RolloutPlan,
-    model::{Failure, FrameName, Kind, Problem, Rule, Scenario},
+    model::{Failure, Kind, Problem, Rule, Scenario},
     output::{
         self, Paint, Terminal,
         plan::{Change, Comparison, LeftOutApp, Plan, Timeline},
@@ -77,25 +77,25 @@ fn change_of(plan: &RolloutPlan, run: &AppRun) -> Option<Change> {
     Some(Change::new(update, in_flight, effects.clone()))
 }
 
-/// A Rollout that is gone has one frame, in which it still runs.
 fn deleted(after: &CheckedApp, run: &mut AppRun) -> Result<Vec<Timeline>, Failure> {
     let mut gone = std::mem::take(&mut run.change.rollouts);
     gone.retain(|key, _| after.forecast.app.get(key).is_none());
-    let Some(before) = run.before.take().filter(|_| !gone.is_empty()) else {
+    let Some(before) = after.forecast.before().filter(|_| !gone.is_empty()) else {
         return Ok(Vec::new());
     };
     // What was wrong with it goes with it.
-    let before = CheckedApp::new(before, Depth::Promotion, Rule::ALL)?;
+    let before = CheckedApp::new(before.clone(), Depth::Promotion, Rule::ALL)?;
     let mut timelines = Vec::new();
     for plan in &before.forecast.plans {
         let Some(effects) = gone.remove(plan.rollout.key()) else {
             continue;
         };
-        let mut frames = before.forecast.frames(plan, Scenario::Promote)?;
-        frames.truncate(1);
-        frames[0].moment.name = FrameName::Now;
-        let mut timeline = Timeline::new(&before, plan, Scenario::Promote, &frames);
-        timeline.change = Some(Change::new(Update::Deletes, None, effects));
+        let plan = before.forecast.leaving(plan)?;
+        let frames = before.forecast.course(&plan);
+        let mut timeline = Timeline::new(&before, &plan, Scenario::Promote, &frames);
+        timeline.change = plan
+            .update()
+            .map(|update| Change::new(update, None, effects));
         timelines.push(timeline);
     }
     Ok(timelines)

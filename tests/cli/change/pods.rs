@@ -193,6 +193,9 @@ fn only_a_change_that_starts_an_update_has_a_peak_at_the_autoscalers_maximum() {
         "/spec/template/spec/containers/0/image",
         "a:2".into(),
     );
+    let deleted = entry(&before, &stream([&autoscaler]));
+    assert_eq!(deleted["change"]["update"], "deletes");
+    assert_eq!(deleted["autoscaler"]["peakPods"], Value::Null);
     let started = entry(&before, &updated);
     assert_eq!(started["autoscaler"]["peakPods"], started["peakPods"]);
     assert_eq!(
