@@ -78,9 +78,9 @@ impl AppChange {
         }
         for plan in before.selected() {
             let key = plan.rollout.key();
-            let side = Side::new(before, plan);
             told.extend(before.objects_of(plan));
             if after.app.get(key).is_none() {
+                let side = Side::new(before, plan);
                 change
                     .rollouts
                     .insert(key.clone(), lifetime::deleted(&side));

@@ -35,8 +35,8 @@ pub fn check_blockers(forecast: &Forecast, report: &mut Report) {
         let is_it = |problem: &Problem| problem.message == one.problem.message;
         one.rule.info().effect.stops_build() || unholdable.iter().any(is_it)
     };
-    let mut mild = report.findings.clone();
-    mild.retain(|one| one.severity() < Severity::Error && stops_build(one));
+    let is_mild = |one: &&Finding| one.severity() < Severity::Error && stops_build(one);
+    let mild: Vec<_> = report.findings.iter().filter(is_mild).cloned().collect();
     for finding in mild {
         let message = format!(
             "`build` deploys this app, and refuses it for `{}`",

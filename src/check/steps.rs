@@ -69,12 +69,9 @@ impl StepCheck<'_, '_> {
         self.rollout.step_place(self.index).field(path)
     }
 
-    fn add(&mut self, problem: Problem) {
-        self.report.add(problem);
-    }
-
     fn refuse(&mut self, place: Place, what: impl Display, remedy: impl Into<String>) {
-        self.add(Rule::InvalidStep.refusal(place, what, remedy));
+        self.report
+            .add(Rule::InvalidStep.refusal(place, what, remedy));
     }
 
     fn kinds(&mut self) {
@@ -116,7 +113,8 @@ impl StepCheck<'_, '_> {
             let message =
                 "this `setCanaryScale` names no size, so the canary goes on following the weight";
             let remedy = "give it `replicas`, `weight` or `matchTrafficWeight: true`";
-            self.add(Rule::ScaleSetsNothing.at(place, message, remedy));
+            self.report
+                .add(Rule::ScaleSetsNothing.at(place, message, remedy));
         }
     }
 
@@ -185,10 +183,15 @@ impl StepCheck<'_, '_> {
             ) {
                 let message = "this names no revision, so the experiment never starts";
                 let remedy = "write `stable` or `canary`";
-                self.add(Rule::ExperimentStalls.at(place.key("specRef"), message, remedy));
+                self.report
+                    .add(Rule::ExperimentStalls.at(place.key("specRef"), message, remedy));
             } else if !names.insert(&template.name) {
                 let message = "two templates have this name, so the experiment never starts";
-                self.add(Rule::ExperimentStalls.at(place.key("name"), message, "rename one"));
+                self.report.add(Rule::ExperimentStalls.at(
+                    place.key("name"),
+                    message,
+                    "rename one",
+                ));
             }
         }
         if let Some(written) = experiment.written_time()
@@ -197,7 +200,11 @@ impl StepCheck<'_, '_> {
             let message =
                 format!("`{written}` is no duration, so the experiment's time is never up");
             let remedy = duration::WRITE_A_UNIT;
-            self.add(Rule::ExperimentStalls.at(self.place("experiment.duration"), message, remedy));
+            self.report.add(Rule::ExperimentStalls.at(
+                self.place("experiment.duration"),
+                message,
+                remedy,
+            ));
         }
     }
 
@@ -215,12 +222,14 @@ impl StepCheck<'_, '_> {
             let service = rollout.experiment_service(self.index, template, &infix);
             if !names::is_dns_label(&service) {
                 let (message, remedy) = bad_service_name(&service);
-                self.add(Rule::ExperimentService.at(place.key("name"), message, remedy));
+                self.report
+                    .add(Rule::ExperimentService.at(place.key("name"), message, remedy));
             } else if template.weight.is_some() && !rollout.experiments_get_services() {
                 let message = "the pod template lists no port, \
                                so this template gets no Service and its weight reaches nothing";
                 let remedy = "add `ports` to the container";
-                self.add(Rule::ExperimentService.at(place.key("weight"), message, remedy));
+                self.report
+                    .add(Rule::ExperimentService.at(place.key("weight"), message, remedy));
             }
         }
     }

@@ -29,8 +29,8 @@ pub fn trace<'a>(
 ) -> Result<Vec<Trace<'a>>> {
     let mut traces = Vec::new();
     let may_reach_now = |plan| {
-        let (forecast, plan) = forecast.side_at(plan, FrameName::Now);
-        may_reach(forecast, plan, request)
+        let (earlier, plan) = forecast.side_at(plan, FrameName::Now);
+        forecast.before().is_some() && may_reach(earlier, plan, request)
     };
     for plan in forecast
         .selected()

@@ -1,10 +1,8 @@
 //! Frames and steps in words.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, collections::BTreeMap};
 
 use super::gates;
-use std::collections::BTreeMap;
-
 use crate::{
     forecast::RolloutPlan,
     model::{App, Event, FrameName, Rollout, ServiceRole, Step, StepKind, json::Json, words},
