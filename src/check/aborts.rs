@@ -50,9 +50,7 @@ fn follow(plan: &RolloutPlan) -> Vec<Abort> {
             met = aborts.get(*reached.entry(state.clone()).or_insert(aborts.len()));
             met.is_some()
         };
-        let rounds = plan
-            .controller
-            .after(&moment.state, Event::Abort, meets_earlier);
+        let rounds = plan.after(moment, &[Event::Abort], meets_earlier);
         let stall = match met {
             Some(earlier) => earlier.stall.clone(),
             None => rounds.last().and_then(|round| round.stall.clone()),

@@ -3,7 +3,7 @@
 
 use super::{Reporter, ongoing::Ongoing};
 use crate::{
-    forecast::{RolloutPlan, TrafficMover},
+    forecast::RolloutPlan,
     model::{FrameName, Place, Problem, Rule, Step, words},
     timeline::{Moment, Revision, Stall},
 };
@@ -12,10 +12,6 @@ use crate::{
 const MOST_LOAD: f64 = 2.0;
 
 pub fn check(plan: &RolloutPlan, report: &mut Reporter) {
-    // Where Git moves the traffic, the controller never runs the Rollout's own steps.
-    if plan.mover == TrafficMover::Git && !plan.rollout.is_built() {
-        return;
-    }
     let mut ongoing = Ongoing::default();
     for pair in plan.course().windows(2) {
         let before = &pair[0];

@@ -14,9 +14,7 @@ pub fn check_crashes(forecast: &Forecast, plan: &RolloutPlan, report: &mut Repor
         return;
     }
     let weight_left = |moment: &Moment| {
-        let rounds = plan
-            .controller
-            .after(&moment.state, Event::Crash, |_| false);
+        let rounds = plan.after(moment, &[Event::Crash], |_| false);
         rounds.last()?.state.weight().filter(|&weight| weight > 0)
     };
     let steps = plan

@@ -187,8 +187,7 @@ fn refused_promotion(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
     }
     let mut objects = frame.objects.clone();
     let refused = plan
-        .controller
-        .after(state, Event::PromoteFull, |_| false)
+        .after(&frame.moment, &[Event::PromoteFull], |_| false)
         .iter()
         .find_map(|round| {
             plan.advance(round, &mut objects);

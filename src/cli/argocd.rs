@@ -100,7 +100,7 @@ fn holds(plan: &RolloutPlan, forecast: &Forecast) -> String {
     let mut holds = Vec::new();
     for frame in lower::holdable_frames(plan, forecast, |_| true) {
         let hold = Hold::of_release(Point::Frame(frame), &plan.rollout);
-        // Git can hold a frame before which the controller would stall.
+        // Git can write the weight of a frame that lies past a stall.
         let moment = plan.promote.iter().find(|moment| moment.name == frame);
         let does = moment.map(|moment| output::plan::does(plan, &moment.state, moment));
         holds.push(does.map_or(hold.to_string(), |does| format!("{hold} ({does})")));

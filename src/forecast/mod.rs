@@ -2,6 +2,7 @@
 
 mod apply;
 mod assumptions;
+mod by_git;
 mod dump;
 mod installed;
 mod measured;
@@ -19,6 +20,7 @@ mod trace;
 mod way_back;
 
 pub use assumptions::{Assumptions, TrafficMover, TrafficSettings};
+pub use by_git::GitWeights;
 pub use dump::{is_dumped, part_of_dump};
 pub use plan::RolloutPlan;
 pub use reply::{Behind, Delivery, Reply};

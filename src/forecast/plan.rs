@@ -2,14 +2,16 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Assumptions, Forecast, Start, Traffic, TrafficMover, Unplanned, measured::Measured};
+use super::{
+    Assumptions, Forecast, Start, Traffic, TrafficMover, Unplanned, by_git, measured::Measured,
+};
 use crate::{
     model::{
         App, CanaryRollout, Event, Failure, FrameName, Key, Kind, Object, Problem, Result, Rollout,
         Side, json::Json, template::HASH_LABEL, well_known::MANAGED_BY,
     },
     router::{Cluster, OpenRouter, Router, table},
-    timeline::{Call, Controller, Moment, Op, Quirks, Revision, Selects, State},
+    timeline::{Call, Commits, Controller, Moment, Quirks, Selects, State},
 };
 
 /// A Rollout, and its way to promotion.
@@ -25,6 +27,8 @@ pub struct RolloutPlan {
     pub keys: Vec<Key>,
     /// From `initial` to `promoted` or `stalled`.
     pub promote: Vec<Moment>,
+    /// Set for a source whose traffic Git is to move. The controller never runs its own steps.
+    pub(super) commits: Option<Commits>,
     /// Set by `--base` and `--live`.
     pub start: Option<Start>,
     pub(super) measured: OnceLock<Option<Measured>>,
@@ -81,22 +85,33 @@ impl RolloutPlan {
             .map(|(_, router)| router.wiring.clone())
             .collect();
         let controller = Controller::new(rollout.clone(), quirks, wirings);
-        controller.check_size()?;
-        let initial = controller.install(assumptions.stable_side(rollout.key()));
-        let mut promote = controller.promote(&initial.state);
-        promote.insert(0, initial);
-        Ok(RolloutPlan {
-            promote_traffic: vec![OnceLock::new(); promote.len()],
+        let mut plan = RolloutPlan {
             mover: assumptions.mover(&rollout.object),
             rollout,
             canary,
             controller,
             routers,
             keys,
-            promote,
+            promote: Vec::new(),
+            commits: None,
             start: None,
             measured: OnceLock::new(),
-        })
+            promote_traffic: Vec::new(),
+        };
+        let side = assumptions.stable_side(plan.rollout.key());
+        // One that was built has no router, and runs as it is.
+        if plan.mover == TrafficMover::Git && plan.controller.has_router() {
+            let commits = by_git::commits(&plan, app, quirks, side)?;
+            let (commits, moments) = Commits::run(&plan.controller, commits, side);
+            (plan.commits, plan.promote) = (Some(commits), moments);
+        } else {
+            plan.controller.check_size()?;
+            let initial = plan.controller.install(side);
+            plan.promote = plan.controller.promote(&initial.state);
+            plan.promote.insert(0, initial);
+        }
+        plan.promote_traffic = vec![OnceLock::new(); plan.promote.len()];
+        Ok(plan)
     }
 
     /// Which of pingPong's Services is stable at `initial`.
@@ -146,6 +161,13 @@ impl RolloutPlan {
     fn replay(&self, calls: &[Call], cluster: &mut Cluster) {
         for call in calls {
             self.routers[call.router].1.apply(call.op, cluster);
+        }
+        for router in self.rendered_routers().filter(|_| self.commits.is_some()) {
+            for key in router.keys() {
+                if let Some(object) = cluster.get_mut(&key) {
+                    router.disown(object);
+                }
+            }
         }
     }
 
@@ -198,25 +220,8 @@ impl RolloutPlan {
     }
 
     pub fn write_weight(&self, weight: i32, cluster: &mut Cluster) {
-        let side = self.promote[0].state.side;
-        for (_, router) in &self.routers {
-            router.apply(
-                Op::UpdateHash {
-                    canary: Revision::New,
-                    stable: Revision::Old,
-                    experiment: None,
-                },
-                cluster,
-            );
-            router.apply(
-                Op::SetWeight {
-                    weight,
-                    side,
-                    experiment: None,
-                },
-                cluster,
-            );
-        }
+        let calls = self.controller.weight_calls(weight, self.stable_side());
+        self.replay(&calls, cluster);
     }
 
     /// The titles of the routers whose objects are not modelled.

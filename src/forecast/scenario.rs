@@ -3,7 +3,7 @@
 use super::RolloutPlan;
 use crate::{
     model::{At, Event, FrameName, Problem, Result, Scenario, Strategy},
-    timeline::Moment,
+    timeline::{Moment, State},
 };
 
 impl RolloutPlan {
@@ -118,15 +118,29 @@ impl RolloutPlan {
             return Ok(course.to_vec());
         };
         let mut moments = course[..=origin].to_vec();
-        for &event in events {
-            let rounds = self
-                .controller
-                .after(&moments[moments.len() - 1].state, event, |_| false);
-            moments.extend(rounds);
-        }
+        moments.extend(self.after(&course[origin], events, |_| false));
         if events == [Event::Retry] {
             moments.extend(self.controller.ahead(&moments[moments.len() - 1].state));
         }
         Ok(moments)
+    }
+
+    /// The rounds after events at a moment of the course. They may end early at a state that
+    /// `is_known`, whose future the caller has seen.
+    pub fn after(
+        &self,
+        from: &Moment,
+        events: &[Event],
+        mut is_known: impl FnMut(&State) -> bool,
+    ) -> Vec<Moment> {
+        if let Some(commits) = &self.commits {
+            return commits.after(&self.controller, from.name, events);
+        }
+        let mut rounds = Vec::new();
+        for &event in events {
+            let state = &rounds.last().unwrap_or(from).state;
+            rounds.extend(self.controller.after(state, event, &mut is_known));
+        }
+        rounds
     }
 }

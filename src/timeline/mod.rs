@@ -3,6 +3,7 @@
 
 mod blue_green;
 mod canary;
+mod commits;
 mod course;
 mod edit;
 mod experiment;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 use blue_green::BlueGreenPass;
 use canary::{CanaryPass, PassFailed, StepTable};
+pub use commits::{Commit, Commits};
 pub use course::Update;
 pub use edit::Edit;
 pub use experiment::RunningExperiment;

@@ -903,6 +903,48 @@ fn with_traffic_in_git_a_scale_step_is_not_judged_as_the_controller_would_run_it
         .rollcast("check")
         .output()
         .lacks("weight-not-written");
-    let plan = sandbox.rollcast("plan --format json").output();
-    plan.has("these frames are the controller's");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn with_traffic_in_git_a_frame_is_what_its_hold_deploys() {
+    let steps = json!([
+        {"setCanaryScale": {"replicas": 0}},
+        {"setWeight": 20},
+        {"setWeight": 50},
+        {"pause": {}},
+    ]);
+    let app = example("gateway")
+        .canary("steps", steps)
+        .set("Rollout", "/spec/replicas", json!(10));
+    let sandbox = moved_by_git(&app, &[]);
+    let frames = |scenario: &str| {
+        let plan = sandbox.rollcast(&format!("plan --format json --scenario {scenario}"));
+        let frames = plan.json()["rollouts"][0]["frames"].take();
+        let row = |frame: &Value| json!([frame["weight"], frame["pods"]["new"]["available"]]);
+        Vec::from_iter(frames.as_array().unwrap().iter().map(row))
+    };
+    // The canary has the pods for the next weight too.
+    let promote = json!([
+        [0, 0],
+        [0, 2],
+        [20, 5],
+        [50, 10],
+        [50, 10],
+        [100, 10],
+        [0, 10]
+    ]);
+    assert_eq!(json!(frames("promote")), promote);
+    assert_eq!(frames("abort@1").pop(), Some(json!([20, 5])));
+    assert_eq!(frames("crash@1").pop(), Some(json!([20, 0])));
+    assert_eq!(frames("rollback@1").pop(), Some(json!([0, 0])));
+
+    let route = |line| {
+        named(
+            &documents(&sandbox.rollcast(line).output()),
+            "HTTPRoute/accounts",
+        )
+        .clone()
+    };
+    assert_eq!(route("render --step 0"), route("build"));
 }

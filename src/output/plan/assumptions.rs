@@ -53,9 +53,7 @@ fn traffic(forecast: &Forecast, plan: &RolloutPlan) -> Option<&'static str> {
     match forecast.measured(plan) {
         Some(_) if plan.mover == TrafficMover::Controller => None,
         Some(_) if plan.rollout.is_built() => Some("Git moves the traffic"),
-        Some(_) => Some(
-            "Git moves the traffic, though these frames are the controller's (--base shows the hold)",
-        ),
+        Some(_) => Some("Git moves the traffic, and each frame is committed in turn"),
         None if plan.canary().is_none() => Some("traffic comes in by the active Service"),
         None if plan.routers.is_empty() => Some("with no router, traffic follows the ready pods"),
         None => {
