@@ -52,7 +52,10 @@ impl Forecast {
         applied.deploy(manifests, keys);
         for before in keys.iter().filter_map(|key| live.get(key)) {
             match applied.get_mut(&before.key) {
-                Some(after) => keep_foreign_metadata(before, &self.last_applied(before), after),
+                Some(after) => {
+                    keep_foreign_metadata(before, &self.last_applied(before), after);
+                    after.keep_namespace_of(before);
+                }
                 None => drop(applied.get_or(before)),
             }
         }

@@ -256,6 +256,26 @@ impl Object {
         changes
     }
 
+    /// No write takes the namespace off an object, though a manifest may leave it out.
+    pub fn keep_namespace_of(&mut self, replaced: &Object) {
+        if replaced.value.at("metadata.namespace").is_string() {
+            self.write_namespace();
+        }
+    }
+
+    /// Writes its namespace into a manifest that states none.
+    pub fn write_namespace(&mut self) {
+        if !self.value.at("metadata.namespace").text().is_empty() {
+            return;
+        }
+        let namespace = self.key.namespace.as_ref().into();
+        let metadata = self.edit().map_at("metadata");
+        metadata.shift_remove("namespace");
+        let name = metadata.keys().position(|key| key == "name");
+        let after_name = name.map_or(0, |name| name + 1);
+        metadata.shift_insert(after_name, "namespace".into(), namespace);
+    }
+
     /// Returns whether anything changed.
     pub fn remove_annotation(&mut self, key: &str) -> bool {
         let changes = self.annotations().get(key).is_some();

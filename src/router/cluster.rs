@@ -86,15 +86,8 @@ fn as_held(mut object: Object) -> Object {
         }
     }
     object.remove_annotation(LAST_APPLIED);
-    if object.origin.has_namespace && object.value.at("metadata.namespace").text().is_empty() {
-        let namespace = object.key.namespace.as_ref().into();
-        let metadata = object.edit().map_at("metadata");
-        metadata.shift_remove("namespace");
-        let after_name = metadata
-            .keys()
-            .position(|key| key == "name")
-            .map_or(0, |name| name + 1);
-        metadata.shift_insert(after_name, "namespace".into(), namespace);
+    if object.origin.has_namespace {
+        object.write_namespace();
     }
     object
 }

@@ -614,3 +614,10 @@ fn a_service_that_another_rollout_owns_is_refused_for_either_strategy() {
         check.exits(1).stdout.has("service-shared");
     }
 }
+
+#[test]
+fn a_sync_does_not_remove_the_namespace_that_git_leaves_out() {
+    let case = "fixtures/live/paused-nginx";
+    let line = format!("plan {case}/commits/v3.yaml --live {case}/live.yaml --diff");
+    rollcast(&line).output().has("sync-0").lacks("-  namespace");
+}

@@ -283,6 +283,7 @@ impl Router for Nginx {
             // One that was saved from a cluster keeps its other annotations, and nothing else.
             if !std::sync::Arc::ptr_eq(&live.origin, &canary.origin) {
                 let saved = std::mem::replace(live, canary.clone());
+                live.keep_namespace_of(&saved);
                 for (key, value) in saved.annotations().entries() {
                     live.edit()
                         .map_at("metadata.annotations")
