@@ -1,6 +1,6 @@
 //! The findings that a change brings: those that its base does not have.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use crate::{
     change::AppChange,
@@ -11,28 +11,35 @@ use crate::{
 
 /// Adds each new error and warning to the sentences of the Rollouts that it bears on.
 /// Each side comes with the rules that it ignores.
-pub fn tell(change: &mut AppChange, before: (&Forecast, &[Rule]), after: (&Forecast, &[Rule])) {
-    let findings = |(forecast, ignored): (&Forecast, &[Rule])| {
-        let again = Forecast::new(forecast.app.clone(), forecast.assumptions.clone());
-        let checked = CheckedApp::new(again, Depth::Promotion, ignored);
-        checked.map(|checked| checked.findings).unwrap_or_default()
-    };
-    let mut brought = findings(after);
+pub fn tell(
+    change: &mut AppChange,
+    before: (&Arc<Forecast>, &[Rule]),
+    (after, ignored): (&Forecast, &[Rule]),
+) {
+    let after = Forecast::new(after.app.clone(), after.assumptions.clone());
+    let mut brought = findings(after.into(), ignored);
     // A stale hold has a sentence of its own.
     brought.retain(|one| one.severity() > Severity::Note && one.rule != Rule::StaleHold);
-    if !brought.is_empty() {
-        drop_known(&mut brought, &findings(before));
-    }
+    drop_known(&mut brought, before);
     brought.iter().for_each(|finding| change.add(finding));
 }
 
-/// Each known finding excuses one, so that a second copy of an old mistake is still new.
-pub fn drop_known(findings: &mut Vec<Finding>, known: &[Finding]) {
+/// A side that cannot be checked has none.
+fn findings(forecast: Arc<Forecast>, ignored: &[Rule]) -> Vec<Finding> {
+    let checked = CheckedApp::new(forecast, Depth::Scenarios, ignored);
+    checked.map(|checked| checked.findings).unwrap_or_default()
+}
+
+/// Each finding of the base excuses one, so that a second copy of an old mistake is still new.
+pub fn drop_known(found: &mut Vec<Finding>, (base, ignored): (&Arc<Forecast>, &[Rule])) {
+    if found.is_empty() {
+        return;
+    }
     let mut excuses = HashMap::<_, usize>::new();
-    for finding in known {
+    for finding in &findings(base.clone(), ignored) {
         *excuses.entry(identity(finding)).or_default() += 1;
     }
-    findings.retain(|finding| match excuses.get_mut(&identity(finding)) {
+    found.retain(|finding| match excuses.get_mut(&identity(finding)) {
         Some(left @ 1..) => {
             *left -= 1;
             false

@@ -19,9 +19,7 @@ pub fn report(app: App, run: &mut AppRun, ignored: &[Rule]) -> Result<Report, Fa
     let count = found.len();
     if let (Some(StartFrom::Base(_)), Some(before)) = (run.start, run.before.take()) {
         let then = [ignored, run.ignored_before()].concat();
-        if let Ok(before) = CheckedApp::new(before, Depth::Scenarios, &then) {
-            drop_known(&mut found, &before.findings);
-        }
+        drop_known(&mut found, (&before, &then));
     }
     findings::sort(&mut found);
     let forecast = &checked.forecast;

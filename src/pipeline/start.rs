@@ -136,7 +136,7 @@ impl<'a> AppRun<'a> {
         let mut built = None;
         if !before.is_dump {
             let now = (&after, &self.config.ignore[..]);
-            let then = (&**before, self.ignored_before());
+            let then = (before, self.ignored_before());
             brought::tell(&mut self.change, then, now);
             // At rest, a base whose hold cannot be built differs only in its steps.
             built = deployed::built(before).unwrap_or_default();

@@ -169,3 +169,10 @@ fn a_dry_run_that_is_loosened_is_no_lost_gate() {
     let dry_run = json!([{"metricName": ".*"}]);
     verdict(&example("nginx").canary("steps/3/analysis/dryRun", dry_run)).lacks("fewer gates");
 }
+
+#[test]
+fn a_new_warning_about_an_abort_gets_a_sentence() {
+    let case = "fixtures/mistakes/abort-stalls-on-min-pods";
+    let line = format!("plan {case}/bad.yaml --base {case}/good.yaml --format markdown");
+    rollcast(&line).output().has("never ends");
+}
