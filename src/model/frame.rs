@@ -149,6 +149,10 @@ impl Scenario {
     /// Only a dump can hold a Rollout that is already aborted.
     const RETRY: Scenario = Scenario::From(At::Frame(FrameName::Now), &[Event::Retry]);
 
+    pub fn changes_template(self) -> bool {
+        matches!(self, Scenario::From(_, [Event::Update | Event::Rollback]))
+    }
+
     /// Every scenario, for a help text or a remedy.
     pub fn choices() -> String {
         let events = EVENTS.map(|events| format!("{}@N", spell(events)));

@@ -63,18 +63,14 @@ impl Commits {
         (done, moments)
     }
 
-    /// The rounds after events at a frame. None of them moves the weight, but for another template:
-    /// that makes the hold stale, and so brings the commit of `initial`.
+    /// The rounds after events at a frame. No event moves the weight.
     pub fn after(&self, source: &Controller, frame: FrameName, events: &[Event]) -> Vec<Moment> {
         let Some((commit, rest)) = self.rests.iter().find(|(one, _)| one.frame == frame) else {
             return Vec::new();
         };
-        let (mut commit, mut state) = (commit, rest.clone());
+        let mut state = rest.clone();
         let mut moments = Vec::new();
         for &event in events {
-            if matches!(event, Event::Update | Event::Rollback) {
-                commit = &self.rests[0].0;
-            }
             for round in commit.controller.after(&state, event, |_| false) {
                 state = round.state.clone();
                 moments.push(self.shown(source, commit, round));

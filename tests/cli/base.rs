@@ -937,7 +937,11 @@ fn with_traffic_in_git_a_frame_is_what_its_hold_deploys() {
     assert_eq!(json!(frames("promote")), promote);
     assert_eq!(frames("abort@1").pop(), Some(json!([20, 5])));
     assert_eq!(frames("crash@1").pop(), Some(json!([20, 0])));
-    assert_eq!(frames("rollback@1").pop(), Some(json!([0, 0])));
+    assert_eq!(frames("update@1").pop(), Some(json!([20, 0])));
+    let stale = "a commit would make the hold stale";
+    let plan = |line| sandbox.rollcast(line).output();
+    plan("plan --scenario update@1 --format json").has(stale);
+    plan("plan --scenario abort@1 --format json").lacks(stale);
 
     let route = |line| {
         named(
@@ -947,4 +951,23 @@ fn with_traffic_in_git_a_frame_is_what_its_hold_deploys() {
         .clone()
     };
     assert_eq!(route("render --step 0"), route("build"));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn with_traffic_in_git_an_ignored_alb_action_never_lands() {
+    let app = example("alb").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
+    let sandbox = moved_by_git(&app, &[]);
+    let ignoring = |path: &str| {
+        let entry = json!({"group": "*", "kind": "Ingress", "jqPathExpressions": [path]});
+        let options = json!({"syncOptions": ["RespectIgnoreDifferences=true"]});
+        let application = sandbox
+            .read("argocd/shop.yaml")
+            .set("Application", "/spec/ignoreDifferences", json!([entry]))
+            .set("Application", "/spec/syncPolicy", options);
+        sandbox.write("argocd/shop.yaml", application);
+        sandbox.rollcast("check").output()
+    };
+    ignoring(".metadata.annotations").has("sync-never-lands");
+    ignoring(".metadata.labels").lacks("sync-never-lands");
 }

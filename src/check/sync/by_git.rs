@@ -1,9 +1,11 @@
 //! Where Git moves a Rollout's traffic, it is the one writer of the weights.
 
+use std::collections::BTreeSet;
+
+use super::drift;
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
     model::{Application, Key, Object, Problem, Report, Rule},
-    router::table,
 };
 
 /// Takes back what the other checks have said of the controller's writes.
@@ -26,13 +28,17 @@ pub fn ignored_weights(
     application: Application,
 ) -> Option<Problem> {
     let option = application.shield()?;
+    let frames = forecast.frames_from_rest(plan);
+    // The frames differ only in their weights.
     let entry_for = |object: &Object| {
         let entry = application.ignored(object).entry?;
-        let weights = table::take_weights(&mut (*object.value).clone());
-        let landing = table::take_weights(&mut application.landing(object));
-        (landing != weights).then(|| (entry, object.key.clone()))
+        let at_rest = frames[0].objects.get(&object.key)?;
+        let [mut moved, mut landed] = [BTreeSet::new(), BTreeSet::new()];
+        drift::collect(&at_rest.value, &object.value, &mut moved);
+        let [from, to] = [at_rest, object].map(|version| application.landing(version));
+        drift::collect(&from, &to, &mut landed);
+        (landed != moved).then(|| (entry, object.key.clone()))
     };
-    let frames = forecast.frames_from_rest(plan);
     let mut objects = frames.iter().flat_map(|frame| frame.objects.objects());
     let (entry, key) = objects.find_map(entry_for)?;
     let message = format!(

@@ -2,11 +2,17 @@
 
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
-    model::{Gate, Rollout, ServiceRole, SizedBy, words},
+    lower,
+    model::{Gate, Rollout, Scenario, ServiceRole, SizedBy, words},
     timeline::Update,
 };
 
-pub fn of(forecast: &Forecast, plan: &RolloutPlan, gates: &[Gate]) -> Vec<String> {
+pub fn of(
+    forecast: &Forecast,
+    plan: &RolloutPlan,
+    scenario: Scenario,
+    gates: &[Gate],
+) -> Vec<String> {
     let rollout = &plan.rollout;
     let is_live = plan.start.as_ref().is_some_and(|start| start.is_live);
     let mut all = vec![format!("controller {}", forecast.assumptions.version)];
@@ -23,6 +29,10 @@ pub fn of(forecast: &Forecast, plan: &RolloutPlan, gates: &[Gate]) -> Vec<String
         all.push("the sync is a plain `kubectl apply`".into());
     }
     all.extend(traffic(forecast, plan).map(Into::into));
+    if scenario.changes_template() && lower::held_at(rollout).is_some() {
+        let how = "the template is edited in the cluster, as a commit would make the hold stale";
+        all.push(how.into());
+    }
     let mut replica_sets = plan.course()[0].state.replica_sets().iter();
     all.push(match replica_sets.any(|pods| pods.is_crashing) {
         true => "the pods that cannot start stay so, and every other pod turns ready".into(),

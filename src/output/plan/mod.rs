@@ -267,7 +267,7 @@ impl Timeline {
                 .max()
                 .unwrap_or(0),
             autoscaler: autoscaler::Autoscaled::of(&checked.forecast, plan, scenario),
-            assumptions: assumptions::of(&checked.forecast, plan, &gates),
+            assumptions: assumptions::of(&checked.forecast, plan, scenario, &gates),
             request: checked
                 .forecast
                 .measured(plan)
