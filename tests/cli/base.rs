@@ -17,7 +17,7 @@ impl Sandbox {
             .output();
     }
 
-    fn edit(&self, path: &str, from: &str, to: &str) {
+    pub fn edit(&self, path: &str, from: &str, to: &str) {
         self.write(path, self.read(path).edit(from, to));
     }
 }
@@ -297,7 +297,7 @@ spec:
 ";
 
 /// The app `shop`, committed with an Application whose source has one more line.
-fn deployed(manifests: &str, source: &str) -> Sandbox {
+pub fn deployed(manifests: &str, source: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("shop/app.yaml", manifests);
     sandbox.write("argocd/shop.yaml", format!("{APPLICATION}    {source}\n"));
@@ -336,26 +336,6 @@ fn the_comment_says_that_a_pinned_application_does_not_follow_the_merge() {
         comment.has("Starts 1 rollout");
         assert_eq!(comment.contains("targetRevision"), is_pinned, "{comment}");
     }
-}
-
-#[test]
-#[ignore = "needs git"]
-fn with_traffic_in_git_the_plan_has_the_weight_that_the_plugin_deploys() {
-    let steps = json!([{"setWeight": 10}, {"pause": {}}, {"setWeight": 30}, {"pause": {}}]);
-    let app = example("nginx")
-        .canary("dynamicStableScale", Value::Null)
-        .canary("steps", steps);
-    let plan = rollcast("plan - --format json").stdin(&app).json();
-    let release = text(&plan["rollouts"][0]["release"]);
-    let step = format!("{{name: step, string: step-0@{release}}}");
-    let parameters = format!("[{step}, {{name: traffic, string: git}}]");
-    let plugin = format!("plugin: {{name: rollcast, parameters: {parameters}}}");
-    let sandbox = deployed(&app, &plugin);
-    sandbox.edit("argocd/shop.yaml", "step-0", "step-2");
-    let plan = sandbox.rollcast("plan --base main --format json").json();
-    let plan = &plan["rollouts"][0];
-    plan["assumptions"].to_string().has("Git moves the traffic");
-    text(&plan["change"]["summary"][0]).has("the hold moves: step-0 → step-2");
 }
 
 #[test]
@@ -578,19 +558,6 @@ fn kustomize_runs_only_for_the_app_that_changed() {
 
 #[test]
 #[ignore = "needs git"]
-fn a_change_of_the_plugins_stable_side_or_traffic_is_told() {
-    let app = example("alb").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
-    let sandbox = moved_by_git(&app, &[("stable", "ping")]);
-    sandbox.edit("argocd/shop.yaml", "\"ping\"", "\"pong\"");
-    let plan = sandbox.rollcast("plan --base main").output();
-    plan.has("stable: ping → pong");
-    sandbox.edit("argocd/shop.yaml", "\"git\"", "\"controller\"");
-    let plan = sandbox.rollcast("plan --base main").output();
-    plan.has("the controller takes over the traffic");
-}
-
-#[test]
-#[ignore = "needs git"]
 fn the_base_is_listed_by_the_file_that_the_flag_names() {
     let sandbox = repository();
     sandbox.shell("git mv rollcast.yaml prod.yaml").output();
@@ -714,27 +681,6 @@ fn an_application_that_is_deleted_cannot_fail_by_what_it_once_said() {
 }
 
 #[test]
-#[ignore = "needs git"]
-fn with_traffic_in_git_only_a_weight_takes_a_hold() {
-    let steps = json!([
-        {"setWeight": 10}, {"pause": {}},
-        {"setCanaryScale": {"weight": 50}}, {"setWeight": 10},
-        {"setWeight": 50}, {"pause": {}},
-    ]);
-    let app = example("alb").canary("steps", steps);
-    let sandbox = moved_by_git(&app, &[("stable", "ping")]);
-    sandbox
-        .rollcast("plan")
-        .output()
-        .has("step-4@")
-        .lacks("step-2@")
-        .lacks("step-3@");
-    sandbox.edit("argocd/shop.yaml", "step-0@", "step-4@");
-    let plan = sandbox.rollcast("plan --base main").output();
-    plan.lacks("hold-skips-gates");
-}
-
-#[test]
 fn a_copy_of_the_repository_is_a_base_for_a_part_of_it() {
     let sandbox = Sandbox::new();
     for (side, apps) in [("copy", &["a", "b"][..]), ("repo", &["a"])] {
@@ -757,217 +703,4 @@ fn a_copy_of_the_repository_is_a_base_for_a_part_of_it() {
             .has("Deletes 1 Rollout")
             .lacks("creates");
     }
-}
-
-/// An app whose Application has rollcast's plugin hold it at step 0, with Git moving the traffic.
-fn moved_by_git(app: &str, more: &[(&str, &str)]) -> Sandbox {
-    let step = format!("step-0@{}", crate::build::release(app));
-    let parameters = [&[("traffic", "git"), ("step", &step)], more].concat();
-    let parameter = |(name, value)| json!({"name": name, "string": value});
-    let parameters: Vec<_> = parameters.into_iter().map(parameter).collect();
-    let plugin = json!({"name": "rollcast", "parameters": parameters});
-    deployed(app, &format!("plugin: {plugin}"))
-}
-
-#[test]
-#[ignore = "needs git"]
-fn with_traffic_in_git_the_application_must_not_ignore_the_weights() {
-    let app = example("gateway").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
-    let sandbox = moved_by_git(&app, &[]);
-    sandbox
-        .rollcast("check")
-        .output()
-        .lacks("sync-")
-        .lacks("weight-committed");
-    sandbox
-        .rollcast("check shop argocd/shop.yaml")
-        .output()
-        .lacks("sync-");
-    let weights = ".spec.rules[].backendRefs[].weight";
-    let entry = json!({"group": "*", "kind": "HTTPRoute", "jqPathExpressions": [weights]});
-    let options = json!({"syncOptions": ["ApplyOutOfSyncOnly=true"]});
-    let application = sandbox
-        .read("argocd/shop.yaml")
-        .set("Application", "/spec/ignoreDifferences", json!([entry]))
-        .set("Application", "/spec/syncPolicy", options);
-    sandbox.write("argocd/shop.yaml", application);
-    let found = sandbox.rollcast("check --strict").exits(1);
-    found.stdout.has("sync-never-lands").has("remove the entry");
-    // The option copies the whole list, whichever of its fields is ignored.
-    sandbox.edit(
-        "argocd/shop.yaml",
-        "ApplyOutOfSyncOnly",
-        "RespectIgnoreDifferences",
-    );
-    sandbox.edit("argocd/shop.yaml", "[].weight", "[].port");
-    sandbox.rollcast("check").output().has("remove the entry");
-}
-
-#[test]
-#[ignore = "needs git"]
-fn the_plugins_stable_side_is_for_the_rollout_that_it_holds() {
-    let held = example("alb").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
-    let sandbox = moved_by_git(&held, &[("stable", "pong"), ("rollout", "checkout")]);
-    sandbox.write("shop/other.yaml", held.replace("checkout", "cart"));
-    let plan = sandbox.rollcast("plan --format json").json();
-    let pong_of = |name: &str| {
-        let mut rollouts = items(&plan["rollouts"]).iter();
-        let rollout = rollouts.find(|one| one["name"] == name).expect("a plan");
-        rollout["frames"][0]["services"][format!("{name}-pong")].clone()
-    };
-    assert_eq!([pong_of("checkout"), pong_of("cart")], ["old", "any"]);
-    sandbox.write(
-        "rollcast.yaml",
-        "apps: [{argocd: argocd/*.yaml, stable: pong}]",
-    );
-    sandbox.rollcast("plan").output().lacks("ping is stable");
-    // The plugin does not read that file.
-    sandbox.edit("argocd/shop.yaml", "\"pong\"", "\"\"");
-    sandbox
-        .rollcast("build")
-        .output()
-        .has("stableService: checkout-ping");
-    sandbox
-        .rollcast("build --stable pong")
-        .output()
-        .has("stableService: checkout-pong");
-    sandbox
-        .rollcast("plan --stable ping")
-        .output()
-        .lacks("pong is stable at");
-}
-
-#[test]
-#[ignore = "needs git"]
-fn a_note_that_stops_build_fails_the_check_only_where_build_deploys() {
-    let app = example("alb-conditions").edit("rollcast/split-ingress", "was-split");
-    let previewed = deployed(&app, "").rollcast("check").output();
-    previewed
-        .has("alb-action-names-unsplit")
-        .lacks("build-refuses");
-    let hold = format!("step-0@{}", crate::build::release(&app));
-    let held = app.annotate("Rollout", "rollcast/step", &hold);
-    for sandbox in [
-        deployed(&app, "plugin: {name: rollcast}"),
-        deployed(&held, ""),
-    ] {
-        sandbox
-            .rollcast("check")
-            .exits(1)
-            .stdout
-            .has("build-refuses");
-    }
-    moved_by_git(&app, &[])
-        .rollcast("check")
-        .output()
-        .lacks("unsplit");
-}
-
-#[test]
-#[ignore = "needs git"]
-fn a_handover_of_the_traffic_to_git_is_told_from_a_dump_too() {
-    let case = project("fixtures/live/rest-nginx");
-    let sandbox = moved_by_git(&read(case.join("base.yaml")), &[]);
-    sandbox.write("live.txt", read(case.join("live.yaml")));
-    sandbox
-        .rollcast("plan")
-        .output()
-        .has("Git moves the traffic");
-    let plan = sandbox
-        .rollcast("plan --app shop --namespace default --live live.txt")
-        .output();
-    plan.has("Git takes over the traffic");
-
-    let built = documents(&sandbox.rollcast("build --namespace default").output());
-    let strategy = named(&built, "Rollout/shop")["spec"]["strategy"].clone();
-    let mut dump = documents(&read(case.join("live.yaml"))).remove(0);
-    dump["items"][0]["spec"]["strategy"] = strategy;
-    dump["items"][0]["metadata"]["annotations"] = json!({"rollcast/held": "step-0, traffic git"});
-    sandbox.write("live.txt", dump.to_string());
-    let plan = sandbox
-        .rollcast("plan --app shop --namespace default --live live.txt")
-        .output();
-    plan.lacks("takes over")
-        .lacks("strategy:")
-        .lacks("is removed");
-}
-
-#[test]
-#[ignore = "needs git"]
-fn with_traffic_in_git_a_scale_step_is_not_judged_as_the_controller_would_run_it() {
-    let steps = json!([{"setCanaryScale": {"replicas": 0}}, {"setWeight": 20}, {"pause": {}}]);
-    let app = example("gateway").canary("steps", steps);
-    assert!(crate::check::rules_in(&app, "").contains("weight-not-written"));
-    let sandbox = moved_by_git(&app, &[]);
-    sandbox
-        .rollcast("check")
-        .output()
-        .lacks("weight-not-written");
-}
-
-#[test]
-#[ignore = "needs git"]
-fn with_traffic_in_git_a_frame_is_what_its_hold_deploys() {
-    let steps = json!([
-        {"setCanaryScale": {"replicas": 0}},
-        {"setWeight": 20},
-        {"setWeight": 50},
-        {"pause": {}},
-    ]);
-    let app = example("gateway")
-        .canary("steps", steps)
-        .set("Rollout", "/spec/replicas", json!(10));
-    let sandbox = moved_by_git(&app, &[]);
-    let frames = |scenario: &str| {
-        let plan = sandbox.rollcast(&format!("plan --format json --scenario {scenario}"));
-        let frames = plan.json()["rollouts"][0]["frames"].take();
-        let row = |frame: &Value| json!([frame["weight"], frame["pods"]["new"]["available"]]);
-        Vec::from_iter(frames.as_array().unwrap().iter().map(row))
-    };
-    // The canary has the pods for the next weight too.
-    let promote = json!([
-        [0, 0],
-        [0, 2],
-        [20, 5],
-        [50, 10],
-        [50, 10],
-        [100, 10],
-        [0, 10]
-    ]);
-    assert_eq!(json!(frames("promote")), promote);
-    assert_eq!(frames("abort@1").pop(), Some(json!([20, 5])));
-    assert_eq!(frames("crash@1").pop(), Some(json!([20, 0])));
-    assert_eq!(frames("update@1").pop(), Some(json!([20, 0])));
-    let stale = "a commit would make the hold stale";
-    let plan = |line| sandbox.rollcast(line).output();
-    plan("plan --scenario update@1 --format json").has(stale);
-    plan("plan --scenario abort@1 --format json").lacks(stale);
-
-    let route = |line| {
-        named(
-            &documents(&sandbox.rollcast(line).output()),
-            "HTTPRoute/accounts",
-        )
-        .clone()
-    };
-    assert_eq!(route("render --step 0"), route("build"));
-}
-
-#[test]
-#[ignore = "needs git"]
-fn with_traffic_in_git_an_ignored_alb_action_never_lands() {
-    let app = example("alb").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
-    let sandbox = moved_by_git(&app, &[]);
-    let ignoring = |path: &str| {
-        let entry = json!({"group": "*", "kind": "Ingress", "jqPathExpressions": [path]});
-        let options = json!({"syncOptions": ["RespectIgnoreDifferences=true"]});
-        let application = sandbox
-            .read("argocd/shop.yaml")
-            .set("Application", "/spec/ignoreDifferences", json!([entry]))
-            .set("Application", "/spec/syncPolicy", options);
-        sandbox.write("argocd/shop.yaml", application);
-        sandbox.rollcast("check").output()
-    };
-    ignoring(".metadata.annotations").has("sync-never-lands");
-    ignoring(".metadata.labels").lacks("sync-never-lands");
 }

@@ -7,6 +7,7 @@ mod argocd;
 mod base;
 mod blue_green;
 mod build;
+mod by_git;
 mod change;
 mod check;
 mod diff;
