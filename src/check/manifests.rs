@@ -72,7 +72,7 @@ fn check_name(object: &Object, report: &mut Reporter) {
             names::DNS_SUBDOMAIN_REMEDY,
         ));
     }
-    if !names::is_dns_label(&key.namespace) {
+    if !key.kind.is_cluster_scoped() && !names::is_dns_label(&key.namespace) {
         report.add(invalid_name(
             place("namespace"),
             "a namespace",

@@ -65,7 +65,7 @@ pub fn part_of_dump(dump: &App, app: &App, assumptions: &Assumptions) -> App {
     let keys = app.objects.iter().map(|object| &object.key).chain(&routed);
     let namespaces: HashSet<_> = keys.map(|key| &key.namespace).collect();
     let is_own = |object: &&Object| {
-        namespaces.contains(&object.key.namespace)
+        (object.key.kind.is_cluster_scoped() || namespaces.contains(&object.key.namespace))
             && (object.key.kind != Kind::ROLLOUT || app.get(&object.key).is_some())
     };
     let own = dump.objects.iter().filter(is_own).cloned();

@@ -30,6 +30,13 @@ impl Kind {
     pub const CONFIG_MAP: Kind = Kind::new("", "ConfigMap");
     pub const SECRET: Kind = Kind::new("", "Secret");
     pub const INGRESS: Kind = Kind::new("networking.k8s.io", "Ingress");
+    pub const INGRESS_CLASS: Kind = Kind::new("networking.k8s.io", "IngressClass");
+    pub const CLUSTER_TEMPLATE: Kind = Kind::new("argoproj.io", "ClusterAnalysisTemplate");
+
+    /// Of the kinds that rollcast reads, those that are in no namespace, whatever a manifest says.
+    pub fn is_cluster_scoped(&self) -> bool {
+        *self == Kind::INGRESS_CLASS || *self == Kind::CLUSTER_TEMPLATE
+    }
 
     pub const fn new(group: &'static str, name: &'static str) -> Kind {
         Kind {
@@ -77,6 +84,7 @@ impl fmt::Display for Kind {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Key {
     pub kind: Kind,
+    /// Empty if the kind is cluster-scoped.
     pub namespace: Arc<str>,
     pub name: Arc<str>,
 }
@@ -89,16 +97,23 @@ fn stated_namespace(manifest: &Value) -> Option<&str> {
 impl Key {
     /// `namespace` is for a manifest that states none.
     pub fn of(manifest: &Value, namespace: Option<&str>) -> Key {
+        let kind = Kind::of(
+            manifest.field("apiVersion").text(),
+            manifest.field("kind").text(),
+        );
+        let namespace = stated_namespace(manifest).or(namespace);
+        let name = manifest.field("metadata").field("name").text();
+        Key::new(kind, namespace.unwrap_or(DEFAULT_NAMESPACE).into(), name)
+    }
+
+    fn new(kind: Kind, namespace: Arc<str>, name: &str) -> Key {
         Key {
-            kind: Kind::of(
-                manifest.field("apiVersion").text(),
-                manifest.field("kind").text(),
-            ),
-            namespace: stated_namespace(manifest)
-                .or(namespace)
-                .unwrap_or(DEFAULT_NAMESPACE)
-                .into(),
-            name: manifest.field("metadata").field("name").text().into(),
+            namespace: match kind.is_cluster_scoped() {
+                true => Arc::default(),
+                false => namespace,
+            },
+            kind,
+            name: name.into(),
         }
     }
 
@@ -115,13 +130,9 @@ impl Key {
         format!("{}/{}", self.namespace, self.name)
     }
 
-    /// Another object in the same namespace.
+    /// Another object in the same namespace, if its kind has one.
     pub fn sibling(&self, kind: Kind, name: &str) -> Key {
-        Key {
-            kind,
-            namespace: self.namespace.clone(),
-            name: name.into(),
-        }
+        Key::new(kind, self.namespace.clone(), name)
     }
 
     /// The object that a `{name, namespace}` in this object names. The namespace is optional.

@@ -8,8 +8,6 @@ use crate::model::{
     json::{Json, SMALL_MAP},
 };
 
-const INGRESS_CLASS: Kind = Kind::new("networking.k8s.io", "IngressClass");
-
 /// How to know the Ingresses of one controller.
 pub struct IngressController {
     /// Its usual class, and its key in `trafficRouting`.
@@ -108,7 +106,7 @@ impl Owners {
             classes: HashMap::default(),
             declared: HashMap::default(),
         };
-        for class in app.all(&INGRESS_CLASS) {
+        for class in app.all(&Kind::INGRESS_CLASS) {
             let id = class.value.at("spec.controller").text();
             let controller = owners.controllers.iter().find(|one| one.id == id).copied();
             owners

@@ -621,3 +621,31 @@ fn a_sync_does_not_remove_the_namespace_that_git_leaves_out() {
     let line = format!("plan {case}/commits/v3.yaml --live {case}/live.yaml --diff");
     rollcast(&line).output().has("sync-0").lacks("-  namespace");
 }
+
+#[test]
+fn a_cluster_template_of_a_dump_is_in_no_namespace() {
+    let to_cluster = |text: String| {
+        let text = text.replace("kind: AnalysisTemplate", "kind: ClusterAnalysisTemplate");
+        text.replace(
+            "- templateName: idle",
+            "- {templateName: idle, clusterScope: true}",
+        )
+    };
+    let app = to_cluster(read("fixtures/live/analysis-nginx/commits/v3.yaml"));
+    let template = named(&documents(&app), "ClusterAnalysisTemplate/idle").clone();
+    let mut dump = dumped("analysis-nginx");
+    dump.retain(|object| object["kind"] != "AnalysisTemplate");
+    let dump = stream(&dump)
+        .replace("\"default\"", "\"shop\"")
+        .replace("\"templateName\"", "\"clusterScope\":true,\"templateName\"");
+    let weaker = "/spec/metrics/0/failureLimit";
+    let sandbox = Sandbox::new();
+    sandbox.write("live.yaml", format!("{dump}\n---\n{template}"));
+    sandbox.write(
+        "app.yaml",
+        app.set("ClusterAnalysisTemplate", weaker, json!(5)),
+    );
+    sandbox.write("rollcast.yaml", "apps: [{path: app.yaml, namespace: shop}]");
+    let plan = sandbox.rollcast("plan --config rollcast.yaml --live live.yaml");
+    plan.output().has("failureLimit none → 5");
+}

@@ -34,7 +34,7 @@ fn read(kinds: &str) -> Value {
 fn schema_with(kind: &Kind) -> Option<&'static Value> {
     if [Kind::ROLLOUT, Kind::SERVICE, Kind::INGRESS].contains(kind) {
         Some(&APP)
-    } else if [Template::KIND, Template::CLUSTER_KIND].contains(kind) {
+    } else if [Template::KIND, Kind::CLUSTER_TEMPLATE].contains(kind) {
         Some(&ANALYSIS)
     } else {
         None

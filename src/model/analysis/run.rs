@@ -3,7 +3,7 @@
 use std::{collections::HashSet, time::Duration};
 
 use super::{Analysis, Arguments, Metric, MetricPattern, Schedule, Template, TemplateRef};
-use crate::model::{App, Key, Place, Rollout};
+use crate::model::{App, Key, Kind, Place, Rollout};
 
 #[derive(Clone, Debug)]
 pub struct AnalysisRun {
@@ -72,7 +72,7 @@ impl AnalysisRun {
             }
         }
         self.templates
-            .sort_by_key(|template| template.object.key.kind == Template::CLUSTER_KIND);
+            .sort_by_key(|template| template.object.key.kind == Kind::CLUSTER_TEMPLATE);
     }
 
     fn resolve_metrics(&self) -> Vec<Metric> {

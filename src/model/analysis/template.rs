@@ -15,12 +15,11 @@ pub struct TemplateRef {
 impl TemplateRef {
     /// Every name is looked up in the Rollout's namespace, even one in a cluster's template.
     pub fn find<'a>(&self, rollout: &Key, app: &'a App) -> Option<&'a Object> {
-        if self.cluster_scope {
-            app.all(&Template::CLUSTER_KIND)
-                .find(|object| *object.key.name == self.template_name)
-        } else {
-            app.get(&rollout.sibling(Template::KIND, &self.template_name))
-        }
+        let kind = match self.cluster_scope {
+            true => Kind::CLUSTER_TEMPLATE,
+            false => Template::KIND,
+        };
+        app.get(&rollout.sibling(kind, &self.template_name))
     }
 }
 
@@ -42,7 +41,6 @@ pub struct TemplateSpec {
 
 impl Template {
     pub const KIND: Kind = Kind::new("argoproj.io", "AnalysisTemplate");
-    pub const CLUSTER_KIND: Kind = Kind::new("argoproj.io", "ClusterAnalysisTemplate");
 
     pub fn read(object: &Object) -> Result<Template> {
         let written = without_nulls(&object.value["spec"]);
