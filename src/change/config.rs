@@ -31,7 +31,7 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
             let is_still_read = new_references
                 .iter()
                 .any(|new| new.kind == reference.kind && new.name == reference.name);
-            effects.push(Effect::new(is_still_read.then_some(Risk::Bypasses), text));
+            effects.push(Effect::new(is_still_read.then_some(Risk::Bypasses), text).about(key));
         }
     }
     effects
@@ -65,14 +65,14 @@ fn in_place(
     let key = &after.key;
     let changed = words::list(changed);
     let text = format!("{key} changes in place ({changed}), and the stable pods {when}");
-    Some(Effect::new(Risk::Bypasses, text))
+    Some(Effect::new(Risk::Bypasses, text).about(key))
 }
 
 /// A generator names a ConfigMap after its content, so that an edit makes a new revision.
 fn renamed(before: &Object, after: &Object) -> Option<Effect> {
     let changed = changed_keys(before, after);
     let text = format!("{} differs in {}", after.key, words::list(&changed));
-    (!changed.is_empty()).then(|| Effect::plain(text))
+    (!changed.is_empty()).then(|| Effect::plain(text).about(&after.key))
 }
 
 /// None if the pod reads every key.

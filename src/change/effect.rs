@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::Problem;
+use crate::model::{Key, Problem};
 
 /// From the riskiest down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -31,6 +31,8 @@ pub struct Effect {
     is_reason: bool,
     /// What `check` reports for it.
     pub problem: Option<Problem>,
+    /// The object whose edit it tells, if that is not the Rollout.
+    pub object: Option<Key>,
 }
 
 impl Effect {
@@ -44,16 +46,23 @@ impl Effect {
             risk: risk.into(),
             is_reason: false,
             problem: None,
+            object: None,
         }
     }
 
     /// An effect that breaks a rule.
     pub fn breach(risk: Risk, problem: Problem) -> Effect {
+        let effect = Effect::new(risk, &problem.message);
         Effect {
-            text: problem.message.clone(),
-            risk: Some(risk),
-            is_reason: false,
             problem: Some(problem),
+            ..effect
+        }
+    }
+
+    pub fn about(self, object: &Key) -> Effect {
+        Effect {
+            object: Some(object.clone()),
+            ..self
         }
     }
 

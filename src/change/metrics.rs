@@ -49,9 +49,13 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
                 };
                 let is_loss = count(&after) < count(&before) && gone.iter().any(|one| guards(one));
                 let risk = is_loss.then_some(Risk::FewerGates);
-                effects.push(Effect::new(risk, format!("{name} is removed")));
+                let effect = Effect::new(risk, format!("{name} is removed"));
+                effects.push(effect.about(&gone[0].template.key));
             }
-            (None, _) => effects.push(Effect::plain(format!("{name} is added"))),
+            (None, new) => {
+                let effect = Effect::plain(format!("{name} is added"));
+                effects.extend(new.map(|new| effect.about(&new[0].template.key)));
+            }
         }
     }
     effects
@@ -133,7 +137,7 @@ fn orphaned(sides: &Sides) -> Vec<Effect> {
         let text = format!(
             "{key} leaves the app and is still used: unless another app deploys it, {outcome}"
         );
-        Effect::new(Risk::Breaks, text)
+        Effect::new(Risk::Breaks, text).about(key)
     };
     gone.into_iter().map(effect).collect()
 }
@@ -165,7 +169,8 @@ fn edits(name: &str, before: &Metric, after: &Metric) -> Vec<Effect> {
     let mut add = |is_weaker: bool, text: String| {
         let verb = if is_weaker { "is weaker" } else { "changes" };
         let risk = (is_weaker && guards(before)).then_some(Risk::FewerGates);
-        effects.push(Effect::new(risk, format!("{name} {verb}: {text}")));
+        let effect = Effect::new(risk, format!("{name} {verb}: {text}"));
+        effects.push(effect.about(&after.template.key));
     };
     for Setting {
         field,

@@ -33,7 +33,7 @@ pub struct AppChange {
     /// For each Rollout that both sides can plan, or that only one side has. Why a revision is new
     /// comes first, and then the riskiest.
     pub rollouts: BTreeMap<Key, Vec<Effect>>,
-    /// The objects that differ and belong to no Rollout.
+    /// The objects that differ, and of which no sentence tells.
     pub others: BTreeSet<Key>,
 }
 
@@ -59,18 +59,22 @@ impl AppChange {
         let mut change = AppChange::default();
         let mut others = differing(&before.app, &after.app);
         others.retain(|key| key.kind != Kind::ROLLOUT);
+        // The objects of a Rollout that comes or goes need no word of their own.
         let mut told = HashSet::new();
         for plan in after.selected() {
             let key = plan.rollout.key();
             let side = Side::new(after, plan);
-            told.extend(after.objects_of(plan));
             let effects = match before.earlier(key) {
                 Earlier::Ran(earlier) => {
                     Sides::new(Side::new(before, earlier), side).effects(!others.is_empty())
                 }
-                Earlier::NeverRan => lifetime::created(before, &side),
+                Earlier::NeverRan => {
+                    told.extend(after.objects_of(plan));
+                    lifetime::created(before, &side)
+                }
                 Earlier::Unplanned => continue,
             };
+            told.extend(effects.iter().filter_map(|effect| effect.object.clone()));
             change.rollouts.insert(key.clone(), effects);
         }
         if before.is_dump {
@@ -78,8 +82,8 @@ impl AppChange {
         }
         for plan in before.selected() {
             let key = plan.rollout.key();
-            told.extend(before.objects_of(plan));
             if after.app.get(key).is_none() {
+                told.extend(before.objects_of(plan));
                 let side = Side::new(before, plan);
                 change
                     .rollouts
@@ -171,12 +175,14 @@ impl<'a> Sides<'a> {
         self.before.rollout.canary().is_some() == self.after.rollout.canary().is_some()
     }
 
-    /// Whether the Rollout itself differs in more than its pods.
-    fn may_route_otherwise(&self) -> bool {
-        let differs = |path| {
-            self.before.rollout.object.value.at(path) != self.after.rollout.object.value.at(path)
-        };
-        differs("spec.strategy") || differs("spec.template.metadata.labels")
+    /// Whether the Rollout differs in nothing but what its pods run, which no request depends on.
+    fn differs_only_in_pods(&self) -> bool {
+        let [before, after] = [&self.before, &self.after].map(|side| {
+            let spec = side.rollout.object.value["spec"].entries();
+            let others: Vec<_> = spec.filter(|(field, _)| *field != "template").collect();
+            (others, &side.rollout.template()["metadata"])
+        });
+        before == after
     }
 
     fn effects(&self, do_objects_differ: bool) -> Vec<Effect> {
@@ -189,7 +195,7 @@ impl<'a> Sides<'a> {
             effects.extend(metrics::effects(self));
             effects.extend(steps::effects(self));
         }
-        if do_objects_differ || self.may_route_otherwise() {
+        if do_objects_differ || !self.differs_only_in_pods() {
             effects.extend(requests::effects(self));
         }
         effects.extend(spec::effects(self));

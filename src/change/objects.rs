@@ -1,4 +1,4 @@
-//! The Services, routing objects and autoscaler around a Rollout. No step guards an edit of them.
+//! The objects around a Rollout, such as its Services and routes. No step guards an edit of them.
 
 use serde_json::{Value, json};
 
@@ -8,20 +8,25 @@ use crate::model::{Kind, Object, json::Json, template::HASH_LABEL, words};
 pub fn effects(sides: &Sides) -> Vec<Effect> {
     let mut effects = Vec::new();
     let around = |side: &Side| side.forecast.objects_around(side.plan);
-    for key in &around(&sides.before) | &around(&sides.after) {
+    let own = |side: &Side| side.forecast.objects_of(side.plan);
+    let around = &around(&sides.before) | &around(&sides.after);
+    for key in &own(&sides.before) | &own(&sides.after) {
         let before = sides.before.app().get(&key);
         let after = sides.after.app().get(&key);
-        match (before, after) {
-            (Some(before), Some(after)) if key.kind == Kind::SERVICE => {
-                effects.extend(service(before, after));
-            }
+        let told = match (before, after) {
+            _ if key.kind == Kind::ROLLOUT => continue,
+            (Some(before), Some(after)) if key.kind == Kind::SERVICE => service(before, after),
             // A dump has what controllers wrote, and may lack what nobody asked for.
-            _ if sides.is_live => {}
-            (Some(before), Some(after)) => effects.extend(edited(before, after)),
-            (Some(_), None) => effects.push(Effect::plain(format!("{key} is removed"))),
-            (None, Some(_)) => effects.push(Effect::plain(format!("{key} is added"))),
-            (None, None) => {}
-        }
+            _ if sides.is_live => continue,
+            (Some(before), Some(after)) => {
+                Vec::from_iter(edited(before, after, around.contains(&key)))
+            }
+            _ if !around.contains(&key) => continue,
+            (Some(_), None) => vec![Effect::plain(format!("{key} is removed"))],
+            (None, Some(_)) => vec![Effect::plain(format!("{key} is added"))],
+            (None, None) => continue,
+        };
+        effects.extend(told.into_iter().map(|effect| effect.about(&key)));
     }
     effects
 }
@@ -89,10 +94,9 @@ fn ports(service: &Object) -> String {
 }
 
 /// Labels are left out: a chart's version is among them, and they steer nothing here.
-fn edited(before: &Object, after: &Object) -> Option<Effect> {
+fn edited(before: &Object, after: &Object, is_around: bool) -> Option<Effect> {
     const MOST: usize = 3;
-    let [was, is] = [before, after]
-        .map(|object| json!({"annotations": object.annotations(), "spec": object.value["spec"]}));
+    let [was, is] = [before, after].map(|object| steering(object, is_around));
     let found = differences(&was, &is);
     let edits = found.iter().take(MOST);
     let mut edits: Vec<_> = edits
@@ -103,4 +107,14 @@ fn edited(before: &Object, after: &Object) -> Option<Effect> {
     }
     let text = format!("{} changes at once ({})", after.key, edits.join("; "));
     (!found.is_empty()).then(|| Effect::plain(text))
+}
+
+/// What an edit of an object can change, less what has sentences of its own.
+fn steering(object: &Object, is_around: bool) -> Value {
+    let spec = &object.value["spec"];
+    match is_around {
+        true => json!({"annotations": object.annotations(), "spec": spec}),
+        // An analysis template's arguments, and the size of the workload that lends the pods' template.
+        false => json!({"spec": {"args": spec["args"], "replicas": spec["replicas"]}}),
+    }
 }

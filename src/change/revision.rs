@@ -25,7 +25,9 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
         1..=MOST => {}
         all => reasons.push(format!("and {} more in the pod template", all - MOST)),
     }
-    reasons.into_iter().map(Effect::reason).collect()
+    let owner = &sides.after.rollout.template_owner().key;
+    let effect = |reason| Effect::reason(reason).about(owner);
+    reasons.into_iter().map(effect).collect()
 }
 
 fn reason(difference: &Difference) -> String {

@@ -112,3 +112,12 @@ fn an_external_secret_that_fetches_other_keys_changes_in_place() {
     };
     summary(&app("a"), &app("b")).has("ExternalSecret/database changes in place (dataFrom)");
 }
+
+#[test]
+fn an_edit_that_no_sentence_tells_is_listed() {
+    let before = configured();
+    let after = before.set("Secret", "/stringData/unread", json!("two"));
+    let sandbox = sides(&before, &after);
+    let plan = sandbox.rollcast("plan app.yaml --base base.yaml").output();
+    plan.has("Also changed").has("Secret/database");
+}

@@ -176,3 +176,12 @@ fn a_new_warning_about_an_abort_gets_a_sentence() {
     let line = format!("plan {case}/bad.yaml --base {case}/good.yaml --format markdown");
     rollcast(&line).output().has("never ends");
 }
+
+#[test]
+fn another_default_of_a_templates_argument_is_told() {
+    let with = |service| {
+        let arguments = json!([{"name": "service", "value": service}]);
+        example("nginx").set("AnalysisTemplate", "/spec/args", arguments)
+    };
+    summary(&with("one"), &with("two")).has("args.service.value: one → two");
+}

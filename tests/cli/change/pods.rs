@@ -203,3 +203,16 @@ fn only_a_change_that_starts_an_update_has_a_peak_at_the_autoscalers_maximum() {
         Value::Null
     );
 }
+
+#[test]
+fn the_size_of_the_deployment_that_lends_the_template_is_told() {
+    let sized = |pods| fixture("first-install/after").set("Deployment", "/spec/replicas", pods);
+    summary(&sized(json!(0)), &sized(json!(30))).has("replicas: 0 → 30");
+}
+
+#[test]
+fn requests_are_compared_whether_or_not_another_object_changes() {
+    let before = example("nginx");
+    let after = before.set("Rollout", "/spec/replicas", json!(0));
+    summary(&before, &after).has("503");
+}
