@@ -22,7 +22,7 @@ pub use cluster::Cluster;
 pub use installed::{Installed, Planned};
 use kind::RouterKind;
 pub use kind::{Feature, ListedRule, Weights};
-use problems::{fields_lost, no_backend, no_port, weight_committed};
+use problems::{fields_lost, no_backend, no_port, shadowed, weight_committed};
 use setup::Setup;
 
 use crate::{

@@ -1,5 +1,7 @@
 //! Problems that several routers word alike.
 
+use std::fmt::Display;
+
 use serde_json::{Value, json};
 
 use crate::model::{Object, Place, Problem, Rule, ingress::Port, json::Json, words};
@@ -62,4 +64,14 @@ pub fn fields_lost<'a>(route: &'a Value, copy: &Value) -> Vec<&'a str> {
         .filter(|(_, value)| !value.is_null() && **value != json!([]));
     let fields = stated.map(|(field, _)| field.as_str());
     fields.filter(|field| copy[field].is_null()).collect()
+}
+
+/// A Rollout's weighted route, which `wider` hides. Behind a route of the same Rollout, the
+/// requests still follow its weights.
+pub fn shadowed(route: impl Display, place: Place, wider: Place, is_own: bool) -> Option<Problem> {
+    (!is_own).then(|| {
+        let message = format!("no request reaches {route}, so its weights move nothing");
+        let problem = Rule::RouteShadowed.at(place, message, "put it before the wider one");
+        problem.see(wider, "this comes first, and takes them all")
+    })
 }

@@ -117,3 +117,19 @@ fn a_mirror_route_takes_nothing_from_a_route_of_another_gateway() {
     assert!(is_told("mesh"));
     assert!(!is_told("public"));
 }
+
+#[test]
+fn an_istio_route_behind_one_of_the_same_rollout_still_follows_its_weights() {
+    let app = example("istio");
+    let objects = documents(&app);
+    let mut second = named(&objects, "VirtualService/pricing")["spec"]["http"][0].clone();
+    second["name"] = "second".into();
+    let routes = |names| app.canary("trafficRouting/istio/virtualService/routes", names);
+    let is_hidden = |names| {
+        let first = &named(&objects, "VirtualService/pricing")["spec"]["http"][0];
+        let app = routes(names).set("VirtualService", "/spec/http", json!([first, second]));
+        rules_in(&app, "").contains("route-shadowed")
+    };
+    assert!(is_hidden(json!(["second"])));
+    assert!(!is_hidden(json!(["primary", "second"])));
+}

@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::Writers;
 use crate::{
-    model::{Report, Rule, ingress::Path},
-    router::alb::balancer::{Group, Listener, ListenerRule, Member, Optimiser},
+    model::{Report, ingress::Path},
+    router::{
+        alb::balancer::{Group, Listener, ListenerRule, Member, Optimiser},
+        shadowed,
+    },
 };
 
 pub fn check(group: &Group, writers: &Writers, report: &mut Report) {
@@ -19,16 +22,12 @@ pub fn check(group: &Group, writers: &Writers, report: &mut Report) {
             let (listeners, redirect) = optimisers.offer(member, rule);
             let path = &rule.path;
             let writer = |path: &Path| Some(writers.get(&path.ingress.key, path.backend)?.key());
-            // Behind a path of the same Rollout, the requests still follow its weights.
             if let Some(rollout) = writer(path)
                 && let Some(wider) = redirect.or_else(|| earlier.covering(&listeners, rule))
-                && writer(&wider) != Some(rollout)
             {
-                let message = format!("no request reaches {path}, so its weights move nothing");
-                let remedy = "put it before the wider path";
-                let problem = Rule::RouteShadowed.at(path.place(), message, remedy);
-                let problem = problem.see(wider.place(), "this comes first, and takes them all");
-                report.on([rollout]).add(problem);
+                let is_own = writer(&wider) == Some(rollout);
+                let problem = shadowed(path, path.place(), wider.place(), is_own);
+                report.on([rollout]).extend(problem);
             }
             earlier.add(&listeners, rule);
         }

@@ -13,7 +13,7 @@ use super::controller::{
 use super::kinds::VIRTUAL_SERVICE;
 use crate::{
     model::{App, Object, Problem, Report, Rule, Side, json::Json, words},
-    router::{Installed, RefusedWrite, Refuser, weight_committed},
+    router::{self, Installed, RefusedWrite, Refuser, weight_committed},
     timeline::Revision,
 };
 
@@ -90,17 +90,10 @@ fn deleted_routes(istio: &Istio, object: &Object) -> impl Iterator<Item = Proble
 fn shadowed(object: &Object, selection: &Selection, widest: usize) -> Option<Problem> {
     let routes = object.value.at("spec.http").items();
     let place = |index| object.place("spec.http").index(index);
-    let hidden = selection
-        .pick("http", routes)
-        .into_iter()
-        .find(|index| *index > widest)?;
-    let message = "no request reaches this route, so its weights move nothing";
-    let problem = Rule::RouteShadowed.at(
-        place(hidden),
-        message,
-        "put it before the route that takes every request",
-    );
-    Some(problem.see(place(widest), "this comes first, and takes them all"))
+    let weighted = selection.pick("http", routes);
+    let hidden = *weighted.iter().find(|index| **index > widest)?;
+    let is_own = weighted.contains(&widest);
+    router::shadowed("this route", place(hidden), place(widest), is_own)
 }
 
 pub fn check_hosts(installed: &Installed, report: &mut Report) {
