@@ -17,7 +17,9 @@ pub struct Listed<'a> {
     sources: Vec<String>,
     file: Option<&'a str>,
     line: Option<usize>,
+    /// Why it cannot be built, be it skipped or broken.
     skipped: Option<String>,
+    broken: bool,
 }
 
 impl<'a> Listed<'a> {
@@ -40,6 +42,7 @@ impl<'a> Listed<'a> {
                 .map_or_else(paths, |found| found.sources.clone()),
             file: spot.as_ref().map(|spot| spot.file),
             line: spot.and_then(|spot| spot.line),
+            broken: obstacle.as_ref().is_some_and(|failure| !failure.is_skip()),
             skipped: obstacle.map(|failure| failure.summary()),
         }
     }
@@ -79,13 +82,17 @@ pub fn text(apps: &[Listed], paint: Paint) -> String {
     for app in &skipped {
         let row = app.row();
         let reason = app.skipped.as_deref().unwrap_or_default();
-        let label = paint.text(paint::YELLOW, "Skipped");
+        let label = if app.broken { "Broken" } else { "Skipped" };
+        let label = paint.text(paint::YELLOW, label);
         text += &format!("{label} {} ({})\n", row[0], row[3]);
         text += &(paint.labelled(paint::DIM, "  ", reason) + "\n");
     }
-    let count = words::count(apps.len(), "app");
-    match skipped.len() {
-        0 => format!("{text}{count}.\n"),
-        skipped => format!("{text}{count}, {skipped} skipped.\n"),
+    text += &words::count(apps.len(), "app");
+    let broken = skipped.iter().filter(|app| app.broken).count();
+    for (count, word) in [(skipped.len() - broken, "skipped"), (broken, "broken")] {
+        if count > 0 {
+            text += &format!(", {count} {word}");
+        }
     }
+    text + ".\n"
 }

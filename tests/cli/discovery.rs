@@ -842,3 +842,17 @@ fn an_exclude_leaves_out_an_overlay_as_it_does_a_file() {
         ["one"]
     );
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn the_list_of_apps_tells_a_broken_one_from_one_that_is_skipped() {
+    let sandbox = Sandbox::new();
+    sandbox.write("good/app.yaml", example("nginx"));
+    sandbox.write(
+        "bad/Chart.yaml",
+        "{apiVersion: v2, name: bad, version: 1.0.0}",
+    );
+    sandbox.write("bad/templates/app.yaml", example("nginx") + "{{ if }}");
+    let listed = sandbox.rollcast("apps").output();
+    listed.has("Broken bad").has("1 broken").lacks("skipped");
+}
