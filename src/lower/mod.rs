@@ -23,9 +23,12 @@ use crate::{
     router::{Cluster, table},
 };
 
-/// Whether a hold or the plugin shows that the cluster gets what `build` prints.
+/// Whether the plugin, or an annotation that only `build` follows, shows that the cluster gets
+/// what `build` prints.
 pub fn is_deployed_by_build(forecast: &Forecast) -> bool {
-    forecast.assumptions.is_deployed_by_plugin || forecast.app.all(&Kind::ROLLOUT).any(has_hold)
+    let asks_for_build = |rollout| has_hold(rollout) || annotation::asks_for_split(rollout);
+    forecast.assumptions.is_deployed_by_plugin
+        || forecast.app.all(&Kind::ROLLOUT).any(asks_for_build)
 }
 
 /// The problems of the Rollouts that are to be held and have no plan.

@@ -1,5 +1,7 @@
 //! The annotations of rollcast's own. Users store them, so none ever changes its meaning.
 
+use super::Object;
+
 pub const PREFIX: &str = "rollcast/";
 
 /// `FRAME@RELEASE`: where `build` holds the Rollout.
@@ -29,4 +31,8 @@ pub fn entries(value: &str) -> impl Iterator<Item = &str> {
     value
         .split(|c: char| c == ',' || c.is_whitespace())
         .filter(|entry| !entry.is_empty())
+}
+
+pub fn asks_for_split(rollout: &Object) -> bool {
+    rollout.annotation(SPLIT_INGRESS) == Some("true")
 }

@@ -152,3 +152,17 @@ fn a_rollout_whose_router_cannot_open_is_not_split() {
     let rules = rules_in(&app, "");
     assert!(rules.contains("invalid-spec") && !rules.contains("alb-split-moves-paths"));
 }
+
+#[test]
+fn a_split_shows_that_build_deploys_the_app() {
+    let annotate = |app: String, key, value| {
+        app.annotate(
+            "Ingress",
+            &format!("alb.ingress.kubernetes.io/{key}"),
+            value,
+        )
+    };
+    let app = annotate(example("alb-conditions"), "target-type", "instance");
+    let app = annotate(app, "target-node-labels", "zone in (a,b)");
+    assert!(crate::check::rules_in(&app, "").contains("build-refuses"));
+}

@@ -24,7 +24,7 @@ const ALB: &str = "spec.strategy.canary.trafficRouting.alb";
 
 /// Splits for each Rollout that opts in and `is_wanted`. A refusal becomes a flaw of the app.
 pub fn split(mut app: App, is_wanted: &dyn Fn(&Object) -> bool) -> App {
-    let opts_in = |object: &&Object| is_asked_for(object) && is_wanted(object);
+    let opts_in = |object: &&Object| annotation::asks_for_split(object) && is_wanted(object);
     let mut replacements = HashMap::new();
     let mut flaws = Vec::new();
     for object in app.all(&Kind::ROLLOUT).filter(opts_in) {
@@ -42,10 +42,6 @@ pub fn split(mut app: App, is_wanted: &dyn Fn(&Object) -> bool) -> App {
     }
     app.flaws.extend(flaws);
     app.replace(replacements)
-}
-
-fn is_asked_for(rollout: &Object) -> bool {
-    rollout.annotation(annotation::SPLIT_INGRESS) == Some("true")
 }
 
 /// What takes the place of a Rollout and its Ingresses.

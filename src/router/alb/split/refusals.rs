@@ -129,7 +129,9 @@ pub fn unsplit(rollout: &Object) -> Option<Problem> {
     let remedy = match names.items() {
         _ if names.is_null() => return None,
         [] => "list the actions, or remove the field".into(),
-        _ if super::is_asked_for(rollout) => "mend what keeps the Ingress from being split".into(),
+        _ if annotation::asks_for_split(rollout) => {
+            "mend what keeps the Ingress from being split".into()
+        }
         _ => format!(
             "annotate the Rollout `{}: \"true\"` for the controller to move traffic, \
              or build with `--traffic git`",
