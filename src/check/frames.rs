@@ -5,7 +5,7 @@ use super::{Reporter, ongoing::Ongoing};
 use crate::{
     forecast::RolloutPlan,
     model::{FrameName, Place, Problem, Rule, Step, words},
-    timeline::{Moment, Revision, Stall},
+    timeline::{Moment, Stall},
 };
 
 /// How many times the load of a pod at rest a canary pod may take.
@@ -155,17 +155,10 @@ fn of_end(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
             *remedy,
         ));
     }
-    let stay = moment.name == FrameName::Promoted
-        && moment.state.template() != Revision::Old
-        && moment.state.pods(Revision::Old).desired > 0
-        && plan.controller.old_pods_last(&moment.state).is_none();
-    stay.then(|| {
-        let message = "with a delay of 0 the controller sets no deadline, \
-            so the old pods are never scaled down";
-        Rule::OldPodsStay.at(
-            plan.rollout.place("scaleDownDelaySeconds"),
-            message,
-            "set it to 1 or more",
-        )
-    })
+    if moment.name != FrameName::Promoted {
+        return None;
+    }
+    let why = plan.controller.why_old_pods_stay(&moment.state)?;
+    let message = format!("the old pods are never scaled down: {}", why.reason);
+    Some(Rule::OldPodsStay.at(why.cause?, message, why.remedy))
 }

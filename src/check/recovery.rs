@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// The controller takes the weight off dead pods only while stable has the pods for all the
-/// traffic.
+/// traffic. A guard that is too strict keeps a weight too, and is told as the stall that it causes.
 pub fn check_crashes(forecast: &Forecast, plan: &RolloutPlan, report: &mut Reporter) {
     if !plan.rollout.is_dynamic() {
         return;

@@ -313,7 +313,7 @@ rules! {
         "Remove the setting that the finding names, if the way back must be quick.";
     OldPodsStay "old-pods-stay" Warning Reported
         "The old pods are never scaled down after promotion."
-        "Set `scaleDownDelaySeconds` to 1 or more.";
+        "Set `scaleDownDelaySeconds` to 1 or more, or mend the other cause that the finding names.";
     ExperimentStalls "experiment-stalls" Error Reported
         "An experiment never starts or its time is never up, so the rollout stops at its step."
         "Change the field that the finding names.";

@@ -1,6 +1,6 @@
 //! Why a run can go no further.
 
-use super::{Controller, State, Writable, canary::CanaryPass};
+use super::{Controller, Revision, State, Writable, canary::CanaryPass};
 use crate::model::{Place, Strategy};
 
 #[derive(Clone, Debug)]
@@ -22,6 +22,22 @@ impl Stall {
 }
 
 impl Controller {
+    /// Why the old pods outlive a promotion for good. None if they go.
+    pub fn why_old_pods_stay(&self, promoted: &State) -> Option<Stall> {
+        let stay = promoted.template != Revision::Old
+            && promoted.pods(Revision::Old).desired > 0
+            && self.old_pods_last(promoted).is_none();
+        stay.then(|| match self.scale_down_delay() {
+            ..=0 => Stall {
+                reason: "with a delay of 0 the controller sets no deadline".into(),
+                remedy: "set it to 1 or more",
+                cause: Some(self.rollout.place("scaleDownDelaySeconds")),
+            },
+            // A router that was never written again still uses them.
+            _ => self.diagnose(promoted),
+        })
+    }
+
     pub(super) fn diagnose(&self, state: &State) -> Stall {
         for wiring in &self.routers {
             if let Writable::Never(problem) = &wiring.writable {

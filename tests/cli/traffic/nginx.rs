@@ -179,3 +179,17 @@ fn whether_a_mesh_excuses_an_ingress_does_not_depend_on_the_other_routers() {
     assert_eq!(is_told("nginx", istio), [true; 2]);
     assert_eq!(is_told("alb", json!({"smi": {}})), [true; 2]);
 }
+
+#[test]
+fn old_pods_that_a_weight_keeps_are_not_blamed_on_the_delay() {
+    let app = example("nginx")
+        .canary("dynamicStableScale", json!(false))
+        .canary("trafficRouting/maxTrafficWeight", json!(200))
+        .canary("steps", json!([{"setWeight": 160}, {"pause": {}}]));
+    assert_finds(
+        &app,
+        "--controller 1.8",
+        "old-pods-stay",
+        "the weight stays 200",
+    );
+}
