@@ -137,7 +137,9 @@ fn the_overview_counts_a_harm_that_no_finding_tells() {
         run.args([scenario]).stdin(&other).output()
     };
     page("promote").has("No findings");
-    page("crash@active").has("2 with errors");
+    page("crash@active")
+        .has("2 with stalls or failing requests")
+        .lacks("with errors");
 }
 
 #[test]

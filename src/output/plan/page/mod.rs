@@ -61,19 +61,22 @@ pub fn page(plan: &Plan) -> String {
     let mut rollouts: Vec<_> = rollouts.par_iter().map(|one| Entry::of(one)).collect();
     rollouts.sort_by_key(|entry| entry.heading.summary.rank);
     let comparison = plan.comparison.as_ref();
-    let badge = |severity| {
-        let has = |entry: &&Entry| entry.heading.badges.iter().any(|(own, _)| *own == severity);
-        let count = rollouts.iter().filter(has).count();
-        (count > 0).then(|| (severity, format!("{count} with {severity}s")))
+    let badge = |severity, what: &str, has: fn(&Summary) -> bool| {
+        let having = rollouts.iter().filter(|entry| has(&entry.heading.summary));
+        let count = having.count();
+        (count > 0).then(|| (severity, format!("{count} with {what}")))
     };
+    let badges = [
+        badge(Severity::Error, "errors", |one| one.errors > 0),
+        badge(Severity::Error, "stalls or failing requests", |one| {
+            one.harm.is_some()
+        }),
+        badge(Severity::Warning, "warnings", |one| one.warnings > 0),
+    ];
     let page = Page {
         verdict: comparison.map(|one| one.verdict.as_str()),
         remarks: comparison.map(Comparison::notes).unwrap_or_default(),
-        badges: Vec::from_iter(
-            [Severity::Error, Severity::Warning]
-                .into_iter()
-                .filter_map(badge),
-        ),
+        badges: badges.into_iter().flatten().collect(),
         lacks: plan.lacks(),
         left_out: &plan.left_out,
         rollouts,
