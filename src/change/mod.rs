@@ -180,7 +180,8 @@ impl<'a> Sides<'a> {
         let [before, after] = [&self.before, &self.after].map(|side| {
             let spec = side.rollout.object.value["spec"].entries();
             let others: Vec<_> = spec.filter(|(field, _)| *field != "template").collect();
-            (others, &side.rollout.template()["metadata"])
+            let ports: Vec<_> = side.rollout.container_ports().collect();
+            (others, &side.rollout.template()["metadata"], ports)
         });
         before == after
     }

@@ -216,3 +216,16 @@ fn requests_are_compared_whether_or_not_another_object_changes() {
     let after = before.set("Rollout", "/spec/replicas", json!(0));
     summary(&before, &after).has("503");
 }
+
+#[test]
+fn a_containers_ports_can_change_where_a_request_goes() {
+    let template = json!({"name": "trial", "specRef": "canary", "weight": 20});
+    let experiment = json!({"duration": "5m", "templates": [template]});
+    let before = example("alb").canary("steps", json!([{"experiment": experiment}]));
+    let after = before.set(
+        "Rollout",
+        "/spec/template/spec/containers/0/ports",
+        json!([]),
+    );
+    summary(&before, &after).has("the request");
+}
