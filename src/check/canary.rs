@@ -131,8 +131,7 @@ pub fn unused_ping_pong(plan: &RolloutPlan) -> Option<Problem> {
     let has_it =
         |router: &&table::Chosen| router.supports(Feature::PingPong) && !router.is_plugin();
     let router = routers.iter().find(has_it)?;
-    let controller = &plan.controller;
-    if controller.has_targets(Targets::PingPong) || !controller.has_targets(Targets::Services) {
+    if plan.controller.has_targets(Targets::PingPong) || !rollout.canary.names_services() {
         return None;
     }
     let message = format!(

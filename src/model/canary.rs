@@ -154,6 +154,11 @@ impl Canary {
             .filter(|_| !self.outlives_abort())
     }
 
+    /// Whether it has a stable or a canary Service, beside any of pingPong.
+    pub fn names_services(&self) -> bool {
+        !(self.stable_service.is_empty() && self.canary_service.is_empty())
+    }
+
     /// A delay of 0 means that an aborted canary keeps its size.
     pub fn outlives_abort(&self) -> bool {
         self.abort_scale_down_delay_seconds == Some(0)

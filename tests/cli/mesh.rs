@@ -279,5 +279,9 @@ fn istio_passes_over_ping_and_pong_beside_a_stable_service() {
     let app = read("fixtures/recordings/istio-hosts/input/app.yaml");
     assert!(!rules_in(&app, "").contains("router-ignores"));
     let sides = json!({"pingService": "ping", "pongService": "pong"});
-    assert!(rules_in(&app.canary("pingPong", sides), "").contains("router-ignores"));
+    assert!(rules_in(&app.canary("pingPong", sides.clone()), "").contains("router-ignores"));
+    let by_subsets = example("istio")
+        .canary("stableService", json!("pricing"))
+        .canary("pingPong", sides);
+    assert!(rules_in(&by_subsets, "").contains("router-ignores"));
 }

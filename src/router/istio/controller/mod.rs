@@ -140,18 +140,13 @@ pub fn weight(destination: &Value) -> i64 {
 }
 
 impl Istio {
-    fn names_services(&self) -> bool {
-        !(self.rollout.canary.stable_service.is_empty()
-            && self.rollout.canary.canary_service.is_empty())
-    }
-
     fn wiring(&self, setup: &Setup) -> Wiring {
-        let targets = match (&self.subsets, self.names_services()) {
+        let targets = match (&self.subsets, self.rollout.canary.names_services()) {
             (Some(_), _) => Targets::Subsets,
             (None, true) => Targets::Services,
             (None, false) => Targets::PingPong,
         };
-        let writable = match self.names_services() {
+        let writable = match self.rollout.canary.names_services() {
             true => Writable::Always,
             false => Writable::OncePodsAreReady,
         };
@@ -163,7 +158,10 @@ impl Istio {
 
     /// The stable and the canary host. pingPong's are used only where the Rollout names no others.
     fn hosts(&self, side: Side) -> (&str, &str) {
-        services(&self.rollout, Some(side).filter(|_| !self.names_services()))
+        services(
+            &self.rollout,
+            Some(side).filter(|_| !self.rollout.canary.names_services()),
+        )
     }
 
     pub fn update_subsets(
