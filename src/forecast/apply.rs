@@ -73,12 +73,16 @@ impl Forecast {
         (!stays).then_some(wanted.unwrap_or(DEFAULT_REPLICAS.into()))
     }
 
-    /// `replicas_after_sync`, or else the size that stays. None if neither side states one.
+    /// `replicas_after_sync`, or else the size that stays. None if that is stated on neither side,
+    /// and is the default on both.
     pub(super) fn size_after_sync(&self, manifest: &Object, manifests: &App) -> Option<i64> {
+        let key = &manifest.key;
         let kept = || {
-            let unstated = || self.app.default_size(&manifest.key).into();
-            let before = stated_size(&self.app.get(&manifest.key)?.value);
-            before.or(stated_size(&manifest.value).map(|_| unstated()))
+            let unstated = self.app.default_size(key);
+            let is_implied =
+                stated_size(&manifest.value).is_none() && manifests.default_size(key) == unstated;
+            let before = stated_size(&self.app.get(key)?.value);
+            before.or((!is_implied).then_some(unstated.into()))
         };
         self.replicas_after_sync(manifest, manifests).or_else(kept)
     }

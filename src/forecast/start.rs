@@ -143,17 +143,14 @@ impl Forecast {
     fn size_of_rollout(&self, plan: &RolloutPlan, before: &Forecast) -> Option<i64> {
         let object = &plan.rollout.object;
         let is_stated = !object.value.at("spec.replicas").is_null();
-        let synced = before.replicas_after_sync(object, &self.app);
+        let size = before.size_after_sync(object, &self.app);
         match before.plan(&object.key) {
-            _ if is_stated && synced.is_some() => None,
-            Some(was) if is_stated || was.start.is_some() => {
-                synced.or(Some(was.rollout.replicas.into()))
-            }
+            _ if is_stated && before.replicas_after_sync(object, &self.app).is_some() => None,
+            Some(was) if is_stated || was.start.is_some() => size,
             // At rest, the plan has the size to which an autoscaler brings it back.
             Some(_) if self.app.autoscaler(&object.key).is_some() => None,
-            Some(was) => Some(synced.unwrap_or(was.rollout.replicas.into()))
-                .filter(|&size| size != i64::from(plan.rollout.replicas)),
-            None => synced.filter(|_| before.app.get(&object.key).is_none()),
+            Some(_) => size.filter(|&size| size != i64::from(plan.rollout.replicas)),
+            None => size.filter(|_| before.app.get(&object.key).is_none()),
         }
     }
 

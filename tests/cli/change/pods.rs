@@ -229,3 +229,22 @@ fn a_containers_ports_can_change_where_a_request_goes() {
     );
     summary(&before, &after).has("the request");
 }
+
+#[test]
+fn a_deployment_keeps_its_size_when_its_autoscaler_moves_to_the_rollout() {
+    let pods = json!({"metadata": {"labels": {"app": "a"}}, "spec": {"containers": []}});
+    let object = |version, kind, spec| json!({"apiVersion": version, "kind": kind, "metadata": {"name": "a"}, "spec": spec});
+    let named = |version, kind| json!({"apiVersion": version, "kind": kind, "name": "a"});
+    let autoscaler = |target| {
+        let spec = json!({"minReplicas": 5, "maxReplicas": 9, "scaleTargetRef": target});
+        object("autoscaling/v2", "HorizontalPodAutoscaler", spec)
+    };
+    let deployment = object("apps/v1", "Deployment", json!({"template": pods}));
+    let workload = named("apps/v1", "Deployment");
+    let spec = json!({"workloadRef": workload, "strategy": {"canary": {}}});
+    let rollout = object("argoproj.io/v1alpha1", "Rollout", spec);
+    let before = stream([&deployment, &autoscaler(workload)]);
+    let moved = autoscaler(named("argoproj.io/v1alpha1", "Rollout"));
+    let after = stream([&deployment, &rollout, &moved]);
+    summary(&before, &after).has("the 5 pods of Deployment/a keep running beside it");
+}
