@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Effect, Risk, Side, Sides};
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
-    lower::{self, Point},
+    lower::{self, Hold, Point},
     model::{Canary, FrameName, Gate, GateKind, Rollout, Rule, annotation, template, words},
     timeline::Targets,
 };
@@ -49,11 +49,16 @@ impl HoldInForce {
 
 pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     let after = &sides.after;
-    let frame_of = |side: &Side| lower::held_at(side.rollout)?.frame_in(after.plan);
-    let was = frame_of(&sides.before);
+    // Only a source has the steps that say which frame a weight is.
+    let named = |point: Point| match point.frame_in(after.plan) {
+        Some(frame) if !after.rollout.is_built() => Point::Frame(frame),
+        _ => point,
+    };
+    let point_of = |side: &Side| lower::held_at(side.rollout).map(named);
+    let was = point_of(&sides.before);
     let is_same_revision =
         template::keeps_revision(sides.before.rollout.template(), after.rollout.template());
-    let Some(is) = frame_of(after) else {
+    let Some(is) = point_of(after) else {
         let removed =
             |was| format!("the hold at {was} is removed, so the controller runs the steps");
         return was.map(removed).map(Effect::plain).into_iter().collect();
@@ -65,30 +70,30 @@ pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     if let Some(stale) = in_force.filter(|hold| hold.stale) {
         return vec![Effect::plain(format!("the hold {}", stale.summary))];
     }
-    let (text, skipped) = match was {
+    let (text, warning) = match was {
         _ if !is_same_revision => (
             format!("the new release is held at {is}"),
-            skipped(after, None, is),
+            is.frame().and_then(|is| warning(after, None, is)),
         ),
         Some(was) => (
             format!("the hold moves: {was} → {is}"),
-            skipped(after, Some(was), is),
+            (was.frame().zip(is.frame())).and_then(|(was, is)| warning(after, Some(was), is)),
         ),
-        None => (format!("a hold at {is} is added"), Vec::new()),
+        None => (format!("a hold at {is} is added"), None),
     };
-    let mut effects = vec![Effect::plain(text)];
-    if !skipped.is_empty() {
-        effects.push(warning(after, is, &skipped));
-    }
-    effects
+    [Effect::plain(text)].into_iter().chain(warning).collect()
 }
 
 /// What no manifest shows: a change of the plugin's `traffic` or `stable`.
 pub(super) fn of_movers(sides: &Sides) -> Option<Effect> {
     use TrafficMover::{Controller, Git};
     let [before, after] = [sides.before.plan, sides.after.plan];
-    let [was, is] = [before, after].map(RolloutPlan::stable_side);
-    let swaps = was != is && after.controller.has_targets(Targets::PingPong);
+    // By their names, as a Rollout that was built has no sides.
+    let [old, new] = [before, after].map(|plan| plan.fixed_services(plan.stable_side()));
+    let swaps = after.controller.has_targets(Targets::PingPong)
+        && old == new.map(|(stable, canary)| (canary, stable));
+    let is = after.stable_side();
+    let was = is.other();
     let text = match (before.mover, after.mover) {
         (Controller, Git) => "Git takes over the traffic from the controller".into(),
         (Git, Controller) => "the controller takes over the traffic from Git".into(),
@@ -100,7 +105,11 @@ pub(super) fn of_movers(sides: &Sides) -> Option<Effect> {
     Some(Effect::new(Risk::Bypasses, text))
 }
 
-fn warning(side: &Side, held: FrameName, skipped: &[&Gate]) -> Effect {
+fn warning(side: &Side, from: Option<FrameName>, held: FrameName) -> Option<Effect> {
+    let skipped = skipped(side, from, held);
+    if skipped.is_empty() {
+        return None;
+    }
     let gates = words::list(skipped.iter().map(|gate| match gate.kind {
         GateKind::Background => "the background analysis".into(),
         GateKind::Person => format!("the manual gate at {}", gate.frame),
@@ -116,12 +125,18 @@ fn warning(side: &Side, held: FrameName, skipped: &[&Gate]) -> Effect {
     } else {
         format!("the hold at {held} skips {gates}")
     };
-    let remedy = "commit a hold for each weight in turn; `rollcast plan` names the next one";
+    let next = lower::next_hold(side.plan, from.unwrap_or(FrameName::Initial), side.forecast);
+    let next = next.filter(|next| next.point.frame() < Some(held));
+    let initial = || Hold::of_release(Point::Frame(FrameName::Initial), side.rollout);
+    let remedy = match next.or(from.is_none().then(initial)) {
+        Some(first) => format!("commit each hold in turn, and `{first}` first"),
+        None => {
+            "no hold can stop there; to keep every gate, let the controller run the steps".into()
+        }
+    };
     let place = side.rollout.object.annotation_place(annotation::STEP);
-    Effect::breach(
-        Risk::FewerGates,
-        Rule::HoldSkipsGates.at(place, message, remedy),
-    )
+    let problem = Rule::HoldSkipsGates.at(place, message, remedy);
+    Some(Effect::breach(Risk::FewerGates, problem))
 }
 
 /// The gates between two holds that neither of them runs. A new release comes `from` no hold.

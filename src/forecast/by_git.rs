@@ -96,15 +96,24 @@ pub(super) fn commits(
         .collect()
 }
 
+impl RolloutPlan {
+    /// The stable and the canary Service that Git deploys. It cannot know when ping and pong would
+    /// swap, so they keep their roles.
+    pub fn fixed_services(&self, side: Side) -> Option<(&str, &str)> {
+        let side = self
+            .controller
+            .has_targets(Targets::PingPong)
+            .then_some(side);
+        Some(router::services(self.canary()?, side))
+    }
+}
+
 fn without_router(plan: &RolloutPlan, side: Side) -> Object {
     let mut object = plan.rollout.object.clone();
     let fields = object.edit().map_at(Canary::PATH);
-    // Git cannot know when ping and pong would swap, so they become the stable and the canary
-    // Service.
-    if let Some(rollout) = plan.canary()
+    if let Some((stable, canary)) = plan.fixed_services(side)
         && plan.controller.has_targets(Targets::PingPong)
     {
-        let (stable, canary) = router::services(rollout, Some(side));
         fields.shift_insert(0, "stableService".into(), stable.into());
         fields.shift_insert(1, "canaryService".into(), canary.into());
     }

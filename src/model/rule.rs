@@ -430,7 +430,7 @@ rules! {
         "Write the hold with the release that `plan` prints.";
     HoldSkipsGates "hold-skips-gates" Warning Reported
         "The change moves a hold past a pause or an analysis, or lets a new release through an advanced hold. Only `--base` and `--live` can tell."
-        "Commit a hold for each weight in turn. `plan` names the next one.";
+        "Commit each hold in turn. The finding names the first.";
     SelectorChanged "selector-changed" Error Reported
         "The change edits a Rollout's `spec.selector`, which the API server refuses from Argo Rollouts 1.9 on. Only `--base` and `--live` can tell."
         "Keep the selector, or add a Rollout with another name and then remove the old one.";

@@ -270,3 +270,24 @@ fn with_traffic_in_git_an_ignored_alb_action_never_lands() {
     ignoring(".metadata.annotations").has("sync-never-lands");
     ignoring(".metadata.labels").lacks("sync-never-lands");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_dump_says_which_of_ping_and_pong_git_has_made_stable() {
+    let case = project("fixtures/live/rest-pingpong");
+    let app = read(&entries(case.join("commits"))[0]);
+    let sandbox = moved_by_git(&app, &[("stable", "ping")]);
+    let built = documents(&sandbox.rollcast("build --namespace default").output());
+    let mut dump = documents(&read(case.join("live.yaml"))).remove(0);
+    dump["items"][0]["spec"]["strategy"] =
+        named(&built, "Rollout/shop")["spec"]["strategy"].clone();
+    dump["items"][0]["metadata"]["annotations"] = json!({"rollcast/held": "step-0, traffic git"});
+    sandbox.write("live.txt", dump.to_string());
+    let plan = || {
+        let line = "plan --app shop --namespace default --live live.txt";
+        sandbox.rollcast(line).output()
+    };
+    plan().lacks("swaps");
+    sandbox.edit("argocd/shop.yaml", "\"ping\"", "\"pong\"");
+    plan().has("stable: ping → pong");
+}

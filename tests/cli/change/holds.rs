@@ -119,3 +119,24 @@ fn the_page_marks_the_built_pause_as_the_hold() {
         .output()
         .has("held here");
 }
+
+#[test]
+fn a_built_hold_by_weight_is_not_looked_up_in_the_holds_own_steps() {
+    let built = |options: &str| rollcast(&format!("build examples/nginx {options}")).output();
+    summary(&built("--step 2"), &built("--weight 30")).has("the hold moves: step-2 → weight 30");
+}
+
+#[test]
+fn the_remedy_for_a_skipped_gate_is_not_the_hold_that_skips_it() {
+    let remedy = |before: &str, after: &str| {
+        let sandbox = sides(before, after);
+        sandbox.rollcast("check app.yaml --base base.yaml").output()
+    };
+    let pause = json!({"pause": {}});
+    let steps = json!([pause, {"setWeight": 50}, pause, {"setWeight": 100}, pause]);
+    let app = example("nginx").canary("steps", steps);
+    let image = "/spec/template/spec/containers/0/image";
+    let earlier = app.set("Rollout", image, json!("storefront:1"));
+    remedy(&earlier, &held(&app, "step-1")).has("`initial@");
+    remedy(&held(&app, "step-1"), &held(&app, "promoted")).has("no hold can stop there");
+}
