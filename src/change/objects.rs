@@ -114,7 +114,7 @@ fn steering(object: &Object, is_around: bool) -> Value {
     let spec = &object.value["spec"];
     match is_around {
         true => json!({"annotations": object.annotations(), "spec": spec}),
-        // An analysis template's arguments, and the size of the workload that lends the pods' template.
-        false => json!({"spec": {"args": spec["args"], "replicas": spec["replicas"]}}),
+        // Only an analysis template has these.
+        false => json!({"spec": {"args": spec["args"]}}),
     }
 }

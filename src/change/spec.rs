@@ -7,7 +7,7 @@ use crate::{
     forecast::{RolloutPlan, TrafficMover},
     lower,
     model::{
-        Rollout, Rule, Strategy,
+        Kind, Rollout, Rule, Strategy,
         json::{Json, without_nulls},
         words,
     },
@@ -20,6 +20,7 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
     let mut effects = Vec::new();
     effects.extend(selector(sides));
     effects.extend(size(sides));
+    effects.extend(workload_size(sides));
     effects.extend(restart(sides));
     effects.extend(settings(sides));
     effects
@@ -84,6 +85,21 @@ fn size(sides: &Sides) -> Option<Effect> {
         (None, _) => format!("replicas is set to {synced}, which resizes the stable pods at once"),
     };
     Some(Effect::new(Risk::Bypasses, text))
+}
+
+/// The pods of the Deployment that lends its template, which run beside the Rollout's own.
+fn workload_size(sides: &Sides) -> Option<Effect> {
+    let after = sides.after.rollout.template_owner();
+    let key = &after.key;
+    let before = sides
+        .before
+        .app()
+        .get(key)
+        .filter(|_| key.kind == Kind::DEPLOYMENT)?;
+    let was = sides.before.app().fewest_pods(before);
+    let is = (sides.after.forecast).fewest_pods_once_synced(after, sides.before.forecast);
+    let text = format!("{key} changes its own pods at once: {was} → {is}");
+    (was != is).then(|| Effect::plain(text).about(key))
 }
 
 fn restart(sides: &Sides) -> Option<Effect> {

@@ -649,3 +649,16 @@ fn a_cluster_template_of_a_dump_is_in_no_namespace() {
     let plan = sandbox.rollcast("plan --config rollcast.yaml --live live.yaml");
     plan.output().has("failureLimit none → 5");
 }
+
+#[test]
+fn a_sync_that_resizes_the_deployment_of_a_workload_ref_says_so() {
+    let case = "fixtures/live/paused-workload-ref";
+    let app = read(format!("{case}/commits/v2.yaml"));
+    let plan = |app: &str| {
+        rollcast(&format!("plan - --live {case}/live.yaml"))
+            .stdin(app)
+            .output()
+    };
+    plan(&app).lacks("its own pods");
+    plan(&app.set("Deployment", "/spec/replicas", json!(7))).has("its own pods at once: 0 → 7");
+}
