@@ -168,7 +168,8 @@ impl StepCheck<'_, '_> {
         }
     }
 
-    /// None of this is validated with the Rollout, so it comes to light only at the step.
+    /// None of this is validated with the Rollout, so it comes to light only at the step. The
+    /// timeline does not run experiments, and takes each to pass.
     fn experiment(&mut self) {
         let Some(experiment) = &self.step.experiment else {
             return;

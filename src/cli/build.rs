@@ -5,7 +5,7 @@ use crate::{
     check::{CheckedApp, Depth},
     forecast::{TrafficMover, TrafficSettings},
     lower::{self, BuildOptions, Hold, Point},
-    model::{BuildEffect, Failure, Problem, words},
+    model::{BuildEffect, Failure, Problem, Rule, words},
     output::manifests,
     pipeline::{BuildRequest, Job},
 };
@@ -77,7 +77,8 @@ pub fn build(
         let checked = CheckedApp::new(
             request.forecast(app, &run.assumptions),
             Depth::Errors,
-            &run.config.ignore,
+            // That rule foretells a build by the annotation, which the request may replace.
+            &run.config.ignored_with(&[Rule::BuildRefuses]),
         )?;
         Failure::of(checked.blockers.iter().cloned())?;
         let objects = lower::build(&checked.forecast, options)?;

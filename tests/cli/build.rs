@@ -483,3 +483,18 @@ fn a_warning_that_leaves_a_held_rollout_with_no_plan_fails_the_check() {
     assert!(crate::check::rules_in(&held, "").contains("build-refuses"));
     assert!(!crate::check::rules_in(&unheld, "").contains("build-refuses"));
 }
+
+#[test]
+fn a_hold_that_a_flag_replaces_is_not_said_to_be_refused() {
+    let app = example("nginx");
+    let app = app.annotate(
+        "Rollout",
+        "rollcast/step",
+        &format!("full@{}", release(&app)),
+    );
+    build(&app, "").refusal().has("cannot be held at full");
+    build(&app, "--step 0")
+        .exits(0)
+        .stderr
+        .lacks("cannot be held");
+}
