@@ -22,7 +22,7 @@ pub struct Args {
 pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     let job = args.input.job(None)?;
     job.tell_notes(terminal);
-    let listed = |app| Listed::new(app, app.check(&job.root).err());
+    let listed = |app| Listed::new(app, job.check(app).err());
     let listed: Vec<_> = job.apps.par_iter().with_max_len(1).map(listed).collect();
     let text = args
         .format

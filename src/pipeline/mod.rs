@@ -50,6 +50,13 @@ impl Job {
         }
     }
 
+    /// What keeps one of its apps from being built, as far as that is quick to tell.
+    pub fn check(&self, app: &AppConfig) -> Result<(), Failure> {
+        app.check(&self.root)?;
+        BuildRequest::of_plugin(&app.plugin)?;
+        Ok(())
+    }
+
     /// What `work` makes of each app. One that fails hides neither the messages nor the errors of
     /// the others.
     pub fn each<T: Send>(

@@ -291,3 +291,10 @@ fn a_dump_says_which_of_ping_and_pong_git_has_made_stable() {
     sandbox.edit("argocd/shop.yaml", "\"ping\"", "\"pong\"");
     plan().has("stable: ping → pong");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn the_list_of_apps_tells_of_a_parameter_that_cannot_be_read() {
+    let sandbox = moved_by_git(&example("nginx"), &[("stable", "pang")]);
+    sandbox.rollcast("apps").output().has("Broken shop");
+}
