@@ -175,13 +175,14 @@ impl<'a> Sides<'a> {
         self.before.rollout.canary().is_some() == self.after.rollout.canary().is_some()
     }
 
-    /// Whether the Rollout differs in nothing but what its pods run, which no request depends on.
+    /// Whether the sides differ in nothing but what the pods run, which no request depends on.
     fn differs_only_in_pods(&self) -> bool {
         let [before, after] = [&self.before, &self.after].map(|side| {
             let spec = side.rollout.object.value["spec"].entries();
             let others: Vec<_> = spec.filter(|(field, _)| *field != "template").collect();
             let ports: Vec<_> = side.rollout.container_ports().collect();
-            (others, &side.rollout.template()["metadata"], ports)
+            let labels = &side.rollout.template()["metadata"];
+            (others, labels, ports, &side.forecast.assumptions)
         });
         before == after
     }

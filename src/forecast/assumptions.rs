@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use crate::model::{Key, Object, Side, Version, annotation};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Assumptions {
     pub version: Version,
     /// `[NAMESPACE/]NAME` of the Rollout that is meant; with none, all are. `replicas` and `stable`
@@ -18,7 +18,7 @@ pub struct Assumptions {
 }
 
 /// What the flags of `build`, or the plugin's parameters, say of the traffic.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct TrafficSettings {
     /// The Rollout that they are for. With none, all are.
     pub rollout: Option<String>,

@@ -121,3 +121,23 @@ fn an_edit_that_no_sentence_tells_is_listed() {
     let plan = sandbox.rollcast("plan app.yaml --base base.yaml").output();
     plan.has("Also changed").has("Secret/database");
 }
+
+#[test]
+fn another_assumption_alone_can_send_a_request_elsewhere() {
+    let admin = "---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: admin, namespace: shop}
+spec:
+  ingressClassName: nginx
+  defaultBackend: {service: {name: checkout-ping, port: {number: 80}}}
+";
+    let sandbox = Sandbox::new();
+    for (side, stable) in [("base", "ping"), ("now", "pong")] {
+        sandbox.write(&format!("{side}/app.yaml"), example("alb") + admin);
+        let config = format!("apps: [{{path: app.yaml, stable: {stable}}}]");
+        sandbox.write(&format!("{side}/rollcast.yaml"), config);
+    }
+    let plan = sandbox.shell("cd now && rollcast plan --base ../base");
+    plan.output().has("with requests that go elsewhere");
+}
