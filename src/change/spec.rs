@@ -7,7 +7,7 @@ use crate::{
     forecast::{RolloutPlan, TrafficMover},
     lower,
     model::{
-        Kind, Rollout, Rule, Strategy,
+        Rollout, Rule, Strategy,
         json::{Json, without_nulls},
         words,
     },
@@ -89,15 +89,16 @@ fn size(sides: &Sides) -> Option<Effect> {
 
 /// The pods of the Deployment that lends its template, which run beside the Rollout's own.
 fn workload_size(sides: &Sides) -> Option<Effect> {
-    let after = sides.after.rollout.template_owner();
-    let key = &after.key;
-    let before = sides
-        .before
-        .app()
-        .get(key)
-        .filter(|_| key.kind == Kind::DEPLOYMENT)?;
-    let was = sides.before.app().fewest_pods(before);
-    let is = (sides.after.forecast).fewest_pods_once_synced(after, sides.before.forecast);
+    let (before, after) = (&sides.before, &sides.after);
+    let key = &after.rollout.template_owner().key;
+    if *key != before.rollout.template_owner().key {
+        return None;
+    }
+    let synced = after
+        .forecast
+        .workload_pods_once_synced(after.plan, before.forecast);
+    let [was, is] =
+        [before.rollout.workload_pods, synced].map(|pods| pods.map_or(0, |pods| pods.count));
     let text = format!("{key} changes its own pods at once: {was} → {is}");
     (was != is).then(|| Effect::plain(text).about(key))
 }

@@ -6,8 +6,8 @@ use std::{collections::HashMap, sync::Arc};
 use super::{Forecast, RolloutPlan, apply::stated_size, dump::name_hashes};
 use crate::{
     model::{
-        Failure, FrameName, Key, Kind, Object, Rollout, SizedBy, json::Json, same_steps,
-        template::keeps_revision,
+        Failure, FrameName, Key, Kind, Object, Rollout, SizedBy, WorkloadPods, json::Json,
+        same_steps, template::keeps_revision,
     },
     router::Cluster,
     timeline::{Edit, KnownRevision, Moment, Revision, State, Update},
@@ -176,7 +176,26 @@ impl Forecast {
         (stated_size(&deployment.value) != Some(size)).then_some((deployment, size))
     }
 
-    /// The fewest pods that one of this app's Deployments runs, once it is synced onto `before`.
+    /// The pods that the frames give the Deployment of a `workloadRef`, after a sync onto `before`.
+    pub fn workload_pods_once_synced(
+        &self,
+        plan: &RolloutPlan,
+        before: &Forecast,
+    ) -> Option<WorkloadPods> {
+        let Rollout {
+            object,
+            strategy,
+            workload_pods,
+            ..
+        } = &*plan.rollout;
+        let Some((deployment, size)) = self.size_of_deployment(plan, before) else {
+            return *workload_pods;
+        };
+        WorkloadPods::of(object, strategy, &resized(deployment, size), &self.app)
+    }
+
+    /// The fewest pods that the sync onto `before` itself leaves to one of this app's Deployments,
+    /// before the controller of a new Rollout takes it over.
     pub fn fewest_pods_once_synced(&self, deployment: &Object, before: &Forecast) -> u64 {
         match before.size_after_sync(deployment, &self.app) {
             Some(size) => self.app.fewest_pods(&resized(deployment, size)),

@@ -26,7 +26,7 @@ pub enum WhyRunning {
 impl WorkloadPods {
     /// None if the workload is no Deployment, or rests at 0. Where a plan has a start, the workload
     /// comes with the size that the sync leaves it at.
-    pub(super) fn of(
+    pub fn of(
         rollout: &Object,
         strategy: &Strategy,
         workload: &Object,

@@ -189,7 +189,7 @@ impl Comparison {
                     None => words::list(objects),
                 });
             remarks.push(format!(
-                "Also changed, and part of no Rollout in its app: {}.",
+                "Also changed, with no effect on a Rollout that rollcast can tell: {}.",
                 words::list(objects)
             ));
         }

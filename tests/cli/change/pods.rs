@@ -208,6 +208,9 @@ fn only_a_change_that_starts_an_update_has_a_peak_at_the_autoscalers_maximum() {
 fn the_size_of_the_deployment_that_lends_the_template_is_told() {
     let sized = |pods| fixture("first-install/after").set("Deployment", "/spec/replicas", pods);
     summary(&sized(json!(0)), &sized(json!(30))).has("its own pods at once: 0 → 30");
+    let scaled_down = fixture("first-install/after");
+    summary(&scaled_down, &sized(json!(1))).has("its own pods at once: 0 → 1");
+    summary(&scaled_down, &sized(json!(0))).lacks("its own pods");
 }
 
 #[test]
