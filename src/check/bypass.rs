@@ -3,7 +3,7 @@
 use super::{Reporter, remedies};
 use crate::{
     forecast::{Behind, Forecast, Reply, RolloutPlan},
-    model::{Kind, Object, Problem, Rule},
+    model::{Key, Kind, Object, Problem, Rule},
     router,
     traffic::{Deployed, Example},
 };
@@ -22,14 +22,15 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, deployed: &Deployed, repor
     }
     let trial = forecast.trial(plan);
     let measured = forecast.measured(plan).map(|measured| &measured.request);
+    let is_stable = |service: &Key| {
+        service.namespace == rollout.key().namespace
+            && router::stable_services(rollout).any(|stable| *service.name == *stable)
+    };
     for example in trial.examples() {
         if has_router {
             report.extend(selects_both(example, plan, deployed));
         }
-        let leads_to_stable = example.services.iter().any(|service| {
-            service.namespace == rollout.key().namespace
-                && router::stable_services(rollout).any(|stable| *service.name == *stable)
-        });
+        let leads_to_stable = example.services.iter().any(is_stable);
         if !leads_to_stable || report.has(Rule::UnmanagedBackend, &example.place) {
             continue;
         }
@@ -47,7 +48,7 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, deployed: &Deployed, repor
             && !trial.follows_weight(&example.request)
             && trial
                 .at_rest(&example.request)
-                .is_some_and(|reply| reply.sends_to_rollout())
+                .is_some_and(|reply| reply.sends_to(is_stable))
         {
             report.add(unmanaged(example, plan, deployed));
         }

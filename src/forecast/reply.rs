@@ -36,9 +36,9 @@ pub enum Behind {
 }
 
 impl Reply {
-    /// Whether some part of such requests goes to the Rollout.
-    pub fn sends_to_rollout(&self) -> bool {
-        self.has_delivery(|delivery| delivery.to.share > 0.0)
+    /// Whether some part of such requests goes to the Rollout through one of these Services.
+    pub fn sends_to(&self, is_meant: impl Fn(&Key) -> bool) -> bool {
+        self.has_delivery(|delivery| delivery.to.share > 0.0 && is_meant(&delivery.to.service))
     }
 
     /// Whether a backend is the Rollout's, whatever its weight.
@@ -46,7 +46,7 @@ impl Reply {
         self.has_delivery(|_| true)
     }
 
-    fn has_delivery(&self, counts: fn(&Delivery) -> bool) -> bool {
+    fn has_delivery(&self, counts: impl Fn(&Delivery) -> bool) -> bool {
         let mut all = self.deliveries.iter().chain(&self.mirrors);
         all.any(|delivery| delivery.behind != Behind::Others && counts(delivery))
             || matches!(self.answer.outcome, Outcome::NoPods(_))

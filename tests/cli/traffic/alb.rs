@@ -298,3 +298,29 @@ fn a_backend_with_no_weight_is_no_way_past_the_weights() {
     assert!(is_told(1));
     assert!(!is_told(0));
 }
+
+#[test]
+fn a_preview_that_gives_stable_no_weight_is_no_way_past_the_steps() {
+    let is_bypass = |weight| {
+        let group =
+            |name, weight| json!({"serviceName": name, "servicePort": "80", "weight": weight});
+        let groups = [
+            group("storefront-stable", weight),
+            group("storefront-canary", 100),
+        ];
+        let action = json!({"type": "forward", "forwardConfig": {"targetGroups": groups}});
+        let backend = json!({"service": {"name": "preview", "port": {"name": "use-annotation"}}});
+        let annotations = json!({
+            "alb.ingress.kubernetes.io/target-type": "ip",
+            "alb.ingress.kubernetes.io/actions.preview": action.to_string(),
+        });
+        let preview = json!({
+            "apiVersion": "networking.k8s.io/v1",
+            "kind": "Ingress",
+            "metadata": {"name": "preview", "namespace": "shop", "annotations": annotations},
+            "spec": {"ingressClassName": "alb", "defaultBackend": backend},
+        });
+        rules_in(&(example("nginx") + &stream([&preview])), "").contains("unmanaged-backend")
+    };
+    assert!(is_bypass(50) && !is_bypass(0));
+}
