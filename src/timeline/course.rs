@@ -223,7 +223,8 @@ impl Controller {
         }
         let rounds = self.after(&state, Event::Sync, |_| false);
         let skips_steps = match self.rollout.strategy {
-            Strategy::Canary(_) => self.skips_steps(&state),
+            // One with no steps runs through at once too, so only the controller's reason can tell.
+            Strategy::Canary(_) => self.skips_steps(&state) && !state.paused,
             Strategy::BlueGreen(_) => rounds.last().is_some_and(|rest| rest.state.is_active()),
         };
         let update = match from.has_never_run() {

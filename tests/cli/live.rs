@@ -662,3 +662,16 @@ fn a_sync_that_resizes_the_deployment_of_a_workload_ref_says_so() {
     plan(&app).lacks("its own pods");
     plan(&app.set("Deployment", "/spec/replicas", json!(7))).has("its own pods at once: 0 → 7");
 }
+
+#[test]
+fn a_paused_rollback_is_not_said_to_skip_the_steps() {
+    let case = "fixtures/live/rest-rollback-window";
+    let app = read(format!("{case}/commits/v2.yaml"));
+    let plan = |app: &str| {
+        rollcast(&format!("plan - --live {case}/live.yaml"))
+            .stdin(app)
+            .output()
+    };
+    plan(&app).has("Skips the steps");
+    plan(&app.set("Rollout", "/spec/paused", json!(true))).lacks("Skips the steps");
+}
