@@ -18,6 +18,13 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut
         .rendered_routers()
         .any(|one| one.may_be_refused(plan.course()));
     if !may_miss_weight && !may_be_refused && !plan.may_fail_in(plan.course()) {
+        debug_assert!(
+            forecast.course(plan)[1..].iter().all(|frame| {
+                failing(plan, frame).or(drained(plan, frame)).is_none()
+                    && refused_write(plan, &frame.objects).is_none()
+            }),
+            "a frame that was not worth measuring has a fault"
+        );
         return;
     }
     let frames = forecast.course(plan);
