@@ -39,6 +39,7 @@ fn needs_controller(plan: &RolloutPlan) -> Vec<Problem> {
         let remedy = "change that, or let the controller move traffic, as it does by default";
         problems.push(Problem::new(message, remedy).at(place));
     };
+    let has_targets = |targets| plan.controller.has_targets(targets);
     let routing = rollout.place("trafficRouting");
     if plan.routers.is_empty() {
         refuse(
@@ -47,8 +48,13 @@ fn needs_controller(plan: &RolloutPlan) -> Vec<Problem> {
         );
     } else if plan.unrendered().next().is_some() {
         refuse(routing, "this router's objects are not rendered");
-    } else if plan.controller.has_targets(Targets::Subsets) {
+    } else if has_targets(Targets::Subsets) {
         refuse(routing, "subsets need pod hashes that only a cluster knows");
+    } else if [Targets::PingPong, Targets::Services].map(has_targets) == [true; 2] {
+        refuse(
+            routing,
+            "it can steer pingPong's Services or the other two, and not all four",
+        );
     }
     if rollout.is_dynamic() {
         let why = "stable would shrink whatever Git's weight is";

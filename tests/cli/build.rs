@@ -498,3 +498,17 @@ fn a_hold_that_a_flag_replaces_is_not_said_to_be_refused() {
         .stderr
         .lacks("cannot be held");
 }
+
+#[test]
+fn git_cannot_move_the_traffic_of_two_pairs_of_services() {
+    let sides = json!({"pingService": "ping", "pongService": "pong"});
+    let router = json!({"ingress": "checkout", "rootService": "checkout", "servicePort": 80});
+    let alb = documents(&example("alb"));
+    let app = example("nginx") + &stream([named(&alb, "Ingress/checkout")]);
+    let app = app
+        .canary("pingPong", sides)
+        .canary("trafficRouting/alb", router);
+    build(&app, "--step 0 --traffic git")
+        .refusal()
+        .has("not all four");
+}
