@@ -18,7 +18,7 @@ pub fn check_hold(rollout: &Rollout, forecast: &Forecast, report: &mut Reporter)
         Err(_) => {}
     }
     // Where a flag or a parameter has Git move the traffic, the hold may come with it.
-    let is_held = lower::has_hold(&rollout.object) || rollout.is_built();
+    let is_held = annotation::has_hold(&rollout.object) || rollout.is_built();
     report.extend(
         plan.filter(|_| is_held)
             .and_then(|plan| refused(plan, forecast)),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Outcome, Terminal, build};
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    lower::{self, BuildOptions, Hold, Point},
+    lower::{self, Hold, Point},
     model::{Failure, Version, words},
     output,
     pipeline::{BuildRequest, Job},
@@ -47,7 +47,9 @@ struct Options {
 pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     match args.command {
         Command::Generate(options) => {
-            build::build(job(options)?, BuildOptions::of_plugin(), None, terminal)
+            let job = job(options)?;
+            let request = BuildRequest::of_plugin(&job.apps[0].plugin)?;
+            build::build(job, request, terminal)
         }
         Command::Parameters(options) => Ok(announce(options, terminal).into()),
         Command::Plugin => Ok(include_str!("../../deploy/argocd/plugin.yaml")

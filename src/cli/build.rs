@@ -47,15 +47,20 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
         hold,
         is_committed: false,
     };
-    build(args.input.job(None)?, options, args.traffic, terminal)
+    let request = BuildRequest {
+        options,
+        traffic: TrafficSettings {
+            rollout: args.input.rollout.clone(),
+            mover: args.traffic,
+            stable: None,
+        },
+        version: args.input.controller,
+        replicas: args.input.replicas,
+    };
+    build(args.input.job(None)?, request, terminal)
 }
 
-pub fn build(
-    mut job: Job,
-    options: BuildOptions,
-    mover: Option<TrafficMover>,
-    terminal: &Terminal,
-) -> Outcome {
+pub fn build(mut job: Job, request: BuildRequest, terminal: &Terminal) -> Outcome {
     let [app] = &mut job.apps[..] else {
         let names = words::list(job.apps.iter().map(|app| &app.description.name));
         let remedy = format!("pick it with --app: {names}");
@@ -64,12 +69,7 @@ pub fn build(
     // An app that the plugin deploys is built as the plugin builds it, unless a flag says
     // otherwise.
     let parameters = std::mem::take(&mut app.plugin);
-    let traffic = TrafficSettings {
-        rollout: job.rollout,
-        mover,
-        stable: None,
-    };
-    let request = BuildRequest { options, traffic }.or_plugin(&parameters)?;
+    let request = request.or_plugin(&parameters)?;
     job.rollout = request.traffic.rollout.clone();
     let options = &request.options;
     let built = job.only(terminal, |app, run| {

@@ -20,11 +20,6 @@ fn written(rollout: &Object) -> Option<String> {
     }
 }
 
-/// Whether a Rollout has a hold in its annotation, be it valid or not.
-pub fn has_hold(rollout: &Object) -> bool {
-    written(rollout).is_some()
-}
-
 /// The hold in a Rollout's annotation.
 pub fn committed(rollout: &Rollout) -> Result<Option<ResolvedHold>> {
     let Some(text) = written(&rollout.object) else {

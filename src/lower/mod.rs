@@ -11,7 +11,7 @@ mod tests;
 
 use std::collections::HashMap;
 
-pub use annotations::{committed, has_hold, held_at, rests_at};
+pub use annotations::{committed, held_at, rests_at};
 pub use hold::{rollout as held, steps_kept};
 pub use next::{can_hold, holdable_frames, next_hold, takes_hold, try_hold};
 pub use options::BuildOptions;
@@ -19,16 +19,15 @@ pub use point::{Hold, Point};
 
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
-    model::{Failure, Kind, Object, Problem, Result, annotation},
+    model::{Failure, Object, Problem, Result, annotation},
     router::{Cluster, table},
 };
 
 /// Whether the plugin, or an annotation that only `build` follows, shows that the cluster gets
 /// what `build` prints.
 pub fn is_deployed_by_build(forecast: &Forecast) -> bool {
-    let asks_for_build = |rollout| has_hold(rollout) || annotation::asks_for_split(rollout);
-    forecast.assumptions.is_deployed_by_plugin
-        || forecast.app.all(&Kind::ROLLOUT).any(asks_for_build)
+    let objects = &forecast.app.objects;
+    forecast.assumptions.is_deployed_by_plugin || objects.iter().any(annotation::asks_for_build)
 }
 
 /// The problems of the Rollouts that are to be held and have no plan.

@@ -1,7 +1,7 @@
 //! Which Rollouts are to be held, and where: by a flag, a plugin parameter or an annotation.
 
 use super::{
-    committed, has_hold, held_at,
+    committed, held_at,
     point::{Hold, ResolvedHold, nothing_to_hold},
 };
 use crate::{
@@ -74,7 +74,7 @@ impl BuildOptions {
     fn is_for(&self, rollout: &Object, assumptions: &Assumptions) -> bool {
         self.hold_for(rollout, assumptions).is_some()
             || assumptions.mover(rollout) == TrafficMover::Git
-            || has_hold(rollout)
+            || annotation::has_hold(rollout)
     }
 
     /// The hold that is `given`, or else the annotation's. None if the Rollout stays as it is.

@@ -1,6 +1,6 @@
 //! The annotations of rollcast's own. Users store them, so none ever changes its meaning.
 
-use super::Object;
+use super::{Kind, Object};
 
 pub const PREFIX: &str = "rollcast/";
 
@@ -35,4 +35,17 @@ pub fn entries(value: &str) -> impl Iterator<Item = &str> {
 
 pub fn asks_for_split(rollout: &Object) -> bool {
     rollout.annotation(SPLIT_INGRESS) == Some("true")
+}
+
+/// Whether a Rollout has a hold in its annotation, be it valid or not.
+pub fn has_hold(rollout: &Object) -> bool {
+    !rollout.annotations()[STEP].is_null()
+}
+
+/// Whether it has an annotation that means nothing unless `build` deploys it.
+pub fn asks_for_build(object: &Object) -> bool {
+    match object.key.kind == Kind::ROLLOUT {
+        true => has_hold(object) || asks_for_split(object),
+        false => object.annotation(NODES_LABELLED).is_some(),
+    }
 }

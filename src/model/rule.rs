@@ -423,7 +423,7 @@ rules! {
         "A `rollcast/*` annotation is unknown, or its value cannot be used."
         "Write it as the finding says.";
     BuildRefuses "build-refuses" Error Reported
-        "A hold, `rollcast/split-ingress` or the plugin shows that `build` deploys the app, and `build` refuses it, so every sync fails. `check` takes the controller to move the traffic, unless the plugin's `traffic` says `git`."
+        "The plugin, or an annotation such as a hold, shows that `build` deploys the app, and `build` refuses it, so every sync fails. `check` takes the controller to move the traffic, unless the plugin's `traffic` says `git`."
         "Do as the finding says. For a hold, `plan` names the next one that `build` takes.";
     StaleHold "stale-hold" Warning Reported
         "The hold was written for another release, so `build` holds this one at `initial`."

@@ -298,3 +298,35 @@ fn the_list_of_apps_tells_of_a_parameter_that_cannot_be_read() {
     let sandbox = moved_by_git(&example("nginx"), &[("stable", "pang")]);
     sandbox.rollcast("apps").output().has("Broken shop");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_hold_is_tried_without_the_settings_that_the_plugin_never_reads() {
+    let case = project("fixtures/recordings/alb-abort-keep-canary/input");
+    let app = String::from_iter(
+        entries(case)
+            .iter()
+            .map(|file| format!("---\n{}", read(file))),
+    );
+    let app = app.set("Rollout", "/spec/replicas", Value::Null);
+    let hold = format!("full@{}", crate::build::release(&app));
+    let parameter = json!({"name": "rollcast", "parameters": [{"name": "step", "string": hold}]});
+    for sandbox in [
+        deployed(&app, &format!("plugin: {parameter}")),
+        deployed(
+            &app.annotate("Rollout", "rollcast/step", &hold),
+            "plugin: {name: rollcast}",
+        ),
+    ] {
+        sandbox.write("rollcast.yaml", "apps: [{argocd: argocd, replicas: 10}]");
+        sandbox
+            .rollcast("check")
+            .exits(1)
+            .stdout
+            .has("cannot be held at full");
+        sandbox
+            .rollcast("build")
+            .refusal()
+            .has("cannot be held at full");
+    }
+}

@@ -272,3 +272,22 @@ fn a_plan_from_a_start_has_the_selector_as_build_deploys_it() {
         .has(&format!("{}=true", text(&marker)))
         .lacks("zone notin");
 }
+
+#[test]
+fn labelled_nodes_show_that_build_deploys_the_app() {
+    let alb = "alb.ingress.kubernetes.io";
+    let app = example("alb")
+        .annotate("Ingress", &format!("{alb}/target-type"), "instance")
+        .annotate(
+            "Ingress",
+            &format!("{alb}/target-node-labels"),
+            "zone in (a,b)",
+        );
+    let is_refused = |app: &str| crate::check::rules_in(app, "").contains("build-refuses");
+    let stale = app.annotate(
+        "Ingress",
+        "rollcast/nodes-labelled",
+        "rollcast/nodes-00000000",
+    );
+    assert!(is_refused(&stale) && !is_refused(&app));
+}
