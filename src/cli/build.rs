@@ -54,8 +54,6 @@ pub fn run(args: Args, terminal: &Terminal) -> Outcome {
             mover: args.traffic,
             stable: None,
         },
-        version: args.input.controller,
-        replicas: args.input.replicas,
     };
     build(args.input.job(None)?, request, terminal)
 }

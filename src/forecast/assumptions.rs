@@ -13,8 +13,8 @@ pub struct Assumptions {
     pub replicas: Option<u32>,
     pub stable: Option<Side>,
     pub traffic: TrafficSettings,
-    /// Its Application names rollcast's plugin.
-    pub is_deployed_by_plugin: bool,
+    /// Set if its Application names rollcast's plugin: the controller that the plugin assumes.
+    pub plugin_controller: Option<Version>,
 }
 
 /// What the flags of `build`, or the plugin's parameters, say of the traffic.
@@ -38,6 +38,19 @@ pub enum TrafficMover {
 impl Assumptions {
     pub fn selects(&self, rollout: &Key) -> bool {
         rollout.is_picked_by(self.rollout.as_deref())
+    }
+
+    /// Those that the app is built under. The plugin has its parameters, and no `rollcast.yaml`.
+    pub fn of_build(&self) -> Assumptions {
+        match self.plugin_controller {
+            Some(version) => Assumptions {
+                version,
+                replicas: None,
+                stable: None,
+                ..self.clone()
+            },
+            None => self.clone(),
+        }
     }
 
     /// Who moves a Rollout's traffic once it is deployed. One that was built says so itself.

@@ -58,6 +58,7 @@ pub struct Forecast {
     canaries: Vec<CanaryRollout>,
     deployed: OnceLock<Arc<Deployed>>,
     network: OnceLock<network::Network>,
+    of_build: OnceLock<Option<Box<Forecast>>>,
 }
 
 /// A Rollout that has no frames, and why.
@@ -110,6 +111,7 @@ impl Forecast {
             before: None,
             deployed: OnceLock::new(),
             network: OnceLock::new(),
+            of_build: OnceLock::new(),
         }
     }
 
@@ -119,6 +121,16 @@ impl Forecast {
         self.rest
             .objects()
             .filter(|object| object.key.kind != Kind::SERVICE)
+    }
+
+    /// The same app as `build` sees it, which may assume less than a plan does.
+    pub fn of_build(&self) -> &Forecast {
+        let other = self.of_build.get_or_init(|| {
+            let assumptions = self.assumptions.of_build();
+            let differs = assumptions != self.assumptions;
+            differs.then(|| Forecast::new(self.app.clone(), assumptions).into())
+        });
+        other.as_deref().unwrap_or(self)
     }
 
     pub fn quirks(&self) -> Quirks {

@@ -27,17 +27,19 @@ use crate::{
 /// what `build` prints.
 pub fn is_deployed_by_build(forecast: &Forecast) -> bool {
     let objects = &forecast.app.objects;
-    forecast.assumptions.is_deployed_by_plugin || objects.iter().any(annotation::asks_for_build)
+    forecast.assumptions.plugin_controller.is_some()
+        || objects.iter().any(annotation::asks_for_build)
 }
 
 /// The problems of the Rollouts that are to be held and have no plan.
 pub fn unholdable(forecast: &Forecast) -> Vec<Problem> {
-    let refusal = BuildOptions::of_plugin().check(forecast).err();
+    let refusal = BuildOptions::of_plugin().check(forecast.of_build()).err();
     refusal.map_or(Vec::new(), |failure| failure.0)
 }
 
 /// Every object of the app, in the one state that is ordered.
 pub fn build(forecast: &Forecast, options: &BuildOptions) -> Result<Vec<Object>, Failure> {
+    let forecast = forecast.of_build();
     options.check(forecast)?;
     let mut routing = Cluster::default();
     let held = Failure::gather(forecast.plans.iter().map(|plan| {

@@ -22,6 +22,9 @@ pub fn try_hold(
     forecast: &Forecast,
 ) -> Result<Option<Object>, Failure> {
     let options = BuildOptions::of_plugin();
+    let forecast = forecast.of_build();
+    let plan = forecast.plan(plan.rollout.key());
+    let plan = plan.ok_or_else(|| Failure(super::unholdable(forecast)))?;
     super::rollout(plan, given, &options, forecast, &mut Cluster::default())
 }
 

@@ -35,7 +35,7 @@ pub(super) fn assumptions(config: &AppConfig, rollout: Option<String>) -> Assump
         rollout,
         replicas: config.replicas,
         stable: config.stable,
-        is_deployed_by_plugin: config.is_deployed_by_plugin,
+        plugin_controller: config.plugin_controller,
         // `Job::run` refuses the parameters that cannot be read, before anything is forecast.
         traffic: BuildRequest::of_plugin(&config.plugin)
             .unwrap_or_default()

@@ -4,7 +4,7 @@ use super::no_such_rollout;
 use crate::{
     forecast::{Assumptions, Forecast, TrafficMover, TrafficSettings},
     lower::{self, BuildOptions},
-    model::{App, Failure, Kind, Object, Problem, Result, Side, Version, annotation},
+    model::{App, Failure, Kind, Object, Problem, Result, Side, annotation},
     read::{argocd::plugin::Parameters, config::AppConfig},
     router::table,
 };
@@ -15,16 +15,13 @@ pub struct BuildRequest {
     pub options: BuildOptions,
     /// Its Rollout is the one that the options are for too.
     pub traffic: TrafficSettings,
-    /// The plugin reads no `rollcast.yaml`, so for an app that it deploys only these count.
-    pub version: Option<Version>,
-    pub replicas: Option<u32>,
 }
 
 impl BuildRequest {
     pub fn of_plugin(parameters: &Parameters) -> Result<BuildRequest> {
         let request = BuildRequest {
             options: BuildOptions::of_plugin(),
-            ..BuildRequest::default()
+            traffic: TrafficSettings::default(),
         };
         request.or_plugin(parameters)
     }
@@ -36,7 +33,6 @@ impl BuildRequest {
             options.hold = parameters.one("step")?;
             options.is_committed |= options.hold.is_some();
         }
-        self.version = self.version.or(parameters.one("controller")?);
         let traffic = &mut self.traffic;
         let mover = parameters.one("traffic")?;
         traffic.mover = traffic.mover.or(mover);
@@ -66,27 +62,12 @@ impl BuildRequest {
 
     /// The app as `build` sees it, where the request's Rollout is the one that is meant.
     pub fn forecast(&self, app: App, assumptions: &Assumptions) -> Forecast {
-        forecast(app, self.assumptions(assumptions))
-    }
-
-    fn assumptions(&self, of_plan: &Assumptions) -> Assumptions {
-        self.with_traffic(match of_plan.is_deployed_by_plugin {
-            true => Assumptions {
-                version: self.version.unwrap_or_default(),
-                replicas: self.replicas,
-                is_deployed_by_plugin: true,
-                ..Assumptions::default()
-            },
-            false => of_plan.clone(),
-        })
-    }
-
-    fn with_traffic(&self, assumptions: Assumptions) -> Assumptions {
-        Assumptions {
+        let meant = Assumptions {
             rollout: self.traffic.rollout.clone(),
             traffic: self.traffic.clone(),
-            ..assumptions
-        }
+            ..assumptions.of_build()
+        };
+        forecast(app, meant)
     }
 }
 
@@ -125,11 +106,7 @@ pub fn try_parameters(
     {
         return Err(no_such_rollout(wanted, rollouts()).into());
     }
-    // `check` tries a hold in the annotation, but only under the plan's own assumptions.
-    let is_untried = app.all(&Kind::ROLLOUT).any(annotation::has_hold)
-        && assumptions.is_deployed_by_plugin
-        && request.assumptions(assumptions) != request.with_traffic(assumptions.clone());
-    if request.options.hold.is_none() && !request.traffic.is_by_git() && !is_untried {
+    if request.options.hold.is_none() && !request.traffic.is_by_git() {
         return Ok(());
     }
     let forecast = request.forecast(app.clone(), assumptions);

@@ -24,8 +24,8 @@ pub struct AppConfig {
     pub place: Option<Place>,
     /// None for an app that the user named. Only such an app's failure fails the whole run.
     pub discovered: Option<Discovered>,
-    /// Its Application names rollcast's plugin.
-    pub is_deployed_by_plugin: bool,
+    /// Set if its Application names rollcast's plugin: the controller that the plugin assumes.
+    pub plugin_controller: Option<Version>,
     /// The parameters that it gives that plugin.
     pub plugin: Parameters,
     pub controller: Option<Version>,
@@ -130,7 +130,7 @@ impl AppConfig {
             place: _,
             discovered: _,
             scenarios: _,
-            is_deployed_by_plugin,
+            plugin_controller,
             plugin,
             controller,
             ignore,
@@ -142,7 +142,7 @@ impl AppConfig {
             application.map(Application::settings)
         };
         settings(self) == settings(other)
-            && *is_deployed_by_plugin == other.is_deployed_by_plugin
+            && *plugin_controller == other.plugin_controller
             && *plugin == other.plugin
             && *controller == other.controller
             && *ignore == other.ignore

@@ -330,3 +330,22 @@ fn a_hold_is_tried_without_the_settings_that_the_plugin_never_reads() {
             .has("cannot be held at full");
     }
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_hold_that_the_plugin_takes_is_not_refused_for_a_setting_that_it_never_reads() {
+    let app = example("nginx")
+        .canary("dynamicStableScale", json!(false))
+        .canary("minPodsPerReplicaSet", json!(12));
+    let hold = format!("promoted@{}", crate::build::release(&app));
+    let app = app.annotate("Rollout", "rollcast/step", &hold);
+    let sandbox = deployed(&app, "plugin: {name: rollcast}");
+    sandbox.write(
+        "rollcast.yaml",
+        "{controller: '1.8', apps: [{argocd: argocd}]}",
+    );
+    let check = |line| sandbox.rollcast(line).run().stdout;
+    check("check").has("rollout-stalls").lacks("build-refuses");
+    check("check --controller 1.8").has("build-refuses");
+    sandbox.rollcast("plan --base main").output();
+}

@@ -188,7 +188,7 @@ impl Parameters {
     /// Gives an app the assumptions that these parameters state.
     pub(super) fn assume_in(self, app: &mut AppConfig) -> Result<()> {
         app.controller = self.one("controller")?;
-        app.is_deployed_by_plugin = true;
+        app.plugin_controller = Some(app.controller.unwrap_or_default());
         app.plugin = self;
         Ok(())
     }
