@@ -173,9 +173,10 @@ fn skipped<'a>(side: &'a Side, from: Option<FrameName>, to: FrameName) -> Vec<&'
 
 /// Whether the background analysis runs while the Rollout is held at a frame.
 fn is_watched(side: &Side, frame: FrameName) -> bool {
-    let built = lower::held(side.plan, Point::Frame(frame), side.forecast);
-    let built = built.and_then(|built| Rollout::read(&built, side.app(), None));
-    built.is_ok_and(|built| {
+    let hold = Hold::of_release(Point::Frame(frame), side.rollout);
+    let built = lower::try_hold(side.plan, Some(&hold), side.forecast).unwrap_or_default();
+    let built = built.and_then(|built| Rollout::read(&built, side.app(), None).ok());
+    built.is_some_and(|built| {
         let start = built.canary().and_then(Canary::background_start);
         matches!(start, Some(FrameName::Step(_)))
     })

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Forecast, RolloutPlan, network::Network};
 use crate::{
+    model::FrameName,
     router::{Installed, Planned, table},
     traffic::{Deployed, Owners},
 };
@@ -20,8 +21,19 @@ impl RolloutPlan {
             rollout,
             controller: &self.controller,
             keys: &self.keys,
+            old_pods_last: Box::new(|| self.old_pods_last()),
             has_unseen_mesh: self.unrendered().any(is_unseen_mesh),
         })
+    }
+
+    fn old_pods_last(&self) -> Option<u64> {
+        if let Some(commits) = &self.commits {
+            return commits.old_pods_last();
+        }
+        let mut moments = self.promote.iter();
+        let full = moments.find(|moment| moment.name == FrameName::Full)?;
+        let promoted = self.controller.just_promoted(&full.state)?;
+        self.controller.old_pods_last(&promoted)
     }
 }
 

@@ -99,8 +99,10 @@ impl RolloutPlan {
             promote_traffic: Vec::new(),
         };
         let side = assumptions.stable_side(plan.rollout.key());
-        // One that was built has no router, and runs as it is.
-        if plan.mover == TrafficMover::Git && plan.controller.has_router() {
+        // One that was built has no router, and runs as it is. Git deploys what the controller would
+        // write, and so a jam leaves it nothing to commit.
+        let can_commit = plan.controller.has_router() && plan.controller.jam().is_none();
+        if plan.mover == TrafficMover::Git && can_commit {
             let commits = by_git::commits(&plan, app, quirks, side)?;
             let (commits, moments) = Commits::run(&plan.controller, commits, side);
             (plan.commits, plan.promote) = (Some(commits), moments);

@@ -53,7 +53,6 @@ pub fn rollout(plan: &RolloutPlan, point: Point, forecast: &Forecast) -> Result<
     Ok(object)
 }
 
-/// The indices of the Rollout's own steps that the hold at a frame still runs.
 pub fn steps_kept(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> Vec<usize> {
     let moment = plan.promote.iter().find(|moment| moment.name == frame);
     let steps = moment

@@ -1,6 +1,6 @@
 //! The holds that rollcast may advise: only those that `build` takes.
 
-use super::{BuildOptions, Hold, Point, git, point::is_holdable};
+use super::{BuildOptions, Hold, Point, git, hold, point::is_holdable};
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
     model::{Failure, FrameName, Object},
@@ -22,10 +22,28 @@ pub fn try_hold(
     forecast: &Forecast,
 ) -> Result<Option<Object>, Failure> {
     let options = BuildOptions::of_plugin();
+    let (plan, forecast) = of_build(plan, forecast)?;
+    super::rollout(plan, given, &options, forecast, &mut Cluster::default())
+}
+
+fn of_build<'a>(
+    plan: &RolloutPlan,
+    forecast: &'a Forecast,
+) -> Result<(&'a RolloutPlan, &'a Forecast), Failure> {
     let forecast = forecast.of_build();
     let plan = forecast.plan(plan.rollout.key());
     let plan = plan.ok_or_else(|| Failure(super::unholdable(forecast)))?;
-    super::rollout(plan, given, &options, forecast, &mut Cluster::default())
+    Ok((plan, forecast))
+}
+
+/// The indices of the Rollout's own steps that the hold at a frame still runs.
+pub fn steps_kept(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> Vec<usize> {
+    match of_build(plan, forecast) {
+        Ok((plan, forecast)) if plan.mover == TrafficMover::Controller => {
+            hold::steps_kept(plan, frame, forecast)
+        }
+        _ => Vec::new(),
+    }
 }
 
 pub fn can_hold(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> bool {

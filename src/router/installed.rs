@@ -23,6 +23,8 @@ pub struct Planned<'a> {
     pub controller: &'a Controller,
     /// The objects that its routers create or edit.
     pub keys: &'a [Key],
+    /// For how many seconds the old pods outlive its promotion. Few checks ask, and it takes a run.
+    pub old_pods_last: Box<dyn Fn() -> Option<u64> + 'a>,
     /// One of its routers is a mesh that is not rendered, so no request shows its weights.
     pub has_unseen_mesh: bool,
 }

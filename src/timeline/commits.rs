@@ -79,6 +79,18 @@ impl Commits {
         moments
     }
 
+    /// For how many seconds the old pods outlive the promotion, which the commit of `full` brings.
+    pub fn old_pods_last(&self) -> Option<u64> {
+        let [.., (_, before), (full, _), _] = &self.rests[..] else {
+            return None;
+        };
+        let controller = (full.frame == FrameName::Full).then_some(&full.controller)?;
+        let mut state = before.clone();
+        state.steps_changed = true;
+        let promoted = controller.just_promoted(&state)?;
+        controller.old_pods_last(&promoted)
+    }
+
     /// A moment of a commit's controller, with the Services and steps of the source, and Git's weight.
     fn shown(&self, source: &Controller, commit: &Commit, mut moment: Moment) -> Moment {
         let state = &mut moment.state;

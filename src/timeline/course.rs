@@ -182,15 +182,6 @@ impl Controller {
         Some(run.state).filter(State::is_promoted)
     }
 
-    /// `just_promoted`, for an update of a Rollout at rest.
-    pub fn promoted_from_rest(&self) -> Option<State> {
-        let moments = self.promote(&self.install(Side::default()).state);
-        let full = moments
-            .iter()
-            .find(|moment| moment.name == FrameName::Full)?;
-        self.just_promoted(&full.state)
-    }
-
     /// For how many seconds all the old pods outlive a state that was `just_promoted`. None if they
     /// stay for good.
     pub fn old_pods_last(&self, promoted: &State) -> Option<u64> {

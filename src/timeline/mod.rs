@@ -145,6 +145,16 @@ impl Controller {
         !self.routers.is_empty()
     }
 
+    /// Why no write to one of the routers can succeed.
+    pub fn jam(&self) -> Option<&Problem> {
+        self.routers
+            .iter()
+            .find_map(|wiring| match &wiring.writable {
+                Writable::Never(problem) => Some(problem),
+                _ => None,
+            })
+    }
+
     /// Whether the weights of some router point at these.
     pub fn has_targets(&self, targets: Targets) -> bool {
         self.routers.iter().any(|wiring| wiring.targets == targets)

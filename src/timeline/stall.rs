@@ -1,6 +1,6 @@
 //! Why a run can go no further.
 
-use super::{Controller, Revision, State, Writable, canary::CanaryPass};
+use super::{Controller, Revision, State, canary::CanaryPass};
 use crate::model::{Place, Strategy};
 
 #[derive(Clone, Debug)]
@@ -39,10 +39,8 @@ impl Controller {
     }
 
     pub(super) fn diagnose(&self, state: &State) -> Stall {
-        for wiring in &self.routers {
-            if let Writable::Never(problem) = &wiring.writable {
-                return Stall::told_elsewhere(problem.message.clone());
-            }
+        if let Some(problem) = self.jam() {
+            return Stall::told_elsewhere(problem.message.clone());
         }
         if state.paused {
             let reason = match self.rollout.strategy {

@@ -349,3 +349,54 @@ fn a_hold_that_the_plugin_takes_is_not_refused_for_a_setting_that_it_never_reads
     check("check --controller 1.8").has("build-refuses");
     sandbox.rollcast("plan --base main").output();
 }
+
+#[test]
+#[ignore = "needs git"]
+fn the_steps_that_a_hold_keeps_are_those_that_the_plugin_keeps() {
+    let threshold = json!({"type": "Pods", "value": 3});
+    let analysis = json!({"analysis": {"templates": [{"templateName": "error-rate"}]}});
+    let steps = json!([{"setWeight": 30}, analysis, {"setWeight": 60}, {"pause": {}}]);
+    let app = example("nginx")
+        .canary("dynamicStableScale", json!(false))
+        .canary("replicaProgressThreshold", threshold)
+        .canary("steps", steps);
+    let hold = format!("step-0@{}", crate::build::release(&app));
+    let sandbox = deployed(
+        &app.annotate("Rollout", "rollcast/step", &hold),
+        "plugin: {name: rollcast}",
+    );
+    sandbox.edit("shop/app.yaml", "step-0@", "step-3@");
+    let found = sandbox.rollcast("check --base main --replicas 4").output();
+    found.lacks("hold-skips-gates");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn stickiness_is_judged_by_the_promotion_that_git_brings() {
+    let steps = json!([{"setCanaryScale": {"replicas": 1}}, {"setWeight": 100}]);
+    let sticky = json!({"enabled": true, "durationSeconds": 3600});
+    let app = example("alb")
+        .canary(
+            "replicaProgressThreshold",
+            json!({"type": "Pods", "value": 4}),
+        )
+        .canary("trafficRouting/alb/stickinessConfig", sticky)
+        .canary("scaleDownDelaySeconds", json!(45))
+        .canary("steps", steps);
+    let found = moved_by_git(&app, &[]).rollcast("check").output();
+    found.has("for 3600s, and its pods go after 45s");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_router_that_jams_leaves_git_no_frames_either() {
+    let app = example("nginx")
+        .canary("dynamicStableScale", json!(false))
+        .canary("steps", json!([{"setWeight": 20}]))
+        .edit(
+            "\"rules\": [",
+            "\"rules\": [{\"host\": \"bare.example.com\"},",
+        );
+    let plan = moved_by_git(&app, &[]).rollcast("plan").output();
+    plan.has("router-jams").has("stalled").lacks("promoted");
+}

@@ -241,10 +241,7 @@ fn stickiness(plan: &Planned, config: &AlbConfig) -> Option<Problem> {
     let rollout = plan.rollout;
     let controller = plan.controller;
     let seconds = u64::try_from(config.stickiness()?).ok()?;
-    let promoted = controller.promoted_from_rest()?;
-    let delay = controller
-        .old_pods_last(&promoted)
-        .filter(|delay| *delay < seconds)?;
+    let delay = (plan.old_pods_last)().filter(|delay| *delay < seconds)?;
     let message = format!(
         "clients stick to the old target group for {seconds}s, and its pods go after {delay}s"
     );
