@@ -71,7 +71,7 @@ impl CheckedApp {
 
     /// With the findings of a change, which no forecast shows alone.
     pub fn with(
-        of_change: Vec<Finding>,
+        mut of_change: Vec<Finding>,
         forecast: impl Into<Arc<Forecast>>,
         depth: Depth,
         ignored: &[Rule],
@@ -86,6 +86,11 @@ impl CheckedApp {
             "a check that `Depth::Errors` skips has found what `build` must tell"
         );
         findings.retain(|finding| !(forecast.is_dump && finding.rule.is_about_git()));
+        of_change.retain(|new| {
+            let is_same =
+                |one: &Finding| one.rule == new.rule && one.problem.message == new.problem.message;
+            !findings.iter().any(is_same)
+        });
         findings.extend(of_change);
         give_to_owners(&mut findings, &forecast);
         let blockers = findings

@@ -7,7 +7,7 @@ use crate::{
     change::{AppChange, HoldInForce},
     check::{CheckedApp, Depth},
     forecast::{Assumptions, Forecast, RolloutPlan, is_dumped},
-    model::{App, BuildEffect, Failure, Key, Kind, Problem, Result, Scenario, Severity},
+    model::{App, BuildEffect, Failure, Finding, Key, Kind, Problem, Result, Scenario, Severity},
     output::{Paint, diagnostic},
     read::config::AppConfig,
 };
@@ -19,6 +19,8 @@ pub struct AppRun<'a> {
     /// The app in the base or the dump that it is synced onto, and what the sync does.
     pub(super) before: Option<Arc<Forecast>>,
     pub(super) change: AppChange,
+    /// Why `build` refuses the source, if the forecast is of what it would print.
+    pub(super) refusals: Vec<Finding>,
     /// It is built into the same objects as in the base, and so a plan only counts it. `check` still
     /// looks, as the text alone can have a finding, such as a key given twice.
     pub(super) is_unchanged: bool,
@@ -51,6 +53,7 @@ impl<'a> AppRun<'a> {
             start: None,
             before: None,
             change: AppChange::default(),
+            refusals: Vec::new(),
             is_unchanged: false,
             holds: HashMap::new(),
             paint,
@@ -86,7 +89,7 @@ impl<'a> AppRun<'a> {
         for finding in checked.findings.iter().filter(|finding| {
             finding.severity() == Severity::Error || also == Some(finding.rule.info().effect)
         }) {
-            let finding = crate::check::Finding {
+            let finding = Finding {
                 problem: self.about(finding.problem.clone()),
                 ..finding.clone()
             };

@@ -108,7 +108,7 @@ impl<'a> AppRun<'a> {
     }
 
     pub(super) fn findings_of_change(&self) -> Vec<Finding> {
-        self.change.findings()
+        [self.change.findings(), self.refusals.clone()].concat()
     }
 
     /// The app's forecast from the job's start, if it has one.
@@ -141,7 +141,13 @@ impl<'a> AppRun<'a> {
             // At rest, a base whose hold cannot be built differs only in its steps.
             built = deployed::built(before).unwrap_or_default();
         }
-        let after = deployed::built(&after)?.unwrap_or(after);
+        let after = match deployed::built(&after)? {
+            Some(built) => {
+                self.refusals = deployed::refusals(&after, &self.config.ignore)?;
+                built
+            }
+            None => after,
+        };
         Ok(after.start_from(built.map_or_else(|| before.clone(), Arc::new)))
     }
 

@@ -400,3 +400,21 @@ fn a_router_that_jams_leaves_git_no_frames_either() {
     let plan = moved_by_git(&app, &[]).rollcast("plan").output();
     plan.has("router-jams").has("stalled").lacks("promoted");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_check_from_a_dump_keeps_the_error_for_which_build_refuses_the_source() {
+    let sticky = json!({"enabled": true, "durationSeconds": 0});
+    let app = example("alb")
+        .canary("trafficRouting/alb/stickinessConfig", sticky)
+        .canary("steps", json!([{"setWeight": 20}]));
+    let sandbox = moved_by_git(&app, &[]);
+    sandbox.write(
+        "live.txt",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: shop}}",
+    );
+    let found = sandbox
+        .rollcast("check --app shop --live live.txt")
+        .exits(1);
+    found.stdout.has("router-jams");
+}
