@@ -215,7 +215,10 @@ impl Controller {
         let rounds = self.after(&state, Event::Sync, |_| false);
         let skips_steps = match self.rollout.strategy {
             // One with no steps runs through at once too, so only the controller's reason can tell.
-            Strategy::Canary(_) => self.skips_steps(&state) && !state.paused,
+            // A pause keeps only another revision from becoming stable.
+            Strategy::Canary(_) => {
+                self.skips_steps(&state) && !(state.paused && state.outgoing().is_some())
+            }
             Strategy::BlueGreen(_) => rounds.last().is_some_and(|rest| rest.state.is_active()),
         };
         let update = match from.has_never_run() {
