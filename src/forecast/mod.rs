@@ -158,9 +158,11 @@ impl Forecast {
                 .selected()
                 .flat_map(|plan| &plan.keys)
                 .filter_map(|key| self.rest.get(key));
-            let sources = rendered
-                .map(|object| &object.origin)
-                .chain(self.selected().map(|plan| &plan.rollout.object.origin));
+            let sources = rendered.map(|object| &object.origin).chain(
+                self.selected()
+                    .flat_map(|plan| self.sources_of_pods(plan))
+                    .map(|object| &object.origin),
+            );
             let sources: HashSet<_> = sources.map(Arc::as_ptr).collect();
             let is_source = |key| {
                 self.app

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::{Forecast, RolloutPlan};
-use crate::model::{ConfigRef, Key, Kind, Rollout, analysis::sites};
+use crate::model::{ConfigRef, Key, Kind, Object, Rollout, SizedBy, analysis::sites};
 
 impl Forecast {
     pub fn objects_of(&self, plan: &RolloutPlan) -> BTreeSet<Key> {
         let rollout = &plan.rollout;
         let mut keys = self.objects_around(plan);
-        keys.insert(rollout.key().clone());
+        keys.extend(self.sources_of_pods(plan).map(|object| object.key.clone()));
         keys.extend(Rollout::workload_of(&rollout.object));
         let references = ConfigRef::all(rollout.template());
         let sources = references.iter();
@@ -19,6 +19,19 @@ impl Forecast {
         let templates = sites.iter().flat_map(|site| &site.run.templates);
         keys.extend(templates.map(|template| template.object.key.clone()));
         keys
+    }
+
+    /// The objects that say which pods its frames have, and how many.
+    pub(super) fn sources_of_pods<'a>(
+        &'a self,
+        plan: &'a RolloutPlan,
+    ) -> impl Iterator<Item = &'a Object> {
+        let rollout = &plan.rollout;
+        let autoscaler = self.app.autoscaler(rollout.key());
+        let sizing = autoscaler.filter(|_| rollout.sized_by == SizedBy::Default);
+        let own = [&rollout.object, rollout.template_owner()];
+        own.into_iter()
+            .chain(sizing.map(|autoscaler| &autoscaler.object))
     }
 
     /// Its Services, routing objects and autoscaler.
