@@ -15,8 +15,7 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, deployed: &Deployed, repor
     let rollout = planned.rollout;
     let has_router = plan.controller.has_router();
     let has_weights = rollout.steps().iter().any(|step| step.set_weight.is_some());
-    // With `trafficRouting: {}`, something else moves the traffic.
-    let follows_pods = rollout.canary.traffic_routing.is_none() && has_weights;
+    let follows_pods = plan.traffic_follows_pods() && has_weights;
     if !has_router && !follows_pods {
         return;
     }

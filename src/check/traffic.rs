@@ -117,8 +117,7 @@ fn unreachable_weight(forecast: &Forecast, plan: &RolloutPlan, frame: &Frame) ->
         return None;
     };
     let rollout = plan.canary()?;
-    if rollout.canary.traffic_routing.is_some() || forecast.app.autoscaler(rollout.key()).is_some()
-    {
+    if !plan.traffic_follows_pods() || forecast.app.autoscaler(rollout.key()).is_some() {
         return None;
     }
     let weight = rollout.steps()[index]

@@ -82,6 +82,13 @@ impl RolloutPlan {
             || steps.any(|step| step.experiment.is_some())
     }
 
+    /// Whether nothing but the pods can divide a canary's traffic. With `trafficRouting: {}`,
+    /// something that rollcast does not see may move it.
+    pub fn traffic_follows_pods(&self) -> bool {
+        let canary = self.rollout.canary();
+        canary.is_some_and(|canary| canary.traffic_routing.is_none())
+    }
+
     /// With no router, the controller still ties this Service to the stable pods.
     pub fn pinned_service(&self) -> Option<&str> {
         let stable = self.rollout.service(ServiceRole::Stable);

@@ -25,7 +25,8 @@ pub struct Destination {
 }
 
 impl State {
-    /// Where the traffic goes with no router. A canary has no active Service, so it reaches any pod.
+    /// Where the traffic goes with no router. A canary has no active Service, so it reaches any pod:
+    /// only a rule can show that users come in by its stable Service.
     pub fn unrouted(&self) -> Selects {
         self.selects(ServiceRole::Active)
     }

@@ -60,7 +60,12 @@ fn replicas(forecast: &Forecast, rollout: &Rollout) -> Option<String> {
 }
 
 fn traffic(forecast: &Forecast, plan: &RolloutPlan) -> Option<&'static str> {
+    let is_routed_elsewhere =
+        plan.canary().is_some() && plan.routers.is_empty() && !plan.traffic_follows_pods();
     match forecast.measured(plan) {
+        _ if is_routed_elsewhere && plan.mover == TrafficMover::Controller => {
+            Some("nothing outside the app moves the traffic, though `trafficRouting` is empty")
+        }
         Some(_) if plan.mover == TrafficMover::Controller => None,
         Some(_) if plan.rollout.is_built() => Some("Git moves the traffic"),
         Some(_) => Some("Git moves the traffic, and each frame is committed in turn"),

@@ -251,3 +251,30 @@ fn a_deployment_keeps_its_size_when_its_autoscaler_moves_to_the_rollout() {
     let after = stream([&deployment, &rollout, &moved]);
     summary(&before, &after).has("the 5 pods of Deployment/a keep running beside it");
 }
+
+#[test]
+fn a_pause_does_not_make_a_restart_of_a_rollout_at_rest() {
+    let before = example("nginx");
+    let after =
+        before
+            .canary("steps/0/setWeight", json!(15))
+            .set("Rollout", "/spec/paused", json!(true));
+    assert_eq!(change(&before, &after)["update"], "none");
+}
+
+#[test]
+fn no_plan_is_made_from_one_of_two_copies_of_a_workload() {
+    let app = fixture("first-install/after");
+    let twice = stream([named(&documents(&app), "Deployment/kiln")]);
+    let plan = rollcast("plan -").stdin(app + &twice);
+    plan.refusal().has("Deployment/kiln");
+}
+
+#[test]
+fn empty_traffic_routing_is_named_among_the_assumptions() {
+    let app = example("nginx")
+        .canary("dynamicStableScale", Value::Null)
+        .canary("trafficRouting", json!({}));
+    let plan = rollcast("plan - --format json").stdin(app).output();
+    plan.has("nothing outside the app moves the traffic");
+}
