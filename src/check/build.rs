@@ -1,6 +1,6 @@
 //! What `build` refuses of an app that it deploys, and a hold that it does not follow.
 
-use super::{Finding, Reporter};
+use super::{Depth, Finding, Reporter};
 use crate::{
     forecast::{Forecast, RolloutPlan},
     lower,
@@ -25,10 +25,21 @@ pub fn check_hold(rollout: &Rollout, forecast: &Forecast, report: &mut Reporter)
     );
 }
 
+/// The findings for which `build` refuses an app.
+pub fn refusals(forecast: &Forecast) -> Vec<Finding> {
+    let mut findings = super::run(forecast.of_build(), Depth::Errors).findings;
+    findings.retain(|one| one.rule.info().effect.stops_build() || one.rule == Rule::BuildRefuses);
+    findings
+}
+
 /// A note or a warning that stops `build` fails every sync, where `build` deploys the app.
 pub fn check_blockers(forecast: &Forecast, report: &mut Report) {
     if !lower::is_deployed_by_build(forecast) {
         return;
+    }
+    // This report does not show what `build` finds under other assumptions.
+    if !std::ptr::eq(forecast.of_build(), forecast) {
+        return super::add_unknown(&mut report.findings, refusals(forecast));
     }
     let unholdable = lower::unholdable(forecast);
     let stops_build = |one: &Finding| {

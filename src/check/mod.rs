@@ -24,6 +24,7 @@ mod steps;
 mod sync;
 mod traffic;
 
+pub use build::refusals;
 pub use ignore::ignored_by;
 
 use std::{
@@ -71,7 +72,7 @@ impl CheckedApp {
 
     /// With the findings of a change, which no forecast shows alone.
     pub fn with(
-        mut of_change: Vec<Finding>,
+        of_change: Vec<Finding>,
         forecast: impl Into<Arc<Forecast>>,
         depth: Depth,
         ignored: &[Rule],
@@ -86,12 +87,7 @@ impl CheckedApp {
             "a check that `Depth::Errors` skips has found what `build` must tell"
         );
         findings.retain(|finding| !(forecast.is_dump && finding.rule.is_about_git()));
-        of_change.retain(|new| {
-            let is_same =
-                |one: &Finding| one.rule == new.rule && one.problem.message == new.problem.message;
-            !findings.iter().any(is_same)
-        });
-        findings.extend(of_change);
+        add_unknown(&mut findings, of_change);
         give_to_owners(&mut findings, &forecast);
         let blockers = findings
             .iter()
@@ -128,6 +124,16 @@ impl CheckedApp {
             .flatten()
             .map(|&index| &self.findings[index])
     }
+}
+
+/// Adds those findings of another look at the app that say something new.
+fn add_unknown(findings: &mut Vec<Finding>, mut more: Vec<Finding>) {
+    more.retain(|new| {
+        let is_same =
+            |one: &Finding| one.rule == new.rule && one.problem.message == new.problem.message;
+        !findings.iter().any(is_same)
+    });
+    findings.extend(more);
 }
 
 /// A finding that names no Rollout bears on those whose object it stands in.

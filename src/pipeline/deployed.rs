@@ -2,10 +2,9 @@
 
 use super::no_such_rollout;
 use crate::{
-    check::{CheckedApp, Depth},
     forecast::{Assumptions, Forecast, TrafficMover, TrafficSettings},
     lower::{self, BuildOptions},
-    model::{App, Failure, Finding, Kind, Object, Problem, Result, Rule, Side, annotation},
+    model::{App, Failure, Kind, Object, Problem, Result, Side, annotation},
     read::{argocd::plugin::Parameters, config::AppConfig},
     router::table,
 };
@@ -136,12 +135,4 @@ pub fn built(forecast: &Forecast) -> Result<Option<Forecast>, Failure> {
     let mut app = App::new(source.name.clone(), objects, source.flaws.clone());
     app.application = source.application.clone();
     Ok(Some(Forecast::new(app, forecast.assumptions.clone())))
-}
-
-/// The findings for which `build` refuses a source. What it would print may no longer show them.
-pub fn refusals(forecast: &Forecast, ignored: &[Rule]) -> Result<Vec<Finding>, Failure> {
-    let source = Forecast::new(forecast.app.clone(), forecast.assumptions.of_build());
-    let mut findings = CheckedApp::new(source, Depth::Errors, ignored)?.findings;
-    findings.retain(|one| one.rule.info().effect.stops_build() || one.rule == Rule::BuildRefuses);
-    Ok(findings)
 }

@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use super::{AppRun, Base, app_run, brought, deployed};
 use crate::{
     change::{self, AppChange, HoldInForce},
+    check,
     forecast::{self, Assumptions, Forecast, TrafficSettings},
     model::{App, AppName, Failure, Finding, Key, Kind, Object, Problem, Result, Rule, words},
     read::config::AppConfig,
@@ -143,7 +144,7 @@ impl<'a> AppRun<'a> {
         }
         let after = match deployed::built(&after)? {
             Some(built) => {
-                self.refusals = deployed::refusals(&after, &self.config.ignore)?;
+                self.refusals = check::refusals(&after);
                 built
             }
             None => after,

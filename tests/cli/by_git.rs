@@ -418,3 +418,22 @@ fn a_check_from_a_dump_keeps_the_error_for_which_build_refuses_the_source() {
         .exits(1);
     found.stdout.has("router-jams");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn an_error_that_only_the_plugins_own_assumptions_bring_fails_the_check() {
+    let steps = json!([{"setCanaryScale": {"replicas": 2}}, {"setWeight": 10}, {"pause": {}}]);
+    let app = example("gateway")
+        .canary("dynamicStableScale", json!(true))
+        .canary("steps", steps)
+        .set("Rollout", "/spec/replicas", Value::Null);
+    let plugin = "plugin: {name: rollcast, parameters: [{name: controller, string: '1.8'}]}";
+    let sandbox = deployed(&app, plugin);
+    sandbox.write("rollcast.yaml", "apps: [{argocd: argocd, replicas: 10}]");
+    sandbox.rollcast("build").refusal().has("the weight -100");
+    sandbox
+        .rollcast("check")
+        .exits(1)
+        .stdout
+        .has("the weight -100");
+}
