@@ -251,7 +251,7 @@ impl Forecast {
             let measure = || match frames.last().filter(is_alike) {
                 Some(last) => last.traffic.clone(),
                 None => {
-                    let (forecast, plan) = self.side_at(plan, moment.name);
+                    let (forecast, plan) = self.routes_at(plan, moment.name);
                     forecast.traffic(plan, &moment.state, &objects)
                 }
             };

@@ -5,7 +5,7 @@ use super::{
     network::{Network, Pick},
 };
 use crate::{
-    model::{Key, Result, Rollout, template::HASH_LABEL},
+    model::{FrameName, Key, Result, Rollout, template::HASH_LABEL},
     router::Cluster,
     timeline::{Revision, RunningExperiment, Selects, State},
     traffic::{Answer, Destination, Fit, FrameView, Outcome, Request, Subset},
@@ -91,13 +91,23 @@ impl Forecast {
         frame: &Frame,
         request: &Request,
     ) -> Result<Option<Reply>> {
-        let ask = |(forecast, plan): (&Forecast, _)| {
-            let network = forecast.network();
-            network.reply(plan, &frame.moment.state, &frame.objects, request)
-        };
-        // A dump may have been made without its routing objects, and then Git's stand in.
-        let reply = ask(self.side_at(plan, frame.moment.name))?;
-        reply.map_or_else(|| ask((self, plan)), |reply| Ok(Some(reply)))
+        let (forecast, plan) = self.routes_at(plan, frame.moment.name);
+        let network = forecast.network();
+        network.reply(plan, &frame.moment.state, &frame.objects, request)
+    }
+
+    /// The side whose routes serve a frame. A dump may have been made without its routing objects,
+    /// and then Git's stand in.
+    pub(super) fn routes_at<'a>(
+        &'a self,
+        plan: &'a RolloutPlan,
+        frame: FrameName,
+    ) -> (&'a Forecast, &'a RolloutPlan) {
+        let (side, earlier) = self.side_at(plan, frame);
+        match side.is_dump && side.network().pick(earlier, "").is_none() {
+            true => (self, plan),
+            false => (side, earlier),
+        }
     }
 
     /// A request for each rule of a frame that has to do with the Rollout.

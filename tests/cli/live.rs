@@ -675,3 +675,31 @@ fn a_paused_rollback_is_not_said_to_skip_the_steps() {
     plan(&app).has("Skips the steps");
     plan(&app.set("Rollout", "/spec/paused", json!(true))).lacks("Skips the steps");
 }
+
+#[test]
+fn gits_routes_stand_in_at_now_if_the_dump_has_none() {
+    let mut dump = dumped("paused-pods");
+    dump.retain(|object| object["kind"] != "Ingress");
+    let rollout = dump
+        .iter_mut()
+        .find(|object| object["kind"] == "Rollout")
+        .unwrap();
+    rollout["spec"]["strategy"]["canary"]["stableService"] = "pinned".into();
+    let stable = rollout["status"]["stableRS"].clone();
+    let head = |kind, version| json!({"apiVersion": version, "kind": kind, "metadata": {"name": "pinned", "namespace": "default"}});
+    let mut service = head("Service", "v1");
+    service["spec"] = json!({"selector": {"app": "shop"}, "ports": [{"port": 80}]});
+    let mut ingress = head("Ingress", "networking.k8s.io/v1");
+    ingress["spec"] =
+        json!({"defaultBackend": {"service": {"name": "pinned", "port": {"number": 80}}}});
+    let app =
+        read("fixtures/live/paused-pods/commits/v3.yaml").canary("stableService", json!("pinned"));
+    let sandbox = Sandbox::with_app(&(app + &stream([&service, &ingress])));
+    service["spec"]["selector"]["rollouts-pod-template-hash"] = stable;
+    dump.push(service);
+    sandbox.write("live.yaml", stream(&dump));
+    let plan = sandbox
+        .rollcast("plan app.yaml --live live.yaml --format json")
+        .json();
+    assert_eq!(plan["rollouts"][0]["frames"][0]["share"], 0.0);
+}
