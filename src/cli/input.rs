@@ -236,12 +236,9 @@ impl Input {
         }
         replace(&mut app.controller, &self.controller);
         replace(&mut app.replicas, &self.replicas);
-        replace(&mut app.stable, &self.stable);
+        app.given_stable = self.stable;
         if let Some(own) = &mut app.plugin_controller {
             *own = self.controller.unwrap_or(*own);
-            if let Some(side) = self.stable {
-                app.plugin.set("stable", side.to_string());
-            }
         }
         replace(&mut app.description.namespace, &self.namespace);
         // The user's own files may be anywhere.

@@ -12,6 +12,8 @@ pub struct Assumptions {
     pub rollout: Option<String>,
     pub replicas: Option<u32>,
     pub stable: Option<Side>,
+    /// A flag's, which `build` follows too.
+    pub given_stable: Option<Side>,
     pub traffic: TrafficSettings,
     /// Set if its Application names rollcast's plugin: the controller that the plugin assumes.
     pub plugin_controller: Option<Version>,
@@ -62,12 +64,13 @@ impl Assumptions {
         }
     }
 
-    /// Which of pingPong's Services is stable before the update. What the plugin is told is what it
-    /// deploys, so that wins.
+    /// Which of pingPong's Services is stable before the update. A flag wins, and then what the
+    /// plugin is told, as it deploys that.
     pub(super) fn stable_side(&self, rollout: &Key) -> Side {
-        let assumed = self.stable.filter(|_| self.selects(rollout));
+        let [given, assumed] =
+            [self.given_stable, self.stable].map(|side| side.filter(|_| self.selects(rollout)));
         let deployed = self.traffic.stable.filter(|_| self.traffic.is_for(rollout));
-        deployed.or(assumed).unwrap_or_default()
+        given.or(deployed).or(assumed).unwrap_or_default()
     }
 }
 

@@ -37,6 +37,7 @@ pub(super) fn assumptions(config: &AppConfig, rollout: Option<String>) -> Assump
         rollout,
         replicas: config.replicas,
         stable: config.stable,
+        given_stable: config.given_stable,
         plugin_controller: config.plugin_controller,
         // `Job::run` refuses the parameters that cannot be read, before anything is forecast.
         traffic: BuildRequest::of_plugin(&config.plugin)

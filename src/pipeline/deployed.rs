@@ -43,15 +43,14 @@ impl BuildRequest {
         Ok(self)
     }
 
-    /// Refuses to be for another Rollout than the one that the parameters hold, which would go
-    /// free.
+    /// Refuses to be for another Rollout than the one that the parameters hold or whose
+    /// traffic they leave to Git, which would go free.
     pub fn keeps_hold(&self, parameters: &Parameters, app: &App) -> Result<()> {
-        let held = parameters
-            .one::<String>("step")?
-            .and(parameters.one::<String>("rollout")?);
-        let Some(held) = held else { return Ok(()) };
+        let own = BuildRequest::of_plugin(parameters)?;
+        let holds_one = own.options.hold.is_some() && own.traffic.rollout.is_some();
+        let is_held = |key| (holds_one || own.traffic.is_by_git()) && own.traffic.is_for(key);
         let mut rollouts = app.all(&Kind::ROLLOUT).map(|rollout| &rollout.key);
-        match rollouts.find(|key| key.is_picked_by(Some(&held)) && !self.traffic.is_for(key)) {
+        match rollouts.find(|key| is_held(key) && !self.traffic.is_for(key)) {
             Some(key) => Err(Problem::new(
                 format!("the plugin's parameters hold {key}, and --rollout names another"),
                 "drop --rollout, or name the app's folder to build it without the parameters",

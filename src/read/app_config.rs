@@ -33,6 +33,8 @@ pub struct AppConfig {
     pub ignore: Vec<Rule>,
     pub replicas: Option<u32>,
     pub stable: Option<Side>,
+    /// That of `--stable`.
+    pub given_stable: Option<Side>,
 }
 
 #[derive(Clone, Default)]
@@ -136,6 +138,7 @@ impl AppConfig {
             ignore,
             replicas,
             stable,
+            given_stable: _,
         } = self;
         let settings = |app: &AppConfig| {
             let application = app.application().map(|object| Application { object });

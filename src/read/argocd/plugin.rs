@@ -73,16 +73,6 @@ impl Parameters {
         self
     }
 
-    pub fn set(&mut self, name: &str, text: String) {
-        self.0.retain(|parameter| parameter.name != name);
-        self.0.push(Parameter {
-            name: name.into(),
-            string: Some(text),
-            array: None,
-            map: None,
-        });
-    }
-
     fn called(&self, name: &str) -> impl Iterator<Item = &Parameter> {
         self.0
             .iter()
