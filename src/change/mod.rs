@@ -199,6 +199,11 @@ impl<'a> Sides<'a> {
         }
         if do_objects_differ || !self.differs_only_in_pods() {
             effects.extend(requests::effects(self));
+        } else {
+            debug_assert!(
+                requests::effects(self).iter().all(|one| one.risk.is_none()),
+                "a request depends on more than `differs_only_in_pods` compares"
+            );
         }
         effects.extend(spec::effects(self));
         effects.extend(config::effects(self));
