@@ -181,8 +181,8 @@ impl<'a> Sides<'a> {
             let spec = side.rollout.object.value["spec"].entries();
             let others: Vec<_> = spec.filter(|(field, _)| *field != "template").collect();
             let ports: Vec<_> = side.rollout.container_ports().collect();
-            let labels = &side.rollout.template()["metadata"];
-            (others, labels, ports, &side.forecast.assumptions)
+            let metadata = &side.rollout.template()["metadata"];
+            (others, metadata, ports, &side.forecast.assumptions)
         });
         before == after
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Outcome, Terminal, build};
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    lower::{self, Hold, Point},
+    lower::{self, BuildOptions, Hold, Point},
     model::{Failure, Version, words},
     output,
     pipeline::{BuildRequest, Job},
@@ -47,9 +47,12 @@ struct Options {
 pub fn run(args: Args, terminal: &Terminal) -> Outcome {
     match args.command {
         Command::Generate(options) => {
-            let job = job(options)?;
-            let request = BuildRequest::of_plugin(&job.apps[0].plugin)?;
-            build::build(job, request, terminal)
+            // `build` adds the parameters.
+            let request = BuildRequest {
+                options: BuildOptions::of_plugin(),
+                ..BuildRequest::default()
+            };
+            build::build(job(options)?, request, terminal)
         }
         Command::Parameters(options) => Ok(announce(options, terminal).into()),
         Command::Plugin => Ok(include_str!("../../deploy/argocd/plugin.yaml")

@@ -143,9 +143,11 @@ impl Forecast {
     fn size_of_rollout(&self, plan: &RolloutPlan, before: &Forecast) -> Option<i64> {
         let object = &plan.rollout.object;
         let is_stated = !object.value.at("spec.replicas").is_null();
+        if is_stated && before.replicas_after_sync(object, &self.app).is_some() {
+            return None;
+        }
         let size = before.size_after_sync(object, &self.app);
         match before.plan(&object.key) {
-            _ if is_stated && before.replicas_after_sync(object, &self.app).is_some() => None,
             Some(was) if is_stated || was.start.is_some() => size,
             // At rest, the plan has the size to which an autoscaler brings it back.
             Some(_) if self.app.autoscaler(&object.key).is_some() => None,
