@@ -438,24 +438,25 @@ fn an_error_that_only_the_plugins_own_assumptions_bring_fails_the_check() {
         .has("the weight -100");
 }
 
-/// The ALB example, and a copy of it that is named `basket`.
-fn two_rollouts() -> String {
+/// The ALB example, and a copy of it that is named `basket`, whose traffic Git moves.
+fn two_rollouts() -> Sandbox {
     let app = example("alb").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
     let hold = |app: String| {
         let hold = format!("step-0@{}", crate::build::release(&app));
         app.annotate("Rollout", "rollcast/step", &hold)
     };
-    hold(app.replace("checkout", "basket")) + &hold(app)
+    let both = hold(app.replace("checkout", "basket")) + &hold(app);
+    let parameters = "[{name: traffic, string: git}, {name: rollout, string: basket}]";
+    deployed(
+        &both,
+        &format!("plugin: {{name: rollcast, parameters: {parameters}}}"),
+    )
 }
 
 #[test]
 #[ignore = "needs git"]
 fn the_flag_for_a_rollout_does_not_hand_gits_traffic_to_another() {
-    let parameters = "[{name: traffic, string: git}, {name: rollout, string: basket}]";
-    let sandbox = deployed(
-        &two_rollouts(),
-        &format!("plugin: {{name: rollcast, parameters: {parameters}}}"),
-    );
+    let sandbox = two_rollouts();
     sandbox.rollcast("build --rollout basket").output();
     sandbox
         .rollcast("build --rollout checkout")
@@ -466,11 +467,7 @@ fn the_flag_for_a_rollout_does_not_hand_gits_traffic_to_another() {
 #[test]
 #[ignore = "needs git"]
 fn the_flag_for_the_stable_side_is_for_the_selected_rollout_alone() {
-    let parameters = "[{name: traffic, string: git}, {name: rollout, string: basket}]";
-    let sandbox = deployed(
-        &two_rollouts(),
-        &format!("plugin: {{name: rollcast, parameters: {parameters}}}"),
-    );
+    let sandbox = two_rollouts();
     let url = "https://basket.example.com/";
     let route = |flags| {
         sandbox

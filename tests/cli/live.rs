@@ -106,6 +106,11 @@ fn plan_of(dump: &[Value], options: &str) -> Run {
     rollcast(&format!("plan --live - {options}")).stdin(stream(dump))
 }
 
+fn synced_onto(case: &str, app: &str) -> String {
+    let plan = rollcast(&format!("plan - --live {case}/live.yaml"));
+    plan.stdin(app).output()
+}
+
 fn names(plan: &Value) -> Vec<&str> {
     items(&plan["frames"])
         .iter()
@@ -654,11 +659,7 @@ fn a_cluster_template_of_a_dump_is_in_no_namespace() {
 fn a_sync_that_resizes_the_deployment_of_a_workload_ref_says_so() {
     let case = "fixtures/live/paused-workload-ref";
     let app = read(format!("{case}/commits/v2.yaml"));
-    let plan = |app: &str| {
-        rollcast(&format!("plan - --live {case}/live.yaml"))
-            .stdin(app)
-            .output()
-    };
+    let plan = |app: &str| synced_onto(case, app);
     plan(&app).lacks("its own pods");
     plan(&app.set("Deployment", "/spec/replicas", json!(7))).has("its own pods at once: 0 → 7");
 }
@@ -667,11 +668,7 @@ fn a_sync_that_resizes_the_deployment_of_a_workload_ref_says_so() {
 fn a_paused_rollback_is_not_said_to_skip_the_steps() {
     let case = "fixtures/live/rest-rollback-window";
     let app = read(format!("{case}/commits/v2.yaml"));
-    let plan = |app: &str| {
-        rollcast(&format!("plan - --live {case}/live.yaml"))
-            .stdin(app)
-            .output()
-    };
+    let plan = |app: &str| synced_onto(case, app);
     plan(&app).has("Skips the steps");
     plan(&app.set("Rollout", "/spec/paused", json!(true))).lacks("Skips the steps");
 }
