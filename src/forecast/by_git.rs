@@ -100,11 +100,11 @@ impl RolloutPlan {
     /// The stable and the canary Service that Git deploys. It cannot know when ping and pong would
     /// swap, so they keep their roles.
     pub fn fixed_services(&self, side: Side) -> Option<(&str, &str)> {
-        let side = self
-            .controller
-            .has_targets(Targets::PingPong)
-            .then_some(side);
-        Some(router::services(self.canary()?, side))
+        let targets = match self.controller.has_targets(Targets::PingPong) {
+            true => Targets::PingPong,
+            false => Targets::Services,
+        };
+        Some(router::services(self.canary()?, targets, side))
     }
 }
 

@@ -82,16 +82,6 @@ pub struct PingPong {
     pub pong_service: String,
 }
 
-impl PingPong {
-    pub fn service(&self, side: Side) -> &str {
-        if side == Side::Ping {
-            &self.ping_service
-        } else {
-            &self.pong_service
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Threshold {

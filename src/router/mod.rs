@@ -27,7 +27,7 @@ use setup::Setup;
 
 use crate::{
     model::{App, CanaryRollout, Failure, Key, Object, Place, Problem, ServiceRole, Side},
-    timeline::{Moment, Op, RunningExperiment, Wiring},
+    timeline::{Moment, Op, RunningExperiment, Targets, Wiring},
 };
 
 /// Why an object that a router has written would be refused.
@@ -109,15 +109,16 @@ impl OpenRouter {
     }
 }
 
-/// The stable and the canary Service, for a router that prefers pingPong's when there are such.
-pub fn services(rollout: &CanaryRollout, side: Option<Side>) -> (&str, &str) {
-    match rollout.canary.ping_pong.as_ref().zip(side) {
-        Some((sides, side)) => (sides.service(side), sides.service(side.other())),
-        None => (
-            &rollout.canary.stable_service,
-            &rollout.canary.canary_service,
-        ),
-    }
+/// The stable and the canary Service that a router's weights point at, while `side` is stable.
+pub fn services(rollout: &CanaryRollout, targets: Targets, side: Side) -> (&str, &str) {
+    let name = |role| rollout.service(role).unwrap_or_default();
+    let names = targets.roles(side).map(|roles| roles.map(name));
+    names.unwrap_or_default().into()
+}
+
+/// Those of a router that knows nothing of pingPong, and so keeps the wiring of its [`Setup`].
+fn named_services(rollout: &CanaryRollout) -> (&str, &str) {
+    services(rollout, Setup::TARGETS, Side::default())
 }
 
 /// The Services to which a route must not lead past the weights. A route of its own to the canary

@@ -21,6 +21,8 @@ pub struct Setup<'a> {
 }
 
 impl Setup<'_> {
+    pub const TARGETS: Targets = Targets::Services;
+
     /// The place of a field of this router's settings.
     pub fn place(&self, field: &str) -> Place {
         self.path
@@ -32,10 +34,10 @@ impl Setup<'_> {
     }
 
     /// The wiring that the router's features imply. Its settings may say otherwise.
-    pub fn wiring(&self, targets: Targets) -> Wiring {
+    pub fn wiring(&self) -> Wiring {
         let has = |feature| self.features.contains(&feature);
         Wiring {
-            targets,
+            targets: Self::TARGETS,
             total: if has(Feature::MaxWeight) {
                 self.rollout.max_weight()
             } else {

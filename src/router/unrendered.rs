@@ -2,7 +2,7 @@
 //! them.
 
 use super::{OpenRouter, Opened, Setup, kind::is_plugin};
-use crate::timeline::Targets;
+use crate::timeline::{Targets, Wiring};
 
 pub fn open(setup: &Setup) -> Opened {
     let rollout = setup.rollout;
@@ -15,7 +15,10 @@ pub fn open(setup: &Setup) -> Opened {
         _ => Targets::Subsets,
     };
     Ok(OpenRouter {
-        wiring: setup.wiring(targets),
+        wiring: Wiring {
+            targets,
+            ..setup.wiring()
+        },
         rendered: None,
     })
 }

@@ -34,7 +34,9 @@ pub use share::{Role, without_dust};
 pub use stall::Stall;
 pub use state::{ReplicaSet, State};
 
-use crate::model::{BlueGreen, CanarySize, Gate, Problem, Rollout, Side, Strategy, limits};
+use crate::model::{
+    BlueGreen, CanarySize, Gate, Problem, Rollout, ServiceRole, Side, Strategy, limits,
+};
 
 /// What the timeline needs to know of a router.
 #[derive(Clone, Debug)]
@@ -54,6 +56,17 @@ pub enum Targets {
     PingPong,
     /// Subsets that the router itself ties to a revision.
     Subsets,
+}
+
+impl Targets {
+    /// The stable and the canary Service, while `side` is the stable one.
+    pub fn roles(self, side: Side) -> Option<[ServiceRole; 2]> {
+        match self {
+            Targets::Services => Some([ServiceRole::Stable, ServiceRole::Canary]),
+            Targets::PingPong => Some([side.into(), side.other().into()]),
+            Targets::Subsets => None,
+        }
+    }
 }
 
 /// When the controller can write to a router.

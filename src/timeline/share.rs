@@ -4,7 +4,7 @@
 //! in the states between frames, which have no objects, and in an app with no HTTP rule. It also
 //! serves to judge the steps themselves, whatever the routes make of them.
 
-use super::{Controller, Revision, RunningExperiment, Selects, State, Targets};
+use super::{Controller, Revision, RunningExperiment, Selects, State};
 use crate::model::ServiceRole;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,16 +63,10 @@ impl Controller {
         let wiring = self.routers.first()?;
         let selectors = state.selectors;
         let side = state.written.map_or(state.side, |written| written.side);
-        let (stable, canary) = match (wiring.targets, selectors.subsets) {
-            (Targets::Services, _) => (
-                selectors[ServiceRole::Stable],
-                selectors[ServiceRole::Canary],
-            ),
-            (Targets::PingPong, _) => (selectors[side.into()], selectors[side.other().into()]),
-            (Targets::Subsets, Some((stable, canary))) => {
-                (Selects::Only(stable), Selects::Only(canary))
-            }
-            (Targets::Subsets, None) => (Selects::Any, Selects::Any),
+        let [stable, canary] = match (wiring.targets.roles(side), selectors.subsets) {
+            (Some(roles), _) => roles.map(|role| selectors[role]),
+            (None, Some((stable, canary))) => [stable, canary].map(Selects::Only),
+            (None, None) => [Selects::Any; 2],
         };
         let share = self.fraction(state.weight().unwrap_or(0));
         let taken: f64 = self.experiments(state).map(|to| to.share).sum();

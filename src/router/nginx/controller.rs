@@ -18,7 +18,7 @@ use crate::{
         json::{Json, without_nulls},
         limits, names,
     },
-    timeline::{Op, Targets, Wiring, Writable},
+    timeline::{Op, Wiring, Writable},
     traffic::OwnedIngress,
 };
 
@@ -90,7 +90,7 @@ pub fn open(setup: &Setup) -> Opened {
     let wiring = Wiring {
         total,
         writable: jam.map_or(Writable::Always, Writable::Never),
-        ..setup.wiring(Targets::Services)
+        ..setup.wiring()
     };
     let missing_ports = stables
         .iter()
@@ -106,7 +106,7 @@ pub fn open(setup: &Setup) -> Opened {
 
 /// The canary Ingress keeps each path's port, so both Services need it.
 fn missing_ports(stable: &Object, setup: &Setup) -> Vec<Problem> {
-    let (from, to) = crate::router::services(setup.rollout, None);
+    let (from, to) = crate::router::named_services(setup.rollout);
     let services = [from, to].map(|name| setup.app.get(&stable.key.sibling(Kind::SERVICE, name)));
     let mut problems = Vec::new();
     for path in ingress::paths(stable).filter(|path| path.backend.service == from) {
@@ -163,7 +163,7 @@ pub fn forced_settings(rollout: &CanaryRollout) -> Vec<(&'static str, String)> {
 
 /// Whole rules are copied, with their paths to other Services.
 fn canary_spec(stable: &Object, rollout: &CanaryRollout) -> Value {
-    let (from, to) = crate::router::services(rollout, None);
+    let (from, to) = crate::router::named_services(rollout);
     let copied = ["ingressClassName", "tls"].map(|field| {
         (
             field.to_owned(),

@@ -6,10 +6,10 @@ use super::kinds::{GROUP, OLD_GROUP, TRAEFIK_SERVICES};
 use crate::{
     model::{App, Failure, Key, Object, Problem, Result, Rule, json::Json},
     router::{
-        Cluster, OpenRouter, Opened, Router, Setup, Weights, kind::take_named_weight, no_backend,
-        services, weight_committed,
+        Cluster, OpenRouter, Opened, Router, Setup, Weights, kind::take_named_weight,
+        named_services, no_backend, weight_committed,
     },
-    timeline::{Op, Targets},
+    timeline::Op,
 };
 
 const FIELD: &str = "weightedTraefikServiceName";
@@ -28,7 +28,7 @@ pub fn open(setup: &Setup) -> Opened {
     let (object, needs_flag) = find(setup)?;
     let entries = object.value.at(SERVICES).items();
     let names = || entries.iter().map(|service| service["name"].text());
-    let (stable, canary) = services(setup.rollout, None);
+    let (stable, canary) = named_services(setup.rollout);
     let found = Failure::gather([stable, canary].map(|wanted| {
         let missing = || {
             no_backend(
@@ -42,7 +42,7 @@ pub fn open(setup: &Setup) -> Opened {
         names().position(|name| name == wanted).ok_or_else(missing)
     }))?;
     Ok(OpenRouter::new(
-        setup.wiring(Targets::Services),
+        setup.wiring(),
         Traefik {
             key: object.key.clone(),
             stable: found[0],

@@ -15,7 +15,7 @@ use crate::{
             balancer::{Group, Member, Settings},
             config::{AlbConfig, INGRESS_CONTROLLER, USE_ANNOTATION},
         },
-        services, stable_services,
+        named_services, stable_services,
     },
     traffic::OwnedIngress,
 };
@@ -148,7 +148,7 @@ fn committed(owned: OwnedIngress, action: &str, rollout: &CanaryRollout) -> Opti
         .filter(|target| target.weight() != 0)
         .collect();
     // Git cannot know which of ping and pong is the canary, so all to one of them is no split.
-    let (_, canary) = services(rollout, None);
+    let (_, canary) = named_services(rollout);
     let is_canary = |service: &str| !service.is_empty() && service == canary;
     let splits = weighted.len() > 1 || weighted.iter().any(|target| is_canary(&target.service));
     let problem = if splits {

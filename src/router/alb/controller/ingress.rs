@@ -4,13 +4,10 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
-use super::{Alb, action};
+use super::{Alb, action, services};
 use crate::{
     model::{HeaderRoute, Object, Side, ingress},
-    router::{
-        alb::config::{MANAGED, ROUTE_PATH_TYPE, USE_ANNOTATION, read_record, uses},
-        services,
-    },
+    router::alb::config::{MANAGED, ROUTE_PATH_TYPE, USE_ANNOTATION, read_record, uses},
 };
 
 /// A route whose path the Ingress already has gets no other.
@@ -53,7 +50,7 @@ impl Alb {
 
     fn add_route(&self, ingress: &mut Object, route: &HeaderRoute, side: Side) {
         let name = &route.name;
-        let (_, canary) = services(&self.rollout, Some(side));
+        let (_, canary) = services(&self.rollout, side);
         let forward = action::forward(&[(canary, 100)], &self.config);
         self.set_annotation(ingress, &self.config.annotation("actions", name), &forward);
         self.set_annotation(

@@ -16,8 +16,8 @@ use crate::{
         words,
     },
     router::{
-        Cluster, OpenRouter, Opened, Router, Setup, WriteCheck, experiment_weights, no_backend,
-        services,
+        self, Cluster, OpenRouter, Opened, Router, Setup, WriteCheck, experiment_weights,
+        no_backend,
     },
     timeline::{Moment, Op, RunningExperiment, Targets, Wiring, Writable},
 };
@@ -37,13 +37,10 @@ pub fn open(setup: &Setup) -> Opened {
     let objects = Vec::from_iter(managed.iter().map(|one| one.ingress));
     let refusal = |one: &Managed| validate_as_nginx(setup, one.ingress, &one.named_at).err();
     Failure::of(managed.iter().filter_map(refusal))?;
-    let targets = match setup.rollout.canary.ping_pong {
-        Some(_) => Targets::PingPong,
-        None => Targets::Services,
-    };
     let wiring = Wiring {
+        targets: targets(setup.rollout),
         writable: jam::find(setup, &config, &objects).map_or(Writable::Always, Writable::Never),
-        ..setup.wiring(targets)
+        ..setup.wiring()
     };
     let weighted = |one: Managed| (one.ingress.key.clone(), one.action_keys);
     let alb = Alb {
@@ -51,6 +48,18 @@ pub fn open(setup: &Setup) -> Opened {
         ..Alb::new(setup.rollout, config)
     };
     Ok(OpenRouter::new(wiring, alb))
+}
+
+fn targets(rollout: &CanaryRollout) -> Targets {
+    match rollout.canary.ping_pong {
+        Some(_) => Targets::PingPong,
+        None => Targets::Services,
+    }
+}
+
+/// The stable and the canary Service, while `side` is the stable one.
+pub fn services(rollout: &CanaryRollout, side: Side) -> (&str, &str) {
+    router::services(rollout, targets(rollout), side)
 }
 
 /// An Ingress that the Rollout names.
@@ -253,7 +262,7 @@ impl Alb {
         side: Side,
         experiment: Option<RunningExperiment>,
     ) -> String {
-        let (stable, canary) = services(&self.rollout, Some(side));
+        let (stable, canary) = services(&self.rollout, side);
         let experiments = experiment_weights(&self.rollout, experiment);
         let mut groups = vec![(canary, weight)];
         groups.extend(

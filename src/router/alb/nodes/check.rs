@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use super::{ALB, Site, TargetTypes, sites};
 use crate::{
-    model::{App, CanaryRollout, Kind, Object, Problem, Report, Rule, selector::Requirement},
+    model::{App, CanaryRollout, Kind, Object, Problem, Report, Rule, Side, selector::Requirement},
     router::{
         Installed,
-        alb::{balancer::setter_of_target, config::AlbConfig},
-        services,
+        alb::{balancer::setter_of_target, config::AlbConfig, controller::services},
     },
     traffic::OwnedIngress,
 };
@@ -41,7 +40,7 @@ fn ignored(site: Site) -> Problem {
 fn selectors_differ(rollout: &CanaryRollout, app: &App, types: &TargetTypes) -> Option<Problem> {
     let config = AlbConfig::of(rollout)?;
     let service = |name| app.get(&rollout.key().sibling(Kind::SERVICE, name));
-    let (stable, canary) = services(rollout, Some(Default::default()));
+    let (stable, canary) = services(rollout, Side::default());
     let (stable, canary) = (service(stable)?, service(canary)?);
     let (own, other) = match stable.annotation(ALB) {
         Some(_) => (stable, canary),

@@ -14,7 +14,7 @@ use crate::{
         App, Kind, Object, Place, Problem, Rule, Step, ingress::Port, json::Json,
         namespace_unstated,
     },
-    router::{fields_lost, no_port, services, weight_committed},
+    router::{fields_lost, named_services, no_port, weight_committed},
 };
 
 pub fn flaws(plugin: &Plugin, app: &App) -> Vec<Problem> {
@@ -67,7 +67,7 @@ fn rule_flaw(plugin: &Plugin, route: &Route, rule: &Value, place: &Place) -> Opt
             the plugin deletes canary-only rules and those in managedRoutes";
         return Some(Rule::RouteDeleted.at(place.clone(), message, remedy));
     }
-    let (stable, canary) = services(&plugin.rollout, None);
+    let (stable, canary) = named_services(&plugin.rollout);
     if !plugin.is_weighted(route, rule) || !has_backend(rule, stable) || has_backend(rule, canary) {
         return None;
     }
@@ -89,7 +89,7 @@ fn backend_flaw(
     route: &Object,
     app: &App,
 ) -> Option<Problem> {
-    let (stable, canary) = services(&plugin.rollout, None);
+    let (stable, canary) = named_services(&plugin.rollout);
     let service = route.key.referent(Kind::SERVICE, backend);
     if ![stable, canary].contains(&&*service.name) {
         return None;
@@ -131,7 +131,7 @@ fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<
     let first = rollout.header_routes().next();
     let (step, header_route) = first.filter(|_| route.takes_header_routes)?;
     let step = rollout.step_place(step).key("setHeaderRoute");
-    let (_, canary) = services(rollout, None);
+    let (_, canary) = named_services(rollout);
     rules(&object.value)
         .iter()
         .find(|rule| plugin.gets_header_route(rule))?;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Plugin, backends, rules, rules_mut};
 use crate::{
     model::{HeaderRoute, Object, StringMatch, json::Json},
-    router::services,
+    router::named_services,
 };
 
 /// Whether a rule is named `route`, or `route-<number>`.
@@ -48,7 +48,7 @@ impl Plugin {
 
     /// A header route is a copy of each rule that has both Services.
     pub fn gets_header_route(&self, rule: &Value) -> bool {
-        let (stable, canary) = services(&self.rollout, None);
+        let (stable, canary) = named_services(&self.rollout);
         [stable, canary]
             .iter()
             .all(|wanted| backends(rule).any(|name| name == *wanted))
@@ -59,7 +59,7 @@ impl Plugin {
         if !route.sets() {
             return self.remove_managed(object);
         }
-        let (_, canary) = services(&self.rollout, None);
+        let (_, canary) = named_services(&self.rollout);
         let Some(rules) = rules_mut(object) else {
             return;
         };

@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 
 use crate::router::{
     Cluster, OpenRouter, Opened, Router, Setup, Weights, WriteCheck, experiment_weights,
-    kind::take_named_weight, no_backend, services,
+    kind::take_named_weight, named_services, no_backend,
 };
 use crate::{
     model::{App, CanaryRollout, Failure, Key, Object, Problem, Rule, json::Json},
-    timeline::{Op, RunningExperiment, Targets, Wiring},
+    timeline::{Op, RunningExperiment, Wiring},
 };
 
 pub struct Plugin {
@@ -36,7 +36,7 @@ pub fn open(setup: &Setup) -> Opened {
                 .filter(|rule| plugin.is_weighted(route, rule))
         };
         let found = || weighted().flat_map(backends);
-        let (stable, canary) = services(setup.rollout, None);
+        let (stable, canary) = named_services(setup.rollout);
         match [canary, stable]
             .into_iter()
             .find(|wanted| found().all(|name| name != *wanted))
@@ -53,7 +53,7 @@ pub fn open(setup: &Setup) -> Opened {
     }))?;
     let wiring = Wiring {
         weighs_experiments: plugin.config.takes_experiments(),
-        ..setup.wiring(Targets::Services)
+        ..setup.wiring()
     };
     Ok(OpenRouter::new(wiring, plugin))
 }
@@ -95,7 +95,7 @@ impl Plugin {
         weight: i32,
         experiment: Option<RunningExperiment>,
     ) {
-        let (stable, canary) = services(&self.rollout, None);
+        let (stable, canary) = named_services(&self.rollout);
         let Some(rules) = rules_mut(object) else {
             return;
         };

@@ -141,27 +141,32 @@ pub fn weight(destination: &Value) -> i64 {
 
 impl Istio {
     fn wiring(&self, setup: &Setup) -> Wiring {
-        let targets = match (&self.subsets, self.rollout.canary.names_services()) {
-            (Some(_), _) => Targets::Subsets,
-            (None, true) => Targets::Services,
-            (None, false) => Targets::PingPong,
+        let targets = match self.subsets {
+            Some(_) => Targets::Subsets,
+            None => self.host_targets(),
         };
         let writable = match self.rollout.canary.names_services() {
             true => Writable::Always,
             false => Writable::OncePodsAreReady,
         };
         Wiring {
+            targets,
             writable,
-            ..setup.wiring(targets)
+            ..setup.wiring()
         }
     }
 
-    /// The stable and the canary host. pingPong's are used only where the Rollout names no others.
+    /// pingPong's Services are used only where the Rollout names no others.
+    fn host_targets(&self) -> Targets {
+        match self.rollout.canary.names_services() {
+            true => Targets::Services,
+            false => Targets::PingPong,
+        }
+    }
+
+    /// The stable and the canary host.
     fn hosts(&self, side: Side) -> (&str, &str) {
-        services(
-            &self.rollout,
-            Some(side).filter(|_| !self.rollout.canary.names_services()),
-        )
+        services(&self.rollout, self.host_targets(), side)
     }
 
     pub fn update_subsets(
