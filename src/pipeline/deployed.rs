@@ -46,8 +46,9 @@ impl BuildRequest {
     /// Refuses to be for another Rollout than the one that the parameters hold or whose
     /// traffic they leave to Git, which would go free.
     pub fn keeps_hold(&self, parameters: &Parameters, app: &App) -> Result<()> {
-        let own = BuildRequest::of_plugin(parameters)?;
-        let holds_one = own.options.hold.is_some() && own.traffic.rollout.is_some();
+        // The step is not read, as a flag may override a malformed one.
+        let own = BuildRequest::of_plugin(&parameters.clone().without("step"))?;
+        let holds_one = parameters.has("step") && own.traffic.rollout.is_some();
         let is_held = |key| (holds_one || own.traffic.is_by_git()) && own.traffic.is_for(key);
         let mut rollouts = app.all(&Kind::ROLLOUT).map(|rollout| &rollout.key);
         match rollouts.find(|key| is_held(key) && !self.traffic.is_for(key)) {

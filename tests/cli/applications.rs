@@ -315,3 +315,14 @@ fn a_flag_does_not_move_the_plugins_hold_to_another_rollout() {
     build("shop/storefront").output().has("rollcast/held");
     build("checkout shop").output().lacks("rollcast/held");
 }
+
+#[test]
+fn the_flag_for_a_step_overrides_a_malformed_parameter() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/nginx.yaml", example("nginx"));
+    let plugin = json!({"name": "rollcast", "parameters": [{"name": "step", "string": "soon"}]});
+    deploy(&sandbox, "shop", json!({"path": "shop", "plugin": plugin}));
+    sandbox.rollcast("build").refusal().has("cannot be `soon`");
+    let held = sandbox.rollcast("build --step 2").output();
+    held.has("rollcast/held");
+}

@@ -73,6 +73,10 @@ impl Parameters {
         self
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        !self.texts(name).is_empty()
+    }
+
     fn called(&self, name: &str) -> impl Iterator<Item = &Parameter> {
         self.0
             .iter()
