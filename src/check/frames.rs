@@ -34,16 +34,14 @@ fn overload(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     let FrameName::Step(index) = moment.name else {
         return None;
     };
-    plan.controller.scale_at(index)?;
+    let fixed = plan.controller.scale_at(index)?;
     let [_, canary] = plan.controller.destinations(&moment.state)?;
     let pods = moment.state.template_pods().available;
     let replicas = plan.rollout.replicas;
     let load = canary.share * f64::from(replicas) / f64::from(pods);
-    let steps = &plan.rollout.steps()[..=index];
-    let pinned = steps
-        .iter()
-        .rposition(|step| step.set_canary_scale.is_some())
-        .filter(|_| pods > 0 && load > MOST_LOAD + 1e-9)?;
+    if pods <= 0 || load <= MOST_LOAD + 1e-9 {
+        return None;
+    }
     let message = format!(
         "at {} {} of the traffic goes to {} of {replicas}, {load:.1} times the load at rest",
         moment.name,
@@ -56,7 +54,7 @@ fn overload(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
         "before this step, add `setCanaryScale: {matchTrafficWeight: true}`",
     );
     Some(problem.see(
-        plan.rollout.step_place(pinned).key("setCanaryScale"),
+        plan.rollout.step_place(fixed.step).key("setCanaryScale"),
         "this size is still in force",
     ))
 }

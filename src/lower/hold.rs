@@ -182,15 +182,9 @@ fn way_to(plan: &RolloutPlan, before: usize, end: usize) -> Vec<Held> {
     let mut steps = Vec::new();
     if let Some(lead) = lead {
         let mut sizes = json!({"setWeight": plan.controller.weight_at(lead)});
-        if plan.controller.scale_at(lead).is_some() {
+        if let Some(fixed) = plan.controller.scale_at(lead) {
             // In one step: as two, in either order, the first would not fit the pods.
-            sizes["setCanaryScale"] = written[..=lead]
-                .iter()
-                .rev()
-                .map(|step| &step["setCanaryScale"])
-                .find(|scale| !scale.is_null())
-                .cloned()
-                .into();
+            sizes["setCanaryScale"] = written[fixed.step]["setCanaryScale"].clone();
         }
         steps.push((lead, sizes));
         for (index, field) in routes_in_force(plan, lead) {

@@ -21,7 +21,7 @@ mod tests;
 use std::sync::Arc;
 
 use blue_green::BlueGreenPass;
-use canary::{CanaryPass, PassFailed, StepTable};
+use canary::{CanaryPass, FixedSize, PassFailed, StepTable};
 pub use commits::{Commit, Commits};
 pub use course::Update;
 pub use edit::Edit;
@@ -34,9 +34,7 @@ pub use share::{Role, without_dust};
 pub use stall::Stall;
 pub use state::{ReplicaSet, State};
 
-use crate::model::{
-    BlueGreen, CanarySize, Gate, Problem, Rollout, ServiceRole, Side, Strategy, limits,
-};
+use crate::model::{BlueGreen, Gate, Problem, Rollout, ServiceRole, Side, Strategy, limits};
 
 /// What the timeline needs to know of a router.
 #[derive(Clone, Debug)]
@@ -139,7 +137,7 @@ impl Controller {
     }
 
     /// The `setCanaryScale` that fixes the canary's size at a step.
-    pub fn scale_at(&self, step: usize) -> Option<CanarySize> {
+    pub fn scale_at(&self, step: usize) -> Option<FixedSize> {
         self.steps.scale(step)
     }
 

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 
 use super::{
-    Controller, Revision, Selects, State,
+    Controller, Edit, Revision, Selects, State,
     state::{Deadline, ReplicaSet},
 };
 use crate::model::{ServiceRole, Strategy};
@@ -20,6 +20,24 @@ impl Controller {
         let is_stale =
             |pods: ReplicaSet| pods.desired > 0 && pods.sized_for != self.rollout.replicas;
         is_stale(state.template_pods()) || is_stale(state.stable_pods())
+    }
+
+    /// Whether the controller leaves all sizes as they are. A blue-green Rollout is scaled even
+    /// while it is halted.
+    pub(super) fn defers_scaling(&self, state: &State) -> bool {
+        self.rollout.canary().is_some() && state.is_halted()
+    }
+
+    /// Whether a size that these manifests bring, when they are applied in state `from`, waits
+    /// until somebody resumes the Rollout.
+    pub fn defers_new_size(&self, from: &State) -> bool {
+        let mut state = from.clone();
+        let edit = Edit {
+            template: from.template,
+            steps_changed: false,
+        };
+        self.edit(&mut state, edit);
+        self.defers_scaling(&state)
     }
 
     /// Scales a ReplicaSet, given as the pass found it, and returns whether its size changed.

@@ -6,7 +6,7 @@ mod stall;
 mod steps;
 mod weight;
 
-pub(super) use steps::StepTable;
+pub(super) use steps::{FixedSize, StepTable};
 pub(super) use weight::PassFailed;
 
 use super::{

@@ -28,7 +28,7 @@ impl CanaryPass<'_> {
         let Self {
             controller, found, ..
         } = self;
-        if found.is_halted() {
+        if controller.defers_scaling(found) {
             return;
         }
         controller.lift_deadlines(state);
@@ -102,7 +102,7 @@ impl CanaryPass<'_> {
         let keeps_scale = !found.progress.aborted || self.canary.outlives_abort();
         let scale = self.controller.scale_at(found.progress.step);
         let scale = scale.filter(|_| !is_whole && keeps_scale && self.is_routed());
-        let (pinned, weight) = match scale {
+        let (pinned, weight) = match scale.map(|scale| scale.size) {
             _ if is_whole => (None, max_weight),
             Some(CanarySize::Pods(count)) => (Some(count), 0),
             Some(CanarySize::Weight(weight)) => (None, weight),

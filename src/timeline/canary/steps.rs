@@ -1,11 +1,19 @@
 //! What a list of steps asks for, worked out once so that a pass need not scan it.
 
 use super::pods::pods_for;
-use crate::model::{CanaryScale, CanarySize, Rollout};
+use crate::model::{CanarySize, Rollout};
+
+/// A size that a `setCanaryScale` has fixed.
+#[derive(Clone, Copy)]
+pub struct FixedSize {
+    pub size: CanarySize,
+    /// The step that fixed it.
+    pub step: usize,
+}
 
 pub struct StepTable {
-    /// For each step, the last `setWeight` and the last `setCanaryScale` at or before it.
-    in_force: Vec<(i32, Option<CanaryScale>)>,
+    /// For each step, the weight and the size that are in force there.
+    in_force: Vec<(i32, Option<FixedSize>)>,
     /// The weights at which a dynamic abort can stop, from the last step back, each with its pods.
     /// Each needs fewer than the one before.
     way_back: Vec<(i32, i32)>,
@@ -16,9 +24,11 @@ impl StepTable {
         let mut in_force = Vec::with_capacity(rollout.steps().len());
         let mut weight = 0;
         let mut scale = None;
-        for step in rollout.steps() {
+        for (index, step) in rollout.steps().iter().enumerate() {
             weight = step.set_weight.unwrap_or(weight);
-            scale = step.set_canary_scale.or(scale);
+            if let Some(set) = step.set_canary_scale {
+                scale = set.size().map(|size| FixedSize { size, step: index });
+            }
             in_force.push((weight, scale));
         }
         let mut way_back = Vec::<(i32, i32)>::new();
@@ -42,8 +52,8 @@ impl StepTable {
     }
 
     /// The size that a `setCanaryScale` has fixed at a step.
-    pub fn scale(&self, step: usize) -> Option<CanarySize> {
-        self.in_force.get(step)?.1?.size()
+    pub fn scale(&self, step: usize) -> Option<FixedSize> {
+        self.in_force.get(step)?.1
     }
 
     /// The last weight among the steps that needs fewer than `pods`, or 0.
