@@ -72,17 +72,22 @@ fn size(sides: &Sides) -> Option<Effect> {
         return is_ignored.then(|| Effect::plain(text));
     };
     let from = i64::from(sides.before.rollout.replicas);
+    let now = &sides.before.plan.course()[0].state;
+    let (who, when) = match sides.after.plan.controller.defers_new_size(now) {
+        true => ("resuming the Rollout", "once the Rollout is resumed"),
+        false => ("a sync", "at once"),
+    };
     let text = match (was, is) {
         (Some(was), Some(is)) if was == is => return None,
         (Some(was), Some(is)) => {
-            format!("replicas: {was} → {is}, which resizes the stable pods at once")
+            format!("replicas: {was} → {is}, which resizes the stable pods {when}")
         }
         _ if from == synced => return None,
         (_, None) => {
             let verb = if from > synced { "cuts" } else { "raises" };
-            format!("replicas is removed, so a sync {verb} the stable pods from {from} to {synced}")
+            format!("replicas is removed, so {who} {verb} the stable pods from {from} to {synced}")
         }
-        (None, _) => format!("replicas is set to {synced}, which resizes the stable pods at once"),
+        (None, _) => format!("replicas is set to {synced}, which resizes the stable pods {when}"),
     };
     Some(Effect::new(Risk::Bypasses, text))
 }

@@ -278,3 +278,41 @@ fn empty_traffic_routing_is_named_among_the_assumptions() {
     let plan = rollcast("plan - --format json").stdin(app).output();
     plan.has("nothing outside the app moves the traffic");
 }
+
+/// The pods that the last frame of a sync asks of its only revision.
+fn desired_at_last(before: &str, after: &str) -> Value {
+    let entry = entry(before, after);
+    let last = items(&entry["frames"]).last().expect("a frame");
+    let pods = last["pods"].as_object().expect("pods by revision");
+    let only = pods.values().next();
+    only.map_or(0.into(), |pods| pods["desired"].clone())
+}
+
+#[test]
+fn a_paused_canary_is_resized_only_once_it_is_resumed() {
+    let sized = |app: &str, size: i64| app.set("Rollout", "/spec/replicas", size.into());
+    for (name, when, pods) in [
+        ("nginx", "once the Rollout is resumed", 4),
+        ("blue-green", "at once", 8),
+    ] {
+        let before = sized(&example(name), 4);
+        let after = sized(&before, 8).set("Rollout", "/spec/paused", true.into());
+        summary(&before, &after).has(&format!("resizes the stable pods {when}"));
+        assert_eq!(desired_at_last(&before, &after), pods);
+    }
+}
+
+#[test]
+fn a_new_canary_that_is_paused_takes_over_no_pods() {
+    let before = fixture("first-install/before");
+    let after = fixture("first-install/after")
+        .set("Rollout", "/spec/replicas", 20.into())
+        .set("Rollout", "/spec/paused", true.into());
+    assert_eq!(desired_at_last(&before, &after), 0);
+    let kept = after.set("Deployment", "/spec/replicas", 20.into());
+    summary(&before, &kept)
+        .has("starts its 20 pods only once it is resumed")
+        .has("the 20 pods of Deployment/kiln keep running beside it");
+    let cut = after.set("Deployment", "/spec/replicas", 0.into());
+    summary(&before, &cut).has("a paused Rollout starts none to take their place");
+}
