@@ -20,7 +20,7 @@ pub struct Autoscaler {
 impl Autoscaler {
     /// KEDA makes an HPA for each ScaledObject, and owns it.
     pub fn is_written(&self) -> bool {
-        self.object.value.at("metadata.ownerReferences").is_null()
+        self.object.owner().is_none()
     }
 
     pub fn read(object: &Object) -> Option<Autoscaler> {

@@ -173,10 +173,11 @@ fn an_autoscaler_raises_the_deployments_own_pods() {
 fn a_scaled_object_wins_over_the_copy_that_keda_makes_of_it() {
     let target =
         json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "name": "storefront"});
+    let owner = json!({"kind": "ScaledObject", "name": "own", "controller": true});
     let copy = json!({
         "apiVersion": "autoscaling/v2",
         "kind": "HorizontalPodAutoscaler",
-        "metadata": {"name": "copy", "namespace": "shop", "ownerReferences": [{"name": "own"}]},
+        "metadata": {"name": "copy", "namespace": "shop", "ownerReferences": [owner]},
         "spec": {"scaleTargetRef": target, "minReplicas": 2, "maxReplicas": 4},
     });
     let own = json!({
@@ -188,4 +189,18 @@ fn a_scaled_object_wins_over_the_copy_that_keda_makes_of_it() {
     let app = example("nginx") + &stream([&copy, &own]);
     let plan = rollcast("plan - --format json").stdin(app).json();
     assert_eq!(plan["rollouts"][0]["autoscaler"]["minReplicas"], 8);
+}
+
+#[test]
+fn an_autoscaler_that_no_controller_made_is_checked() {
+    let target = json!({"apiVersion": "apps/v1", "kind": "Rollout", "name": "storefront"});
+    let autoscaler = json!({
+        "apiVersion": "autoscaling/v2",
+        "kind": "HorizontalPodAutoscaler",
+        "metadata": {"name": "own", "namespace": "shop", "ownerReferences": []},
+        "spec": {"scaleTargetRef": target, "maxReplicas": 4},
+    });
+    let app = example("nginx") + &stream([&autoscaler]);
+    let found = rollcast("check -").stdin(app).run().stdout;
+    found.has("autoscaler-target");
 }
