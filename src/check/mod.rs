@@ -240,7 +240,7 @@ fn advise(forecast: &Forecast, depth: Depth, report: &mut Report) {
     for rollout in forecast.rollouts() {
         let mut report = report.on([rollout.key()]);
         renamed.check(rollout, app, &mut report);
-        replicas::check(rollout, app, &mut report);
+        replicas::check(rollout, forecast, &mut report);
     }
     replicas::check_autoscalers(app, report);
     for plan in &forecast.plans {

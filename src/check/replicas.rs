@@ -3,18 +3,24 @@
 use std::collections::HashMap;
 
 use super::Reporter;
-use crate::model::{
-    App, Autoscaler, Key, Kind, Object, Problem, Report, Rollout, Rule, WhyRunning, WorkloadPods,
-    json::Json, names, words,
+use crate::{
+    forecast::{Forecast, RolloutPlan},
+    model::{
+        App, Autoscaler, Key, Kind, Object, Problem, Report, Rollout, Rule, WhyRunning,
+        WorkloadPods, json::Json, names, words,
+    },
+    timeline::Update,
 };
 
-pub fn check(rollout: &Rollout, app: &App, report: &mut Reporter) {
-    report.extend(replicas_beside_autoscaler(&rollout.object, app));
-    report.extend(
-        rollout
-            .workload_pods
-            .map(|pods| workload_runs(rollout, pods)),
-    );
+pub fn check(rollout: &Rollout, forecast: &Forecast, report: &mut Reporter) {
+    report.extend(replicas_beside_autoscaler(&rollout.object, &forecast.app));
+    // Revision 1 is still to come, and will scale them away.
+    let update = forecast.plan(rollout.key()).and_then(RolloutPlan::update);
+    let will_go = |pods: &WorkloadPods| {
+        pods.cause == WhyRunning::ReplicasRemoved && update == Some(Update::Creates)
+    };
+    let lasting = rollout.workload_pods.filter(|pods| !will_go(pods));
+    report.extend(lasting.map(|pods| workload_runs(rollout, pods)));
 }
 
 fn replicas_beside_autoscaler(rollout: &Object, app: &App) -> Option<Problem> {

@@ -166,15 +166,20 @@ impl Forecast {
         let deployment = plan.rollout.template_owner();
         let is_scaled_down = plan.rollout.scales_deployment_down();
         let is_new = !matches!(before.earlier(plan.rollout.key()), Earlier::Ran(_));
-        if deployment.key.kind != Kind::DEPLOYMENT || is_scaled_down && is_new {
+        if deployment.key.kind != Kind::DEPLOYMENT || is_new && plan.takes_over_at_once() {
             return None;
         }
-        before.app.get(&deployment.key)?;
-        let size = match is_scaled_down && plan.rollout.workload_pods.is_none() {
+        let size = if is_new && is_scaled_down {
+            let pods = self.fewest_pods_once_synced(deployment, before);
+            pods.try_into().ok()?
+        } else if before.app.get(&deployment.key).is_none() {
+            return None;
+        } else if is_scaled_down && plan.rollout.workload_pods.is_none() {
             // Where the controller has scaled it down, what it once stated says nothing.
-            true => before.replicas_after_sync(deployment, &self.app),
-            false => before.size_after_sync(deployment, &self.app),
-        }?;
+            before.replicas_after_sync(deployment, &self.app)?
+        } else {
+            before.size_after_sync(deployment, &self.app)?
+        };
         (stated_size(&deployment.value) != Some(size)).then_some((deployment, size))
     }
 
@@ -214,6 +219,17 @@ fn resized(workload: &Object, size: i64) -> Object {
 }
 
 impl RolloutPlan {
+    /// Whether, as a new Rollout, it starts no pod until it is resumed.
+    pub fn starts_paused(&self) -> bool {
+        self.controller.defers_new_size(&State::default())
+    }
+
+    /// Whether, as a new Rollout, it scales the Deployment of its `workloadRef` down. The
+    /// controller makes room only for pods that are ready.
+    pub fn takes_over_at_once(&self) -> bool {
+        self.rollout.scales_deployment_down() && !self.starts_paused()
+    }
+
     /// What the sync does, if manifests are synced onto a start.
     pub fn update(&self) -> Option<Update> {
         Some(self.start.as_ref()?.sync.as_ref()?.update)

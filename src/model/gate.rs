@@ -68,7 +68,8 @@ pub struct Gate {
     pub runs: Vec<AnalysisRun>,
     /// The name of a step's plugin.
     plugin: Option<String>,
-    /// It is an experiment that no time and no analysis ends.
+    /// It is an experiment that no time and no analysis ends. A plan takes every analysis to pass;
+    /// one that cannot is an error, which `check` finds among the Rollout's `sites`.
     is_endless: bool,
 }
 

@@ -17,7 +17,8 @@ pub enum WhyRunning {
     NoScaleDown,
     /// The controller scales down in revision 1 only, and each sync writes `replicas` again.
     ReplicasInGit,
-    /// Git has ceased to state `replicas`, so this sync sets the default.
+    /// Git has ceased to state `replicas`, so this sync sets the default. Beside a new Rollout that
+    /// is paused, it need never have stated them.
     ReplicasRemoved,
     /// `onsuccess` waits for an analysis after promotion, which revision 1 never runs.
     NeverSucceeds,

@@ -309,10 +309,12 @@ fn a_new_canary_that_is_paused_takes_over_no_pods() {
         .set("Rollout", "/spec/replicas", 20.into())
         .set("Rollout", "/spec/paused", true.into());
     assert_eq!(desired_at_last(&before, &after), 0);
-    let kept = after.set("Deployment", "/spec/replicas", 20.into());
-    summary(&before, &kept)
+    summary(&before, &after)
         .has("starts its 20 pods only once it is resumed")
         .has("the 20 pods of Deployment/kiln keep running beside it");
+    let planned = entry(&before, &after);
+    assert_eq!(planned["peakPods"], 20);
+    planned["findings"].to_string().lacks("workload-keeps-pods");
     let cut = after.set("Deployment", "/spec/replicas", 0.into());
     summary(&before, &cut).has("a paused Rollout starts none to take their place");
 }
