@@ -52,7 +52,7 @@ pub fn walked(
         }
         let name = display(path);
         let mut manifests = objects::read(&text, &Medium::File(name.as_str().into()), namespace)?;
-        if is_argo_cd && is_json(path) && !text.contains("\"kind\"") {
+        if is_argo_cd && is_json(path) && !manifests.has_kind && manifests.flaws.is_empty() {
             let place = Place::root(&Document::whole(&name, text));
             let message =
                 "Argo CD takes every JSON file for a manifest, and this one has no `kind`";

@@ -17,6 +17,8 @@ use crate::{
 pub struct Manifests {
     pub objects: Vec<Object>,
     pub flaws: Vec<Problem>,
+    /// Some document has a `kind`, though it may give no object.
+    pub has_kind: bool,
 }
 
 pub enum Medium {
@@ -76,6 +78,7 @@ pub fn read(text: &str, medium: &Medium, namespace: Option<&str>) -> Result<Mani
     let has_manifest = documents.iter().any(|parsed| is_manifest(&parsed.value));
     for parsed in documents {
         let value = &parsed.value;
+        manifests.has_kind |= !value.field("kind").is_null();
         let flaw =
             |message, remedy| Rule::HalfFormed.at(Place::root(&parsed.document), message, remedy);
         let is_whole_manifest = |item: &Value| item["apiVersion"].is_string() && is_manifest(item);

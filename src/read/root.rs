@@ -89,6 +89,12 @@ impl Root {
         folder.is_ok_and(|folder| real.starts_with(folder))
     }
 
+    /// A path from a folder, with its links resolved. None if it is not there.
+    pub fn below(&self, folder: &Path, path: &Path) -> Option<PathBuf> {
+        let real = |path| self.at(path).canonicalize().ok();
+        Some(real(path)?.strip_prefix(real(folder)?).ok()?.into())
+    }
+
     /// Refuses a path that leads out of the app's repository.
     pub(super) fn confine(&self, app: &Description, path: &Path) -> Result<()> {
         match &app.confined_to {

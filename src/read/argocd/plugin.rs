@@ -78,6 +78,7 @@ impl Parameters {
     }
 
     fn called(&self, name: &str) -> impl Iterator<Item = &Parameter> {
+        debug_assert!(PARAMETERS.iter().any(|(known, ..)| *known == name));
         self.0
             .iter()
             .filter(move |parameter| parameter.name == name)
@@ -238,7 +239,7 @@ fn top_of_repository() -> PathBuf {
             let path = clean(path.trim_start_matches('/').as_ref());
             here.ends_with(&path).then(|| path.iter().count())
         }
-        // It is run by hand.
+        // It is run by hand. The plugin starts no `git`, which its sidecar need not have.
         Err(_) => here
             .ancestors()
             .position(|folder| folder.join(".git").exists()),

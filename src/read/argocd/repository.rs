@@ -106,8 +106,7 @@ impl<'a> Repository<'a> {
 
     /// A path from the top of the repository, with its links resolved. None if it is not there.
     pub fn below_top(&self, path: &Path) -> Option<PathBuf> {
-        let real = |path| self.root.at(path).canonicalize().ok();
-        Some(real(path)?.strip_prefix(real(&self.top)?).ok()?.into())
+        self.root.below(&self.top, path)
     }
 
     pub fn holds(&self, url: &str) -> bool {

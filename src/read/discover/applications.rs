@@ -21,7 +21,6 @@ use crate::{
         argocd::{self, Repository},
         config::{AppConfig, Discovered},
         display,
-        inputs::Inputs,
         tools::Tool,
         walk,
     },
@@ -153,11 +152,7 @@ impl<'a> Search<'a> {
         for source in &app.sources {
             let mut folders = HashSet::from([source.path.clone()]);
             if Tool::of_source(self.repository.root, source).is_some() {
-                // A chart is read as its folder, and a kustomization by its file.
-                for path in inputs(self.scan, &self.repository, source) {
-                    let folder = Tool::of_file(&path).and(path.parent());
-                    folders.insert(folder.unwrap_or(&path).into());
-                }
+                folders.extend(self.scan.parts(self.repository.root, source));
             }
             for folder in folders {
                 *self.deployments.entry(folder).or_default() += 1;
@@ -308,19 +303,14 @@ impl<'a> Search<'a> {
     /// What the files of a kustomization that cannot be built hold as they are. One that installs
     /// Argo CD from its URL often has the first Application too.
     fn unbuilt_objects(&self, app: &Description) -> Vec<Object> {
-        let includes = app
-            .sources
-            .iter()
-            .filter_map(|source| self.scan.kustomizations.get(&source.path));
-        let files = includes.flat_map(|includes| &includes.files);
-        let files = files.filter(|file| {
-            self.scan
-                .files
-                .get(*file)
-                .is_some_and(|own| own.application)
-        });
-        let objects =
-            files.flat_map(|file| objects_in(self.repository.root, file).unwrap_or_default());
+        let root = self.repository.root;
+        let is_kustomization =
+            |source: &&Source| self.scan.kustomizations.contains_key(&source.path);
+        let sources = app.sources.iter().filter(is_kustomization);
+        let files = sources.flat_map(|source| self.scan.inputs(root, source));
+        let files =
+            files.filter(|file| self.scan.files.get(file).is_some_and(|own| own.application));
+        let objects = files.flat_map(|file| objects_in(root, &file).unwrap_or_default());
         // A patch has no destination of its own.
         let is_whole = |object: &Object| {
             ["spec.destination", "spec.generators"]
@@ -357,17 +347,10 @@ pub fn may_hold(
 pub fn inputs(scan: &Scan, repository: &Repository, source: &Source) -> Vec<PathBuf> {
     let root = repository.root;
     let is_walked = Tool::of_source(root, source).is_none() && root.at(&source.path).is_dir();
-    let paths = if is_walked {
-        let files = walk::entries(root, &repository.app(Vec::new()), source);
-        files.into_iter().flatten().collect()
-    } else {
-        Inputs::of(root, source, |folder| scan.kustomizations.get(folder)).paths
-    };
-    // The scan passes over links, and knows a file in its own place.
-    let in_place = |path: PathBuf| {
-        let is_known = scan.below(&path).next().is_some();
-        let below = (!is_known).then(|| repository.below_top(&path)).flatten();
-        below.map_or(path, |below| repository.top.join(below))
-    };
-    paths.into_iter().map(in_place).collect()
+    if !is_walked {
+        return scan.inputs(root, source);
+    }
+    let files = walk::entries(root, &repository.app(Vec::new()), source);
+    let files = files.into_iter().flatten();
+    files.map(|file| scan.in_place(root, file)).collect()
 }

@@ -91,7 +91,11 @@ pub fn apps(root: &Root, folder: &Path, options: Options) -> Result<Listing> {
             search.insert(app, "folder");
         }
     }
-    let links = linked(&search, &own);
+    let apps = search.apps.values();
+    let sources = apps.flat_map(|app| &app.description.sources);
+    let read = sources.flat_map(|source| inputs(scan, &search.repository, source));
+    let read: HashSet<_> = read.collect();
+    let links = linked(root, scan, &own.linked, &read);
     if search.apps.is_empty() {
         let message = format!(
             "there is no Application, chart, kustomization or Rollout in {}",
@@ -100,7 +104,11 @@ pub fn apps(root: &Root, folder: &Path, options: Options) -> Result<Listing> {
         let remedy = links.unwrap_or("name the manifests' files or folder, or - for stdin".into());
         return Err(Problem::new(message, remedy));
     }
-    let notes = Vec::from_iter(undeployed(&search, scan, folder).into_iter().chain(links));
+    let notes = Vec::from_iter(
+        undeployed(root, scan, folder, &read)
+            .into_iter()
+            .chain(links),
+    );
     let apps = search.apps.into_values().collect();
     Ok(Listing {
         apps,
@@ -110,7 +118,9 @@ pub fn apps(root: &Root, folder: &Path, options: Options) -> Result<Listing> {
     })
 }
 
-/// The apps that come of the Applications at or below some paths, which `folder` names.
+/// The apps that come of the Applications at or below some paths, which `folder` names. Unlike the
+/// search, it takes the user's word: it builds nothing to find them, and reads a named folder even
+/// if a kustomization outside it includes its files.
 pub fn apps_of_files(
     root: &Root,
     folder: &Path,
@@ -161,24 +171,17 @@ fn may_have_rollout(app: &AppConfig, scan: &Scan, repository: &Repository) -> bo
 }
 
 /// A note on the Rollouts that are in no app, lest they be taken for checked.
-fn undeployed(search: &Search, scan: &Scan, folder: &Path) -> Option<String> {
-    let sources = search
-        .apps
-        .values()
-        .flat_map(|app| &app.description.sources);
-    let read: HashSet<_> = sources
-        .flat_map(|source| inputs(scan, &search.repository, source))
-        .collect();
+fn undeployed(root: &Root, scan: &Scan, folder: &Path, read: &HashSet<PathBuf>) -> Option<String> {
     let mut folders = BTreeSet::new();
     for (file, _) in scan.below(folder).filter(|(_, mentions)| mentions.rollout) {
         if file.ancestors().any(|path| read.contains(path)) {
             continue;
         }
         let chart = file.ancestors().find(|path| scan.charts.contains(*path));
-        if chart.is_some_and(|chart| is_library(search.repository.root, chart)) {
+        if chart.is_some_and(|chart| is_library(root, chart)) {
             continue;
         }
-        let is_rollout = || folders::holds_rollout(search.repository.root, file);
+        let is_rollout = || folders::holds_rollout(root, file);
         folders.extend(
             chart
                 .or_else(|| file.parent().filter(|_| is_rollout()))
@@ -192,11 +195,12 @@ fn undeployed(search: &Search, scan: &Scan, folder: &Path) -> Option<String> {
 }
 
 /// Names the linked charts and kustomizations that no app builds, lest they be taken for checked.
-fn linked(search: &Search, scan: &Scan) -> Option<String> {
-    let apps = search.apps.values();
-    let sources = apps.flat_map(|app| &app.description.sources);
-    let is_built = |link: &PathBuf| sources.clone().any(|source| source.path.starts_with(link));
-    let links = scan.linked.iter().filter(|link| !is_built(link));
+fn linked(root: &Root, scan: &Scan, links: &[PathBuf], read: &HashSet<PathBuf>) -> Option<String> {
+    let is_built = |link: &PathBuf| {
+        let place = scan.in_place(root, link.clone());
+        read.iter().any(|path| path.starts_with(&place))
+    };
+    let links = links.iter().filter(|link| !is_built(link));
     let links = Vec::from_iter(links.map(|link| display(link)));
     let list = words::list(&links);
     let note = format!("the search follows no link; to see {list}, name it as the PATH");

@@ -13,6 +13,7 @@ use crate::{
     read::{
         Exclude, Root, Source, display,
         file::{is_marked, is_stray},
+        inputs::Inputs,
         objects::{self, Medium},
         root::clean,
         text::words_in,
@@ -34,7 +35,8 @@ pub struct Scan {
     pub kustomizations: BTreeMap<PathBuf, Includes>,
     /// The links to a chart or kustomization outside the folder, which the search does not follow.
     pub linked: Vec<PathBuf>,
-    /// What some kustomization reads, less its own folder.
+    folder: PathBuf,
+    /// What some chart or kustomization reads, less its own folder.
     included: HashSet<PathBuf>,
 }
 
@@ -107,21 +109,23 @@ impl Scan {
         let kustomizations: Vec<_> = folders_for(Tool::Kustomize).collect();
         let includes = |folder: PathBuf| (folder.clone(), Includes::of(root, &folder));
         let kustomizations: BTreeMap<_, _> = kustomizations.into_par_iter().map(includes).collect();
-        let included = kustomizations.values().flat_map(|includes| {
-            includes
-                .folders
-                .iter()
-                .skip(1)
-                .chain(&includes.files)
-                .chain(&includes.charts)
-        });
         let mut scan = Scan {
             files: BTreeMap::new(),
             charts: folders_for(Tool::Helm).collect(),
             linked: links,
-            included: included.cloned().collect(),
+            folder: clean(folder),
+            included: HashSet::new(),
             kustomizations,
         };
+        // A chart inside another may be its example, and depend on it.
+        let charts = scan.charts.iter().filter(|chart| !scan.is_in_chart(chart));
+        let built: Vec<_> = charts.chain(scan.kustomizations.keys()).collect();
+        let parts = |folder: &PathBuf| {
+            let mut parts = scan.parts(root, &Source::at(folder));
+            parts.remove(folder);
+            parts
+        };
+        scan.included = built.into_par_iter().flat_map_iter(parts).collect();
         let top = Source::at(clean(folder));
         let mentions = |path: &PathBuf| Some((path.clone(), scan.mentions_of(root, &top, path)?));
         scan.files = paths.par_iter().filter_map(mentions).collect();
@@ -138,6 +142,32 @@ impl Scan {
         } else {
             Mentions::of(&words_in(&root.at(file))?)
         }
+    }
+
+    /// The files and folders that a source reads, as [`Inputs`] tells them.
+    pub fn inputs(&self, root: &Root, source: &Source) -> Vec<PathBuf> {
+        let inputs = Inputs::of(root, source, |folder| self.kustomizations.get(folder));
+        let paths = inputs.paths.into_iter();
+        paths.map(|path| self.in_place(root, path)).collect()
+    }
+
+    /// Its inputs, and the folder of each kustomization among them, which is read by its file.
+    pub fn parts(&self, root: &Root, source: &Source) -> HashSet<PathBuf> {
+        let inputs = self.inputs(root, source);
+        let folders = inputs.iter().filter(|path| Tool::of_file(path).is_some());
+        let folders: Vec<_> = folders
+            .filter_map(|file| Some(file.parent()?.into()))
+            .collect();
+        inputs.into_iter().chain(folders).collect()
+    }
+
+    /// The scan passes over links, and knows a file in its own place.
+    pub fn in_place(&self, root: &Root, path: PathBuf) -> PathBuf {
+        let is_known = self.below(&path).next().is_some();
+        let below = (!is_known).then(|| root.below(&self.folder, &path));
+        below
+            .flatten()
+            .map_or(path, |below| clean(&self.folder.join(below)))
     }
 
     /// The files at or below a path.
