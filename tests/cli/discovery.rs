@@ -856,3 +856,34 @@ fn the_list_of_apps_tells_a_broken_one_from_one_that_is_skipped() {
     let listed = sandbox.rollcast("apps").output();
     listed.has("Broken bad").has("1 broken").lacks("skipped");
 }
+
+#[test]
+fn what_another_build_reads_through_a_link_or_a_dependency_is_no_app() {
+    let sandbox = Sandbox::new();
+    let needs =
+        |path| format!("{CHART}dependencies: [{{name: chart, repository: 'file://{path}'}}]");
+    sandbox.write("part/Chart.yaml", CHART);
+    sandbox.write("whole/Chart.yaml", needs("../part"));
+    sandbox.write("whole/example/Chart.yaml", needs(".."));
+    sandbox.write("real/kustomization.yaml", "resources: []\n");
+    sandbox.link("base", "real");
+    sandbox.write("overlay/kustomization.yaml", "resources: [../base]\n");
+    assert_eq!(names(sandbox.rollcast("apps")), ["overlay", "whole"]);
+}
+
+#[test]
+fn a_link_that_an_overlay_builds_is_not_said_to_be_passed_over() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shared/kustomization.yaml", "resources: []\n");
+    sandbox.write("repo/overlay/kustomization.yaml", "resources: [../base]\n");
+    sandbox.link("repo/base", "shared");
+    let listed = sandbox.rollcast("apps repo").exits(0);
+    listed.stderr.lacks("follows no link");
+}
+
+#[test]
+fn a_json_file_that_only_mentions_a_kind_has_none() {
+    let sandbox = two_apps();
+    sandbox.write("apps/alb/settings.json", r#"{"theme": {"kind": "dark"}}"#);
+    sandbox.rollcast("check").exits(1).stdout.has("half-formed");
+}
