@@ -133,3 +133,16 @@ fn an_istio_route_behind_one_of_the_same_rollout_still_follows_its_weights() {
     assert!(is_hidden(json!(["second"])));
     assert!(!is_hidden(json!(["primary", "second"])));
 }
+
+#[test]
+fn a_bare_host_is_a_rival_of_the_full_name_in_any_cluster_domain() {
+    let hosts = json!(["pricing.shop.svc.corp.internal"]);
+    let app = example("istio").set("VirtualService", "/spec/hosts", hosts);
+    let rival = json!({
+        "apiVersion": "networking.istio.io/v1",
+        "kind": "VirtualService",
+        "metadata": {"name": "rival", "namespace": "shop"},
+        "spec": {"hosts": ["pricing"], "http": [{"route": [{"destination": {"host": "other"}}]}]},
+    });
+    assert_finds(&(app + &stream([&rival])), "", "route-shadowed", "rival");
+}

@@ -11,8 +11,6 @@ use crate::{
     traffic::{Deployed, Destination, Subset, pattern::host_closeness},
 };
 
-const CLUSTER_DOMAIN: &str = ".svc.cluster.local";
-
 impl Proxy {
     /// An entry of `gateways`: `mesh`, `NAME`, `NAMESPACE/NAME`, or the older `NAME.NAMESPACE…`.
     pub fn named(name: &str, from: &Key) -> Proxy {
@@ -41,13 +39,22 @@ pub fn of(object: &Object) -> Vec<&str> {
 
 /// How closely one of a VirtualService's hosts fits. A Service answers to its short names too.
 pub fn closeness(object: &Object, sent: &str) -> Option<(usize, usize)> {
+    let extends = |long: &str, short: &str| {
+        let rest = long.strip_prefix(short);
+        rest.is_some_and(|rest| rest.starts_with('.'))
+    };
     let fit = |host: &str| {
         let full = in_full(host, object);
-        let is_short_name = is_full_name(&full)
-            && full
-                .strip_prefix(sent)
-                .is_some_and(|rest| rest.starts_with('.'));
-        host_closeness(&full, if is_short_name { &full } else { sent })
+        let is_short_name = service_in(&full).is_some() && extends(&full, sent);
+        let adds_domain = is_bare(host) && extends(sent, &full);
+        host_closeness(
+            if is_short_name || adds_domain {
+                sent
+            } else {
+                &full
+            },
+            sent,
+        )
     };
     of(object).into_iter().filter_map(fit).max()
 }
@@ -56,22 +63,33 @@ pub fn closeness(object: &Object, sent: &str) -> Option<(usize, usize)> {
 pub fn is_local_override(object: &Object) -> bool {
     let exported = object.value.at("spec.exportTo").items();
     let is_foreign =
-        |host: &&str| is_full_name(host) && host.split('.').nth(1) != Some(&*object.key.namespace);
+        |host: &&str| service_in(host).is_some_and(|own| own.namespace != object.key.namespace);
     !exported.is_empty() && exported.iter().all(|to| to != "*") && of(object).iter().all(is_foreign)
 }
 
-/// A bare name stands for a Service of the VirtualService's namespace.
+/// A bare name stands for a Service of the VirtualService's namespace, whatever the cluster's
+/// domain is.
 pub fn in_full(host: &str, object: &Object) -> String {
     let host = host.to_lowercase();
-    match host.contains(['.', '*']) {
-        true => host,
-        false => format!("{host}.{}{CLUSTER_DOMAIN}", object.key.namespace),
+    match is_bare(&host) {
+        true => format!("{host}.{}.svc", object.key.namespace),
+        false => host,
     }
 }
 
-/// Whether a host is `NAME.NAMESPACE.svc`, with or without the domain of some cluster.
-fn is_full_name(host: &str) -> bool {
-    host.split('.').nth(2) == Some("svc")
+fn is_bare(host: &str) -> bool {
+    !host.contains(['.', '*'])
+}
+
+/// The Service of a host that is `NAME.NAMESPACE.svc`, with or without the domain of some cluster.
+fn service_in(host: &str) -> Option<Key> {
+    let mut labels = host.split('.');
+    let (name, namespace) = (labels.next()?, labels.next()?);
+    (labels.next()? == "svc").then(|| Key {
+        kind: Kind::SERVICE,
+        namespace: namespace.into(),
+        name: name.into(),
+    })
 }
 
 pub fn is_on_server(server: &Value, sent: &str) -> bool {
@@ -103,22 +121,12 @@ impl<'a> Hosts<'a> {
     /// The Service that a host names. A host outside the cluster keeps its whole name.
     /// Argo Rollouts lets a destination be `NAME.NAMESPACE`, which a request's host is never taken for.
     fn service(&self, host: &str, from: &Key) -> Key {
-        let Some((name, rest)) = host.split_once('.') else {
-            return from.sibling(Kind::SERVICE, host);
+        let with_namespace = || {
+            let service = service_in(&format!("{host}.svc"));
+            service.filter(|service| self.deployed.get(service).is_some())
         };
-        let (namespace, domain) = rest.split_once('.').unwrap_or((rest, ""));
-        let service = Key {
-            kind: Kind::SERVICE,
-            namespace: namespace.into(),
-            name: name.into(),
-        };
-        let is_in_cluster =
-            is_full_name(host) || (domain.is_empty() && self.deployed.get(&service).is_some());
-        if is_in_cluster {
-            service
-        } else {
-            from.sibling(Kind::SERVICE, host)
-        }
+        let named = service_in(host).or_else(with_namespace);
+        named.unwrap_or_else(|| from.sibling(Kind::SERVICE, host))
     }
 
     /// `current` gives a DestinationRule as the frame has it.
