@@ -6,7 +6,7 @@ use super::{Effect, Risk, Side, Sides};
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
     lower::{self, Hold, Point},
-    model::{Canary, FrameName, Gate, GateKind, Rollout, Rule, annotation, template, words},
+    model::{Canary, FrameName, Gate, GateKind, Rule, annotation, template, words},
     timeline::Targets,
 };
 
@@ -30,8 +30,8 @@ impl HoldInForce {
         let next = lower::next_hold(plan, frame, forecast).map(|hold| hold.to_string());
         let mut summary = match (&hold.stale, frame) {
             (Some(stale), _) => format!("{stale} is stale, so this release waits at 0%"),
-            (None, FrameName::Promoted) => {
-                "in force at promoted, so this release goes to 100% with no pause".into()
+            (None, frame) if lower::lets_go(plan, frame, forecast) => {
+                format!("in force at {frame}, so this release goes to 100% with no pause")
             }
             (None, frame) => format!("in force at {frame}"),
         };
@@ -147,18 +147,18 @@ fn skipped<'a>(side: &'a Side, from: Option<FrameName>, to: FrameName) -> Vec<&'
     let kept = lower::steps_kept(side.plan, to, side.forecast);
     // A hold stands in for the pauses that follow it, until the next step that takes a hold.
     let moves_between = |after: FrameName, until: FrameName| {
-        let mut steps = 0..side.rollout.steps().len();
-        let is_between = |index| after < FrameName::Step(index) && FrameName::Step(index) <= until;
-        until >= FrameName::Full
-            || steps.any(|index| is_between(index) && lower::takes_hold(side.plan, index))
+        let frames = side.rollout.frames_as_written();
+        let mut between = frames.filter(|&frame| after < frame && frame <= until);
+        between.any(|frame| lower::takes_hold(side.plan, frame))
     };
     let is_skipped = |gate: &&Gate| match gate.kind {
         GateKind::Pause | GateKind::Person => {
             from.is_none_or(|from| moves_between(from, gate.frame)) && moves_between(gate.frame, to)
         }
-        // It can watch any hold that pauses, and `promoted` does not.
+        // It can watch any hold that pauses.
         GateKind::Background => {
-            to == FrameName::Promoted && !from.is_some_and(|from| is_watched(side, from))
+            lower::lets_go(side.plan, to, side.forecast)
+                && !from.is_some_and(|from| is_watched(side, from))
         }
         _ => !kept
             .iter()
@@ -173,10 +173,7 @@ fn skipped<'a>(side: &'a Side, from: Option<FrameName>, to: FrameName) -> Vec<&'
 
 /// Whether the background analysis runs while the Rollout is held at a frame.
 fn is_watched(side: &Side, frame: FrameName) -> bool {
-    let hold = Hold::of_release(Point::Frame(frame), side.rollout);
-    let built = lower::try_hold(side.plan, Some(&hold), side.forecast).unwrap_or_default();
-    let built = built.and_then(|built| Rollout::read(&built, side.app(), None).ok());
-    built.is_some_and(|built| {
+    lower::held(side.plan, frame, side.forecast).is_some_and(|built| {
         let start = built.canary().and_then(Canary::background_start);
         matches!(start, Some(FrameName::Step(_)))
     })

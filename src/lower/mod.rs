@@ -12,7 +12,9 @@ mod tests;
 use std::collections::HashMap;
 
 pub use annotations::{committed, held_at, rests_at};
-pub use next::{can_hold, holdable_frames, next_hold, steps_kept, takes_hold, try_hold};
+pub use next::{
+    can_hold, held, holdable_frames, lets_go, next_hold, steps_kept, takes_hold, try_hold,
+};
 pub use options::BuildOptions;
 pub use point::{Hold, Point};
 

@@ -1,18 +1,36 @@
 //! The holds that rollcast may advise: only those that `build` takes.
 
+use std::sync::Arc;
+
 use super::{BuildOptions, Hold, Point, git, hold, point::is_holdable};
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
-    model::{Failure, FrameName, Object},
+    model::{Failure, FrameName, Object, Rollout},
     router::Cluster,
 };
 
-/// Whether a step moves traffic or pods, and so takes a hold of its own.
-pub fn takes_hold(plan: &RolloutPlan, step: usize) -> bool {
-    match plan.mover {
-        TrafficMover::Controller => plan.rollout.steps()[step].moves(),
-        TrafficMover::Git => git::changes_weights(plan, step),
+/// Whether a frame moves traffic or pods, and so takes a hold of its own.
+pub fn takes_hold(plan: &RolloutPlan, frame: FrameName) -> bool {
+    match (frame, plan.mover) {
+        (FrameName::Step(step), TrafficMover::Controller) => plan.rollout.steps()[step].moves(),
+        (FrameName::Step(step), TrafficMover::Git) => git::changes_weights(plan, step),
+        _ => true,
     }
+}
+
+/// The Rollout that `build` makes of a hold at a frame. One that was built is that already.
+pub fn held(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> Option<Arc<Rollout>> {
+    if plan.rollout.is_built() {
+        return Some(plan.rollout.clone());
+    }
+    let hold = Hold::of_release(Point::Frame(frame), &plan.rollout);
+    let built = try_hold(plan, Some(&hold), forecast).ok()??;
+    Rollout::read(&built, &forecast.app, None).ok()
+}
+
+/// Whether the hold at a frame has no pause, so that the release runs to its end.
+pub fn lets_go(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> bool {
+    held(plan, frame, forecast).is_some_and(|built| built.final_pause().is_none())
 }
 
 /// What `build` makes of a Rollout under a hold in Git: the one that is given, or else its own.
@@ -68,11 +86,7 @@ pub fn holdable_frames(
 
 /// The hold at the next frame after `held` that moves traffic or pods.
 pub fn next_hold(plan: &RolloutPlan, held: FrameName, forecast: &Forecast) -> Option<Hold> {
-    let moves_on = |frame: &FrameName| match *frame {
-        frame if frame <= held => false,
-        FrameName::Step(step) => takes_hold(plan, step),
-        _ => true,
-    };
+    let moves_on = |&frame: &FrameName| frame > held && takes_hold(plan, frame);
     let next = holdable_frames(plan, forecast, moves_on).next()?;
     Some(Hold::of_release(Point::Frame(next), &plan.rollout))
 }

@@ -478,3 +478,17 @@ fn the_flag_for_the_stable_side_is_for_the_selected_rollout_alone() {
         route(flags).has("100% basket-ping");
     }
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_hold_at_full_is_said_to_let_the_release_go() {
+    let app = example("nginx")
+        .canary("dynamicStableScale", Value::Null)
+        .canary("steps", json!([{"setWeight": 10}, {"pause": {}}]));
+    let sandbox = moved_by_git(&app, &[]);
+    let summary =
+        || sandbox.rollcast("plan --format json").json()["rollouts"][0]["hold"].to_string();
+    summary().lacks("no pause");
+    sandbox.edit("argocd/shop.yaml", "step-0", "full");
+    summary().has("in force at full, so this release goes to 100% with no pause");
+}
