@@ -114,7 +114,11 @@ impl<'a> Owned<'a> {
     fn of(dump: &'a App) -> Owned<'a> {
         let mut owned = HashMap::<_, Vec<_>>::new();
         for object in &dump.objects {
-            if let Some(owner) = object.owner() {
+            let is_left_behind = |owner: &Key| {
+                dump.get(owner)
+                    .is_some_and(|now| object.outlived_namesake_of(now))
+            };
+            if let Some(owner) = object.owner().filter(|owner| !is_left_behind(owner)) {
                 owned.entry(owner).or_default().push(object);
             }
         }

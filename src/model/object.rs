@@ -225,6 +225,16 @@ impl Object {
             .is_some_and(|own| own["uid"] == *uid)
     }
 
+    /// Whether it is known to have been made for an earlier object of its owner's name.
+    pub fn outlived_namesake_of(&self, owner: &Object) -> bool {
+        let named = self.controlling_reference().map(|own| &own["uid"]);
+        let uids = [
+            named.unwrap_or(&Value::Null),
+            owner.value.at("metadata.uid"),
+        ];
+        uids.iter().all(|uid| uid.is_string()) && !self.is_controlled_by(owner)
+    }
+
     fn controlling_reference(&self) -> Option<&Value> {
         let owners = self.value.at("metadata.ownerReferences").items();
         owners.iter().find(|owner| owner["controller"] == true)

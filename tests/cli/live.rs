@@ -452,7 +452,12 @@ fn a_revert_that_has_not_switched_back_is_in_flight() {
 
 #[test]
 fn a_canary_ingress_that_an_earlier_rollout_left_jams_its_namesake() {
-    let dump = stream(&dumped("aborted-nginx"));
+    // The ReplicaSets stay the Rollout's own.
+    let mut dump = dumped("aborted-nginx");
+    for object in dump.iter_mut().filter(|one| one["kind"] == "ReplicaSet") {
+        object["metadata"]["ownerReferences"][0]["uid"].take();
+    }
+    let dump = stream(&dump);
     let found = |dump: String| rollcast("check --live -").stdin(dump).run().stdout;
     let rule = "nginx-canary-committed";
     found(dump.set("Rollout", "/metadata/uid", "another".into())).has(rule);
@@ -699,4 +704,19 @@ fn gits_routes_stand_in_at_now_if_the_dump_has_none() {
         .rollcast("plan app.yaml --live live.yaml --format json")
         .json();
     assert_eq!(plan["rollouts"][0]["frames"][0]["share"], 0.0);
+}
+
+#[test]
+fn a_replica_set_of_an_earlier_rollout_of_that_name_is_not_counted() {
+    let mut dump = dumped("paused-nginx");
+    let frames =
+        |dump: &[Value]| plan_of(dump, "--format json").json()["rollouts"][0]["frames"].take();
+    let alone = frames(&dump);
+    let is_replica_set = |object: &&Value| object["kind"] == "ReplicaSet";
+    let mut left = dump.iter().find(is_replica_set).unwrap().clone();
+    left["metadata"]["name"] = "left-behind".into();
+    left["metadata"]["labels"]["rollouts-pod-template-hash"] = "abc".into();
+    left["metadata"]["ownerReferences"][0]["uid"] = "earlier".into();
+    dump.push(left);
+    assert_eq!(frames(&dump), alone);
 }
