@@ -18,7 +18,7 @@ pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
     let namesake = rollout.key().sibling(Kind::DEPLOYMENT, rollout.name());
     let workload = Rollout::workload_of(&rollout.object).unwrap_or(namesake);
     if let Some(deployment) = before.app.get(&workload) {
-        effects.push(takeover(deployment, before, after, pods));
+        effects.push(takeover(deployment, before, after, pods).about(&workload));
     }
     effects
 }
@@ -68,7 +68,8 @@ fn takeover(deployment: &Object, before: &Forecast, after: &Side, pods: usize) -
 }
 
 pub fn deleted(before: &Side) -> Vec<Effect> {
-    let pods = words::count(before.rollout.replicas as usize, "pod");
+    let fewest = before.app().fewest_pods(&before.rollout.object) as usize;
+    let pods = words::count(fewest.max(before.rollout.replicas as usize), "pod");
     let text = format!("the Rollout leaves the app: once it is pruned, it takes {pods} with it");
     vec![Effect::new(Risk::LosesPods, text)]
 }

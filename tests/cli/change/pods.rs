@@ -318,3 +318,26 @@ fn a_new_canary_that_is_paused_takes_over_no_pods() {
     let cut = after.set("Deployment", "/spec/replicas", 0.into());
     summary(&before, &cut).has("a paused Rollout starts none to take their place");
 }
+
+#[test]
+fn a_namesake_deployment_is_told_once_and_a_pruned_rollout_has_its_autoscalers_pods() {
+    let before = fixture("first-install/before");
+    let mut objects = documents(&example("nginx").replace("storefront", "kiln"));
+    objects.retain(|object| object["kind"] == "Rollout");
+    objects[0]["metadata"]["namespace"].take();
+    objects[0]["spec"]["strategy"] = json!({"canary": {}});
+    objects[0]["spec"]["replicas"] = 2.into();
+    let after = stream(&objects);
+    let plan = sides(&before, &after);
+    let plan = plan
+        .rollcast("plan app.yaml --base base.yaml --format json")
+        .json();
+    plan["rollouts"].to_string().has("of Deployment/kiln go");
+    plan["comparison"]
+        .to_string()
+        .has("Service")
+        .lacks("Deployment");
+
+    let scaled = fixture("first-install/after").set("Rollout", "/spec/replicas", 2.into());
+    summary(&scaled, &before).has("takes 20 pods with it");
+}
