@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Effect, Risk, Side, Sides, fields::differences};
-use crate::model::{Kind, Object, json::Json, template::HASH_LABEL, words};
+use crate::model::{Kind, Object, json::Json, template::own_selector, words};
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
     let mut effects = Vec::new();
@@ -32,8 +32,7 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
 }
 
 fn selector(service: &Object) -> Vec<(&String, &Value)> {
-    let entries = service.value.at("spec.selector").entries();
-    let mut own: Vec<_> = entries.filter(|(label, _)| *label != HASH_LABEL).collect();
+    let mut own: Vec<_> = own_selector(service).collect();
     own.sort_by_key(|(label, _)| *label);
     own
 }

@@ -111,7 +111,7 @@ fn examples(sides: &Sides, before: &[Frame], after: &[Frame]) -> Vec<Request> {
         // Only these frames can have a rule that the one before lacks.
         let adds_rules = |(index, frame): &(usize, &Frame)| match frame.moment.name {
             _ if *index <= 1 => true,
-            FrameName::Step(step) => side.rollout.steps()[step].routes().next().is_some(),
+            FrameName::Step(step) => side.rollout.steps()[step].changes_rules(),
             _ => false,
         };
         let frames = frames.iter().enumerate().filter(adds_rules);

@@ -22,7 +22,7 @@ struct Abort {
 pub fn check(forecast: &Forecast, plan: &RolloutPlan, report: &mut Reporter) {
     let aborts = follow(plan);
     let rounds = aborts.iter().flat_map(|abort| &abort.rounds);
-    if plan.rollout.replicas > 0 && plan.may_fail_in(rounds) {
+    if plan.has_requests_to_lose() && plan.may_fail_in(rounds) {
         let frames = forecast.course(plan);
         for abort in &aborts {
             check_requests(forecast, plan, &frames[abort.from], abort, report);

@@ -49,7 +49,7 @@ fn path_flaw(path: &Path) -> Option<Problem> {
         let remedy = "write `service: {name: …, port: {…}}`, and give the path a `pathType`";
         return Some(invalid(path.place().key("backend"), what, remedy));
     }
-    if !["Exact", "Prefix", "ImplementationSpecific"].contains(&path.value["pathType"].text()) {
+    if PathType::of(path.value).is_none() {
         let what = "a path without a valid `pathType`";
         let remedy = "set it to Prefix, Exact or ImplementationSpecific";
         return Some(invalid(path.place().key("pathType"), what, remedy));
@@ -68,7 +68,7 @@ fn service_flaw(path: &Path) -> Option<Problem> {
     let place = |field| path.place().field("backend.service").key(field);
     // To the API server, a zero value is no value.
     let has_name = !port["name"].is_null() && port["name"] != "";
-    let has_number = !port["number"].is_null() && port["number"] != 0;
+    let has_number = ingress::port_number(port).is_some();
     if has_name == has_number {
         let what = "a port without exactly one of `name` and `number`";
         return Some(invalid(place("port"), what, "set one of the two"));

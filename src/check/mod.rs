@@ -246,6 +246,7 @@ fn advise(forecast: &Forecast, depth: Depth, report: &mut Report) {
     for plan in &forecast.plans {
         let mut report = report.on([plan.rollout.key()]);
         report.extend(canary::unused_ping_pong(plan));
+        report.extend(steps::no_step_moves_traffic(plan));
         recovery::check_way_back(plan, &mut report);
         if depth == Depth::Scenarios {
             recovery::check_crashes(forecast, plan, &mut report);

@@ -82,10 +82,7 @@ pub fn check_way_back(plan: &RolloutPlan, report: &mut Reporter) {
     }
     let (field, message, remedy) = match way_back.revert {
         Revert::NoOldPods => (
-            match plan.controller.fills_revision_limit(0) {
-                true => "scaleDownDelayRevisionLimit",
-                false => "scaleDownDelaySeconds",
-            },
+            plan.controller.limit_on_old_pods().field(),
             "the old pods go with the promotion, so a revert must start new ones".into(),
             "set it to 1 or more, or remove it",
         ),

@@ -47,7 +47,7 @@ fn check_selector(service: &Object, rollout: &Rollout, field: &str, report: &mut
                 "the controller sets this hash, and each sync points the Service back at Git's";
             let remedy = "remove it from the manifest";
             report.add(Rule::ServiceHashCommitted.at(place(), message, remedy));
-        } else if !template.is_null() && template["metadata"]["labels"][label] != *value {
+        } else if !template.is_null() && !rollout.has_pod_label(label, value) {
             let what = format!(
                 "{key} selects `{label}={}`, which the pod template lacks",
                 value.text()

@@ -24,12 +24,8 @@ pub fn check(rollout: &Rollout, forecast: &Forecast, report: &mut Reporter) {
 }
 
 fn replicas_beside_autoscaler(rollout: &Object, app: &App) -> Option<Problem> {
-    let autoscaler = app.autoscaler(&rollout.key)?;
     let replicas = app.replicas_in_git(rollout)?;
-    let is_fixed = [autoscaler.min, autoscaler.max].map(u64::from) == [replicas; 2];
-    if is_fixed {
-        return None;
-    }
+    let autoscaler = app.resizer(&rollout.key, replicas)?;
     let Autoscaler {
         object, min, max, ..
     } = autoscaler;

@@ -4,11 +4,12 @@ use std::{collections::HashSet, fmt::Display};
 
 use super::{Reporter, canary::check_feature, remedies};
 use crate::{
+    forecast::RolloutPlan,
     model::{
         CanaryRollout, CanaryScale, CanarySize, Place, Problem, Rule, Step, duration,
         experiment_infix, names, words,
     },
-    router::{Feature, table},
+    router::Feature,
     timeline::Quirks,
 };
 
@@ -33,17 +34,15 @@ pub fn check(rollout: &CanaryRollout, quirks: Quirks, report: &mut Reporter) {
         check.experiment_services();
         check.features(quirks);
     }
-    report.extend(no_step_moves_traffic(rollout));
 }
 
-fn no_step_moves_traffic(rollout: &CanaryRollout) -> Option<Problem> {
-    let moves_traffic = |step: &Step| {
-        step.set_weight > Some(0)
-            || step.routes().next().is_some()
-            || step.weighted_templates().next().is_some()
+pub fn no_step_moves_traffic(plan: &RolloutPlan) -> Option<Problem> {
+    let rollout = &plan.rollout;
+    let moves_traffic = |(index, step): (usize, &Step)| {
+        plan.controller.asked_share(index) > 0.0 || step.routes().any(|route| route.sets)
     };
     let steps = rollout.steps();
-    if table::chosen(rollout).is_empty() || steps.iter().any(moves_traffic) {
+    if !plan.controller.has_router() || steps.iter().enumerate().any(moves_traffic) {
         return None;
     }
     let scales = |step: &Step| {
@@ -178,10 +177,7 @@ impl StepCheck<'_, '_> {
         for (index, template) in experiment.templates.iter().enumerate() {
             let place = self.place("experiment.templates").index(index);
             // One that is left out is reported as a missing field.
-            if !matches!(
-                template.spec_ref.as_deref(),
-                None | Some("stable" | "canary")
-            ) {
+            if template.spec_ref.is_some() && template.revision().is_none() {
                 let message = "this names no revision, so the experiment never starts";
                 let remedy = "write `stable` or `canary`";
                 self.report

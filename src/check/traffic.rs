@@ -117,7 +117,7 @@ fn unreachable_weight(forecast: &Forecast, plan: &RolloutPlan, frame: &Frame) ->
         return None;
     };
     let rollout = plan.canary()?;
-    if !plan.traffic_follows_pods() || forecast.app.autoscaler(rollout.key()).is_some() {
+    if !plan.traffic_follows_pods() || rollout.resizer(&forecast.app).is_some() {
         return None;
     }
     let weight = rollout.steps()[index]

@@ -2,7 +2,7 @@
 
 use super::{Forecast, Frame, Reply, RolloutPlan};
 use crate::{
-    model::{FrameName, Problem, Result, Scenario, words},
+    model::{FrameName, Problem, Result, Scenario, Step, words},
     traffic::Request,
 };
 
@@ -55,8 +55,7 @@ pub fn trace<'a>(
 fn may_reach(forecast: &Forecast, plan: &RolloutPlan, request: &Request) -> bool {
     let mut steps = plan.rollout.steps().iter();
     let at_rest = || forecast.trial(plan).at_rest(request);
-    steps.any(|step| step.routes().next().is_some())
-        || at_rest().is_none_or(|reply| reply.reaches_rollout())
+    steps.any(Step::changes_rules) || at_rest().is_none_or(|reply| reply.reaches_rollout())
 }
 
 /// None for a Rollout whose weights are in no rule that a balancer here reads.

@@ -85,13 +85,19 @@ impl App {
         self.autoscalers.get(target)
     }
 
+    /// The autoscaler that may take a workload away from this size.
+    pub fn resizer(&self, workload: &Key, size: u64) -> Option<&Autoscaler> {
+        self.autoscaler(workload).filter(|one| one.may_resize(size))
+    }
+
     /// The pods of a workload that states no `replicas`.
     pub fn default_size(&self, workload: &Key) -> u32 {
         self.autoscaler(workload)
             .map_or(DEFAULT_REPLICAS, |autoscaler| autoscaler.min)
     }
 
-    /// The fewest pods that a workload is known to run. An autoscaler leaves one at 0 alone.
+    /// The fewest pods that a workload is known to run. One at 0 may rest there, under any
+    /// autoscaler.
     pub fn fewest_pods(&self, workload: &Object) -> u64 {
         let least = self.default_size(&workload.key).into();
         match workload.value.at("spec.replicas").as_u64() {

@@ -23,6 +23,13 @@ impl Autoscaler {
         self.object.owner().is_none()
     }
 
+    /// Whether it may give a workload another size than this. An HPA leaves one at 0 alone.
+    pub fn may_resize(&self, size: u64) -> bool {
+        let is_off = size == 0 && self.object.key.kind == HPA;
+        let is_fixed = [self.min, self.max].map(u64::from) == [size; 2];
+        !is_off && !is_fixed
+    }
+
     pub fn read(object: &Object) -> Option<Autoscaler> {
         if ![HPA, SCALED_OBJECT].contains(&object.key.kind) {
             return None;

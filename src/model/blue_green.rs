@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    Object, Place, Result,
+    FrameName, Object, Place, Result,
     analysis::Analysis,
     json::{Json, without_nulls},
 };
@@ -34,6 +34,20 @@ pub enum PauseEnd {
 
 impl BlueGreen {
     pub const PATH: &str = "spec.strategy.blueGreen";
+
+    /// The fields that hold an analysis: the one before the switch, and the one after it.
+    pub const ANALYSES: [&str; 2] = ["prePromotionAnalysis", "postPromotionAnalysis"];
+
+    /// Each analysis that is written, with its field and the frame that waits for it.
+    pub fn analyses(&self) -> impl Iterator<Item = (&'static str, FrameName, &Analysis)> {
+        let [before, after] = BlueGreen::ANALYSES;
+        let all = [
+            (before, FrameName::Preview, &self.pre_promotion_analysis),
+            (after, FrameName::Active, &self.post_promotion_analysis),
+        ];
+        all.into_iter()
+            .filter_map(|(field, frame, analysis)| Some((field, frame, analysis.as_ref()?)))
+    }
 
     /// Whether the old revision stays the stable one after the switch, until an analysis passes.
     pub fn is_analysed_after_switch(&self) -> bool {

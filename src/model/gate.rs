@@ -278,21 +278,17 @@ impl Reader<'_> {
 
     /// The pause begins only when the analysis before promotion has passed.
     fn blue_green(&self, blue_green: &BlueGreen) -> Vec<Gate> {
-        let analysis = |analysis: &Option<Analysis>, frame| {
-            let analysis = analysis.as_ref().filter(|one| one.has_templates())?;
-            Some(self.analysis(analysis, frame))
-        };
+        // One with no template never runs. The timeline stalls there.
+        let analyses = blue_green
+            .analyses()
+            .filter(|(.., one)| one.has_templates());
+        let analyses = analyses.map(|(_, frame, analysis)| self.analysis(analysis, frame));
         let pause = blue_green.pause_end().map(|end| match end {
             PauseEnd::Person => Gate::new(GateKind::Person, FrameName::Preview),
             PauseEnd::Seconds(seconds) => Gate::pause(seconds, FrameName::Preview),
         });
-        let before = &blue_green.pre_promotion_analysis;
-        let after = &blue_green.post_promotion_analysis;
-        let gates = [
-            analysis(before, FrameName::Preview),
-            pause,
-            analysis(after, FrameName::Active),
-        ];
-        gates.into_iter().flatten().collect()
+        let mut gates: Vec<_> = analyses.chain(pause).collect();
+        gates.sort_by_key(|gate| gate.frame);
+        gates
     }
 }

@@ -58,13 +58,7 @@ impl<'a> Backend<'a> {
         } else {
             let service = backend.field("service");
             let port = service.field("port");
-            let number = port.field("number");
-            let is_numbered = !number.is_null() && *number != 0;
-            let port = if is_numbered {
-                number
-            } else {
-                port.field("name")
-            };
+            let port = port_number(port).unwrap_or(port.field("name"));
             (service.field("name"), port)
         };
         Backend {
@@ -170,6 +164,23 @@ pub fn service_of(path: &Value) -> &str {
     Backend::of(&path["backend"]).service
 }
 
+impl PathType {
+    /// None if a path states none that the API server knows.
+    pub fn of(path: &Value) -> Option<PathType> {
+        match path.field("pathType").text() {
+            "Exact" => Some(PathType::Exact),
+            "Prefix" => Some(PathType::Prefix),
+            "ImplementationSpecific" => Some(PathType::ImplementationSpecific),
+            _ => None,
+        }
+    }
+}
+
+/// The `number` of a backend's port. To the API server, 0 is none.
+pub fn port_number(port: &Value) -> Option<&Value> {
+    Some(port.field("number")).filter(|number| !number.is_null() && **number != 0)
+}
+
 /// Every path, as written.
 pub fn paths(ingress: &Object) -> impl Iterator<Item = Path<'_>> + Clone {
     rules(&ingress.value)
@@ -181,11 +192,7 @@ pub fn paths(ingress: &Object) -> impl Iterator<Item = Path<'_>> + Clone {
                 .iter()
                 .enumerate()
                 .map(move |(index, value)| {
-                    let kind = match value.field("pathType").text() {
-                        "Exact" => PathType::Exact,
-                        "Prefix" => PathType::Prefix,
-                        _ => PathType::ImplementationSpecific,
-                    };
+                    let kind = PathType::of(value).unwrap_or(PathType::ImplementationSpecific);
                     let backend = Backend::of(value.field("backend"));
                     Path {
                         ingress,

@@ -53,8 +53,8 @@ pub use rollout::{Rollout, SizedBy, Strategy, experiment_infix, short_hash};
 pub use rule::{BuildEffect, Rule, Severity};
 pub use service_role::ServiceRole;
 pub use step::{
-    CanaryScale, CanarySize, Completion, HeaderRoute, MirrorRoute, RouteChange, Step, StepKind,
-    StringMatch, same_steps, steps_as_hashed,
+    CanaryScale, CanarySize, Completion, HeaderRoute, MirrorRoute, RouteChange, SpecRef, Step,
+    StepKind, StringMatch, same_steps, steps_as_hashed,
 };
 pub use version::Version;
 pub use workload::{WhyRunning, WorkloadPods};

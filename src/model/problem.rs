@@ -63,9 +63,18 @@ impl Problem {
 
     /// The remedy, and below it any block to paste.
     pub fn advice(&self) -> String {
+        self.advice_with(str::to_owned)
+    }
+
+    /// The same, with the remedy and each line of the block escaped.
+    pub fn advice_with(&self, escape: impl Fn(&str) -> String) -> String {
+        let remedy = escape(&self.remedy);
         match &self.block {
-            Some(block) => format!("{}:\n{block}", self.remedy),
-            None => self.remedy.clone(),
+            Some(block) => {
+                let lines = Vec::from_iter(block.split('\n').map(escape));
+                format!("{remedy}:\n{}", lines.join("\n"))
+            }
+            None => remedy,
         }
     }
 

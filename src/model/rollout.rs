@@ -6,9 +6,9 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{
-    App, BlueGreen, Canary, FrameName, HeaderRoute, Key, Kind, Object, Place, Result, Rule,
-    ServiceRole, Step, WorkloadPods, annotation, json::Json, limits, step::ExperimentTemplate,
-    template::HASH_LABEL,
+    App, Autoscaler, BlueGreen, Canary, FrameName, HeaderRoute, Key, Kind, Object, Place, Result,
+    Rule, ServiceRole, Step, WorkloadPods, annotation, json::Json, limits,
+    step::ExperimentTemplate, template,
 };
 
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ pub enum Strategy {
 
 impl Strategy {
     /// The fields of either strategy that hold an analysis.
-    pub const ANALYSES: [&str; 3] = ["analysis", "prePromotionAnalysis", "postPromotionAnalysis"];
+    pub const ANALYSES: [&str; 3] = ["analysis", BlueGreen::ANALYSES[0], BlueGreen::ANALYSES[1]];
 
     fn read(rollout: &Object) -> Result<Strategy> {
         if !rollout.value.at(Canary::PATH).is_null() {
@@ -193,14 +193,19 @@ impl Rollout {
 
     /// Whether a Service selects its pods, the controller's hash aside.
     pub fn is_selected_by(&self, service: &Object) -> bool {
-        let labels = self.template().at("metadata.labels");
-        let selector = service.value.at("spec.selector").entries();
-        let mut own = selector
-            .filter(|(label, _)| *label != HASH_LABEL)
-            .peekable();
+        let mut own = template::own_selector(service).peekable();
         service.key.namespace == self.key().namespace
             && own.peek().is_some()
-            && own.all(|(label, value)| labels[label] == *value)
+            && own.all(|(label, value)| self.has_pod_label(label, value))
+    }
+
+    pub fn has_pod_label(&self, label: &str, value: &Value) -> bool {
+        self.template().at("metadata.labels")[label] == *value
+    }
+
+    /// The autoscaler that may take it away from the size that it is planned at.
+    pub fn resizer<'a>(&self, app: &'a App) -> Option<&'a Autoscaler> {
+        app.resizer(self.key(), self.replicas.try_into().ok()?)
     }
 
     /// How many revisions back a rollback still skips the steps.

@@ -119,6 +119,23 @@ pub struct ExperimentTemplate {
     pub service: Option<Value>,
 }
 
+/// The revision that an experiment's template runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum SpecRef {
+    Stable,
+    Canary,
+}
+
+impl ExperimentTemplate {
+    pub fn revision(&self) -> Option<SpecRef> {
+        match self.spec_ref.as_deref()? {
+            "stable" => Some(SpecRef::Stable),
+            "canary" => Some(SpecRef::Canary),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct HeaderRoute {
@@ -255,7 +272,12 @@ impl Step {
 
     /// Whether it moves pods or traffic.
     pub fn moves(&self) -> bool {
-        self.resizes() || self.routes().next().is_some()
+        self.resizes() || self.changes_rules()
+    }
+
+    /// Whether it changes which requests a router matches. Every other step only weighs them.
+    pub fn changes_rules(&self) -> bool {
+        self.routes().next().is_some()
     }
 
     /// The managed routes that this step sets or removes.
@@ -302,17 +324,32 @@ pub fn same_steps(one: &Value, other: &Value) -> bool {
 
 /// A list of steps without the fields that their hash does not see.
 pub fn steps_as_hashed(steps: &Value) -> Value {
-    /// Go leaves empty fields out. A step's own kinds are pointers, so `pause: {}` stays.
+    /// The fields below a step's own kinds that Go keeps as pointers.
+    const POINTERS: [&str; 6] = [
+        "service",
+        "selector",
+        "valueFrom",
+        "headerValue",
+        "method",
+        "path",
+    ];
+
+    /// Go leaves empty fields out, but for pointers, so `pause: {}` and `service: {}` stay.
     fn prune(value: &mut Value, is_step: bool) {
         match value {
             Value::Array(items) => items.iter_mut().for_each(|item| prune(item, is_step)),
-            Value::Object(fields) => fields.retain(|_, field| {
+            Value::Object(fields) => fields.retain(|name, field| {
+                // A plugin's settings are hashed as they are written.
+                if name == "config" {
+                    return !field.is_null();
+                }
                 prune(field, false);
+                let is_pointer = is_step || POINTERS.contains(&name.as_str());
                 match field {
                     Value::Null | Value::Bool(false) => false,
                     Value::String(text) => !text.is_empty(),
                     Value::Array(items) => !items.is_empty(),
-                    Value::Object(fields) => is_step || !fields.is_empty(),
+                    Value::Object(fields) => is_pointer || !fields.is_empty(),
                     _ => true,
                 }
             }),

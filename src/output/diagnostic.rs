@@ -57,11 +57,7 @@ fn render(problem: &Problem, severity: Severity, id: Option<&str>, paint: Paint)
         let lines: Vec<_> = quote.lines().map(printable).collect();
         group = group.element(Level::NOTE.with_name("it says").message(lines.join("\n")));
     }
-    let mut help = printable(&problem.remedy);
-    if let Some(block) = &problem.block {
-        let lines: Vec<_> = block.lines().map(printable).collect();
-        help = format!("{help}:\n{}", lines.join("\n"));
-    }
+    let help = problem.advice_with(printable);
     let report = [group.element(Level::HELP.message(help))];
     let renderer = if paint.0 {
         Renderer::styled()

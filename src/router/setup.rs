@@ -38,6 +38,7 @@ impl Setup<'_> {
         let has = |feature| self.features.contains(&feature);
         Wiring {
             targets: Self::TARGETS,
+            // The others each count from 100 when they write, as they do in the controller.
             total: if has(Feature::MaxWeight) {
                 self.rollout.max_weight()
             } else {

@@ -54,6 +54,12 @@ pub struct Chosen<'a> {
     config: &'a Value,
 }
 
+/// The fields of `trafficRouting` that choose a router.
+#[cfg(test)]
+pub fn fields() -> impl Iterator<Item = &'static str> {
+    ROUTERS.iter().map(|kind| kind.path[0])
+}
+
 pub fn chosen(rollout: &CanaryRollout) -> Vec<Chosen<'_>> {
     let known = ROUTERS.iter().filter_map(|kind| {
         let (first, rest) = kind.path.split_first()?;

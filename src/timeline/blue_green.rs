@@ -262,26 +262,15 @@ impl BlueGreenPass<'_> {
             remedy,
             cause: Some(rollout.place(field)),
         };
-        let analyses = [
-            (
-                "prePromotionAnalysis",
-                &self.blue_green.pre_promotion_analysis,
-            ),
-            (
-                "postPromotionAnalysis",
-                &self.blue_green.post_promotion_analysis,
-            ),
-        ];
-        let empty = analyses
-            .into_iter()
-            .find(|(_, analysis)| analysis.is_some() && !has_templates(analysis));
+        let mut analyses = self.blue_green.analyses();
+        let empty = analyses.find(|(.., analysis)| !analysis.has_templates());
         let is_held_in_window =
             self.controller.is_in_rollback_window(found) && !self.is_fast_tracked();
         if found.progress.aborted {
             let reason =
                 "an abort switches the active Service back only while all the new pods are ready";
             stall("activeService", reason, "revert the pod template")
-        } else if let Some((analysis, _)) = empty {
+        } else if let Some((analysis, ..)) = empty {
             let reason = format!("`{analysis}` has no template, so it never runs and never passes");
             Stall::told_elsewhere(reason)
         } else if is_held_in_window && self.has_passed_analysis_before() {

@@ -1,7 +1,7 @@
 //! An experiment while it runs, and the destinations that it adds to the routers.
 
 use super::{Revision, Selects};
-use crate::model::{Rollout, experiment_infix};
+use crate::model::{Rollout, SpecRef, experiment_infix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RunningExperiment {
@@ -48,9 +48,9 @@ impl RunningExperiment {
                 true => rollout.experiment_service(self.step, template, &infix()),
                 false => String::new(),
             },
-            revision: match template.spec_ref.as_deref().unwrap_or_default() {
-                "canary" => self.canary,
-                _ => self.stable,
+            revision: match template.revision() {
+                Some(SpecRef::Canary) => self.canary,
+                Some(SpecRef::Stable) | None => self.stable,
             },
             weight,
         })

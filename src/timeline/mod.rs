@@ -30,6 +30,7 @@ pub use observe::KnownRevision;
 pub use quirks::Quirks;
 pub use revision::{Revision, Selects};
 pub use run::Moment;
+pub use scale::OldPodsLimit;
 pub use share::{Role, without_dust};
 pub use stall::Stall;
 pub use state::{ReplicaSet, State};

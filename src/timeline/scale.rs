@@ -13,6 +13,24 @@ use crate::model::{ServiceRole, Strategy};
 const RESYNC_SECONDS: i32 = 900;
 const DEFAULT_DELAY_SECONDS: i32 = 30;
 
+#[derive(Clone, Copy)]
+pub enum OldPodsLimit {
+    DynamicScale,
+    Revisions,
+    Delay,
+}
+
+impl OldPodsLimit {
+    /// Its field in the strategy.
+    pub fn field(self) -> &'static str {
+        match self {
+            OldPodsLimit::DynamicScale => "dynamicStableScale",
+            OldPodsLimit::Revisions => "scaleDownDelayRevisionLimit",
+            OldPodsLimit::Delay => "scaleDownDelaySeconds",
+        }
+    }
+}
+
 impl Controller {
     /// Whether `replicas` has changed. The controller then scales, and does nothing else in that
     /// pass.
@@ -121,8 +139,19 @@ impl Controller {
         stated.unwrap_or(DEFAULT_DELAY_SECONDS)
     }
 
+    /// The setting that takes the old pods away soonest after a promotion.
+    pub fn limit_on_old_pods(&self) -> OldPodsLimit {
+        if self.rollout.is_dynamic() {
+            OldPodsLimit::DynamicScale
+        } else if self.fills_revision_limit(0) {
+            OldPodsLimit::Revisions
+        } else {
+            OldPodsLimit::Delay
+        }
+    }
+
     /// Whether so many younger ReplicaSets use up `scaleDownDelayRevisionLimit`.
-    pub fn fills_revision_limit(&self, younger: i32) -> bool {
+    pub(super) fn fills_revision_limit(&self, younger: i32) -> bool {
         let limit = match &self.rollout.strategy {
             Strategy::Canary(canary) => canary.scale_down_delay_revision_limit,
             Strategy::BlueGreen(blue_green) => blue_green.scale_down_delay_revision_limit,

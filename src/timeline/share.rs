@@ -139,10 +139,14 @@ impl Controller {
         weighing.map(|one| one.total).min()
     }
 
+    /// The weight at which the balancer sends everything to the canary.
+    pub fn total(&self) -> i32 {
+        self.routers.first().map_or(100, |wiring| wiring.total)
+    }
+
     /// The part of the traffic that a weight stands for.
     pub fn fraction(&self, weight: i32) -> f64 {
-        let total = self.routers.first().map_or(100, |wiring| wiring.total);
-        (f64::from(weight) / f64::from(total)).clamp(0.0, 1.0)
+        (f64::from(weight) / f64::from(self.total())).clamp(0.0, 1.0)
     }
 }
 

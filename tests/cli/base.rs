@@ -704,3 +704,19 @@ fn a_copy_of_the_repository_is_a_base_for_a_part_of_it() {
             .lacks("creates");
     }
 }
+
+#[test]
+#[ignore = "needs git"]
+fn the_side_that_is_stable_at_the_start_is_that_of_the_base() {
+    let sandbox = Sandbox::with_app(&example("alb"));
+    sandbox.write("rollcast.yaml", "apps: [{path: app.yaml, stable: ping}]\n");
+    sandbox.commit();
+    sandbox.edit("rollcast.yaml", "ping", "pong");
+    let image = "/spec/template/spec/containers/0/image";
+    sandbox.write(
+        "app.yaml",
+        example("alb").set("Rollout", image, "checkout:9".into()),
+    );
+    let plan = sandbox.rollcast("plan --base HEAD --format json").json();
+    plan.to_string().has("ping is stable at the start");
+}

@@ -204,3 +204,19 @@ fn an_autoscaler_that_no_controller_made_is_checked() {
     let found = rollcast("check -").stdin(app).run().stdout;
     found.has("autoscaler-target");
 }
+
+#[test]
+fn an_autoscaler_that_cannot_resize_a_rollout_decides_nothing() {
+    let scaled = |replicas: i32, max: i32| {
+        let range = json!({"minReplicas": 2, "maxReplicas": max});
+        let app = example("nginx")
+            .set("Rollout", "/spec/replicas", replicas.into())
+            .canary("trafficRouting", Value::Null)
+            .canary("dynamicStableScale", Value::Null);
+        let app = app + &autoscaler("HorizontalPodAutoscaler", "storefront", range);
+        plan(&app, "").to_string()
+    };
+    scaled(2, 10).has("decides").has("replicas-committed");
+    scaled(2, 2).lacks("decides");
+    scaled(0, 10).lacks("decides").lacks("replicas-committed");
+}

@@ -228,11 +228,14 @@ fn homes(root: &Value) -> HashMap<&str, String> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use serde_json::{Map, json};
 
     use super::{ANALYSIS, APP, field_named, fields};
     use crate::{
         model::{Version, analysis::MetricSpec, json::Json},
+        router::table,
         timeline::Quirks,
     };
 
@@ -249,6 +252,18 @@ mod tests {
             };
             assert_eq!(metric.providers().len(), 1, "{}", provider.name);
         }
+    }
+
+    #[test]
+    fn the_schema_has_the_routers_that_the_table_has() {
+        let path = "spec.strategy.canary.trafficRouting".split('.');
+        let routing = path.fold(APP.field("Rollout"), |schema, key| {
+            field_named(schema, key).expect("a known field").schema
+        });
+        let shared = ["managedRoutes", "maxTrafficWeight"];
+        let names = fields(routing).map(|field| field.name);
+        let routers: BTreeSet<_> = names.filter(|name| !shared.contains(name)).collect();
+        assert_eq!(routers, table::fields().collect());
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Every analysis that a Rollout writes, whether the controller comes to run it or not.
 
 use super::{Analysis, AnalysisRun};
-use crate::model::{App, Place, Rollout, StepKind};
+use crate::model::{App, BlueGreen, Place, Rollout, StepKind};
 
 /// Where a Rollout asks for an analysis, which decides how much of it the controller validates.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,15 +58,17 @@ pub fn sites<'a>(rollout: &'a Rollout, app: &App) -> Vec<Site<'a>> {
             }
         }
     }
-    if let Some(blue_green) = rollout.blue_green() {
-        for (field, analysis) in [
-            ("prePromotionAnalysis", &blue_green.pre_promotion_analysis),
-            ("postPromotionAnalysis", &blue_green.post_promotion_analysis),
-        ] {
-            if let Some(analysis) = analysis.clone() {
-                add(Role::Promotion, true, rollout.place(field), analysis);
-            }
-        }
+    for (field, _, analysis) in rollout
+        .blue_green()
+        .into_iter()
+        .flat_map(BlueGreen::analyses)
+    {
+        add(
+            Role::Promotion,
+            true,
+            rollout.place(field),
+            analysis.clone(),
+        );
     }
     sites
 }

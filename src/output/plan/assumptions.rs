@@ -22,7 +22,7 @@ pub fn of(
     all.extend(replicas(forecast, rollout));
     let is_side_known = is_live || plan.update() == Some(Update::Creates);
     if rollout.service(ServiceRole::Ping).is_some() && !is_side_known {
-        let side = plan.stable_side();
+        let side = plan.course()[0].state.side;
         all.push(format!("{side} is stable at the start (--stable)"));
     }
     if is_live && plan.update().is_some() {
@@ -45,7 +45,10 @@ pub fn of(
 }
 
 fn replicas(forecast: &Forecast, rollout: &Rollout) -> Option<String> {
-    let autoscaler = forecast.app.autoscaler(rollout.key());
+    let autoscaler = match rollout.sized_by {
+        SizedBy::Default => forecast.app.autoscaler(rollout.key()),
+        SizedBy::Manifest | SizedBy::User => rollout.resizer(&forecast.app),
+    };
     let why = match (rollout.sized_by, autoscaler.map(|one| &one.object.key)) {
         (SizedBy::User, _) => "as given".into(),
         (SizedBy::Manifest, Some(autoscaler)) => {

@@ -188,7 +188,7 @@ pub fn notes(timeline: &Timeline) -> Vec<Fact> {
     let mut notes = Vec::new();
     let mut add = |label, text| notes.push(Fact::new(FactKind::Note, label, text));
     let routers = words::list(&timeline.routers);
-    match timeline.max_weight {
+    match timeline.total_weight {
         _ if timeline.steps.is_none() => add("Strategy", "blue-green".into()),
         100 => add("Router", routers),
         most => add("Router", format!("{routers}, with weights out of {most}")),

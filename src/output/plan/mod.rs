@@ -75,6 +75,9 @@ pub struct Timeline {
     #[serde(skip)]
     rests_at: Option<FrameName>,
     max_weight: i32,
+    /// What the router makes of `max_weight`.
+    #[serde(skip)]
+    total_weight: i32,
     release: Option<String>,
     routers: Vec<String>,
     /// The routers whose objects the frames lack.
@@ -245,6 +248,7 @@ impl Timeline {
                 .flat_map(|start| start.status.clone())
                 .collect(),
             max_weight: rollout.max_weight(),
+            total_weight: plan.controller.total(),
             change: None,
             hold: None,
             rests_at: lower::rests_at(rollout),

@@ -185,3 +185,19 @@ fn another_default_of_a_templates_argument_is_told() {
     };
     summary(&with("one"), &with("two")).has("args.service.value: one → two");
 }
+
+#[test]
+fn an_empty_field_that_the_controller_hashes_restarts_the_steps() {
+    let variant = json!({"name": "a", "specRef": "canary"});
+    let mut with_service = variant.clone();
+    with_service["service"] = json!({});
+    let experiment = |one| json!({"experiment": {"duration": "1m", "templates": [one]}});
+    let plugin = |config| json!({"plugin": {"name": "acme/gate", "config": config}});
+    for (was, is) in [
+        (experiment(variant), experiment(with_service)),
+        (plugin(json!({})), plugin(json!({"strict": false}))),
+    ] {
+        let [before, after] = [was, is].map(|step| example("istio").canary("steps", json!([step])));
+        summary(&before, &after).has("restarts it at step 0");
+    }
+}

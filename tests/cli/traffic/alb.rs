@@ -324,3 +324,16 @@ fn a_preview_that_gives_stable_no_weight_is_no_way_past_the_steps() {
     };
     assert!(is_bypass(50) && !is_bypass(0));
 }
+
+#[test]
+fn a_header_route_is_judged_without_the_path_that_the_controller_first_removes() {
+    let any = "ImplementationSpecific";
+    let action = json!({"name": "use-annotation"});
+    let paths = [
+        alb_path("/feed", any, "testers", action.clone()),
+        alb_path("/admin/*", any, "admin", json!({"number": 80})),
+        alb_path("/*", any, "checkout", action),
+    ];
+    let app = example("alb").set("Ingress", "/spec/rules/0/http/paths", json!(paths));
+    assert_finds(&app, "", "alb-header-route-elsewhere", "/admin/*");
+}

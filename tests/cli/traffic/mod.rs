@@ -221,6 +221,31 @@ fn an_experiment_moves_traffic_only_with_a_weight() {
 }
 
 #[test]
+fn a_step_that_sends_nothing_to_the_new_revision_moves_no_traffic() {
+    let baseline = json!({"name": "a", "specRef": "stable", "weight": 20});
+    for step in [
+        json!({"experiment": {"duration": "1m", "templates": [baseline]}}),
+        json!({"setHeaderRoute": {"name": "testers"}}),
+    ] {
+        let steps = json!([{"setCanaryScale": {"weight": 20}}, step]);
+        let app = example("istio").canary("steps", steps);
+        assert!(rules_in(&app, "").contains("no-step-moves-traffic"));
+    }
+}
+
+#[test]
+fn a_plan_names_the_total_that_the_router_counts_from() {
+    let total = |name, most: i32| {
+        let path = "/spec/strategy/canary/trafficRouting/maxTrafficWeight";
+        let app = example(name).set("Rollout", path, most.into());
+        rollcast("plan -").stdin(app).run().stdout
+    };
+    total("nginx", 1000).has("with weights out of 1000");
+    total("nginx", 60).lacks("with weights out of");
+    total("alb", 1000).lacks("with weights out of");
+}
+
+#[test]
 fn a_stable_service_that_is_drained_with_no_router_blames_the_scaling() {
     let app = case("pinned-stable/outage")
         .canary("trafficRouting", json!({}))

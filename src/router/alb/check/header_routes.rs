@@ -52,26 +52,26 @@ pub fn check_values(rollout: &CanaryRollout, report: &mut Reporter) {
 /// rule's paths.
 pub fn check_order(
     rollout: &CanaryRollout,
-    written: &Object,
+    at_rest: &Object,
     group: &Group,
     config: &AlbConfig,
     report: &mut Reporter,
 ) {
     let mut routes = rollout.header_routes();
-    let Some((index, route)) = routes.find(|(_, route)| gets_path(written, route)) else {
+    let Some((index, route)) = routes.find(|(_, route)| gets_path(at_rest, route)) else {
         return;
     };
-    let routed = Alb::new(rollout, config.clone()).with_route(written, route);
+    let routed = Alb::new(rollout, config.clone()).with_route(at_rest, route);
     let member = Member::new(OwnedIngress {
         ingress: &routed,
         prefix: config.prefix(),
     });
-    let actions = config.actions_on(rollout, written);
+    let actions = config.actions_on(rollout, at_rest);
     let is_managed =
         |path: &Path| action_of(path.backend).is_some_and(|one| actions.contains(&one));
     // With a real port the path is still the Rollout's, and has a finding of its own.
     let is_own = |path: &Path| actions.contains(&path.backend.service);
-    let own_paths = ingress::paths(written).filter(is_own);
+    let own_paths = ingress::paths(at_rest).filter(is_own);
     let own_hosts: HashSet<_> = own_paths.map(|path| path.host).collect();
     let is_captured = |path: &Path| {
         let is_another_apps = action_of(path.backend).is_none() && !is_own(path);

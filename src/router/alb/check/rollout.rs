@@ -17,6 +17,7 @@ use crate::{
         },
         named_services, stable_services,
     },
+    timeline::OldPodsLimit,
     traffic::OwnedIngress,
 };
 
@@ -87,7 +88,9 @@ pub fn check(
                 report.add(problem);
             }
         }
-        header_routes::check_order(rollout, written, group, config, report);
+        if let Some(at_rest) = installed.deployed.get(&key) {
+            header_routes::check_order(rollout, at_rest, group, config, report);
+        }
     }
     let is_excused = plan.mesh_may_weigh(Some(&INGRESS_CONTROLLER));
     for service in stable_services(rollout).filter(|_| !is_excused) {
@@ -239,18 +242,17 @@ fn experiment_port_missing(
 
 fn stickiness(plan: &Planned, config: &AlbConfig) -> Option<Problem> {
     let rollout = plan.rollout;
-    let controller = plan.controller;
     let seconds = u64::try_from(config.stickiness()?).ok()?;
     let delay = (plan.old_pods_last)().filter(|delay| *delay < seconds)?;
     let message = format!(
         "clients stick to the old target group for {seconds}s, and its pods go after {delay}s"
     );
-    let mut remedy = format!("set `scaleDownDelaySeconds` above {seconds}");
-    if rollout.is_dynamic() {
-        remedy.insert_str(0, "turn `dynamicStableScale` off, and ");
-    } else if controller.fills_revision_limit(0) {
-        remedy.insert_str(0, "raise `scaleDownDelayRevisionLimit`, and ");
-    }
+    let first = match plan.controller.limit_on_old_pods() {
+        OldPodsLimit::DynamicScale => "turn `dynamicStableScale` off, and ",
+        OldPodsLimit::Revisions => "raise `scaleDownDelayRevisionLimit`, and ",
+        OldPodsLimit::Delay => "",
+    };
+    let remedy = format!("{first}set `scaleDownDelaySeconds` above {seconds}");
     let place = rollout.place("trafficRouting.alb.stickinessConfig.durationSeconds");
     Some(Rule::AlbStickinessOutlastsPods.at(place, message, remedy))
 }
