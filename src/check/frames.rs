@@ -67,10 +67,11 @@ fn unwritten(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     let written = moment.state.weight().unwrap_or(0);
     let is_valid = plan.rollout.allows_weight(wanted) && plan.rollout.replicas > 0;
     (plan.controller.has_router() && is_valid && wanted != written).then(|| {
+        let keep_stable = "keep enough stable pods for the rest of the traffic: \
+            until then, the controller writes nothing";
         let remedy = match moment.state.lacks_canary_pods() {
             true => "give the canary a pod: with none, the controller writes weight 0",
-            _ if plan.controller.is_guard_too_strict() => "remove `maxTrafficWeight`, or run controller 1.9 or later",
-            _ => "keep enough stable pods for the rest of the traffic: until then, the controller writes nothing",
+            false => plan.controller.guard_too_strict().unwrap_or(keep_stable),
         };
         let message = format!(
             "at {} the steps ask for weight {wanted}, and the router has {written}",

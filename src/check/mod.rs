@@ -34,7 +34,7 @@ use std::{
 
 pub use crate::model::Finding;
 use crate::{
-    forecast::{Forecast, RolloutPlan},
+    forecast::{Forecast, RolloutPlan, Unplanned},
     model::{BuildEffect, Failure, Key, Kind, Problem, Report, Reporter, Result, Rule, Severity},
     router::table,
     timeline::Writable,
@@ -78,8 +78,13 @@ impl CheckedApp {
         ignored: &[Rule],
     ) -> Result<CheckedApp, Failure> {
         let forecast = forecast.into();
-        let unplanned = forecast.unplanned.iter().flat_map(|left| &left.problems);
-        Failure::of(unplanned.filter(|problem| problem.rule.is_none()).cloned())?;
+        Failure::of(
+            forecast
+                .unplanned
+                .iter()
+                .flat_map(Unplanned::fatal)
+                .cloned(),
+        )?;
         let mut findings = run(&forecast, depth).findings;
         debug_assert!(
             depth != Depth::Scenarios

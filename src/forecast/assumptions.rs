@@ -57,9 +57,9 @@ impl Assumptions {
 
     /// Who moves a Rollout's traffic once it is deployed. One that was built says so itself.
     pub fn mover(&self, rollout: &Object) -> TrafficMover {
-        match rollout.annotation(annotation::HELD) {
-            Some(held) if held.ends_with(annotation::BY_GIT) => TrafficMover::Git,
-            Some(_) => TrafficMover::Controller,
+        match annotation::held(rollout) {
+            Some((_, true)) => TrafficMover::Git,
+            Some((_, false)) => TrafficMover::Controller,
             None => self.traffic.stated_mover(&rollout.key).unwrap_or_default(),
         }
     }

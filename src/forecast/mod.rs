@@ -69,6 +69,15 @@ pub struct Unplanned {
 }
 
 /// One state of one Rollout, with its routing objects.
+impl Unplanned {
+    /// What is no finding, such as a limit, fails the whole app.
+    pub fn fatal(&self) -> impl Iterator<Item = &Problem> {
+        self.problems
+            .iter()
+            .filter(|problem| problem.rule.is_none())
+    }
+}
+
 #[derive(Clone)]
 pub struct Frame {
     pub moment: Moment,
@@ -90,8 +99,7 @@ impl Forecast {
                     plan.install(&app, &mut rest);
                     plans.push(plan);
                 }
-                // What is no finding, such as a limit, fails the whole app.
-                Err(left) if left.problems.iter().any(|problem| problem.rule.is_none()) => {
+                Err(left) if left.fatal().next().is_some() => {
                     unplanned.push(*left);
                     break;
                 }
@@ -143,14 +151,18 @@ impl Forecast {
             .filter(|plan| self.assumptions.selects(plan.rollout.key()))
     }
 
+    /// The unplanned Rollouts that are selected, and one that has left the others unread.
+    pub fn in_the_way(&self) -> impl Iterator<Item = &Unplanned> {
+        self.unplanned.iter().filter(|left| {
+            self.assumptions.selects(&left.object.key) || left.fatal().next().is_some()
+        })
+    }
+
     /// Why the frames of a selected Rollout cannot be told: its own problems, and a second copy of
     /// an object that they are made from.
     pub fn obstacles(&self) -> Vec<Problem> {
-        let unplanned = self
-            .unplanned
-            .iter()
-            .filter(|left| self.assumptions.selects(&left.object.key));
-        let mut obstacles: Vec<_> = unplanned
+        let mut obstacles: Vec<_> = self
+            .in_the_way()
             .flat_map(|left| left.problems.iter().cloned())
             .collect();
         if self.app.duplicates().next().is_some() {

@@ -37,8 +37,7 @@ impl RolloutPlan {
             return false;
         };
         let mut states = self.course().iter().map(|moment| &moment.state);
-        states
-            .all(|state| state.stable == Some(state.template()) && state.is_through(&self.rollout))
+        states.all(|state| state.is_through(&self.rollout))
     }
 
     fn last_abortable(&self) -> Option<FrameName> {

@@ -5,10 +5,7 @@ use serde_json::Value;
 use super::point::{Hold, Point, ResolvedHold};
 use crate::{
     forecast::TrafficMover,
-    model::{
-        FrameName, Object, Problem, Result, Rollout, Rule,
-        annotation::{self, BY_GIT},
-    },
+    model::{FrameName, Object, Problem, Result, Rollout, Rule, annotation},
 };
 
 /// The annotation as it is written. YAML makes a number of `2`.
@@ -37,8 +34,8 @@ pub fn committed(rollout: &Rollout) -> Result<Option<ResolvedHold>> {
 
 /// Where a Rollout is held, whether it is a source or was built.
 pub fn held_at(rollout: &Rollout) -> Option<Point> {
-    match rollout.object.annotation(annotation::HELD) {
-        Some(built) => Point::read(built.trim_end_matches(BY_GIT)),
+    match annotation::held(&rollout.object) {
+        Some((point, _)) => Point::read(point),
         None => Some(committed(rollout).ok()??.point),
     }
 }
@@ -53,10 +50,7 @@ pub fn rests_at(rollout: &Rollout) -> Option<FrameName> {
 
 impl ResolvedHold {
     pub(super) fn record(&self, mover: TrafficMover, rollout: &mut Object) {
-        let held = match mover {
-            TrafficMover::Controller => self.point.to_string(),
-            TrafficMover::Git => format!("{}{BY_GIT}", self.point),
-        };
+        let held = annotation::held_value(&self.point.to_string(), mover == TrafficMover::Git);
         rollout.annotate(annotation::HELD, &held);
         if self.overrides {
             rollout.remove_annotation(annotation::STEP);

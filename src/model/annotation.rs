@@ -13,7 +13,7 @@ pub const IGNORE: &str = "rollcast/ignore";
 /// Written by `build`: the hold that these steps already are.
 pub const HELD: &str = "rollcast/held";
 /// How the value of `HELD` ends where Git moves the traffic.
-pub const BY_GIT: &str = ", traffic git";
+const BY_GIT: &str = ", traffic git";
 /// Written by `build`: the hold that it did not follow.
 pub const STALE_HOLD: &str = "rollcast/stale-hold";
 
@@ -31,6 +31,21 @@ pub fn entries(value: &str) -> impl Iterator<Item = &str> {
     value
         .split(|c: char| c == ',' || c.is_whitespace())
         .filter(|entry| !entry.is_empty())
+}
+
+/// The value of [`HELD`] for a hold at `point`.
+pub fn held_value(point: &str, is_by_git: bool) -> String {
+    format!("{point}{}", if is_by_git { BY_GIT } else { "" })
+}
+
+/// Where a Rollout that was built is held, and whether Git moves its traffic.
+pub fn held(rollout: &Object) -> Option<(&str, bool)> {
+    let value = rollout.annotation(HELD)?;
+    Some(
+        value
+            .strip_suffix(BY_GIT)
+            .map_or((value, false), |point| (point, true)),
+    )
 }
 
 pub fn asks_for_split(rollout: &Object) -> bool {

@@ -44,8 +44,7 @@ impl<'a> AppRun<'a> {
             ..app_run::assumptions(then, self.assumptions.rollout.clone())
         };
         let before = deployed::forecast(before, assumptions);
-        let mut unplanned = before.unplanned.iter();
-        if let Some(left) = unplanned.find(|left| self.assumptions.selects(&left.object.key))
+        if let Some(left) = before.in_the_way().next()
             && !self.is_unchanged
         {
             self.cannot_compare(base, &app.name, &left.problems);

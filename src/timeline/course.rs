@@ -275,6 +275,8 @@ impl Controller {
         let is_done = match (event, &self.rollout.strategy) {
             // What follows a sync or a retry tells its own stall.
             (Event::Sync | Event::Retry | Event::Crash, _) => true,
+            // A template that the controller had yet to see has cleared the abort.
+            (Event::Abort, _) if !rest.is_aborted() && !rest.is_promoted() => true,
             (Event::PromoteFull, _) => rest.is_promoted(),
             (Event::Update, _) => return self.ahead(rest).into_iter().next()?.stall,
             (Event::Rollback, Strategy::BlueGreen(_)) => return self.ahead(rest).pop()?.stall,

@@ -172,9 +172,18 @@ impl Controller {
         self.routers.iter().any(|wiring| wiring.targets == targets)
     }
 
-    /// Whether the stable guard asks for more pods than there are, by counting in percent.
-    pub fn is_guard_too_strict(&self) -> bool {
-        !self.quirks.guard_uses_max_weight && self.rollout.max_weight() > 100
+    /// What the stable guard takes for all traffic.
+    fn guard_total(&self) -> i32 {
+        match self.quirks.guard_uses_max_weight {
+            true => self.rollout.max_weight(),
+            false => 100,
+        }
+    }
+
+    /// The remedy, if the stable guard asks for more pods than there are, by counting in percent.
+    pub fn guard_too_strict(&self) -> Option<&'static str> {
+        let remedy = "remove `maxTrafficWeight`, or run controller 1.9 or later";
+        (self.guard_total() < self.rollout.max_weight()).then_some(remedy)
     }
 
     /// One pass, from `found` to `state`, which begins as a copy of it. The holds before `released`

@@ -116,7 +116,7 @@ impl<'a> Run<'a> {
     pub fn catch_up(&mut self, delays: Delays) -> bool {
         let mut has_changed = false;
         for pods in &mut self.state.replica_sets {
-            if !pods.is_settled() && !pods.is_crashing {
+            if pods.is_catching_up() {
                 pods.available = pods.desired;
                 has_changed = true;
             }

@@ -13,7 +13,7 @@ use crate::model::{ServiceRole, Strategy};
 const RESYNC_SECONDS: i32 = 900;
 const DEFAULT_DELAY_SECONDS: i32 = 30;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum OldPodsLimit {
     DynamicScale,
     Revisions,
@@ -117,17 +117,16 @@ impl Controller {
         if !state.progress.aborted || state.stable.is_none() {
             return None;
         }
-        let seconds = match &self.rollout.strategy {
+        match &self.rollout.strategy {
             Strategy::Canary(canary) if canary.traffic_routing.is_none() => None,
+            Strategy::Canary(canary) if canary.outlives_abort() => None,
             Strategy::Canary(canary) if canary.dynamic_stable_scale => canary.stated_abort_delay(),
-            Strategy::Canary(canary) => canary
-                .abort_scale_down_delay_seconds
-                .or(Some(DEFAULT_DELAY_SECONDS)),
-            Strategy::BlueGreen(blue_green) => blue_green
-                .abort_scale_down_delay_seconds
-                .or(Some(DEFAULT_DELAY_SECONDS)),
-        };
-        seconds.filter(|&seconds| seconds != 0)
+            Strategy::Canary(canary) => canary.stated_abort_delay().or(Some(DEFAULT_DELAY_SECONDS)),
+            Strategy::BlueGreen(blue_green) => {
+                let seconds = blue_green.abort_scale_down_delay_seconds;
+                Some(seconds.unwrap_or(DEFAULT_DELAY_SECONDS)).filter(|&seconds| seconds != 0)
+            }
+        }
     }
 
     /// How long the old pods outlive a promotion, unless stable is scaled dynamically.

@@ -33,6 +33,11 @@ impl ReplicaSet {
         self.available == self.desired
     }
 
+    /// Whether time alone will bring it to the pods that it asks for.
+    pub fn is_catching_up(self) -> bool {
+        !self.is_settled() && !self.is_crashing
+    }
+
     /// Whether it has all its pods, and they are `count`.
     pub(super) fn has_exactly(self, count: i32) -> bool {
         self.desired == count && self.is_settled()
@@ -204,9 +209,15 @@ impl State {
         self.pods(self.newest()).available > rollout.replicas
     }
 
+    /// Whether the controller has yet to see the template.
+    pub fn has_unseen_template(&self) -> bool {
+        self.template != self.current
+    }
+
     /// Whether an update has reached its end: it is stable, and for blue-green also active.
     pub fn is_through(&self, rollout: &Rollout) -> bool {
-        self.is_promoted() && (rollout.canary().is_some() || self.is_active())
+        let is_stable = self.is_promoted() && !self.has_unseen_template();
+        is_stable && (rollout.canary().is_some() || self.is_active())
     }
 
     /// The frame at which an update stands that is neither through nor aborted.

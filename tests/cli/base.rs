@@ -720,3 +720,17 @@ fn the_side_that_is_stable_at_the_start_is_that_of_the_base() {
     let plan = sandbox.rollcast("plan --base HEAD --format json").json();
     plan.to_string().has("ping is stable at the start");
 }
+
+#[test]
+fn a_limit_that_leaves_the_base_unread_is_told_whichever_rollout_is_selected() {
+    let both = |first: i32| {
+        example("alb").set("Rollout", "/spec/replicas", first.into()) + &example("nginx")
+    };
+    let sandbox = Sandbox::with_app(&both(4));
+    sandbox.write("base.yaml", both(900_000));
+    let plan = sandbox.rollcast("plan app.yaml --base base.yaml --rollout storefront");
+    let ran = plan.run();
+    (ran.stdout + &ran.stderr)
+        .has("replicas")
+        .lacks("Changes no Rollout");
+}

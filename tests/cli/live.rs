@@ -720,3 +720,14 @@ fn a_replica_set_of_an_earlier_rollout_of_that_name_is_not_counted() {
     dump.push(left);
     assert_eq!(frames(&dump), alone);
 }
+
+#[test]
+fn a_template_that_the_controller_has_yet_to_see_is_not_at_rest_and_clears_an_abort() {
+    let image = "/spec/template/spec/containers/0/image";
+    let dump = stream(&dumped("rest-nginx"))
+        .set("Rollout", image, "shop:9".into())
+        .set("Rollout", "/metadata/generation", 9.into());
+    let plan = plan_of(&documents(&dump), "--scenario abort@now").output();
+    plan.has("you are here: new has just arrived")
+        .lacks("stalls");
+}

@@ -6,7 +6,7 @@ use super::gates;
 use crate::{
     forecast::RolloutPlan,
     model::{App, Event, FrameName, Rollout, ServiceRole, Step, StepKind, json::Json, words},
-    timeline::{Moment, ReplicaSet, State},
+    timeline::{Moment, State},
 };
 
 pub fn does(plan: &RolloutPlan, before: &State, moment: &Moment) -> String {
@@ -52,6 +52,8 @@ fn is_over(rollout: &Rollout, state: &State) -> bool {
 fn standing(rollout: &Rollout, state: &State) -> String {
     if state.replica_sets().is_empty() {
         "not deployed".into()
+    } else if state.has_unseen_template() {
+        format!("{} has just arrived", state.template())
     } else if state.is_aborted() {
         "aborted".into()
     } else if is_over(rollout, state) {
@@ -120,14 +122,17 @@ fn step(step: &Step, most: i32) -> String {
 pub fn waits_for(plan: &RolloutPlan, moment: &Moment, app: &App) -> Option<String> {
     let state = &moment.state;
     let rollout = &*plan.rollout;
-    let is_starting = |pods: &ReplicaSet| !pods.is_settled() && !pods.is_crashing;
     let is_passing = matches!(
         moment.name,
         FrameName::Now | FrameName::Round(..) | FrameName::Active
     );
     let wait = if !is_passing {
         return None;
-    } else if state.replica_sets().iter().any(is_starting) {
+    } else if state
+        .replica_sets()
+        .iter()
+        .any(|pods| pods.is_catching_up())
+    {
         "pods"
     } else if state.is_delayed() {
         "scale-down delay"

@@ -46,7 +46,7 @@ impl<'a> CanaryPass<'a> {
         let found = self.found;
         if self.controller.is_resized(found) {
             self.scale_one(state);
-        } else if found.template != found.current || found.steps_changed {
+        } else if found.has_unseen_template() || found.steps_changed {
             self.restart(state);
         } else {
             self.point_services(state);

@@ -4,7 +4,7 @@ use super::CanaryPass;
 use crate::{
     model::{CanarySize, Rollout, Threshold},
     timeline::{
-        Selects, State,
+        OldPodsLimit, Selects, State,
         scale::running_leftovers,
         state::{Deadline, ReplicaSet, Written},
     },
@@ -91,7 +91,7 @@ impl CanaryPass<'_> {
 
     /// A canary that another update has overtaken gets no delay.
     fn may_delay(&self, pods: ReplicaSet) -> bool {
-        !self.canary.dynamic_stable_scale
+        self.controller.limit_on_old_pods() != OldPodsLimit::DynamicScale
             && (self.found.is_promoted() || pods.deadline != Deadline::Unset)
     }
 

@@ -27,12 +27,11 @@ impl CanaryPass<'_> {
         if let Some(endless) = endless.filter(|step| step.completion() == Completion::Never) {
             let lack = endless.deciding_kind().map_or("kind", |_| "template");
             Stall::told_elsewhere(format!("step {step} has no {lack}, so it never ends"))
-        } else if weight > 0 && self.controller.is_guard_too_strict() {
+        } else if let Some(remedy) = self.controller.guard_too_strict().filter(|_| weight > 0) {
             let reason = format!(
                 "this controller blocks low weights when the maximum is above 100, \
                  so the weight stays {weight}"
             );
-            let remedy = "remove maxTrafficWeight, or run controller 1.9 or later";
             stall("trafficRouting.maxTrafficWeight", reason, remedy)
         } else if is_aborted
             && self.canary.stated_abort_delay().is_some()

@@ -245,15 +245,10 @@ impl CanaryPass<'_> {
     /// traffic.
     fn stable_can_take(&self, weight: i32) -> bool {
         let max_weight = self.canary.max_weight;
-        let total = if self.quirks.guard_uses_max_weight {
-            max_weight
-        } else {
-            100
-        };
         let needed = max_weight
             .wrapping_sub(weight)
             .wrapping_mul(self.rollout.replicas)
-            / total;
+            / self.controller.guard_total();
         let stable = self.found.stable_pods();
         stable.available >= needed || self.is_ready(stable, needed)
     }
