@@ -39,7 +39,7 @@ use std::{
 use crate::{
     model::{App, CanaryRollout, FrameName, Kind, Object, Problem, Result, Rollout, Scenario},
     router::Cluster,
-    timeline::{Moment, Quirks, Update},
+    timeline::{Moment, Op, Quirks, Update},
     traffic::Deployed,
 };
 
@@ -232,6 +232,20 @@ impl Forecast {
             views.push((moment.name, seen));
         }
         Ok(views)
+    }
+
+    /// A Rollout's objects at rest, once these steps have set their routes. The controller's records
+    /// are left out.
+    pub fn with_routes_of(&self, plan: &RolloutPlan, steps: &[usize]) -> Cluster {
+        let mut objects = self.rest.only(&plan.keys);
+        let side = plan.stable_side();
+        for router in plan.rendered_routers() {
+            for &step in steps {
+                router.apply(Op::SetRoutes { step, side }, &mut objects);
+            }
+        }
+        plan.disown(&mut objects);
+        objects
     }
 
     /// The frames of the Rollout's own course, where nothing intervenes.

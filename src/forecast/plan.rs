@@ -164,7 +164,13 @@ impl RolloutPlan {
         for call in calls {
             self.routers[call.router].1.apply(call.op, cluster);
         }
-        for router in self.rendered_routers().filter(|_| self.commits.is_some()) {
+        if self.commits.is_some() {
+            self.disown(cluster);
+        }
+    }
+
+    pub(super) fn disown(&self, cluster: &mut Cluster) {
+        for router in self.rendered_routers() {
             for key in router.keys() {
                 if let Some(object) = cluster.get_mut(&key) {
                     router.disown(object);

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::point::{Hold, Point, ResolvedHold};
 use crate::{
     forecast::TrafficMover,
-    model::{FrameName, Object, Problem, Result, Rollout, Rule, annotation},
+    model::{Object, Problem, Result, Rollout, Rule, annotation},
 };
 
 /// The annotation as it is written. YAML makes a number of `2`.
@@ -38,14 +38,6 @@ pub fn held_at(rollout: &Rollout) -> Option<Point> {
         Some((point, _)) => Point::read(point),
         None => Some(committed(rollout).ok()??.point),
     }
-}
-
-/// The frame of a Rollout's own steps at which it is held. A built one rests at its last step.
-pub fn rests_at(rollout: &Rollout) -> Option<FrameName> {
-    if !rollout.is_built() {
-        return held_at(rollout)?.frame();
-    }
-    rollout.final_pause().map(FrameName::Step)
 }
 
 impl ResolvedHold {

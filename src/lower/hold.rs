@@ -6,14 +6,11 @@
 
 use serde_json::{Value, json};
 
-use super::Point;
+use super::{Point, routes};
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{
-        Canary, FrameName, Object, Problem, Result, RouteChange, Step, StepKind, json::Json,
-        same_steps,
-    },
-    timeline::{Moment, Op, Revision, State},
+    model::{Canary, FrameName, Object, Problem, Result, Step, StepKind, json::Json, same_steps},
+    timeline::{Moment, Revision, Role, State},
 };
 
 /// A step of the hold, and the index of the Rollout's own step that it stands for.
@@ -97,11 +94,8 @@ fn refusal(plan: &RolloutPlan, frame: &Moment, forecast: &Forecast) -> Option<&'
         // `held_at_full` runs the controller to show that, but builds the hold, and so asks here.
         rest.lose_pods(Revision::Old);
     }
-    if frame.state.written.is_some_and(|written| {
-        written
-            .experiment
-            .is_some_and(|running| running.variants(&plan.rollout).next().is_some())
-    }) {
+    let mut destinations = plan.controller.all_destinations(&frame.state);
+    if destinations.any(|to| to.role == Role::Experiment) {
         Some("an experiment's weights last only while it runs")
     } else {
         let empty = "a Service that requests depend on would have no pods";
@@ -132,15 +126,19 @@ fn steps(plan: &RolloutPlan, frame: &Moment, forecast: &Forecast) -> Vec<Held> {
         FrameName::Step(index) => {
             // A pause shares the steps of the frame before it, so that its commit restarts nothing.
             let mut steps = match own[..=index].iter().rposition(acts) {
-                Some(last) => way_to(plan, last, last + 1),
+                Some(last) => way_to(plan, last, last + 1, forecast),
                 None => vec![(0, json!({"setWeight": 0}))],
             };
             steps.push((end_of_wait(plan, index), pause()));
             steps
         }
-        FrameName::Full => [way_to(plan, end, end), vec![(end, full()), (end, pause())]].concat(),
+        FrameName::Full => [
+            way_to(plan, end, end, forecast),
+            vec![(end, full()), (end, pause())],
+        ]
+        .concat(),
         FrameName::Promoted => {
-            let mut steps = way_to(plan, end, end);
+            let mut steps = way_to(plan, end, end, forecast);
             if refusal(plan, &plan.promote[plan.promote.len() - 2], forecast).is_none() {
                 // It follows the hold at `full`, so it leads with those sizes.
                 let lead = usize::from(own.iter().any(Step::resizes));
@@ -175,7 +173,7 @@ fn acts(step: &Step) -> bool {
 
 /// The sizes and routes in force at the last resize before step `before`, then each step from there
 /// up to `end`.
-fn way_to(plan: &RolloutPlan, before: usize, end: usize) -> Vec<Held> {
+fn way_to(plan: &RolloutPlan, before: usize, end: usize, forecast: &Forecast) -> Vec<Held> {
     let own = plan.rollout.steps();
     let written = plan.rollout.field("steps").items();
     let lead = own[..before].iter().rposition(Step::resizes);
@@ -187,7 +185,7 @@ fn way_to(plan: &RolloutPlan, before: usize, end: usize) -> Vec<Held> {
             sizes["setCanaryScale"] = written[fixed.step]["setCanaryScale"].clone();
         }
         steps.push((lead, sizes));
-        for (index, field) in routes_in_force(plan, lead) {
+        for (index, field) in routes::in_force(plan, lead, forecast) {
             steps.push((lead, json!({field: written[index][field]})));
         }
     }
@@ -197,44 +195,6 @@ fn way_to(plan: &RolloutPlan, before: usize, end: usize) -> Vec<Held> {
         steps.push((index, step));
     }
     steps
-}
-
-/// The steps whose routes the controller has written by the end of a step, since it last removed
-/// them all.
-fn routed_steps(plan: &RolloutPlan, step: usize) -> Vec<usize> {
-    let mut routed = Vec::new();
-    for call in plan
-        .promote
-        .iter()
-        .take(step + 2)
-        .flat_map(|moment| &moment.calls)
-    {
-        match call.op {
-            Op::RemoveManagedRoutes => routed.clear(),
-            Op::SetRoutes { step, .. } if routed.last() != Some(&step) => routed.push(step),
-            _ => {}
-        }
-    }
-    routed
-}
-
-/// The last change of each route up to a step. Each is a step's index and the field of that step.
-fn routes_in_force(plan: &RolloutPlan, step: usize) -> Vec<(usize, &'static str)> {
-    let mut in_force: Vec<(usize, RouteChange)> = Vec::new();
-    for index in routed_steps(plan, step) {
-        for change in plan.rollout.steps()[index].routes() {
-            // A removal stays behind another route, since a router may remove that one with it.
-            let mut follows_other = false;
-            in_force.retain(|(_, earlier)| {
-                let is_other = earlier.name != change.name;
-                follows_other |= is_other && earlier.sets;
-                is_other || follows_other && !earlier.sets
-            });
-            in_force.push((index, change));
-        }
-    }
-    let each = in_force.into_iter();
-    each.map(|(index, change)| (index, change.field)).collect()
 }
 
 /// Commits the hold to the model, from the frame before it, and refuses one that misses its frame

@@ -6,14 +6,15 @@ mod hold;
 mod next;
 mod options;
 mod point;
+mod routes;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
 
-pub use annotations::{committed, held_at, rests_at};
+pub use annotations::{committed, held_at};
 pub use next::{
-    can_hold, held, holdable_frames, lets_go, next_hold, steps_kept, takes_hold, try_hold,
+    can_hold, held, holdable_frames, lets_go, next_hold, rests_at, steps_kept, takes_hold, try_hold,
 };
 pub use options::BuildOptions;
 pub use point::{Hold, Point};

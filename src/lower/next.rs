@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{BuildOptions, Hold, Point, git, hold, point::is_holdable};
+use super::{BuildOptions, Hold, Point, git, held_at, hold, point::is_holdable};
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
     model::{Failure, FrameName, Object, Rollout},
@@ -31,6 +31,15 @@ pub fn held(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> Option
 /// Whether the hold at a frame has no pause, so that the release runs to its end.
 pub fn lets_go(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> bool {
     held(plan, frame, forecast).is_some_and(|built| built.final_pause().is_none())
+}
+
+/// The frame of a Rollout's own steps at which its hold pauses. A built one rests at its last step.
+pub fn rests_at(plan: &RolloutPlan, forecast: &Forecast) -> Option<FrameName> {
+    if plan.rollout.is_built() {
+        return plan.rollout.final_pause().map(FrameName::Step);
+    }
+    let frame = held_at(&plan.rollout)?.frame()?;
+    (!lets_go(plan, frame, forecast)).then_some(frame)
 }
 
 /// What `build` makes of a Rollout under a hold in Git: the one that is given, or else its own.

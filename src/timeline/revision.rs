@@ -29,14 +29,21 @@ impl Revision {
     }
 }
 
-impl fmt::Display for Revision {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
+impl Revision {
+    /// What a plan calls it. All the others share one name.
+    pub fn name(self) -> &'static str {
+        match self {
             Revision::Old => "old",
             Revision::New => "new",
             Revision::Next => "next",
             Revision::Other(_) => "other",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Revision {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
     }
 }
 

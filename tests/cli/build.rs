@@ -512,3 +512,44 @@ fn git_cannot_move_the_traffic_of_two_pairs_of_services() {
         .refusal()
         .has("not all four");
 }
+
+#[test]
+fn a_hold_does_not_bring_back_a_route_that_another_has_evicted() {
+    let route = |name: &str, header: &str| {
+        let test = json!({"headerName": header, "headerValue": {"exact": name}});
+        json!({"setHeaderRoute": {"name": name, "match": [test]}})
+    };
+    let steps = json!([
+        {"setWeight": 10}, route("a", "X-One"), route("b", "X-One"), route("b", "X-Two"),
+        {"setWeight": 20}, {"setWeight": 30}, {"pause": {}},
+    ]);
+    let app = example("gateway")
+        .canary(
+            "trafficRouting/managedRoutes",
+            json!([{"name": "a"}, {"name": "b"}]),
+        )
+        .canary("steps", steps);
+    let last_route = |app: &str| {
+        let plan = rollcast("plan - --format json").stdin(app).json();
+        let mut frames = items(&plan["rollouts"][0]["frames"]).iter();
+        let last = frames.rfind(|frame| text(&frame["name"]).starts_with("step"));
+        last.unwrap()["objects"][0]["spec"].clone()
+    };
+    let built = rollcast("build - --step 6").stdin(&app).output();
+    assert_eq!(last_route(&built), last_route(&app));
+}
+
+#[test]
+fn an_experiment_whose_weights_the_router_ignores_can_be_held() {
+    let variant = json!({"name": "a", "specRef": "canary", "weight": 20});
+    let steps =
+        json!([{"setWeight": 10}, {"experiment": {"duration": "1m", "templates": [variant]}}]);
+    let app = example("gateway").canary("steps", steps);
+    let build = |app: &str| rollcast("build - --step 1").stdin(app);
+    build(&app).refusal().has("last only while it runs");
+    build(
+        &app.replace("HTTPRoute", "GRPCRoute")
+            .replace("httpRoute", "grpcRoute"),
+    )
+    .output();
+}

@@ -181,10 +181,10 @@ impl Pods {
     /// Each after its name in the JSON, the oldest first.
     fn by_revision(&self) -> [(&'static str, Count); 4] {
         [
-            ("other", self.other),
-            ("old", self.old),
-            ("new", self.new),
-            ("next", self.next),
+            (Revision::Other(0).name(), self.other),
+            (Revision::Old.name(), self.old),
+            (Revision::New.name(), self.new),
+            (Revision::Next.name(), self.next),
         ]
     }
 }
@@ -251,7 +251,7 @@ impl Timeline {
             total_weight: plan.controller.total(),
             change: None,
             hold: None,
-            rests_at: lower::rests_at(rollout),
+            rests_at: lower::rests_at(plan, &checked.forecast),
             release: None,
             routers: plan
                 .routers

@@ -140,3 +140,14 @@ fn the_remedy_for_a_skipped_gate_is_not_the_hold_that_skips_it() {
     remedy(&earlier, &held(&app, "step-1")).has("`initial@");
     remedy(&held(&app, "step-1"), &held(&app, "promoted")).has("no hold can stop there");
 }
+
+#[test]
+fn the_page_marks_no_hold_that_lets_the_release_go() {
+    let page = |frame| {
+        rollcast("plan - --format html")
+            .stdin(held(&example("nginx"), frame))
+            .output()
+    };
+    page("step-1").has("held here");
+    page("promoted").lacks("held here");
+}
