@@ -38,6 +38,7 @@ fn holds_secret(value: &Value) -> bool {
             holds_secret(&line.into())
         }
         Value::String(text) => {
+            // Wider than `login::has_credentials`, as a value may be typed with no escapes.
             let has_login = text.contains("://") && text.contains('@');
             has_login || text.contains(['=', ' ', ':']) && mentions(text, &WORDS)
         }

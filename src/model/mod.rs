@@ -17,6 +17,7 @@ mod image;
 pub mod ingress;
 pub mod json;
 pub mod limits;
+pub mod login;
 pub mod names;
 mod object;
 mod place;

@@ -70,13 +70,14 @@ impl Document {
     }
 }
 
-/// Whether a text has a Secret in it, or makes one. It need not parse.
+/// Whether a text has a Secret or a login in it, or makes a Secret. It need not parse.
 pub fn holds_secret(text: &str) -> bool {
     let before = |at: usize| text[..at].trim_end_matches([' ', '\t', '\n', '"', '\'', ':', '=']);
     let find = |word: &'static str| memchr::memmem::find_iter(text.as_bytes(), word);
     find("stringData").next().is_some()
         || find("secretGenerator").next().is_some()
         || find("Secret").any(|at| before(at).ends_with("kind"))
+        || super::login::has_credentials(text)
 }
 
 /// A run of bytes in a document, and the line it starts on, from 0.

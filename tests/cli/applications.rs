@@ -326,3 +326,30 @@ fn the_flag_for_a_step_overrides_a_malformed_parameter() {
     let held = sandbox.rollcast("build --step 2").output();
     held.has("rollcast/held");
 }
+
+#[test]
+fn a_quoted_line_shows_no_login_of_a_url() {
+    let sandbox = Sandbox::new();
+    let source = json!({"repoURL": "https://me:fake-word@git.example.com/a.git", "path": 7});
+    sandbox.write("shop/app.yaml", example("nginx"));
+    let one_line = documents(&application("shop", source))[0].to_string();
+    sandbox.write("argocd/shop.yaml", one_line);
+    let ran = sandbox.rollcast("check").run();
+    (ran.stdout + &ran.stderr)
+        .has("argocd/shop.yaml")
+        .lacks("fake-word");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn the_plugin_gets_no_file_through_a_ref() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/Chart.yaml", CHART);
+    sandbox.write("shop/templates/app.yaml", MAP);
+    sandbox.write("env/prod.yaml", "a: 1\n");
+    let parameters = json!([{"name": "values", "array": ["$my-values/env/prod.yaml"]}]);
+    let plugin = json!({"name": "rollcast", "parameters": parameters});
+    let sources = json!([{"ref": "my-values"}, {"path": "shop", "plugin": plugin}]);
+    deploy(&sandbox, "shop", sources);
+    sandbox.rollcast("build").refusal().has("does not exist");
+}

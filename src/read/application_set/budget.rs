@@ -32,6 +32,7 @@ impl Budget {
     }
 }
 
+/// Of a parameter. The values inside a template have a type of their own, and count alike.
 pub fn size(value: &Value) -> usize {
     let inside = match value {
         Value::String(text) => text.len(),

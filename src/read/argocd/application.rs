@@ -18,12 +18,12 @@ use crate::{
     model::{
         AppName, Application, Failure, Object, Place, Problem, Result,
         json::{Json, merge_patch, without_nulls},
+        login::without_credentials,
     },
     read::{
         Description, Globs, Reader, Source, Walk,
         config::{AppConfig, Discovered},
-        display,
-        tools::{self, without_credentials},
+        display, tools,
     },
 };
 

@@ -8,11 +8,10 @@ use super::{
     variables::{Variable, Variables},
 };
 use crate::{
-    model::{Problem, Result},
+    model::{Problem, Result, login::without_credentials},
     read::{
         Helm, KustomizeEdits, Root, Source,
         globs::{self, WILDCARDS},
-        tools::without_credentials,
     },
     yaml,
 };

@@ -133,6 +133,11 @@ impl Parameters {
     /// Gives a source the options that these parameters say.
     pub(super) fn add_to(&self, source: &mut Source, setting: &Setting) -> Result<()> {
         self.check_forms()?;
+        // Argo CD shows a plugin only its own source.
+        let setting = &Setting {
+            refs: &[],
+            ..*setting
+        };
         source.directory.walk = Walk::ArgoCd {
             recurse: self.or_default("recurse")?,
             include: Globs::as_in_argo_cd(&self.texts("include"))?,

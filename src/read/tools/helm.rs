@@ -17,10 +17,13 @@ use super::{
     redact::{self, Known},
     run,
     scratch::{Scratch, cannot_write},
-    stderr, without_credentials,
+    stderr,
 };
 use crate::{
-    model::{Problem, Result, holds_secret, names, well_known::DEFAULT_NAMESPACE},
+    model::{
+        Problem, Result, holds_secret, login::without_credentials, names,
+        well_known::DEFAULT_NAMESPACE,
+    },
     read::{display, objects::Medium, text},
 };
 

@@ -17,10 +17,10 @@ use super::{
     redact::{self, Known},
     run,
     scratch::{Scratch, cannot_write},
-    stderr, without_credentials,
+    stderr,
 };
 use crate::{
-    model::{Document, Problem, Result, holds_secret, json::Json},
+    model::{Document, Problem, Result, holds_secret, json::Json, login::without_credentials},
     read::{KustomizeEdits, display, objects::Medium, text, walk::has_manifest_extension},
 };
 

@@ -146,13 +146,3 @@ pub(super) fn needs_network(what: &str) -> Problem {
     let message = format!("it needs {what} from the network");
     Problem::new(message, "pass --fetch to download it").skipping()
 }
-
-/// A URL as a message shows it: with no password or token.
-pub(super) fn without_credentials(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://") else {
-        return url.into();
-    };
-    let authority = rest.split('/').next().unwrap_or(rest);
-    let host_at = authority.rfind('@').map_or(0, |at| at + 1);
-    format!("{scheme}://{}", &rest[host_at..])
-}

@@ -6,9 +6,9 @@ use std::{
     process::Command,
 };
 
-use super::{Tool, run, stderr, without_credentials};
+use super::{Tool, run, stderr};
 use crate::{
-    model::{Problem, Result, json::Json, short_hash},
+    model::{Problem, Result, json::Json, login::without_credentials, short_hash},
     read::Root,
 };
 
