@@ -235,7 +235,9 @@ fn settings(before: &Metric, after: &Metric) -> Vec<Setting> {
     };
     let bears_more_failures = trend(|schedule| schedule.failure_limit).is_gt();
     let bears_more_errors = trend(|schedule| Some(schedule.error_limit)).is_gt();
-    let measures_less = trend(|schedule| schedule.count).is_lt();
+    let measures_less = trend(|schedule| schedule.needed()).is_lt();
+    let counts_less = measures_less && trend(|schedule| schedule.count).is_lt();
+    let ends_sooner = measures_less && trend(|schedule| schedule.success_limit).is_lt();
     vec![
         condition(
             "successCondition",
@@ -257,7 +259,7 @@ fn settings(before: &Metric, after: &Metric) -> Vec<Setting> {
             |spec| text(&spec.consecutive_error_limit),
             bears_more_errors,
         ),
-        setting("count", |spec| text(&spec.count), measures_less),
+        setting("count", |spec| text(&spec.count), counts_less),
         setting(
             "inconclusiveLimit",
             |spec| text(&spec.inconclusive_limit),
@@ -266,7 +268,7 @@ fn settings(before: &Metric, after: &Metric) -> Vec<Setting> {
         setting(
             "consecutiveSuccessLimit",
             |spec| text(&spec.consecutive_success_limit),
-            false,
+            ends_sooner,
         ),
         setting("interval", |spec| spec.interval.clone(), false),
         setting("initialDelay", |spec| spec.initial_delay.clone(), false),

@@ -116,9 +116,13 @@ impl Schedule {
         self.success_limit.filter(|needed| *needed > count)
     }
 
+    /// The good measurements with which it passes. None if it never ends.
+    pub fn needed(&self) -> Option<u32> {
+        self.count.into_iter().chain(self.success_limit).min()
+    }
+
     pub fn passes_after(&self) -> Option<Duration> {
-        let needed = self.count.into_iter().chain(self.success_limit).min()?;
-        Some(self.time_of(needed))
+        Some(self.time_of(self.needed()?))
     }
 
     pub fn abort_by_failures(&self) -> Abort {

@@ -201,3 +201,18 @@ fn an_empty_field_that_the_controller_hashes_restarts_the_steps() {
         summary(&before, &after).has("restarts it at step 0");
     }
 }
+
+#[test]
+fn a_metric_is_weaker_if_it_passes_after_fewer_measurements() {
+    let with = |count: i32, successes: i32| {
+        example("nginx")
+            .set("AnalysisTemplate", "/spec/metrics/0/count", count.into())
+            .set(
+                "AnalysisTemplate",
+                "/spec/metrics/0/consecutiveSuccessLimit",
+                successes.into(),
+            )
+    };
+    summary(&with(20, 10), &with(20, 1)).has("weaker");
+    summary(&with(20, 10), &with(15, 10)).lacks("weaker");
+}
