@@ -4,7 +4,6 @@ use super::{Reporter, remedies};
 use crate::{
     forecast::{Behind, Forecast, Reply, RolloutPlan},
     model::{Key, Kind, Object, Problem, Rule},
-    router,
     traffic::{Deployed, Example},
 };
 
@@ -23,7 +22,9 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, deployed: &Deployed, repor
     let measured = forecast.measured(plan).map(|measured| &measured.request);
     let is_stable = |service: &Key| {
         service.namespace == rollout.key().namespace
-            && router::stable_services(rollout).any(|stable| *service.name == *stable)
+            && planned
+                .stable_services()
+                .any(|stable| *service.name == *stable)
     };
     for example in trial.examples() {
         if has_router {

@@ -123,21 +123,26 @@ pub fn check_feature(
     }
 }
 
-/// Istio takes ping and pong only if the Rollout names no other Services. That is meant where an ALB
-/// beside it takes them.
+/// A router that knows pingPong may still weigh something else. That is meant where an ALB beside it
+/// takes ping and pong.
 pub fn unused_ping_pong(plan: &RolloutPlan) -> Option<Problem> {
     let rollout = plan.canary().filter(|one| one.canary.ping_pong.is_some())?;
-    let routers = table::chosen(rollout);
-    let has_it =
-        |router: &&table::Chosen| router.supports(Feature::PingPong) && !router.is_plugin();
-    let router = routers.iter().find(has_it)?;
-    if plan.controller.has_targets(Targets::PingPong) || !rollout.canary.names_services() {
-        return None;
-    }
-    let message = format!(
-        "{} takes no notice of `pingPong` while the Rollout names a stable or a canary Service",
-        router.title()
-    );
-    let remedy = "remove `pingPong`; or route to its two Services, and remove `stableService` and `canaryService`";
+    let routers = table::chosen(rollout).into_iter().zip(&plan.routers);
+    let mut knowing =
+        routers.filter(|(one, _)| one.supports(Feature::PingPong) && !one.is_plugin());
+    let (_, (title, router)) = knowing.next()?;
+    let (instead, fields) = match router.wiring.targets {
+        _ if plan.controller.has_targets(Targets::PingPong) => return None,
+        Targets::Subsets if !rollout.canary.names_services() => {
+            ("a `destinationRule`", "`destinationRule`")
+        }
+        _ => (
+            "a stable or a canary Service",
+            "`stableService` and `canaryService`",
+        ),
+    };
+    let message =
+        format!("{title} takes no notice of `pingPong` while the Rollout names {instead}");
+    let remedy = format!("remove `pingPong`; or route to its two Services, and remove {fields}");
     Some(Rule::RouterIgnores.at(rollout.place("pingPong"), message, remedy))
 }

@@ -125,6 +125,7 @@ fn canary_recreated(plan: &RolloutPlan, before: &Moment, moment: &Moment) -> Opt
     })
 }
 
+/// By the step as it is written: the controller may try these weights in a pass that no frame shows.
 fn experiment_weights(plan: &RolloutPlan, moment: &Moment) -> Option<Problem> {
     let (step, place) = step_of(plan, moment)?;
     let weights = step.weighted_templates().map(|(.., weight)| weight);

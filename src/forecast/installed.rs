@@ -22,6 +22,10 @@ impl RolloutPlan {
             controller: &self.controller,
             keys: &self.keys,
             old_pods_last: Box::new(|| self.old_pods_last()),
+            stable_in_git: self
+                .commits
+                .as_ref()
+                .and_then(|_| Some(self.fixed_services(self.stable_side())?.0)),
             has_unseen_mesh: self.unrendered().any(is_unseen_mesh),
         })
     }

@@ -57,7 +57,9 @@ pub fn has_hold(rollout: &Object) -> bool {
     !rollout.annotations()[STEP].is_null()
 }
 
-/// Whether it has an annotation that means nothing unless `build` deploys it.
+/// Whether it has an annotation that means nothing unless `build` deploys it. Only rollcast's own
+/// count: a node selector that `build` would respell may as well be a slip in an app that it never
+/// sees.
 pub fn asks_for_build(object: &Object) -> bool {
     match object.key.kind == Kind::ROLLOUT {
         true => has_hold(object) || asks_for_split(object),

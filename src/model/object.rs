@@ -90,7 +90,12 @@ pub struct Key {
 }
 
 fn stated_namespace(manifest: &Value) -> Option<&str> {
-    let stated = manifest.field("metadata").field("namespace").as_str();
+    namespace_in(manifest.field("metadata"))
+}
+
+/// An empty one, as a chart writes for a value that is not set, is none.
+fn namespace_in(fields: &Value) -> Option<&str> {
+    let stated = fields.field("namespace").as_str();
     stated.filter(|stated| !stated.is_empty())
 }
 
@@ -138,7 +143,7 @@ impl Key {
     /// The object that a `{name, namespace}` in this object names. The namespace is optional.
     pub fn referent(&self, kind: Kind, reference: &Value) -> Key {
         let mut key = self.sibling(kind, reference["name"].text());
-        if let Some(namespace) = reference["namespace"].as_str() {
+        if let Some(namespace) = namespace_in(reference) {
             key.namespace = namespace.into();
         }
         key

@@ -26,7 +26,7 @@ use problems::{fields_lost, no_backend, no_port, shadowed, weight_committed};
 use setup::Setup;
 
 use crate::{
-    model::{App, CanaryRollout, Failure, Key, Object, Place, Problem, ServiceRole, Side},
+    model::{App, CanaryRollout, Failure, Key, Object, Place, Problem, Side},
     timeline::{Moment, Op, RunningExperiment, Targets, Wiring},
 };
 
@@ -119,13 +119,6 @@ pub fn services(rollout: &CanaryRollout, targets: Targets, side: Side) -> (&str,
 /// Those of a router that knows nothing of pingPong, and so keeps the wiring of its [`Setup`].
 fn named_services(rollout: &CanaryRollout) -> (&str, &str) {
     services(rollout, Setup::TARGETS, Side::default())
-}
-
-/// The Services to which a route must not lead past the weights. A route of its own to the canary
-/// Service is a preview, but ping and pong are each stable in turn.
-pub fn stable_services(rollout: &CanaryRollout) -> impl Iterator<Item = &str> {
-    let roles = [ServiceRole::Stable, ServiceRole::Ping, ServiceRole::Pong];
-    roles.into_iter().filter_map(|role| rollout.service(role))
 }
 
 /// The Service and the weight of each destination of a running experiment.

@@ -492,3 +492,21 @@ fn a_hold_at_full_is_said_to_let_the_release_go() {
     sandbox.edit("argocd/shop.yaml", "step-0", "full");
     summary().has("in force at full, so this release goes to 100% with no pause");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn ping_and_pong_keep_their_roles_for_the_checks_too() {
+    let preview = json!({"path": "/*", "pathType": "ImplementationSpecific",
+        "backend": {"service": {"name": "checkout-pong", "port": {"number": 80}}}});
+    let rule = json!({"host": "preview.example.com", "http": {"paths": [preview]}});
+    let app = example("alb").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
+    let own = named(&documents(&app), "Ingress/checkout")["spec"]["rules"][0].clone();
+    let app = app.set("Ingress", "/spec/rules", json!([own, rule]));
+    rollcast("check -")
+        .stdin(&app)
+        .run()
+        .stdout
+        .has("unmanaged-backend");
+    let found = moved_by_git(&app, &[]).rollcast("check").run().stdout;
+    found.has("alb-selector-switch").lacks("unmanaged-backend");
+}

@@ -44,6 +44,15 @@ pub static INGRESS_CONTROLLER: IngressController = IngressController {
     },
 };
 
+/// The setting that names an action.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NamedBy {
+    /// An entry of `actionNames`.
+    List(usize),
+    RootService,
+    StableService,
+}
+
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct AlbConfig {
@@ -86,28 +95,38 @@ impl AlbConfig {
         format!("{}/{kind}.{name}", self.prefix())
     }
 
-    /// The setting `ingress`, which stands in place of `ingresses`.
-    pub fn one_ingress(&self) -> Option<&String> {
-        Some(&self.ingress).filter(|name| !name.is_empty())
+    /// `ingress` and `ingresses`, of which the controller wants exactly one.
+    pub fn one_and_many(&self) -> (Option<&String>, &[String]) {
+        let one = Some(&self.ingress).filter(|name| !name.is_empty());
+        (one, &self.ingresses)
     }
 
     /// `rollout` is the Rollout that has these settings.
     pub fn ingresses<'a>(&'a self, rollout: &'a Key) -> impl Iterator<Item = Key> {
-        let names = self.ingresses.iter().chain(self.one_ingress());
+        let (one, many) = self.one_and_many();
+        let names = many.iter().chain(one);
         names.map(|name| rollout.sibling(Kind::INGRESS, name))
     }
 
     /// The backends whose actions carry the weights, where a path uses them.
     pub fn actions<'a>(&'a self, rollout: &'a CanaryRollout) -> Vec<&'a str> {
-        let mut actions: Vec<_> = self.action_names.iter().map(String::as_str).collect();
-        if !self.root_service.is_empty() && !actions.contains(&self.root_service.as_str()) {
-            actions.push(&self.root_service);
+        let named = self.named_actions(rollout).into_iter();
+        named.map(|(action, _)| action).collect()
+    }
+
+    /// Each of those, with the setting that names it.
+    pub fn named_actions<'a>(&'a self, rollout: &'a CanaryRollout) -> Vec<(&'a str, NamedBy)> {
+        let listed = self.action_names.iter().enumerate();
+        let mut actions: Vec<_> = listed
+            .map(|(index, name)| (name.as_str(), NamedBy::List(index)))
+            .collect();
+        if !self.root_service.is_empty() && !self.action_names.contains(&self.root_service) {
+            actions.push((&self.root_service, NamedBy::RootService));
         }
         if actions.is_empty() {
-            vec![&rollout.canary.stable_service]
-        } else {
-            actions
+            actions.push((&rollout.canary.stable_service, NamedBy::StableService));
         }
+        actions
     }
 
     /// Those of the actions that a path of this Ingress uses. It must have one.

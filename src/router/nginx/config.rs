@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::{
     model::{CanaryRollout, Key, Kind, Place},
@@ -32,8 +33,8 @@ pub static INGRESS_CONTROLLER: IngressController = IngressController {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct NginxConfig {
-    pub stable_ingress: String,
-    pub stable_ingresses: Vec<String>,
+    stable_ingress: String,
+    stable_ingresses: Vec<String>,
     annotation_prefix: String,
     additional_ingress_annotations: BTreeMap<String, String>,
     canary_ingress_annotations: BTreeMap<String, String>,
@@ -48,7 +49,23 @@ pub struct Annotation<'a> {
 
 impl NginxConfig {
     pub fn of(rollout: &CanaryRollout) -> Option<NginxConfig> {
-        NginxConfig::deserialize(rollout.canary.routing("nginx")?).ok()
+        NginxConfig::read(rollout.canary.routing("nginx")?)
+    }
+
+    pub fn read(settings: &Value) -> Option<NginxConfig> {
+        NginxConfig::deserialize(settings).ok()
+    }
+
+    /// `stableIngress` and `stableIngresses`, of which the controller wants exactly one.
+    pub fn one_and_many(&self) -> (Option<&String>, &[String]) {
+        let one = Some(&self.stable_ingress).filter(|name| !name.is_empty());
+        (one, &self.stable_ingresses)
+    }
+
+    /// The stable Ingresses.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let (one, many) = self.one_and_many();
+        many.iter().chain(one).map(String::as_str)
     }
 
     pub fn prefix(&self) -> &str {
@@ -61,11 +78,7 @@ impl NginxConfig {
 
     /// Each stable Ingress, and its canary.
     pub fn ingresses<'a>(&'a self, rollout: &'a CanaryRollout) -> impl Iterator<Item = (Key, Key)> {
-        let names = self
-            .stable_ingresses
-            .iter()
-            .chain([&self.stable_ingress])
-            .filter(|name| !name.is_empty());
+        let names = self.names().filter(|name| !name.is_empty());
         let key = |name: &str| rollout.key().sibling(Kind::INGRESS, name);
         names.map(move |name| (key(name), key(&canary_name(rollout.name(), name))))
     }

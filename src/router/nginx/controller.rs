@@ -1,8 +1,6 @@
 //! ingress-nginx: for each stable Ingress the controller creates a canary Ingress, and moves its
 //! weight.
 
-use std::collections::HashSet;
-
 use serde_json::{Map, Value, json};
 
 use super::balancer::{
@@ -13,7 +11,7 @@ use super::config::{Annotation, NginxConfig, canary_name};
 use crate::router::{Cluster, OpenRouter, Opened, Router, Setup, Weights, no_backend, no_port};
 use crate::{
     model::{
-        App, CanaryRollout, Failure, Key, Kind, Object, Problem, Rule,
+        App, Canary, CanaryRollout, Failure, Key, Kind, Object, Problem, Rule,
         ingress::{self, CLASS_ANNOTATION},
         json::{Json, without_nulls},
         limits, names,
@@ -35,15 +33,11 @@ fn check_sharers(stable: &Object, setup: &Setup) -> Result<(), Problem> {
     if ingress::paths(stable).count() <= limits::SHARERS.most {
         return Ok(());
     }
-    let backends: HashSet<_> = ingress::paths(stable)
-        .map(|path| path.backend.service)
-        .collect();
     let sharers = setup.app.all(&Kind::ROLLOUT).filter(|rollout| {
-        let service = rollout
-            .value
-            .at("spec.strategy.canary.stableService")
-            .text();
-        rollout.key.namespace == stable.key.namespace && backends.contains(service)
+        let settings = rollout.value.at(Canary::PATH).at("trafficRouting.nginx");
+        let names_it = |config: NginxConfig| config.names().any(|name| *name == *stable.key.name);
+        rollout.key.namespace == stable.key.namespace
+            && NginxConfig::read(settings).is_some_and(names_it)
     });
     limits::SHARERS.check(sharers.count())
 }
@@ -52,11 +46,11 @@ pub fn open(setup: &Setup) -> Opened {
     let rollout = setup.rollout;
     let config = setup.config::<NginxConfig>()?;
     setup.need_services()?;
-    let one = Some(&config.stable_ingress).filter(|name| !name.is_empty());
+    let (one, many) = config.one_and_many();
     let named = setup.one_or_many(
         ["stableIngress", "stableIngresses"],
         one,
-        config.stable_ingresses.iter().collect(),
+        many.iter().collect(),
     )?;
     let stables = Failure::gather(named.iter().map(|(name, place)| {
         let stable = setup.resolve(&rollout.key().sibling(Kind::INGRESS, name), place)?;

@@ -146,3 +146,10 @@ fn a_bare_host_is_a_rival_of_the_full_name_in_any_cluster_domain() {
     });
     assert_finds(&(app + &stream([&rival])), "", "route-shadowed", "rival");
 }
+
+#[test]
+fn ping_and_pong_are_unused_beside_subsets() {
+    let sides = json!({"pingService": "ping", "pongService": "pong"});
+    let app = example("istio").canary("pingPong", sides);
+    assert_finds(&app, "", "router-ignores", "destinationRule");
+}

@@ -286,3 +286,14 @@ fn a_scale_is_judged_by_the_size_that_it_fixes() {
     let overruled = json!({"weight": 20, "matchTrafficWeight": true});
     assert!(!rules(&[overruled]).contains("no-step-moves-traffic"));
 }
+
+#[test]
+fn an_empty_namespace_in_a_reference_is_none() {
+    let app = example("gateway");
+    let empty = app.set(
+        "HTTPRoute",
+        "/spec/rules/0/backendRefs/1/namespace",
+        "".into(),
+    );
+    assert_eq!(traffic(&empty, "", "step-0"), traffic(&app, "", "step-0"));
+}

@@ -193,3 +193,24 @@ fn old_pods_that_a_weight_keeps_are_not_blamed_on_the_delay() {
         "the weight stays 200",
     );
 }
+
+#[test]
+fn only_the_rollouts_that_name_an_ingress_count_as_copying_it() {
+    let app = example("nginx");
+    let objects = documents(&app);
+    let mut rollout = named(&objects, "Rollout/storefront").clone();
+    let own = &named(&objects, "Ingress/storefront")["spec"]["rules"][0]["http"]["paths"][0];
+    let mut paths = vec![own.clone()];
+    let mut others = Vec::new();
+    for index in 0..501 {
+        let name = format!("other-{index}");
+        let backend = json!({"service": {"name": name, "port": {"number": 80}}});
+        paths.push(json!({"path": format!("/{name}"), "pathType": "Exact", "backend": backend}));
+        rollout["metadata"]["name"] = name.as_str().into();
+        rollout["spec"]["strategy"] = json!({"canary": {"stableService": name}});
+        others.push(rollout.clone());
+    }
+    let app = app.set("Ingress", "/spec/rules/0/http/paths", paths.into()) + &stream(&others);
+    let rendered = rollcast("render - --all --rollout storefront").stdin(app);
+    rendered.output().has("canary-weight");
+}

@@ -15,7 +15,7 @@ use crate::{
             balancer::{Group, Member, Settings},
             config::{AlbConfig, INGRESS_CONTROLLER, USE_ANNOTATION},
         },
-        named_services, stable_services,
+        named_services,
     },
     timeline::OldPodsLimit,
     traffic::OwnedIngress,
@@ -93,7 +93,7 @@ pub fn check(
         }
     }
     let is_excused = plan.mesh_may_weigh(Some(&INGRESS_CONTROLLER));
-    for service in stable_services(rollout).filter(|_| !is_excused) {
+    for service in plan.stable_services().filter(|_| !is_excused) {
         let key = rollout.key().sibling(Kind::SERVICE, service);
         for bypass in members.bypasses.get(&key).into_iter().flatten() {
             if !ignored.contains(&(&bypass.member.owned.ingress.key, bypass.backend.service)) {
@@ -104,12 +104,24 @@ pub fn check(
     check_experiments(rollout, config, report);
     header_routes::check_limits(installed, rollout, config, report);
     report.extend(stickiness(plan, config));
-    if rollout.canary.ping_pong.is_none() {
-        let message = "on promotion the stable Service changes pods under a live target group, \
-            which can drop requests";
-        let remedy = "use `pingPong`, which only moves weights";
-        report.add(Rule::AlbSelectorSwitch.at(rollout.place("stableService"), message, remedy));
-    }
+    report.extend(selector_switch(plan));
+}
+
+fn selector_switch(plan: &Planned) -> Option<Problem> {
+    let has_ping_pong = plan.rollout.canary.ping_pong.is_some();
+    let remedy = match plan.stable_in_git {
+        None if has_ping_pong => return None,
+        None => "use `pingPong`, which only moves weights",
+        Some(_) => "let the controller move the traffic, with `pingPong`",
+    };
+    let message = "on promotion the stable Service changes pods under a live target group, \
+        which can drop requests";
+    let field = if has_ping_pong {
+        "pingPong"
+    } else {
+        "stableService"
+    };
+    Some(Rule::AlbSelectorSwitch.at(plan.rollout.place(field), message, remedy))
 }
 
 fn action_ignored(member: &Member, action: &str, rollout: &CanaryRollout) -> Option<Problem> {

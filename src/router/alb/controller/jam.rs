@@ -1,6 +1,6 @@
 //! What passes the controller's validation, and then fails when it writes to an ALB Ingress.
 
-use super::{AlbConfig, MANAGED};
+use super::{AlbConfig, MANAGED, NamedBy};
 use crate::{
     model::{CanaryRollout, Object, Place, Problem, Rule, ingress, json::Json, names},
     router::{Setup, alb::config::read_record},
@@ -24,15 +24,15 @@ pub fn find(setup: &Setup, config: &AlbConfig, ingresses: &[&Object]) -> Option<
             format!("use 1 to {LONGEST_STICKINESS} seconds"),
         ));
     }
-    let named_at = |action: &str| match config.action_names.iter().position(|name| name == action) {
-        Some(index) => setup.place("actionNames").index(index),
-        None if config.root_service.is_empty() => rollout.place("stableService"),
-        None => setup.place("rootService"),
+    let place = |setting| match setting {
+        NamedBy::List(index) => setup.place("actionNames").index(index),
+        NamedBy::RootService => setup.place("rootService"),
+        NamedBy::StableService => rollout.place("stableService"),
     };
+    let mut named = config.named_actions(rollout).into_iter();
+    let refused = named
+        .find_map(|(action, setting)| refused_key(config, "actions", action, || place(setting)));
     let actions = config.actions(rollout);
-    let refused = actions
-        .iter()
-        .find_map(|action| refused_key(config, "actions", action, || named_at(action)));
     refused.or_else(|| {
         ingresses
             .iter()

@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap};
 pub use action::take_weights;
 pub use ingress::gets_path;
 
-use super::config::{AlbConfig, MANAGED, backends, uses};
+use super::config::{AlbConfig, MANAGED, NamedBy, backends, uses};
 use crate::{
     model::{
         App, CanaryRollout, Failure, HeaderRoute, Key, Kind, Object, Place, Problem, Rule, Side,
@@ -75,16 +75,15 @@ pub fn managed<'a>(setup: &'a Setup, config: &AlbConfig) -> Result<Vec<Managed<'
     let rollout = setup.rollout;
     if rollout.canary.ping_pong.is_none() {
         setup.need_services()?;
-    } else if config.root_service.is_empty() && config.action_names.is_empty() {
+    } else if config.named_actions(rollout)[0].1 == NamedBy::StableService {
         let message = "pingPong with an ALB needs `rootService`";
         let remedy = "set rootService to the backend name that the Ingress uses";
         return Err(Rule::InvalidSpec
             .at(setup.place(""), message, remedy)
             .into());
     }
-    let one = config.one_ingress();
-    let many = config.ingresses.iter().collect();
-    let named = setup.one_or_many(["ingress", "ingresses"], one, many)?;
+    let (one, many) = config.one_and_many();
+    let named = setup.one_or_many(["ingress", "ingresses"], one, many.iter().collect())?;
     let key = |name| rollout.key().sibling(Kind::INGRESS, name);
     let objects = Failure::gather(
         named

@@ -132,11 +132,13 @@ fn header_route_flaw(plugin: &Plugin, route: &Route, object: &Object) -> Option<
     let (step, header_route) = first.filter(|_| route.takes_header_routes)?;
     let step = rollout.step_place(step).key("setHeaderRoute");
     let (_, canary) = named_services(rollout);
-    rules(&object.value)
+    let source = rules(&object.value)
         .iter()
         .find(|rule| plugin.gets_header_route(rule))?;
+    let copy = header_rule(source, 0, header_route, canary);
+    let backend = route.key.referent(Kind::SERVICE, &copy["backendRefs"][0]);
     // Where the Rollout states none, the backends have the finding, with the right remedy.
-    if route.key.namespace != rollout.key().namespace && rollout.object.origin.has_namespace {
+    if backend.namespace != rollout.key().namespace && rollout.object.origin.has_namespace {
         let message = format!(
             "the plugin gives this route's backend no namespace, \
              so it names Service/{canary} of `{}`, which is not the Rollout's",

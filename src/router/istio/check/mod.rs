@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::balancer::{Roots, Served};
 use super::controller::{
-    Istio, Subsets, ends_removal, host,
+    Istio, Subsets, host, lacks_http,
     select::{PROTOCOLS, Selection},
     weight,
 };
@@ -27,7 +27,7 @@ pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
     {
         flaws.push(weight_committed(object, "spec"));
         flaws.extend(deleted_destinations(istio, object, selection));
-        removes_routes &= !ends_removal(object);
+        removes_routes &= !lacks_http(object);
         flaws.extend(deleted_routes(istio, object).filter(|_| removes_routes));
         let served = Served::of(object, app);
         let widest = served.first_taking_all();

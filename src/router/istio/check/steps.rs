@@ -9,7 +9,7 @@ use crate::{
         fields_lost,
         istio::{
             balancer::{Served, takes_path_of},
-            controller::{Istio, select::Selection, weigh::Role},
+            controller::{Istio, lacks_http, select::Selection, weigh::Role},
         },
     },
 };
@@ -79,7 +79,7 @@ impl Added<'_> {
     fn unweighted(&self) -> Option<Problem> {
         let place = self.istio.rollout.step_place(self.index);
         let key = &self.object.key;
-        if self.routes().is_empty() {
+        if lacks_http(self.object) {
             let message =
                 format!("{key} has no http routes, so the controller fails on this step for good");
             let remedy = "remove the step, or give the VirtualService an http route";

@@ -243,7 +243,7 @@ impl Router for Istio {
                 Op::SetRoutes { step, side } => {
                     self.set_routes(object, selection, &self.rollout.steps()[step], side)
                 }
-                Op::RemoveManagedRoutes if ends_removal(object) => return,
+                Op::RemoveManagedRoutes if lacks_http(object) => return,
                 Op::RemoveManagedRoutes => self.remove_routes(object),
                 Op::UpdateHash { .. } => {}
             }
@@ -278,7 +278,8 @@ pub fn take_weights(object: &mut Value) -> Weights {
     weights
 }
 
-/// In removing managed routes, the controller stops at the first VirtualService with no http routes.
-pub fn ends_removal(object: &Object) -> bool {
-    object.value.at("spec.http").is_null()
+/// The controller cannot add a managed route to such a VirtualService, and stops at the first one
+/// when it removes them. An empty list is enough for it.
+pub fn lacks_http(object: &Object) -> bool {
+    !object.value.at("spec.http").is_array()
 }

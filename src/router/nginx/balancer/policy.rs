@@ -9,6 +9,10 @@ pub const HEADER: &str = "canary-by-header";
 pub const VALUE: &str = "canary-by-header-value";
 pub const PATTERN: &str = "canary-by-header-pattern";
 pub const COOKIE: &str = "canary-by-cookie";
+/// What can send a request to one side, whatever the weight.
+pub const SETTINGS: [&str; 4] = [HEADER, VALUE, PATTERN, COOKIE];
+/// Those that [`Policy::decide`] reads only where there is a header.
+pub const OF_HEADER: [&str; 2] = [VALUE, PATTERN];
 /// ingress-nginx raises a lower total of the weights to this.
 pub const LEAST_TOTAL: i32 = 100;
 

@@ -15,7 +15,7 @@ use crate::{
         CanaryRollout, Key, Object, Problem, Report, Reporter, Rule,
         ingress::{self, Path, PathType},
     },
-    router::{Installed, Planned, stable_services},
+    router::{Installed, Planned},
     traffic::OwnedIngress,
 };
 
@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
         if !is_sound || plan.mesh_may_weigh(Some(&INGRESS_CONTROLLER)) {
             return;
         }
-        for service in stable_services(rollout) {
+        for service in plan.stable_services() {
             let ways = self.ways_to.get(&(&*rollout.key().namespace, service));
             for way in ways.into_iter().flatten() {
                 if way.conf.canary_of(&way.upstream).is_none() {

@@ -3,13 +3,13 @@
 use crate::{
     model::{CanaryRollout, Reporter, Rule, words},
     router::nginx::{
-        balancer::policy::{COOKIE, HEADER, LEAST_TOTAL, PATTERN, VALUE, WEIGHT, is_accepted},
+        balancer::policy::{
+            HEADER, LEAST_TOTAL, OF_HEADER, PATTERN, SETTINGS, WEIGHT, is_accepted,
+        },
         config::{Annotation, NginxConfig},
         controller::forced_settings,
     },
 };
-
-const SETTINGS: [&str; 4] = [HEADER, VALUE, PATTERN, COOKIE];
 
 pub fn check(rollout: &CanaryRollout, config: &NginxConfig, report: &mut Reporter) {
     let most = rollout.max_weight();
@@ -73,7 +73,7 @@ fn dropped(name: &str, value: &str, has_header: bool) -> Option<(String, String)
             _ => "use only letters, digits, spaces and - . _ ~ / :",
         };
         Some((message, remedy.into()))
-    } else if [VALUE, PATTERN].contains(&name) && !has_header {
+    } else if OF_HEADER.contains(&name) && !has_header {
         let message = format!("`{name}` does nothing without `{HEADER}`");
         Some((message, "name the header".into()))
     } else if name.starts_with("canary-by") && !is_known {
