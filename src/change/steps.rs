@@ -67,14 +67,8 @@ fn numbers(steps: std::ops::Range<usize>) -> String {
 /// With more detail than a frame's row, where another column tells the wait.
 fn described(rollout: &Rollout) -> Vec<String> {
     let describe = |step: &Step| {
-        let weight = step.set_weight.map(|weight| format!("weight {weight}"));
-        let scale = step
-            .set_canary_scale
-            .map(|scale| scale.words(rollout.max_weight()));
-        let routes = step.routes().map(|change| change.to_string());
-        let waits = step.kinds().filter_map(|(_, kind)| wait(&kind));
-        let parts = weight.into_iter().chain(scale).chain(routes).chain(waits);
-        Vec::from_iter(parts).join(" and ")
+        step.words(rollout.max_weight(), "weight", wait)
+            .join(" and ")
     };
     rollout.steps().iter().map(describe).collect()
 }

@@ -106,6 +106,9 @@ impl From<String> for Done {
 
 type Outcome = Result<Done, Failure>;
 
+/// The exit code of a run that has told its errors.
+const FAILED: u8 = 2;
+
 pub fn main() -> ExitCode {
     let Cli { command, color } = Cli::parse();
     let terminal = Terminal::new(color);
@@ -126,7 +129,7 @@ pub fn main() -> ExitCode {
         Ok(is_failing) => ExitCode::from(u8::from(is_failing)),
         Err(failure) => {
             terminal.fail(&failure);
-            ExitCode::from(2)
+            ExitCode::from(FAILED)
         }
     }
 }

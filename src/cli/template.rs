@@ -39,7 +39,7 @@ pub fn fill(
     })?;
     match output.status.code() {
         Some(0) => Ok(String::from_utf8_lossy(&output.stdout).into()),
-        Some(2) => {
+        Some(code) if code == i32::from(super::FAILED) => {
             terminal.tell(String::from_utf8_lossy(&output.stderr).trim_end());
             Err(Failure(Vec::new()))
         }

@@ -270,6 +270,28 @@ impl Step {
         self.set_weight.is_some() || self.set_canary_scale.is_some()
     }
 
+    /// What it does, in parts: the weight, the size, the routes, and then what it waits for, as `wait`
+    /// words that.
+    pub fn words(
+        &self,
+        most: i32,
+        weight: &str,
+        wait: fn(&StepKind) -> Option<String>,
+    ) -> Vec<String> {
+        let weight = self.set_weight.map(|value| format!("{weight} {value}"));
+        let scale = self.set_canary_scale.map(|scale| scale.words(most));
+        let routes = self.routes().map(|change| change.to_string());
+        let mut kinds: Vec<_> = self.kinds().map(|(_, kind)| kind).collect();
+        kinds.sort_by_key(|kind| match kind {
+            StepKind::Analysis(_) => 0,
+            StepKind::Experiment(_) => 1,
+            StepKind::Plugin(_) => 2,
+            StepKind::Pause(_) | StepKind::Resize | StepKind::Route => 3,
+        });
+        let parts = weight.into_iter().chain(scale).chain(routes);
+        parts.chain(kinds.iter().filter_map(wait)).collect()
+    }
+
     /// Whether it moves pods or traffic.
     pub fn moves(&self) -> bool {
         self.resizes() || self.changes_rules()

@@ -12,6 +12,7 @@ use super::{
 use crate::{
     forecast::{Delivery, Frame, Relevance, Reply, Trace},
     model::{AppName, Place, words},
+    timeline::Revision,
     timeline::{State, without_dust},
     traffic::Request,
     yaml::locate,
@@ -117,7 +118,9 @@ impl Backend {
         }
         match self.revision.as_deref() {
             _ if !self.has_pods => paint.text(RED, &format!("{words} (no pods)")),
-            Some("new") => paint.text(GREEN, &format!("{words} (new)")),
+            Some(new) if new == Revision::New.name() => {
+                paint.text(GREEN, &format!("{words} ({new})"))
+            }
             Some(revision) => paint.text(PLAIN, &format!("{words} ({revision})")),
             None => paint.text(PLAIN, &words),
         }

@@ -33,7 +33,7 @@ pub use run::Moment;
 pub use scale::OldPodsLimit;
 pub use share::{Role, without_dust};
 pub use stall::Stall;
-pub use state::{ReplicaSet, State};
+pub use state::State;
 
 use crate::model::{BlueGreen, Gate, Problem, Rollout, ServiceRole, Side, Strategy, limits};
 

@@ -724,7 +724,7 @@ fn the_side_that_is_stable_at_the_start_is_that_of_the_base() {
 #[test]
 fn a_limit_that_leaves_the_base_unread_is_told_whichever_rollout_is_selected() {
     let both = |first: i32| {
-        example("alb").set("Rollout", "/spec/replicas", first.into()) + &example("nginx")
+        example("alb").set("Rollout", "/spec/replicas", first.into()) + "---\n" + &example("nginx")
     };
     let sandbox = Sandbox::with_app(&both(4));
     sandbox.write("base.yaml", both(900_000));

@@ -184,6 +184,10 @@ pub fn figures(timeline: &Timeline) -> Vec<Fact> {
     figures
 }
 
+/// A stall or a failing request is shown as an error, whatever its finding is: a rule's severity
+/// says whether `check` fails, and a person may have paused a Rollout on purpose.
+pub const HARM: Severity = Severity::Error;
+
 pub fn notes(timeline: &Timeline) -> Vec<Fact> {
     let mut notes = Vec::new();
     let mut add = |label, text| notes.push(Fact::new(FactKind::Note, label, text));

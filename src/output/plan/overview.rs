@@ -4,7 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Change, Timeline, facts, verdict::UPDATES};
+use super::{
+    Change, Timeline,
+    facts::{self, HARM},
+    verdict::UPDATES,
+};
 use crate::{
     change::Risk,
     model::{AppName, Severity, duration, words},
@@ -129,7 +133,7 @@ impl Summary {
         };
         let all = [
             count(self.errors, Severity::Error),
-            self.harm.clone().map(|harm| (Severity::Error, harm)),
+            self.harm.clone().map(|harm| (HARM, harm)),
             count(self.warnings, Severity::Warning),
         ];
         all.into_iter().flatten().collect()

@@ -1,6 +1,6 @@
 //! Frames and steps in words.
 
-use std::{cmp::Ordering, collections::BTreeMap};
+use std::cmp::Ordering;
 
 use super::gates;
 use crate::{
@@ -98,24 +98,13 @@ fn moves(before: &State, after: &State) -> String {
 }
 
 fn step(step: &Step, most: i32) -> String {
-    let scale = step.set_canary_scale.map(|scale| scale.words(most));
-    let routes = step.routes().map(|change| change.to_string());
-    let word = |(_, kind)| match kind {
-        StepKind::Analysis(_) => Some((0, "analysis".into())),
-        StepKind::Experiment(_) => Some((1, "experiment".into())),
-        StepKind::Plugin(plugin) => Some((2, format!("plugin {}", plugin["name"].text()))),
-        StepKind::Pause(_) => Some((3, "pause".into())),
+    words::list(step.words(most, "set weight", |kind| match kind {
+        StepKind::Analysis(_) => Some("analysis".into()),
+        StepKind::Experiment(_) => Some("experiment".into()),
+        StepKind::Plugin(plugin) => Some(format!("plugin {}", plugin["name"].text())),
+        StepKind::Pause(_) => Some("pause".into()),
         StepKind::Resize | StepKind::Route => None,
-    };
-    let waits: BTreeMap<_, String> = step.kinds().filter_map(word).collect();
-    let weight = step.set_weight.map(|weight| format!("set weight {weight}"));
-    words::list(
-        weight
-            .into_iter()
-            .chain(scale)
-            .chain(routes)
-            .chain(waits.into_values()),
-    )
+    }))
 }
 
 /// What a frame waits for, where it has no gate of its own.

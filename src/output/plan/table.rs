@@ -7,7 +7,7 @@ use textwrap::{WordSplitter, core::display_width};
 
 use super::{
     Plan,
-    facts::FactKind,
+    facts::{FactKind, HARM},
     overview::{self, Summary},
     view::{Row, View, bar},
 };
@@ -135,7 +135,7 @@ fn scenario(view: &View, paint: Paint) -> String {
     text += "\n\n";
     for fact in &view.facts {
         let style = match fact.kind {
-            FactKind::Harm => style_of(Severity::Error),
+            FactKind::Harm => style_of(HARM),
             FactKind::Finding(severity) => style_of(severity),
             FactKind::Risk => style_of(Severity::Warning),
             FactKind::Status | FactKind::Change => BOLD,

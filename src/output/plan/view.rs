@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{
     Count, Moment, Plan, Pods, Timeline,
     diff::ObjectDiff,
-    facts::{self, Fact},
+    facts::{self, Fact, HARM},
     gates::PlannedGate,
 };
 use crate::{
@@ -216,9 +216,9 @@ pub fn rows<'a>(timeline: &'a Timeline, columns: &Columns) -> Vec<Row<'a>> {
         }
     }
     let row = |frame: &'a Moment| {
-        let stall = frame.stalled.as_ref().map(|_| Severity::Error);
+        let stall = frame.stalled.as_ref().map(|_| HARM);
         let unknown = frame.share.is_none().then_some(Severity::Warning);
-        let failing = frame.loses_requests.then_some(Severity::Error);
+        let failing = frame.loses_requests.then_some(HARM);
         let finding = marks.get(&frame.frame).copied();
         Row {
             name: &frame.name,

@@ -13,7 +13,7 @@ pub use compare::{Change, Prune, TreeDiff, compare};
 pub use lock::Lock;
 
 use super::{
-    manifests,
+    manifests::{self, FrameText},
     plan::{self, Plan, Timeline},
 };
 use crate::{
@@ -50,6 +50,11 @@ fn distinct(frames: &[Frame]) -> impl Iterator<Item = &Frame> {
     let befores = [None].into_iter().chain(frames.iter().map(Some));
     frames.iter().zip(befores).filter_map(|(frame, before)| {
         let is_same = before.is_some_and(|before| before.objects.same_as(&frame.objects));
+        debug_assert!(
+            before.is_none_or(|before| is_same
+                == (FrameText::of(&before.objects) == FrameText::of(&frame.objects))),
+            "`render --all` compares the texts, and would print other frames"
+        );
         is_distinct(frame.moment.name, is_same).then_some(frame)
     })
 }

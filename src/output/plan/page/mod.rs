@@ -10,7 +10,7 @@ use serde::Serialize;
 use self::{anchor::Anchor, scenario::Scenario};
 use super::{
     Comparison, LeftOutApp, Plan, Timeline,
-    facts::{self, Fact, FactKind},
+    facts::{self, Fact, FactKind, HARM},
     overview::Summary,
 };
 use crate::{model::Severity, output::templates};
@@ -68,9 +68,7 @@ pub fn page(plan: &Plan) -> String {
     };
     let badges = [
         badge(Severity::Error, "errors", |one| one.errors > 0),
-        badge(Severity::Error, "stalls or failing requests", |one| {
-            one.harm.is_some()
-        }),
+        badge(HARM, "stalls or failing requests", |one| one.harm.is_some()),
         badge(Severity::Warning, "warnings", |one| one.warnings > 0),
     ];
     let page = Page {
