@@ -887,3 +887,21 @@ fn a_json_file_that_only_mentions_a_kind_has_none() {
     sandbox.write("apps/alb/settings.json", r#"{"theme": {"kind": "dark"}}"#);
     sandbox.rollcast("check").exits(1).stdout.has("half-formed");
 }
+
+#[test]
+fn an_applications_name_leads_no_file_out_of_the_tree() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/app.yaml", example("nginx"));
+    let elsewhere = sandbox.path("elsewhere");
+    let application = application(&elsewhere.to_string_lossy(), json!({"path": "shop"}));
+    sandbox.write("argocd/shop.yaml", application);
+    sandbox.rollcast("render --out out").exits(0);
+    assert!(!elsewhere.exists());
+    assert!(
+        sandbox
+            .files("out")
+            .keys()
+            .any(|file| file.contains("storefront"))
+    );
+    sandbox.rollcast("diff --out out").exits(0);
+}

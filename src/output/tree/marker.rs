@@ -17,6 +17,10 @@ const UNSAFE_IN_PATH: &AsciiSet = &UNSAFE.remove(b'/');
 /// One part of a path, which leads nowhere else.
 pub fn safe_name(name: &str, extension: &str) -> String {
     let mut safe = utf8_percent_encode(name, UNSAFE).to_string();
+    // An empty part would let a path begin at the root. No escaped name is a lone `%`.
+    if safe.is_empty() {
+        safe.push('%');
+    }
     if safe.starts_with('.') {
         safe.replace_range(..1, "%2E");
     }

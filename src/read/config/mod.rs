@@ -190,6 +190,7 @@ impl Entry<'_> {
                 .map(|texts| Vec::from_iter(texts.into_iter().map(fill)))
         };
         let name = display(Path::new(&text("name")?.unwrap_or(path.into())));
+        // The tree escapes any name. Whoever types such a one here means a place, and is told.
         if name.starts_with('/') || name.split('/').any(|part| part == "..") {
             let message = format!("the app's name, `{name}`, begins with `/` or has a part `..`");
             return Err(self.wrong("name", &message, "give it a `name` such as `shop/prod`"));
