@@ -16,6 +16,7 @@ const MOST_REQUESTS: usize = 500;
 /// Where a request ends up, whatever the Services on its way are called.
 #[derive(Clone, PartialEq)]
 enum Arrival {
+    NoRule,
     Status(u16),
     Pods {
         /// The part that reaches the new revision. None if no backend is the Rollout's.
@@ -28,8 +29,6 @@ enum Arrival {
         rewrite: Option<String>,
     },
 }
-
-const NOT_FOUND: Arrival = Arrival::Status(404);
 
 /// A frame of each side at which the rollout is as far along.
 struct Pair<'a> {
@@ -178,12 +177,16 @@ fn served_share(side: &Side, frame: &Frame) -> f64 {
 fn arrival(side: &Side, frame: &Frame, request: &Request) -> Option<Arrival> {
     let Some(reply) = side.forecast.reply(side.plan, frame, request).ok()? else {
         // A dump may have been made without its routing objects.
-        return (!side.forecast.is_dump).then_some(NOT_FOUND);
+        return (!side.forecast.is_dump).then_some(Arrival::NoRule);
     };
+    if reply.answer.is_unmatched() {
+        return Some(Arrival::NoRule);
+    }
     if let Some(status) = reply.answer.outcome.status() {
         return Some(Arrival::Status(status));
     }
     let share = Traffic::of(&reply, &frame.moment.state).share;
+    // Who answers is what counts, so a mirror's copies do not.
     let served = reply.deliveries.iter().filter(|one| one.to.share > 0.0);
     let (others, own): (Vec<_>, Vec<_>) = served.partition(|one| one.behind == Behind::Others);
     let to_rollout = without_dust(own.iter().map(|one| one.to.share).sum());
@@ -203,7 +206,7 @@ fn arrival(side: &Side, frame: &Frame, request: &Request) -> Option<Arrival> {
 fn difference(sides: &Sides, pair: &Pair, request: &Request) -> Option<Effect> {
     let before = arrival(&sides.before, pair.before, request)?;
     let after = arrival(&sides.after, pair.after, request)?;
-    if sides.is_live && after == NOT_FOUND && !is_synced(sides, pair.before, request) {
+    if sides.is_live && after == Arrival::NoRule && !is_synced(sides, pair.before, request) {
         return None;
     }
     // A rule of a shared Ingress that never leads here is not this Rollout's to report.
@@ -216,7 +219,7 @@ fn difference(sides: &Sides, pair: &Pair, request: &Request) -> Option<Effect> {
     if before.target() != after.target() {
         let [was, is] = [&before, &after].map(Arrival::target);
         return Some(match before {
-            NOT_FOUND => Effect::plain(format!("is new, and goes to {is}{at}")),
+            Arrival::NoRule => Effect::plain(format!("is new, and goes to {is}{at}")),
             _ => Effect::new(
                 Risk::Reroutes,
                 format!("now goes to {is}{at}, and went to {was}"),
@@ -257,7 +260,7 @@ impl Arrival {
     /// Who answers, whichever revision it is.
     fn target(&self) -> String {
         match self {
-            &NOT_FOUND => "no rule".into(),
+            Arrival::NoRule => "no rule".into(),
             Arrival::Status(status) => format!("the balancer's own {status}"),
             Arrival::Pods {
                 new,
@@ -276,7 +279,7 @@ impl Arrival {
 
     fn share(&self) -> Option<(f64, Option<f64>)> {
         match self {
-            Arrival::Status(_) => None,
+            Arrival::NoRule | Arrival::Status(_) => None,
             Arrival::Pods {
                 new,
                 divided_as_asked,

@@ -39,7 +39,7 @@ use std::{
 use crate::{
     model::{App, CanaryRollout, FrameName, Kind, Object, Problem, Result, Rollout, Scenario},
     router::Cluster,
-    timeline::{Moment, Op, Quirks, Update},
+    timeline::{Moment, Op, Quirks},
     traffic::Deployed,
 };
 
@@ -282,9 +282,7 @@ impl Forecast {
                 }
             };
             let traffic = match moment.name {
-                FrameName::Now if plan.update() == Some(Update::Creates) => {
-                    Some(Traffic::default())
-                }
+                name if !plan.is_deployed_at(name) => Some(Traffic::default()),
                 _ if index < shared => plan.promote_traffic[index].get_or_init(measure).clone(),
                 _ => measure(),
             };

@@ -235,6 +235,11 @@ impl RolloutPlan {
         Some(self.start.as_ref()?.sync.as_ref()?.update)
     }
 
+    /// A new Rollout gets no request before its sync.
+    pub(super) fn is_deployed_at(&self, frame: FrameName) -> bool {
+        frame != FrameName::Now || self.update() != Some(Update::Creates)
+    }
+
     /// What the same edit does if the base is not at rest, but still on its way through the steps.
     pub fn update_in_flight(&self) -> Option<Update> {
         Some(self.start.as_ref()?.sync.as_ref()?.update_in_flight)

@@ -73,7 +73,8 @@ fn follow<'a>(
         stops: Vec::new(),
         relevance: Relevance::default(),
     };
-    for frame in forecast.frames(plan, scenario)? {
+    let frames = forecast.frames(plan, scenario)?.into_iter();
+    for frame in frames.filter(|frame| plan.is_deployed_at(frame.moment.name)) {
         let Some(reply) = forecast.reply(plan, &frame, request)? else {
             return Ok(None);
         };

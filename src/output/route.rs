@@ -4,16 +4,15 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::diagnostic::cite;
 use super::{
     JSON_VERSION, Paint,
+    diagnostic::cite,
     paint::{BOLD, DIM, GREEN, PLAIN, RED, YELLOW, columns},
 };
 use crate::{
     forecast::{Delivery, Frame, Relevance, Reply, Trace},
     model::{AppName, Place, words},
-    timeline::Revision,
-    timeline::{State, without_dust},
+    timeline::{Selects, State, without_dust},
     traffic::Request,
     yaml::locate,
 };
@@ -71,6 +70,9 @@ struct Backend {
     /// What the Service selects, if those are the Rollout's pods.
     revision: Option<String>,
     has_pods: bool,
+    /// It is the revision whose share a plan tells.
+    #[serde(skip)]
+    is_newest: bool,
 }
 
 impl CitedRule {
@@ -100,6 +102,7 @@ impl Backend {
             share: without_dust(to.share),
             revision: behind.selects().map(|selects| selects.to_string()),
             has_pods: behind.has_pods(state),
+            is_newest: behind.selects() == Some(Selects::Only(state.newest())),
         };
         let mut backends: Vec<_> = deliveries.iter().map(backend).collect();
         backends.retain(|backend| backend.share > 0.0);
@@ -118,9 +121,7 @@ impl Backend {
         }
         match self.revision.as_deref() {
             _ if !self.has_pods => paint.text(RED, &format!("{words} (no pods)")),
-            Some(new) if new == Revision::New.name() => {
-                paint.text(GREEN, &format!("{words} ({new})"))
-            }
+            Some(new) if self.is_newest => paint.text(GREEN, &format!("{words} ({new})")),
             Some(revision) => paint.text(PLAIN, &format!("{words} ({revision})")),
             None => paint.text(PLAIN, &words),
         }

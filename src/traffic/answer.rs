@@ -84,6 +84,8 @@ impl Miss {
     }
 }
 
+const NO_RULE: &str = "no rule matches";
+
 impl Answer {
     pub fn new(outcome: Outcome, rule: impl Into<String>, place: Option<Place>) -> Answer {
         Answer {
@@ -97,10 +99,15 @@ impl Answer {
         }
     }
 
+    /// Whether no rule took the request. A rule may answer 404 too.
+    pub fn is_unmatched(&self) -> bool {
+        self.rule == NO_RULE && self.place.is_none()
+    }
+
     pub fn not_found(nearest: Option<Miss>) -> Answer {
         Answer {
             nearest,
-            ..Answer::new(Outcome::Status(404), "no rule matches", None)
+            ..Answer::new(Outcome::Status(404), NO_RULE, None)
         }
     }
 }

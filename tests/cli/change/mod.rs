@@ -549,3 +549,32 @@ fn an_edit_of_a_weight_reroutes_no_rule_that_has_a_third_backend() {
     .lacks("/old");
     summary(&before, &with_legacy(50)).has("/old");
 }
+
+#[test]
+fn a_rule_that_answered_404_is_not_taken_for_no_rule() {
+    let after = example("alb");
+    let own = named(&documents(&after), "Ingress/checkout")["spec"]["rules"][0]["http"]["paths"][0]
+        .clone();
+    let blocked = json!({"path": "/admin", "pathType": "Exact",
+        "backend": {"service": {"name": "deny", "port": {"name": "use-annotation"}}}});
+    let action = json!({"type": "fixed-response", "fixedResponseConfig": {"statusCode": "404"}});
+    let before = after
+        .set("Ingress", "/spec/rules/0/http/paths", json!([blocked, own]))
+        .annotate(
+            "Ingress",
+            "alb.ingress.kubernetes.io/actions.deny",
+            &action.to_string(),
+        );
+    let mut reached = own.clone();
+    reached["path"] = "/admin".into();
+    reached["pathType"] = "Exact".into();
+    let after = before.set("Ingress", "/spec/rules/0/http/paths/0", reached);
+    summary(&before, &after).has("went to the balancer's own 404");
+}
+
+#[test]
+fn a_new_rollout_gets_no_request_before_its_sync() {
+    let sandbox = sides(CONFIG, &example("nginx"));
+    let route = sandbox.rollcast("route https://shop.example.com/ app.yaml --base base.yaml");
+    route.output().has("sync-0").lacks("now");
+}
