@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 use super::{Effect, Risk, Side, Sides};
 use crate::{
     forecast::{RolloutPlan, Schedule},
-    model::{FrameName, Gate, GateKind, duration, words},
+    model::{FrameName, Gate, GateKind, Stopper, duration, words},
 };
 
 /// A point on the way to promotion.
@@ -38,8 +38,8 @@ struct Background {
     /// The part of the traffic at which it begins.
     start: f64,
     can_abort: bool,
-    /// The steps may be over before it can.
-    is_outrun: bool,
+    /// The steps are sure to last until it can.
+    is_in_time: bool,
 }
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
@@ -49,10 +49,7 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
     let after = Course::of(&sides.after, times_analyses);
     let mut weaker = Vec::new();
     if let Some(mut text) = fewer(&before, &after, "analysis", |passed| passed.analyses) {
-        if after
-            .background
-            .is_some_and(|one| one.can_abort && !one.is_outrun)
-        {
+        if after.background.is_some_and(|one| one.is_in_time) {
             text += ", besides the one in the background";
         }
         weaker.push(text);
@@ -165,10 +162,11 @@ impl Course {
             }
             while let Some(gate) = gates.next_if(|gate| gate.frame <= stage.name) {
                 if gate.kind == GateKind::Background {
+                    let schedule = Schedule::new(&side.gates, &weights);
                     course.background = Some(Background {
                         start: weight,
                         can_abort: gate.earliest_abort().is_some(),
-                        is_outrun: Schedule::new(&side.gates, &weights).outrun().is_some(),
+                        is_in_time: schedule.background_stop().is_some(),
                     });
                 }
                 passed.count(gate);
@@ -201,9 +199,13 @@ fn weights(plan: &RolloutPlan) -> Vec<(FrameName, Option<f64>)> {
 
 impl Passed {
     fn count(&mut self, gate: &Gate) {
-        self.people += usize::from(gate.needs_person());
-        self.plugins += usize::from(gate.kind == GateKind::Plugin);
-        self.analyses += usize::from(gate.kind.holds() && gate.earliest_abort().is_some());
+        for (stopper, _) in gate.stoppers().filter(|_| gate.kind.holds()) {
+            match stopper {
+                Stopper::Person => self.people += 1,
+                Stopper::Plugin => self.plugins += 1,
+                Stopper::Analysis => self.analyses += 1,
+            }
+        }
     }
 }
 

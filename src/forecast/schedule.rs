@@ -29,9 +29,9 @@ pub struct Watch<'a> {
 }
 
 /// The first gate that can stop a bad release.
-pub struct FirstStop {
+pub struct FirstStop<'a> {
     pub frame: FrameName,
-    pub kind: GateKind,
+    pub gate: &'a Gate,
     /// The most traffic that the new revision has had by then.
     pub share: Option<f64>,
 }
@@ -91,9 +91,13 @@ impl<'a> Schedule<'a> {
         })
     }
 
-    pub fn first_stop(&self) -> Option<FirstStop> {
-        let watch = self.watch.as_ref();
-        let watched = watch.and_then(|watch| watch.first_stop(&self.stages));
+    /// The first stage by which the background analysis is sure to have had the time to abort.
+    pub fn background_stop(&self) -> Option<usize> {
+        self.watch.as_ref()?.first_stop(&self.stages)
+    }
+
+    pub fn first_stop(&self) -> Option<FirstStop<'a>> {
+        let watched = self.background_stop();
         // Before a sync, the share may be that of a revision which the sync replaces.
         let is_sync = |stage: &Stage| matches!(stage.name, FrameName::Round(Event::Sync, _));
         let since = self.stages.iter().position(is_sync).unwrap_or(0);
@@ -101,14 +105,14 @@ impl<'a> Schedule<'a> {
         for (index, stage) in self.stages.iter().enumerate().skip(since) {
             most = most.zip(stage.share).map(|(most, share)| most.max(share));
             let mut gates = stage.gates.iter();
-            let kind = match gates.find(|gate| gate.earliest_stop().is_some()) {
-                Some(gate) => gate.kind,
-                None if watched == Some(index) => GateKind::Background,
-                None => continue,
+            let background = self.watch.as_ref().filter(|_| watched == Some(index));
+            let own = gates.find(|gate| gate.earliest_stop().is_some()).copied();
+            let Some(gate) = own.or(background.map(|watch| watch.gate)) else {
+                continue;
             };
             return Some(FirstStop {
                 frame: stage.name,
-                kind,
+                gate,
                 share: most,
             });
         }

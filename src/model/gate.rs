@@ -57,6 +57,14 @@ impl Serialize for GateKind {
     }
 }
 
+/// What can stop a bad release.
+#[derive(Clone, Copy)]
+pub enum Stopper {
+    Person,
+    Plugin,
+    Analysis,
+}
+
 #[derive(Clone, Debug)]
 pub struct Gate {
     pub kind: GateKind,
@@ -142,12 +150,28 @@ impl Gate {
         self.kind == GateKind::Person || self.is_endless
     }
 
-    /// How soon after it begins the gate can stop a bad release. None if it lets every release by.
-    pub fn earliest_stop(&self) -> Option<Duration> {
-        if self.needs_person() || self.kind == GateKind::Plugin {
-            return Some(Duration::ZERO);
+    /// Its kind to a reader, for whom an endless experiment is a wait for a person.
+    pub fn shown_as(&self) -> GateKind {
+        match self.needs_person() {
+            true => GateKind::Person,
+            false => self.kind,
         }
-        self.earliest_abort()
+    }
+
+    /// Each thing that can stop a bad release here, with how soon after the gate begins.
+    pub fn stoppers(&self) -> impl Iterator<Item = (Stopper, Duration)> {
+        let at_once = |stopper| (stopper, Duration::ZERO);
+        let all = [
+            self.needs_person().then_some(at_once(Stopper::Person)),
+            (self.kind == GateKind::Plugin).then_some(at_once(Stopper::Plugin)),
+            self.earliest_abort().map(|time| (Stopper::Analysis, time)),
+        ];
+        all.into_iter().flatten()
+    }
+
+    /// None if it lets every release by.
+    pub fn earliest_stop(&self) -> Option<Duration> {
+        self.stoppers().map(|(_, time)| time).min()
     }
 
     /// How soon one of its analyses can abort the rollout.

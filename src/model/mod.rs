@@ -44,7 +44,7 @@ pub use canary::{Canary, CanaryRollout, Side, Threshold};
 pub use config_ref::{ConfigRef, FETCHED_KEYS, config_entries, stored_data};
 pub use field_filter::FieldFilter;
 pub use frame::{At, Event, FrameName, Scenario};
-pub use gate::{Gate, GateKind};
+pub use gate::{Gate, GateKind, Stopper};
 pub use image::Image;
 pub use object::{Key, Kind, Object};
 pub use place::{Document, MadeBy, Outline, Place, Segment, Span, holds_secret};

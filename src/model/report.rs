@@ -22,6 +22,12 @@ impl Finding {
         self.rule.info().severity
     }
 
+    /// Whether a plan tells it among its findings. A stale hold has a line of its own, and goes
+    /// stale with a new image, which must leave a rendered tree fresh.
+    pub fn is_told_in_plan(&self) -> bool {
+        self.severity() > Severity::Note && self.rule != Rule::StaleHold
+    }
+
     /// The object that it stands in.
     pub fn object(&self) -> Option<&Key> {
         self.problem.place.as_ref()?.object.as_ref()

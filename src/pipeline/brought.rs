@@ -6,7 +6,7 @@ use crate::{
     change::AppChange,
     check::{CheckedApp, Depth},
     forecast::Forecast,
-    model::{Finding, Key, Rule, Severity},
+    model::{Finding, Key, Rule},
 };
 
 /// Adds each new error and warning to the sentences of the Rollouts that it bears on.
@@ -18,8 +18,7 @@ pub fn tell(
 ) {
     let after = Forecast::new(after.app.clone(), after.assumptions.clone());
     let mut brought = findings(after.into(), ignored);
-    // A stale hold has a sentence of its own.
-    brought.retain(|one| one.severity() > Severity::Note && one.rule != Rule::StaleHold);
+    brought.retain(Finding::is_told_in_plan);
     drop_known(&mut brought, before);
     brought.iter().for_each(|finding| change.add(finding));
 }

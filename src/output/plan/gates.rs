@@ -104,10 +104,7 @@ impl PlannedGate {
             kind: gate.kind,
             frame: stages[0].name.to_string(),
             waits_for: gate.waits_for(),
-            shown_as: match gate.needs_person() {
-                true => GateKind::Person,
-                false => gate.kind,
-            },
+            shown_as: gate.shown_as(),
             share: stages[0].share,
             least_seconds: gate.least_time.as_secs(),
             templates: gate.templates().map(Into::into).collect(),
@@ -131,13 +128,13 @@ impl Exposure {
         })
     }
 
-    fn until(FirstStop { frame, kind, share }: FirstStop) -> Exposure {
+    fn until(FirstStop { frame, gate, share }: FirstStop) -> Exposure {
         let traffic = match share {
             None => "an unknown share of the traffic".into(),
             Some(0.0) => "no traffic".into(),
             Some(share) => format!("{} of the traffic", words::percent(share)),
         };
-        let stopper = match kind {
+        let stopper = match gate.shown_as() {
             GateKind::Person => "a person".into(),
             GateKind::Background => "the background analysis".into(),
             kind => format!("the {kind}"),
@@ -145,7 +142,7 @@ impl Exposure {
         Exposure {
             share,
             frame: Some(frame.to_string()),
-            kind: Some(kind),
+            kind: Some(gate.kind),
             summary: format!("{traffic} before {stopper} can stop it at {frame}"),
         }
     }

@@ -40,7 +40,7 @@ use crate::{
     check::{CheckedApp, Finding},
     forecast::{Frame, RolloutPlan, Schedule},
     lower,
-    model::{AppName, FrameName, Kind, Rule, Scenario, Severity},
+    model::{AppName, FrameName, Kind, Scenario},
     timeline::{Revision, State},
 };
 
@@ -215,10 +215,7 @@ impl Timeline {
     ) -> Timeline {
         let rollout = &plan.rollout;
         let key = rollout.key();
-        let findings: Vec<_> = checked
-            .about(plan)
-            .filter(|finding| finding.severity() > Severity::Note)
-            .collect();
+        let findings = checked.about(plan).filter(|one| one.is_told_in_plan());
         let states: HashMap<_, _> = (frames.iter())
             .map(|frame| (frame.moment.name, &frame.moment.state))
             .collect();
@@ -276,12 +273,7 @@ impl Timeline {
                 .forecast
                 .measured(plan)
                 .map(|measured| measured.request.to_string()),
-            // A hold goes stale with a new image, which must leave a rendered tree fresh.
-            findings: findings
-                .iter()
-                .filter(|finding| finding.rule != Rule::StaleHold)
-                .map(|finding| Remark::of(finding))
-                .collect(),
+            findings: findings.map(Remark::of).collect(),
             frames: moments,
         }
     }

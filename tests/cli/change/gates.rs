@@ -216,3 +216,35 @@ fn a_metric_is_weaker_if_it_passes_after_fewer_measurements() {
     summary(&with(20, 10), &with(20, 1)).has("weaker");
     summary(&with(20, 10), &with(15, 10)).lacks("weaker");
 }
+
+#[test]
+fn a_background_analysis_that_may_come_too_late_excuses_no_lost_gate() {
+    let variant = json!({"name": "a", "specRef": "canary"});
+    let experiment = json!({"experiment": {"duration": "10s", "templates": [variant]}});
+    let analysis = json!({"templates": [{"templateName": "error-rate"}]});
+    let app = example("nginx")
+        .set(
+            "AnalysisTemplate",
+            "/spec/metrics/0/initialDelay",
+            "10m".into(),
+        )
+        .canary("analysis", analysis.clone());
+    let before = app.canary(
+        "steps",
+        json!([{"setWeight": 25}, experiment, {"analysis": analysis}]),
+    );
+    let after = app.canary("steps", json!([{"setWeight": 25}, experiment]));
+    summary(&before, &after)
+        .has("no analysis")
+        .lacks("besides the one in the background");
+}
+
+#[test]
+fn an_endless_experiment_is_stopped_by_a_person() {
+    let variant = json!({"name": "a", "specRef": "canary"});
+    let app = example("nginx").canary("steps", json!([{"experiment": {"templates": [variant]}}]));
+    rollcast("plan -")
+        .stdin(app)
+        .output()
+        .has("before a person can stop it");
+}

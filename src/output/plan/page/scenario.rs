@@ -27,6 +27,7 @@ pub struct Scenario<'a> {
     /// The index of the frame at which an event begins.
     event: Option<usize>,
     harms: Vec<Fact>,
+    harm_severity: Severity,
     figures: Vec<Fact>,
     /// The hold, the exposure and the way back.
     safeguards: Vec<Fact>,
@@ -106,6 +107,7 @@ impl<'a> Scenario<'a> {
             name: &timeline.scenario,
             event: timeline.first_event(),
             harms: facts::harms(timeline),
+            harm_severity: facts::HARM,
             figures: facts::figures(timeline),
             safeguards: facts::safeguards(timeline),
             notes: facts::notes(timeline),
