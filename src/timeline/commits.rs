@@ -85,9 +85,7 @@ impl Commits {
             return None;
         };
         let controller = (full.frame == FrameName::Full).then_some(&full.controller)?;
-        let mut state = before.clone();
-        state.steps_changed = true;
-        let promoted = controller.just_promoted(&state)?;
+        let promoted = controller.just_promoted(&controller.committed(before))?;
         controller.old_pods_last(&promoted)
     }
 

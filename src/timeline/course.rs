@@ -82,7 +82,7 @@ impl Controller {
         let mut run = Run::new(self, from.clone());
         // A person decides what an analysis could not.
         run.state.progress.inconclusive = false;
-        while (run.state.template != run.state.current || run.state.steps_changed) && run.pass() {}
+        while (run.state.has_unseen_template() || run.state.steps_changed) && run.pass() {}
 
         let progress = run.state.progress;
         if progress.aborted || progress.promote_full {
@@ -116,7 +116,7 @@ impl Controller {
 
     /// Returns whether the canary became stable.
     fn through_steps(&self, run: &mut Run, moments: &mut Vec<Moment>) -> bool {
-        if run.state.template != run.state.current {
+        if run.state.has_unseen_template() {
             return false;
         }
         if run.state.stable.is_none() || run.state.is_through(&self.rollout) {
@@ -294,14 +294,7 @@ impl Controller {
     /// A commit of these steps, with the new template, to a Rollout in state `from` that had other
     /// steps. Every gate passes, and only a pause at the very end holds.
     pub fn commit(&self, from: &State, name: FrameName) -> Moment {
-        let mut run = Run::new(self, from.clone());
-        self.edit(
-            &mut run.state,
-            Edit {
-                template: Revision::New,
-                steps_changed: true,
-            },
-        );
+        let mut run = Run::new(self, self.committed(from));
         let last_pause = self.rollout.final_pause();
         run.released = last_pause.unwrap_or(usize::MAX);
         run.settle(Delays::Expire);

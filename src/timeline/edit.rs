@@ -24,6 +24,17 @@ impl Controller {
         }
     }
 
+    /// The state once a hold's steps are committed, with the new template.
+    pub(super) fn committed(&self, from: &State) -> State {
+        let mut state = from.clone();
+        let edit = Edit {
+            template: Revision::New,
+            steps_changed: true,
+        };
+        self.edit(&mut state, edit);
+        state
+    }
+
     pub(super) fn provoke(&self, state: &mut State, event: Event) {
         match event {
             Event::Abort => state.progress.aborted = true,
