@@ -1,16 +1,23 @@
-//! The annotation `rollcast/ignore`, on the object that a finding points to or on its Rollout.
+//! The findings that users ignore: by a list of rules, or by the annotation `rollcast/ignore` on the
+//! object that a finding points to or on its Rollout.
 
 use std::{collections::HashSet, sync::Arc};
 
 use super::Finding;
 use crate::model::{App, Object, Place, Rule, annotation};
 
-pub fn ignored_by(object: &Object) -> impl Iterator<Item = Rule> {
+/// For an app that could not be read, and so has only the object that defines it.
+pub fn is_ignored_in_broken(rule: Rule, listed: &[Rule], definition: Option<&Object>) -> bool {
+    let mut annotated = definition.into_iter().flat_map(ignored_by);
+    listed.contains(&rule) || annotated.any(|one| one == rule)
+}
+
+fn ignored_by(object: &Object) -> impl Iterator<Item = Rule> {
     let listed = annotation::entries(object.annotation(annotation::IGNORE).unwrap_or_default());
     listed.filter_map(|id| id.parse().ok())
 }
 
-pub fn by_annotation(app: &App, findings: &mut Vec<Finding>) {
+pub fn drop_ignored(app: &App, listed: &[Rule], findings: &mut Vec<Finding>) {
     let mut by_key = HashSet::new();
     let mut by_place = HashSet::new();
     for object in app.objects.iter().chain(&app.application) {
@@ -38,6 +45,6 @@ pub fn by_annotation(app: &App, findings: &mut Vec<Finding>) {
                 .rollouts
                 .iter()
                 .all(|key| by_key.contains(&(key, rule)));
-        !(by_object || by_rollouts)
+        !(listed.contains(&rule) || by_object || by_rollouts)
     });
 }

@@ -44,7 +44,7 @@ pub fn check(object: &Object, report: &mut Reporter) {
 
 fn path_flaw(path: &Path) -> Option<Problem> {
     let backend = &path.value["backend"];
-    if backend.get("serviceName").is_some() || backend.get("servicePort").is_some() {
+    if ingress::has_legacy_field(backend) {
         let what = "`serviceName` and `servicePort` in a v1 Ingress";
         let remedy = "write `service: {name: …, port: {…}}`, and give the path a `pathType`";
         return Some(invalid(path.place().key("backend"), what, remedy));

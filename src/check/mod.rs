@@ -25,7 +25,7 @@ mod sync;
 mod traffic;
 
 pub use build::refusals;
-pub use ignore::ignored_by;
+pub use ignore::is_ignored_in_broken;
 
 use std::{
     collections::{HashMap, HashSet},
@@ -105,8 +105,8 @@ impl CheckedApp {
                     .iter()
                     .any(|key| forecast.assumptions.selects(key))
         };
-        findings.retain(|finding| !ignored.contains(&finding.rule) && is_selected(finding));
-        ignore::by_annotation(&forecast.app, &mut findings);
+        findings.retain(is_selected);
+        ignore::drop_ignored(&forecast.app, ignored, &mut findings);
         let mut by_rollout = HashMap::<_, Vec<_>>::new();
         for (index, finding) in findings.iter().enumerate() {
             finding

@@ -30,8 +30,7 @@ pub fn check<'a>(rollout: &'a Rollout, app: &App, claims: &mut Claims<'a>, repor
                 "{key} also belongs to {}, and the controller refuses whichever starts second",
                 first.key()
             );
-            let remedy = "give each Rollout its own Services";
-            let problem = Rule::ServiceShared.at(rollout.place(field), message, remedy);
+            let problem = Rule::ServiceShared.breach(rollout.place(field), message);
             report.add(problem.see(first.place(first_field), "named here too"));
         }
     }
@@ -52,7 +51,7 @@ fn check_selector(service: &Object, rollout: &Rollout, field: &str, report: &mut
                 "{key} selects `{label}={}`, which the pod template lacks",
                 value.text()
             );
-            let remedy = "select only labels that the pod template has";
+            let remedy = Rule::ServiceSelector.remedy();
             let problem = Rule::ServiceSelector.refusal(place(), what, remedy);
             report.add(problem.see(rollout.place(field), "the Rollout names it here"));
         } else if changes_with_release(label, value.text(), template) {
@@ -89,9 +88,8 @@ fn check_target_ports(service: &Object, rollout: &Rollout, report: &mut Reporter
                 "no container has a port named {target}, so this port of {} reaches no pod",
                 service.key
             );
-            let remedy = "use a name from the pod template's `ports`, or the number";
             let place = service.place("spec.ports").index(index).key("targetPort");
-            report.add(Rule::TargetPortMissing.at(place, message, remedy));
+            report.add(Rule::TargetPortMissing.breach(place, message));
         }
     }
 }

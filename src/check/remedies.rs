@@ -1,7 +1,5 @@
 //! The remedies that several checks give.
 
-pub const KEEP_STABLE_PODS: &str =
-    "keep every weight below the maximum, or turn `dynamicStableScale` off";
 pub const REMOVE_STABLE_SERVICE: &str =
     "remove `stableService`, so that the Service selects old and new pods, or add `trafficRouting`";
 pub const SPLIT_STEP: &str = "put a `-` before the second, to make it a step of its own";

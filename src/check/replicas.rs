@@ -61,8 +61,7 @@ fn workload_runs(rollout: &Rollout, pods: WorkloadPods) -> Problem {
             (Rule::WorkloadKeepsPods, format!("{why}, so {runs}"))
         }
     };
-    let remedy = "once the Rollout is healthy, commit `replicas: 0` for the Deployment";
-    let problem = rule.at(deployment.place("spec.replicas"), message, remedy);
+    let problem = rule.breach(deployment.place("spec.replicas"), message);
     problem.see(
         rollout.object.place("spec.workloadRef.scaleDown"),
         "its Rollout",

@@ -111,9 +111,8 @@ impl StepCheck<'_, '_> {
         } else if scale.size().is_none() && !scale.match_traffic_weight {
             let message =
                 "this `setCanaryScale` names no size, so the canary goes on following the weight";
-            let remedy = "give it `replicas`, `weight` or `matchTrafficWeight: true`";
             self.report
-                .add(Rule::ScaleSetsNothing.at(place, message, remedy));
+                .add(Rule::ScaleSetsNothing.breach(place, message));
         }
     }
 

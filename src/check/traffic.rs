@@ -81,9 +81,9 @@ fn failing(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
         return Some(Rule::RequestsFail.at(plan.rollout.frame_place(name), message, remedy));
     }
     let (cause, remedy) = if is_drained {
-        ("dynamicStableScale", remedies::KEEP_STABLE_PODS)
+        ("dynamicStableScale", Rule::StableDrained.remedy())
     } else {
-        ("stableService", remedies::REMOVE_STABLE_SERVICE)
+        ("stableService", remedies::REMOVE_STABLE_SERVICE.into())
     };
     let problem = Rule::StableEmpty.at(plan.rollout.frame_place(name), message, remedy);
     Some(problem.see(rollout.place(cause), "this leaves it with no pods"))
@@ -103,7 +103,7 @@ fn drained(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
         "at {name} the last stable pods go together with their weight, \
          and the balancer hears of the weight later"
     );
-    let remedy = remedies::KEEP_STABLE_PODS;
+    let remedy = Rule::StableDrained.remedy();
     let problem = Rule::StableDrained.at(plan.rollout.frame_place(name), message, remedy);
     Some(problem.see(
         plan.rollout.place("dynamicStableScale"),

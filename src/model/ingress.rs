@@ -68,6 +68,15 @@ impl<'a> Backend<'a> {
     }
 }
 
+/// Where a path names its Service, in each of the two shapes.
+pub const SERVICE_NAMES: [&str; 2] = ["backend.service.name", "backend.serviceName"];
+
+/// Whether a backend has a field of the old shape, be it beside the new one.
+pub fn has_legacy_field(backend: &Value) -> bool {
+    let fields = ["serviceName", "servicePort"];
+    fields.iter().any(|field| !backend.field(field).is_null())
+}
+
 fn is_legacy(backend: &Value) -> bool {
     backend.field("service").is_null() && !backend.field("serviceName").is_null()
 }

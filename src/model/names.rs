@@ -55,7 +55,9 @@ pub fn is_annotation_key(text: &str) -> bool {
 }
 
 /// What Kustomize may have made of `name` where the `referrer` still spells it so: it gives both
-/// objects the same prefix and suffix. An affix is taken to meet the name with a dash.
+/// objects the same prefix and suffix. An affix is taken to meet the name with a dash, or `secrets`
+/// would pass for a renamed `secret` beside `orders`. That is sure enough to make a finding. A caller
+/// that only words the remedy of a sure finding may go on to guess more loosely.
 pub fn with_affixes<'a>(name: &'a str, referrer: &'a str) -> impl Iterator<Item = String> + 'a {
     let dashes = || referrer.match_indices('-').map(|(at, _)| at);
     let prefixes = dashes().map(|at| &referrer[..=at]).chain([""]);

@@ -122,11 +122,16 @@ impl Rule {
         self.at(place, message, remedy)
     }
 
-    /// A breach that the rule's own remedy mends, so that the advice is written once.
+    /// A breach that the rule's own remedy mends.
     pub fn breach(self, place: Place, message: impl Into<String>) -> Problem {
+        self.at(place, message, self.remedy())
+    }
+
+    /// The rule's own remedy as a finding words it, so that the advice is written once.
+    pub fn remedy(self) -> String {
         let mut remedy = self.info().remedy.trim_end_matches('.').to_owned();
         remedy[..1].make_ascii_lowercase();
-        self.at(place, message, remedy)
+        remedy
     }
 }
 

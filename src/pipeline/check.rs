@@ -2,7 +2,7 @@
 
 use super::{AppRun, LeftOut, StartFrom, brought::drop_known};
 use crate::{
-    check::{CheckedApp, Depth, ignored_by},
+    check::{CheckedApp, Depth, is_ignored_in_broken},
     model::{App, Failure, Finding, Rule},
     output::findings::{self, Report},
 };
@@ -40,9 +40,7 @@ pub fn report(app: App, run: &mut AppRun, ignored: &[Rule]) -> Result<Report, Fa
 /// A finding for each reason why a discovered app could not be checked.
 pub fn of_broken(LeftOut { app, failure }: &LeftOut, ignored: &[Rule]) -> Report {
     let rule = Rule::BrokenApp;
-    let mut annotated = app.definition().into_iter().flat_map(ignored_by);
-    let is_listed = app.ignored_with(ignored).contains(&rule);
-    let is_ignored = is_listed || annotated.any(|one| one == rule);
+    let is_ignored = is_ignored_in_broken(rule, &app.ignored_with(ignored), app.definition());
     let mut failure = failure.clone();
     if let Some(place) = &app.place {
         failure = failure.or_at(place);

@@ -9,6 +9,11 @@ use crate::{
     timeline::{Quirks, Targets, Wiring, Writable},
 };
 
+/// A router's settings for those who need no reason why they cannot be read.
+pub fn settings<T: DeserializeOwned>(written: &Value) -> Option<T> {
+    T::deserialize(&*without_nulls(written)).ok()
+}
+
 /// What a router is opened with.
 pub struct Setup<'a> {
     pub rollout: &'a CanaryRollout,

@@ -248,8 +248,7 @@ impl Builder<'_> {
                     false => format!("`{}`", entry.key()),
                 };
                 let message = format!("{key} is given twice here, and only the last counts");
-                self.flaws
-                    .push(Rule::DuplicateKey.at(place(), message, "merge the two entries"));
+                self.flaws.push(Rule::DuplicateKey.breach(place(), message));
             }
             entry.insert(value);
         }

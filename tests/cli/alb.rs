@@ -147,3 +147,15 @@ fn an_action_is_committed_only_on_an_ingress_that_uses_it() {
     let used = app.annotate("Ingress", action, fixed);
     assert!(rules_in(&used, "").contains("alb-action-committed"));
 }
+
+#[test]
+fn a_split_is_refused_for_a_neighbour_that_joins_its_group_under_another_prefix() {
+    let app = example("alb-conditions");
+    let objects = documents(&app);
+    let original = objects.iter().find(|one| one["kind"] == "Ingress").unwrap();
+    let mut neighbour = original.clone();
+    let name = format!("{}-0x", text(&original["metadata"]["name"]));
+    neighbour["metadata"]["name"] = name.into();
+    neighbour["metadata"]["annotations"] = json!({"other.example.com/group.name": "api"});
+    assert!(rules_in(&(app + &stream([&neighbour])), "").contains("alb-split-refused"));
+}

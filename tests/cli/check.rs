@@ -842,3 +842,12 @@ fn a_key_that_is_given_twice_bears_on_its_rollout() {
     let beside = app + "---\n" + &example("blue-green");
     assert!(!rules_in(&beside, "--rollout ledger").contains("duplicate-key"));
 }
+
+#[test]
+fn a_null_field_of_the_old_shape_makes_no_backend_invalid() {
+    let app = example("nginx").edit(
+        "service: {name: storefront",
+        "serviceName: null\n              service: {name: storefront",
+    );
+    assert!(!rules_in(&app, "").contains("invalid-ingress"));
+}

@@ -4,10 +4,18 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use crate::{model::json::Json, timeline::Revision};
+use crate::{
+    model::{ingress::SERVICE_NAMES, json::Json},
+    timeline::Revision,
+};
 
 /// The fields that tell the items of a list apart.
-const IDENTITIES: [&str; 3] = ["name", "backend.service.name", "destination.host"];
+const IDENTITIES: [&str; 4] = [
+    "name",
+    SERVICE_NAMES[0],
+    SERVICE_NAMES[1],
+    "destination.host",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Drift {

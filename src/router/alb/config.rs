@@ -9,8 +9,9 @@ use crate::{
     model::{
         CanaryRollout, Key, Kind, Object,
         ingress::{Backend, PathType, Port, paths},
-        json::{Json, without_nulls},
+        json::Json,
     },
+    router::setup,
     traffic::{IngressController, NamedIngresses, OwnedIngress},
 };
 
@@ -79,7 +80,7 @@ impl AlbConfig {
     }
 
     pub fn read(settings: &Value) -> Option<AlbConfig> {
-        AlbConfig::deserialize(&*without_nulls(settings)).ok()
+        setup::settings(settings)
     }
 
     pub fn prefix(&self) -> &str {

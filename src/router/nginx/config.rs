@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::{
     model::{CanaryRollout, Key, Kind, Place},
+    router::setup,
     traffic::{IngressController, NamedIngresses},
 };
 
@@ -53,7 +54,7 @@ impl NginxConfig {
     }
 
     pub fn read(settings: &Value) -> Option<NginxConfig> {
-        NginxConfig::deserialize(settings).ok()
+        setup::settings(settings)
     }
 
     /// `stableIngress` and `stableIngresses`, of which the controller wants exactly one.

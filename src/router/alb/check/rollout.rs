@@ -169,11 +169,7 @@ fn committed(owned: OwnedIngress, action: &str, rollout: &CanaryRollout) -> Opti
     let problem = if splits {
         let message = "Git gives the canary a weight here and the controller writes another, \
             so each sync undoes a step or an abort";
-        Rule::AlbWeightCommitted.at(
-            owned.setting_place(&name),
-            message,
-            "remove the annotation, or let Git move traffic with `build --traffic git`",
-        )
+        Rule::AlbWeightCommitted.breach(owned.setting_place(&name), message)
     } else {
         let message =
             "Git and the controller both write this action, so each sync resets the weights";

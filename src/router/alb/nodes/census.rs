@@ -1,6 +1,6 @@
 //! Which nodes a selector registers, after the load balancer controller's own exclusions.
 
-use super::Lowered;
+use super::{Lowered, Marker};
 use crate::model::{Object, json::Json};
 
 const EXCLUDING_LABELS: [&str; 3] = [
@@ -26,7 +26,7 @@ impl Census {
         let is_carried = |key: &str| {
             nodes
                 .iter()
-                .any(|node| node.value.at("metadata.labels")[key] == "true")
+                .any(|node| node.value.at("metadata.labels")[key] == Marker::VALUE)
         };
         let marker = lowered
             .marker
@@ -46,7 +46,7 @@ impl Census {
             if let Some(marker) = marker {
                 match (
                     marker.remainder.matches(labels),
-                    labels[&marker.key] == "true",
+                    labels[&marker.key] == Marker::VALUE,
                 ) {
                     (true, false) => census.unmarked.push(name.clone()),
                     (false, true) => census.wrongly_marked.push(name.clone()),

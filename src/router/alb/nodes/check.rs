@@ -57,8 +57,7 @@ fn selectors_differ(rollout: &CanaryRollout, app: &App, types: &TargetTypes) -> 
         "{} and {} register different nodes, so each step also moves traffic between nodes",
         own.key, other.key
     );
-    let remedy = "give both the same selector, or set it once on the Ingress";
-    let problem = Rule::NodeSelectorsDiffer.at(own.annotation_place(ALB), message, remedy);
+    let problem = Rule::NodeSelectorsDiffer.breach(own.annotation_place(ALB), message);
     Some(problem.see(other.annotation_place(ALB), "the other Service"))
 }
 

@@ -154,7 +154,7 @@ impl Site<'_> {
             .object
             .annotation(annotation::NODES_LABELLED)
             .unwrap_or_default();
-        annotation::entries(stated).any(|entry| entry.trim_end_matches("=true") == marker.key)
+        annotation::entries(stated).any(|entry| entry == marker.key || entry == marker.label())
     }
 }
 
@@ -164,13 +164,23 @@ fn is_stock(text: &str) -> bool {
     pairs(text).all(|pair| pair.is_some_and(is_label))
 }
 
+/// The stock controller knows only the first.
+fn equalities_and_rest(selector: &Selector) -> (Vec<Requirement>, Vec<Requirement>) {
+    let all = selector.0.iter().cloned();
+    all.partition(|one| one.equals().is_some())
+}
+
+impl Marker {
+    const VALUE: &str = "true";
+
+    fn label(&self) -> String {
+        format!("{}={}", self.key, Marker::VALUE)
+    }
+}
+
 impl Lowered {
     fn of(selector: Selector) -> Lowered {
-        let (mut kept, rest): (Vec<_>, Vec<_>) = selector
-            .0
-            .iter()
-            .cloned()
-            .partition(|one| one.equals().is_some());
+        let (mut kept, rest) = equalities_and_rest(&selector);
         // Nodes and manifests store the marker, so this recipe never changes.
         let remainder = Selector(BTreeSet::from_iter(rest).into_iter().collect());
         let marker = (!remainder.0.is_empty()).then(|| Marker {
@@ -179,7 +189,7 @@ impl Lowered {
         });
         kept.extend(marker.iter().map(|marker| Requirement {
             key: marker.key.clone(),
-            test: Test::In(["true".into()].into()),
+            test: Test::In([Marker::VALUE.into()].into()),
         }));
         Lowered {
             selector,

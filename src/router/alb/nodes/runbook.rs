@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Census, Lowered, Marker, Site, TargetTypes, sites};
+use super::{Census, Lowered, Marker, Site, TargetTypes, equalities_and_rest, sites};
 use crate::{
     model::{
         Failure, Object, Problem, Result, annotation,
@@ -150,9 +150,7 @@ impl<'a> Runbook<'a> {
         let mut commands = Vec::new();
         let before = if written.value == self.lowered.value {
             // With no earlier selector to go back to, only the equalities stay.
-            let requirements = written.selector.0.iter();
-            let equalities = requirements.filter(|one| one.equals().is_some());
-            Selector(equalities.cloned().collect()).to_string()
+            Selector(equalities_and_rest(&written.selector).0).to_string()
         } else {
             commands.extend(written.marker.as_ref().map(label_nodes));
             written.value.clone()
@@ -194,7 +192,7 @@ fn markers_in_use(site: Site, own: &Marker) -> String {
 
 fn label_nodes(marker: &Marker) -> String {
     let selector = marker.remainder.to_string();
-    let label = format!("{}=true", marker.key);
+    let label = marker.label();
     kubectl(["label", "nodes", "-l", &selector, &label, "--overwrite"])
 }
 

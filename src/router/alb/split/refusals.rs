@@ -7,6 +7,7 @@ use crate::{
         balancer::{rank, tier},
         config::{AlbConfig, ROUTE_PATH_TYPE, USE_ANNOTATION, group_of},
     },
+    traffic::OwnedIngress,
 };
 
 struct Refusal {
@@ -67,10 +68,18 @@ impl Splitter<'_> {
             });
         }
         let span = rank(&owned, first)..=rank(&owned, last);
-        // An Ingress that names the group counts whatever its class, which the app may not declare.
+        // An Ingress that names the group counts whatever its class, which the app may not declare,
+        // and so under any prefix that its controller may read.
         let is_between = |other: &Object| {
-            let owned = self.owned(other);
-            group_of(&owned) == Some(group) && span.contains(&rank(&owned, &other.key.name))
+            let keys = other.annotations().entries();
+            let mut prefixes = keys.filter_map(|(key, _)| Some(key.split_once('/')?.0));
+            prefixes.any(|prefix| {
+                let owned = OwnedIngress {
+                    ingress: other,
+                    prefix,
+                };
+                group_of(&owned) == Some(group) && span.contains(&rank(&owned, &other.key.name))
+            })
         };
         let takes_a_name = |other: &Object| {
             other.key.namespace == original.key.namespace

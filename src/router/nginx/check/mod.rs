@@ -174,11 +174,7 @@ fn refused_path(path: Path) -> Option<Problem> {
     (!is_plain && path.kind != PathType::ImplementationSpecific).then(|| {
         let message = "since 1.12, ingress-nginx by default refuses such characters in an \
             Exact or Prefix path";
-        Rule::NginxPathRefused.at(
-            path.place().field("path"),
-            message,
-            "use `pathType: ImplementationSpecific`",
-        )
+        Rule::NginxPathRefused.breach(path.place().field("path"), message)
     })
 }
 
@@ -194,8 +190,7 @@ fn overlap(conf: &NginxConf, owned: OwnedIngress, path: Path) -> Option<Problem>
         "{} has {path} too, so the admission webhook refuses whichever comes second",
         first.ingress.key
     );
-    let problem =
-        Rule::NginxOverlapRefused.at(path.place(), message, "keep the path in one Ingress");
+    let problem = Rule::NginxOverlapRefused.breach(path.place(), message);
     Some(problem.see(location.path?.place(), "the same host and path"))
 }
 
