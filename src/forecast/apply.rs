@@ -88,7 +88,9 @@ impl Forecast {
     }
 
     /// The manifest that an object was last applied from. Null for an object of a dump that does
-    /// not say.
+    /// not say, as Helm and server-side apply leave no record here and do remove what Git drops.
+    /// Each part of such an object is then taken for its likeliest writer's: `content` for Git's,
+    /// and labels, annotations and `replicas` for another controller's.
     fn last_applied(&self, object: &Object) -> Arc<Value> {
         let written = &object.origin.value;
         if !self.is_dump {
@@ -105,7 +107,6 @@ pub(super) fn stated_size(workload: &Value) -> Option<i64> {
 
 /// What an object of a dump holds beside its metadata, as far as a sync may leave it.
 fn content(live: &Object, last_applied: &Value) -> Value {
-    // Helm and server-side apply leave no record here, and do remove what Git drops.
     let is_recorded = !last_applied.is_null();
     let mut spec = live.value["spec"].clone();
     spec.map_at("").retain(|field, _| match field.as_str() {

@@ -43,6 +43,7 @@ impl Assumptions {
     }
 
     /// Those that the app is built under. The plugin has its parameters, and no `rollcast.yaml`.
+    /// A flag may override a parameter, but none gives a size, so `--replicas` is dropped too.
     pub fn of_build(&self) -> Assumptions {
         match self.plugin_controller {
             Some(version) => Assumptions {

@@ -122,7 +122,7 @@ impl Traffic {
     }
 
     /// With no rule to send a request through, traffic is taken to follow the weight, or else the
-    /// ready pods.
+    /// ready pods. Unlike the `intended_share`, what goes to a backend with no pods fails.
     pub fn assumed(plan: &RolloutPlan, state: &State) -> Traffic {
         let mut traffic = Traffic::default();
         for to in plan.controller.all_destinations(state) {
