@@ -78,6 +78,15 @@ pub fn is_dumped(rollout: &Object) -> bool {
         || rollout.value["status"].get("currentPodHash").is_some()
 }
 
+/// The owner of an object, unless an earlier one of that name left the object behind.
+fn owner_in(dump: &App, object: &Object) -> Option<Key> {
+    let owner = object.owner()?;
+    let is_left_behind = dump
+        .get(&owner)
+        .is_some_and(|now| object.outlived_namesake_of(now));
+    (!is_left_behind).then_some(owner)
+}
+
 /// The objects that people deployed, without what the controller has made.
 fn as_manifests(dump: &App) -> App {
     let is_made = |object: &Object| {
@@ -86,8 +95,8 @@ fn as_manifests(dump: &App) -> App {
         };
         if object.key.kind == Kind::INGRESS {
             // Any other stays, for its router to judge.
-            let rollout = dump.get(&owner).filter(|_| owner.kind == Kind::ROLLOUT);
-            return rollout.is_some_and(|rollout| object.is_controlled_by(rollout));
+            let owner = owner_in(dump, object).filter(|owner| owner.kind == Kind::ROLLOUT);
+            return owner.is_some_and(|rollout| dump.get(&rollout).is_some());
         }
         let makers = ["Rollout", "Experiment", "Deployment"];
         object.key.kind == POD || makers.contains(&&*owner.kind.to_string())
@@ -114,11 +123,7 @@ impl<'a> Owned<'a> {
     fn of(dump: &'a App) -> Owned<'a> {
         let mut owned = HashMap::<_, Vec<_>>::new();
         for object in &dump.objects {
-            let is_left_behind = |owner: &Key| {
-                dump.get(owner)
-                    .is_some_and(|now| object.outlived_namesake_of(now))
-            };
-            if let Some(owner) = object.owner().filter(|owner| !is_left_behind(owner)) {
+            if let Some(owner) = owner_in(dump, object) {
                 owned.entry(owner).or_default().push(object);
             }
         }

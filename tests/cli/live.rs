@@ -731,3 +731,13 @@ fn a_template_that_the_controller_has_yet_to_see_is_not_at_rest_and_clears_an_ab
     plan.has("you are here: new has just arrived")
         .lacks("stalls");
 }
+
+#[test]
+fn a_dump_whose_objects_have_lost_their_uids_gives_the_same_plan() {
+    let mut dump = dumped("paused-nginx");
+    let whole = plan_of(&dump, "").output();
+    for object in &mut dump {
+        object["metadata"]["uid"].take();
+    }
+    assert_eq!(plan_of(&dump, "").output(), whole);
+}
