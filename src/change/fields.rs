@@ -4,8 +4,7 @@ use std::{collections::HashMap, fmt};
 
 use serde_json::Value;
 
-use super::secret::may_be_secret;
-use crate::model::words;
+use crate::model::{secret::may_be_secret, words};
 
 /// A field that has another value, or is null on one side.
 pub struct Difference<'a> {

@@ -11,7 +11,6 @@ mod metrics;
 mod objects;
 mod requests;
 mod revision;
-mod secret;
 mod spec;
 mod steps;
 mod threshold;

@@ -26,6 +26,7 @@ pub mod quantity;
 mod report;
 mod rollout;
 mod rule;
+pub mod secret;
 pub mod selector;
 mod service_role;
 mod step;
