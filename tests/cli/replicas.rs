@@ -218,5 +218,8 @@ fn an_autoscaler_that_cannot_resize_a_rollout_decides_nothing() {
     };
     scaled(2, 10).has("decides").has("replicas-committed");
     scaled(2, 2).lacks("decides");
-    scaled(0, 10).lacks("decides").lacks("replicas-committed");
+    scaled(0, 10)
+        .has(r#""peakPods":null"#)
+        .lacks("decides")
+        .lacks("replicas-committed");
 }

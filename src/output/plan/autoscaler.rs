@@ -13,18 +13,23 @@ pub struct Autoscaled {
     object: String,
     min_replicas: u32,
     max_replicas: u32,
-    /// Of the same scenario at `max_replicas`. None unless that is a whole update from rest.
+    /// Of the same scenario at `max_replicas`. None unless the Rollout can come to that size, and
+    /// the scenario is a whole update from rest.
     peak_pods: Option<i64>,
 }
 
 impl Autoscaled {
     pub fn of(forecast: &Forecast, plan: &RolloutPlan, scenario: Scenario) -> Option<Autoscaled> {
         let autoscaler = forecast.app.autoscaler(plan.rollout.key())?;
+        let is_at_max = i64::from(plan.rollout.replicas) == i64::from(autoscaler.max);
+        let can_reach_max = is_at_max || plan.rollout.resizer(&forecast.app).is_some();
         Some(Autoscaled {
             object: autoscaler.object.key.to_string(),
             min_replicas: autoscaler.min,
             max_replicas: autoscaler.max,
-            peak_pods: forecast.peak_at(plan, scenario, autoscaler.max),
+            peak_pods: can_reach_max
+                .then(|| forecast.peak_at(plan, scenario, autoscaler.max))
+                .flatten(),
         })
     }
 

@@ -9,7 +9,6 @@ use crate::{
         paint::fit,
         templates::{html, markdown as escaped},
     },
-    timeline::Update,
 };
 
 /// Kept for the lines that say what was left out.
@@ -21,7 +20,7 @@ const LONGEST_SENTENCE: usize = 400;
 pub fn comment(plan: &Plan, comparison: &Comparison) -> String {
     let mut rollouts = plan.by_rollout();
     rollouts.retain(|scenarios| !comparison.hides(scenarios[0]));
-    let footer = footer(&rollouts, comparison);
+    let footer = footer(comparison);
     let room = LONGEST_COMMENT - RESERVE - footer.len();
 
     // An underlined heading, so that the first line is the verdict and no more.
@@ -121,7 +120,7 @@ fn folded(scenarios: &[&Timeline]) -> String {
     format!("\n<details><summary><code>{title}</code></summary>\n\n{timelines}\n</details>\n")
 }
 
-fn footer(rollouts: &[Vec<&Timeline>], comparison: &Comparison) -> String {
+fn footer(comparison: &Comparison) -> String {
     let mut sentences = comparison.remarks();
     if sentences.len() > MOST_REMARKS {
         let more = sentences.split_off(MOST_REMARKS - 1).len();
@@ -129,13 +128,7 @@ fn footer(rollouts: &[Vec<&Timeline>], comparison: &Comparison) -> String {
             "{more} more remarks are on the page of --format html."
         ));
     }
-    if let Some(mut sentence) = comparison.compared_with() {
-        let mut changes = rollouts.iter().filter_map(|one| one[0].change.as_ref());
-        if changes.any(|change| change.in_flight == Some(Update::Starts)) {
-            sentence += " A new revision takes the place of any that is still in flight.";
-        }
-        sentences.push(sentence);
-    }
+    sentences.extend(comparison.compared_with());
     let paragraph = |text: &String| format!("\n{}\n", escaped(&fit(text, 4 * LONGEST_SENTENCE)));
     sentences.iter().map(paragraph).collect()
 }

@@ -100,6 +100,9 @@ pub struct Comparison {
     pub pinned: BTreeMap<AppName, String>,
     /// By app, the objects that differ and belong to no Rollout.
     pub other_objects: BTreeMap<AppName, Vec<String>>,
+    /// Some revision would overtake one that is in flight. That is said once for all of them.
+    #[serde(skip)]
+    pub may_overtake: bool,
 }
 
 impl Plan {
@@ -115,6 +118,9 @@ impl Plan {
             .filter_map(|one| one[0].change.as_ref())
             .collect();
         comparison.verdict = verdict(&changes, &comparison, self.left_out.len());
+        comparison.may_overtake = changes
+            .iter()
+            .any(|one| one.in_flight == Some(Update::Starts));
         self.comparison = Some(comparison);
         self
     }
@@ -153,7 +159,11 @@ impl Comparison {
     /// The sentence that names the base.
     pub(super) fn compared_with(&self) -> Option<String> {
         let base = self.base.as_ref()?;
-        Some(format!("Compared with {base}, taken to be at rest."))
+        let mut sentence = format!("Compared with {base}, taken to be at rest.");
+        if self.may_overtake {
+            sentence += " A new revision takes the place of any that is still in flight.";
+        }
+        Some(sentence)
     }
 
     /// The base, and then the remarks.
