@@ -4,7 +4,10 @@ use std::{collections::HashMap, fmt};
 
 use serde_json::Value;
 
-use crate::model::{secret::may_be_secret, words};
+use crate::model::{
+    secret::{is_secret_header, may_be_secret},
+    words,
+};
 
 /// A field that has another value, or is null on one side.
 pub struct Difference<'a> {
@@ -12,6 +15,8 @@ pub struct Difference<'a> {
     pub path: Vec<String>,
     pub before: &'a Value,
     pub after: &'a Value,
+    /// A field beside it says so.
+    is_secret: bool,
 }
 
 pub fn differences<'a>(before: &'a Value, after: &'a Value) -> Vec<Difference<'a>> {
@@ -37,13 +42,21 @@ fn descend<'a>(
             path: path.clone(),
             before,
             after,
+            is_secret: false,
         });
         return;
     };
-    for (name, before, after) in parts {
+    for (name, was, is) in parts {
+        let is_secret = [before, after]
+            .iter()
+            .any(|map| is_secret_header(map, &name));
+        let first = found.len();
         path.push(name);
-        descend(path, before, after, found);
+        descend(path, was, is, found);
         path.pop();
+        for difference in &mut found[first..] {
+            difference.is_secret |= is_secret;
+        }
     }
 }
 
@@ -106,7 +119,7 @@ impl Difference<'_> {
     /// The difference under another name than its path.
     pub fn named(&self, name: &str) -> String {
         let is_secret = |value| may_be_secret(&self.path, value);
-        if is_secret(self.before) || is_secret(self.after) {
+        if self.is_secret || is_secret(self.before) || is_secret(self.after) {
             return self.without_values(name);
         }
         match (shown(self.before), shown(self.after)) {

@@ -172,18 +172,20 @@ fn edits(name: &str, before: &Metric, after: &Metric) -> Vec<Effect> {
         let effect = Effect::new(risk, format!("{name} {verb}: {text}"));
         effects.push(effect.about(&after.template.key));
     };
-    for Setting {
-        field,
-        was,
-        is,
-        is_weaker,
-    } in settings(before, after)
-    {
-        if was != is {
-            add(
-                is_weaker,
-                format!("{field} {} → {}", or_none(&was), or_none(&is)),
-            );
+    for setting in settings(before, after) {
+        let Setting {
+            field,
+            read,
+            is_weaker,
+        } = setting;
+        let differ = |specs: [&MetricSpec; 2]| {
+            let [was, is] = specs.map(|spec| words::one_line(&read(spec)));
+            (was != is).then(|| format!("{field} {} → {}", or_none(&was), or_none(&is)))
+        };
+        if differ([&before.spec, &after.spec]).is_some() {
+            // An argument that may be secret can be all that differs.
+            let text = differ([&before.shown, &after.shown]);
+            add(is_weaker, text.unwrap_or(field.into()));
         }
     }
     if before.is_dry_run != after.is_dry_run {
@@ -205,26 +207,21 @@ fn edits(name: &str, before: &Metric, after: &Metric) -> Vec<Effect> {
 /// A field of a metric, on both sides.
 struct Setting {
     field: &'static str,
-    was: String,
-    is: String,
+    read: fn(&MetricSpec) -> String,
     /// The second lets more by.
     is_weaker: bool,
 }
 
 fn settings(before: &Metric, after: &Metric) -> Vec<Setting> {
-    let setting = |field, read: fn(&MetricSpec) -> String, is_weaker| Setting {
+    let setting = |field, read, is_weaker| Setting {
         field,
-        was: words::one_line(&read(&before.spec)),
-        is: words::one_line(&read(&after.spec)),
+        read,
         is_weaker,
     };
-    let condition = |field, read, weaker_if_holds_more| {
-        let edit = setting(field, read, false);
-        let is_looser = holds_more_often(&edit.was, &edit.is) == Some(weaker_if_holds_more);
-        Setting {
-            is_weaker: is_looser || !after.spec.can_fail(),
-            ..edit
-        }
+    let condition = |field, read: fn(&MetricSpec) -> String, weaker_if_holds_more| {
+        let [was, is] = [before, after].map(|metric| words::one_line(&read(&metric.spec)));
+        let is_looser = holds_more_often(&was, &is) == Some(weaker_if_holds_more);
+        setting(field, read, is_looser || !after.spec.can_fail())
     };
     // No limit is the highest.
     let trend = |limit: fn(Schedule) -> Option<u32>| match before.schedule.zip(after.schedule) {

@@ -100,7 +100,11 @@ fn about(requests: &[&Request], effect: Effect) -> Effect {
         0 => String::new(),
         more => format!(" (and {more} more)"),
     };
-    let text = format!("the request {}{more} {}", requests[0], effect.text);
+    let text = format!(
+        "the request {}{more} {}",
+        requests[0].without_secrets(),
+        effect.text
+    );
     Effect::new(effect.risk, text)
 }
 

@@ -19,6 +19,22 @@ pub fn may_be_secret(path: &[String], value: &Value) -> bool {
     is_named_as_secret(path) || holds_secret(value)
 }
 
+/// The same for an argument, a header or a parameter of a query. A number is taken for a setting.
+pub fn may_be_secret_pair(name: &str, value: &str) -> bool {
+    let path = [name.into(), "value".into()];
+    value.parse::<f64>().is_err() && may_be_secret(&path, &value.into())
+}
+
+/// Whether a field holds the value of a header that another field of its map names as a secret.
+pub fn is_secret_header(map: &Value, field: &str) -> bool {
+    let nginx = field
+        .strip_suffix("-value")
+        .or(field.strip_suffix("-pattern"));
+    let name = nginx.or((field == "headerValue").then_some("headerName"));
+    let header = name.and_then(|name| map.get(name)?.as_str());
+    header.is_some_and(|header| mentions(header, &WORDS))
+}
+
 fn is_named_as_secret(path: &[String]) -> bool {
     match path {
         // The address of a database or a webhook often has its password in it.

@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::pattern::glob_example;
-use crate::model::{Problem, Result, words};
+use crate::model::{Problem, Result, secret::may_be_secret_pair, words};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Request {
@@ -176,6 +176,25 @@ impl Request {
 }
 
 /// The arguments that `route` takes for this request, quoted for a shell.
+impl Request {
+    /// For a request that comes from the rules, and that the reader did not type.
+    pub fn without_secrets(&self) -> Request {
+        let shown = |name: &str, value: &str| match may_be_secret_pair(name, value) {
+            true => (name.to_owned(), "HIDDEN".to_owned()),
+            false => (name.to_owned(), value.to_owned()),
+        };
+        let mut request = self.clone();
+        request.headers =
+            Vec::from_iter(self.headers.iter().map(|(name, value)| shown(name, value)));
+        let query = || self.url.query_pairs();
+        if query().any(|(name, value)| may_be_secret_pair(&name, &value)) {
+            let pairs = query().map(|(name, value)| shown(&name, &value));
+            request.url.query_pairs_mut().clear().extend_pairs(pairs);
+        }
+        request
+    }
+}
+
 impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&words::for_shell(self.url.as_str()))?;

@@ -5,7 +5,7 @@ use std::{collections::HashMap, iter, ops::Range};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::model::{Rollout, json::Json};
+use crate::model::{Rollout, json::Json, secret::may_be_secret_pair};
 
 /// An argument as a template declares it, or as a Rollout passes it.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
@@ -168,6 +168,15 @@ impl Arguments {
 
     pub fn lacks_value(&self, name: &str) -> bool {
         self.0.get(name) == Some(&Binding::Missing)
+    }
+
+    /// Those that a plan may print. The tags of the others stay unfilled.
+    pub fn without_secrets(&self) -> Arguments {
+        let mut printable = self.clone();
+        printable.0.retain(|name, binding| {
+            !matches!(binding, Binding::Known(value) if may_be_secret_pair(name, value))
+        });
+        printable
     }
 
     /// The text with each tag filled whose value is known. The other tags stay.

@@ -124,6 +124,8 @@ impl fmt::Display for Provider {
 pub struct Metric {
     /// With the arguments filled in.
     pub spec: MetricSpec,
+    /// The same for printing, without the arguments that may be secret.
+    pub shown: MetricSpec,
     /// None if the schedule is invalid, or rests on a value that only the cluster knows.
     pub schedule: Option<Schedule>,
     /// The run waits for the metric and ignores its result.
@@ -164,8 +166,8 @@ impl Metric {
     /// "Prometheus gives result[0] < 0.01".
     fn measures(&self) -> String {
         let provider = words::list(self.spec.providers());
-        let success = words::one_line(&self.spec.success_condition);
-        let failure = words::one_line(&self.spec.failure_condition);
+        let success = words::one_line(&self.shown.success_condition);
+        let failure = words::one_line(&self.shown.failure_condition);
         match self.spec.providers().first() {
             None => "it has a provider".into(),
             Some(Provider::Job | Provider::Kayenta) => format!("{provider} succeeds"),

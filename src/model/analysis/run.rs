@@ -79,6 +79,7 @@ impl AnalysisRun {
         let of_templates = self.templates.iter().flat_map(|one| &one.spec.dry_run);
         let patterns = self.analysis.dry_run.iter().chain(of_templates);
         let dry_runs: Vec<_> = patterns.map(MetricPattern::matcher).collect();
+        let printable = self.arguments.without_secrets();
         let mut metrics = Vec::new();
         for template in &self.templates {
             for (index, written) in template.spec.metrics.iter().enumerate() {
@@ -87,6 +88,7 @@ impl AnalysisRun {
                     schedule: Schedule::of(&spec),
                     is_dry_run: dry_runs.iter().any(|matches| matches(&spec.name)),
                     spec,
+                    shown: written.with(&printable),
                     template: template.object.clone(),
                     index,
                 });

@@ -578,3 +578,34 @@ fn a_new_rollout_gets_no_request_before_its_sync() {
     let route = sandbox.rollcast("route https://shop.example.com/ app.yaml --base base.yaml");
     route.output().has("sync-0").lacks("now");
 }
+
+#[test]
+fn a_secret_in_a_condition_or_in_a_header_stays_out_of_the_comment() {
+    let with = |word: &str| {
+        let header = json!({"canary-by-header": "X-Token", "canary-by-header-value": word});
+        example("nginx")
+            .canary("trafficRouting/nginx/additionalIngressAnnotations", header)
+            .canary(
+                "analysis",
+                json!({"templates": [{"templateName": "error-rate"}]}),
+            )
+            .set(
+                "AnalysisTemplate",
+                "/spec/args",
+                json!([{"name": "api-token", "value": word}]),
+            )
+            .set(
+                "AnalysisTemplate",
+                "/spec/metrics/0/successCondition",
+                "result != '{{args.api-token}}'".into(),
+            )
+    };
+    let sandbox = sides(&with("first-fake"), &with("second-fake"));
+    let comment = sandbox.rollcast("plan app.yaml --base base.yaml --format markdown");
+    comment
+        .run()
+        .stdout
+        .has("successCondition")
+        .has("X-Token")
+        .lacks("-fake");
+}
