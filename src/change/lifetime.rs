@@ -27,8 +27,6 @@ pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
 fn takeover(deployment: &Object, before: &Forecast, after: &Side, pods: usize) -> Effect {
     let rollout = &after.rollout.object;
     let key = &deployment.key;
-    // A Rollout is planned at its stated size, and says so. The warning is of pods that go, so it
-    // counts all that they are known to be.
     let running = before.app.fewest_pods(deployment) as usize;
     let old_pods = format!("the {} of {key}", words::count(running, "pod"));
     let [are, go, keep, them] = match running {
@@ -68,8 +66,7 @@ fn takeover(deployment: &Object, before: &Forecast, after: &Side, pods: usize) -
 }
 
 pub fn deleted(before: &Side) -> Vec<Effect> {
-    let fewest = before.app().fewest_pods(&before.rollout.object) as usize;
-    let pods = words::count(fewest.max(before.rollout.replicas as usize), "pod");
+    let pods = words::count(before.running_pods() as usize, "pod");
     let text = format!("the Rollout leaves the app: once it is pruned, it takes {pods} with it");
     vec![Effect::new(Risk::LosesPods, text)]
 }

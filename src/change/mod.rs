@@ -23,7 +23,7 @@ pub use steps::in_flight;
 
 use crate::{
     forecast::{Earlier, Forecast, RolloutPlan},
-    model::{App, Finding, Gate, Key, Kind, Rollout, Severity, json::Json},
+    model::{App, Finding, Gate, Key, Kind, Rollout, Severity, SizedBy, json::Json},
 };
 
 /// What a change does to one app.
@@ -153,6 +153,16 @@ impl<'a> Side<'a> {
             plan,
             rollout: &plan.rollout,
             gates: plan.rollout.gates(&forecast.app),
+        }
+    }
+
+    /// The pods that the Rollout is known to run. It is planned at its stated size, and says so, but
+    /// a warning of pods that go counts the autoscaler's minimum too, unless a dump or the user tells.
+    fn running_pods(&self) -> u64 {
+        let planned = self.rollout.replicas.try_into().unwrap_or(0);
+        match self.forecast.is_dump || self.rollout.sized_by == SizedBy::User {
+            true => planned,
+            false => self.app().fewest_pods(&self.rollout.object).max(planned),
         }
     }
 

@@ -71,7 +71,7 @@ fn size(sides: &Sides) -> Option<Effect> {
         let text = "replicas changes in Git only, as the Application ignores that field";
         return is_ignored.then(|| Effect::plain(text));
     };
-    let from = i64::from(sides.before.rollout.replicas);
+    let from = sides.before.running_pods() as i64;
     let now = &sides.before.plan.course()[0].state;
     let (who, when) = match sides.after.plan.controller.defers_new_size(now) {
         true => ("resuming the Rollout", "once the Rollout is resumed"),

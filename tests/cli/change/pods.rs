@@ -341,3 +341,10 @@ fn a_namesake_deployment_is_told_once_and_a_pruned_rollout_has_its_autoscalers_p
     let scaled = fixture("first-install/after").set("Rollout", "/spec/replicas", 2.into());
     summary(&scaled, &before).has("takes 20 pods with it");
 }
+
+#[test]
+fn removing_replicas_cuts_the_pods_that_an_autoscaler_has_added() {
+    let after = fixture("first-install/after");
+    let before = after.set("Rollout", "/spec/replicas", 1.into());
+    summary(&before, &after).has("cuts the stable pods from 20 to 1");
+}
