@@ -37,7 +37,7 @@ use std::{
 };
 
 use crate::{
-    model::{App, CanaryRollout, FrameName, Kind, Object, Problem, Result, Rollout, Scenario},
+    model::{App, CanaryRollout, FrameName, Key, Kind, Object, Problem, Result, Rollout, Scenario},
     router::Cluster,
     timeline::{Moment, Op, Quirks},
     traffic::Deployed,
@@ -151,44 +151,29 @@ impl Forecast {
             .filter(|plan| self.assumptions.selects(plan.rollout.key()))
     }
 
-    /// The unplanned Rollouts that are selected, and one that has left the others unread.
-    pub fn in_the_way(&self) -> impl Iterator<Item = &Unplanned> {
-        self.unplanned.iter().filter(|left| {
+    /// Why the frames of a selected Rollout cannot be told: its own problems, those of one that has
+    /// left the others unread, and a second copy of an object that they are made from.
+    pub fn obstacles(&self) -> Vec<Problem> {
+        let in_the_way = self.unplanned.iter().filter(|left| {
             self.assumptions.selects(&left.object.key) || left.fatal().next().is_some()
-        })
+        });
+        let own = in_the_way.flat_map(|left| left.problems.iter().cloned());
+        let doubled: HashSet<_> = self
+            .selected()
+            .flat_map(|plan| self.doubled_sources(plan))
+            .collect();
+        let copies = self
+            .app
+            .duplicates()
+            .filter(|(key, _)| doubled.contains(key));
+        own.chain(copies.map(|(_, problem)| problem)).collect()
     }
 
-    /// Why the frames of a selected Rollout cannot be told: its own problems, and a second copy of
-    /// an object that they are made from.
-    pub fn obstacles(&self) -> Vec<Problem> {
-        let mut obstacles: Vec<_> = self
-            .in_the_way()
-            .flat_map(|left| left.problems.iter().cloned())
-            .collect();
-        if self.app.duplicates().next().is_some() {
-            let rendered = self
-                .selected()
-                .flat_map(|plan| &plan.keys)
-                .filter_map(|key| self.rest.get(key));
-            let sources = rendered.map(|object| &object.origin).chain(
-                self.selected()
-                    .flat_map(|plan| self.sources_of_pods(plan))
-                    .map(|object| &object.origin),
-            );
-            let sources: HashSet<_> = sources.map(Arc::as_ptr).collect();
-            let is_source = |key| {
-                self.app
-                    .get(key)
-                    .is_some_and(|first| sources.contains(&Arc::as_ptr(&first.origin)))
-            };
-            obstacles.extend(
-                self.app
-                    .duplicates()
-                    .filter(|(key, _)| is_source(key))
-                    .map(|(_, problem)| problem),
-            );
-        }
-        obstacles
+    /// The objects that a plan's frames are made from, and that the app has twice.
+    fn doubled_sources<'a>(&'a self, plan: &'a RolloutPlan) -> impl Iterator<Item = &'a Key> {
+        let rendered = plan.keys.iter().filter_map(|key| self.rest.get(key));
+        let sources = rendered.chain(self.sources_of_pods(plan));
+        sources.filter_map(|object| self.app.doubled_source_of(object))
     }
 
     /// Every Rollout that could be read, with frames or not.

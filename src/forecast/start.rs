@@ -89,6 +89,7 @@ impl Forecast {
 
     pub fn earlier(&self, rollout: &Key) -> Earlier<'_> {
         match self.plan(rollout) {
+            Some(plan) if self.doubled_sources(plan).next().is_some() => Earlier::Unplanned,
             Some(plan) if plan.course()[0].state.has_never_run() => Earlier::NeverRan,
             Some(plan) => Earlier::Ran(plan),
             None if self.app.get(rollout).is_some() => Earlier::Unplanned,

@@ -1,7 +1,7 @@
 //! The objects that are deployed together. References resolve, and duplicates are judged, inside
 //! one app.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use super::{
     AppName, Application, Autoscaler, Key, Kind, Object, Place, Problem, Result, Rule, json::Json,
@@ -127,6 +127,16 @@ impl App {
             .into_iter()
             .flatten()
             .map(|&index| &self.objects[index])
+    }
+
+    /// The object that this one was read or made from, if that is given twice.
+    pub fn doubled_source_of(&self, object: &Object) -> Option<&Key> {
+        let mut firsts = self
+            .duplicates
+            .iter()
+            .map(|&(first, _)| &self.objects[first]);
+        let source = firsts.find(|first| Arc::ptr_eq(&first.origin, &object.origin))?;
+        Some(&source.key)
     }
 
     /// Each object that is given again, with the problem that says so.

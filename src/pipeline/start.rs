@@ -44,10 +44,9 @@ impl<'a> AppRun<'a> {
             ..app_run::assumptions(then, self.assumptions.rollout.clone())
         };
         let before = deployed::forecast(before, assumptions);
-        if let Some(left) = before.in_the_way().next()
-            && !self.is_unchanged
-        {
-            self.cannot_compare(base, &app.name, &left.problems);
+        let obstacles = before.obstacles();
+        if !obstacles.is_empty() && !self.is_unchanged {
+            self.cannot_compare(base, &app.name, &obstacles);
         }
         self.before = Some(before.into());
     }

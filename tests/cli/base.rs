@@ -734,3 +734,18 @@ fn a_limit_that_leaves_the_base_unread_is_told_whichever_rollout_is_selected() {
         .has("replicas")
         .lacks("Changes no Rollout");
 }
+
+#[test]
+fn a_base_that_has_its_rollout_twice_is_not_compared() {
+    let app = example("nginx");
+    let image = "/spec/template/spec/containers/0/image";
+    let older = documents(&app.set("Rollout", image, "shop:0".into()));
+    let sandbox = Sandbox::with_app(&app);
+    sandbox.write(
+        "base.yaml",
+        app + &stream([named(&older, "Rollout/storefront")]),
+    );
+    let ran = sandbox.rollcast("plan app.yaml --base base.yaml").exits(0);
+    ran.stderr.has("given twice");
+    ran.stdout.has("Not compared").lacks("unchanged");
+}
