@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Forecast, RolloutPlan};
-use crate::model::{ConfigRef, Key, Kind, Object, Rollout, SizedBy, analysis::sites};
+use crate::model::{Autoscaler, ConfigRef, Key, Kind, Object, Rollout, SizedBy, analysis::sites};
 
 impl Forecast {
     pub fn objects_of(&self, plan: &RolloutPlan) -> BTreeSet<Key> {
@@ -27,14 +27,22 @@ impl Forecast {
         plan: &'a RolloutPlan,
     ) -> impl Iterator<Item = &'a Object> {
         let rollout = &plan.rollout;
-        let autoscaler = self.app.autoscaler(rollout.key());
-        let sizing = autoscaler.filter(|_| rollout.sized_by == SizedBy::Default);
         let own = [&rollout.object, rollout.template_owner()];
-        own.into_iter()
-            .chain(sizing.map(|autoscaler| &autoscaler.object))
+        let is_sizing = |one: &&Autoscaler| {
+            one.target != *rollout.key() || rollout.sized_by == SizedBy::Default
+        };
+        let sizing = self.autoscalers_of(rollout).filter(is_sizing);
+        own.into_iter().chain(sizing.map(|one| &one.object))
     }
 
-    /// Its Services, routing objects and autoscaler.
+    /// That of the Rollout, and that of a Deployment whose pods run beside its own.
+    fn autoscalers_of(&self, rollout: &Rollout) -> impl Iterator<Item = &Autoscaler> {
+        let deployment = rollout.workload_pods.map(|_| &rollout.template_owner().key);
+        let workloads = [rollout.key()].into_iter().chain(deployment);
+        workloads.filter_map(|key| self.app.autoscaler(key))
+    }
+
+    /// Its Services, routing objects and autoscalers.
     pub fn objects_around(&self, plan: &RolloutPlan) -> BTreeSet<Key> {
         let rollout = &plan.rollout;
         let services = self.app.all(&Kind::SERVICE);
@@ -44,8 +52,10 @@ impl Forecast {
         keys.extend(named.map(|(_, name)| rollout.key().sibling(Kind::SERVICE, name)));
         keys.extend(plan.keys.iter().cloned());
         keys.extend(self.routing_objects(plan).cloned());
-        let autoscaler = self.app.autoscaler(rollout.key());
-        keys.extend(autoscaler.map(|autoscaler| autoscaler.object.key.clone()));
+        keys.extend(
+            self.autoscalers_of(rollout)
+                .map(|one| one.object.key.clone()),
+        );
         keys
     }
 }

@@ -149,12 +149,18 @@ impl Forecast {
         }
         let size = before.size_after_sync(object, &self.app);
         match before.plan(&object.key) {
-            Some(was) if is_stated || was.start.is_some() => size,
-            // At rest, the plan has the size to which an autoscaler brings it back.
-            Some(_) if self.app.autoscaler(&object.key).is_some() => None,
+            Some(_) if self.is_left_to_autoscaler(object, before) => None,
+            Some(_) if is_stated || before.is_dump => size,
             Some(_) => size.filter(|&size| size != i64::from(plan.rollout.replicas)),
             None => size.filter(|_| before.app.get(&object.key).is_none()),
         }
+    }
+
+    /// From rest, a plan has the size to which an autoscaler brings a workload back, and not the one
+    /// that the sync leaves.
+    fn is_left_to_autoscaler(&self, workload: &Object, before: &Forecast) -> bool {
+        let is_stated = !workload.value.at("spec.replicas").is_null();
+        !is_stated && !before.is_dump && self.app.autoscaler(&workload.key).is_some()
     }
 
     /// The Deployment of a `workloadRef`, unless the controller is about to scale it down, which it
@@ -178,6 +184,8 @@ impl Forecast {
         } else if is_scaled_down && plan.rollout.workload_pods.is_none() {
             // Where the controller has scaled it down, what it once stated says nothing.
             before.replicas_after_sync(deployment, &self.app)?
+        } else if self.is_left_to_autoscaler(deployment, before) {
+            return None;
         } else {
             before.size_after_sync(deployment, &self.app)?
         };

@@ -348,3 +348,17 @@ fn removing_replicas_cuts_the_pods_that_an_autoscaler_has_added() {
     let before = after.set("Rollout", "/spec/replicas", 1.into());
     summary(&before, &after).has("cuts the stable pods from 20 to 1");
 }
+
+#[test]
+fn the_autoscaler_of_a_referenced_deployment_is_the_rollouts_concern() {
+    let with = |least: i32| {
+        let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "kiln"});
+        fixture("first-install/after")
+            .edit("scaleDown: progressively", "scaleDown: never")
+            .set("ScaledObject", "/spec/scaleTargetRef", target)
+            .set("ScaledObject", "/spec/minReplicaCount", least.into())
+    };
+    summary(&with(8), &with(2))
+        .has("changes its own pods at once: 8 → 2")
+        .has("ScaledObject/kiln changes");
+}
