@@ -88,18 +88,18 @@ fn pinned(example: &Example, reply: &Reply, plan: &RolloutPlan) -> Option<Proble
         .iter()
         .filter(|delivery| delivery.to.share > 0.0);
     let only = weighted.next().filter(|_| weighted.next().is_none())?;
-    let is_pinned = plan.pinned_service() == Some(&only.to.service.name);
-    if !is_pinned || only.behind == Behind::Others || !example.services.contains(&only.to.service) {
+    let role = plan.pinned_as(&only.to.service.name)?;
+    if only.behind == Behind::Others || !example.services.contains(&only.to.service) {
         return None;
     }
     let message = format!(
         "with no router, {} selects only the stable pods, so no step moves this rule's traffic",
         only.to.service
     );
-    let remedy = remedies::REMOVE_STABLE_SERVICE;
+    let remedy = remedies::unpin(role);
     let problem = Rule::UnmanagedBackend.at(example.place.clone(), message, remedy);
     Some(problem.see(
-        plan.rollout.place("stableService"),
+        plan.rollout.place(role.field()),
         "this ties it to one revision",
     ))
 }

@@ -73,17 +73,17 @@ fn failing(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
         "at {name} `{backend}` has no ready pod, so {} of the requests fail",
         words::percent(traffic.failing)
     );
-    let is_pinned = plan.pinned_service() == Some(backend);
+    let pinned = plan.pinned_as(backend);
     // With `trafficRouting: {}` there is no router's destination, and stable is drained all the same.
-    let is_drained = is_drained(plan, frame) || (is_pinned && rollout.is_dynamic());
-    if !is_drained && !is_pinned {
-        let remedy = "give that backend pods or no weight; `rollcast route` shows it in each frame";
-        return Some(Rule::RequestsFail.at(plan.rollout.frame_place(name), message, remedy));
-    }
-    let (cause, remedy) = if is_drained {
-        ("dynamicStableScale", Rule::StableDrained.remedy())
-    } else {
-        ("stableService", remedies::REMOVE_STABLE_SERVICE.into())
+    let is_drained = is_drained(plan, frame) || (pinned.is_some() && rollout.is_dynamic());
+    let (cause, remedy) = match pinned {
+        _ if is_drained => ("dynamicStableScale", Rule::StableDrained.remedy()),
+        Some(role) => (role.field(), remedies::unpin(role)),
+        None => {
+            let remedy =
+                "give that backend pods or no weight; `rollcast route` shows it in each frame";
+            return Some(Rule::RequestsFail.at(plan.rollout.frame_place(name), message, remedy));
+        }
     };
     let problem = Rule::StableEmpty.at(plan.rollout.frame_place(name), message, remedy);
     Some(problem.see(rollout.place(cause), "this leaves it with no pods"))

@@ -229,7 +229,8 @@ impl Input {
         Ok(())
     }
 
-    /// A flag wins over `rollcast.yaml` and the plugin's parameters, and adds to its lists.
+    /// A flag wins over `rollcast.yaml` and the plugin's parameters, and adds to its lists. Only what
+    /// an Application says of its own cluster stands above the flags.
     fn override_in(&self, root: &Root, app: &mut AppConfig, exclude: &[Exclude]) {
         fn replace<T: Clone>(own: &mut Option<T>, flag: &Option<T>) {
             *own = flag.clone().or(own.take());

@@ -89,10 +89,12 @@ impl RolloutPlan {
         canary.is_some_and(|canary| canary.traffic_routing.is_none())
     }
 
-    /// With no router, the controller still ties this Service to the stable pods.
-    pub fn pinned_service(&self) -> Option<&str> {
-        let stable = self.rollout.service(ServiceRole::Stable);
-        stable.filter(|_| !self.controller.has_router())
+    /// The role in which the controller ties a Service to one revision, though no router moves the
+    /// traffic on from there.
+    pub fn pinned_as(&self, service: &str) -> Option<ServiceRole> {
+        let mut roles = ServiceRole::EVER_STABLE.into_iter();
+        let role = roles.find(|&role| self.rollout.service(role) == Some(service));
+        role.filter(|_| !self.controller.has_router())
     }
 
     /// Whether the router's stable destination has no ready pod.

@@ -22,6 +22,10 @@ impl ServiceRole {
         ServiceRole::Preview,
     ];
 
+    /// Those that the controller ties to the stable revision: ping and pong each in turn.
+    pub const EVER_STABLE: [ServiceRole; 3] =
+        [ServiceRole::Stable, ServiceRole::Ping, ServiceRole::Pong];
+
     /// The field of the strategy that names the Service.
     pub fn field(self) -> &'static str {
         match self {

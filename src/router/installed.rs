@@ -33,9 +33,9 @@ pub struct Planned<'a> {
 
 impl Planned<'_> {
     /// The Services to which a route must not lead past the weights. A route of its own to the
-    /// canary Service is a preview, but ping and pong are each stable in turn.
+    /// canary Service is a preview.
     pub fn stable_services(&self) -> impl Iterator<Item = &str> {
-        let roles = [ServiceRole::Stable, ServiceRole::Ping, ServiceRole::Pong];
+        let roles = ServiceRole::EVER_STABLE;
         let in_turn = roles
             .into_iter()
             .filter_map(|role| self.rollout.service(role));

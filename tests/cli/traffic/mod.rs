@@ -297,3 +297,16 @@ fn an_empty_namespace_in_a_reference_is_none() {
     );
     assert_eq!(traffic(&empty, "", "step-0"), traffic(&app, "", "step-0"));
 }
+
+#[test]
+fn with_no_router_ping_is_tied_to_one_revision_as_a_stable_service_is() {
+    let sides = json!({"pingService": "storefront-stable", "pongService": "storefront-canary"});
+    let strategy = json!({"canary": {"pingPong": sides, "steps": [{"setWeight": 20}]}});
+    let app = example("nginx").set("Rollout", "/spec/strategy", strategy);
+    assert_finds(
+        &app,
+        "",
+        "unmanaged-backend",
+        "selects only the stable pods",
+    );
+}
