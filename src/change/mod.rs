@@ -157,12 +157,11 @@ impl<'a> Side<'a> {
     }
 
     /// The pods that the Rollout is known to run. It is planned at its stated size, and says so, but
-    /// a warning of pods that go counts the autoscaler's minimum too, unless a dump or the user tells.
+    /// a warning of pods that go counts as it does for any workload.
     fn running_pods(&self) -> u64 {
-        let planned = self.rollout.replicas.try_into().unwrap_or(0);
-        match self.forecast.is_dump || self.rollout.sized_by == SizedBy::User {
-            true => planned,
-            false => self.app().fewest_pods(&self.rollout.object).max(planned),
+        match self.rollout.sized_by {
+            SizedBy::User => self.rollout.replicas.try_into().unwrap_or(0),
+            SizedBy::Manifest | SizedBy::Default => self.app().fewest_pods(&self.rollout.object),
         }
     }
 

@@ -34,7 +34,9 @@ impl Forecast {
             (!after.same_as(manifest)).then(|| (manifest.key.clone(), vec![after]))
         });
         let merged = merged.collect();
-        Forecast::new(self.app.replace(merged), self.assumptions)
+        let mut app = self.app.replace(merged);
+        app.has_live_sizes = true;
+        Forecast::new(app, self.assumptions)
     }
 
     /// The objects with these keys once the manifests are applied onto `live`, which are this

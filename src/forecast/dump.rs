@@ -113,7 +113,9 @@ fn as_manifests(dump: &App) -> App {
     {
         service.edit().remove_entry("spec.selector", HASH_LABEL);
     }
-    App::new(dump.name.clone(), objects, dump.flaws.clone())
+    let mut app = App::new(dump.name.clone(), objects, dump.flaws.clone());
+    app.has_live_sizes = true;
+    app
 }
 
 /// The objects of a dump, by the one that controls them.

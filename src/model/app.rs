@@ -18,6 +18,8 @@ pub struct App {
     /// The Argo CD Application that the app was found by.
     pub application: Option<Object>,
     /// By the object that each scales.
+    /// It is a dump, or is synced onto one, so a stated size is the one that runs.
+    pub has_live_sizes: bool,
     autoscalers: HashMap<Key, Autoscaler>,
     by_key: foldhash::HashMap<Key, usize>,
     by_kind: foldhash::HashMap<Kind, Vec<usize>>,
@@ -56,6 +58,7 @@ impl App {
             objects,
             flaws,
             application: None,
+            has_live_sizes: false,
             autoscalers,
             by_key,
             by_kind,
@@ -76,6 +79,7 @@ impl App {
         let objects = self.objects.into_iter().flat_map(replaced).collect();
         App {
             application: self.application,
+            has_live_sizes: self.has_live_sizes,
             ..App::new(self.name, objects, self.flaws)
         }
     }
@@ -101,7 +105,7 @@ impl App {
     pub fn fewest_pods(&self, workload: &Object) -> u64 {
         let least = self.default_size(&workload.key).into();
         match workload.value.at("spec.replicas").as_u64() {
-            Some(0) => 0,
+            Some(stated) if stated == 0 || self.has_live_sizes => stated,
             stated => stated.unwrap_or(least).max(least),
         }
     }

@@ -134,5 +134,6 @@ pub fn built(forecast: &Forecast) -> Result<Option<Forecast>, Failure> {
     let source = &forecast.app;
     let mut app = App::new(source.name.clone(), objects, source.flaws.clone());
     app.application = source.application.clone();
+    app.has_live_sizes = source.has_live_sizes;
     Ok(Some(Forecast::new(app, forecast.assumptions.clone())))
 }

@@ -741,3 +741,25 @@ fn a_dump_whose_objects_have_lost_their_uids_gives_the_same_plan() {
     }
     assert_eq!(plan_of(&dump, "").output(), whole);
 }
+
+#[test]
+fn a_dump_tells_a_deployments_pods_whatever_its_autoscaler_wants() {
+    let mut dump = dumped("paused-workload-ref");
+    let deployment = dump
+        .iter_mut()
+        .find(|one| one["kind"] == "Deployment")
+        .unwrap();
+    deployment["spec"]["replicas"] = 2.into();
+    let metadata = deployment["metadata"].clone();
+    let peak =
+        |dump: &[Value]| plan_of(dump, "--format json").json()["rollouts"][0]["peakPods"].take();
+    let alone = peak(&dump);
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": metadata["name"]});
+    dump.push(json!({
+        "apiVersion": "autoscaling/v2",
+        "kind": "HorizontalPodAutoscaler",
+        "metadata": {"name": "stuck", "namespace": metadata["namespace"]},
+        "spec": {"scaleTargetRef": target, "minReplicas": 15, "maxReplicas": 20},
+    }));
+    assert_eq!(peak(&dump), alone);
+}
