@@ -1,7 +1,7 @@
 //! Routers whose objects are not modelled. The controller's weights and pods are the same with
 //! them.
 
-use super::{OpenRouter, Opened, Setup, kind::is_plugin};
+use super::{OpenRouter, Opened, Setup, kind::is_plugin, named_services};
 use crate::timeline::{Targets, Wiring};
 
 pub fn open(setup: &Setup) -> Opened {
@@ -9,9 +9,11 @@ pub fn open(setup: &Setup) -> Opened {
     if !is_plugin(setup.path) {
         setup.need_services()?;
     }
+    let (stable, canary) = named_services(rollout);
+    let has_both = !stable.is_empty() && !canary.is_empty();
     let targets = match &rollout.canary {
+        canary if canary.ping_pong.is_some() && !has_both => Targets::PingPong,
         canary if !canary.stable_service.is_empty() => Targets::Services,
-        canary if canary.ping_pong.is_some() => Targets::PingPong,
         _ => Targets::Subsets,
     };
     Ok(OpenRouter {

@@ -310,3 +310,13 @@ fn with_no_router_ping_is_tied_to_one_revision_as_a_stable_service_is() {
         "selects only the stable pods",
     );
 }
+
+#[test]
+fn an_unknown_plugin_with_no_canary_service_is_taken_to_weigh_ping_and_pong() {
+    let app = example("alb")
+        .canary("trafficRouting", json!({"plugins": {"acme/router": {}}}))
+        .canary("stableService", "outside".into())
+        .canary("steps", json!([{"setWeight": 25}]));
+    let plan = rollcast("plan - --format json").stdin(app).json();
+    assert_eq!(plan["rollouts"][0]["frames"][1]["share"], 0.25);
+}
