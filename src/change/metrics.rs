@@ -195,7 +195,7 @@ fn edits(name: &str, before: &Metric, after: &Metric) -> Vec<Effect> {
         };
         add(after.is_dry_run, text.into());
     }
-    // A provider's settings may hold a token, so they are only named.
+    // Only named, in one sentence, as `model/secret.rs` shows none of their values.
     let providers = [before, after].map(|metric| Value::Object(metric.spec.provider.clone()));
     let edited = differences(&providers[0], &providers[1]);
     if !edited.is_empty() {

@@ -48,11 +48,7 @@ pub fn in_flight(update: Update) -> Option<Effect> {
 fn details(before: &Value, after: &Value, index: usize) -> Vec<Effect> {
     let sentence = |difference: &Difference| {
         let name = format!("step {index}: {}", difference.field());
-        // A plugin's settings may hold a token.
-        Effect::plain(match after["plugin"].is_null() {
-            true => difference.named(&name),
-            false => difference.without_values(&name),
-        })
+        Effect::plain(difference.named(&name))
     };
     differences(before, after).iter().map(sentence).collect()
 }

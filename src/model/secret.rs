@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::well_known::GATEWAY_PLUGIN;
+
 const WORDS: [&str; 9] = [
     "PASS",
     "PWD",
@@ -16,7 +18,17 @@ const WORDS: [&str; 9] = [
 
 /// Whether the field at `path` should be named without its value.
 pub fn may_be_secret(path: &[String], value: &Value) -> bool {
-    is_named_as_secret(path) || holds_secret(value)
+    is_named_as_secret(path) || is_third_party_setting(path) || holds_secret(value)
+}
+
+/// Those of a metric's provider or of a plugin may hold a token under any name.
+fn is_third_party_setting(path: &[String]) -> bool {
+    let path: Vec<_> = path.iter().map(String::as_str).collect();
+    match path[..] {
+        ["provider", ..] | ["plugin", "config", ..] => true,
+        ["trafficRouting", "plugins", plugin, ..] => plugin != GATEWAY_PLUGIN,
+        _ => false,
+    }
 }
 
 /// The same for an argument, a header or a parameter of a query. A number is taken for a setting.

@@ -7,6 +7,9 @@ pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration
 /// The label of the Secrets that tell Argo CD of its clusters.
 pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
 
+/// The one router plugin whose settings rollcast reads.
+pub const GATEWAY_PLUGIN: &str = "argoproj-labs/gatewayAPI";
+
 /// What Kubernetes gives a workload that states no `replicas`.
 pub const DEFAULT_REPLICAS: u32 = 1;
 

@@ -6,6 +6,7 @@ mod config;
 mod controller;
 
 use super::{Feature, RouterKind};
+use crate::model::well_known::GATEWAY_PLUGIN;
 
 pub const ROUTER: RouterKind = RouterKind {
     resources: config::resources,
@@ -13,7 +14,7 @@ pub const ROUTER: RouterKind = RouterKind {
     take_weights: controller::take_weights,
     balancers: balancer::all,
     ..RouterKind::unrendered(
-        &["plugins", "argoproj-labs/gatewayAPI"],
+        &["plugins", GATEWAY_PLUGIN],
         "Gateway API",
         &[Feature::HeaderRoutes, Feature::ExperimentWeights],
     )

@@ -609,3 +609,23 @@ fn a_secret_in_a_condition_or_in_a_header_stays_out_of_the_comment() {
         .has("X-Token")
         .lacks("-fake");
 }
+
+#[test]
+fn the_settings_of_a_plugin_are_named_without_their_values() {
+    let with = |hook: &str| {
+        let settings = json!({"hook": hook});
+        example("nginx")
+            .canary(
+                "trafficRouting",
+                json!({"plugins": {"acme/router": settings}}),
+            )
+            .canary(
+                "steps",
+                json!([{"plugin": {"name": "acme/gate", "config": settings}}]),
+            )
+    };
+    summary(&with("first-fake"), &with("second-fake"))
+        .has("plugin.config.hook changes")
+        .has("acme/router.hook changes")
+        .lacks("-fake");
+}
