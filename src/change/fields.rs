@@ -5,7 +5,7 @@ use std::{collections::HashMap, fmt};
 use serde_json::Value;
 
 use crate::model::{
-    secret::{is_secret_header, may_be_secret},
+    secret::{header_of, may_be_secret},
     words,
 };
 
@@ -15,8 +15,8 @@ pub struct Difference<'a> {
     pub path: Vec<String>,
     pub before: &'a Value,
     pub after: &'a Value,
-    /// A field beside it says so.
-    is_secret: bool,
+    /// On each side, the header whose value it is, where a field beside it names that.
+    headers: [Option<&'a str>; 2],
 }
 
 pub fn differences<'a>(before: &'a Value, after: &'a Value) -> Vec<Difference<'a>> {
@@ -42,20 +42,18 @@ fn descend<'a>(
             path: path.clone(),
             before,
             after,
-            is_secret: false,
+            headers: [None; 2],
         });
         return;
     };
     for (name, was, is) in parts {
-        let is_secret = [before, after]
-            .iter()
-            .any(|map| is_secret_header(map, &name));
+        let headers = [before, after].map(|map| header_of(map, &name));
         let first = found.len();
         path.push(name);
         descend(path, was, is, found);
         path.pop();
-        for difference in &mut found[first..] {
-            difference.is_secret |= is_secret;
+        for difference in found[first..].iter_mut().filter(|_| headers != [None; 2]) {
+            difference.headers = headers;
         }
     }
 }
@@ -118,8 +116,8 @@ impl Difference<'_> {
 
     /// The difference under another name than its path.
     pub fn named(&self, name: &str) -> String {
-        let is_secret = |value| may_be_secret(&self.path, value);
-        if self.is_secret || is_secret(self.before) || is_secret(self.after) {
+        let mut sides = self.headers.into_iter().zip([self.before, self.after]);
+        if sides.any(|(header, value)| may_be_secret(&self.path, header, value)) {
             return self.without_values(name);
         }
         match (shown(self.before), shown(self.after)) {

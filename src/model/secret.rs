@@ -16,9 +16,46 @@ const WORDS: [&str; 9] = [
     "DSN",
 ];
 
-/// Whether the field at `path` should be named without its value.
-pub fn may_be_secret(path: &[String], value: &Value) -> bool {
-    is_named_as_secret(path) || is_third_party_setting(path) || holds_secret(value)
+/// Whether the field at `path` should be named without its value. `header` is the one whose value
+/// it holds, if a field beside it names that.
+pub fn may_be_secret(path: &[String], header: Option<&str>, value: &Value) -> bool {
+    let by_name = match header.or(name_in(path)) {
+        Some(name) => is_secret_by_name(name, value),
+        None => path.last().is_some_and(|field| mentions(field, &WORDS)),
+    };
+    by_name || is_third_party_setting(path) || holds_secret(value)
+}
+
+/// The same for an argument, a header or a parameter of a query.
+pub fn may_be_secret_pair(name: &str, value: &str) -> bool {
+    may_be_secret(&[], Some(name), &value.into())
+}
+
+/// The address of a database or a webhook often has its password in it. A small number, such as a
+/// `pass-rate`, is a threshold.
+fn is_secret_by_name(name: &str, value: &Value) -> bool {
+    let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
+    let is_threshold = number.is_some_and(|number| (0.0..=100.0).contains(&number));
+    !is_threshold && (mentions(name, &WORDS) || mentions(name, &["URL", "URI"]))
+}
+
+/// The variable, argument, header or parameter whose value stands at `path`.
+fn name_in(path: &[String]) -> Option<&str> {
+    const BY_NAME: [&str; 3] = ["headers", "withoutHeaders", "queryParams"];
+    match path {
+        [.., name, field] if field == "value" => Some(name),
+        [.., map, name, _] | [.., map, name] if BY_NAME.contains(&map.as_str()) => Some(name),
+        _ => None,
+    }
+}
+
+/// The header whose value a field holds, where another field of its map names it.
+pub fn header_of<'a>(map: &'a Value, field: &str) -> Option<&'a str> {
+    let nginx = field
+        .strip_suffix("-value")
+        .or(field.strip_suffix("-pattern"));
+    let name = nginx.or((field == "headerValue").then_some("headerName"))?;
+    map.get(name)?.as_str()
 }
 
 /// Those of a metric's provider or of a plugin may hold a token under any name.
@@ -28,33 +65,6 @@ fn is_third_party_setting(path: &[String]) -> bool {
         ["provider", ..] | ["plugin", "config", ..] => true,
         ["trafficRouting", "plugins", plugin, ..] => plugin != GATEWAY_PLUGIN,
         _ => false,
-    }
-}
-
-/// The same for an argument, a header or a parameter of a query. A number is taken for a setting.
-pub fn may_be_secret_pair(name: &str, value: &str) -> bool {
-    let path = [name.into(), "value".into()];
-    value.parse::<f64>().is_err() && may_be_secret(&path, &value.into())
-}
-
-/// Whether a field holds the value of a header that another field of its map names as a secret.
-pub fn is_secret_header(map: &Value, field: &str) -> bool {
-    let nginx = field
-        .strip_suffix("-value")
-        .or(field.strip_suffix("-pattern"));
-    let name = nginx.or((field == "headerValue").then_some("headerName"));
-    let header = name.and_then(|name| map.get(name)?.as_str());
-    header.is_some_and(|header| mentions(header, &WORDS))
-}
-
-fn is_named_as_secret(path: &[String]) -> bool {
-    match path {
-        // The address of a database or a webhook often has its password in it.
-        [.., name, field] if field == "value" => {
-            mentions(name, &WORDS) || mentions(name, &["URL", "URI"])
-        }
-        [.., name] => mentions(name, &WORDS),
-        [] => false,
     }
 }
 

@@ -629,3 +629,25 @@ fn the_settings_of_a_plugin_are_named_without_their_values() {
         .has("acme/router.hook changes")
         .lacks("-fake");
 }
+
+#[test]
+fn a_secret_header_is_hidden_in_every_shape_and_sentence() {
+    let in_route = |header: &str, value: &str| {
+        let test = json!([{"headers": {header: {"exact": value}}}]);
+        example("istio").set("VirtualService", "/spec/http/0/match", test)
+    };
+    let in_step = |header: &str, value: &str| {
+        let test = json!({"headerName": header, "headerValue": {"exact": value}});
+        let route = json!({"setHeaderRoute": {"name": "testers", "match": [test]}});
+        example("gateway").canary("steps", json!([{"setWeight": 20}, route]))
+    };
+    for with in [&in_route as &dyn Fn(&str, &str) -> String, &in_step] {
+        for header in ["x-api-key", "x-hook-url"] {
+            summary(&with(header, "48151"), &with(header, "62342"))
+                .has(header)
+                .lacks("48151")
+                .lacks("62342");
+        }
+        summary(&with("x-tester", "48151"), &with("x-tester", "62342")).has("62342");
+    }
+}
