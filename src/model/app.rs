@@ -17,9 +17,9 @@ pub struct App {
     pub flaws: Vec<Problem>,
     /// The Argo CD Application that the app was found by.
     pub application: Option<Object>,
-    /// By the object that each scales.
     /// It is a dump, or is synced onto one, so a stated size is the one that runs.
     pub has_live_sizes: bool,
+    /// By the object that each scales.
     autoscalers: HashMap<Key, Autoscaler>,
     by_key: foldhash::HashMap<Key, usize>,
     by_kind: foldhash::HashMap<Kind, Vec<usize>>,
@@ -67,7 +67,7 @@ impl App {
     }
 
     /// The app with some objects replaced, each by any number of others.
-    pub fn replace(self, mut replacements: HashMap<Key, Vec<Object>>) -> App {
+    pub fn replace(mut self, mut replacements: HashMap<Key, Vec<Object>>) -> App {
         if replacements.is_empty() {
             return self;
         }
@@ -76,11 +76,16 @@ impl App {
                 .remove(&object.key)
                 .unwrap_or_else(|| vec![object])
         };
-        let objects = self.objects.into_iter().flat_map(replaced).collect();
+        let objects = std::mem::take(&mut self.objects).into_iter();
+        self.with_objects(objects.flat_map(replaced).collect())
+    }
+
+    /// The same app, made of other objects.
+    pub fn with_objects(&self, objects: Vec<Object>) -> App {
         App {
-            application: self.application,
+            application: self.application.clone(),
             has_live_sizes: self.has_live_sizes,
-            ..App::new(self.name, objects, self.flaws)
+            ..App::new(self.name.clone(), objects, self.flaws.clone())
         }
     }
 

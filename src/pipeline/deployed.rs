@@ -131,9 +131,6 @@ pub fn built(forecast: &Forecast) -> Result<Option<Forecast>, Failure> {
     }
     // The plugin's `step` is in the annotation by now.
     let objects = lower::build(forecast, &BuildOptions::of_plugin())?;
-    let source = &forecast.app;
-    let mut app = App::new(source.name.clone(), objects, source.flaws.clone());
-    app.application = source.application.clone();
-    app.has_live_sizes = source.has_live_sizes;
+    let app = forecast.app.with_objects(objects);
     Ok(Some(Forecast::new(app, forecast.assumptions.clone())))
 }
