@@ -76,7 +76,10 @@ pub fn steps_kept(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> 
 pub fn can_hold(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> bool {
     let hold = Hold::of_release(Point::Frame(frame), &plan.rollout);
     // A hold is committed to the source, and not to what was built from it.
-    is_holdable(frame) && !plan.rollout.is_built() && try_hold(plan, Some(&hold), forecast).is_ok()
+    let is_source = !plan.rollout.is_built();
+    // `build` refuses a jam by its rule, before it tries any hold.
+    let is_jammed = plan.controller.jam().is_some();
+    is_holdable(frame) && is_source && !is_jammed && try_hold(plan, Some(&hold), forecast).is_ok()
 }
 
 /// The frames of those that are wanted at which `build` can hold a Rollout, in order.

@@ -510,3 +510,17 @@ fn ping_and_pong_keep_their_roles_for_the_checks_too() {
     let found = moved_by_git(&app, &[]).rollcast("check").run().stdout;
     found.has("alb-selector-switch").lacks("unmanaged-backend");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn no_hold_is_advised_where_a_jam_leaves_git_nothing_to_commit() {
+    let app = example("alb").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
+    let own = named(&documents(&app), "Ingress/checkout")["spec"]["rules"][0].clone();
+    let app = app.set(
+        "Ingress",
+        "/spec/rules",
+        json!([own, {"host": "bare.example.com"}]),
+    );
+    let planned = moved_by_git(&app, &[]).rollcast("plan").run().stdout;
+    planned.has("stall").lacks("next hold");
+}
