@@ -220,7 +220,7 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
         let mut report = report.on([plan.rollout.key()]);
         for (_, router) in &plan.routers {
             if let Some(router) = router.rendered() {
-                report.extend(router.flaws(app));
+                report.extend(router.flaws(app, &forecast.rest));
             }
             if let Writable::Never(problem) = &router.wiring.writable {
                 report.add(problem.clone());

@@ -22,7 +22,9 @@ pub use cluster::Cluster;
 pub use installed::{Installed, Planned};
 use kind::RouterKind;
 pub use kind::{Feature, ListedRule, Weights};
-use problems::{fields_lost, no_backend, no_port, shadowed, weight_committed};
+use problems::{
+    fields_lost, managed_route_deleted, no_backend, no_port, shadowed, weight_committed,
+};
 use setup::Setup;
 
 use crate::{
@@ -41,8 +43,9 @@ pub trait Router: Send + Sync {
     /// Does what the controller does on this call. Repeating a call must change nothing.
     fn apply(&self, op: Op, cluster: &mut Cluster);
 
-    /// What will go wrong in these objects, short of a jam.
-    fn flaws(&self, _app: &App) -> Vec<Problem> {
+    /// What will go wrong in the app's objects, short of a jam. `rest` is what the writes at rest
+    /// have made of them.
+    fn flaws(&self, _app: &App, _rest: &Cluster) -> Vec<Problem> {
         Vec::new()
     }
 

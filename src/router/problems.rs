@@ -57,6 +57,13 @@ pub fn weight_committed(object: &Object, field: &str) -> Problem {
     Rule::WeightCommitted.breach(object.place(field), message)
 }
 
+/// A route of the user's own, which has the name of one of the controller's.
+pub fn managed_route_deleted(route: Place) -> Problem {
+    let message = "the controller deletes this route between updates, \
+        because managedRoutes lists its name";
+    Rule::RouteDeleted.at(route, message, "rename one of the two")
+}
+
 /// The fields of a route that its copy lacks.
 pub fn fields_lost<'a>(route: &'a Value, copy: &Value) -> Vec<&'a str> {
     let stated = route

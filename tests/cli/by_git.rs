@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{base::deployed, support::*};
+use crate::{base::deployed, check::rules_in, support::*};
 
 /// An app whose Application has rollcast's plugin hold it at step 0, with Git moving the traffic.
 fn moved_by_git(app: &str, more: &[(&str, &str)]) -> Sandbox {
@@ -523,4 +523,36 @@ fn no_hold_is_advised_where_a_jam_leaves_git_nothing_to_commit() {
     );
     let planned = moved_by_git(&app, &[]).rollcast("plan").run().stdout;
     planned.has("stall").lacks("next hold");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_route_is_told_as_deleted_just_where_the_frames_lose_it() {
+    let backend = json!({"service": {"name": "own", "port": {"number": 80}}});
+    let path = json!({"path": "/own", "pathType": "Prefix", "backend": backend});
+    let rule = json!({"name": "own", "matches": [{"path": {"value": "/own"}}]});
+    let route = json!({"name": "own", "match": [{"uri": {"exact": "/own"}}]});
+    for (name, kind, list, own) in [
+        ("alb", "Ingress", "/spec/rules/0/http/paths", path),
+        ("gateway", "HTTPRoute", "/spec/rules", rule),
+        ("istio", "VirtualService", "/spec/http", route),
+    ] {
+        let app = example(name)
+            .canary("steps", json!([{"setWeight": 20}, {"pause": {}}]))
+            .canary("trafficRouting/managedRoutes", json!([{"name": "own"}]));
+        let objects = documents(&app);
+        let object = objects.iter().find(|object| object["kind"] == kind);
+        let others = object.and_then(|object| object.pointer(list)).unwrap();
+        let app = app.set(kind, list, [&[own], items(others)].concat().into());
+        let at_rest = rollcast("render - --step initial").stdin(&app).run();
+        at_rest.stdout.has(kind).lacks("/own");
+        assert!(rules_in(&app, "").contains("route-deleted"), "{name}");
+        // Git cannot move the traffic of subsets.
+        if name != "istio" {
+            let by_git = moved_by_git(&app, &[]);
+            by_git.rollcast("build").output().has("/own");
+            let found = by_git.rollcast("check").run().stdout;
+            found.lacks("route-deleted");
+        }
+    }
 }

@@ -289,7 +289,7 @@ impl Router for Nginx {
         }
     }
 
-    fn flaws(&self, _: &App) -> Vec<Problem> {
+    fn flaws(&self, _: &App, _: &Cluster) -> Vec<Problem> {
         self.missing_ports.clone()
     }
 }

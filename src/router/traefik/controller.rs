@@ -96,7 +96,7 @@ impl Router for Traefik {
         }
     }
 
-    fn flaws(&self, app: &App) -> Vec<Problem> {
+    fn flaws(&self, app: &App, _: &Cluster) -> Vec<Problem> {
         let committed = app
             .get(&self.key)
             .map(|object| weight_committed(object, SERVICES));

@@ -6,8 +6,14 @@ use serde_json::json;
 
 use super::{Alb, action, services};
 use crate::{
-    model::{HeaderRoute, Object, Side, ingress},
-    router::alb::config::{MANAGED, ROUTE_PATH_TYPE, USE_ANNOTATION, read_record, uses},
+    model::{
+        HeaderRoute, Object, Problem, Side,
+        ingress::{self, Path},
+    },
+    router::{
+        alb::config::{MANAGED, ROUTE_PATH_TYPE, USE_ANNOTATION, read_record, uses},
+        managed_route_deleted,
+    },
 };
 
 /// A route whose path the Ingress already has gets no other.
@@ -67,6 +73,18 @@ impl Alb {
             let path = json!({"path": "/*", "pathType": ROUTE_PATH_TYPE, "backend": backend});
             paths.insert(0, path);
         }
+    }
+
+    /// The user's own paths that [`Alb::remove_routes`] has taken for header routes.
+    pub(super) fn deleted_paths(&self, ingress: &Object, at_rest: &Object) -> Vec<Problem> {
+        let is_managed = |path: &Path| self.ranks.contains_key(path.backend.service);
+        if ingress::paths(at_rest).any(|path| is_managed(&path)) {
+            return Vec::new();
+        }
+        let managed = ingress::paths(ingress).filter(is_managed);
+        managed
+            .map(|path| managed_route_deleted(path.place()))
+            .collect()
     }
 
     pub(super) fn remove_routes(&self, ingress: &mut Object, names: &[String]) {

@@ -189,11 +189,14 @@ impl Router for Alb {
         }
     }
 
-    fn flaws(&self, app: &App) -> Vec<Problem> {
-        let ingresses = self.ingresses.iter().filter_map(|(key, _)| app.get(key));
-        ingresses
-            .flat_map(|ingress| jam::risks(&self.rollout, &self.config, ingress))
-            .collect()
+    fn flaws(&self, app: &App, rest: &Cluster) -> Vec<Problem> {
+        let mut flaws = Vec::new();
+        for ingress in self.ingresses.iter().filter_map(|(key, _)| app.get(key)) {
+            flaws.extend(jam::risks(&self.rollout, &self.config, ingress));
+            let at_rest = rest.get(&ingress.key).unwrap_or(ingress);
+            flaws.extend(self.deleted_paths(ingress, at_rest));
+        }
+        flaws
     }
 
     fn write_check(&self) -> Option<WriteCheck> {

@@ -14,10 +14,10 @@ use crate::{
         App, Kind, Object, Place, Problem, Rule, Step, ingress::Port, json::Json,
         namespace_unstated,
     },
-    router::{fields_lost, named_services, no_port, weight_committed},
+    router::{Cluster, fields_lost, named_services, no_port, weight_committed},
 };
 
-pub fn flaws(plugin: &Plugin, app: &App) -> Vec<Problem> {
+pub fn flaws(plugin: &Plugin, app: &App, rest: &Cluster) -> Vec<Problem> {
     let steps = plugin.rollout.steps().iter().enumerate();
     let mut flaws: Vec<_> = steps
         .filter_map(|(index, step)| step_flaw(plugin, index, step))
@@ -28,9 +28,14 @@ pub fn flaws(plugin: &Plugin, app: &App) -> Vec<Problem> {
         };
         flaws.push(weight_committed(object, "spec.rules"));
         flaws.extend(header_route_flaw(plugin, route, object));
+        let kept = rules(&rest.get(&route.key).unwrap_or(object).value);
+        let loses_managed = !kept.iter().any(|rule| plugin.is_managed(rule));
         for (index, rule) in rules(&object.value).iter().enumerate() {
             let place = object.place("spec.rules").index(index);
-            flaws.extend(rule_flaw(plugin, route, rule, &place));
+            match loses_managed && plugin.is_managed(rule) {
+                true => flaws.push(deleted(place.clone())),
+                false => flaws.extend(rule_flaw(plugin, route, rule, &place)),
+            }
             for (index, backend) in rule["backendRefs"].items().iter().enumerate() {
                 let place = place.clone().key("backendRefs").index(index);
                 flaws.extend(backend_flaw(plugin, backend, place, object, app));
@@ -60,13 +65,14 @@ fn step_flaw(plugin: &Plugin, index: usize, step: &Step) -> Option<Problem> {
     Some(Rule::ExperimentBackendStays.at(place, message, remedy))
 }
 
+fn deleted(rule: Place) -> Problem {
+    let message = "the plugin takes this rule for a header route of its own, and deletes it";
+    let remedy = "move it to another route object; \
+        the plugin deletes canary-only rules and those in managedRoutes";
+    Rule::RouteDeleted.at(rule, message, remedy)
+}
+
 fn rule_flaw(plugin: &Plugin, route: &Route, rule: &Value, place: &Place) -> Option<Problem> {
-    if route.takes_header_routes && plugin.is_managed(rule) {
-        let message = "the plugin takes this rule for a header route of its own, and deletes it";
-        let remedy = "move it to another route object; \
-            the plugin deletes canary-only rules and those in managedRoutes";
-        return Some(Rule::RouteDeleted.at(place.clone(), message, remedy));
-    }
     let (stable, canary) = named_services(&plugin.rollout);
     if !plugin.is_weighted(route, rule) || !has_backend(rule, stable) || has_backend(rule, canary) {
         return None;

@@ -186,8 +186,8 @@ impl Router for Plugin {
         }
     }
 
-    fn flaws(&self, app: &App) -> Vec<Problem> {
-        check::flaws(self, app)
+    fn flaws(&self, app: &App, rest: &Cluster) -> Vec<Problem> {
+        check::flaws(self, app, rest)
     }
 
     fn write_check(&self) -> Option<WriteCheck> {

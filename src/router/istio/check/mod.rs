@@ -6,20 +6,18 @@ use serde_json::Value;
 
 use super::balancer::{Roots, Served};
 use super::controller::{
-    Istio, Subsets, host, lacks_http,
+    Istio, Subsets, host,
     select::{PROTOCOLS, Selection},
     weight,
 };
 use super::kinds::VIRTUAL_SERVICE;
 use crate::{
     model::{App, Object, Problem, Report, Rule, Side, json::Json, words},
-    router::{self, Installed, RefusedWrite, Refuser, weight_committed},
-    timeline::Revision,
+    router::{self, Cluster, Installed, RefusedWrite, Refuser, weight_committed},
 };
 
-pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
+pub fn flaws(istio: &Istio, app: &App, rest: &Cluster) -> Vec<Problem> {
     let mut flaws = Vec::new();
-    let mut removes_routes = true;
     for (object, selection) in istio
         .virtual_services
         .iter()
@@ -27,15 +25,16 @@ pub fn flaws(istio: &Istio, app: &App) -> Vec<Problem> {
     {
         flaws.push(weight_committed(object, "spec"));
         flaws.extend(deleted_destinations(istio, object, selection));
-        removes_routes &= !lacks_http(object);
-        flaws.extend(deleted_routes(istio, object).filter(|_| removes_routes));
+        let at_rest = rest.get(&object.key).unwrap_or(object);
+        flaws.extend(deleted_routes(istio, object, at_rest));
         let served = Served::of(object, app);
         let widest = served.first_taking_all();
         flaws.extend(widest.and_then(|widest| shadowed(object, selection, widest)));
         flaws.extend(steps::check(istio, object, selection, &served, widest));
     }
     if let Some((rule, names)) = &istio.subsets {
-        subsets(istio, rule, names, &mut flaws);
+        let at_rest = rest.get(&rule.key).unwrap_or(rule);
+        subsets(rule, at_rest, names, &mut flaws);
     }
     flaws
 }
@@ -75,15 +74,14 @@ fn deleted_destinations(istio: &Istio, object: &Object, selection: &Selection) -
     flaws
 }
 
-fn deleted_routes(istio: &Istio, object: &Object) -> impl Iterator<Item = Problem> {
-    let routes = object.value.at("spec.http").items().iter().enumerate();
-    let managed = routes.filter(|(_, route)| istio.is_managed(route));
-    managed.map(|(index, _)| {
-        let place = object.place("spec.http").index(index);
-        let message = "the controller deletes this route between updates, \
-            because managedRoutes lists its name";
-        Rule::RouteDeleted.at(place, message, "rename one of the two")
-    })
+fn deleted_routes(istio: &Istio, object: &Object, at_rest: &Object) -> Vec<Problem> {
+    let [routes, kept] = [object, at_rest].map(|one| one.value.at("spec.http").items());
+    if kept.iter().any(|route| istio.is_managed(route)) {
+        return Vec::new();
+    }
+    let managed = (0..routes.len()).filter(|&index| istio.is_managed(&routes[index]));
+    let places = managed.map(|index| object.place("spec.http").index(index));
+    places.map(router::managed_route_deleted).collect()
 }
 
 /// Istio takes the first route that matches.
@@ -119,7 +117,7 @@ fn host_taken<'a>(object: &'a Object, roots: &Roots<'a>) -> Option<Problem> {
     Some(problem.see(other.place("spec.hosts"), "the same host"))
 }
 
-fn subsets(istio: &Istio, rule: &Object, names: &Subsets, flaws: &mut Vec<Problem>) {
+fn subsets(rule: &Object, at_rest: &Object, names: &Subsets, flaws: &mut Vec<Problem>) {
     let found = || {
         rule.value
             .at("spec.subsets")
@@ -139,12 +137,6 @@ fn subsets(istio: &Istio, rule: &Object, names: &Subsets, flaws: &mut Vec<Proble
         let remedy = format!("add it; the subsets are: {}", words::list(found()));
         flaws.push(Rule::IstioSubsetMissing.at(rule.place("spec.subsets"), message, remedy));
     }
-    let mut at_rest = rule.clone();
-    istio.update_subsets(
-        &mut at_rest,
-        names,
-        names.tied_to(Revision::Old, Revision::Old),
-    );
     let kept = at_rest.value.at("spec.subsets").items();
     for (index, name) in found()
         .enumerate()

@@ -254,8 +254,8 @@ impl Router for Istio {
         Some(super::check::refused_write)
     }
 
-    fn flaws(&self, app: &App) -> Vec<Problem> {
-        super::check::flaws(self, app)
+    fn flaws(&self, app: &App, rest: &Cluster) -> Vec<Problem> {
+        super::check::flaws(self, app, rest)
     }
 }
 
