@@ -1,12 +1,15 @@
 //! Holds in Git: the one in force, the next to commit, and the gates that a move skips.
 
+use std::{cell::LazyCell, collections::HashMap};
+
 use serde::Serialize;
 
 use super::{Effect, Risk, Side, Sides};
 use crate::{
+    check,
     forecast::{Forecast, RolloutPlan, TrafficMover},
     lower::{self, Hold, Point},
-    model::{Canary, FrameName, Gate, GateKind, Rule, annotation, template, words},
+    model::{Canary, FrameName, Gate, GateKind, Key, Rule, annotation, template, words},
     timeline::Targets,
 };
 
@@ -17,33 +20,45 @@ pub struct HoldInForce {
     pub frame: String,
     /// The hold was written for another release.
     pub stale: bool,
-    /// The hold to commit next. None after `promoted`.
+    /// The hold to commit next. None after `promoted`, and while `build` refuses the app.
     pub next: Option<String>,
     /// All that in a sentence.
     pub summary: String,
 }
 
 impl HoldInForce {
-    pub fn of(plan: &RolloutPlan, forecast: &Forecast) -> Option<HoldInForce> {
-        let hold = lower::committed(&plan.rollout).ok()??;
-        let frame = lower::held_at(&plan.rollout)?.frame()?;
-        let next = lower::next_hold(plan, frame, forecast).map(|hold| hold.to_string());
-        let mut summary = match (&hold.stale, frame) {
-            (Some(stale), _) => format!("{stale} is stale, so this release waits at 0%"),
-            (None, frame) if lower::lets_go(plan, frame, forecast) => {
+    /// That of each selected Rollout that has one.
+    pub fn all(forecast: &Forecast) -> HashMap<Key, HoldInForce> {
+        let can_be_built = LazyCell::new(|| check::blockers(forecast).is_empty());
+        let of = |plan: &RolloutPlan| {
+            let hold = lower::committed(&plan.rollout).ok()??;
+            let frame = lower::held_at(&plan.rollout)?.frame()?;
+            let next = lower::next_hold(plan, frame, forecast).filter(|_| *can_be_built);
+            let lets_go = lower::lets_go(plan, frame, forecast);
+            let in_force = HoldInForce::new(frame, hold.stale.as_deref(), lets_go, next);
+            Some((plan.rollout.key().clone(), in_force))
+        };
+        forecast.selected().filter_map(of).collect()
+    }
+
+    fn new(frame: FrameName, stale: Option<&str>, lets_go: bool, next: Option<Hold>) -> Self {
+        let next = next.map(|hold| hold.to_string());
+        let mut summary = match stale {
+            Some(stale) => format!("{stale} is stale, so this release waits at 0%"),
+            None if lets_go => {
                 format!("in force at {frame}, so this release goes to 100% with no pause")
             }
-            (None, frame) => format!("in force at {frame}"),
+            None => format!("in force at {frame}"),
         };
         if let Some(next) = &next {
             summary += &format!("; the next hold to commit is {next}");
         }
-        Some(HoldInForce {
+        HoldInForce {
             frame: frame.to_string(),
-            stale: hold.stale.is_some(),
+            stale: stale.is_some(),
             next,
             summary,
-        })
+        }
     }
 }
 
@@ -66,8 +81,7 @@ pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     if is_same_revision && was == Some(is) {
         return Vec::new();
     }
-    let in_force = HoldInForce::of(after.plan, after.forecast);
-    if let Some(stale) = in_force.filter(|hold| hold.stale) {
+    if let Some(stale) = sides.hold.filter(|hold| hold.stale) {
         return vec![Effect::plain(format!("the hold {}", stale.summary))];
     }
     let (text, warning) = match was {

@@ -15,7 +15,7 @@ mod spec;
 mod steps;
 mod threshold;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub use effect::{Effect, Risk};
 pub use hold::HoldInForce;
@@ -50,11 +50,17 @@ struct Sides<'a> {
     after: Side<'a>,
     /// `before` is a dump: it has fields that no manifest states, and may lack objects that exist.
     is_live: bool,
+    /// The one that `after` has.
+    hold: Option<&'a HoldInForce>,
 }
 
 impl AppChange {
     /// Both sides have their own steps, and not those that `build` makes of a hold.
-    pub fn between(before: &Forecast, after: &Forecast) -> AppChange {
+    pub fn between(
+        before: &Forecast,
+        after: &Forecast,
+        holds: &HashMap<Key, HoldInForce>,
+    ) -> AppChange {
         let mut change = AppChange::default();
         let mut others = differing(&before.app, &after.app);
         others.retain(|key| key.kind != Kind::ROLLOUT);
@@ -65,7 +71,8 @@ impl AppChange {
             let side = Side::new(after, plan);
             let effects = match before.earlier(key) {
                 Earlier::Ran(earlier) => {
-                    Sides::new(Side::new(before, earlier), side).effects(!others.is_empty())
+                    let sides = Sides::new(Side::new(before, earlier), side, holds.get(key));
+                    sides.effects(!others.is_empty())
                 }
                 Earlier::NeverRan => {
                     told.extend(after.objects_of(plan));
@@ -171,11 +178,12 @@ impl<'a> Side<'a> {
 }
 
 impl<'a> Sides<'a> {
-    fn new(before: Side<'a>, after: Side<'a>) -> Sides<'a> {
+    fn new(before: Side<'a>, after: Side<'a>, hold: Option<&'a HoldInForce>) -> Sides<'a> {
         Sides {
             is_live: before.forecast.is_dump,
             before,
             after,
+            hold,
         }
     }
 

@@ -32,6 +32,17 @@ pub fn refusals(forecast: &Forecast) -> Vec<Finding> {
     findings
 }
 
+/// Those of the refusals that no other hold would mend.
+pub fn blockers(forecast: &Forecast) -> Vec<Problem> {
+    blockers_among(&refusals(forecast))
+}
+
+pub(super) fn blockers_among(findings: &[Finding]) -> Vec<Problem> {
+    let stops_build = |one: &&Finding| one.rule.info().effect.stops_build();
+    let blockers = findings.iter().filter(stops_build);
+    blockers.map(|one| one.problem.clone()).collect()
+}
+
 /// A note or a warning that stops `build` fails every sync, where `build` deploys the app.
 pub fn check_blockers(forecast: &Forecast, report: &mut Report) {
     if !lower::is_deployed_by_build(forecast) {

@@ -24,7 +24,7 @@ mod steps;
 mod sync;
 mod traffic;
 
-pub use build::refusals;
+pub use build::{blockers, refusals};
 pub use ignore::is_ignored_in_broken;
 
 use std::{
@@ -94,10 +94,7 @@ impl CheckedApp {
         findings.retain(|finding| !(forecast.is_dump && finding.rule.is_about_git()));
         add_unknown(&mut findings, of_change);
         give_to_owners(&mut findings, &forecast);
-        let blockers = findings
-            .iter()
-            .filter(|finding| finding.rule.info().effect.stops_build());
-        let blockers = blockers.map(|finding| finding.problem.clone()).collect();
+        let blockers = build::blockers_among(&findings);
         let is_selected = |finding: &Finding| {
             finding.rollouts.is_empty()
                 || finding

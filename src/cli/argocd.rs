@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 
 use super::{Outcome, Terminal, build};
 use crate::{
+    check,
     forecast::{Forecast, RolloutPlan},
     lower::{self, BuildOptions, Hold, Point},
-    model::{Failure, Version, words},
+    model::{Failure, Problem, Version, words},
     output,
     pipeline::{BuildRequest, Job},
     read::argocd::plugin::{self, PARAMETERS},
@@ -71,10 +72,8 @@ fn job(options: Options) -> Result<Job, Failure> {
 
 /// An app that cannot be read still gets its parameters, as they may be what mends it.
 fn announce(options: Options, terminal: &Terminal) -> String {
-    let frames = frames(options, terminal).unwrap_or_else(|failure| {
-        let reasons = words::list(failure.0.iter().map(|problem| &problem.message));
-        format!(" The frames are not known: {reasons}.")
-    });
+    let frames = frames(options, terminal)
+        .unwrap_or_else(|failure| format!(" The frames are not known: {}.", reasons(&failure.0)));
     let announcements = PARAMETERS.map(|(name, collection, tooltip)| {
         let tooltip = match name {
             "step" => format!("{tooltip}{frames}"),
@@ -94,10 +93,21 @@ fn frames(options: Options, terminal: &Terminal) -> Result<String, Failure> {
     job.rollout.clone_from(&request.traffic.rollout);
     let apps = job.each(terminal, |app, run| {
         let forecast = request.forecast(app, &run.assumptions);
+        let blockers = check::blockers(&forecast);
+        if !blockers.is_empty() {
+            return Ok(format!(
+                " The plugin refuses this app: {}.",
+                reasons(&blockers)
+            ));
+        }
         let each = forecast.selected().map(|plan| holds(plan, &forecast));
         Ok(each.collect::<String>())
     })?;
     Ok(apps.concat())
+}
+
+fn reasons(problems: &[Problem]) -> String {
+    words::list(problems.iter().map(|problem| &problem.message))
 }
 
 /// The values that `step` can take for one Rollout.

@@ -1,4 +1,4 @@
-//! The holds that rollcast may advise: only those that `build` takes.
+//! The holds that can be made of a Rollout. Whether a rule stops the whole app is for `check`.
 
 use std::sync::Arc;
 
@@ -76,10 +76,7 @@ pub fn steps_kept(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> 
 pub fn can_hold(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> bool {
     let hold = Hold::of_release(Point::Frame(frame), &plan.rollout);
     // A hold is committed to the source, and not to what was built from it.
-    let is_source = !plan.rollout.is_built();
-    // `build` refuses a jam by its rule, before it tries any hold.
-    let is_jammed = plan.controller.jam().is_some();
-    is_holdable(frame) && is_source && !is_jammed && try_hold(plan, Some(&hold), forecast).is_ok()
+    is_holdable(frame) && !plan.rollout.is_built() && try_hold(plan, Some(&hold), forecast).is_ok()
 }
 
 /// The frames of those that are wanted at which `build` can hold a Rollout, in order.

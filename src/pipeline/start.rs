@@ -94,13 +94,9 @@ impl<'a> AppRun<'a> {
         if let Some(dump) = self.before.as_ref().filter(|before| before.is_dump) {
             after = after.with_foreign_fields(dump);
         }
-        for plan in after.selected() {
-            if let Some(hold) = HoldInForce::of(plan, &after) {
-                self.holds.insert(plan.rollout.key().clone(), hold);
-            }
-        }
+        self.holds = HoldInForce::all(&after);
         if let Some(before) = &self.before {
-            self.change = AppChange::between(before, &after);
+            self.change = AppChange::between(before, &after, &self.holds);
             self.list_others(&after.app.name, &self.change.others);
         }
         after

@@ -213,3 +213,24 @@ fn no_hold_is_announced_for_a_release_that_cannot_be_told() {
     let announced = sandbox.rollcast("argocd parameters").json();
     text(&announced[0]["tooltip"]).has("cannot be held");
 }
+
+#[test]
+fn no_hold_is_announced_or_advised_while_a_rule_stops_the_build() {
+    // Its annotation's key is too long, which jams only the step that writes it.
+    let name = "a".repeat(54);
+    let test = json!({"headerName": "x-tester", "headerValue": {"exact": "yes"}});
+    let route = json!({"setHeaderRoute": {"name": name, "match": [test]}});
+    let steps = json!([{"setWeight": 20}, {"pause": {}}, route, {"setWeight": 50}]);
+    let app = example("alb")
+        .canary("steps", steps)
+        .canary("trafficRouting/managedRoutes", json!([{"name": name}]));
+    let hold = format!("step-0@{}", crate::build::release(&app));
+    let sandbox = Sandbox::with_app(&app.annotate("Rollout", "rollcast/step", &hold));
+    sandbox.rollcast("build").refusal().has("fails for good");
+    let announced = sandbox.rollcast("argocd parameters").json();
+    text(&announced[0]["tooltip"])
+        .has("refuses this app")
+        .lacks("initial@");
+    let planned = sandbox.rollcast("plan").run().stdout;
+    planned.has("in force at step-0").lacks("next hold");
+}
