@@ -113,7 +113,8 @@ impl SourceSpec {
     }
 }
 
-/// The files that the `helm` of a source names, each of which may go through a `ref`.
+/// The files that the `helm` of a source names, each of which may go through a `ref`. The source
+/// may be a set's template, or of a broken app, and so need not be a [`SourceSpec`].
 pub fn helm_files(source: &Value) -> impl Iterator<Item = &str> {
     let parameters = source.at("helm.fileParameters").items().iter();
     let values = source.at("helm.valueFiles").items().iter();
