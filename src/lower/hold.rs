@@ -171,6 +171,14 @@ fn acts(step: &Step) -> bool {
         .any(|(_, kind)| !matches!(kind, StepKind::Pause(_)))
 }
 
+/// Whether a manual pause follows a step, such as an analysis. A later hold would run the step and
+/// go on unasked.
+pub fn is_approved_by_person(steps: &[Step], step: usize) -> bool {
+    let pauses = steps[step + 1..].iter().take_while(|step| !acts(step));
+    let mut pauses = pauses.filter_map(|step| step.pause.as_deref());
+    acts(&steps[step]) && pauses.any(|pause| pause.duration.is_none())
+}
+
 /// The sizes and routes in force at the last resize before step `before`, then each step from there
 /// up to `end`.
 fn way_to(plan: &RolloutPlan, before: usize, end: usize, forecast: &Forecast) -> Vec<Held> {

@@ -9,10 +9,13 @@ use crate::{
     router::Cluster,
 };
 
-/// Whether a frame moves traffic or pods, and so takes a hold of its own.
+/// Whether a frame takes a hold of its own, as it moves traffic or pods, or a person must see it.
 pub fn takes_hold(plan: &RolloutPlan, frame: FrameName) -> bool {
     match (frame, plan.mover) {
-        (FrameName::Step(step), TrafficMover::Controller) => plan.rollout.steps()[step].moves(),
+        (FrameName::Step(step), TrafficMover::Controller) => {
+            let steps = plan.rollout.steps();
+            steps[step].moves() || hold::is_approved_by_person(steps, step)
+        }
         (FrameName::Step(step), TrafficMover::Git) => git::changes_weights(plan, step),
         _ => true,
     }
@@ -93,7 +96,7 @@ pub fn holdable_frames(
         .filter(|&frame| can_hold(plan, frame, forecast))
 }
 
-/// The hold at the next frame after `held` that moves traffic or pods.
+/// The hold at the next frame after `held` that takes one.
 pub fn next_hold(plan: &RolloutPlan, held: FrameName, forecast: &Forecast) -> Option<Hold> {
     let moves_on = |&frame: &FrameName| frame > held && takes_hold(plan, frame);
     let next = holdable_frames(plan, forecast, moves_on).next()?;

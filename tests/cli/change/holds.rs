@@ -151,3 +151,18 @@ fn the_page_marks_no_hold_that_lets_the_release_go() {
     page("step-1").has("held here");
     page("promoted").lacks("held here");
 }
+
+#[test]
+fn a_manual_gate_after_an_analysis_takes_a_hold_of_its_own() {
+    let analysis = json!({"analysis": {"templates": [{"templateName": "error-rate"}]}});
+    let steps = json!([{"setWeight": 10}, analysis, {"pause": {}}, {"setWeight": 60}]);
+    let app = example("nginx").canary("steps", steps);
+    let first = held(&app, "step-0");
+    let plan = rollcast("plan -").stdin(&first).output();
+    plan.has("the next hold to commit is step-1@");
+    summary(&first, &held(&app, "step-3")).has("skips the manual gate at step-2");
+    for gate in ["step-1", "step-2"] {
+        summary(&first, &held(&app, gate)).lacks("skips");
+        summary(&held(&app, gate), &held(&app, "step-3")).lacks("skips");
+    }
+}
