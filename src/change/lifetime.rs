@@ -2,12 +2,11 @@
 
 use super::{Effect, Risk, Side};
 use crate::{
-    forecast::Forecast,
-    model::{Kind, Object, Rollout, Rule, words},
+    forecast::{Fate, Forecast, Takeover},
+    model::{Rule, words},
 };
 
 pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
-    let rollout = after.rollout;
     let pods = after.forecast.pods_once_synced(after.plan, before) as usize;
     let size = words::count(pods, "pod");
     let first = match after.plan.starts_paused() {
@@ -15,52 +14,61 @@ pub fn created(before: &Forecast, after: &Side) -> Vec<Effect> {
         false => format!("the Rollout starts with {size}, and its first revision meets no gate"),
     };
     let mut effects = vec![Effect::plain(first)];
-    let namesake = rollout.key().sibling(Kind::DEPLOYMENT, rollout.name());
-    let workload = Rollout::workload_of(&rollout.object).unwrap_or(namesake);
-    if let Some(deployment) = before.app.get(&workload) {
-        effects.push(takeover(deployment, before, after, pods).about(&workload));
+    if let Some(taken) = after.forecast.takeover(after.plan, before) {
+        effects.push(takeover(&taken, after, pods).about(&taken.deployment));
     }
     effects
 }
 
-/// What becomes of the Deployment that ran the pods until now.
-fn takeover(deployment: &Object, before: &Forecast, after: &Side, pods: usize) -> Effect {
+fn takeover(taken: &Takeover, after: &Side, pods: usize) -> Effect {
     let rollout = &after.rollout.object;
-    let key = &deployment.key;
-    let running = before.app.fewest_pods(deployment) as usize;
-    let old_pods = format!("the {} of {key}", words::count(running, "pod"));
+    let [running, left] = [taken.running, taken.left()].map(|pods| pods as usize);
     let [are, go, keep, them] = match running {
         1 => ["is", "goes", "keeps", "its"],
         _ => ["are", "go", "keep", "their"],
     };
-    let manifest = after.app().get(key);
-    let synced = manifest.map(|one| after.forecast.fewest_pods_once_synced(one, before) as usize);
-    let (fate, left) = match synced {
-        None => (format!("{go} when it is pruned"), 0),
-        Some(0) => (format!("{are} scaled away at once"), 0),
-        Some(_) if after.plan.takes_over_at_once() => {
-            let until = after.rollout.workload_pods;
-            let until = until.map_or("", |_| " until a sync restores its `replicas`");
-            (format!("{are} scaled away{until}"), 0)
-        }
-        Some(left) if left < running => (format!("{are} cut to {left} at once"), left),
-        Some(left) => (format!("{keep} running beside it"), left),
+    let when = match taken.is_at_once {
+        true => "at once",
+        false => "once the Rollout is healthy",
     };
-    let is_paused = after.plan.starts_paused();
-    if left >= running || !is_paused && pods + left >= running {
-        return Effect::plain(format!("{old_pods} {fate}"));
-    }
-    let problem = match is_paused {
-        true => Rule::TakeoverShrinks.at(
+    let fate = match taken.fate {
+        Fate::Pruned if taken.is_at_once => format!("{are} pruned at once"),
+        Fate::Pruned => format!("{go} when it is pruned"),
+        Fate::ScaledDown(_) if after.rollout.workload_pods.is_some() => {
+            format!("{are} scaled away until a sync restores its `replicas`")
+        }
+        Fate::ScaledDown(_) => format!("{are} scaled away"),
+        Fate::Left(0) => format!("{are} scaled away {when}"),
+        Fate::Left(_) if left < running => format!("{are} cut to {left} {when}"),
+        Fate::Left(_) => format!("{keep} running beside it"),
+    };
+    let fate = format!(
+        "the {} of {} {fate}",
+        words::count(running, "pod"),
+        taken.deployment
+    );
+    let problem = if left >= running {
+        return Effect::plain(fate);
+    } else if after.plan.starts_paused() {
+        Rule::TakeoverShrinks.at(
             rollout.place("spec.paused"),
-            format!("{old_pods} {fate}, and a paused Rollout starts none to take {them} place"),
+            format!("{fate}, and a paused Rollout starts none to take {them} place"),
             "remove `paused`, or leave the Deployment as it is until the Rollout runs",
-        ),
-        false => Rule::TakeoverShrinks.at(
+        )
+    } else if pods + left < running {
+        Rule::TakeoverShrinks.at(
             rollout.place("spec.replicas"),
-            format!("{old_pods} {fate}, and the Rollout has only {pods} to take {them} place"),
+            format!("{fate}, and the Rollout has only {pods} to take {them} place"),
             format!("write `replicas: {running}` in this commit; an autoscaler acts too late"),
-        ),
+        )
+    } else if taken.leaves_gap() {
+        Rule::TakeoverShrinks.at(
+            rollout.place("metadata.name"),
+            format!("{fate}, so no pod serves until the Rollout's are ready"),
+            "leave the Deployment as it is in this commit, and take its pods away in a later one",
+        )
+    } else {
+        return Effect::plain(fate);
     };
     Effect::breach(Risk::LosesPods, problem)
 }

@@ -6,7 +6,9 @@ use serde_json::Value;
 
 use super::Reporter;
 use crate::model::{
-    App, Image, Key, Kind, Object, Rollout, Rule, json::Json, template::HASH_LABEL,
+    App, Image, Key, Kind, Object, Rollout, Rule,
+    json::Json,
+    template::{self, HASH_LABEL},
     well_known::MANAGED_BY,
 };
 
@@ -46,7 +48,7 @@ fn check_selector(service: &Object, rollout: &Rollout, field: &str, report: &mut
                 "the controller sets this hash, and each sync points the Service back at Git's";
             let remedy = "remove it from the manifest";
             report.add(Rule::ServiceHashCommitted.at(place(), message, remedy));
-        } else if !template.is_null() && !rollout.has_pod_label(label, value) {
+        } else if !template.is_null() && !template::has_label(template, label, value) {
             let what = format!(
                 "{key} selects `{label}={}`, which the pod template lacks",
                 value.text()

@@ -3,9 +3,10 @@
 
 use super::{Depth, Reporter, aborts, ongoing::Ongoing, remedies};
 use crate::{
-    forecast::{Forecast, Frame, RolloutPlan, Traffic},
+    forecast::{Forecast, Frame, RolloutPlan, Takeover, Traffic},
     model::{Event, FrameName, Place, Problem, Rule, json::Json, words},
     router::{Cluster, RefusedWrite, Refuser},
+    timeline::Selects,
 };
 
 pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut Reporter) {
@@ -67,6 +68,12 @@ fn report_runs(frames: &[Frame], report: &mut Reporter, fault: impl Fn(&Frame) -
 fn failing(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
     let traffic = frame.traffic.as_ref()?;
     let backend = traffic.empty_backend.as_ref()?;
+    // The change itself tells of this, as `takeover-shrinks`.
+    if frame.moment.state.ready(Selects::Any) == 0
+        && plan.takeover().is_some_and(Takeover::leaves_gap)
+    {
+        return None;
+    }
     let rollout = &plan.rollout;
     let name = frame.moment.name;
     let message = format!(

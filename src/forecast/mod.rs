@@ -16,6 +16,7 @@ mod schedule;
 mod share;
 mod start;
 mod status;
+mod takeover;
 mod trace;
 mod way_back;
 
@@ -27,6 +28,7 @@ pub use reply::{Behind, Delivery, Reply};
 pub use schedule::{FirstStop, Outrun, Schedule, Stage};
 pub use share::Traffic;
 pub use start::{Earlier, Start};
+pub use takeover::{Fate, Takeover};
 pub use trace::{Relevance, Trace, trace};
 pub use way_back::Revert;
 
@@ -68,7 +70,6 @@ pub struct Unplanned {
     pub problems: Vec<Problem>,
 }
 
-/// One state of one Rollout, with its routing objects.
 impl Unplanned {
     /// What is no finding, such as a limit, fails the whole app.
     pub fn fatal(&self) -> impl Iterator<Item = &Problem> {
@@ -78,6 +79,7 @@ impl Unplanned {
     }
 }
 
+/// One state of one Rollout, with its routing objects.
 #[derive(Clone)]
 pub struct Frame {
     pub moment: Moment,

@@ -59,9 +59,10 @@ impl Forecast {
 
 impl RolloutPlan {
     /// Whether a request that fails is a harm. A Rollout that is scaled to nothing is meant to serve
-    /// nothing, and a new one served nothing.
+    /// nothing, and a new one served nothing, unless it takes over from a Deployment.
     pub fn has_requests_to_lose(&self) -> bool {
-        self.rollout.replicas > 0 && self.update() != Some(Update::Creates)
+        let takes_over = self.takeover().is_some_and(|one| one.running > 0);
+        self.rollout.replicas > 0 && (takes_over || self.update() != Some(Update::Creates))
     }
 
     /// A request fails only at a backend with no pods. If these moments can have none, no request

@@ -3,7 +3,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::{Forecast, RolloutPlan, apply::stated_size, dump::name_hashes};
+use super::{Forecast, RolloutPlan, Takeover, apply::stated_size, dump::name_hashes};
 use crate::{
     model::{
         Failure, FrameName, Key, Kind, Object, Rollout, SizedBy, WorkloadPods, json::Json,
@@ -31,6 +31,7 @@ pub(super) struct Sync {
     update: Update,
     /// What the same edit does to a rollout of the base that has not yet ended.
     update_in_flight: Update,
+    takeover: Option<Takeover>,
     /// The routing objects once the manifests are applied, before the controller has seen them.
     pub objects: Cluster,
 }
@@ -54,6 +55,9 @@ impl Forecast {
     /// dump. A Rollout that `before` cannot plan gets no start.
     pub fn start_from(self, shared: Arc<Forecast>) -> Forecast {
         let before = &*shared;
+        let takeover =
+            |plan: &RolloutPlan| Some((plan.rollout.key().clone(), self.takeover(plan, before)?));
+        let mut takeovers: HashMap<_, _> = self.plans.iter().filter_map(takeover).collect();
         let mut after = self.with_replicas_of(before);
         for plan in &mut after.plans {
             let key = plan.rollout.key();
@@ -63,7 +67,7 @@ impl Forecast {
                 Earlier::Unplanned => continue,
             };
             let objects = before.objects_after_sync(&start.objects_now(), &after.app, &plan.keys);
-            plan.start = Some(plan.synced(start, was, objects));
+            plan.start = Some(plan.synced(start, was, takeovers.remove(key), objects));
         }
         after.before = Some(shared);
         after
@@ -80,6 +84,7 @@ impl Forecast {
         start.sync = Some(Sync {
             update: Update::Deletes,
             update_in_flight: Update::Deletes,
+            takeover: None,
             objects: Cluster::default(),
         });
         let mut leaving = plan.with_manifest(&plan.rollout.object, self)?;
@@ -212,7 +217,7 @@ impl Forecast {
 
     /// The fewest pods that the sync onto `before` itself leaves to one of this app's Deployments,
     /// before the controller of a new Rollout takes it over.
-    pub fn fewest_pods_once_synced(&self, deployment: &Object, before: &Forecast) -> u64 {
+    pub(super) fn fewest_pods_once_synced(&self, deployment: &Object, before: &Forecast) -> u64 {
         match before.size_after_sync(deployment, &self.app) {
             Some(size) => self.app.fewest_pods(&resized(deployment, size)),
             None => self.app.fewest_pods(deployment),
@@ -235,13 +240,17 @@ impl RolloutPlan {
 
     /// Whether, as a new Rollout, it scales the Deployment of its `workloadRef` down. The
     /// controller makes room only for pods that are ready.
-    pub fn takes_over_at_once(&self) -> bool {
+    pub(super) fn takes_over_at_once(&self) -> bool {
         self.rollout.scales_deployment_down() && !self.starts_paused()
     }
 
     /// What the sync does, if manifests are synced onto a start.
     pub fn update(&self) -> Option<Update> {
         Some(self.start.as_ref()?.sync.as_ref()?.update)
+    }
+
+    pub fn takeover(&self) -> Option<&Takeover> {
+        self.start.as_ref()?.sync.as_ref()?.takeover.as_ref()
     }
 
     /// A new Rollout gets no request before its sync.
@@ -289,7 +298,13 @@ impl RolloutPlan {
         }
     }
 
-    fn synced(&self, mut start: Start, was: &Rollout, objects: Cluster) -> Start {
+    fn synced(
+        &self,
+        mut start: Start,
+        was: &Rollout,
+        takeover: Option<Takeover>,
+        objects: Cluster,
+    ) -> Start {
         let edit = Edit {
             template: self.revision_in(&mut start, was),
             steps_changed: !same_steps(was.field("steps"), self.rollout.field("steps")),
@@ -297,6 +312,9 @@ impl RolloutPlan {
         let mut state = start.course[0].state.clone();
         let update_in_flight = self.controller.update(&state, edit, false);
         state.recast_services(was, &self.rollout);
+        if let Some(takeover) = &takeover {
+            state.former_pods = takeover.former_pods(&self.rollout);
+        }
         let (update, rounds) = self.controller.sync(&state, edit);
         let ahead = rounds.last().map(|rest| self.controller.ahead(&rest.state));
         start
@@ -305,6 +323,7 @@ impl RolloutPlan {
         start.sync = Some(Sync {
             update,
             update_in_flight,
+            takeover,
             objects,
         });
         start

@@ -128,8 +128,37 @@ impl<'a> Application<'a> {
     }
 
     pub fn self_heals(self) -> bool {
+        self.automates("selfHeal")
+    }
+
+    /// Whether an object that leaves Git is pruned by the sync that brings another, before that one
+    /// is healthy.
+    pub fn prunes_before(self, leaving: &Object, coming: &Object) -> bool {
+        const WAITS: [&str; 3] = ["PruneLast=true", "Prune=false", "Prune=confirm"];
+        let own = leaving.annotation("argocd.argoproj.io/sync-options");
+        let has_own = |option| {
+            own.unwrap_or_default()
+                .split(',')
+                .any(|set| set.trim() == option)
+        };
+        let waits = |option| self.option(option).is_some() || has_own(option);
+        self.automates("prune")
+            && !Application::is_in_later_wave(leaving, coming)
+            && !WAITS.into_iter().any(waits)
+    }
+
+    /// Whether a sync comes to one object only once the other is healthy.
+    pub fn is_in_later_wave(one: &Object, other: &Object) -> bool {
+        let wave = |object: &Object| {
+            let written = object.annotation("argocd.argoproj.io/sync-wave");
+            written.and_then(|wave| wave.parse().ok()).unwrap_or(0)
+        };
+        wave(one) > wave(other)
+    }
+
+    fn automates(self, setting: &str) -> bool {
         let automated = self.object.value.at("spec.syncPolicy.automated");
-        automated["selfHeal"] == true && automated["enabled"] != false
+        automated[setting] == true && automated["enabled"] != false
     }
 
     pub fn ignored(self, object: &Object) -> Ignored {

@@ -193,14 +193,8 @@ impl Rollout {
 
     /// Whether a Service selects its pods, the controller's hash aside.
     pub fn is_selected_by(&self, service: &Object) -> bool {
-        let mut own = template::own_selector(service).peekable();
         service.key.namespace == self.key().namespace
-            && own.peek().is_some()
-            && own.all(|(label, value)| self.has_pod_label(label, value))
-    }
-
-    pub fn has_pod_label(&self, label: &str, value: &Value) -> bool {
-        self.template().at("metadata.labels")[label] == *value
+            && template::is_selected_by(self.template(), service)
     }
 
     /// The autoscaler that may take it away from the size that it is planned at.

@@ -435,8 +435,8 @@ rules! {
         "The change edits a Rollout's `spec.selector`, which the API server refuses from Argo Rollouts 1.9 on. Only `--base` and `--live` can tell."
         "Keep the selector, or add a Rollout with another name and then remove the old one.";
     TakeoverShrinks "takeover-shrinks" Warning Reported
-        "A new Rollout replaces a Deployment that has more pods than the Rollout starts with. Only `--base` and `--live` can tell."
-        "State `replicas` in the commit that adds the Rollout.";
+        "A new Rollout replaces a Deployment that has more pods than the Rollout starts with, or whose pods go before the Rollout's are ready. Only `--base` and `--live` can tell."
+        "In the commit that adds the Rollout, state its `replicas` and leave the Deployment's pods running.";
     NodeSelectorInvalid "node-selector-invalid" Error StopsBuild
         "`target-node-labels` is not a selector, is ambiguous, or can match no node."
         "Correct it. For either of two values write `key in (a,b)`.";

@@ -14,6 +14,16 @@ pub fn own_selector(service: &Object) -> impl Iterator<Item = (&String, &Value)>
     selector.filter(|(label, _)| *label != HASH_LABEL)
 }
 
+/// Whether a Service selects the pods of a template, if they are in its namespace.
+pub fn is_selected_by(template: &Value, service: &Object) -> bool {
+    let mut own = own_selector(service).peekable();
+    own.peek().is_some() && own.all(|(label, value)| has_label(template, label, value))
+}
+
+pub fn has_label(template: &Value, label: &str, value: &Value) -> bool {
+    template.at("metadata.labels")[label] == *value
+}
+
 /// Whether a Rollout would keep its ReplicaSet if its template went from one to the other.
 pub fn same_revision(one: &Value, other: &Value) -> bool {
     one == other || normalised(one) == normalised(other)

@@ -33,7 +33,7 @@ pub use run::Moment;
 pub use scale::OldPodsLimit;
 pub use share::{Role, without_dust};
 pub use stall::Stall;
-pub use state::State;
+pub use state::{FormerPods, State};
 
 use crate::model::{BlueGreen, Gate, Problem, Rollout, ServiceRole, Side, Strategy, limits};
 

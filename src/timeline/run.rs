@@ -118,6 +118,7 @@ impl<'a> Run<'a> {
         for pods in &mut self.state.replica_sets {
             if pods.is_catching_up() {
                 pods.available = pods.desired;
+                self.state.former_pods.ready = self.state.former_pods.left;
                 has_changed = true;
             }
         }

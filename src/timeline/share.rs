@@ -35,7 +35,9 @@ impl State {
     pub fn ready(&self, selects: Selects) -> i32 {
         let own = self.reached(selects, |pods| pods.available);
         match selects {
-            Selects::Any => own.saturating_add(self.workload_pods),
+            Selects::Any => own
+                .saturating_add(self.workload_pods)
+                .saturating_add(self.former_pods.ready),
             _ => own,
         }
     }

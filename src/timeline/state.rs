@@ -125,6 +125,16 @@ pub struct State {
     pub side: Side,
     /// Those of a `workloadRef`'s Deployment. They run the spec's template, and carry no hash.
     pub(super) workload_pods: i32,
+    pub former_pods: FormerPods,
+}
+
+/// Those of the Deployment that a new Rollout takes over from. They carry no hash, and are of no
+/// revision.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FormerPods {
+    pub ready: i32,
+    /// Those that stay once the Rollout's own are ready.
+    pub left: i32,
 }
 
 impl State {

@@ -362,3 +362,72 @@ fn the_autoscaler_of_a_referenced_deployment_is_the_rollouts_concern() {
         .has("changes its own pods at once: 8 → 2")
         .has("ScaledObject/kiln changes");
 }
+
+#[test]
+fn the_frames_of_a_takeover_fail_requests_just_where_its_sentence_warns() {
+    let before = fixture("first-install/before");
+    let lent = fixture("first-install/after").set("Rollout", "/spec/replicas", 20.into());
+    let template = named(&documents(&lent), "Deployment/kiln")["spec"]["template"].clone();
+    let beside = lent.set("Rollout", "/spec/workloadRef", Value::Null).set(
+        "Rollout",
+        "/spec/template",
+        template,
+    );
+    let mut others = documents(&beside);
+    others.retain(|object| object["kind"] != "Deployment");
+    let replaced = stream(&others);
+    let pruning = |options: &[&str]| {
+        let application = crate::sync::application(json!([]), options);
+        replaced.clone()
+            + &application.set(
+                "Application",
+                "/spec/syncPolicy/automated",
+                json!({"prune": true}),
+            )
+    };
+    for (after, has_gap) in [
+        (lent.clone(), false),
+        (lent.edit("\"progressively\"", "\"onsuccess\""), false),
+        (lent.set("Deployment", "/spec/replicas", 0.into()), true),
+        (beside.set("Deployment", "/spec/replicas", 20.into()), false),
+        (beside.set("Deployment", "/spec/replicas", 0.into()), true),
+        (
+            beside
+                .set("Deployment", "/spec/replicas", 0.into())
+                .annotate("Deployment", "argocd.argoproj.io/sync-wave", "1"),
+            false,
+        ),
+        (replaced.clone(), false),
+        (pruning(&[]), true),
+        (pruning(&["PruneLast=true"]), false),
+    ] {
+        let plan = entry(
+            &before.set("Deployment", "/spec/replicas", 20.into()),
+            &after,
+        );
+        let sentences = plan["change"]["summary"].to_string();
+        let fails = |frame: &Value| frame["failing"] != 0.0;
+        assert_eq!(
+            items(&plan["frames"]).iter().any(fails),
+            has_gap,
+            "{sentences}"
+        );
+        assert_eq!(sentences.contains("no pod serves"), has_gap, "{sentences}");
+        plan["findings"].to_string().lacks("requests-fail");
+    }
+}
+
+#[test]
+fn a_service_that_leaves_the_deployments_pods_for_a_new_rollouts_fails_requests() {
+    let before = fixture("first-install/before");
+    let mut template = named(&documents(&before), "Deployment/kiln")["spec"]["template"].clone();
+    let labels = json!({"app": "kiln-next"});
+    template["metadata"]["labels"] = labels.clone();
+    let after = fixture("first-install/after")
+        .set("Rollout", "/spec/workloadRef", Value::Null)
+        .set("Rollout", "/spec/template", template)
+        .set("Rollout", "/spec/selector/matchLabels", labels.clone())
+        .set("Service", "/spec/selector", labels);
+    let findings = entry(&before, &after)["findings"].to_string();
+    findings.has("at sync-0 `kiln` has no ready pod");
+}
