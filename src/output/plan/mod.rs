@@ -41,7 +41,7 @@ use crate::{
     forecast::{Frame, RolloutPlan, Schedule},
     lower,
     model::{AppName, FrameName, Kind, Scenario},
-    timeline::{Revision, State},
+    timeline::{Revision, State, Update},
 };
 
 #[derive(Serialize)]
@@ -258,10 +258,13 @@ impl Timeline {
             not_rendered: plan.unrendered().map(Into::into).collect(),
             steps: rollout.canary().map(|canary| canary.steps.len()),
             gates: Gates::new(&Schedule::new(&gates, &shares)),
-            way_back: plan.way_back().map(|way_back| WayBack {
-                seconds: way_back.seconds(),
-                summary: way_back.to_string(),
-            }),
+            way_back: plan
+                .way_back()
+                .filter(|_| plan.update() != Some(Update::Creates))
+                .map(|way_back| WayBack {
+                    seconds: way_back.seconds(),
+                    summary: way_back.to_string(),
+                }),
             peak_pods: frames
                 .iter()
                 .map(|frame| frame.moment.peak_pods)

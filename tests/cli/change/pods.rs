@@ -431,3 +431,11 @@ fn a_service_that_leaves_the_deployments_pods_for_a_new_rollouts_fails_requests(
     let findings = entry(&before, &after)["findings"].to_string();
     findings.has("at sync-0 `kiln` has no ready pod");
 }
+
+#[test]
+fn a_first_revision_has_no_way_back() {
+    let sandbox = sides(CONFIG, &example("blue-green"));
+    sandbox.rollcast("plan app.yaml").output().has("Way back");
+    let created = sandbox.rollcast("plan app.yaml --base base.yaml").output();
+    created.lacks("Way back");
+}
