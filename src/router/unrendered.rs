@@ -9,6 +9,8 @@ pub fn open(setup: &Setup) -> Opened {
     if !is_plugin(setup.path) {
         setup.need_services()?;
     }
+    // Each plugin picks its Services itself. One that is given pingPong and only one of the other two
+    // has no canary Service to weigh but ping or pong.
     let (stable, canary) = named_services(rollout);
     let has_both = !stable.is_empty() && !canary.is_empty();
     let targets = match &rollout.canary {

@@ -153,3 +153,16 @@ fn ping_and_pong_are_unused_beside_subsets() {
     let app = example("istio").canary("pingPong", sides);
     assert_finds(&app, "", "router-ignores", "destinationRule");
 }
+
+#[test]
+fn ping_pong_beside_one_named_service_asks_for_the_other() {
+    let app = example("istio")
+        .canary("trafficRouting/istio/destinationRule", Value::Null)
+        .canary("stableService", "pricing".into())
+        .canary(
+            "pingPong",
+            json!({"pingService": "ping", "pongService": "pong"}),
+        );
+    let found = rollcast("check -").stdin(app).run().stdout;
+    found.has("name both Services, or neither").lacks("``");
+}

@@ -154,6 +154,10 @@ impl Istio {
             return Ok(());
         };
         let place = place.clone().field("name");
+        if wanted.is_empty() && self.subsets.is_none() {
+            let message = "beside `stableService` or `canaryService`, Istio passes over pingPong and needs both";
+            return Err(Rule::MissingBackend.at(place, message, "name both Services, or neither"));
+        }
         Err(no_backend(
             Rule::MissingBackend,
             place,
