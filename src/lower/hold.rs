@@ -9,7 +9,10 @@ use serde_json::{Value, json};
 use super::{Point, routes};
 use crate::{
     forecast::{Forecast, RolloutPlan},
-    model::{Canary, FrameName, Object, Problem, Result, Step, StepKind, json::Json, same_steps},
+    model::{
+        Canary, FrameName, Object, PauseEnd, Problem, Result, Step, StepKind, json::Json,
+        same_steps,
+    },
     timeline::{Moment, Revision, Role, State},
 };
 
@@ -175,8 +178,8 @@ fn acts(step: &Step) -> bool {
 /// go on unasked.
 pub fn is_approved_by_person(steps: &[Step], step: usize) -> bool {
     let pauses = steps[step + 1..].iter().take_while(|step| !acts(step));
-    let mut pauses = pauses.filter_map(|step| step.pause.as_deref());
-    acts(&steps[step]) && pauses.any(|pause| pause.duration.is_none())
+    let is_manual = |step: &Step| matches!(step.deciding_kind(), Some(StepKind::Pause(pause)) if pause.end() == PauseEnd::Person);
+    acts(&steps[step]) && pauses.chain([&steps[step]]).any(is_manual)
 }
 
 /// The sizes and routes in force at the last resize before step `before`, then each step from there

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    FrameName, Object, Place, Result,
+    FrameName, Object, PauseEnd, Place, Result,
     analysis::Analysis,
     json::{Json, without_nulls},
 };
@@ -23,13 +23,6 @@ pub struct BlueGreen {
     pub abort_scale_down_delay_seconds: Option<i32>,
     pub pre_promotion_analysis: Option<Analysis>,
     pub post_promotion_analysis: Option<Analysis>,
-}
-
-/// What ends the pause before the switch.
-#[derive(Clone, Copy, PartialEq)]
-pub enum PauseEnd {
-    Person,
-    Seconds(u64),
 }
 
 impl BlueGreen {

@@ -123,10 +123,13 @@ impl Gate {
         }
     }
 
-    fn pause(seconds: u64, frame: FrameName) -> Gate {
-        Gate {
-            least_time: Duration::from_secs(seconds),
-            ..Gate::new(GateKind::Pause, frame)
+    fn pause(end: PauseEnd, frame: FrameName) -> Gate {
+        match end {
+            PauseEnd::Person => Gate::new(GateKind::Person, frame),
+            PauseEnd::Seconds(seconds) => Gate {
+                least_time: Duration::from_secs(seconds),
+                ..Gate::new(GateKind::Pause, frame)
+            },
         }
     }
 
@@ -259,12 +262,9 @@ impl Reader<'_> {
 
     fn kind(&self, kind: StepKind, frame: FrameName) -> Option<Gate> {
         Some(match kind {
-            StepKind::Pause(pause) => match &pause.duration {
-                Some(written) => Gate::pause(duration::seconds(written).unwrap_or(0), frame),
-                None => Gate::new(GateKind::Person, frame),
-            },
+            StepKind::Pause(pause) => Gate::pause(pause.end(), frame),
             StepKind::Experiment(experiment) => self.experiment(experiment, frame),
-            StepKind::Analysis(analysis) => self.analysis(analysis, frame),
+            StepKind::Analysis(analysis) => self.analysis(analysis, frame)?,
             StepKind::Plugin(plugin) => Gate {
                 plugin: Some(plugin["name"].text().into()),
                 ..Gate::new(GateKind::Plugin, frame)
@@ -273,13 +273,14 @@ impl Reader<'_> {
         })
     }
 
-    fn analysis(&self, analysis: &Analysis, frame: FrameName) -> Gate {
+    /// One with no template never runs. The timeline stalls there.
+    fn analysis(&self, analysis: &Analysis, frame: FrameName) -> Option<Gate> {
         let run = AnalysisRun::new(analysis.clone(), self.rollout, self.app);
-        Gate {
+        analysis.has_templates().then(|| Gate {
             least_time: run.least_time(),
             runs: vec![run],
             ..Gate::new(GateKind::Analysis, frame)
-        }
+        })
     }
 
     fn experiment(&self, experiment: &Experiment, frame: FrameName) -> Gate {
@@ -302,15 +303,11 @@ impl Reader<'_> {
 
     /// The pause begins only when the analysis before promotion has passed.
     fn blue_green(&self, blue_green: &BlueGreen) -> Vec<Gate> {
-        // One with no template never runs. The timeline stalls there.
-        let analyses = blue_green
-            .analyses()
-            .filter(|(.., one)| one.has_templates());
-        let analyses = analyses.map(|(_, frame, analysis)| self.analysis(analysis, frame));
-        let pause = blue_green.pause_end().map(|end| match end {
-            PauseEnd::Person => Gate::new(GateKind::Person, FrameName::Preview),
-            PauseEnd::Seconds(seconds) => Gate::pause(seconds, FrameName::Preview),
-        });
+        let analyses = blue_green.analyses();
+        let analyses = analyses.filter_map(|(_, frame, analysis)| self.analysis(analysis, frame));
+        let pause = blue_green
+            .pause_end()
+            .map(|end| Gate::pause(end, FrameName::Preview));
         let mut gates: Vec<_> = analyses.chain(pause).collect();
         gates.sort_by_key(|gate| gate.frame);
         gates

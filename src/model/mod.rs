@@ -40,7 +40,7 @@ pub use app::{App, namespace_unstated};
 pub use app_name::AppName;
 pub use application::Application;
 pub use autoscaler::Autoscaler;
-pub use blue_green::{BlueGreen, PauseEnd};
+pub use blue_green::BlueGreen;
 pub use canary::{Canary, CanaryRollout, Side, Threshold};
 pub use config_ref::{ConfigRef, FETCHED_KEYS, config_entries, stored_data};
 pub use field_filter::FieldFilter;
@@ -55,8 +55,8 @@ pub use rollout::{Rollout, SizedBy, Strategy, experiment_infix, short_hash};
 pub use rule::{BuildEffect, Rule, Severity};
 pub use service_role::ServiceRole;
 pub use step::{
-    CanaryScale, CanarySize, Completion, HeaderRoute, MirrorRoute, RouteChange, SpecRef, Step,
-    StepKind, StringMatch, same_steps, steps_as_hashed,
+    CanaryScale, CanarySize, Completion, HeaderRoute, MirrorRoute, PauseEnd, RouteChange, SpecRef,
+    Step, StepKind, StringMatch, same_steps, steps_as_hashed,
 };
 pub use version::Version;
 pub use workload::{WhyRunning, WorkloadPods};

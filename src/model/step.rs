@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{
     analysis::{Analysis, Argument, MetricPattern, TemplateRef},
-    words,
+    duration, words,
 };
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -26,6 +26,22 @@ pub struct Step {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Pause {
     pub duration: Option<Value>,
+}
+
+/// What ends a pause, in a step or before the switch of a blue-green Rollout.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PauseEnd {
+    Person,
+    Seconds(u64),
+}
+
+impl Pause {
+    pub fn end(&self) -> PauseEnd {
+        match &self.duration {
+            Some(written) => PauseEnd::Seconds(duration::seconds(written).unwrap_or(0)),
+            None => PauseEnd::Person,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]

@@ -166,3 +166,12 @@ fn a_manual_gate_after_an_analysis_takes_a_hold_of_its_own() {
         summary(&held(&app, gate), &held(&app, "step-3")).lacks("skips");
     }
 }
+
+#[test]
+fn a_manual_pause_in_a_plugins_step_takes_a_hold_too() {
+    let approved = json!({"plugin": {"name": "acme/smoke"}, "pause": {}});
+    let steps = json!([{"setWeight": 10}, approved, {"setWeight": 60}]);
+    let app = held(&example("nginx").canary("steps", steps), "step-0");
+    let plan = rollcast("plan -").stdin(app).output();
+    plan.has("the next hold to commit is step-1@");
+}
