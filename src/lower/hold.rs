@@ -58,7 +58,14 @@ pub fn steps_kept(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> 
     let steps = moment
         .into_iter()
         .flat_map(|moment| steps(plan, moment, forecast));
-    steps.map(|(index, _)| index).collect()
+    let mut kept = Vec::new();
+    for (index, _) in steps {
+        // A gate behind a later step's weight no longer guards that weight.
+        if kept.last() <= Some(&index) {
+            kept.push(index);
+        }
+    }
+    kept
 }
 
 fn position(plan: &RolloutPlan, point: Point) -> Result<usize> {
@@ -175,7 +182,7 @@ fn acts(step: &Step) -> bool {
 }
 
 /// Whether a manual pause follows a step, such as an analysis. A later hold would run the step and
-/// go on unasked.
+/// go on unasked. An experiment with no end needs a person too, but a later hold keeps that wait.
 pub fn is_approved_by_person(steps: &[Step], step: usize) -> bool {
     let pauses = steps[step + 1..].iter().take_while(|step| !acts(step));
     let is_manual = |step: &Step| matches!(step.deciding_kind(), Some(StepKind::Pause(pause)) if pause.end() == PauseEnd::Person);

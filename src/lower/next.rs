@@ -66,7 +66,7 @@ fn of_build<'a>(
     Ok((plan, forecast))
 }
 
-/// The indices of the Rollout's own steps that the hold at a frame still runs.
+/// The indices of the Rollout's own steps that the hold at a frame still runs in their order.
 pub fn steps_kept(plan: &RolloutPlan, frame: FrameName, forecast: &Forecast) -> Vec<usize> {
     match of_build(plan, forecast) {
         Ok((plan, forecast)) if plan.mover == TrafficMover::Controller => {

@@ -175,3 +175,15 @@ fn a_manual_pause_in_a_plugins_step_takes_a_hold_too() {
     let plan = rollcast("plan -").stdin(app).output();
     plan.has("the next hold to commit is step-1@");
 }
+
+#[test]
+fn an_analysis_that_a_hold_runs_only_at_full_weight_is_skipped() {
+    let analysis = json!({"analysis": {"templates": [{"templateName": "error-rate"}]}});
+    let app = example("nginx")
+        .canary("dynamicStableScale", Value::Null)
+        .canary("steps", json!([{"setWeight": 10}, analysis]));
+    let moved = |from, to| summary(&held(&app, from), &held(&app, to));
+    moved("step-0", "promoted").has("the analysis error-rate at step-1");
+    moved("step-0", "full").lacks("error-rate");
+    moved("full", "promoted").lacks("error-rate");
+}
