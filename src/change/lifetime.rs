@@ -37,6 +37,9 @@ fn takeover(taken: &Takeover, after: &Side, pods: usize) -> Effect {
         Fate::ScaledDown(_) if after.rollout.workload_pods.is_some() => {
             format!("{are} scaled away until a sync restores its `replicas`")
         }
+        Fate::ScaledDown(first) if first < taken.running => {
+            format!("{are} cut to {first} {when}, and then scaled away")
+        }
         Fate::ScaledDown(_) => format!("{are} scaled away"),
         Fate::Left(0) => format!("{are} scaled away {when}"),
         Fate::Left(_) if left < running => format!("{are} cut to {left} {when}"),

@@ -313,7 +313,7 @@ impl RolloutPlan {
         let update_in_flight = self.controller.update(&state, edit, false);
         state.recast_services(was, &self.rollout);
         if let Some(takeover) = &takeover {
-            state.former_pods = takeover.former_pods(&self.rollout);
+            state.deployment_pods = takeover.pods();
         }
         let (update, rounds) = self.controller.sync(&state, edit);
         let ahead = rounds.last().map(|rest| self.controller.ahead(&rest.state));

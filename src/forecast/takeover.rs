@@ -3,7 +3,7 @@
 use super::{Earlier, Forecast, RolloutPlan};
 use crate::{
     model::{Application, Key, Kind, Object, Rollout, template},
-    timeline::FormerPods,
+    timeline::DeploymentPods,
 };
 
 pub struct Takeover {
@@ -89,13 +89,7 @@ impl Takeover {
         self.running > 0 && self.meanwhile() == 0
     }
 
-    /// Those of its pods that serve in the frames, and that the Rollout does not count already.
-    pub(super) fn former_pods(&self, rollout: &Rollout) -> FormerPods {
-        if !self.is_reached || rollout.workload_pods.is_some() {
-            return FormerPods::default();
-        }
-        let [ready, left] =
-            [self.meanwhile(), self.left()].map(|n| n.try_into().unwrap_or(i32::MAX));
-        FormerPods { ready, left }
+    pub(super) fn pods(&self) -> DeploymentPods {
+        DeploymentPods::taken_over(self.meanwhile(), self.left(), !self.is_reached)
     }
 }

@@ -5,6 +5,7 @@ mod blue_green;
 mod canary;
 mod commits;
 mod course;
+mod deployment;
 mod edit;
 mod experiment;
 mod observe;
@@ -24,6 +25,7 @@ use blue_green::BlueGreenPass;
 use canary::{CanaryPass, FixedSize, PassFailed, StepTable};
 pub use commits::{Commit, Commits};
 pub use course::Update;
+pub use deployment::DeploymentPods;
 pub use edit::Edit;
 pub use experiment::RunningExperiment;
 pub use observe::KnownRevision;
@@ -33,7 +35,7 @@ pub use run::Moment;
 pub use scale::OldPodsLimit;
 pub use share::{Role, without_dust};
 pub use stall::Stall;
-pub use state::{FormerPods, State};
+pub use state::State;
 
 use crate::model::{BlueGreen, Gate, Problem, Rollout, ServiceRole, Side, Strategy, limits};
 

@@ -43,10 +43,9 @@ pub(super) struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(controller: &'a Controller, mut state: State) -> Run<'a> {
-        state.workload_pods = controller
-            .rollout
-            .workload_pods
-            .map_or(0, |pods| pods.count);
+        state
+            .deployment_pods
+            .set_lender(controller.rollout.workload_pods);
         Run {
             controller,
             state,
@@ -105,7 +104,7 @@ impl<'a> Run<'a> {
 
     pub fn measure(&mut self) {
         let pods = self.state.reached(Selects::Any, |pods| pods.desired);
-        let pods = i64::from(pods) + i64::from(self.state.workload_pods);
+        let pods = i64::from(pods) + i64::from(self.state.deployment_pods.running());
         self.peak_pods = self.peak_pods.max(pods);
         self.least_share = self
             .least_share
@@ -118,7 +117,7 @@ impl<'a> Run<'a> {
         for pods in &mut self.state.replica_sets {
             if pods.is_catching_up() {
                 pods.available = pods.desired;
-                self.state.former_pods.ready = self.state.former_pods.left;
+                self.state.deployment_pods.end_takeover();
                 has_changed = true;
             }
         }

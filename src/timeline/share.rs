@@ -35,9 +35,7 @@ impl State {
     pub fn ready(&self, selects: Selects) -> i32 {
         let own = self.reached(selects, |pods| pods.available);
         match selects {
-            Selects::Any => own
-                .saturating_add(self.workload_pods)
-                .saturating_add(self.former_pods.ready),
+            Selects::Any => own.saturating_add(self.deployment_pods.serving()),
             _ => own,
         }
     }
@@ -46,7 +44,7 @@ impl State {
     pub fn new_part(&self, selects: Selects) -> f64 {
         let newest = self.newest();
         let lent = if self.template == newest {
-            self.workload_pods
+            self.deployment_pods.serving_template()
         } else {
             0
         };

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::{Revision, RunningExperiment, Selects};
+use super::{DeploymentPods, Revision, RunningExperiment, Selects};
 use crate::model::{FrameName, Rollout, ServiceRole, Side};
 
 /// When a ReplicaSet that is no longer needed may be scaled down.
@@ -123,18 +123,7 @@ pub struct State {
     pub(super) selectors: Selectors,
     /// The stable side, with pingPong.
     pub side: Side,
-    /// Those of a `workloadRef`'s Deployment. They run the spec's template, and carry no hash.
-    pub(super) workload_pods: i32,
-    pub former_pods: FormerPods,
-}
-
-/// Those of the Deployment that a new Rollout takes over from. They carry no hash, and are of no
-/// revision.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct FormerPods {
-    pub ready: i32,
-    /// Those that stay once the Rollout's own are ready.
-    pub left: i32,
+    pub deployment_pods: DeploymentPods,
 }
 
 impl State {

@@ -16,7 +16,7 @@ fn a_rollout_that_takes_over_from_a_larger_deployment_loses_pods() {
     let after = fixture("first-install/after");
     let created = entry(&before, &after);
     assert_eq!(created["change"]["update"], "creates");
-    assert_eq!(created["peakPods"], 1);
+    assert_eq!(created["peakPods"], 20 + 1);
     created["findings"].to_string().lacks("error");
     summary(&before, &after)
         .has("the Rollout starts with 1 pod")
@@ -401,10 +401,7 @@ fn the_frames_of_a_takeover_fail_requests_just_where_its_sentence_warns() {
         (pruning(&[]), true),
         (pruning(&["PruneLast=true"]), false),
     ] {
-        let plan = entry(
-            &before.set("Deployment", "/spec/replicas", 20.into()),
-            &after,
-        );
+        let plan = entry(&before, &after);
         let sentences = plan["change"]["summary"].to_string();
         let fails = |frame: &Value| frame["failing"] != 0.0;
         assert_eq!(
@@ -414,6 +411,12 @@ fn the_frames_of_a_takeover_fail_requests_just_where_its_sentence_warns() {
         );
         assert_eq!(sentences.contains("no pod serves"), has_gap, "{sentences}");
         plan["findings"].to_string().lacks("requests-fail");
+        // Without a gap, the Deployment's pods run beside the Rollout's.
+        assert_eq!(
+            plan["peakPods"],
+            if has_gap { 20 } else { 40 },
+            "{sentences}"
+        );
     }
 }
 
@@ -438,4 +441,11 @@ fn a_first_revision_has_no_way_back() {
     sandbox.rollcast("plan app.yaml").output().has("Way back");
     let created = sandbox.rollcast("plan app.yaml --base base.yaml").output();
     created.lacks("Way back");
+}
+
+#[test]
+fn a_takeover_says_that_the_sync_cuts_the_deployment_before_the_controller_does() {
+    let before = fixture("first-install/before").set("Deployment", "/spec/replicas", 20.into());
+    summary(&before, &fixture("first-install/after"))
+        .has("are cut to 1 at once, and then scaled away");
 }
