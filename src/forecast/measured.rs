@@ -69,7 +69,8 @@ impl<'a> Trial<'a> {
         })
     }
 
-    /// The likeliest first: those that name most of the Rollout's Services, and need no header.
+    /// The likeliest first: those of the leading router that name most of the Rollout's Services,
+    /// and need no header.
     fn candidates(&self) -> Vec<&'a Example> {
         let plan = self.plan;
         let is_candidate = |way: &&Way| {
@@ -83,13 +84,22 @@ impl<'a> Trial<'a> {
         };
         let ways = self.network.ways(plan).into_iter().filter(is_candidate);
         let mut examples: Vec<_> = ways.map(|way| &way.example).collect();
+        let routers = Vec::from_iter(
+            plan.routers
+                .iter()
+                .map(|(_, one)| (one.wiring.rank(), one.keys())),
+        );
         examples.sort_by_cached_key(|example| {
+            let through = routers
+                .iter()
+                .filter(|(_, keys)| example.objects.iter().any(|key| keys.contains(key)));
+            let rank = through.map(|(rank, _)| rank).min();
             let own = example
                 .services
                 .iter()
                 .filter(|key| self.is_own(key))
                 .count();
-            (Reverse(own), !example.request.is_plain())
+            (rank, Reverse(own), !example.request.is_plain())
         });
         examples
     }

@@ -50,6 +50,14 @@ pub struct Wiring {
     pub writable: Writable,
 }
 
+impl Wiring {
+    /// Of several routers, the one that sends most to the new revision speaks for the Rollout. It
+    /// has the least rank.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (self.total, !self.weighs_experiments)
+    }
+}
+
 /// What a router's two weights point at.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Targets {

@@ -4,7 +4,7 @@
 //! in the states between frames, which have no objects, and in an app with no HTTP rule. It also
 //! serves to judge the steps themselves, whatever the routes make of them.
 
-use super::{Controller, Revision, RunningExperiment, Selects, State};
+use super::{Controller, Revision, RunningExperiment, Selects, State, Wiring};
 use crate::model::ServiceRole;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,9 +58,13 @@ impl State {
 }
 
 impl Controller {
-    /// The stable and the canary destination of the first router.
+    fn leading_router(&self) -> Option<&Wiring> {
+        self.routers.iter().min_by_key(|wiring| wiring.rank())
+    }
+
+    /// The stable and the canary destination of the leading router.
     pub fn destinations(&self, state: &State) -> Option<[Destination; 2]> {
-        let wiring = self.routers.first()?;
+        let wiring = self.leading_router()?;
         let selectors = state.selectors;
         let side = state.written.map_or(state.side, |written| written.side);
         let [stable, canary] = match (wiring.targets.roles(side), selectors.subsets) {
@@ -119,9 +123,8 @@ impl Controller {
 
     fn variants(&self, running: Option<RunningExperiment>) -> impl Iterator<Item = Destination> {
         let is_weighed = self
-            .routers
-            .first()
-            .is_none_or(|first| first.weighs_experiments);
+            .leading_router()
+            .is_none_or(|wiring| wiring.weighs_experiments);
         let variants = running
             .filter(|_| is_weighed)
             .into_iter()
@@ -133,7 +136,8 @@ impl Controller {
         })
     }
 
-    /// The most weight that the canary and an experiment can share. None if no router weighs one.
+    /// The most weight that the canary and an experiment can share. Each router that weighs one
+    /// must fit it, and not only the leading one. None if none does.
     pub fn most_with_experiment(&self) -> Option<i32> {
         let weighing = self.routers.iter().filter(|one| one.weighs_experiments);
         weighing.map(|one| one.total).min()
@@ -141,7 +145,7 @@ impl Controller {
 
     /// The weight at which the balancer sends everything to the canary.
     pub fn total(&self) -> i32 {
-        self.routers.first().map_or(100, |wiring| wiring.total)
+        self.leading_router().map_or(100, |wiring| wiring.total)
     }
 
     /// The part of the traffic that a weight stands for.

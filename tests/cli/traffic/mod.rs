@@ -320,3 +320,27 @@ fn an_unknown_plugin_with_no_canary_service_is_taken_to_weigh_ping_and_pong() {
     let plan = rollcast("plan - --format json").stdin(app).json();
     assert_eq!(plan["rollouts"][0]["frames"][1]["share"], 0.25);
 }
+
+#[test]
+fn of_several_routers_the_one_that_sends_most_to_the_canary_judges_the_steps() {
+    let nginx = documents(&example("nginx"));
+    let mut ingress = named(&nginx, "Ingress/storefront").clone();
+    let backend = json!({"service": {"name": "root", "port": {"name": "use-annotation"}}});
+    ingress["metadata"]["name"] = "edge".into();
+    ingress["spec"] = json!({"ingressClassName": "alb", "rules": [{
+        "host": "edge.example.com",
+        "http": {"paths": [{"path": "/", "pathType": "Prefix", "backend": backend}]},
+    }]});
+    let alb = json!({"ingress": "edge", "servicePort": 80, "rootService": "root"});
+    let template = json!({"name": "trial", "specRef": "canary", "weight": 30});
+    let experiment = json!({"experiment": {"duration": "5m", "templates": [template]}});
+    let app = example("nginx")
+        .canary("dynamicStableScale", Value::Null)
+        .canary("trafficRouting/alb", alb)
+        .canary("steps", json!([{"setWeight": 10}, experiment]))
+        + &stream([&ingress]);
+    let plan = rollcast("plan - --format json").stdin(&app).json();
+    assert_eq!(plan["rollouts"][0]["frames"][2]["share"], 0.4);
+    let refusal = rollcast("build - --step 1").stdin(&app).refusal();
+    refusal.has("an experiment's weights");
+}
