@@ -6,8 +6,8 @@ use std::{collections::HashMap, sync::Arc};
 use super::{Forecast, RolloutPlan, Takeover, apply::stated_size, dump::name_hashes};
 use crate::{
     model::{
-        Failure, FrameName, Key, Kind, Object, Rollout, SizedBy, WorkloadPods, json::Json,
-        same_steps, template::keeps_revision,
+        Failure, FrameName, Key, Object, Rollout, SizedBy, WorkloadPods, json::Json, same_steps,
+        template::keeps_revision,
     },
     router::Cluster,
     timeline::{Edit, KnownRevision, Moment, Revision, State, Update},
@@ -175,10 +175,11 @@ impl Forecast {
         plan: &'a RolloutPlan,
         before: &Forecast,
     ) -> Option<(&'a Object, i64)> {
+        Rollout::lender_of(&plan.rollout.object)?;
         let deployment = plan.rollout.template_owner();
         let is_scaled_down = plan.rollout.scales_deployment_down();
         let is_new = !matches!(before.earlier(plan.rollout.key()), Earlier::Ran(_));
-        if deployment.key.kind != Kind::DEPLOYMENT || is_new && plan.takes_over_at_once() {
+        if is_new && plan.takes_over_at_once() {
             return None;
         }
         let size = if is_new && is_scaled_down {

@@ -35,7 +35,7 @@ impl Forecast {
             return None;
         };
         let namesake = || rollout.key().sibling(Kind::DEPLOYMENT, rollout.name());
-        let key = Rollout::workload_of(&rollout.object).unwrap_or_else(namesake);
+        let key = Rollout::lender_of(&rollout.object).unwrap_or_else(namesake);
         let was = before.app.get(&key)?;
         let manifest = self.app.get(&key);
         let is_at_once = match manifest {

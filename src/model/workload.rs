@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{App, Kind, Object, Rollout, Strategy, json::Json};
+use super::{App, Key, Kind, Object, Rollout, Strategy, json::Json};
 
 /// They run the very template that the Rollout releases, so a new one reaches them with no step.
 #[derive(Clone, Copy, Debug)]
@@ -33,9 +33,7 @@ impl WorkloadPods {
         workload: &Object,
         app: &App,
     ) -> Option<WorkloadPods> {
-        if workload.key.kind != Kind::DEPLOYMENT {
-            return None;
-        }
+        Rollout::lender_of(rollout)?;
         let has_size = |value: &Value| value.at("spec.replicas").is_u64();
         let is_sized_by_sync = has_size(&workload.value) && !has_size(&workload.origin.value);
         let cause = never_scaled_down(rollout, strategy)
@@ -49,10 +47,14 @@ impl WorkloadPods {
 }
 
 impl Rollout {
+    /// The Deployment of a Rollout's `workloadRef`. The pods of no other kind are modelled.
+    pub fn lender_of(rollout: &Object) -> Option<Key> {
+        Rollout::workload_of(rollout).filter(|key| key.kind == Kind::DEPLOYMENT)
+    }
+
     /// Whether the controller scales the Deployment of its `workloadRef` down in revision 1.
     pub fn scales_deployment_down(&self) -> bool {
-        let workload = Rollout::workload_of(&self.object);
-        workload.is_some_and(|key| key.kind == Kind::DEPLOYMENT)
+        Rollout::lender_of(&self.object).is_some()
             && never_scaled_down(&self.object, &self.strategy).is_none()
     }
 }

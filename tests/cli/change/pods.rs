@@ -449,3 +449,16 @@ fn a_takeover_says_that_the_sync_cuts_the_deployment_before_the_controller_does(
     summary(&before, &fixture("first-install/after"))
         .has("are cut to 1 at once, and then scaled away");
 }
+
+#[test]
+fn a_pod_template_that_lends_itself_runs_no_pod() {
+    let before = fixture("first-install/before");
+    let template = named(&documents(&before), "Deployment/kiln")["spec"]["template"].clone();
+    let lender = json!({"apiVersion": "v1", "kind": "PodTemplate", "name": "lender"});
+    let object = json!({"apiVersion": "v1", "kind": "PodTemplate", "metadata": {"name": "lender"}, "template": template});
+    let after = fixture("first-install/after").set("Rollout", "/spec/workloadRef", lender);
+    let [before, after] = [before, after].map(|app| app + &stream([&object]));
+    summary(&before, &after)
+        .has("of Deployment/kiln")
+        .lacks("PodTemplate");
+}
