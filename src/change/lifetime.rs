@@ -34,7 +34,7 @@ fn takeover(taken: &Takeover, after: &Side, pods: usize) -> Effect {
     let fate = match taken.fate {
         Fate::Pruned if taken.is_at_once => format!("{are} pruned at once"),
         Fate::Pruned => format!("{go} when it is pruned"),
-        Fate::ScaledDown(_) if after.rollout.workload_pods.is_some() => {
+        Fate::ScaledDown(_) if taken.lasting > 0 => {
             format!("{are} scaled away until a sync restores its `replicas`")
         }
         Fate::ScaledDown(first) if first < taken.running => {

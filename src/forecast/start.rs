@@ -190,12 +190,30 @@ impl Forecast {
         } else if is_scaled_down && plan.rollout.workload_pods.is_none() {
             // Where the controller has scaled it down, what it once stated says nothing.
             before.replicas_after_sync(deployment, &self.app)?
-        } else if self.is_left_to_autoscaler(deployment, before) {
-            return None;
         } else {
-            before.size_after_sync(deployment, &self.app)?
+            self.lasting_size(deployment, before)?
         };
         (stated_size(&deployment.value) != Some(size)).then_some((deployment, size))
+    }
+
+    /// The size at which a Deployment rests after the sync onto `before`, if the sync decides it.
+    fn lasting_size(&self, deployment: &Object, before: &Forecast) -> Option<i64> {
+        let size = before.size_after_sync(deployment, &self.app);
+        size.filter(|_| !self.is_left_to_autoscaler(deployment, before))
+    }
+
+    /// The pods at which one of this app's Deployments rests beside a Rollout, after that sync.
+    pub(super) fn lasting_pods(
+        &self,
+        deployment: &Object,
+        plan: &RolloutPlan,
+        before: &Forecast,
+    ) -> u64 {
+        if Rollout::lender_of(&plan.rollout.object).is_none() {
+            return self.fewest_pods_at(deployment, self.lasting_size(deployment, before));
+        }
+        let pods = self.workload_pods_once_synced(plan, before);
+        pods.map_or(0, |pods| pods.count.unsigned_abs().into())
     }
 
     /// The pods that the frames give the Deployment of a `workloadRef`, after a sync onto `before`.
@@ -219,7 +237,11 @@ impl Forecast {
     /// The fewest pods that the sync onto `before` itself leaves to one of this app's Deployments,
     /// before the controller of a new Rollout takes it over.
     pub(super) fn fewest_pods_once_synced(&self, deployment: &Object, before: &Forecast) -> u64 {
-        match before.size_after_sync(deployment, &self.app) {
+        self.fewest_pods_at(deployment, before.size_after_sync(deployment, &self.app))
+    }
+
+    fn fewest_pods_at(&self, deployment: &Object, size: Option<i64>) -> u64 {
+        match size {
             Some(size) => self.app.fewest_pods(&resized(deployment, size)),
             None => self.app.fewest_pods(deployment),
         }

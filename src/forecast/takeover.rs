@@ -13,6 +13,8 @@ pub struct Takeover {
     pub fate: Fate,
     /// The sync edits or prunes it before the Rollout is healthy.
     pub is_at_once: bool,
+    /// Its pods at rest. An autoscaler or a later sync may take them away from its `fate`.
+    pub lasting: u64,
     /// The Services that led to its pods and now lead to the Rollout's still select them.
     is_reached: bool,
 }
@@ -60,6 +62,7 @@ impl Forecast {
             running: before.app.fewest_pods(was),
             fate,
             is_at_once,
+            lasting: manifest.map_or(0, |one| self.lasting_pods(one, plan, before)),
             is_reached: services.all(|service| selects(service, manifest.unwrap_or(was))),
             deployment: key,
         })
@@ -90,6 +93,6 @@ impl Takeover {
     }
 
     pub(super) fn pods(&self) -> DeploymentPods {
-        DeploymentPods::taken_over(self.meanwhile(), self.left(), !self.is_reached)
+        DeploymentPods::taken_over(self.meanwhile(), self.lasting, !self.is_reached)
     }
 }

@@ -462,3 +462,20 @@ fn a_pod_template_that_lends_itself_runs_no_pod() {
         .has("of Deployment/kiln")
         .lacks("PodTemplate");
 }
+
+#[test]
+fn a_deployment_of_the_rollouts_name_rests_at_its_autoscalers_minimum() {
+    let before = fixture("first-install/before");
+    let template = named(&documents(&before), "Deployment/kiln")["spec"]["template"].clone();
+    let after = fixture("first-install/after")
+        .set("Rollout", "/spec/workloadRef", Value::Null)
+        .set("Rollout", "/spec/template", template)
+        .set(
+            "ScaledObject",
+            "/spec/scaleTargetRef",
+            json!({"name": "kiln"}),
+        )
+        .set("ScaledObject", "/spec/minReplicaCount", 3.into());
+    let at_rest = items(&entry(&before, &after)["frames"]).last().cloned();
+    assert_eq!(at_rest.expect("a frame")["share"], 0.25);
+}
