@@ -25,22 +25,28 @@ pub fn check_hold(rollout: &Rollout, forecast: &Forecast, report: &mut Reporter)
     );
 }
 
+/// Whether a finding stops `build` whatever the holds are: by its rule, or as it leaves a held
+/// Rollout with no plan.
+fn stops_build(forecast: &Forecast) -> impl Fn(&Finding) -> bool + use<> {
+    let unholdable = lower::unholdable(forecast);
+    move |one| {
+        let is_it = |problem: &Problem| problem.message == one.problem.message;
+        one.rule.info().effect.stops_build() || unholdable.iter().any(is_it)
+    }
+}
+
 /// The findings for which `build` refuses an app.
 pub fn refusals(forecast: &Forecast) -> Vec<Finding> {
+    let stops_build = stops_build(forecast);
     let mut findings = super::run(forecast.of_build(), Depth::Errors).findings;
-    findings.retain(|one| one.rule.info().effect.stops_build() || one.rule == Rule::BuildRefuses);
+    findings.retain(|one| stops_build(one) || one.rule == Rule::BuildRefuses);
     findings
 }
 
 /// Those of the refusals that no other hold would mend.
 pub fn blockers(forecast: &Forecast) -> Vec<Problem> {
-    blockers_among(&refusals(forecast))
-}
-
-pub(super) fn blockers_among(findings: &[Finding]) -> Vec<Problem> {
-    let stops_build = |one: &&Finding| one.rule.info().effect.stops_build();
-    let blockers = findings.iter().filter(stops_build);
-    blockers.map(|one| one.problem.clone()).collect()
+    let blockers = refusals(forecast).into_iter().filter(stops_build(forecast));
+    blockers.map(|one| one.problem).collect()
 }
 
 /// A note or a warning that stops `build` fails every sync, where `build` deploys the app.
@@ -52,11 +58,7 @@ pub fn check_blockers(forecast: &Forecast, report: &mut Report) {
     if !std::ptr::eq(forecast.of_build(), forecast) {
         return super::add_unknown(&mut report.findings, refusals(forecast));
     }
-    let unholdable = lower::unholdable(forecast);
-    let stops_build = |one: &Finding| {
-        let is_it = |problem: &Problem| problem.message == one.problem.message;
-        one.rule.info().effect.stops_build() || unholdable.iter().any(is_it)
-    };
+    let stops_build = stops_build(forecast);
     let is_mild = |one: &&Finding| one.severity() < Severity::Error && stops_build(one);
     let mild: Vec<_> = report.findings.iter().filter(is_mild).cloned().collect();
     for finding in mild {

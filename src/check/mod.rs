@@ -44,7 +44,7 @@ use crate::{
 pub struct CheckedApp {
     pub forecast: Arc<Forecast>,
     pub findings: Vec<Finding>,
-    /// What `build` refuses, ignored or not.
+    /// What `build` refuses by its rule, ignored or not. `lower::build` refuses the rest.
     pub blockers: Vec<Problem>,
     by_rollout: HashMap<Key, Vec<usize>>,
 }
@@ -94,7 +94,10 @@ impl CheckedApp {
         findings.retain(|finding| !(forecast.is_dump && finding.rule.is_about_git()));
         add_unknown(&mut findings, of_change);
         give_to_owners(&mut findings, &forecast);
-        let blockers = build::blockers_among(&findings);
+        let blockers = findings
+            .iter()
+            .filter(|finding| finding.rule.info().effect.stops_build());
+        let blockers = blockers.map(|finding| finding.problem.clone()).collect();
         let is_selected = |finding: &Finding| {
             finding.rollouts.is_empty()
                 || finding

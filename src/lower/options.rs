@@ -58,9 +58,14 @@ impl BuildOptions {
     /// Fails unless each Rollout that is to be held has a plan.
     pub(super) fn check(&self, forecast: &Forecast) -> Result<(), Failure> {
         self.names_one(forecast)?;
+        Failure::of(self.unplanned(forecast).cloned())
+    }
+
+    /// The problems of the Rollouts that are to be held and have no plan.
+    pub fn unplanned<'a>(&'a self, forecast: &'a Forecast) -> impl Iterator<Item = &'a Problem> {
         let unplanned = forecast.unplanned.iter();
         let wanted = unplanned.filter(|left| self.is_for(&left.object, &forecast.assumptions));
-        Failure::of(wanted.flat_map(|left| left.problems.iter().cloned()))
+        wanted.flat_map(|left| &left.problems)
     }
 
     /// The options' own hold, if it is for this Rollout.

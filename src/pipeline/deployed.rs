@@ -110,8 +110,8 @@ pub fn try_parameters(
         return Ok(());
     }
     let forecast = request.forecast(app.clone(), assumptions);
-    // What is wrong with a Rollout itself is told by its own rule.
-    if forecast.unplanned.is_empty() {
+    // What is wrong with a held Rollout itself is told by its own rule.
+    if request.options.unplanned(&forecast).next().is_none() {
         // The parameter is about to replace the annotation, and would hide a fault in it.
         Failure::gather(
             forecast

@@ -556,3 +556,35 @@ fn a_route_is_told_as_deleted_just_where_the_frames_lose_it() {
         }
     }
 }
+
+/// A second Rollout, which has no plan as its Ingress is missing.
+fn unplanned_beside(app: &str) -> String {
+    let other = stream([named(&documents(app), "Rollout/storefront")]);
+    other
+        .set("Rollout", "/metadata/name", "other".into())
+        .canary("trafficRouting/nginx/stableIngress", "absent".into())
+}
+
+#[test]
+fn no_hold_is_advised_while_another_held_rollout_has_no_plan() {
+    let app = example("nginx");
+    let hold = format!("step-0@{}", crate::build::release(&app));
+    let held = app.annotate("Rollout", "rollcast/step", &hold);
+    let plan = |other: String| {
+        let plan = rollcast("plan - --rollout storefront");
+        plan.stdin(held.clone() + &other).output()
+    };
+    plan(unplanned_beside(&app)).has("next hold");
+    plan(unplanned_beside(&held)).lacks("next hold");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn parameters_are_tried_beside_a_rollout_that_has_no_plan() {
+    let app = example("nginx").canary("dynamicStableScale", Value::Null);
+    let parameters = "[{name: rollout, string: storefront}, {name: traffic, string: git}]";
+    let plugin = format!("plugin: {{name: rollcast, parameters: {parameters}}}");
+    let sandbox = deployed(&(app.clone() + &unplanned_beside(&app)), &plugin);
+    let found = sandbox.rollcast("check --rollout storefront").run();
+    (found.stdout + &found.stderr).has("only to a stated frame");
+}
