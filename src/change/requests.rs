@@ -180,8 +180,7 @@ fn served_share(side: &Side, frame: &Frame) -> f64 {
 /// None if the balancer refuses the frame's objects, which is a finding of its own.
 fn arrival(side: &Side, frame: &Frame, request: &Request) -> Option<Arrival> {
     let Some(reply) = side.forecast.reply(side.plan, frame, request).ok()? else {
-        // A dump may have been made without its routing objects.
-        return (!side.forecast.is_dump).then_some(Arrival::NoRule);
+        return (!side.forecast.lacks_routes(side.plan)).then_some(Arrival::NoRule);
     };
     if reply.answer.is_unmatched() {
         return Some(Arrival::NoRule);

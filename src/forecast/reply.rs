@@ -96,15 +96,19 @@ impl Forecast {
         network.reply(plan, &frame.moment.state, &frame.objects, request)
     }
 
-    /// The side whose routes serve a frame. A dump may have been made without its routing objects,
-    /// and then Git's stand in.
+    /// Whether this is a dump that was made without its routing objects.
+    pub fn lacks_routes(&self, plan: &RolloutPlan) -> bool {
+        self.is_dump && self.network().pick(plan, "").is_none()
+    }
+
+    /// The side whose routes serve a frame. Git's stand in for those that a dump lacks.
     pub(super) fn routes_at<'a>(
         &'a self,
         plan: &'a RolloutPlan,
         frame: FrameName,
     ) -> (&'a Forecast, &'a RolloutPlan) {
         let (side, earlier) = self.side_at(plan, frame);
-        match side.is_dump && side.network().pick(earlier, "").is_none() {
+        match side.lacks_routes(earlier) {
             true => (self, plan),
             false => (side, earlier),
         }
