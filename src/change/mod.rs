@@ -163,8 +163,8 @@ impl<'a> Side<'a> {
         }
     }
 
-    /// The pods that the Rollout is known to run. It is planned at its stated size, and says so, but
-    /// a warning of pods that go counts as it does for any workload.
+    /// The pods that the Rollout is known to run. Its frames keep a stated size that is below its
+    /// autoscaler's minimum, but a warning of pods that go counts as it does for any workload.
     fn running_pods(&self) -> u64 {
         match self.rollout.sized_by {
             SizedBy::User => self.rollout.replicas.try_into().unwrap_or(0),

@@ -4,30 +4,28 @@ use serde_json::Value;
 
 use super::{Reporter, spec::invalid};
 use crate::{
-    forecast::RolloutPlan,
+    forecast::{Forecast, RolloutPlan},
     model::{CanaryRollout, Place, Problem, Rule, json::Json, words},
     router::{Feature, table},
     timeline::{Quirks, Targets},
 };
 
-pub fn check(rollout: &CanaryRollout, quirks: Quirks, report: &mut Reporter) {
+pub fn check(rollout: &CanaryRollout, forecast: &Forecast, report: &mut Reporter) {
     check_settings(rollout, report);
     let canary = &rollout.canary;
+    let validator = forecast.sees_routers_of(rollout).then(|| forecast.quirks());
+    let mut check =
+        |feature, name, place| check_feature(rollout, feature, name, place, validator, report);
     if canary.ping_pong.is_some() && canary.traffic_routing.is_some() {
-        let place = rollout.place("pingPong");
-        check_feature(
-            rollout,
-            Feature::PingPong,
-            "pingPong",
-            place,
-            quirks,
-            report,
-        );
+        check(Feature::PingPong, "pingPong", rollout.place("pingPong"));
     }
     if canary.routing("maxTrafficWeight").is_some() {
         let name = "maxTrafficWeight";
-        let place = rollout.place("trafficRouting").key(name);
-        check_feature(rollout, Feature::MaxWeight, name, place, quirks, report);
+        check(
+            Feature::MaxWeight,
+            name,
+            rollout.place("trafficRouting").key(name),
+        );
     }
 }
 
@@ -92,12 +90,13 @@ fn is_zero(limit: Option<&Value>) -> bool {
 }
 
 /// One router that permits a feature gets it past validation, and the others then pass over it.
+/// There is no `validator` for a field that the controller never sees.
 pub fn check_feature(
     rollout: &CanaryRollout,
     feature: Feature,
     name: &str,
     place: Place,
-    quirks: Quirks,
+    validator: Option<Quirks>,
     report: &mut Reporter,
 ) {
     let routers = table::chosen(rollout);
@@ -105,7 +104,8 @@ pub fn check_feature(
         let supporting = words::list(table::supporting(feature));
         format!("remove it, or use a router that has it: {supporting}")
     };
-    if !routers.iter().any(|router| router.permits(feature, quirks)) {
+    if validator.is_some_and(|quirks| !routers.iter().any(|router| router.permits(feature, quirks)))
+    {
         let with = if routers.is_empty() {
             "no router".into()
         } else {

@@ -203,7 +203,7 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
     }
     for rollout in forecast.canaries() {
         let mut report = report.on([rollout.key()]);
-        canary::check(rollout, forecast.quirks(), &mut report);
+        canary::check(rollout, forecast, &mut report);
         steps::check(rollout, forecast.quirks(), &mut report);
     }
     let mut claims = references::Claims::new();

@@ -248,7 +248,7 @@ impl StepCheck<'_, '_> {
                 feature,
                 name,
                 parent.key(name),
-                quirks,
+                Some(quirks),
                 self.report,
             );
         }

@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use super::RolloutPlan;
+use super::{Forecast, RolloutPlan, TrafficMover};
 use crate::{
     model::{App, Canary, FrameName, Object, Result, Rollout, Side, json::Json},
     router,
@@ -105,6 +105,13 @@ impl RolloutPlan {
             false => Targets::Services,
         };
         Some(router::services(self.canary()?, targets, side))
+    }
+}
+
+impl Forecast {
+    /// Whether the controller gets a Rollout's `trafficRouting` and `pingPong` as they are written.
+    pub fn sees_routers_of(&self, rollout: &Rollout) -> bool {
+        rollout.is_built() || self.assumptions.mover(&rollout.object) == TrafficMover::Controller
     }
 }
 

@@ -588,3 +588,16 @@ fn parameters_are_tried_beside_a_rollout_that_has_no_plan() {
     let found = sandbox.rollcast("check --rollout storefront").run();
     (found.stdout + &found.stderr).has("only to a stated frame");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn the_controller_neither_refuses_nor_panics_on_a_router_that_it_never_sees() {
+    let app = example("alb")
+        .canary("steps", json!([{"setWeight": 20}, {"pause": {}}]))
+        .canary("trafficRouting/maxTrafficWeight", 100.into())
+        .set("Ingress", "/metadata/annotations", Value::Null);
+    let by_controller = rollcast("check -").stdin(&app).run().stdout;
+    by_controller.has("router-cannot").has("rollout-stalls");
+    let by_git = moved_by_git(&app, &[]).rollcast("check").run().stdout;
+    by_git.lacks("router-cannot").lacks("rollout-stalls");
+}

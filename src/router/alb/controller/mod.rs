@@ -192,8 +192,11 @@ impl Router for Alb {
     fn flaws(&self, app: &App, rest: &Cluster) -> Vec<Problem> {
         let mut flaws = Vec::new();
         for ingress in self.ingresses.iter().filter_map(|(key, _)| app.get(key)) {
-            flaws.extend(jam::risks(&self.rollout, &self.config, ingress));
             let at_rest = rest.get(&ingress.key).unwrap_or(ingress);
+            // Where Git deploys the weights, the controller never touches the Ingress.
+            if at_rest.annotation(MANAGED).is_some() {
+                flaws.extend(jam::risks(&self.rollout, &self.config, ingress));
+            }
             flaws.extend(self.deleted_paths(ingress, at_rest));
         }
         flaws
