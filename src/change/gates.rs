@@ -66,6 +66,8 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
         .collect();
     effects.extend(sooner(&before, &after, times_analyses));
     effects.extend(background(before.background, after.background));
+    let both = before.background.zip(after.background);
+    effects.extend(both.filter(|_| times_analyses).and_then(disarmed));
     effects
 }
 
@@ -139,6 +141,18 @@ fn background(before: Option<Background>, after: Option<Background>) -> Option<E
         }
         _ => return None,
     })
+}
+
+/// A background analysis that stays, and that could stop a release only before the change.
+fn disarmed((was, is): (Background, Background)) -> Option<Effect> {
+    let text = if was.can_abort && !is.can_abort {
+        "the background analysis can no longer fail"
+    } else if was.is_in_time && !is.is_in_time {
+        "the steps may now end before the background analysis can fail"
+    } else {
+        return None;
+    };
+    Some(Effect::new(Risk::FewerGates, text))
 }
 
 impl Course {

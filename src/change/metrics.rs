@@ -267,6 +267,7 @@ fn settings(before: &Metric, after: &Metric) -> Vec<Setting> {
             |spec| text(&spec.consecutive_success_limit),
             ends_sooner,
         ),
+        // What these two do to the time of an abort is told by `gates.rs`, which has the steps.
         setting("interval", |spec| spec.interval.clone(), false),
         setting("initialDelay", |spec| spec.initial_delay.clone(), false),
     ]

@@ -248,3 +248,32 @@ fn an_endless_experiment_is_stopped_by_a_person() {
         .output()
         .has("before a person can stop it");
 }
+
+#[test]
+fn a_background_analysis_that_can_no_longer_fail_in_time_is_a_lost_gate() {
+    let analysis = json!({"templates": [{"templateName": "error-rate"}]});
+    let steps = json!([{"setWeight": 10}, {"pause": {"duration": "10m"}}]);
+    let app = example("nginx")
+        .canary("steps", steps)
+        .canary("analysis", analysis);
+    let with = |field: &str, value: Value| {
+        app.set(
+            "AnalysisTemplate",
+            &format!("/spec/metrics/0/{field}"),
+            value,
+        )
+    };
+    let risks = |after: &str| change(&app, after)["risks"].to_string();
+    let late = with("initialDelay", "2h".into());
+    summary(&app, &late).has("may now end before the background analysis can fail");
+    risks(&late).has("fewer-gates");
+    risks(&with("initialDelay", "2m".into())).lacks("fewer-gates");
+
+    let endless = with("count", Value::Null).set(
+        "AnalysisTemplate",
+        "/spec/metrics/0/failureLimit",
+        2.into(),
+    );
+    let once = endless.set("AnalysisTemplate", "/spec/metrics/0/interval", Value::Null);
+    summary(&endless, &once).has("the background analysis can no longer fail");
+}
