@@ -220,6 +220,9 @@ fn run(forecast: &Forecast, depth: Depth) -> Report {
         let mut report = report.on([plan.rollout.key()]);
         for (_, router) in &plan.routers {
             if let Some(router) = router.rendered() {
+                if forecast.sees_routers_of(&plan.rollout) {
+                    report.extend(router.risks(app));
+                }
                 report.extend(router.flaws(app, &forecast.rest));
             }
             if let Writable::Never(problem) = &router.wiring.writable {

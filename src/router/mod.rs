@@ -49,6 +49,11 @@ pub trait Router: Send + Sync {
         Vec::new()
     }
 
+    /// What may fail in the controller itself as it writes, and so not where Git deploys the objects.
+    fn risks(&self, _app: &App) -> Vec<Problem> {
+        Vec::new()
+    }
+
     /// Takes off what marks an object as the controller's, for Git to deploy it.
     fn disown(&self, _object: &mut Object) {}
 

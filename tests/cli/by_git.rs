@@ -601,3 +601,27 @@ fn the_controller_neither_refuses_nor_panics_on_a_router_that_it_never_sees() {
     let by_git = moved_by_git(&app, &[]).rollcast("check").run().stdout;
     by_git.lacks("router-cannot").lacks("rollout-stalls");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_neighbour_that_git_moves_hides_no_jam_on_their_ingress() {
+    let plain = example("alb").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
+    let name = "a".repeat(54);
+    let test = json!({"headerName": "x-tester", "headerValue": {"exact": "yes"}});
+    let route = json!({"setHeaderRoute": {"name": name, "match": [test]}});
+    let jammed = stream([named(&documents(&plain), "Rollout/checkout")])
+        .set("Rollout", "/metadata/name", "before".into())
+        .canary("steps", json!([{"setWeight": 20}, route]))
+        .canary("trafficRouting/managedRoutes", json!([{"name": name}]));
+    let step = format!("step-0@{}", crate::build::release(&plain));
+    let parameters = json!([
+        {"name": "rollout", "string": "checkout"},
+        {"name": "traffic", "string": "git"},
+        {"name": "step", "string": step},
+    ]);
+    let plugin = format!("plugin: {{name: rollcast, parameters: {parameters}}}");
+    let found = deployed(&(plain + &jammed), &plugin)
+        .rollcast("check")
+        .run();
+    found.stdout.has("router-jams");
+}

@@ -190,16 +190,15 @@ impl Router for Alb {
     }
 
     fn flaws(&self, app: &App, rest: &Cluster) -> Vec<Problem> {
-        let mut flaws = Vec::new();
-        for ingress in self.ingresses.iter().filter_map(|(key, _)| app.get(key)) {
-            let at_rest = rest.get(&ingress.key).unwrap_or(ingress);
-            // Where Git deploys the weights, the controller never touches the Ingress.
-            if at_rest.annotation(MANAGED).is_some() {
-                flaws.extend(jam::risks(&self.rollout, &self.config, ingress));
-            }
-            flaws.extend(self.deleted_paths(ingress, at_rest));
-        }
-        flaws
+        let deleted = |ingress: &Object| {
+            self.deleted_paths(ingress, rest.get(&ingress.key).unwrap_or(ingress))
+        };
+        self.ingresses_in(app).flat_map(deleted).collect()
+    }
+
+    fn risks(&self, app: &App) -> Vec<Problem> {
+        let risks = |ingress| jam::risks(&self.rollout, &self.config, ingress);
+        self.ingresses_in(app).flat_map(risks).collect()
     }
 
     fn write_check(&self) -> Option<WriteCheck> {
@@ -222,6 +221,10 @@ impl Router for Alb {
 }
 
 impl Alb {
+    fn ingresses_in<'a>(&self, app: &'a App) -> impl Iterator<Item = &'a Object> {
+        self.ingresses.iter().filter_map(|(key, _)| app.get(key))
+    }
+
     /// One that has no Ingress yet.
     pub fn new(rollout: &CanaryRollout, config: AlbConfig) -> Alb {
         Alb {
