@@ -61,6 +61,17 @@ impl RolloutPlan {
             (_, None) => Revert::OldPodsStay,
         };
         let at_once = roll_back(&active.state);
+        let abort = || {
+            self.controller
+                .after(&active.state, Event::Abort, |_| false)
+        };
+        debug_assert!(
+            active.state.is_promoted()
+                || abort()
+                    .first()
+                    .is_some_and(|round| !round.state.is_active()),
+            "the sentence says that an abort during the analysis switches back at once"
+        );
         Some(WayBack {
             revert,
             has_analysis: !active.state.is_promoted(),
