@@ -8,9 +8,9 @@ use super::{Effect, Risk, Side, Sides};
 use crate::model::{ConfigRef, FETCHED_KEYS, Object, Segment, config_entries, json::Json, words};
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
-    let new_references = ConfigRef::all(sides.after.rollout.template());
+    let new_references = ConfigRef::all(sides.after.template());
     let mut effects = Vec::new();
-    for reference in ConfigRef::all(sides.before.rollout.template()) {
+    for reference in ConfigRef::all(sides.before.template()) {
         let Some(before) = source(&sides.before, &reference) else {
             continue;
         };
@@ -51,7 +51,7 @@ fn in_place(
         return None;
     }
     let mut changed = changed_keys(before, after);
-    if let Some(read) = keys_read(sides.before.rollout.template(), reference) {
+    if let Some(read) = keys_read(sides.before.template(), reference) {
         changed.retain(|key| key == FETCHED_KEYS || read.contains(&key.as_str()));
     }
     if changed.is_empty() {

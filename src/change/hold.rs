@@ -71,8 +71,7 @@ pub(super) fn effects(sides: &Sides) -> Vec<Effect> {
     };
     let point_of = |side: &Side| lower::held_at(side.rollout).map(named);
     let was = point_of(&sides.before);
-    let is_same_revision =
-        template::keeps_revision(sides.before.rollout.template(), after.rollout.template());
+    let is_same_revision = template::keeps_revision(sides.before.template(), after.template());
     let Some(is) = point_of(after) else {
         let removed =
             |was| format!("the hold at {was} is removed, so the controller runs the steps");

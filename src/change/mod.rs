@@ -17,6 +17,8 @@ mod threshold;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use serde_json::Value;
+
 pub use effect::{Effect, Risk};
 pub use hold::HoldInForce;
 pub use steps::in_flight;
@@ -172,6 +174,10 @@ impl<'a> Side<'a> {
         }
     }
 
+    fn template(&self) -> &'a Value {
+        self.plan.running_template()
+    }
+
     fn app(&self) -> &'a App {
         &self.forecast.app
     }
@@ -197,7 +203,7 @@ impl<'a> Sides<'a> {
             let spec = side.rollout.object.value["spec"].entries();
             let others: Vec<_> = spec.filter(|(field, _)| *field != "template").collect();
             let ports: Vec<_> = side.rollout.container_ports().collect();
-            let metadata = &side.rollout.template()["metadata"];
+            let metadata = &side.template()["metadata"];
             (others, metadata, ports, &side.forecast.assumptions)
         });
         before == after

@@ -12,7 +12,7 @@ use crate::model::{Image, json::Json, template};
 const MOST: usize = 6;
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
-    let [before, after] = [&sides.before, &sides.after].map(|side| side.rollout.template());
+    let [before, after] = [&sides.before, &sides.after].map(|side| side.template());
     if template::keeps_revision(before, after) {
         return Vec::new();
     }

@@ -3,6 +3,8 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use serde_json::Value;
+
 use super::{Forecast, RolloutPlan, Takeover, apply::stated_size, dump::name_hashes};
 use crate::{
     model::{
@@ -62,8 +64,8 @@ impl Forecast {
         for plan in &mut after.plans {
             let key = plan.rollout.key();
             let (start, was) = match before.earlier(key) {
-                Earlier::Ran(earlier) => (earlier.start_to_sync_onto(before), &earlier.rollout),
-                Earlier::NeverRan => (plan.start_from_nothing(before), &plan.rollout),
+                Earlier::Ran(earlier) => (earlier.start_to_sync_onto(before), earlier),
+                Earlier::NeverRan => (plan.start_from_nothing(before), &*plan),
                 Earlier::Unplanned => continue,
             };
             let objects = before.objects_after_sync(&start.objects_now(), &after.app, &plan.keys);
@@ -267,6 +269,18 @@ impl RolloutPlan {
         self.rollout.scales_deployment_down() && !self.starts_paused()
     }
 
+    /// The pod template before a sync. Where a dump lacks the object that lends it, the current
+    /// ReplicaSet has it.
+    pub fn running_template(&self) -> &Value {
+        let own = self.rollout.template();
+        let Some(start) = self.start.as_ref().filter(|_| own.is_null()) else {
+            return own;
+        };
+        let current = start.course[0].state.template();
+        let known = start.revisions.iter().find(|known| known.name == current);
+        known.map_or(own, |known| &known.template)
+    }
+
     /// What the sync does, if manifests are synced onto a start.
     pub fn update(&self) -> Option<Update> {
         Some(self.start.as_ref()?.sync.as_ref()?.update)
@@ -324,17 +338,17 @@ impl RolloutPlan {
     fn synced(
         &self,
         mut start: Start,
-        was: &Rollout,
+        was: &RolloutPlan,
         takeover: Option<Takeover>,
         objects: Cluster,
     ) -> Start {
         let edit = Edit {
             template: self.revision_in(&mut start, was),
-            steps_changed: !same_steps(was.field("steps"), self.rollout.field("steps")),
+            steps_changed: !same_steps(was.rollout.field("steps"), self.rollout.field("steps")),
         };
         let mut state = start.course[0].state.clone();
         let update_in_flight = self.controller.update(&state, edit, false);
-        state.recast_services(was, &self.rollout);
+        state.recast_services(&was.rollout, &self.rollout);
         if let Some(takeover) = &takeover {
             state.deployment_pods = takeover.pods();
         }
@@ -353,10 +367,10 @@ impl RolloutPlan {
     }
 
     /// The revision of this Rollout's template.
-    fn revision_in(&self, start: &mut Start, was: &Rollout) -> Revision {
+    fn revision_in(&self, start: &mut Start, was: &RolloutPlan) -> Revision {
         let state = &mut start.course[0].state;
         let template = self.rollout.template();
-        if keeps_revision(was.template(), template) && !state.replica_sets().is_empty() {
+        if keeps_revision(was.running_template(), template) && !state.replica_sets().is_empty() {
             return state.template();
         }
         state.revision_of(template, &mut start.revisions)

@@ -763,3 +763,15 @@ fn a_dump_tells_a_deployments_pods_whatever_its_autoscaler_wants() {
     }));
     assert_eq!(peak(&dump), alone);
 }
+
+#[test]
+fn a_lender_that_the_dump_lacks_gives_no_reason_for_a_new_revision() {
+    let sandbox = Sandbox::copy_of("fixtures/live/paused-workload-ref");
+    let dump = stream(&dumped("paused-workload-ref"));
+    sandbox.write(
+        "live.yaml",
+        dump.set("Deployment", "/metadata/name", "other".into()),
+    );
+    let plan = sandbox.rollcast("plan --live live.yaml commits/v2.yaml");
+    plan.output().lacks("is added").lacks("pod label");
+}
