@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Reporter;
 use crate::model::{
-    App, Image, Key, Kind, Object, Rollout, Rule,
+    App, Application, Image, Key, Kind, Object, Rollout, Rule,
     json::Json,
     template::{self, HASH_LABEL},
     well_known::MANAGED_BY,
@@ -20,7 +20,7 @@ pub fn check<'a>(rollout: &'a Rollout, app: &App, claims: &mut Claims<'a>, repor
         let key = rollout.key().sibling(Kind::SERVICE, name);
         match app.resolve(&key, &rollout.object, || rollout.place(field)) {
             Ok(service) => {
-                check_selector(service, rollout, field, report);
+                check_selector(service, rollout, field, app, report);
                 check_target_ports(service, rollout, report);
                 check_owner(service, rollout, report);
             }
@@ -38,12 +38,22 @@ pub fn check<'a>(rollout: &'a Rollout, app: &App, claims: &mut Claims<'a>, repor
     }
 }
 
-fn check_selector(service: &Object, rollout: &Rollout, field: &str, report: &mut Reporter) {
+fn check_selector(
+    service: &Object,
+    rollout: &Rollout,
+    field: &str,
+    app: &App,
+    report: &mut Reporter,
+) {
     let template = rollout.template();
     let key = &service.key;
     for (label, value) in service.value.at("spec.selector").entries() {
         let place = || service.place("spec.selector").key(label);
         if label == HASH_LABEL {
+            let landing = Application::of(service, app).map(|one| one.landing(service));
+            if landing.is_some_and(|landing| landing.at("spec.selector")[label].is_null()) {
+                continue;
+            }
             let message =
                 "the controller sets this hash, and each sync points the Service back at Git's";
             let remedy = "remove it from the manifest";

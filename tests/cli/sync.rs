@@ -194,3 +194,16 @@ fn the_group_of_an_ignored_difference_is_a_glob_as_argo_cd_reads_it() {
     assert_ne!(rules("networking.k8s.io"), rules("other"));
     assert_eq!(rules("networking.k8s.io{,x}"), rules("networking.k8s.io"));
 }
+
+#[test]
+fn a_hash_in_git_that_no_sync_writes_is_no_mistake() {
+    let pointer = "/spec/selector/rollouts-pod-template-hash";
+    let app = example("nginx").set("Service", pointer, "abc".into());
+    let entry = json!({"kind": "Service", "jsonPointers": [pointer]});
+    let found = |options| {
+        let app = app.clone() + &application(json!([entry]), options);
+        rollcast("check -").stdin(app).run().stdout
+    };
+    found(&[]).has("service-hash-committed");
+    found(&["RespectIgnoreDifferences=true"]).lacks("service-hash-committed");
+}
