@@ -68,13 +68,18 @@ impl AppChange {
         others.retain(|key| key.kind != Kind::ROLLOUT);
         // The objects of a Rollout that comes or goes need no word of their own.
         let mut told = HashSet::new();
+        let synced = after.with_state_of(before);
         for plan in after.selected() {
             let key = plan.rollout.key();
             let side = Side::new(after, plan);
             let effects = match before.earlier(key) {
                 Earlier::Ran(earlier) => {
-                    let sides = Sides::new(Side::new(before, earlier), side, holds.get(key));
-                    sides.effects(!others.is_empty())
+                    let against =
+                        |after| Sides::new(Side::new(before, earlier), after, holds.get(key));
+                    let synced = synced
+                        .as_ref()
+                        .and_then(|one| Some(against(Side::new(one, one.plan(key)?))));
+                    against(side).effects(synced.as_ref(), !others.is_empty())
                 }
                 Earlier::NeverRan => {
                     told.extend(after.objects_of(plan));
@@ -209,7 +214,10 @@ impl<'a> Sides<'a> {
         before == after
     }
 
-    fn effects(&self, do_objects_differ: bool) -> Vec<Effect> {
+    /// The sentences name what Git states. Requests meet what the sync leaves, which is `synced` if
+    /// that differs.
+    fn effects(&self, synced: Option<&Sides>, do_objects_differ: bool) -> Vec<Effect> {
+        let requests = || requests::effects(synced.unwrap_or(self));
         let mut effects = revision::effects(self);
         effects.extend(hold::effects(self));
         effects.extend(hold::of_movers(self));
@@ -220,10 +228,10 @@ impl<'a> Sides<'a> {
             effects.extend(steps::effects(self));
         }
         if do_objects_differ || !self.differs_only_in_pods() {
-            effects.extend(requests::effects(self));
+            effects.extend(requests());
         } else {
             debug_assert!(
-                requests::effects(self).iter().all(|one| one.risk.is_none()),
+                requests().iter().all(|one| one.risk.is_none()),
                 "a request depends on more than `differs_only_in_pods` compares"
             );
         }

@@ -1,6 +1,6 @@
 //! What manifests cannot tell.
 
-use std::str::FromStr;
+use std::{collections::BTreeMap, str::FromStr};
 
 use crate::model::{Key, Object, Side, Version, annotation};
 
@@ -14,6 +14,8 @@ pub struct Assumptions {
     pub stable: Option<Side>,
     /// A flag's, which `build` follows too.
     pub given_stable: Option<Side>,
+    /// What a dump shows, by Rollout.
+    pub running_stable: BTreeMap<Key, Side>,
     pub traffic: TrafficSettings,
     /// Set if its Application names rollcast's plugin: the controller that the plugin assumes.
     pub plugin_controller: Option<Version>,
@@ -65,13 +67,18 @@ impl Assumptions {
         }
     }
 
-    /// Which of pingPong's Services is stable before the update. A flag wins, and then what the
-    /// plugin is told, as it deploys that.
+    /// Which of pingPong's Services is stable before the update. A dump wins, then a flag, and
+    /// then what the plugin is told, as it deploys that.
     pub(super) fn stable_side(&self, rollout: &Key) -> Side {
         let [given, assumed] =
             [self.given_stable, self.stable].map(|side| side.filter(|_| self.selects(rollout)));
         let deployed = self.traffic.stable.filter(|_| self.traffic.is_for(rollout));
-        given.or(deployed).or(assumed).unwrap_or_default()
+        let running = self.running_stable.get(rollout).copied();
+        running
+            .or(given)
+            .or(deployed)
+            .or(assumed)
+            .unwrap_or_default()
     }
 }
 

@@ -1,18 +1,24 @@
 //! A plan that begins somewhere else than at rest before an update, and the sync of manifests onto
 //! it.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use serde_json::Value;
 
-use super::{Forecast, RolloutPlan, Takeover, apply::stated_size, dump::name_hashes};
+use super::{
+    Assumptions, Forecast, RolloutPlan, Takeover, TrafficMover, apply::stated_size,
+    dump::name_hashes,
+};
 use crate::{
     model::{
-        Failure, FrameName, Key, Object, Rollout, SizedBy, WorkloadPods, json::Json, same_steps,
-        template::keeps_revision,
+        Failure, FrameName, Key, Object, Rollout, Side, SizedBy, WorkloadPods, json::Json,
+        same_steps, template::keeps_revision,
     },
     router::Cluster,
-    timeline::{Edit, KnownRevision, Moment, Revision, State, Update},
+    timeline::{Edit, KnownRevision, Moment, Revision, State, Targets, Update},
 };
 
 /// Where a plan begins, and what follows from there.
@@ -60,7 +66,7 @@ impl Forecast {
         let takeover =
             |plan: &RolloutPlan| Some((plan.rollout.key().clone(), self.takeover(plan, before)?));
         let mut takeovers: HashMap<_, _> = self.plans.iter().filter_map(takeover).collect();
-        let mut after = self.with_replicas_of(before);
+        let mut after = self.with_state_of(before).unwrap_or(self);
         for plan in &mut after.plans {
             let key = plan.rollout.key();
             let (start, was) = match before.earlier(key) {
@@ -125,8 +131,9 @@ impl Forecast {
         index.ok().map(|index| &self.plans[index])
     }
 
-    /// With the size that the sync gives each workload, where that is not the one that Git states.
-    fn with_replicas_of(self, before: &Forecast) -> Forecast {
+    /// The app from rest, with what a sync onto `before` carries over: the size of each workload, and
+    /// the stable one of ping and pong. None if Git and the assumptions say the same.
+    pub fn with_state_of(&self, before: &Forecast) -> Option<Forecast> {
         let sizes = self.plans.iter().flat_map(|plan| {
             let own = self.size_of_rollout(plan, before);
             let own = own.map(|size| (&plan.rollout.object, size));
@@ -135,10 +142,25 @@ impl Forecast {
         let resize =
             |(object, size): (&Object, i64)| (object.key.clone(), vec![resized(object, size)]);
         let resized: HashMap<_, _> = sizes.map(resize).collect();
-        if resized.is_empty() {
-            return self;
+        let other_side = |plan: &RolloutPlan| {
+            let key = plan.rollout.key();
+            let side = before.plan(key)?.running_side()?;
+            let has_sides = plan.controller.has_targets(Targets::PingPong);
+            let follows_dump = has_sides && plan.mover == TrafficMover::Controller;
+            (follows_dump && side != plan.stable_side()).then(|| (key.clone(), side))
+        };
+        let running_stable: BTreeMap<_, _> = self.plans.iter().filter_map(other_side).collect();
+        if resized.is_empty() && running_stable.is_empty() {
+            return None;
         }
-        Forecast::new(self.app.replace(resized), self.assumptions)
+        let assumptions = Assumptions {
+            running_stable,
+            ..self.assumptions.clone()
+        };
+        Some(Forecast::new(
+            self.app.clone().replace(resized),
+            assumptions,
+        ))
     }
 
     /// The pods that one of these Rollouts is planned with, once it is synced onto `before`.
@@ -279,6 +301,17 @@ impl RolloutPlan {
         let current = start.course[0].state.template();
         let known = start.revisions.iter().find(|known| known.name == current);
         known.map_or(own, |known| &known.template)
+    }
+
+    /// In a dump, the side that was stable before the update that is still in its frames, or else
+    /// the one that is now.
+    fn running_side(&self) -> Option<Side> {
+        let course = &self.start.as_ref().filter(|start| start.is_live)?.course;
+        let now = &course[0].state;
+        Some(match now.is_promoted() && course.len() > 1 {
+            true => now.side.other(),
+            false => now.side,
+        })
     }
 
     /// What the sync does, if manifests are synced onto a start.

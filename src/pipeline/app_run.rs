@@ -33,6 +33,7 @@ pub struct AppRun<'a> {
 
 pub(super) fn assumptions(config: &AppConfig, rollout: Option<String>) -> Assumptions {
     Assumptions {
+        running_stable: Default::default(),
         version: config.controller.unwrap_or_default(),
         rollout,
         replicas: config.replicas,

@@ -775,3 +775,59 @@ fn a_lender_that_the_dump_lacks_gives_no_reason_for_a_new_revision() {
     let plan = sandbox.rollcast("plan --live live.yaml commits/v2.yaml");
     plan.output().lacks("is added").lacks("pod label");
 }
+
+#[test]
+fn requests_are_compared_at_the_size_that_the_sync_leaves() {
+    let entry = json!({"group": "*", "kind": "Rollout", "jsonPointers": ["/spec/replicas"]});
+    let ignoring = crate::sync::application(json!([entry]), &["RespectIgnoreDifferences=true"]);
+    let case = "fixtures/live/paused-nginx";
+    let app = read(format!("{case}/commits/v2.yaml")).set("Rollout", "/spec/replicas", 0.into());
+    synced_onto(case, &(app + &ignoring)).lacks("503");
+}
+
+#[test]
+fn requests_are_compared_with_the_side_that_the_dump_has_stable() {
+    let case = "fixtures/live/paused-pingpong";
+    let backend = json!({"service": {"name": "shop-pong", "port": {"number": 80}}});
+    let path = json!({"path": "/admin", "pathType": "Prefix", "backend": backend});
+    let with_admin = |app: String| {
+        let own =
+            named(&documents(&app), "Ingress/shop")["spec"]["rules"][0]["http"]["paths"][0].clone();
+        app.set("Ingress", "/spec/rules/0/http/paths", json!([path, own]))
+    };
+    let swapped = stream(&dumped("paused-pingpong"))
+        .replace("shop-ping", "shop-was")
+        .replace("shop-pong", "shop-ping")
+        .replace("shop-was", "shop-pong")
+        .canary(
+            "pingPong",
+            json!({"pingService": "shop-ping", "pongService": "shop-pong"}),
+        )
+        .set("Rollout", "/status/canary/stablePingPong", "pong".into());
+    let sandbox = Sandbox::with_app(&with_admin(read(format!("{case}/commits/v3.yaml"))));
+    sandbox.write("live.yaml", with_admin(swapped));
+    let plan = sandbox.rollcast("plan app.yaml --live live.yaml").run();
+    plan.stdout.has("sync-0").lacks("the request");
+}
+
+#[test]
+fn a_hash_on_a_service_that_no_rollout_names_stays_a_pin() {
+    let selector = json!({"app": "shop", "rollouts-pod-template-hash": "7794bdc9d7"});
+    let backend = json!({"service": {"name": "pinned", "port": {"number": 80}}});
+    let path = json!({"path": "/", "pathType": "Prefix", "backend": backend});
+    let mut dump = dumped("paused-nginx");
+    dump.push(json!({
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": {"name": "pinned", "namespace": "default"},
+        "spec": {"selector": selector, "ports": [{"port": 80, "targetPort": "http"}]},
+    }));
+    dump.push(json!({
+        "apiVersion": "networking.k8s.io/v1",
+        "kind": "Ingress",
+        "metadata": {"name": "pinned", "namespace": "default"},
+        "spec": {"ingressClassName": "nginx", "rules": [{"host": "pin.example.com", "http": {"paths": [path]}}]},
+    }));
+    let found = rollcast("check --live -").stdin(stream(&dump)).output();
+    found.lacks("service-selects-both");
+}
