@@ -2,7 +2,7 @@
 
 use super::{Depth, Finding, Reporter};
 use crate::{
-    forecast::{Forecast, RolloutPlan},
+    forecast::{Forecast, RolloutPlan, Unplanned},
     lower,
     model::{FrameName, Place, Problem, Report, Rollout, Rule, Severity, annotation},
 };
@@ -29,10 +29,7 @@ pub fn check_hold(rollout: &Rollout, forecast: &Forecast, report: &mut Reporter)
 /// Rollout with no plan.
 fn stops_build(forecast: &Forecast) -> impl Fn(&Finding) -> bool + use<> {
     let unholdable = lower::unholdable(forecast);
-    move |one| {
-        let is_it = |problem: &Problem| problem.message == one.problem.message;
-        one.rule.info().effect.stops_build() || unholdable.iter().any(is_it)
-    }
+    move |one| one.rule.info().effect.stops_build() || unholdable.iter().any(|why| one.is_of(why))
 }
 
 /// The findings for which `build` refuses an app.
@@ -43,10 +40,18 @@ pub fn refusals(forecast: &Forecast) -> Vec<Finding> {
     findings
 }
 
-/// Those of the refusals that no other hold would mend.
+/// Why `build` refuses an app, whichever hold is committed.
 pub fn blockers(forecast: &Forecast) -> Vec<Problem> {
-    let blockers = refusals(forecast).into_iter().filter(stops_build(forecast));
-    blockers.map(|one| one.problem).collect()
+    let fatal = forecast
+        .of_build()
+        .unplanned
+        .iter()
+        .flat_map(Unplanned::fatal);
+    let findings = refusals(forecast).into_iter().filter(stops_build(forecast));
+    fatal
+        .cloned()
+        .chain(findings.map(|one| one.problem))
+        .collect()
 }
 
 /// A note or a warning that stops `build` fails every sync, where `build` deploys the app.

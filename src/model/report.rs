@@ -83,14 +83,8 @@ impl Reporter<'_> {
         let (Some(rule), Some(place)) = (problem.rule, &problem.place) else {
             return;
         };
-        // The schema and the reader word a wrong type differently.
-        let words = if rule == Rule::WrongType {
-            ""
-        } else {
-            &problem.message
-        };
         self.report.places.insert((rule, identity(place)));
-        let identity = (rule, identity(place), words.to_owned());
+        let identity = (rule, identity(place), gist(&problem).to_owned());
         let findings = &mut self.report.findings;
         let index = *self.report.seen.entry(identity).or_insert(findings.len());
         if index == findings.len() {
@@ -109,6 +103,23 @@ impl Reporter<'_> {
                 finding.rollouts.insert(at, key.clone());
             }
         }
+    }
+}
+
+impl Finding {
+    /// Whether a report takes a problem for this finding.
+    pub fn is_of(&self, problem: &Problem) -> bool {
+        let [own, other] = [&self.problem, problem]
+            .map(|one| (one.rule, one.place.as_ref().map(identity), gist(one)));
+        own == other
+    }
+}
+
+/// The schema and the reader word a wrong type differently.
+fn gist(problem: &Problem) -> &str {
+    match problem.rule {
+        Some(Rule::WrongType) => "",
+        _ => &problem.message,
     }
 }
 

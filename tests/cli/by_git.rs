@@ -576,6 +576,14 @@ fn no_hold_is_advised_while_another_held_rollout_has_no_plan() {
     };
     plan(unplanned_beside(&app)).has("next hold");
     plan(unplanned_beside(&held)).lacks("next hold");
+    let mistyped = unplanned_beside(&held).canary("steps/0/setWeight", "20".into());
+    plan(mistyped).lacks("next hold");
+
+    let too_large = unplanned_beside(&app).set("Rollout", "/spec/replicas", 10_000_000.into());
+    let sandbox = Sandbox::with_app(&(held.clone() + &too_large));
+    sandbox.rollcast("argocd generate").refusal();
+    let announced = sandbox.rollcast("argocd parameters").json();
+    text(&announced[0]["tooltip"]).has("refuses this app");
 }
 
 #[test]
