@@ -50,8 +50,8 @@ fn check_selector(
     for (label, value) in service.value.at("spec.selector").entries() {
         let place = || service.place("spec.selector").key(label);
         if label == HASH_LABEL {
-            let landing = Application::of(service, app).map(|one| one.landing(service));
-            if landing.is_some_and(|landing| landing.at("spec.selector")[label].is_null()) {
+            let application = Application::of(service, app);
+            if application.is_some_and(|one| one.keeps_key(service, "spec.selector", label)) {
                 continue;
             }
             let message =

@@ -123,7 +123,8 @@ impl App {
 
     /// Whether Argo CD leaves a workload's `replicas` as the cluster has it.
     pub fn keeps_replicas(&self, workload: &Object) -> bool {
-        Application::of(workload, self).is_some_and(|own| own.keeps_replicas(workload))
+        Application::of(workload, self)
+            .is_some_and(|own| own.keeps_key(workload, "spec", "replicas"))
     }
 
     pub fn get(&self, key: &Key) -> Option<&Object> {

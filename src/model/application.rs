@@ -23,8 +23,10 @@ pub struct Application<'a> {
 #[derive(Default)]
 pub struct Ignored {
     filters: Vec<FieldFilter>,
-    /// It also ignores by a field manager, or by more of jq than `FieldFilter` reads.
-    pub is_partly_unknown: bool,
+    /// It also ignores what some field manager writes.
+    has_managers: bool,
+    /// The expressions with more of jq than `FieldFilter` reads.
+    unread: Vec<String>,
     /// The first entry that is about the object.
     pub entry: Option<usize>,
 }
@@ -35,6 +37,8 @@ impl<'a> Application<'a> {
     pub const RESPECT: &'static str = "RespectIgnoreDifferences=true";
     /// A sync leaves alone the objects that show no difference.
     pub const ONLY_OUT_OF_SYNC: &'static str = "ApplyOutOfSyncOnly=true";
+    /// The option for an ignored key of a map. With the other, the key lands with the object's next edit.
+    pub const KEEPS_KEYS: &'static str = Application::RESPECT;
 
     /// The Application that the app was found by, or else the only one among the app's own objects
     /// that may deploy the object. What a plugin is told is read only in the search, so one with a
@@ -175,10 +179,10 @@ impl<'a> Application<'a> {
             for expression in entry["jqPathExpressions"].items() {
                 match FieldFilter::jq(expression.text()) {
                     Some(filter) => ignored.filters.push(filter),
-                    None => ignored.is_partly_unknown = true,
+                    None => ignored.unread.push(expression.text().into()),
                 }
             }
-            ignored.is_partly_unknown |= !entry["managedFieldsManagers"].items().is_empty();
+            ignored.has_managers |= !entry["managedFieldsManagers"].items().is_empty();
         }
         ignored
     }
@@ -219,19 +223,18 @@ impl<'a> Application<'a> {
         landing
     }
 
-    /// Whether every sync leaves the object's `replicas` as the cluster has it. With the other
-    /// option alone, they land with the next edit of the workload.
-    pub fn keeps_replicas(self, object: &Object) -> bool {
-        if self.shield() != Some(Application::RESPECT) {
+    /// Whether every sync leaves a key of one of the object's maps to its other writer.
+    pub fn keeps_key(self, object: &Object, map: &str, key: &str) -> bool {
+        if self.option(Application::KEEPS_KEYS).is_none() {
             return false;
         }
-        let mut sized = object.clone();
-        sized
-            .edit()
-            .map_at("spec")
-            .insert("replicas".into(), 1.into());
-        // On a workload, an entry by field manager is how people give way to an autoscaler.
-        self.ignored(object).is_partly_unknown || self.landing(&sized).at("spec.replicas").is_null()
+        let mut stated = object.clone();
+        stated.edit().map_at(map).insert(key.into(), 1.into());
+        // An entry by field manager is how people give way to an autoscaler or a controller.
+        let ignored = self.ignored(object);
+        ignored.has_managers
+            || ignored.unread.iter().any(|jq| jq.contains(key))
+            || self.landing(&stated).at(map)[key].is_null()
     }
 }
 
@@ -247,6 +250,10 @@ fn drop_touched_lists(whole: &Value, stripped: &mut Value) {
 }
 
 impl Ignored {
+    pub fn is_partly_unknown(&self) -> bool {
+        self.has_managers || !self.unread.is_empty()
+    }
+
     /// What Argo CD compares of a manifest.
     pub fn strip(&self, manifest: &Value) -> Value {
         let filters = self.filters.iter();

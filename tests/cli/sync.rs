@@ -205,5 +205,6 @@ fn a_hash_in_git_that_no_sync_writes_is_no_mistake() {
         rollcast("check -").stdin(app).run().stdout
     };
     found(&[]).has("service-hash-committed");
+    found(&["ApplyOutOfSyncOnly=true"]).has("service-hash-committed");
     found(&["RespectIgnoreDifferences=true"]).lacks("service-hash-committed");
 }

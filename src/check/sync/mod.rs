@@ -102,7 +102,7 @@ fn conflicts<'a>(
             all,
             unignored,
             entry: ignored.entry,
-            is_partly_unknown: ignored.is_partly_unknown,
+            is_partly_unknown: ignored.is_partly_unknown(),
         });
     }
     conflicts
@@ -127,7 +127,7 @@ impl Conflict<'_> {
     fn needed_option(&self) -> &'static str {
         match self.has_list() {
             true => Application::ONLY_OUT_OF_SYNC,
-            false => Application::RESPECT,
+            false => Application::KEEPS_KEYS,
         }
     }
 

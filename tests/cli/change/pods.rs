@@ -479,3 +479,16 @@ fn a_deployment_of_the_rollouts_name_rests_at_its_autoscalers_minimum() {
     let at_rest = items(&entry(&before, &after)["frames"]).last().cloned();
     assert_eq!(at_rest.expect("a frame")["share"], 0.25);
 }
+
+#[test]
+fn jq_that_cannot_be_read_keeps_replicas_only_if_it_names_them() {
+    let resized = |jq: &str| {
+        let entry = json!({"group": "*", "kind": "Rollout", "jqPathExpressions": [jq]});
+        let application =
+            crate::sync::application(json!([entry]), &["RespectIgnoreDifferences=true"]);
+        let before = example("nginx") + &application;
+        summary(&before, &before.edit("replicas: 10", "replicas: 4"))
+    };
+    resized(".metadata.labels | to_entries[]").has("resizes the stable pods");
+    resized(".spec | (.replicas, .paused)").has("in Git only");
+}
