@@ -163,12 +163,11 @@ fn is_far(percent: f64, wanted: f64) -> bool {
 fn refused_write(plan: &RolloutPlan, objects: &Cluster) -> Option<RefusedWrite> {
     let mut routers = plan.rendered_routers();
     routers.find_map(|router| {
-        let check = router.write_check()?;
         router
             .keys()
             .iter()
             .filter_map(|key| objects.get(key))
-            .find_map(check)
+            .find_map(|object| router.refused_write(object))
     })
 }
 

@@ -32,9 +32,6 @@ use crate::{
     timeline::{Moment, Op, RunningExperiment, Targets, Wiring},
 };
 
-/// Why an object that a router has written would be refused.
-pub type WriteCheck = fn(&Object) -> Option<RefusedWrite>;
-
 /// The controller's side of a router, for one Rollout.
 pub trait Router: Send + Sync {
     /// The objects that it creates or edits.
@@ -57,15 +54,15 @@ pub trait Router: Send + Sync {
     /// Takes off what marks an object as the controller's, for Git to deploy it.
     fn disown(&self, _object: &mut Object) {}
 
-    /// Set if its objects have a schema that a write can break.
-    fn write_check(&self) -> Option<WriteCheck> {
+    /// Why one of its objects would be refused, as it has written it.
+    fn refused_write(&self, _object: &Object) -> Option<RefusedWrite> {
         None
     }
 
     /// Whether a write may be refused in these moments, or in a full promotion from one of them.
     /// Trying each is dear.
     fn may_be_refused(&self, _moments: &[Moment]) -> bool {
-        self.write_check().is_some()
+        false
     }
 }
 

@@ -633,3 +633,14 @@ fn a_neighbour_that_git_moves_hides_no_jam_on_their_ingress() {
         .run();
     found.stdout.has("router-jams");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_weight_that_aws_refuses_is_found_where_git_writes_it_too() {
+    let steps = json!([{"setWeight": 50}, {"pause": {}}, {"setWeight": 500}, {"pause": {}}]);
+    let app = example("alb")
+        .canary("steps", steps)
+        .canary("trafficRouting/maxTrafficWeight", 1000.into());
+    let found = moved_by_git(&app, &[]).rollcast("check").exits(1).stdout;
+    found.has("alb-limit").has("the weight -400");
+}

@@ -6,7 +6,7 @@ use crate::{
         RefusedWrite, Refuser,
         alb::{
             balancer::{Condition, ListenerRule, Member, Target},
-            config::{prefix_of_actions, recorded},
+            config::AlbConfig,
         },
     },
     traffic::OwnedIngress,
@@ -34,13 +34,16 @@ pub fn action_over_limit(targets: &[Target], place: impl FnOnce() -> Place) -> O
     Some(Rule::AlbLimit.at(place(), format!("the action has {what}"), remedy))
 }
 
-/// The first action of the controller's own that AWS refuses.
-pub fn refused_write(ingress: &Object) -> Option<RefusedWrite> {
-    let prefix = prefix_of_actions(&ingress.value)?;
-    let recorded = recorded(&ingress.value);
+/// The first of these actions, by their annotations, that AWS refuses.
+pub fn refused_write(
+    ingress: &Object,
+    config: &AlbConfig,
+    actions: &[String],
+) -> Option<RefusedWrite> {
+    let prefix = config.prefix();
     let member = Member::new(OwnedIngress { ingress, prefix });
     member.backends().find_map(|(backend, settings, path)| {
-        let is_written = recorded.contains(&format!("{prefix}/actions.{}", backend.service));
+        let is_written = actions.contains(&config.annotation("actions", backend.service));
         let (fault, remedy) = action_fault(settings.action.targets()).filter(|_| is_written)?;
         Some(RefusedWrite {
             by: Refuser::Aws,

@@ -16,7 +16,7 @@ use crate::{
         words,
     },
     router::{
-        self, Cluster, OpenRouter, Opened, Router, Setup, WriteCheck, experiment_weights,
+        self, Cluster, OpenRouter, Opened, RefusedWrite, Router, Setup, experiment_weights,
         no_backend,
     },
     timeline::{Moment, Op, RunningExperiment, Targets, Wiring, Writable},
@@ -201,8 +201,9 @@ impl Router for Alb {
         self.ingresses_in(app).flat_map(risks).collect()
     }
 
-    fn write_check(&self) -> Option<WriteCheck> {
-        Some(super::check::refused_write)
+    fn refused_write(&self, ingress: &Object) -> Option<RefusedWrite> {
+        let (_, actions) = self.ingresses.iter().find(|(key, _)| *key == ingress.key)?;
+        super::check::refused_write(ingress, &self.config, actions)
     }
 
     /// A percentage over two Services always fits.

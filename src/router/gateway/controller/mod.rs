@@ -9,12 +9,12 @@ use super::config::{PluginConfig, Route};
 use serde_json::{Value, json};
 
 use crate::router::{
-    Cluster, OpenRouter, Opened, Router, Setup, Weights, WriteCheck, experiment_weights,
+    Cluster, OpenRouter, Opened, RefusedWrite, Router, Setup, Weights, experiment_weights,
     kind::take_named_weight, named_services, no_backend,
 };
 use crate::{
     model::{App, CanaryRollout, Failure, Key, Object, Problem, Rule, json::Json},
-    timeline::{Op, RunningExperiment, Wiring},
+    timeline::{Moment, Op, RunningExperiment, Wiring},
 };
 
 pub struct Plugin {
@@ -190,8 +190,12 @@ impl Router for Plugin {
         check::flaws(self, app, rest)
     }
 
-    fn write_check(&self) -> Option<WriteCheck> {
-        Some(check::refused_write)
+    fn refused_write(&self, object: &Object) -> Option<RefusedWrite> {
+        check::refused_write(object)
+    }
+
+    fn may_be_refused(&self, _: &[Moment]) -> bool {
+        true
     }
 
     fn disown(&self, object: &mut Object) {

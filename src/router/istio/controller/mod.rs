@@ -11,13 +11,13 @@ use serde_json::{Value, json};
 
 use self::select::{PROTOCOLS, Selection};
 use super::kinds::{DESTINATION_RULE, VIRTUAL_SERVICE};
-use crate::router::{Cluster, OpenRouter, Opened, Router, Setup, Weights, WriteCheck, services};
+use crate::router::{Cluster, OpenRouter, Opened, RefusedWrite, Router, Setup, Weights, services};
 use crate::{
     model::{
         App, CanaryRollout, Failure, Key, Object, Problem, Side, json::Json, template::HASH_LABEL,
         well_known::MANAGED_BY,
     },
-    timeline::{Op, Quirks, Revision, Targets, Wiring, Writable},
+    timeline::{Moment, Op, Quirks, Revision, Targets, Wiring, Writable},
 };
 
 #[derive(Default, Deserialize)]
@@ -250,8 +250,12 @@ impl Router for Istio {
         }
     }
 
-    fn write_check(&self) -> Option<WriteCheck> {
-        Some(super::check::refused_write)
+    fn refused_write(&self, object: &Object) -> Option<RefusedWrite> {
+        super::check::refused_write(object)
+    }
+
+    fn may_be_refused(&self, _: &[Moment]) -> bool {
+        true
     }
 
     fn flaws(&self, app: &App, rest: &Cluster) -> Vec<Problem> {
