@@ -18,7 +18,7 @@ use crate::{
         same_steps, template::keeps_revision,
     },
     router::Cluster,
-    timeline::{Edit, KnownRevision, Moment, Revision, State, Targets, Update},
+    timeline::{Edit, KnownRevision, Moment, Revision, State, Update},
 };
 
 /// Where a plan begins, and what follows from there.
@@ -145,8 +145,7 @@ impl Forecast {
         let other_side = |plan: &RolloutPlan| {
             let key = plan.rollout.key();
             let side = before.plan(key)?.running_side()?;
-            let has_sides = plan.controller.has_targets(Targets::PingPong);
-            let follows_dump = has_sides && plan.mover == TrafficMover::Controller;
+            let follows_dump = plan.rollout.has_sides() && plan.mover == TrafficMover::Controller;
             (follows_dump && side != plan.stable_side()).then(|| (key.clone(), side))
         };
         let running_stable: BTreeMap<_, _> = self.plans.iter().filter_map(other_side).collect();

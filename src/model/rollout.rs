@@ -185,6 +185,12 @@ impl Rollout {
         Some(name.as_str()).filter(|name| !name.is_empty())
     }
 
+    /// Whether ping and pong take turns as the stable side, with a router or without.
+    pub fn has_sides(&self) -> bool {
+        self.canary()
+            .is_some_and(|canary| canary.ping_pong.is_some())
+    }
+
     /// Each Service whose selector the controller sets, after the field that names it.
     pub fn services(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let roles = ServiceRole::ALL.into_iter();

@@ -804,10 +804,16 @@ fn requests_are_compared_with_the_side_that_the_dump_has_stable() {
             json!({"pingService": "shop-ping", "pongService": "shop-pong"}),
         )
         .set("Rollout", "/status/canary/stablePingPong", "pong".into());
-    let sandbox = Sandbox::with_app(&with_admin(read(format!("{case}/commits/v3.yaml"))));
-    sandbox.write("live.yaml", with_admin(swapped));
-    let plan = sandbox.rollcast("plan app.yaml --live live.yaml").run();
-    plan.stdout.has("sync-0").lacks("the request");
+    let apps = [read(format!("{case}/commits/v3.yaml")), swapped].map(with_admin);
+    let unrouted = apps
+        .clone()
+        .map(|app| app.canary("trafficRouting", Value::Null));
+    for [app, dump] in [apps, unrouted] {
+        let sandbox = Sandbox::with_app(&app);
+        sandbox.write("live.yaml", dump);
+        let plan = sandbox.rollcast("plan app.yaml --live live.yaml").run();
+        plan.stdout.has("sync-0").lacks("the request ");
+    }
 }
 
 #[test]

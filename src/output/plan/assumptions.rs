@@ -3,7 +3,7 @@
 use crate::{
     forecast::{Forecast, RolloutPlan, TrafficMover},
     lower,
-    model::{Gate, Rollout, Scenario, ServiceRole, SizedBy, words},
+    model::{Gate, Rollout, Scenario, SizedBy, words},
     timeline::Update,
 };
 
@@ -21,7 +21,7 @@ pub fn of(
     }
     all.extend(replicas(forecast, rollout));
     let is_side_known = is_live || plan.update() == Some(Update::Creates);
-    if rollout.service(ServiceRole::Ping).is_some() && !is_side_known {
+    if rollout.has_sides() && !is_side_known {
         let side = plan.course()[0].state.side;
         all.push(format!("{side} is stable at the start (--stable)"));
     }

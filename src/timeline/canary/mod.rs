@@ -72,7 +72,7 @@ impl<'a> CanaryPass<'a> {
 
     fn point_services(&self, state: &mut State) {
         let found = self.found;
-        if self.canary.ping_pong.is_some() && !found.is_promoted() {
+        if self.controller.rollout.has_sides() && !found.is_promoted() {
             state.selectors[found.side.other().into()] = Selects::Only(found.template);
         }
         self.switch(state, ServiceRole::Stable, found.stable);
@@ -115,7 +115,7 @@ impl<'a> CanaryPass<'a> {
             && state.progress.step == end
             && self.is_full_size(found.template_pods());
         if is_done || found.stable.is_none() {
-            if !found.is_promoted() && self.canary.ping_pong.is_some() {
+            if !found.is_promoted() && self.controller.rollout.has_sides() {
                 state.side = found.side.other();
             }
             state.stable = Some(found.template);
