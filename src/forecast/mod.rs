@@ -3,6 +3,7 @@
 mod apply;
 mod assumptions;
 mod by_git;
+mod carried_over;
 mod dump;
 mod installed;
 mod measured;
