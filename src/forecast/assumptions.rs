@@ -14,7 +14,7 @@ pub struct Assumptions {
     pub stable: Option<Side>,
     /// A flag's, which `build` follows too.
     pub given_stable: Option<Side>,
-    /// What a dump shows, by Rollout.
+    /// What a sync finds, by Rollout.
     pub running_stable: BTreeMap<Key, Side>,
     pub traffic: TrafficSettings,
     /// Set if its Application names rollcast's plugin: the controller that the plugin assumes.
@@ -67,7 +67,7 @@ impl Assumptions {
         }
     }
 
-    /// Which of pingPong's Services is stable before the update. A dump wins, then a flag, and
+    /// Which of pingPong's Services is stable before the update. What a sync finds wins, then a flag, and
     /// then what the plugin is told, as it deploys that.
     pub(super) fn stable_side(&self, rollout: &Key) -> Side {
         let [given, assumed] =

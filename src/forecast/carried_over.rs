@@ -19,9 +19,9 @@ impl Forecast {
         let resized: HashMap<_, _> = sizes.map(resize).collect();
         let other_side = |plan: &RolloutPlan| {
             let key = plan.rollout.key();
-            let side = before.plan(key)?.running_side()?;
-            let follows_dump = plan.rollout.has_sides() && plan.mover == TrafficMover::Controller;
-            (follows_dump && side != plan.stable_side()).then(|| (key.clone(), side))
+            let side = before.plan(key)?.running_side();
+            let is_carried = plan.rollout.has_sides() && plan.mover == TrafficMover::Controller;
+            (is_carried && side != plan.stable_side()).then(|| (key.clone(), side))
         };
         let running_stable: BTreeMap<_, _> = self.plans.iter().filter_map(other_side).collect();
         if resized.is_empty() && running_stable.is_empty() {
@@ -154,14 +154,14 @@ fn resized(workload: &Object, size: i64) -> Object {
 }
 
 impl RolloutPlan {
-    /// In a dump, the side that was stable before the update that is still in its frames, or else
-    /// the one that is now.
-    fn running_side(&self) -> Option<Side> {
-        let course = &self.start.as_ref().filter(|start| start.is_live)?.course;
+    /// The side that a sync finds stable. If a dump's frames still have the end of an update, it is
+    /// the one that was stable before that.
+    fn running_side(&self) -> Side {
+        let course = self.course();
         let now = &course[0].state;
-        Some(match now.is_promoted() && course.len() > 1 {
+        match self.start.is_some() && now.is_promoted() && course.len() > 1 {
             true => now.side.other(),
             false => now.side,
-        })
+        }
     }
 }

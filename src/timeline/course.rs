@@ -42,8 +42,13 @@ impl fmt::Display for Update {
 impl Controller {
     /// The first deployment, which leaves `stable` as the stable side.
     pub fn install(&self, stable: Side) -> Moment {
+        // The first revision swaps the sides, if there are any.
+        let side = match self.rollout.has_sides() {
+            true => stable.other(),
+            false => Side::UNSTATED,
+        };
         let mut state = State {
-            side: stable.other(),
+            side,
             ..State::default()
         };
         state.set_template(Revision::Old);

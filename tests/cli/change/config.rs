@@ -123,7 +123,7 @@ fn an_edit_that_no_sentence_tells_is_listed() {
 }
 
 #[test]
-fn another_assumption_alone_can_send_a_request_elsewhere() {
+fn another_assumed_side_alone_sends_no_request_elsewhere() {
     let admin = "---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
@@ -139,5 +139,6 @@ spec:
         sandbox.write(&format!("{side}/rollcast.yaml"), config);
     }
     let plan = sandbox.shell("cd now && rollcast plan --base ../base");
-    plan.output().has("with requests that go elsewhere");
+    // The cluster keeps the side that it had, and so do the frames.
+    plan.output().has("ping is stable").lacks("the request ");
 }

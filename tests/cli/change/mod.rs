@@ -651,3 +651,26 @@ fn a_secret_header_is_hidden_in_every_shape_and_sentence() {
         summary(&with("x-tester", "48151"), &with("x-tester", "62342")).has("62342");
     }
 }
+
+#[test]
+fn requests_are_compared_with_the_side_that_the_base_leaves_stable() {
+    let sides_of = json!({"pingService": "checkout-ping", "pongService": "checkout-pong"});
+    let backend = json!({"service": {"name": "checkout-ping", "port": {"number": 80}}});
+    let path = json!({"path": "/", "pathType": "Prefix", "backend": backend});
+    let app = example("alb").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
+    let own = named(&documents(&app), "Ingress/checkout")["spec"]["rules"][0].clone();
+    let direct = json!({"host": "direct.example.com", "http": {"paths": [path]}});
+    let app = app.set("Ingress", "/spec/rules", json!([own, direct]));
+    let before = app
+        .canary("pingPong", Value::Null)
+        .canary("stableService", "checkout-ping".into())
+        .canary("canaryService", "checkout-pong".into());
+    let sandbox = sides(&before, &app.canary("pingPong", sides_of));
+    // A Rollout that never had pingPong starts with pong stable, whatever is assumed.
+    let [ping, pong] = ["ping", "pong"].map(|side| {
+        let plan = sandbox.rollcast(&format!("plan app.yaml --base base.yaml --stable {side}"));
+        plan.run().stdout
+    });
+    ping.has("pong is stable at the start");
+    assert_eq!(ping, pong);
+}
