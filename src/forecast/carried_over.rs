@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Assumptions, Earlier, Forecast, RolloutPlan, TrafficMover, apply::stated_size};
-use crate::model::{Object, Rollout, Side, SizedBy, WorkloadPods, json::Json};
+use crate::model::{Object, Rollout, Side, WorkloadPods, json::Json};
 
 impl Forecast {
     /// The app from rest, with what a sync onto `before` carries over: the size of each workload, and
@@ -37,11 +37,10 @@ impl Forecast {
         ))
     }
 
-    /// The pods that one of these Rollouts is planned with, once it is synced onto `before`.
+    /// The pods that the sync onto `before` gives one of these Rollouts, whatever size is assumed.
     pub fn pods_once_synced(&self, plan: &RolloutPlan, before: &Forecast) -> i64 {
-        let size = self.size_of_rollout(plan, before);
-        let size = size.filter(|_| plan.rollout.sized_by != SizedBy::User);
-        size.unwrap_or(plan.rollout.replicas.into())
+        let size = before.size_after_sync(&plan.rollout.object, &self.app);
+        size.unwrap_or(plan.rollout.replicas.into()).max(0)
     }
 
     fn size_of_rollout(&self, plan: &RolloutPlan, before: &Forecast) -> Option<i64> {

@@ -7,7 +7,19 @@ fn a_negative_size_of_a_new_rollout_does_not_wrap_around() {
     let after = fixture("first-install/after").set("Rollout", "/spec/replicas", json!(-2));
     let sandbox = sides(&fixture("first-install/before"), &after);
     let plan = sandbox.rollcast("plan app.yaml --base base.yaml --replicas 3");
-    plan.run().stdout.has("the Rollout starts with 3 pods");
+    plan.run().stdout.has("the Rollout starts with 0 pods");
+}
+
+#[test]
+fn an_assumed_size_neither_hides_nor_invents_a_takeover_that_shrinks() {
+    let after = fixture("first-install/after");
+    let found = |after: &str, replicas: u32| {
+        let sandbox = sides(&fixture("first-install/before"), after);
+        let check = format!("check app.yaml --base base.yaml --replicas {replicas}");
+        sandbox.rollcast(&check).run().stdout
+    };
+    found(&after, 20).has("takeover-shrinks");
+    found(&after.set("Rollout", "/spec/replicas", 20.into()), 3).lacks("takeover-shrinks");
 }
 
 #[test]
