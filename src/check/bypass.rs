@@ -111,7 +111,7 @@ fn selects_both(example: &Example, plan: &RolloutPlan, deployed: &Deployed) -> O
         return None;
     }
     let mut services = example.services.iter().filter_map(|key| deployed.get(key));
-    let service = services.find(|service| plan.is_unsteered(service))?;
+    let service = services.find(|service| plan.is_unsteered(service, deployed))?;
     let message = format!(
         "this rule reaches old and new pods alike through {}, whatever the weight",
         service.key

@@ -11,7 +11,7 @@ use super::{Assumptions, Forecast, RolloutPlan, Start, status};
 use crate::{
     model::{
         App, CanaryRollout, Failure, Key, Kind, Object, Problem, Result, Rollout, Rule,
-        experiment_infix, json::Json, template::HASH_LABEL, well_known::MANAGED_BY,
+        SteeredServices, experiment_infix, json::Json, template::HASH_LABEL,
     },
     router::{Cluster, table},
     timeline::KnownRevision,
@@ -107,28 +107,17 @@ fn as_manifests(dump: &App) -> App {
         .filter(|object| !is_made(object))
         .cloned()
         .collect();
+    let read = |object| Rollout::read(object, dump, None).ok();
+    let rollouts: Vec<_> = dump.all(&Kind::ROLLOUT).filter_map(read).collect();
+    let steered = SteeredServices::of(rollouts.iter().map(Arc::as_ref));
     // On any other Service the hash is a person's own pin.
-    let steered = steered_services(dump);
-    let is_steered = |object: &&mut Object| {
-        object.key.kind == Kind::SERVICE
-            && (steered.contains(&object.key) || object.annotation(MANAGED_BY).is_some())
-    };
+    let is_steered = |object: &&mut Object| object.key.kind == Kind::SERVICE && steered.has(object);
     for service in objects.iter_mut().filter(is_steered) {
         service.edit().remove_entry("spec.selector", HASH_LABEL);
     }
     let mut app = App::new(dump.name.clone(), objects, dump.flaws.clone());
     app.has_live_sizes = true;
     app
-}
-
-fn steered_services(dump: &App) -> HashSet<Key> {
-    let mut keys = HashSet::new();
-    let read = |object| Rollout::read(object, dump, None).ok();
-    for rollout in dump.all(&Kind::ROLLOUT).filter_map(read) {
-        let names = rollout.services().map(|(_, name)| name);
-        keys.extend(names.map(|name| rollout.key().sibling(Kind::SERVICE, name)));
-    }
-    keys
 }
 
 /// The objects of a dump, by the one that controls them.

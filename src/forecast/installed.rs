@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Forecast, RolloutPlan, network::Network};
 use crate::{
-    model::FrameName,
+    model::{FrameName, SteeredServices},
     router::{Installed, Planned, table},
     traffic::{Deployed, Owners},
 };
@@ -64,7 +64,8 @@ impl Forecast {
     /// The app's own objects come first, as they are older than any that the controller creates.
     fn deploy(&self) -> Deployed {
         let owners = Owners::of(&self.app, self.canaries(), table::ingress_controllers());
-        let mut deployed = Deployed::new(owners);
+        let steered = SteeredServices::of(self.rollouts().map(Arc::as_ref));
+        let mut deployed = Deployed::new(owners, steered);
         let written = self
             .app
             .objects

@@ -144,7 +144,7 @@ impl Network {
         for (name, value) in plan.rollout.template().at("metadata.labels").entries() {
             let label = (name.clone(), value.text().into());
             let filed = self.services_by_label.get(&label).into_iter().flatten();
-            services.extend(filed.filter(|service| plan.is_unsteered(service)));
+            services.extend(filed.filter(|service| plan.is_unsteered(service, self.deployed())));
         }
         services
     }
@@ -205,11 +205,10 @@ impl Network {
 }
 
 impl RolloutPlan {
-    /// Whether a Service that the Rollout does not name selects its pods, of every revision.
-    pub fn is_unsteered(&self, service: &Object) -> bool {
-        let mut named = self.rollout.services();
+    /// Whether a Service that no Rollout steers selects this one's pods, of every revision.
+    pub fn is_unsteered(&self, service: &Object, deployed: &Deployed) -> bool {
         self.rollout.is_selected_by(service)
             && service.value.at("spec.selector")[HASH_LABEL].is_null()
-            && named.all(|(_, name)| *name != *service.key.name)
+            && !deployed.steered.has(service)
     }
 }

@@ -213,7 +213,9 @@ impl Network {
                 .any(|step| experiment_behind(rollout, ended(step), service).is_some())
         };
         match self.deployed().get(service) {
-            Some(service) if plan.is_unsteered(service) => Behind::Rollout(Selects::Any),
+            Some(service) if plan.is_unsteered(service, self.deployed()) => {
+                Behind::Rollout(Selects::Any)
+            }
             // A router can keep a backend after the experiment has ended, and its Service has gone.
             None if is_of_experiment() => Behind::Rollout(Selects::None),
             _ => Behind::Others,

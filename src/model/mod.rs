@@ -29,6 +29,7 @@ mod rule;
 pub mod secret;
 pub mod selector;
 mod service_role;
+mod steered;
 mod step;
 pub mod template;
 mod version;
@@ -54,6 +55,7 @@ pub use report::{Finding, Report, Reporter};
 pub use rollout::{Rollout, SizedBy, Strategy, experiment_infix, short_hash};
 pub use rule::{BuildEffect, Rule, Severity};
 pub use service_role::ServiceRole;
+pub use steered::SteeredServices;
 pub use step::{
     CanaryScale, CanarySize, Completion, HeaderRoute, MirrorRoute, PauseEnd, RouteChange, SpecRef,
     Step, StepKind, StringMatch, same_steps, steps_as_hashed,

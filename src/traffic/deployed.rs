@@ -5,20 +5,22 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 
 use super::{IngressController, OwnedIngress, Owners};
-use crate::model::{Key, Kind, Object};
+use crate::model::{Key, Kind, Object, SteeredServices};
 
 #[derive(Clone)]
 pub struct Deployed {
     pub owners: Owners,
+    pub steered: SteeredServices,
     /// Oldest first.
     objects: Vec<Object>,
     by_key: HashMap<Key, usize>,
 }
 
 impl Deployed {
-    pub fn new(owners: Owners) -> Deployed {
+    pub fn new(owners: Owners, steered: SteeredServices) -> Deployed {
         Deployed {
             owners,
+            steered,
             objects: Vec::new(),
             by_key: HashMap::default(),
         }

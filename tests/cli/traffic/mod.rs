@@ -344,3 +344,21 @@ fn of_several_routers_the_one_that_sends_most_to_the_canary_judges_the_steps() {
     let refusal = rollcast("build - --step 1").stdin(&app).refusal();
     refusal.has("an experiment's weights");
 }
+
+#[test]
+fn a_service_that_another_canary_steers_leads_to_that_one_alone() {
+    let first = example("nginx").canary("steps", json!([{"setWeight": 20}, {"pause": {}}]));
+    let mut objects = documents(&first);
+    objects.retain(|object| object["kind"] != "AnalysisTemplate");
+    // Both keep the pod label `app: storefront`.
+    let second = stream(&objects)
+        .replace("\"app\": \"storefront\"", "\"app\": \"shared\"")
+        .replace("storefront", "api")
+        .replace("\"shared\"", "\"storefront\"")
+        .set("Ingress", "/spec/rules/0/host", "api.example.com".into());
+    let app = first + &second;
+    let found = rollcast("check -").stdin(&app).run().stdout;
+    found.lacks("service-selects-both");
+    let route = rollcast("route https://api.example.com/ -").stdin(&app);
+    route.output().has("api-canary");
+}
