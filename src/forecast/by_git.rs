@@ -62,7 +62,9 @@ impl GitWeights {
             canary.shift_remove("steps");
             return object;
         };
-        let share = f64::from(self.now.max(next)) * 100.0 / f64::from(plan.rollout.max_weight());
+        // The pods that the controller would run, or more where the router gives the weight more.
+        let whole = plan.rollout.max_weight().min(plan.controller.total());
+        let share = f64::from(self.now.max(next).min(whole)) * 100.0 / f64::from(whole);
         let steps = json!([{"setCanaryScale": {"weight": share.ceil() as i32}}, {"pause": {}}]);
         canary.insert("steps".into(), steps);
         object

@@ -644,3 +644,18 @@ fn a_weight_that_aws_refuses_is_found_where_git_writes_it_too() {
     let found = moved_by_git(&app, &[]).rollcast("check").exits(1).stdout;
     found.has("alb-limit").has("the weight -400");
 }
+
+#[test]
+fn the_canary_has_pods_for_the_share_that_its_router_makes_of_a_weight() {
+    let steps = json!([{"setWeight": 40}, {"pause": {}}, {"setWeight": 50}, {"pause": {}}]);
+    let app = example("alb")
+        .canary("steps", steps)
+        .canary("trafficRouting/maxTrafficWeight", 1000.into());
+    let built = rollcast("build - --step 0 --traffic git")
+        .stdin(app)
+        .output();
+    let steps =
+        named(&documents(&built), "Rollout/checkout")["spec"]["strategy"]["canary"]["steps"]
+            .clone();
+    assert_eq!(steps[0]["setCanaryScale"]["weight"], 50);
+}
