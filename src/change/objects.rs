@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Effect, Risk, Side, Sides, fields::differences};
-use crate::model::{Kind, Object, json::Json, template::own_selector, words};
+use crate::model::{Kind, Object, json::Json, template::HASH_LABEL, words};
 
 pub fn effects(sides: &Sides) -> Vec<Effect> {
     let mut effects = Vec::new();
@@ -15,7 +15,9 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
         let after = sides.after.app().get(&key);
         let told = match (before, after) {
             _ if key.kind == Kind::ROLLOUT => continue,
-            (Some(before), Some(after)) if key.kind == Kind::SERVICE => service(before, after),
+            (Some(before), Some(after)) if key.kind == Kind::SERVICE => {
+                service(before, after, sides)
+            }
             // A dump has what controllers wrote, and may lack what nobody asked for.
             _ if sides.is_live => continue,
             (Some(before), Some(after)) => {
@@ -31,28 +33,29 @@ pub fn effects(sides: &Sides) -> Vec<Effect> {
     effects
 }
 
-fn selector(service: &Object) -> Vec<(&String, &Value)> {
-    let mut own: Vec<_> = own_selector(service).collect();
-    own.sort_by_key(|(label, _)| *label);
-    own
-}
-
-fn service(before: &Object, after: &Object) -> Vec<Effect> {
-    let edit = |part: &str, describe: fn(&Object) -> String| {
+fn service(before: &Object, after: &Object, sides: &Sides) -> Vec<Effect> {
+    let is_steered = |side: &Side, service| side.forecast.deployed().steered.has(service);
+    let is_controllers = |label: &str| {
+        label == HASH_LABEL
+            && (is_steered(&sides.before, before) || is_steered(&sides.after, after))
+    };
+    let edit = |part: &str, describe: &dyn Fn(&Object) -> String| {
         let [was, is] = [before, after].map(describe);
         let text = format!("{} changes its {part} at once: {was} → {is}", after.key);
         (was != is).then(|| Effect::new(Risk::Bypasses, text))
     };
     let edits = [
-        edit("ports", ports),
-        edit("selector", selected),
-        edit("type", type_of),
+        edit("ports", &ports),
+        edit("selector", &|service| selected(service, is_controllers)),
+        edit("type", &type_of),
     ];
     edits.into_iter().flatten().collect()
 }
 
-fn selected(service: &Object) -> String {
-    let pairs = selector(service).into_iter();
+fn selected(service: &Object, is_left_out: impl Fn(&str) -> bool) -> String {
+    let mut pairs: Vec<_> = service.value.at("spec.selector").entries().collect();
+    pairs.sort_by_key(|(label, _)| *label);
+    let pairs = pairs.into_iter().filter(|(label, _)| !is_left_out(label));
     words::list(pairs.map(|(label, value)| format!("{label}={}", value.text())))
 }
 

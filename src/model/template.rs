@@ -8,8 +8,8 @@ use super::{Image, Object, json::Json, quantity};
 /// The label by which the controller tells the pods of its revisions apart.
 pub const HASH_LABEL: &str = "rollouts-pod-template-hash";
 
-/// A Service's selector, less the hash that the controller writes there.
-pub fn own_selector(service: &Object) -> impl Iterator<Item = (&String, &Value)> {
+/// A Service's selector, less the hash, which no template has.
+fn own_selector(service: &Object) -> impl Iterator<Item = (&String, &Value)> {
     let selector = service.value.at("spec.selector").entries();
     selector.filter(|(label, _)| *label != HASH_LABEL)
 }

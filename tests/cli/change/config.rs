@@ -142,3 +142,20 @@ spec:
     // The cluster keeps the side that it had, and so do the frames.
     plan.output().has("ping is stable").lacks("the request ");
 }
+
+#[test]
+fn a_hash_that_pins_a_service_of_no_rollout_is_an_edit_of_its_selector() {
+    let with = |selector: Value| {
+        let spec = json!({"selector": selector, "ports": [{"port": 80}]});
+        let metadata = json!({"name": "internal", "namespace": "shop"});
+        let service =
+            json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec});
+        example("nginx") + &stream([&service])
+    };
+    let pinned = json!({"app": "storefront", "rollouts-pod-template-hash": "5d8f7c9b6"});
+    let before = with(json!({"app": "storefront"}));
+    summary(&before, &with(pinned.clone())).has("Service/internal changes its selector at once");
+    // On the Rollout's own Service, the hash is the controller's.
+    summary(&before, &before.set("Service", "/spec/selector", pinned))
+        .lacks("changes its selector");
+}
