@@ -224,8 +224,7 @@ fn no_hold_is_announced_or_advised_while_a_rule_stops_the_build() {
     let app = example("alb")
         .canary("steps", steps)
         .canary("trafficRouting/managedRoutes", json!([{"name": name}]));
-    let hold = format!("step-0@{}", crate::build::release(&app));
-    let sandbox = Sandbox::with_app(&app.annotate("Rollout", "rollcast/step", &hold));
+    let sandbox = Sandbox::with_app(&crate::change::held(&app, "step-0"));
     sandbox.rollcast("build").refusal().has("fails for good");
     let announced = sandbox.rollcast("argocd parameters").json();
     text(&announced[0]["tooltip"])

@@ -568,8 +568,7 @@ fn unplanned_beside(app: &str) -> String {
 #[test]
 fn no_hold_is_advised_while_another_held_rollout_has_no_plan() {
     let app = example("nginx");
-    let hold = format!("step-0@{}", crate::build::release(&app));
-    let held = app.annotate("Rollout", "rollcast/step", &hold);
+    let held = crate::change::held(&app, "step-0");
     let plan = |other: String| {
         let plan = rollcast("plan - --rollout storefront");
         plan.stdin(held.clone() + &other).output()
@@ -621,16 +620,8 @@ fn a_neighbour_that_git_moves_hides_no_jam_on_their_ingress() {
         .set("Rollout", "/metadata/name", "before".into())
         .canary("steps", json!([{"setWeight": 20}, route]))
         .canary("trafficRouting/managedRoutes", json!([{"name": name}]));
-    let step = format!("step-0@{}", crate::build::release(&plain));
-    let parameters = json!([
-        {"name": "rollout", "string": "checkout"},
-        {"name": "traffic", "string": "git"},
-        {"name": "step", "string": step},
-    ]);
-    let plugin = format!("plugin: {{name: rollcast, parameters: {parameters}}}");
-    let found = deployed(&(plain + &jammed), &plugin)
-        .rollcast("check")
-        .run();
+    let sandbox = moved_by_git(&(plain + &jammed), &[("rollout", "checkout")]);
+    let found = sandbox.rollcast("check").run();
     found.stdout.has("router-jams");
 }
 

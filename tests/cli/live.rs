@@ -778,8 +778,7 @@ fn a_lender_that_the_dump_lacks_gives_no_reason_for_a_new_revision() {
 
 #[test]
 fn requests_are_compared_at_the_size_that_the_sync_leaves() {
-    let entry = json!({"group": "*", "kind": "Rollout", "jsonPointers": ["/spec/replicas"]});
-    let ignoring = crate::sync::application(json!([entry]), &["RespectIgnoreDifferences=true"]);
+    let ignoring = crate::sync::ignoring_replicas("Rollout");
     let case = "fixtures/live/paused-nginx";
     let app = read(format!("{case}/commits/v2.yaml")).set("Rollout", "/spec/replicas", 0.into());
     synced_onto(case, &(app + &ignoring)).lacks("503");

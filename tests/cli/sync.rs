@@ -208,3 +208,8 @@ fn a_hash_in_git_that_no_sync_writes_is_no_mistake() {
     found(&["ApplyOutOfSyncOnly=true"]).has("service-hash-committed");
     found(&["RespectIgnoreDifferences=true"]).lacks("service-hash-committed");
 }
+
+pub fn ignoring_replicas(kind: &str) -> String {
+    let entry = json!({"group": "*", "kind": kind, "jsonPointers": ["/spec/replicas"]});
+    application(json!([entry]), &["RespectIgnoreDifferences=true"])
+}

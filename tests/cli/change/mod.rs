@@ -65,7 +65,7 @@ fn configured() -> String {
         )
 }
 
-fn held(app: &str, frame: &str) -> String {
+pub fn held(app: &str, frame: &str) -> String {
     let plan = rollcast("plan - --format json").stdin(app).json();
     let hold = format!("{frame}@{}", text(&plan["rollouts"][0]["release"]));
     app.annotate("Rollout", "rollcast/step", &hold)

@@ -1,6 +1,7 @@
 //! Changes that resize a Rollout, or take over from a Deployment.
 
 use super::*;
+use crate::sync::ignoring_replicas;
 
 #[test]
 fn a_negative_size_of_a_new_rollout_does_not_wrap_around() {
@@ -170,11 +171,6 @@ fn a_deployment_that_is_cut_beside_a_new_rollout_loses_pods() {
         &(stream([&deployment(0), &rollout]) + &ignoring),
     );
     assert_eq!(kept["peakPods"], 11);
-}
-
-fn ignoring_replicas(kind: &str) -> String {
-    let entry = json!({"group": "*", "kind": kind, "jsonPointers": ["/spec/replicas"]});
-    crate::sync::application(json!([entry]), &["RespectIgnoreDifferences=true"])
 }
 
 #[test]
