@@ -31,21 +31,24 @@ impl HoldInForce {
     pub fn all(forecast: &Forecast) -> HashMap<Key, HoldInForce> {
         let can_be_built = LazyCell::new(|| check::blockers(forecast).is_empty());
         let of = |plan: &RolloutPlan| {
-            let hold = lower::committed(&plan.rollout).ok()??;
-            let frame = lower::held_at(&plan.rollout)?.frame()?;
-            let next = lower::next_hold(plan, frame, forecast).filter(|_| *can_be_built);
-            let lets_go = lower::lets_go(plan, frame, forecast);
-            let in_force = HoldInForce::new(frame, hold.stale.as_deref(), lets_go, next);
+            let in_force = HoldInForce::of(plan, forecast, || *can_be_built)?;
             Some((plan.rollout.key().clone(), in_force))
         };
         forecast.selected().filter_map(of).collect()
     }
 
-    fn new(frame: FrameName, stale: Option<&str>, lets_go: bool, next: Option<Hold>) -> Self {
+    fn of(
+        plan: &RolloutPlan,
+        forecast: &Forecast,
+        can_be_built: impl Fn() -> bool,
+    ) -> Option<Self> {
+        let hold = lower::committed(&plan.rollout).ok()??;
+        let frame = lower::held_at(&plan.rollout)?.frame()?;
+        let next = lower::next_hold(plan, frame, forecast).filter(|_| can_be_built());
         let next = next.map(|hold| hold.to_string());
-        let mut summary = match stale {
+        let mut summary = match &hold.stale {
             Some(stale) => format!("{stale} is stale, so this release waits at 0%"),
-            None if lets_go => {
+            None if lower::lets_go(plan, frame, forecast) => {
                 format!("in force at {frame}, so this release goes to 100% with no pause")
             }
             None => format!("in force at {frame}"),
@@ -53,12 +56,12 @@ impl HoldInForce {
         if let Some(next) = &next {
             summary += &format!("; the next hold to commit is {next}");
         }
-        HoldInForce {
+        Some(HoldInForce {
             frame: frame.to_string(),
-            stale: stale.is_some(),
+            stale: hold.stale.is_some(),
             next,
             summary,
-        }
+        })
     }
 }
 

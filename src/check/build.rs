@@ -42,16 +42,12 @@ pub fn refusals(forecast: &Forecast) -> Vec<Finding> {
 
 /// Why `build` refuses an app, whichever hold is committed.
 pub fn blockers(forecast: &Forecast) -> Vec<Problem> {
-    let fatal = forecast
-        .of_build()
-        .unplanned
-        .iter()
-        .flat_map(Unplanned::fatal);
-    let findings = refusals(forecast).into_iter().filter(stops_build(forecast));
-    fatal
-        .cloned()
-        .chain(findings.map(|one| one.problem))
-        .collect()
+    let forecast = forecast.of_build();
+    let fatal = forecast.unplanned.iter().flat_map(Unplanned::fatal);
+    let findings = super::run(forecast, Depth::Errors).findings.into_iter();
+    let stopping = findings.filter(stops_build(forecast));
+    let problems = stopping.map(|one| one.problem);
+    fatal.cloned().chain(problems).collect()
 }
 
 /// A note or a warning that stops `build` fails every sync, where `build` deploys the app.
