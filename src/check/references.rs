@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Reporter;
 use crate::model::{
-    App, Application, Image, Key, Kind, Object, Rollout, Rule,
+    App, Image, Key, Kind, Object, Rollout, Rule,
     json::Json,
     template::{self, HASH_LABEL},
     well_known::MANAGED_BY,
@@ -50,8 +50,7 @@ fn check_selector(
     for (label, value) in service.value.at("spec.selector").entries() {
         let place = || service.place("spec.selector").key(label);
         if label == HASH_LABEL {
-            let application = Application::of(service, app);
-            if application.is_some_and(|one| one.keeps_key(service, "spec.selector", label)) {
+            if app.keeps_key(service, "spec.selector", label) {
                 continue;
             }
             let message =

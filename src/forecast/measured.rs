@@ -90,9 +90,7 @@ impl<'a> Trial<'a> {
                 .map(|(_, one)| (one.wiring.rank(), one.keys())),
         );
         examples.sort_by_cached_key(|example| {
-            let through = routers
-                .iter()
-                .filter(|(_, keys)| example.objects.iter().any(|key| keys.contains(key)));
+            let through = routers.iter().filter(|(_, keys)| example.involves(keys));
             let rank = through.map(|(rank, _)| rank).min();
             let own = example
                 .services

@@ -47,10 +47,7 @@ pub struct Way {
 impl Way {
     /// Whether the rule is in, or refers to, an object that the Rollout's routers write.
     pub fn is_managed(&self, plan: &RolloutPlan) -> bool {
-        self.example
-            .objects
-            .iter()
-            .any(|key| plan.keys.contains(key))
+        self.example.involves(&plan.keys)
     }
 }
 
@@ -154,11 +151,7 @@ impl Network {
     pub fn ways(&self, plan: &RolloutPlan) -> Vec<&Way> {
         let rollout = &plan.rollout;
         let mut keys = plan.keys.clone();
-        keys.extend(
-            rollout
-                .services()
-                .map(|(_, name)| rollout.key().sibling(Kind::SERVICE, name)),
-        );
+        keys.extend(rollout.service_keys());
         keys.extend(
             self.unsteered(plan)
                 .iter()

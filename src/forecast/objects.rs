@@ -48,8 +48,7 @@ impl Forecast {
         let services = self.app.all(&Kind::SERVICE);
         let selecting = services.filter(|service| rollout.is_selected_by(service));
         let mut keys: BTreeSet<_> = selecting.map(|service| service.key.clone()).collect();
-        let named = rollout.services();
-        keys.extend(named.map(|(_, name)| rollout.key().sibling(Kind::SERVICE, name)));
+        keys.extend(rollout.service_keys());
         keys.extend(plan.keys.iter().cloned());
         keys.extend(self.routing_objects(plan).cloned());
         keys.extend(

@@ -75,10 +75,7 @@ impl RolloutPlan {
                 .iter()
                 .flat_map(|(_, router)| router.keys())
                 .collect(),
-            None => rollout
-                .services()
-                .map(|(_, name)| rollout.key().sibling(Kind::SERVICE, name))
-                .collect(),
+            None => rollout.service_keys().collect(),
         };
         let wirings = routers
             .iter()

@@ -185,7 +185,10 @@ fn acts(step: &Step) -> bool {
 /// go on unasked. An experiment with no end needs a person too, but a later hold keeps that wait.
 pub fn is_approved_by_person(steps: &[Step], step: usize) -> bool {
     let pauses = steps[step + 1..].iter().take_while(|step| !acts(step));
-    let is_manual = |step: &Step| matches!(step.deciding_kind(), Some(StepKind::Pause(pause)) if pause.end() == PauseEnd::Person);
+    let is_manual = |step: &Step| match step.deciding_kind() {
+        Some(StepKind::Pause(pause)) => pause.end() == PauseEnd::Person,
+        _ => false,
+    };
     acts(&steps[step]) && pauses.chain([&steps[step]]).any(is_manual)
 }
 

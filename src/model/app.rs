@@ -123,8 +123,12 @@ impl App {
 
     /// Whether Argo CD leaves a workload's `replicas` as the cluster has it.
     pub fn keeps_replicas(&self, workload: &Object) -> bool {
-        Application::of(workload, self)
-            .is_some_and(|own| own.keeps_key(workload, "spec", "replicas"))
+        self.keeps_key(workload, "spec", "replicas")
+    }
+
+    /// The same for any key of one of an object's maps.
+    pub fn keeps_key(&self, object: &Object, map: &str, key: &str) -> bool {
+        Application::of(object, self).is_some_and(|own| own.keeps_key(object, map, key))
     }
 
     pub fn get(&self, key: &Key) -> Option<&Object> {

@@ -197,6 +197,11 @@ impl Rollout {
         roles.filter_map(|role| Some((role.field(), self.service(role)?)))
     }
 
+    pub fn service_keys(&self) -> impl Iterator<Item = Key> {
+        let names = self.services().map(|(_, name)| name);
+        names.map(|name| self.key().sibling(Kind::SERVICE, name))
+    }
+
     /// Whether a Service selects its pods, the controller's hash aside.
     pub fn is_selected_by(&self, service: &Object) -> bool {
         service.key.namespace == self.key().namespace

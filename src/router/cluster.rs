@@ -46,6 +46,11 @@ impl Cluster {
         self.0.get(key)
     }
 
+    /// The cluster's version of an object, or else the object itself.
+    pub fn version_of<'a>(&'a self, object: &'a Object) -> &'a Object {
+        self.get(&object.key).unwrap_or(object)
+    }
+
     pub fn get_mut(&mut self, key: &Key) -> Option<&mut Object> {
         self.0.get_mut(key)
     }

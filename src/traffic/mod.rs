@@ -83,6 +83,11 @@ impl Example {
     pub fn refers_to(&self, objects: &[Key]) -> bool {
         self.objects[1..].iter().any(|key| objects.contains(key))
     }
+
+    /// Whether the rule is in one of these objects, or refers to one.
+    pub fn involves(&self, objects: &[Key]) -> bool {
+        self.objects.iter().any(|key| objects.contains(key))
+    }
 }
 
 /// Whether the name of a listener that the app does not define says that it serves HTTPS, or plain

@@ -190,9 +190,7 @@ impl Router for Alb {
     }
 
     fn flaws(&self, app: &App, rest: &Cluster) -> Vec<Problem> {
-        let deleted = |ingress: &Object| {
-            self.deleted_paths(ingress, rest.get(&ingress.key).unwrap_or(ingress))
-        };
+        let deleted = |ingress: &Object| self.deleted_paths(ingress, rest.version_of(ingress));
         self.ingresses_in(app).flat_map(deleted).collect()
     }
 

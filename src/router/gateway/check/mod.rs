@@ -28,7 +28,7 @@ pub fn flaws(plugin: &Plugin, app: &App, rest: &Cluster) -> Vec<Problem> {
         };
         flaws.push(weight_committed(object, "spec.rules"));
         flaws.extend(header_route_flaw(plugin, route, object));
-        let kept = rules(&rest.get(&route.key).unwrap_or(object).value);
+        let kept = rules(&rest.version_of(object).value);
         let loses_managed = !kept.iter().any(|rule| plugin.is_managed(rule));
         for (index, rule) in rules(&object.value).iter().enumerate() {
             let place = object.place("spec.rules").index(index);

@@ -25,7 +25,7 @@ pub fn flaws(istio: &Istio, app: &App, rest: &Cluster) -> Vec<Problem> {
     {
         flaws.push(weight_committed(object, "spec"));
         flaws.extend(deleted_destinations(istio, object, selection));
-        let at_rest = rest.get(&object.key).unwrap_or(object);
+        let at_rest = rest.version_of(object);
         flaws.extend(deleted_routes(istio, object, at_rest));
         let served = Served::of(object, app);
         let widest = served.first_taking_all();
@@ -33,7 +33,7 @@ pub fn flaws(istio: &Istio, app: &App, rest: &Cluster) -> Vec<Problem> {
         flaws.extend(steps::check(istio, object, selection, &served, widest));
     }
     if let Some((rule, names)) = &istio.subsets {
-        let at_rest = rest.get(&rule.key).unwrap_or(rule);
+        let at_rest = rest.version_of(rule);
         subsets(rule, at_rest, names, &mut flaws);
     }
     flaws

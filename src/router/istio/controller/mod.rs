@@ -39,7 +39,7 @@ pub struct Subsets {
 
 impl Subsets {
     /// The names of the two subsets, each with its revision.
-    pub fn tied_to(&self, canary: Revision, stable: Revision) -> Vec<(String, Revision)> {
+    fn tied_to(&self, canary: Revision, stable: Revision) -> Vec<(String, Revision)> {
         vec![
             (self.canary_subset_name.clone(), canary),
             (self.stable_subset_name.clone(), stable),
@@ -169,7 +169,7 @@ impl Istio {
         services(&self.rollout, self.host_targets(), side)
     }
 
-    pub fn update_subsets(
+    fn update_subsets(
         &self,
         rule: &mut Object,
         names: &Subsets,
