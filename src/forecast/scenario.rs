@@ -1,6 +1,6 @@
 //! The moments of a scenario: the Rollout's own course as far as a frame, and then the events.
 
-use super::RolloutPlan;
+use super::{Frame, RolloutPlan};
 use crate::{
     model::{At, Event, FrameName, Problem, Result, Scenario, Strategy},
     timeline::{Moment, State},
@@ -30,14 +30,35 @@ impl RolloutPlan {
         }
     }
 
-    /// Whether a scenario would stop or hurry a rollout, and there is none in flight.
+    /// Whether no rollout is in flight or ahead. The course may still come to another rest, as it
+    /// does when a scale-down delay ends.
+    fn is_idle(&self) -> bool {
+        let course = self.course();
+        let template = course[0].state.template();
+        let mut states = course.iter().map(|moment| &moment.state);
+        states.all(|state| state.template() == template && state.is_through(&self.rollout))
+    }
+
+    /// Whether a scenario would stop or hurry a rollout, and there is none.
     pub fn is_idle_for(&self, scenario: Scenario) -> bool {
-        let Scenario::From(_, [Event::Abort | Event::Rollback | Event::PromoteFull, ..]) = scenario
-        else {
+        let steers = matches!(
+            scenario,
+            Scenario::From(_, [Event::Abort | Event::Rollback | Event::PromoteFull, ..])
+        );
+        steers && self.is_idle()
+    }
+
+    /// Whether a scenario's frames take a rollout to its promotion, with no event to hurry it.
+    pub fn is_promoted_in(&self, frames: &[Frame]) -> bool {
+        let [first, .., last] = frames else {
             return false;
         };
-        let mut states = self.course().iter().map(|moment| &moment.state);
-        states.all(|state| state.is_through(&self.rollout))
+        match last.moment.name {
+            FrameName::Promoted => !self.is_idle(),
+            // A release that meets no gate is through within its sync.
+            FrameName::Round(Event::Sync, _) => last.moment.state.supersedes(&first.moment.state),
+            _ => false,
+        }
     }
 
     fn last_abortable(&self) -> Option<FrameName> {

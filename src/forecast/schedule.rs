@@ -71,12 +71,6 @@ impl<'a> Schedule<'a> {
         Schedule { stages, watch }
     }
 
-    pub fn is_promoted(&self) -> bool {
-        self.stages
-            .last()
-            .is_some_and(|last| last.name == FrameName::Promoted)
-    }
-
     /// None also where a stage may wait for longer than its least time.
     pub fn outrun(&self) -> Option<Outrun> {
         let watch = self.watch.as_ref()?;

@@ -203,6 +203,11 @@ impl State {
         self.stable == Some(self.current)
     }
 
+    /// Whether another revision has taken the place of the one that was stable.
+    pub fn supersedes(&self, earlier: &State) -> bool {
+        earlier.stable.is_some() && self.stable != earlier.stable
+    }
+
     /// Whether the newest revision has more ready pods than the Rollout has replicas.
     pub fn is_oversized(&self, rollout: &Rollout) -> bool {
         self.pods(self.newest()).available > rollout.replicas

@@ -267,6 +267,35 @@ fn an_event_with_no_rollout_in_flight_says_that_it_changes_nothing() {
 }
 
 #[test]
+fn a_rollout_that_only_comes_to_rest_exposes_no_release() {
+    for (case, flags) in [
+        ("delay-nginx", ""),
+        ("delay-blue-green", ""),
+        ("rest-blue-green", "--replicas 20"),
+    ] {
+        let plan = plan_of(&dumped(case), flags).output();
+        plan.has("promoted").lacks("Exposure").lacks("Least time");
+    }
+}
+
+#[test]
+fn a_canary_with_no_steps_exposes_its_release_from_rest_and_from_a_dump() {
+    let case = "fixtures/live/rest-nginx";
+    let app = read(format!("{case}/commits/v2.yaml")).canary("steps", Value::Null);
+    let from_rest = rollcast("plan -").stdin(app.clone()).output();
+    for plan in [from_rest, synced_onto(case, &app)] {
+        plan.has("all traffic, as no gate can stop a bad release");
+    }
+}
+
+#[test]
+fn a_revert_to_the_stable_revision_exposes_no_release() {
+    let case = "fixtures/live/paused-nginx";
+    let plan = synced_onto(case, &read(format!("{case}/commits/v1.yaml")));
+    plan.has("sync-0").lacks("Exposure");
+}
+
+#[test]
 fn a_dump_of_another_namespace_is_not_silently_taken_for_an_empty_cluster() {
     let live = "fixtures/live/rest-nginx/live.yaml";
     for command in ["plan", "check"] {

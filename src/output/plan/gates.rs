@@ -54,7 +54,7 @@ pub struct Exposure {
 }
 
 impl Gates {
-    pub fn new(schedule: &Schedule) -> Gates {
+    pub fn new(schedule: &Schedule, is_promoted: bool) -> Gates {
         let stages = &schedule.stages;
         let mut list = Vec::new();
         let mut manual_gates = Vec::new();
@@ -73,10 +73,10 @@ impl Gates {
         }
         Gates {
             least_seconds: stages.last().map_or(0, |last| last.ends.as_secs()),
-            is_promoted: schedule.is_promoted(),
+            is_promoted,
             manual_gates,
             list,
-            exposure: Exposure::of(schedule),
+            exposure: Exposure::of(schedule, is_promoted),
         }
     }
 }
@@ -116,11 +116,11 @@ impl PlannedGate {
 }
 
 impl Exposure {
-    fn of(schedule: &Schedule) -> Option<Exposure> {
+    fn of(schedule: &Schedule, is_promoted: bool) -> Option<Exposure> {
         if let Some(stop) = schedule.first_stop() {
             return Some(Exposure::until(stop));
         }
-        schedule.is_promoted().then(|| Exposure {
+        is_promoted.then(|| Exposure {
             share: Some(1.0),
             frame: None,
             kind: None,

@@ -257,7 +257,7 @@ impl Timeline {
                 .collect(),
             not_rendered: plan.unrendered().map(Into::into).collect(),
             steps: rollout.canary().map(|canary| canary.steps.len()),
-            gates: Gates::new(&Schedule::new(&gates, &shares)),
+            gates: Gates::new(&Schedule::new(&gates, &shares), plan.is_promoted_in(frames)),
             way_back: plan
                 .way_back()
                 .filter(|_| plan.update() != Some(Update::Creates))
