@@ -69,7 +69,10 @@ impl RolloutPlan {
             }
             Strategy::BlueGreen(_) => FrameName::Preview,
         };
-        Some(if self.is_behind(last) {
+        // A revert to the stable revision can pass through frames, but not be aborted at them.
+        let mut course = self.course().iter();
+        let is_stable = course.any(|moment| moment.name == last && moment.state.is_promoted());
+        Some(if is_stable || self.is_behind(last) {
             FrameName::Now
         } else {
             last

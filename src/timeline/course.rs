@@ -289,6 +289,11 @@ impl Controller {
             (Event::Abort | Event::Rollback, Strategy::Canary(canary)) => {
                 CanaryPass::new(self, canary, rest).is_withdrawn()
             }
+            (Event::Abort, Strategy::BlueGreen(_)) if rest.is_promoted() && !rest.is_active() => {
+                let reason = "the controller drops an abort while the pod template is the stable \
+                    revision's, so the revert goes on as before";
+                return Some(Stall::told_elsewhere(reason.into()));
+            }
             (Event::Abort, Strategy::BlueGreen(_)) => rest
                 .stable
                 .is_none_or(|stable| rest.selects(ServiceRole::Active) == Selects::Only(stable)),

@@ -296,6 +296,18 @@ fn a_revert_to_the_stable_revision_exposes_no_release() {
 }
 
 #[test]
+fn a_revert_to_the_stable_revision_has_no_frame_to_abort_at() {
+    let case = "fixtures/live/analysis-blue-green";
+    let flags = "--controller 1.8 --scenario abort@last";
+    let plan = rollcast(&format!(
+        "plan {case}/commits/v1.yaml --live {case}/live.yaml {flags}"
+    ));
+    let plan = plan.output();
+    plan.has("abort@now").has("the controller drops an abort");
+    plan.lacks("outgrow the preview");
+}
+
+#[test]
 fn a_dump_of_another_namespace_is_not_silently_taken_for_an_empty_cluster() {
     let live = "fixtures/live/rest-nginx/live.yaml";
     for command in ["plan", "check"] {
