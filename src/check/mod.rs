@@ -133,15 +133,8 @@ impl CheckedApp {
 
 /// Adds those findings of another look at the app that say something new.
 fn add_unknown(findings: &mut Vec<Finding>, mut more: Vec<Finding>) {
-    more.retain(|new| {
-        // Not by the place, which an object that was lowered may have lost.
-        let is_same = |one: &Finding| {
-            one.rule == new.rule
-                && one.object() == new.object()
-                && one.problem.message == new.problem.message
-        };
-        !findings.iter().any(is_same)
-    });
+    // Not by the place, which an object that was lowered may have lost.
+    more.retain(|new| findings.iter().all(|one| one.claim() != new.claim()));
     findings.extend(more);
 }
 

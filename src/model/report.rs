@@ -113,12 +113,22 @@ impl Finding {
             .map(|one| (one.rule, one.place.as_ref().map(identity), gist(one)));
         own == other
     }
+
+    /// What is the same of it in another copy of the app, where its place is not.
+    pub fn claim(&self) -> (Rule, Option<&Key>, &str) {
+        (self.rule, self.object(), gist(&self.problem))
+    }
 }
 
-/// The schema and the reader word a wrong type differently.
+/// What a problem says. The schema and the reader word a wrong type differently, so for that it is
+/// the name of the field.
 fn gist(problem: &Problem) -> &str {
+    let mut path = problem.place.iter().flat_map(|place| &place.path);
     match problem.rule {
-        Some(Rule::WrongType) => "",
+        Some(Rule::WrongType) => match path.rfind(|segment| matches!(segment, Segment::Key(_))) {
+            Some(Segment::Key(field)) => field,
+            _ => "",
+        },
         _ => &problem.message,
     }
 }

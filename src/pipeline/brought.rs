@@ -49,14 +49,7 @@ pub fn drop_known(found: &mut Vec<Finding>, (base, ignored): (&Arc<Forecast>, &[
 
 /// With no line and no number, as both move when a step or a comment is added.
 fn identity(finding: &Finding) -> (Rule, Option<Key>, String) {
-    let problem = &finding.problem;
-    let object = problem
-        .place
-        .as_ref()
-        .and_then(|place| place.object.clone());
-    (
-        finding.rule,
-        object,
-        problem.message.replace(|c: char| c.is_ascii_digit(), ""),
-    )
+    let (rule, object, gist) = finding.claim();
+    let words = gist.replace(|c: char| c.is_ascii_digit(), "");
+    (rule, object.cloned(), words)
 }

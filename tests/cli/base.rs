@@ -749,3 +749,19 @@ fn a_base_that_has_its_rollout_twice_is_not_compared() {
     ran.stderr.has("given twice");
     ran.stdout.has("Not compared").lacks("unchanged");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_wrong_type_is_one_finding_where_the_plugin_assumes_another_controller() {
+    let threshold = json!({"type": "Percent", "value": "90"});
+    let app = example("nginx")
+        .canary("replicaProgressThreshold", threshold)
+        .annotate("Rollout", "rollcast/step", "step-0@00000000");
+    let sandbox = deployed(&app, "plugin: {name: rollcast}");
+    sandbox.write(
+        "rollcast.yaml",
+        "{controller: '1.8', apps: [{argocd: argocd/shop.yaml}]}",
+    );
+    let found = sandbox.rollcast("check --format github").exits(1).stdout;
+    assert_eq!(found.matches("wrong-type").count(), 1, "{found}");
+}
