@@ -75,7 +75,11 @@ impl Forecast {
         Rollout::lender_of(&plan.rollout.object)?;
         let deployment = plan.rollout.template_owner();
         let is_scaled_down = plan.rollout.scales_deployment_down();
-        let is_new = !matches!(before.earlier(plan.rollout.key()), Earlier::Ran(_));
+        let is_new = match before.earlier(plan.rollout.key()) {
+            Earlier::Ran(_) => false,
+            Earlier::NeverRan => true,
+            Earlier::Unplanned => return None,
+        };
         if is_new && plan.takes_over_at_once() {
             return None;
         }

@@ -223,3 +223,17 @@ fn an_autoscaler_that_cannot_resize_a_rollout_decides_nothing() {
         .lacks("decides")
         .lacks("replicas-committed");
 }
+
+#[test]
+fn a_rollout_that_the_base_cannot_plan_is_not_taken_for_new() {
+    let app = beside_deployment()
+        .set("Deployment", "/spec/replicas", Value::Null)
+        .set("Rollout", "/spec/paused", true.into());
+    let sandbox = Sandbox::with_app(&app);
+    sandbox.write(
+        "base.yaml",
+        app.canary("steps", json!([{"setWeight": "25"}])),
+    );
+    let plan = sandbox.rollcast("plan app.yaml --base base.yaml").run();
+    plan.stdout.has("Not compared").lacks("of its own");
+}
