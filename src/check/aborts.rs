@@ -84,7 +84,7 @@ fn check_requests(
     }
     let mut objects = from.objects.clone();
     let failing = abort.rounds.iter().find(|round| {
-        plan.advance(round, &mut objects);
+        plan.advance(round, &forecast.rest, &mut objects);
         fails(&forecast.traffic(plan, &round.state, &objects))
     });
     let Some(round) = failing else {

@@ -53,7 +53,7 @@ pub fn check(forecast: &Forecast, plan: &RolloutPlan, depth: Depth, report: &mut
         ))
     });
     if plan.controller.has_router() && plan.rollout.replicas > 0 {
-        let refused = |frame| refused_promotion(plan, frame);
+        let refused = |frame| refused_promotion(forecast, plan, frame);
         report.extend(frames.iter().find_map(refused));
     }
 }
@@ -189,7 +189,7 @@ fn jam(refused: RefusedWrite, when: &str, step: Place) -> Problem {
 
 /// A full promotion takes its weight from the canary's pods, which a step can make more than
 /// `replicas`.
-fn refused_promotion(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
+fn refused_promotion(forecast: &Forecast, plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
     let FrameName::Step(step) = frame.moment.name else {
         return None;
     };
@@ -202,7 +202,7 @@ fn refused_promotion(plan: &RolloutPlan, frame: &Frame) -> Option<Problem> {
         .after(&frame.moment, &[Event::PromoteFull], |_| false)
         .iter()
         .find_map(|round| {
-            plan.advance(round, &mut objects);
+            plan.advance(round, &forecast.rest, &mut objects);
             refused_write(plan, &objects)
         })?;
     let remedy = "give the canary no more pods than `replicas`";

@@ -212,7 +212,7 @@ impl Forecast {
         let mut objects = self.rest.only(&plan.keys);
         let mut views = Vec::<(_, Rc<T>)>::new();
         for moment in plan.moments(scenario)? {
-            let is_written = plan.advance(&moment, &mut objects);
+            let is_written = plan.advance(&moment, &self.rest, &mut objects);
             let seen = match views.last() {
                 Some((_, last)) if !is_written => last.clone(),
                 _ => view(&objects).into(),
@@ -255,7 +255,7 @@ impl Forecast {
             .take_while(|(own, promoted)| own.name == promoted.name && own.state == promoted.state)
             .count();
         for (index, moment) in moments.into_iter().enumerate() {
-            plan.advance(&moment, &mut objects);
+            plan.advance(&moment, &self.rest, &mut objects);
             // A pause leaves all as the step before it did.
             let is_alike = |last: &&Frame| {
                 last.moment.name != FrameName::Now

@@ -137,8 +137,8 @@ impl RolloutPlan {
     }
 
     /// Brings the objects from the moment before to this one, and returns whether it may have
-    /// changed them. For `initial` they are already there.
-    pub fn advance(&self, moment: &Moment, objects: &mut Cluster) -> bool {
+    /// changed them. For `initial` they are already there, as in the forecast's `rest`.
+    pub fn advance(&self, moment: &Moment, rest: &Cluster, objects: &mut Cluster) -> bool {
         let sync = self.start.as_ref().and_then(|start| start.sync.as_ref());
         let sync = sync.filter(|_| moment.name == FrameName::Round(Event::Sync, 0));
         match (moment.name, &self.start) {
@@ -151,6 +151,9 @@ impl RolloutPlan {
         }
         if let Some(sync) = sync {
             objects.clone_from(&sync.objects);
+        } else if self.commits.is_some() {
+            // `build` makes each commit afresh, and knows nothing of the one before.
+            *objects = rest.only(&self.keys);
         }
         self.replay(&moment.calls, objects);
         self.point_services(&moment.state, objects);

@@ -45,7 +45,7 @@ impl Forecast {
         let is_turned_away = || {
             let mut objects = self.rest.only(&plan.keys);
             for moment in plan.promote.iter().filter(|moment| moment.name <= frame) {
-                plan.advance(moment, &mut objects);
+                plan.advance(moment, &self.rest, &mut objects);
             }
             self.traffic(plan, state, &objects)
                 .is_some_and(|traffic| traffic.failing > 0.0)

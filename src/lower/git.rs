@@ -25,7 +25,7 @@ pub fn rollout(
         Point::Weight(weight) => GitWeights::at_weight(plan, weight),
     };
     plan.check_weight(weights.now)?;
-    routing.deploy(&forecast.app, &plan.keys);
+    plan.install(&forecast.app, routing);
     plan.write_weight(weights.now, routing);
     Ok(weights.manifest(plan))
 }

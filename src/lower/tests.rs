@@ -85,7 +85,7 @@ fn walk(forecast: &Forecast, case: &str) -> usize {
         let (weight, pods, _) = outcome(&frame.state);
         assert_eq!(outcome(&rest.state), (weight, pods, is_promoted), "{at}");
         // `routes_in_force` foretells what the routers remove, and only this holds it to them.
-        held.advance(&rest, &mut objects);
+        held.advance(&rest, &forecast.rest, &mut objects);
         for (object, expected) in objects.objects().zip(expected.objects.objects()) {
             assert_eq!(object.value["spec"], expected.value["spec"], "{at}");
         }
