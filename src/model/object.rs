@@ -339,10 +339,7 @@ impl Place {
                     serde_path_to_error::Segment::Seq { index } => place.index(*index),
                     other => place.key(&other.to_string()),
                 });
-            let field = place.path.iter().rev().find_map(|segment| match segment {
-                Segment::Key(key) => Some(key.clone()),
-                Segment::Index(_) => None,
-            });
+            let field = place.field_name();
             let cause = error
                 .inner()
                 .to_string()

@@ -128,6 +128,14 @@ impl Place {
         }
     }
 
+    /// The last key of its path. For an item of a list, that is the list's.
+    pub fn field_name(&self) -> Option<&str> {
+        self.path.iter().rev().find_map(|segment| match segment {
+            Segment::Key(key) => Some(key.as_str()),
+            Segment::Index(_) => None,
+        })
+    }
+
     /// Goes down a dotted path.
     pub fn field(self, path: &str) -> Place {
         super::json::keys_of(path).fold(self, Place::key)

@@ -123,12 +123,9 @@ impl Finding {
 /// What a problem says. The schema and the reader word a wrong type differently, so for that it is
 /// the name of the field.
 fn gist(problem: &Problem) -> &str {
-    let mut path = problem.place.iter().flat_map(|place| &place.path);
+    let field = || problem.place.as_ref()?.field_name();
     match problem.rule {
-        Some(Rule::WrongType) => match path.rfind(|segment| matches!(segment, Segment::Key(_))) {
-            Some(Segment::Key(field)) => field,
-            _ => "",
-        },
+        Some(Rule::WrongType) => field().unwrap_or_default(),
         _ => &problem.message,
     }
 }
