@@ -7,7 +7,7 @@ use crate::model::{Place, Strategy};
 pub struct Stall {
     pub reason: String,
     pub remedy: &'static str,
-    /// The field at fault; none where another finding already says it.
+    /// The field at fault; none where there is no such field, or another finding already says it.
     pub cause: Option<Place>,
 }
 

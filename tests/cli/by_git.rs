@@ -655,11 +655,8 @@ fn the_canary_has_pods_for_the_share_that_its_router_makes_of_a_weight() {
 #[ignore = "needs git"]
 fn a_frame_has_the_routes_that_build_prints_whatever_the_frames_before_it_wrote() {
     let app = read("fixtures/recordings/istio-hosts/input/app.yaml");
-    let service = documents(&app)
-        .into_iter()
-        .find(|object| object["kind"] == "VirtualService")
-        .unwrap();
-    let name = format!("VirtualService/{}", text(&service["metadata"]["name"]));
+    let name = "VirtualService/shop";
+    let service = named(&documents(&app), name).clone();
     // The controller moves a managed route to the top, but only when it changes a weight.
     let beta = json!({"name": "beta", "route": [{"destination": {"host": "other"}}]});
     for (stable, canary) in [(100, 0), (70, 30)] {
@@ -674,7 +671,7 @@ fn a_frame_has_the_routes_that_build_prints_whatever_the_frames_before_it_wrote(
         for frame in ["initial", "0", "full", "promoted"] {
             let [shown, built] = ["render", "build"].map(|command| {
                 let printed = sandbox.rollcast(&format!("{command} --step {frame}"));
-                named(&documents(&printed.output()), &name)["spec"].clone()
+                named(&documents(&printed.output()), name)["spec"].clone()
             });
             assert_eq!(shown, built, "{frame} from {stable}/{canary}");
         }
